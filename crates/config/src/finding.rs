@@ -1,0 +1,55 @@
+use std::fmt;
+
+/// Whether a finding stops a config from running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    /// It runs, but perhaps not as meant.
+    Warning,
+    /// It does not run.
+    Error,
+}
+
+/// Something to tell the author of a config.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// How bad it is.
+    pub severity: Severity,
+    /// The file.
+    pub origin: String,
+    /// The key, unless the finding is about the whole file.
+    pub key: Option<String>,
+    /// The cause and the likely fix.
+    pub message: String,
+}
+
+impl Finding {
+    /// An error in a file as a whole.
+    pub fn in_file(origin: &str, message: impl fmt::Display) -> Self {
+        Self { severity: Severity::Error, origin: origin.to_owned(), key: None, message: message.to_string() }
+    }
+
+    /// Whether the config cannot run.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: ", self.origin)?;
+        if let Some(key) = &self.key {
+            write!(f, "{key}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Finding {}
+
+/// The candidate that `word` most likely misspells.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    candidates
+        .into_iter()
+        .min_by_key(|candidate| strsim::damerau_levenshtein(&word, &candidate.to_lowercase()))
+}

@@ -1,0 +1,19 @@
+//! Connect's config files, and the key tables that give them meaning.
+//!
+//! A file is loaded into [`Settings`], and [`Providers`] fill in its placeholders. A [`Config`] then
+//! serves typed values by [`Key`], and collects every [`Finding`] on the way, so that one pass
+//! reports all that is wrong with a file.
+
+mod file;
+mod finding;
+mod key;
+mod provider;
+mod section;
+mod settings;
+
+pub use file::{ConnectorFile, load_connector, load_properties};
+pub use finding::{Finding, Severity, nearest};
+pub use key::{Key, Kind};
+pub use provider::{PROVIDER_KEYS, Providers};
+pub use section::{Config, Section, class_matches};
+pub use settings::Settings;

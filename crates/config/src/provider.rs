@@ -1,0 +1,192 @@
+//! Config providers, which fill `${name:path:key}` from files and the environment.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::file::{parse_properties, read_text};
+use crate::{Key, Kind, Section, Severity, class_matches, keys};
+
+const FILE: &str = "org.apache.kafka.common.config.provider.FileConfigProvider";
+const DIRECTORY: &str = "org.apache.kafka.common.config.provider.DirectoryConfigProvider";
+const ENVIRONMENT: &str = "org.apache.kafka.common.config.provider.EnvVarConfigProvider";
+
+keys! {
+    /// The keys under `config.providers.<name>.`.
+    pub PROVIDER_KEYS;
+    /// `FileConfigProvider` fills `${name:/file:key}` from a properties file, `DirectoryConfigProvider` fills
+    /// `${name:/folder:file}` with a file's content, and `EnvVarConfigProvider` fills `${name:VARIABLE}`.
+    /// All are in the package `org.apache.kafka.common.config.provider`.
+    CLASS = Key::new("class", Kind::Text).required();
+    /// The files and folders that the provider may read. Unset, it may read any.
+    ALLOWED_PATHS = Key::new("param.allowed.paths", Kind::List);
+    /// The environment variables that the provider may read, as a regular expression for the whole name.
+    ALLOWLIST = Key::new("param.allowlist.pattern", Kind::Text).default(".*");
+}
+
+/// The providers that a worker file sets up, by name.
+#[derive(Default)]
+pub struct Providers(BTreeMap<String, Provider>);
+
+enum Provider {
+    File(AllowedPaths),
+    Directory(AllowedPaths),
+    Environment(Regex),
+}
+
+struct AllowedPaths(Vec<PathBuf>);
+
+impl Providers {
+    /// Sets up the providers called `names`, whose keys are in the sections of those names.
+    pub fn configure(names: &[&str], section: &Section<'_>) -> Self {
+        let provider = |name: &&str| Some(((*name).to_owned(), Provider::configure(&section.within(name))?));
+        Self(names.iter().filter_map(provider).collect())
+    }
+
+    /// Fills the placeholders in one value. As in Java, one that has no value stays literal.
+    pub(crate) fn resolve(&self, key: &str, value: &str, root: &Section<'_>) -> String {
+        static PLACEHOLDER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\$\{([^}:]*):(?:([^}:]*):)?([^}]*)\}").expect("a valid pattern"));
+        if !value.contains("${") {
+            return value.to_owned();
+        }
+        let fill = |found: &Captures<'_>| {
+            let path = Path::new(found.get(2).map_or("", |path| path.as_str()));
+            let (severity, cause) =
+                match self.0.get(&found[1]).map(|provider| provider.look_up(path, &found[3])) {
+                    Some(Ok(Some(value))) => return value,
+                    Some(Ok(None)) => {
+                        (Severity::Warning, format!("`{}` has no value, and stays as written", &found[0]))
+                    }
+                    Some(Err(cause)) => (Severity::Error, cause),
+                    None => {
+                        let cause = format!(
+                            "`config.providers` lacks `{}`, so the placeholder stays as written",
+                            &found[1]
+                        );
+                        (Severity::Warning, cause)
+                    }
+                };
+            root.report(severity, key, cause);
+            found[0].to_owned()
+        };
+        PLACEHOLDER.replace_all(value, fill).into_owned()
+    }
+}
+
+impl Provider {
+    fn configure(section: &Section<'_>) -> Option<Self> {
+        section.declare(PROVIDER_KEYS);
+        let allowed = || AllowedPaths(section.list(&ALLOWED_PATHS).into_iter().map(PathBuf::from).collect());
+        let class = section.parse(&CLASS, |written| {
+            [FILE, DIRECTORY, ENVIRONMENT].into_iter().find(|class| class_matches(class, written)).ok_or_else(|| {
+                format!("`{written}` is not supported; the providers are {FILE}, {DIRECTORY} and {ENVIRONMENT}")
+            })
+        })?;
+        match class {
+            FILE => Some(Self::File(allowed())),
+            DIRECTORY => Some(Self::Directory(allowed())),
+            _ => section
+                .parse(&ALLOWLIST, |pattern| Regex::new(&format!("^(?:{pattern})$")))
+                .map(Self::Environment),
+        }
+    }
+
+    fn look_up(&self, path: &Path, key: &str) -> Result<Option<String>, String> {
+        let unreadable = |path: &Path, cause: String| format!("cannot read {}: {cause}", path.display());
+        match self {
+            Self::File(allowed) => {
+                allowed.admit(path)?;
+                let text = read_text(path).map_err(|error| unreadable(path, error.to_string()))?;
+                let entries = parse_properties(&text).map_err(|cause| unreadable(path, cause))?;
+                Ok(entries.into_iter().rfind(|(name, _)| name == key).map(|(_, value)| value))
+            }
+            Self::Directory(allowed) => {
+                allowed.admit(path)?;
+                let file = path.join(key);
+                if file.parent() != Some(path) || !file.is_file() {
+                    return Ok(None);
+                }
+                read_text(&file).map(Some).map_err(|error| unreadable(&file, error.to_string()))
+            }
+            Self::Environment(allowlist) => {
+                let value = std::env::var_os(key).filter(|_| allowlist.is_match(key));
+                Ok(value.map(|value| value.to_string_lossy().into_owned()))
+            }
+        }
+    }
+}
+
+impl AllowedPaths {
+    fn admit(&self, path: &Path) -> Result<(), String> {
+        let climbs = path.components().any(|part| part == Component::ParentDir);
+        if self.0.is_empty() || (!climbs && self.0.iter().any(|allowed| path.starts_with(allowed))) {
+            Ok(())
+        } else {
+            Err(format!("{} is outside the provider's `allowed.paths`", path.display()))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Config, Settings};
+
+    const NUMBER: Key = Key::new("key", Kind::Integer(0, 9));
+
+    /// A config whose `key` is `value`, with `@` standing for a folder of secrets.
+    fn resolved(value: &str) -> Config {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("db.properties"), "password=hunter2\n").unwrap();
+        std::fs::write(folder.path().join("token"), "abc\n").unwrap();
+        let folder = folder.path().to_str().unwrap();
+        let worker = [
+            ("file.class", FILE),
+            ("file.param.allowed.paths", folder),
+            ("dir.class", DIRECTORY),
+            ("env.class", ENVIRONMENT),
+            ("env.param.allowlist.pattern", "CARGO_PKG_.*"),
+        ];
+        let worker = Config::new(Settings::new("worker", worker));
+        let providers = Providers::configure(&["file", "dir", "env"], &worker.root());
+        assert_eq!(worker.finish(), []);
+        let config =
+            Config::new(Settings::new("sink", [("key", value.replace('@', folder))])).resolve(&providers);
+        config.root().declare(&[NUMBER]);
+        config
+    }
+
+    #[test]
+    fn placeholders_may_sit_anywhere_in_a_value() {
+        let config = resolved("<${file:@/db.properties:password}|${dir:@:token}|${env:CARGO_PKG_NAME}>");
+        assert_eq!(config.root().raw("key"), Some("<hunter2|abc\n|culvert-config>"));
+        assert_eq!(config.finish(), []);
+    }
+
+    #[test]
+    fn what_has_no_value_stays_literal_with_a_warning() {
+        for value in ["${vault:a:b}", "${env:PATH}", "${file:@/db.properties:user}", "${dir:@:./x/../token}"]
+        {
+            let config = resolved(value);
+            assert!(config.root().raw("key").unwrap().starts_with("${"));
+            assert!(matches!(&config.finish()[..], [finding] if !finding.is_error()), "{value}");
+        }
+    }
+
+    #[test]
+    fn allowed_paths_cannot_be_left() {
+        let findings = resolved("${file:@/../db.properties:password}").finish();
+        assert!(findings[0].is_error() && findings[0].message.contains("allowed.paths"));
+    }
+
+    #[test]
+    fn a_message_shows_the_placeholder_and_not_its_value() {
+        let config = resolved("${file:@/db.properties:password}");
+        config.root().integer::<u8>(&NUMBER);
+        let message = &config.finish()[0].message;
+        assert!(message.starts_with("`${file:") && !message.contains("hunter2"), "{message}");
+    }
+}

@@ -1,0 +1,296 @@
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use secrecy::SecretString;
+
+use crate::{Finding, Key, Kind, Providers, Settings, Severity, nearest};
+
+/// One file while it is being read: its values, the keys that someone has claimed, and the findings.
+///
+/// A bad value is recorded and then treated as unset, so readers carry on to the next mistake.
+/// Whatever they build counts only if [`Config::finish`] reports no error.
+pub struct Config {
+    written: Settings,
+    resolved: Settings,
+    known: RefCell<BTreeSet<String>>,
+    findings: RefCell<Vec<Finding>>,
+}
+
+impl Config {
+    /// Settings whose placeholders, if any, stay as they are.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            resolved: settings.clone(),
+            written: settings,
+            known: RefCell::default(),
+            findings: RefCell::default(),
+        }
+    }
+
+    /// Fills in the placeholders.
+    pub fn resolve(mut self, providers: &Providers) -> Self {
+        let root = self.root();
+        let entries = self.written.iter().map(|(key, value)| (key, providers.resolve(key, value, &root)));
+        self.resolved = Settings::new(self.written.origin(), entries);
+        self
+    }
+
+    /// The whole file.
+    pub fn root(&self) -> Section<'_> {
+        Section { config: self, prefix: String::new() }
+    }
+
+    /// Every finding, with a warning for each key that nobody claimed.
+    pub fn finish(self) -> Vec<Finding> {
+        let known = self.known.take();
+        for (key, value) in self.resolved.iter() {
+            if value.contains(char::REPLACEMENT_CHARACTER) {
+                self.root().report(
+                    Severity::Error,
+                    key,
+                    "the value is not valid UTF-8; save the file as UTF-8",
+                );
+            }
+            if !known.contains(key) {
+                let hint = nearest(key, known.iter().map(String::as_str));
+                let hint = hint.map(|known| format!("; did you mean `{known}`?")).unwrap_or_default();
+                self.root().report(Severity::Warning, key, format_args!("unknown key, ignored{hint}"));
+            }
+        }
+        self.findings.into_inner()
+    }
+}
+
+/// The keys of a [`Config`] under one prefix.
+#[derive(Clone)]
+pub struct Section<'a> {
+    config: &'a Config,
+    prefix: String,
+}
+
+impl<'a> Section<'a> {
+    /// The keys that go on with `name` and a dot.
+    pub fn within(&self, name: &str) -> Self {
+        Self { config: self.config, prefix: format!("{}{name}.", self.prefix) }
+    }
+
+    /// The file that this section is part of.
+    pub fn origin(&self) -> &'a str {
+        self.config.written.origin()
+    }
+
+    /// A name with this section's prefix, as the file spells it.
+    pub fn full_name(&self, name: &str) -> String {
+        format!("{}{name}", self.prefix)
+    }
+
+    /// Claims a table's keys, and reports the required ones that are missing.
+    pub fn declare(&self, table: &[Key]) {
+        for key in table {
+            let names = [Some(key.name), key.alias].into_iter().flatten();
+            self.config.known.borrow_mut().extend(names.map(|name| self.full_name(name)));
+            if key.required && self.find(key).is_none_or(|(_, value)| value.is_empty()) {
+                self.error(key, "this key is required");
+            }
+        }
+    }
+
+    /// Claims every key in this section, and returns each without the prefix, with its trimmed value.
+    pub fn claim_all(&self) -> Vec<(&'a str, &'a str)> {
+        let entries = self.config.resolved.iter();
+        let entries =
+            entries.filter_map(|(key, value)| Some((key.strip_prefix(&self.prefix)?, value.trim())));
+        let entries: Vec<_> = entries.collect();
+        self.config.known.borrow_mut().extend(entries.iter().map(|(name, _)| self.full_name(name)));
+        entries
+    }
+
+    /// The trimmed value under exactly this name, with no alias or default.
+    pub fn raw(&self, name: &str) -> Option<&'a str> {
+        self.config.resolved.get(&self.full_name(name)).map(str::trim)
+    }
+
+    /// Whether the file has the key, in either spelling.
+    pub fn is_set(&self, key: &Key) -> bool {
+        self.find(key).is_some()
+    }
+
+    /// The value or the default.
+    pub fn text(&self, key: &Key) -> Option<&'a str> {
+        self.find(key).map(|(_, value)| value).or(key.default)
+    }
+
+    /// The value, wrapped so that it cannot be logged.
+    pub fn secret(&self, key: &Key) -> Option<SecretString> {
+        self.text(key).map(SecretString::from)
+    }
+
+    /// What `parser` makes of the value. If it refuses, that is reported and the default is used.
+    pub fn parse<T, E: Display>(
+        &self,
+        key: &Key,
+        mut parser: impl FnMut(&'a str) -> Result<T, E>,
+    ) -> Option<T> {
+        // `declare` has already reported an empty required key.
+        let text = self.text(key).filter(|text| !(key.required && text.is_empty()))?;
+        parser(text).map_err(|error| self.error(key, error)).ok().or_else(|| parser(key.default?).ok())
+    }
+
+    /// The value of a [`Kind::Boolean`]; false if there is none.
+    pub fn boolean(&self, key: &Key) -> bool {
+        let parser =
+            |text: &str| text.to_lowercase().parse().map_err(|_| format!("`{text}` is not true or false"));
+        self.parse(key, parser).unwrap_or_default()
+    }
+
+    /// The value of a [`Kind::Integer`] whose bounds fit `T`; zero if there is none.
+    pub fn integer<T: TryFrom<i64> + Default>(&self, key: &Key) -> T {
+        let Kind::Integer(least, most) = key.kind else { unreachable!("{} is not an integer key", key.name) };
+        let parser = |text: &str| match text.parse() {
+            Ok(number) if (least..=most).contains(&number) => Ok(number),
+            _ if most == i64::MAX => Err(format!("`{text}` is not a whole number of at least {least}")),
+            _ => Err(format!("`{text}` is not a whole number from {least} to {most}")),
+        };
+        self.parse(key, parser).and_then(|number| T::try_from(number).ok()).unwrap_or_default()
+    }
+
+    /// The word of a [`Kind::Choice`], as the table spells it; empty if there is none.
+    pub fn choice(&self, key: &Key) -> &'static str {
+        let Kind::Choice(words) = key.kind else { unreachable!("{} is not a choice", key.name) };
+        let parser = |text: &str| {
+            let word = words.iter().copied().find(|word| word.eq_ignore_ascii_case(text));
+            word.ok_or_else(|| format!("`{text}` is not supported; use one of {}", words.join(", ")))
+        };
+        self.parse(key, parser).unwrap_or_default()
+    }
+
+    /// The trimmed items of a [`Kind::List`], without the empty ones that stray commas leave.
+    pub fn list(&self, key: &Key) -> Vec<&'a str> {
+        self.text(key).unwrap_or_default().split(',').map(str::trim).filter(|item| !item.is_empty()).collect()
+    }
+
+    /// Reports a value that cannot run.
+    pub fn error(&self, key: &Key, message: impl Display) {
+        self.report(Severity::Error, self.spelling(key), message);
+    }
+
+    /// Reports a value that may not do what was meant.
+    pub fn warn(&self, key: &Key, message: impl Display) {
+        self.report(Severity::Warning, self.spelling(key), message);
+    }
+
+    /// Reports on a key that has no table. What a provider filled in is kept out of the message.
+    pub fn report(&self, severity: Severity, name: &str, message: impl Display) {
+        let key = self.full_name(name);
+        let mut message = message.to_string();
+        if let (Some(written), Some(resolved)) =
+            (self.config.written.get(&key), self.config.resolved.get(&key))
+            && written != resolved
+        {
+            for part in resolved.split(',').map(str::trim).filter(|part| !part.is_empty()) {
+                message = message.replace(&format!("`{part}`"), &format!("`{written}`"));
+            }
+            message = message.replace(&format!("`{}`", resolved.trim()), &format!("`{written}`"));
+        }
+        let finding = Finding { severity, origin: self.origin().to_owned(), key: Some(key), message };
+        let mut findings = self.config.findings.borrow_mut();
+        if !findings.contains(&finding) {
+            findings.push(finding);
+        }
+    }
+
+    /// The name under which the file has this key.
+    pub fn spelling(&self, key: &Key) -> &'static str {
+        self.find(key).map_or(key.name, |(name, _)| name)
+    }
+
+    fn find(&self, key: &Key) -> Option<(&'static str, &'a str)> {
+        [Some(key.name), key.alias].into_iter().flatten().find_map(|name| Some((name, self.raw(name)?)))
+    }
+}
+
+/// Whether `written` names the Java `class`: in full, without its package, or also without its
+/// last word, as `Json` stands for `JsonConverter`.
+pub fn class_matches(class: &str, written: &str) -> bool {
+    let simple = class.rsplit('.').next().unwrap_or(class);
+    let last_word = simple.strip_prefix(written);
+    written == class || matches!(last_word, Some("" | "Connector" | "Converter" | "ConfigProvider"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    crate::keys! {
+        KEYS;
+        /// A name.
+        NAME = Key::new("bucket.name", Kind::Text).alias("bucket_name").required();
+        /// A size.
+        SIZE = Key::new("size", Kind::Integer(1, 9)).default("5");
+        /// A switch.
+        LOUD = Key::new("loud", Kind::Boolean).default("true");
+        /// A codec.
+        CODEC = Key::new("codec", Kind::Choice(&["none", "gzip"])).default("gzip");
+        /// Some topics.
+        TOPICS = Key::new("topics", Kind::List);
+    }
+
+    fn config(entries: &[(&str, &str)]) -> Config {
+        let config = Config::new(Settings::new("a.properties", entries.iter().copied()));
+        config.root().declare(KEYS);
+        config
+    }
+
+    fn messages(config: Config) -> Vec<String> {
+        config.finish().iter().map(Finding::to_string).collect()
+    }
+
+    #[test]
+    fn values_are_trimmed_and_words_ignore_case() {
+        let config = config(&[
+            ("bucket_name", "b "),
+            ("size", " 7\t"),
+            ("loud", "FALSE"),
+            ("codec", "None "),
+            ("topics", "a, b,"),
+        ]);
+        let root = config.root();
+        assert_eq!(root.text(&NAME), Some("b"));
+        assert_eq!(root.integer::<u8>(&SIZE), 7);
+        assert!(!root.boolean(&LOUD));
+        assert_eq!(root.choice(&CODEC), "none");
+        assert_eq!(root.list(&TOPICS), ["a", "b"]);
+        assert_eq!(config.finish(), []);
+    }
+
+    #[test]
+    fn a_name_beats_its_alias() {
+        assert_eq!(config(&[("bucket_name", "old"), ("bucket.name", "new")]).root().text(&NAME), Some("new"));
+    }
+
+    #[test]
+    fn every_mistake_is_reported_in_one_pass() {
+        let config =
+            config(&[("size", "10"), ("codec", "lz4"), ("buckte.name", "b"), ("topics", "caf\u{FFFD}")]);
+        assert_eq!(config.root().integer::<u8>(&SIZE), 5);
+        assert_eq!(config.root().choice(&CODEC), "gzip");
+        assert_eq!(
+            messages(config),
+            [
+                "a.properties: bucket.name: this key is required",
+                "a.properties: size: `10` is not a whole number from 1 to 9",
+                "a.properties: codec: `lz4` is not supported; use one of none, gzip",
+                "a.properties: buckte.name: unknown key, ignored; did you mean `bucket.name`?",
+                "a.properties: topics: the value is not valid UTF-8; save the file as UTF-8",
+            ]
+        );
+    }
+
+    #[test]
+    fn classes_answer_to_short_names() {
+        let class = "org.apache.kafka.connect.json.JsonConverter";
+        assert!([class, "JsonConverter", "Json"].iter().all(|written| class_matches(class, written)));
+        assert!(!["", "Js", "json.JsonConverter"].iter().any(|written| class_matches(class, written)));
+    }
+}

@@ -1,0 +1,32 @@
+use culvert_config::Section;
+use culvert_record::{Arena, Datum};
+
+use crate::{Factory, Failure, Plugin};
+
+/// A converter class. Its section is `key.converter.`, `value.converter.` or `header.converter.`.
+pub type ConverterPlugin = Plugin<fn(&Section<'_>, Side) -> Option<Factory<dyn Converter>>>;
+
+/// The part of a record that a converter is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// Keys.
+    Key,
+    /// Values.
+    Value,
+    /// Header values.
+    Header,
+}
+
+/// Turns Kafka's bytes into Connect's values, and back. `None` is Kafka's null, as opposed to empty.
+pub trait Converter {
+    /// Reads a value, which borrows from `bytes` wherever it can.
+    fn read<'a>(
+        &mut self,
+        topic: &str,
+        bytes: Option<&'a [u8]>,
+        arena: &'a Arena,
+    ) -> Result<Datum<'a>, Failure>;
+
+    /// Writes a value. The bytes last until the next call.
+    fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure>;
+}

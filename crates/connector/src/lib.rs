@@ -1,0 +1,13 @@
+//! What a plug-in implements, and what the worker gives it.
+
+mod converter;
+mod failure;
+mod outage;
+mod plugin;
+mod sink;
+
+pub use converter::{Converter, ConverterPlugin, Side};
+pub use failure::Failure;
+pub use outage::Outage;
+pub use plugin::{Factory, Plugin, Plugins, factory};
+pub use sink::{CutStart, PartitionId, Resources, Room, SinkConnector, SinkPlugin, SinkTask};

@@ -1,0 +1,99 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use culvert_config::Section;
+use culvert_record::Record;
+use jiff::Timestamp;
+
+use crate::{Failure, Plugin};
+
+/// A sink connector class. Its section is the whole connector file.
+pub type SinkPlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SinkConnector>>>;
+
+/// A partition that records come from.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PartitionId {
+    /// The topic's name.
+    pub topic: Arc<str>,
+    /// The partition's number.
+    pub partition: i32,
+}
+
+impl std::fmt::Display for PartitionId {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "topic {}, partition {}", self.topic, self.partition)
+    }
+}
+
+/// One task's share of the worker.
+#[derive(Clone)]
+pub struct Resources {
+    /// Where requests run while the task's own thread encodes.
+    pub runtime: tokio::runtime::Handle,
+    /// For all of the sink's buffers and encoders.
+    pub memory_bytes: usize,
+    /// The folder for what does not fit in memory.
+    pub spill_dir: PathBuf,
+    /// How much may go there.
+    pub spill_bytes: u64,
+}
+
+/// A configured sink.
+pub trait SinkConnector: Send + Sync {
+    /// Where the first record of `topic` would go, for `check` to show.
+    fn sample(&self, topic: &str) -> String;
+
+    /// Tries the destination, and writes nothing.
+    fn probe(&self, resources: &Resources) -> Result<(), Failure>;
+
+    /// Makes a task, on the thread that will run it.
+    fn task(&self, resources: Resources) -> Result<Box<dyn SinkTask>, Failure>;
+}
+
+/// What a cut's output may depend on, besides its records and the config.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct CutStart {
+    /// The cut's one reading of the clock.
+    pub time: Timestamp,
+    /// Whether its end is fixed already, so that it must never report [`Room::Full`].
+    pub replay: bool,
+}
+
+/// Whether the open cut takes more records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Room {
+    /// It does.
+    Free,
+    /// It will, once requests under way have finished.
+    Busy,
+    /// It should be published now.
+    Full,
+}
+
+/// Gathers records into a *cut*, and makes the cut visible only when told to.
+///
+/// The same records, [`CutStart::time`] and config must give the same output, and publishing it
+/// twice must equal publishing it once: that is how a replay repairs a crash. No call blocks for
+/// longer than its `patience`, since the caller has a consumer group to attend to.
+pub trait SinkTask {
+    /// Whether [`Record::headers`] is read at all.
+    fn reads_headers(&self) -> bool;
+
+    /// Opens a cut. There is none open.
+    fn begin(&mut self, start: CutStart);
+
+    /// Adds a record, or fails and leaves the cut as it was. Returns a hash of where the record
+    /// will go, by which a replay is compared with the first attempt.
+    fn put(&mut self, origin: &PartitionId, record: &Record<'_>) -> Result<u64, Failure>;
+
+    /// Asked before each batch of records.
+    fn room(&mut self, now: Timestamp, patience: Duration) -> Result<Room, Failure>;
+
+    /// Works on making the cut visible. Once that is done and durable, the cut is closed.
+    fn publish(&mut self, patience: Duration) -> Poll<Result<(), Failure>>;
+
+    /// Drops the open cut, however far it has come.
+    fn discard(&mut self);
+}

@@ -1,0 +1,1 @@
+//! librdkafka, behind Java's client properties.

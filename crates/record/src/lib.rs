@@ -1,0 +1,16 @@
+//! Connect's data model: schemas, values and records.
+//!
+//! A [`Value`] owns nothing. It borrows the Kafka message that it was read from, and an [`Arena`]
+//! for whatever had to be built, so it is `Copy` and a whole record is freed by one reset.
+
+mod arena;
+mod literal;
+mod record;
+mod schema;
+mod value;
+
+pub use arena::Arena;
+pub use literal::Literal;
+pub use record::{Datum, Header, Record};
+pub use schema::{Definition, Field, Logical, Schema, Type};
+pub use value::{Decimal, Struct, Value};
