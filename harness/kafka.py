@@ -1,0 +1,110 @@
+"""A broker, as its clients see it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient
+from confluent_kafka.cimpl import NewPartitions, NewTopic
+
+from harness.waiting import PATIENCE_SECONDS, wait_until
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A record to produce. A timestamp of 0 stands for the present."""
+
+    topic: str
+    value: bytes | None
+    partition: int = 0
+    key: bytes | None = None
+    timestamp: int = 0
+    headers: Sequence[tuple[str, bytes | None]] = ()
+
+
+class Kafka:
+    """Topics, records and consumer groups on one broker."""
+
+    def __init__(self, bootstrap: str) -> None:
+        self.bootstrap = bootstrap
+        self.client_config: dict[str, Any] = {
+            "bootstrap.servers": bootstrap,
+            "reconnect.backoff.max.ms": 1000,
+            "log_level": 0,
+        }
+        self.admin = AdminClient(self.client_config)
+
+    def create_topic(self, topic: str, partitions: int = 1) -> None:
+        self.admin.create_topics([NewTopic(topic, partitions, 1)])[topic].result()
+        self._await_partitions(topic, partitions)
+
+    def grow_topic(self, topic: str, partitions: int) -> None:
+        self.admin.create_partitions([NewPartitions(topic, partitions)])[topic].result()
+        self._await_partitions(topic, partitions)
+
+    def delete_topic(self, topic: str) -> None:
+        self.admin.delete_topics([topic])[topic].result()
+
+    def producer(self, settings: dict[str, Any] | None = None) -> Producer:
+        """A producer that neither reorders nor repeats records."""
+        return Producer(self.client_config | {"enable.idempotence": True} | (settings or {}))
+
+    def produce(self, records: Iterable[Record], producer: Producer | None = None) -> None:
+        """Returns once the broker holds every record."""
+        producer = self.producer() if producer is None else producer
+        errors = []
+
+        def note(error: object, _: object) -> None:
+            if error:
+                errors.append(error)
+
+        for count, record in enumerate(records, 1):
+            producer.produce(
+                record.topic,
+                value=record.value,
+                key=record.key,
+                partition=record.partition,
+                timestamp=record.timestamp,
+                headers=list(record.headers),
+                on_delivery=note,
+            )
+            if count % 50_000 == 0:  # Half of what the producer's queue holds.
+                producer.flush(PATIENCE_SECONDS)
+        if producer.flush(PATIENCE_SECONDS) or errors:
+            raise RuntimeError(f"records were not delivered: {errors[:1]}")
+
+    def commits(self, group: str) -> list[TopicPartition]:
+        """The group's committed offsets, with their metadata. Waits for a coordinator that is still loading."""
+
+        def ask() -> Any:
+            try:
+                return self.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])[group].result()
+            except KafkaException:
+                return None
+
+        return [commit for commit in wait_until(ask, f"the offsets of {group}").topic_partitions if commit.offset >= 0]
+
+    def committed(self, group: str) -> int:
+        """The sum of the group's committed offsets."""
+        return sum(commit.offset for commit in self.commits(group))
+
+    def commit(self, group: str, offsets: list[TopicPartition]) -> None:
+        """Commits on behalf of a group that has no members."""
+        self.commits(group)
+        self.admin.alter_consumer_group_offsets([ConsumerGroupTopicPartitions(group, offsets)])[group].result()
+
+    def assignments(self, group: str) -> list[list[tuple[str, int]]]:
+        """Each member's topics and partitions. During a rebalance, members hold none."""
+        try:
+            members = self.admin.describe_consumer_groups([group])[group].result().members
+        except KafkaException:  # The group does not exist yet.
+            return []
+        return [sorted((p.topic, p.partition) for p in member.assignment.topic_partitions) for member in members]
+
+    def _await_partitions(self, topic: str, partitions: int) -> None:
+        def led() -> bool:
+            found = self.admin.list_topics(topic, timeout=PATIENCE_SECONDS).topics[topic].partitions
+            return sum(partition.leader >= 0 for partition in found.values()) == partitions
+
+        wait_until(led, f"the partitions of {topic}")

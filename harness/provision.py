@@ -1,0 +1,85 @@
+"""Downloads the servers into target/services, once, without Docker or root."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import rattler
+from filelock import FileLock
+
+ROOT = Path(__file__).resolve().parent.parent
+SERVICES = ROOT / "target" / "services"
+KAFKA_VERSION = "4.1.1"
+KAFKA_ARTIFACTS = ["kafka_2.13", "connect-runtime", "connect-json", "connect-transforms"]
+
+
+def minio() -> Path:
+    """The MinIO server's executable."""
+    return _conda_prefix("minio", "minio-server") / "bin" / "minio"
+
+
+def java() -> Path:
+    """The Java on the PATH if Kafka can run on it, or else conda-forge's."""
+    found = shutil.which("java")
+    if found and _java_version(found) >= 17:
+        return Path(found)
+    return _conda_prefix("jdk", "openjdk=21") / "lib" / "jvm" / "bin" / "java"
+
+
+def kafka_classpath() -> str:
+    """The jars of the broker and of the Java Connect worker."""
+    return str(_installed(f"kafka-{KAFKA_VERSION}", _fetch_kafka) / "libs" / "*")
+
+
+def _java_version(executable: str) -> int:
+    """The major version, or 0 for a launcher with no runtime behind it."""
+    report = subprocess.run([executable, "-XshowSettings:properties", "-version"], capture_output=True, text=True)
+    found = re.search(r"java\.specification\.version = (\d+)", report.stderr)
+    return int(found[1]) if found else 0
+
+
+def _fetch_kafka(folder: Path) -> None:
+    jars = [("org.slf4j", "slf4j-simple", "1.7.36"), *(("org.apache.kafka", a, KAFKA_VERSION) for a in KAFKA_ARTIFACTS)]
+    dependencies = "".join(
+        f"<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version></dependency>"
+        for group, artifact, version in jars
+    )
+    pom = folder / "pom.xml"
+    pom.write_text(
+        "<project><modelVersion>4.0.0</modelVersion><groupId>culvert</groupId><artifactId>kafka</artifactId>"
+        f"<version>1</version><dependencies>{dependencies}</dependencies></project>"
+    )
+    # An installed Maven knows the machine's proxies and certificates; conda-forge's does not.
+    maven, environment = shutil.which("mvn"), dict(os.environ)
+    if maven is None:
+        prefix = _conda_prefix("maven", "maven", "openjdk=21")
+        maven = str(prefix / "bin" / "mvn")
+        environment["JAVA_HOME"] = str(prefix / "lib" / "jvm")
+    goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder / 'libs'}"]
+    subprocess.run([maven, "--quiet", "--batch-mode", "--file", pom, *goal], env=environment, check=True)
+
+
+def _conda_prefix(name: str, *specs: str) -> Path:
+    async def install(prefix: Path) -> None:
+        packages = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
+        await rattler.install(packages, prefix, show_progress=False)
+
+    return _installed(name, lambda prefix: asyncio.run(install(prefix)))
+
+
+def _installed(name: str, install: Callable[[Path], None]) -> Path:
+    """A folder that `install` has filled. An interrupted installation starts again."""
+    folder = SERVICES / name
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(SERVICES / f"{name}.lock"):
+        complete = folder / ".complete"
+        if not complete.exists():
+            print(f"Installing {name} into {folder}", file=sys.stderr)
+            install(folder)
+            complete.touch()
+    return folder

@@ -1,0 +1,150 @@
+"""A Kafka broker and a MinIO server as child processes. Each keeps its ports and data across a restart."""
+
+import os
+import secrets
+import socket
+import subprocess
+import urllib.request
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from harness import provision
+from harness.properties import properties
+from harness.store import ACCESS_KEY, SECRET_KEY
+from harness.waiting import wait_until
+
+# Below the ephemeral range, so that no outgoing connection takes the port of a server that is starting or away.
+PORTS = range(20_000, 32_000)
+
+
+def free_port() -> int:
+    """A loopback port that nothing is bound to."""
+    while True:
+        with socket.socket() as probe:
+            port = secrets.choice(PORTS)
+            try:
+                probe.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+            return port
+
+
+class Server(ABC):
+    """Runs while its `with` block does, with its data and log in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.log_path = folder / "server.log"
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @abstractmethod
+    def start(self) -> None:
+        """Returns once the server answers."""
+
+    @abstractmethod
+    def _ready(self) -> bool: ...
+
+    def stop(self) -> None:
+        """Ends the server at once, as a crash would."""
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+            self._process = None
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _launch(self, command: Sequence[str | Path], environment: Mapping[str, str]) -> None:
+        with self.log_path.open("ab") as log:
+            process = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={**os.environ, **environment}
+            )
+        self._process = process
+
+        def ready() -> bool:
+            if process.poll() is not None:
+                raise RuntimeError(f"{type(self).__name__} exited:\n{self.log_path.read_text()[-4000:]}")
+            return self._ready()
+
+        try:
+            wait_until(ready, f"{type(self).__name__} to start; see {self.log_path}")
+        except BaseException:
+            self.stop()
+            raise
+
+
+class KafkaServer(Server):
+    """One KRaft node. `settings` override the broker's properties."""
+
+    def __init__(
+        self, folder: Path, settings: Mapping[str, object] | None = None, java_options: Sequence[str] = ("-Xmx1g",)
+    ) -> None:
+        super().__init__(folder)
+        self.bootstrap = f"127.0.0.1:{free_port()}"
+        controller = f"127.0.0.1:{free_port()}"
+        defaults = {
+            "process.roles": "broker,controller",
+            "node.id": 1,
+            "controller.quorum.voters": f"1@{controller}",
+            "controller.listener.names": "CONTROLLER",
+            "listeners": f"PLAINTEXT://{self.bootstrap},CONTROLLER://{controller}",
+            "advertised.listeners": f"PLAINTEXT://{self.bootstrap}",
+            "log.dirs": folder / "data",
+            "log.retention.ms": -1,
+            "auto.create.topics.enable": "false",
+            "offsets.topic.replication.factor": 1,
+            "offsets.topic.num.partitions": 1,
+            "transaction.state.log.replication.factor": 1,
+            "transaction.state.log.min.isr": 1,
+            "transaction.state.log.num.partitions": 1,
+            "group.initial.rebalance.delay.ms": 0,
+            "group.min.session.timeout.ms": 1000,
+        }
+        self._config = folder / "server.properties"
+        self._config.write_text(properties({**defaults, **(settings or {})}))
+        self._java = [str(provision.java()), *java_options, "-cp", provision.kafka_classpath()]
+        self._log_start = 0
+        formatter = ["kafka.tools.StorageTool", "format", "--ignore-formatted", "-t", "Y3VsdmVydC10ZXN0LWthZg"]
+        with self.log_path.open("ab") as log:
+            subprocess.run([*self._java, *formatter, "-c", self._config], stdout=log, stderr=log, check=True)
+
+    def start(self) -> None:
+        self._log_start = self.log_path.stat().st_size
+        self._launch([*self._java, "kafka.Kafka", self._config], {})
+
+    def _ready(self) -> bool:
+        return b"Kafka Server started" in self.log_path.read_bytes()[self._log_start :]
+
+
+class MinioServer(Server):
+    """One drive, with the root credentials of `harness.store`."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._address = f"127.0.0.1:{free_port()}"
+        self.endpoint = f"http://{self._address}"
+
+    def start(self) -> None:
+        environment = {
+            "MINIO_ROOT_USER": ACCESS_KEY,
+            "MINIO_ROOT_PASSWORD": SECRET_KEY,
+            "MINIO_UPDATE": "off",
+            "MINIO_BROWSER": "off",
+        }
+        options = ["--address", self._address, "--certs-dir", str(self.folder / "certs")]
+        self._launch([provision.minio(), "server", self.folder / "data", *options], environment)
+
+    def _ready(self) -> bool:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            direct.open(f"{self.endpoint}/minio/health/cluster", timeout=5).close()
+        except OSError:
+            return False
+        return True
