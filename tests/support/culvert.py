@@ -1,0 +1,101 @@
+"""The binary under test."""
+
+import signal
+import subprocess
+import time
+
+import psutil
+
+from harness.waiting import PATIENCE_SECONDS
+from harness.worker import Worker, isolated_environment, write_configs
+
+QUICK_FLUSH = {"offset.flush.interval.ms": 300}
+NO_FLUSH = {"offset.flush.interval.ms": 3_600_000}
+
+
+class Culvert:
+    """Starts commands and workers. On leaving its `with` block it kills the workers, and prints their logs."""
+
+    def __init__(self, binary, bootstrap, folder):
+        self.binary, self.bootstrap, self.folder = binary, bootstrap, folder
+        self._workers = []
+        self._configs_written = 0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for worker in self._workers:
+            worker.kill()
+        for worker in self._workers:
+            print(f"--- {worker.log_path}\n{worker.log()[-6000:]}")
+
+    def files(self, *jobs, settings=None):
+        """A worker file with a quick flush, and a connector file for each job."""
+        self._configs_written += 1
+        folder = self.folder / f"config-{self._configs_written}"
+        return write_configs(folder, self.bootstrap, QUICK_FLUSH | (settings or {}), [job.config for job in jobs])
+
+    def execute(self, *arguments):
+        """Runs a command that ends by itself."""
+        result = subprocess.run(
+            [self.binary, *arguments],
+            cwd=self.folder,
+            env=isolated_environment(),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+        )
+        print(f"--- culvert {arguments}\n{result.stdout}{result.stderr}")
+        return result
+
+    def start_on(self, files, environment=None):
+        log = self.folder / f"worker-{len(self._workers)}.log"
+        self._workers.append(Worker([self.binary, "run"], files, log, environment))
+        return self._workers[-1]
+
+    def start(self, *jobs, settings=None, environment=None):
+        return self.start_on(self.files(*jobs, settings=settings), environment)
+
+    def drain(self, job, settings=None, environment=None):
+        """Runs a worker until all of the job's records are committed, and stops it."""
+        return finish(self.start(job, settings=settings, environment=environment), job)
+
+    def drain_in_one_cut(self, job, settings=None, stop=signal.SIGTERM):
+        """Lets a worker read everything and then stops it, so that no flush timer decides where objects end.
+
+        A worker shows that it has read everything only by going idle, which a starved one seems to do as well.
+        If it was stopped too soon, a twin of the job gets longer. Returns the job that was drained.
+        """
+        for idle_seconds in (1, 4, 16):
+            worker = self.start(job, settings=NO_FLUSH | (settings or {}))
+            worker.wait_for_log("assigned")
+            _wait_until_idle(worker, idle_seconds)
+            assert job.committed() == 0, "a cut ended before the stop"
+            assert worker.stop(stop) == 0
+            if job.drained():
+                return job
+            job = job.twin()
+        raise AssertionError("a clean stop left records uncommitted")
+
+
+def finish(worker, *jobs):
+    """Waits until the jobs are drained, and stops the worker cleanly."""
+    for job in jobs:
+        job.wait_until_drained(worker)
+    assert worker.stop() == 0
+    return worker
+
+
+def _wait_until_idle(worker, seconds):
+    process = psutil.Process(worker.process.pid)
+
+    def idle():
+        if not worker.alive():
+            return False
+        before = sum(process.cpu_times()[:2])
+        time.sleep(seconds)
+        return sum(process.cpu_times()[:2]) - before < 0.05 * seconds
+
+    worker.wait_until(idle, "going idle")

@@ -1,0 +1,69 @@
+"""Recorded cases: a connector's config, its input, and what the Java connector made of it.
+
+`@` stands for a prefix that is unique to the run. Bytes are text, or `{"base64": ...}` where they are not UTF-8.
+A case with a `source` member says there how its result departs from the recording.
+"""
+
+import base64
+import json
+from pathlib import Path
+
+from harness.compression import decompress
+from harness.kafka import Record
+from harness.names import unique_name
+from support.job import Job
+
+FOLDER = Path(__file__).parent.parent / "vectors"
+
+
+def cases():
+    """Every case of every file, by `file: name`."""
+    files = sorted(FOLDER.glob("*.json"))
+    return {f"{file.stem}: {case['name']}": case for file in files for case in json.loads(file.read_bytes())}
+
+
+def prepare(case, kafka, store):
+    """A job with the case's config and records. Its `topic` is the prefix."""
+    prefix = unique_name()
+    job = Job(kafka, store, prefix, {key: value.replace("@", prefix) for key, value in case["config"].items()})
+    records = [_record(record, prefix) for record in case["records"]]
+    for topic in {record.topic for record in records}:
+        kafka.create_topic(topic, 1 + max(record.partition for record in records))
+    job.send(records)
+    return job
+
+
+def observe(job):
+    """What the job wrote, in the form of a case's `expected`."""
+    seen = {"objects": {name: _describe(data) for name, data in job.store.objects(job.name)}}
+    return json.loads(json.dumps(seen).replace(job.topic, "@"))
+
+
+def _describe(data):
+    """An object as its readers see it, since two writers never agree on compressed bytes."""
+    codec, content = decompress(data)
+    return {"compression": codec, "content": _from_bytes(content)}
+
+
+def _record(record, prefix):
+    return Record(
+        record["topic"].replace("@", prefix),
+        _to_bytes(record["value"]),
+        record["partition"],
+        _to_bytes(record["key"]),
+        record["timestamp"],
+        [(name, _to_bytes(value)) for name, value in record.get("headers", [])],
+    )
+
+
+def _to_bytes(value):
+    if value is None:
+        return None
+    return value.encode() if isinstance(value, str) else base64.b64decode(value["base64"])
+
+
+def _from_bytes(data):
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return {"base64": base64.b64encode(data).decode()}

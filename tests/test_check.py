@@ -1,0 +1,63 @@
+"""`culvert check` says whether files will run, and writes nothing."""
+
+from harness.servers import free_port
+from harness.store import SECRET_KEY
+from support.s3_proxy import operation
+
+
+def test_good_files_pass_offline_with_a_sample_name(culvert, new_job, proxy):
+    job = new_job(proxy.settings | {"file.name.template": "logs/{{topic}}-{{partition}}-{{start_offset}}.txt"})
+    result = culvert.execute("check", *culvert.files(job, settings={"bootstrap.servers": f"127.0.0.1:{free_port()}"}))
+    assert result.returncode == 0
+    assert f"logs/{job.topic}-" in result.stdout
+    assert SECRET_KEY not in result.stdout + result.stderr
+    assert proxy.requests == []
+
+
+def test_every_error_is_reported_at_once(culvert, new_job):
+    first = {"file.compression.type": "rar", "file.max.records": "many", "aws.s3.bucket.name": "Not_A_Bucket"}
+    second = {"file.name.template": "{{topic}}", "tasks.max": "0"}
+    worker = {"offset.flush.interval.ms": "soon"}
+    result = culvert.execute("check", *culvert.files(new_job(first), new_job(second), settings=worker))
+    assert result.returncode == 2
+    assert [key for key in first | second | worker if key not in result.stdout] == []
+
+
+def test_a_misspelt_key_is_only_a_warning(culvert, new_job):
+    result = culvert.execute("check", *culvert.files(new_job({"file.max.record": 5})))
+    assert result.returncode == 0
+    assert "did you mean" in result.stdout
+    assert "file.max.records" in result.stdout
+
+
+def test_connect_tries_the_servers_and_writes_nothing(culvert, new_job, proxy, kafka, store):
+    job = new_job(proxy.settings)
+    job.send_numbered(5)
+    assert culvert.execute("check", "--connect", *culvert.files(job)).returncode == 0
+    assert proxy.requests
+    assert {operation(request) for request in proxy.requests} & {"put", "part", "complete"} == set()
+    assert "Uploads" not in store.s3.list_multipart_uploads(Bucket=job.name)
+    assert kafka.commits(job.group) == []
+
+
+def failure_report(culvert, files):
+    result = culvert.execute("check", "--connect", *files)
+    assert result.returncode in (1, 2)
+    return result.stdout
+
+
+def test_connect_finds_a_missing_bucket(culvert, new_job):
+    report = failure_report(culvert, culvert.files(new_job({"aws.s3.bucket.name": "no-such-bucket"})))
+    assert "aws.s3.bucket.name" in report
+    assert "no-such-bucket" in report
+
+
+def test_connect_finds_wrong_credentials(culvert, new_job):
+    report = failure_report(culvert, culvert.files(new_job({"aws.secret.access.key": "not-the-secret"})))
+    assert "aws.access.key.id" in report
+    assert "not-the-secret" not in report
+
+
+def test_connect_finds_a_missing_broker(culvert, new_job):
+    files = culvert.files(new_job(), settings={"bootstrap.servers": f"127.0.0.1:{free_port()}"})
+    assert "bootstrap.servers" in failure_report(culvert, files)

@@ -1,0 +1,74 @@
+"""Where the sink gets its credentials, when the config holds no pair."""
+
+import time
+
+from harness.store import ACCESS_KEY, SECRET_KEY
+from support.culvert import finish
+from support.sts import Sts
+
+NO_PAIR = {"aws.access.key.id": None, "aws.secret.access.key": None}
+ROLE = "arn:aws:iam::123456789012:role/archiver"
+# The store does not know these, so only the role's credentials can write.
+CALLER = {"AWS_ACCESS_KEY_ID": "the-caller", "AWS_SECRET_ACCESS_KEY": "the-callers-secret"}
+
+
+def assume_role(sts):
+    return {"aws.sts.role.arn": ROLE, "aws.sts.role.session.name": "nightly", "aws.sts.config.endpoint": sts.endpoint}
+
+
+def tokens(requests):
+    return {request.headers["x-amz-security-token"] for request in requests}
+
+
+def test_the_default_chain_reads_the_environment(culvert, new_job):
+    job = new_job(NO_PAIR)
+    job.send_numbered(5)
+    culvert.drain(job, environment={"AWS_ACCESS_KEY_ID": ACCESS_KEY, "AWS_SECRET_ACCESS_KEY": SECRET_KEY})
+    job.assert_stored_once()
+
+
+def test_the_default_chain_reads_a_profile(culvert, new_job, tmp_path):
+    profiles = tmp_path / "credentials"
+    profiles.write_text(f"[archive]\naws_access_key_id={ACCESS_KEY}\naws_secret_access_key={SECRET_KEY}\n")
+    job = new_job(NO_PAIR)
+    job.send_numbered(5)
+    culvert.drain(job, environment={"AWS_SHARED_CREDENTIALS_FILE": str(profiles), "AWS_PROFILE": "archive"})
+    job.assert_stored_once()
+
+
+def test_a_role_is_assumed_once_by_the_default_chain_and_beats_the_configured_pair(culvert, new_job, store, proxy):
+    with Sts(store.endpoint, lease_seconds=3600) as sts:
+        extras = {"aws.sts.role.external.id": "tenant-7", "aws.sts.role.session.duration": 1800, "file.max.records": 1}
+        job = new_job(proxy.settings | assume_role(sts) | extras)
+        job.send_numbered(20)
+        worker = culvert.drain(job, environment=CALLER)
+    job.assert_stored_once()
+    [lease] = sts.leases
+    asked = {
+        "Action": "AssumeRole",
+        "RoleArn": ROLE,
+        "RoleSessionName": "nightly",
+        "ExternalId": "tenant-7",
+        "DurationSeconds": "1800",
+    }
+    assert lease.parameters.items() >= asked.items()
+    assert "Credential=the-caller/" in lease.authorization
+    assert tokens(proxy.requests) == {lease.token}
+    assert lease.token not in worker.log()
+
+
+def test_a_roles_credentials_are_renewed_when_they_expire(culvert, new_job, store, proxy):
+    with Sts(store.endpoint, lease_seconds=6) as sts:
+        job = new_job(proxy.settings | NO_PAIR | assume_role(sts))
+        job.send_numbered(5)
+        worker = culvert.start(job, environment=CALLER)
+        job.wait_until_drained(worker)
+
+        sts.lease_seconds = 3600
+        expired, earlier_requests = list(sts.leases), len(proxy.requests)
+        time.sleep(max(0, expired[-1].expiry + 1 - time.time()))
+        job.send_numbered(5)
+        finish(worker, job)
+    job.assert_stored_once()
+    renewed = {lease.token for lease in sts.leases[len(expired) :]}
+    assert set() < tokens(proxy.requests[earlier_requests:]) <= renewed

@@ -1,0 +1,85 @@
+"""Offsets live where the Java worker keeps them, so either can take over from the other."""
+
+from confluent_kafka import TopicPartition
+
+from support.culvert import finish
+from support.pins import commit_metadata
+
+
+def test_the_sink_resumes_from_a_plain_commit(culvert, new_job, kafka):
+    job = new_job()
+    job.send_numbered(10)
+    kafka.commit(f"connect-{job.name}", [TopicPartition(job.topic, 0, 6)])
+    culvert.drain(job)
+    job.assert_stored_once(job.records[6:])
+    assert f"{job.topic}-0-6" in job.objects()
+
+
+def test_another_programs_metadata_is_no_pin(culvert, new_job, kafka):
+    job = new_job()
+    job.send_numbered(10)
+    kafka.commit(job.group, [TopicPartition(job.topic, 0, 6, "reset by hand")])
+    culvert.drain(job)
+    job.assert_stored_once(job.records[6:])
+
+
+def test_the_group_can_be_overridden(culvert, new_job, kafka):
+    job = new_job()
+    job.settings["consumer.override.group.id"] = f"archive-{job.name}"
+    job.send_numbered(10)
+    kafka.commit(f"archive-{job.name}", [TopicPartition(job.topic, 0, 3)])
+    culvert.drain(job)
+    job.assert_stored_once(job.records[3:])
+    assert kafka.commits(f"connect-{job.name}") == []
+
+
+def test_the_connectors_override_beats_the_workers_consumer_key(culvert, new_job):
+    job = new_job({"consumer.override.auto.offset.reset": "earliest"})
+    job.send_numbered(10)
+    culvert.drain(job, {"consumer.auto.offset.reset": "latest"})
+    job.assert_stored_once()
+
+
+def test_a_restart_writes_only_what_is_new(culvert, new_job, proxy):
+    job = new_job(proxy.settings, partitions=2)
+    for _ in range(2):
+        job.send_numbered(20)
+        culvert.drain(job)
+    job.assert_stored_once()
+    assert len(proxy.seen("put")) == len(job.objects())
+
+
+def test_a_cut_is_pinned_while_it_is_published_and_no_longer(culvert, new_job, proxy):
+    job = new_job(proxy.settings)
+    job.send_numbered(10)
+    hold = proxy.hold_puts()
+    worker = culvert.start(job)
+    hold.wait_for_put(worker)
+    pin = commit_metadata(job)
+    assert pin.startswith(b"culvert/1 ")
+    assert pin.endswith(b"\0")
+    assert pin[:-1].decode("ascii").isprintable()
+    assert job.committed() == 0
+
+    hold.release()
+    finish(worker, job)
+    assert commit_metadata(job) == b""
+
+
+def test_a_transactions_marker_and_aborted_records_are_passed_over(culvert, new_job, kafka):
+    job = new_job({"consumer.override.isolation.level": "read_committed"})
+    producer = kafka.producer({"transactional.id": job.name})
+    producer.init_transactions()
+    for value, end in [
+        (b"first", producer.commit_transaction),
+        (b"aborted", producer.abort_transaction),
+        (b"last", producer.commit_transaction),
+    ]:
+        producer.begin_transaction()
+        producer.produce(job.topic, value)
+        producer.flush()
+        end()
+    worker = culvert.start(job)
+    worker.wait_until(lambda: job.committed() >= 5, "a commit past the last record, at offset 4")
+    assert worker.stop() == 0
+    assert b"\n".join(job.objects().values()) == b"first\nlast"

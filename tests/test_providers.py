@@ -1,0 +1,58 @@
+"""Config providers keep secrets out of config files."""
+
+from harness.store import ACCESS_KEY, SECRET_KEY
+
+
+def provider(kind, parameters=None):
+    settings = {
+        "config.providers": "vault",
+        "config.providers.vault.class": f"org.apache.kafka.common.config.provider.{kind}ConfigProvider",
+    }
+    return settings | {f"config.providers.vault.param.{key}": value for key, value in (parameters or {}).items()}
+
+
+def assert_runs_and_keeps_the_secret(culvert, job, settings, environment=None):
+    job.send_numbered(5)
+    worker = culvert.drain(job, settings, environment)
+    job.assert_stored_once()
+    assert SECRET_KEY not in worker.log()
+
+
+def test_the_file_provider_reads_properties(culvert, new_job, tmp_path):
+    secrets = tmp_path / "secrets.properties"
+    secrets.write_text(f"id={ACCESS_KEY}\nsecret={SECRET_KEY}\n")
+    job = new_job(
+        {"aws.access.key.id": f"${{vault:{secrets}:id}}", "aws.secret.access.key": f"${{vault:{secrets}:secret}}"}
+    )
+    assert_runs_and_keeps_the_secret(culvert, job, provider("File"))
+
+
+def test_the_directory_provider_reads_whole_files(culvert, new_job, tmp_path):
+    (tmp_path / "secret").write_text(SECRET_KEY)
+    job = new_job({"aws.secret.access.key": f"${{vault:{tmp_path}:secret}}"})
+    assert_runs_and_keeps_the_secret(culvert, job, provider("Directory", {"allowed.paths": tmp_path}))
+
+
+def test_the_environment_provider_fills_in_part_of_a_value(culvert, new_job):
+    template = "in-${vault:STAGE}/{{topic}}-{{partition}}-{{start_offset}}"
+    job = new_job({"aws.secret.access.key": "${vault:SINK_SECRET}", "file.name.template": template})
+    assert_runs_and_keeps_the_secret(culvert, job, provider("EnvVar"), {"SINK_SECRET": SECRET_KEY, "STAGE": "test"})
+    assert f"in-test/{job.topic}-0-0" in job.objects()
+
+
+def test_the_worker_file_may_use_a_provider(culvert, new_job, kafka):
+    settings = provider("EnvVar") | {"bootstrap.servers": "${vault:BROKERS}"}
+    assert_runs_and_keeps_the_secret(culvert, new_job(), settings, {"BROKERS": kafka.bootstrap})
+
+
+def test_a_file_outside_the_allowed_paths_is_not_read(culvert, new_job, tmp_path):
+    (tmp_path / "allowed").mkdir()
+    for file in (tmp_path / "allowed" / "sink", tmp_path / "sink"):
+        file.write_text("tasks=1\n")
+    settings = provider("File", {"allowed.paths": tmp_path / "allowed"})
+
+    def check(path):
+        job = new_job({"tasks.max": f"${{vault:{tmp_path}/{path}:tasks}}"})
+        return culvert.execute("check", *culvert.files(job, settings=settings)).returncode
+
+    assert [check(path) for path in ("allowed/sink", "sink", "allowed/../sink")] == [0, 2, 2]

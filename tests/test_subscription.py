@@ -1,0 +1,66 @@
+"""Which topics and partitions a connector reads, and how its tasks share them."""
+
+from harness.kafka import Record
+from support.culvert import finish
+
+QUICK_DISCOVERY = {"consumer.metadata.max.age.ms": 500, "consumer.heartbeat.interval.ms": 300}
+
+
+def test_a_regex_finds_a_later_topic_and_matches_whole_names(culvert, new_job, kafka):
+    job = new_job()
+    job.settings |= {"topics": None, "topics.regex": rf"{job.topic}(-\d+)?"}
+    job.send_numbered(5)
+    worker = culvert.start(job, settings=QUICK_DISCOVERY)
+    job.wait_until_drained(worker)
+
+    for stranger in (f"{job.topic}-1-old", f"not-{job.topic}"):
+        kafka.create_topic(stranger)
+        kafka.produce([Record(stranger, b"unwanted")])
+    kafka.create_topic(f"{job.topic}-1")
+    job.send([Record(f"{job.topic}-1", b"later")])
+    finish(worker, job)
+    job.assert_stored_once()
+
+
+def test_a_listed_topic_may_be_created_later(culvert, new_job, kafka):
+    job = new_job()
+    later = f"{job.topic}-later"
+    job.settings["topics"] = f"{job.topic}, {later}"
+    job.send_numbered(5)
+    worker = culvert.start(job, settings=QUICK_DISCOVERY)
+    job.wait_until_drained(worker)
+
+    kafka.create_topic(later)
+    job.send([Record(later, b"later")])
+    finish(worker, job)
+    job.assert_stored_once()
+
+
+def test_added_partitions_are_read_from_their_start(culvert, new_job, kafka):
+    job = new_job()
+    job.send_numbered(5)
+    worker = culvert.start(job, settings=QUICK_DISCOVERY)
+    job.wait_until_drained(worker)
+
+    kafka.grow_topic(job.topic, 3)
+    job.partitions, job.producer = 3, kafka.producer()
+    job.send_numbered(30)
+    finish(worker, job)
+    job.assert_stored_once()
+
+
+def test_tasks_share_the_partitions(culvert, new_job, kafka):
+    job = new_job({"tasks.max": 3}, partitions=6)
+    job.send_numbered(600)
+    worker = culvert.start(job, settings=QUICK_DISCOVERY)
+    worker.wait_until(lambda: list(map(len, kafka.assignments(job.group))) == [2, 2, 2], "three equal shares")
+    job.send_numbered(600)
+    finish(worker, job)
+    job.assert_stored_once()
+
+
+def test_tasks_may_outnumber_the_partitions(culvert, new_job):
+    job = new_job({"tasks.max": 4})
+    job.send_numbered(50)
+    culvert.drain(job, QUICK_DISCOVERY)
+    job.assert_stored_once()
