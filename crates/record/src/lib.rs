@@ -4,6 +4,8 @@
 //! for whatever had to be built, so it is `Copy` and a whole record is freed by one reset.
 
 mod arena;
+mod decimal;
+pub mod java;
 mod literal;
 mod record;
 mod schema;

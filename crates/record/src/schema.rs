@@ -1,7 +1,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::Literal;
+use crate::{Literal, Value};
 
 /// A shared, immutable [`Definition`]. Equality is Java's: every attribute counts.
 #[derive(Clone, Debug)]
@@ -74,6 +74,28 @@ const DATE: &str = "org.apache.kafka.connect.data.Date";
 const TIME: &str = "org.apache.kafka.connect.data.Time";
 const TIMESTAMP: &str = "org.apache.kafka.connect.data.Timestamp";
 
+impl Type {
+    /// Whether `value` is stored as this type. What a container holds is not looked at.
+    #[inline]
+    pub fn holds(&self, value: Value<'_>) -> bool {
+        matches!(
+            (self, value),
+            (Self::Boolean, Value::Boolean(_))
+                | (Self::Int8, Value::Int8(_))
+                | (Self::Int16, Value::Int16(_))
+                | (Self::Int32, Value::Int32(_) | Value::Date(_) | Value::Time(_))
+                | (Self::Int64, Value::Int64(_) | Value::Timestamp(_))
+                | (Self::Float32, Value::Float32(_))
+                | (Self::Float64, Value::Float64(_))
+                | (Self::String, Value::String(_) | Value::Utf16(_))
+                | (Self::Bytes, Value::Bytes(_) | Value::Decimal(_))
+                | (Self::Array(_), Value::Array(_))
+                | (Self::Map { .. }, Value::Map(_))
+                | (Self::Struct(_), Value::Struct(_))
+        )
+    }
+}
+
 impl Definition {
     /// A required schema with no attributes.
     pub fn new(ty: Type) -> Self {
@@ -104,6 +126,11 @@ impl Definition {
             Type::Struct(fields) => fields,
             _ => &[],
         }
+    }
+
+    /// Whether it is named a Decimal, but has no usable scale.
+    pub fn lacks_scale(&self) -> bool {
+        self.name.as_deref() == Some(DECIMAL) && self.ty == Type::Bytes && self.logical().is_none()
     }
 
     /// The logical type, if name, physical type and parameters all fit one.

@@ -1,4 +1,4 @@
-use crate::Schema;
+use crate::{Field, Schema};
 
 /// A Connect value. Logical types have variants of their own.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,4 +45,36 @@ pub struct Struct<'a> {
     pub schema: &'a Schema,
     /// In the schema's order. Nulls are not yet replaced by defaults.
     pub values: &'a [Value<'a>],
+}
+
+impl Value<'_> {
+    /// Connect's name for its type, for messages.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Boolean(_) => "boolean",
+            Self::Int8(_) => "int8",
+            Self::Int16(_) => "int16",
+            Self::Int32(_) => "int32",
+            Self::Int64(_) => "int64",
+            Self::Float32(_) => "float32",
+            Self::Float64(_) => "float64",
+            Self::String(_) | Self::Utf16(_) => "string",
+            Self::Bytes(_) => "bytes",
+            Self::Decimal(_) => "Decimal",
+            Self::Date(_) => "Date",
+            Self::Time(_) => "Time",
+            Self::Timestamp(_) => "Timestamp",
+            Self::Array(_) => "array",
+            Self::Map(_) => "map",
+            Self::Struct(_) => "struct",
+        }
+    }
+}
+
+impl<'a> Struct<'a> {
+    /// Each field with its value.
+    pub fn fields(&self) -> impl Iterator<Item = (&'a Field, Value<'a>)> + use<'a> {
+        self.schema.fields().iter().zip(self.values.iter().copied())
+    }
 }
