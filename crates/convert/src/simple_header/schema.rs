@@ -1,0 +1,42 @@
+//! Describes a guessed value.
+
+use culvert_record::{Arena, Definition, Logical, Schema, Type, Value};
+
+use crate::scalar::Shared;
+
+macro_rules! shared {
+    ($definition:expr) => {{
+        static SCHEMA: Shared = Shared::new(|| $definition.into());
+        &SCHEMA
+    }};
+}
+
+/// A required schema, or none for a null and for a container that is empty or of mixed types.
+pub(super) fn infer<'a>(value: Value<'_>, arena: &'a Arena) -> Option<&'a Schema> {
+    let keep = |definition: Definition| arena.keep(definition.into());
+    Some(match value {
+        Value::Null | Value::Bytes(_) | Value::Struct(_) => return None,
+        Value::Boolean(_) => shared!(Definition::new(Type::Boolean)),
+        Value::Int8(_) => shared!(Definition::new(Type::Int8)),
+        Value::Int16(_) => shared!(Definition::new(Type::Int16)),
+        Value::Int32(_) => shared!(Definition::new(Type::Int32)),
+        Value::Int64(_) => shared!(Definition::new(Type::Int64)),
+        Value::Float32(_) => shared!(Definition::new(Type::Float32)),
+        Value::Float64(_) => shared!(Definition::new(Type::Float64)),
+        Value::String(_) | Value::Utf16(_) => shared!(Definition::new(Type::String)),
+        Value::Date(_) => shared!(Definition::from(Logical::Date)),
+        Value::Time(_) => shared!(Definition::from(Logical::Time)),
+        Value::Timestamp(_) => shared!(Definition::from(Logical::Timestamp)),
+        Value::Decimal(decimal) => keep(Logical::Decimal { scale: decimal.scale }.into()),
+        Value::Array(items) => keep(Definition::new(Type::Array(common(items.iter().copied(), arena)?))),
+        Value::Map(entries) => keep(Definition::new(Type::Map {
+            keys: common(entries.iter().map(|&(key, _)| key), arena)?,
+            values: common(entries.iter().map(|&(_, value)| value), arena)?,
+        })),
+    })
+}
+
+fn common<'a>(mut values: impl Iterator<Item = Value<'a>>, arena: &Arena) -> Option<Schema> {
+    let first = infer(values.next()?, arena)?;
+    values.all(|value| infer(value, arena) == Some(first)).then(|| first.clone())
+}
