@@ -1,0 +1,149 @@
+"""Measures a worker's peak memory where a sink is tempted to hoard: a long backlog, many keys, many partitions.
+
+Every scenario keeps the sink's defaults: gzipped csv, and a flush every 60 s.
+"""
+
+import base64
+import random
+import signal
+import statistics
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from bench.backlog import Backlog
+from bench.counting import count_records
+from bench.events import json_values, user_key
+from bench.services import Services
+from bench.sink import Sink
+from bench.usage import cpu_seconds, peak_resident_mib
+from harness.compression import decompress
+from harness.names import unique_name
+from harness.store import Store
+from harness.worker import STRING_CONVERTER
+
+BY_KEY = {"file.name.template": "{{key}}", "key.converter": STRING_CONVERTER}
+# Reading an object takes milliseconds, so only this many keys have their value compared.
+SAMPLED_KEYS = 1000
+# A cut of 100,000 objects commits nothing until the last is stored.
+FLUSH_PATIENCE_SECONDS = 1200
+PATIENT_STOP = {"task.shutdown.graceful.timeout.ms": FLUSH_PATIENCE_SECONDS * 1000}
+IDLE_SECONDS = 3
+IDLE_SHARE_OF_A_CORE = 0.05
+
+
+@dataclass(frozen=True)
+class Scenario:
+    records: int
+    partitions: int
+    # If not 0, each of this many keys names an object. A multiple of `partitions`, so that a key stays in one.
+    keys: int = 0
+    fits_one_cut: bool = False
+
+    def scaled(self, scale: float) -> Self:
+        """The same partitions, with the records and keys of each multiplied."""
+
+        def times_scale(count: int) -> int:
+            return count and max(round(count * scale / self.partitions), 1) * self.partitions
+
+        return replace(self, records=times_scale(self.records), keys=times_scale(self.keys))
+
+    def key_of(self, number: int) -> bytes:
+        return b"user-%d" % (number % self.keys) if self.keys else user_key(number)
+
+
+SCENARIOS = {
+    "backlog": Scenario(records=10_000_000, partitions=4),
+    "keys": Scenario(records=300_000, partitions=4, keys=100_000),
+    "partitions": Scenario(records=2_000_000, partitions=400, fits_one_cut=True),
+}
+
+
+class Memory(NamedTuple):
+    records: int
+    peak_mib: float
+    objects: int
+    smallest_bytes: int
+    median_bytes: float
+    seconds: float
+    faults: list[str]
+
+
+def measure_memory(services: Services, command: Sequence[str], scenario: Scenario, stop_when_idle: bool) -> Memory:
+    """With `stop_when_idle`, a clean stop flushes a worker that has drained the topic, which saves the interval."""
+    name = unique_name()
+    Backlog(services.kafka, name, scenario.partitions, json_values(), scenario.key_of).load(scenario.records)
+
+    with Sink(services, name, command, PATIENT_STOP, BY_KEY if scenario.keys else {}) as sink:
+        sink.await_group()
+        if stop_when_idle:
+            _await_idle(sink, scenario.records)
+        else:
+            sink.await_committed(scenario.records, FLUSH_PATIENCE_SECONDS)
+        peak_mib = _stop_and_take_peak(sink)
+        seconds = time.monotonic() - sink.started
+
+    if (committed := sink.committed()) != scenario.records:
+        hint = " (if the worker had only paused, use --wait-for-flush)" if stop_when_idle else ""
+        raise sink.failure(f"{committed:,} of {scenario.records:,} records were committed{hint}")
+    if not (sizes := services.store.sizes(name)):
+        raise sink.failure("the records were committed, but the bucket is empty")
+    find_faults = _key_faults if scenario.keys else _record_faults
+    faults = find_faults(services.store, name, list(sizes), scenario)
+    services.kafka.delete_topic(name)
+    smallest, median = min(sizes.values()), statistics.median(sizes.values())
+    return Memory(scenario.records, peak_mib, len(sizes), smallest, median, seconds, faults)
+
+
+def _await_idle(sink: Sink, records: int) -> None:
+    """Before its flush, a worker shows that it has drained only by going quiet."""
+    deadline = time.monotonic() + FLUSH_PATIENCE_SECONDS
+    while sink.committed() < records:
+        before = cpu_seconds(sink.pid)
+        time.sleep(IDLE_SECONDS)
+        sink.check_alive()
+        if cpu_seconds(sink.pid) - before < IDLE_SECONDS * IDLE_SHARE_OF_A_CORE:
+            return
+        if time.monotonic() > deadline:
+            raise sink.failure(f"the worker was still busy after {FLUSH_PATIENCE_SECONDS} s")
+
+
+def _stop_and_take_peak(sink: Sink) -> float:
+    """The peak over the worker's whole life. The last flush may set it, so it is read until the process is gone."""
+    sink.check_alive()
+    peak_mib, deadline = peak_resident_mib(sink.pid), time.monotonic() + FLUSH_PATIENCE_SECONDS
+    sink.worker.process.send_signal(signal.SIGTERM)
+    while sink.worker.alive():
+        peak_mib = max(peak_mib, peak_resident_mib(sink.pid))
+        if time.monotonic() > deadline:
+            raise sink.failure(f"the worker had not stopped after {FLUSH_PATIENCE_SECONDS} s")
+        time.sleep(0.005)
+    return peak_mib
+
+
+def _record_faults(store: Store, bucket: str, names: list[str], scenario: Scenario) -> list[str]:
+    faults = []
+    if (arrived := count_records(store, bucket, names)) != scenario.records:
+        faults.append(f"{arrived:,} records arrived")
+    if scenario.fits_one_cut and len(names) != scenario.partitions:
+        faults.append(f"one cut should give {scenario.partitions:,} objects")
+    return faults
+
+
+def _key_faults(store: Store, bucket: str, names: list[str], scenario: Scenario) -> list[str]:
+    """Every key must name an object, and the sampled ones must hold their key's last value."""
+    last_records = range(scenario.records - scenario.keys, scenario.records)
+    last_record_of = {scenario.key_of(number).decode(): number for number in last_records}
+    if unmatched := last_record_of.keys() ^ names:
+        return [f"{len(unmatched):,} names are missing or unexpected, such as {min(unmatched)}"]
+
+    def holds_last_value(name: str) -> bool:
+        _, line = decompress(store.read(bucket, name))
+        return line == base64.b64encode(json_values()[last_record_of[name] % len(json_values())])
+
+    sample = random.sample(names, min(SAMPLED_KEYS, len(names)))
+    stale = [name for name in sample if not holds_last_value(name)]
+    return (
+        [f"{len(stale):,} of {len(sample):,} sampled keys lack their last value, such as {stale[0]}"] if stale else []
+    )

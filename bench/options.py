@@ -1,0 +1,79 @@
+"""The benchmark's command line."""
+
+import argparse
+import math
+import shlex
+import shutil
+
+from bench.memory import SCENARIOS
+from bench.tables import CULVERT
+from bench.workloads import WORKLOADS
+
+DESCRIPTION = """Measures Culvert on a Kafka broker and a MinIO server that it starts and stops. A worker's COMMAND is
+given a worker file and a connector file, and must exec the worker, since only that process is measured. The table goes
+to stdout and progress to stderr. The exit status is 1 if a measurement failed or its output was wrong."""
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=DESCRIPTION)
+    modes = parser.add_subparsers(dest="mode", required=True)
+
+    speed = modes.add_parser("speed", help="CPU, throughput, memory, size and start-up, beside any peers")
+    speed.add_argument(
+        "--peer",
+        dest="peers",
+        action="append",
+        default=[],
+        type=_peer,
+        metavar="NAME=COMMAND",
+        help="another worker to measure, such as java=connect-standalone.sh; repeatable",
+    )
+    speed.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), help="the workloads to run")
+    speed.add_argument("--records", type=_count, default=1_000_000, help="in a backlog (default: %(default)s)")
+    speed.add_argument("--warm-up", type=_count, metavar="RECORDS", help="in the unmeasured backlog, if it differs")
+    speed.add_argument("--runs", type=_count, default=1, help="each figure is their median (default: %(default)s)")
+
+    memory = modes.add_parser("memory", help="Culvert's peak memory under a long backlog, many keys, many partitions")
+    memory.add_argument("--only", nargs="+", choices=SCENARIOS, default=list(SCENARIOS), help="the scenarios to run")
+    memory.add_argument("--scale", type=_factor, default=1, help="multiplies the records and keys, for a quick trial")
+    memory.add_argument(
+        "--wait-for-flush", action="store_true", help="wait out the 60 s interval; by default an idle worker is stopped"
+    )
+
+    for mode in (speed, memory):
+        mode.add_argument(
+            "--culvert", type=_command, metavar="COMMAND", help="such as 'target/release/culvert run'; skips the build"
+        )
+
+    options = parser.parse_args()
+    if options.mode == "speed":
+        names = [CULVERT, *(name for name, _ in options.peers)]
+        if len(set(names)) < len(names):
+            speed.error(f"each peer needs a name of its own, other than {CULVERT}")
+    return options
+
+
+def _peer(text: str) -> tuple[str, list[str]]:
+    name, separator, command = text.partition("=")
+    if not (name and separator):
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=COMMAND")
+    return name, _command(command)
+
+
+def _command(text: str) -> list[str]:
+    words = shlex.split(text)
+    if not (words and shutil.which(words[0])):
+        raise argparse.ArgumentTypeError(f"{text!r} does not start with an executable")
+    return words
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def _factor(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+    return float(text)

@@ -1,0 +1,61 @@
+"""Figures as Markdown tables. A measurement that failed is None."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from bench.memory import Memory
+from bench.speed import Speed
+
+CULVERT = "culvert"
+SPEED_COLUMNS = ["Records per CPU-second", "Records per second", "Peak MiB", "Bytes per record", "Seconds to group"]
+MEMORY_COLUMNS = ["Records", "Peak MiB", "Objects", "Smallest bytes", "Median bytes", "Seconds", "Output"]
+
+
+def speed_table(workloads: Mapping[str, Mapping[str, Speed | None]]) -> str:
+    """A row for each workload and worker, and one of Culvert's figures over the best peer's in each column."""
+    rows = [[workload, *row] for workload, workers in workloads.items() for row in _worker_rows(workers)]
+    return _table(["Workload", "Worker"], SPEED_COLUMNS, rows)
+
+
+def memory_table(scenarios: Mapping[str, Memory | None]) -> str:
+    return _table(["Scenario"], MEMORY_COLUMNS, [[name, *_memory_cells(found)] for name, found in scenarios.items()])
+
+
+def _speed_cells(speed: Speed | None) -> list[str]:
+    if speed is None:
+        return ["failed"] * len(SPEED_COLUMNS)
+    return [f"{figure:,.{decimals}f}" for figure, decimals in zip(speed, [0, 0, 1, 1, 2], strict=True)]
+
+
+def _worker_rows(workers: Mapping[str, Speed | None]) -> Iterator[list[str]]:
+    for name, speed in workers.items():
+        yield [name, *_speed_cells(speed)]
+    culvert, peers = workers[CULVERT], [speed for name, speed in workers.items() if name != CULVERT and speed]
+    # A peer that failed might have been the best, so it leaves no ratio.
+    if culvert and peers and all(workers.values()):
+        ratios = [
+            f"{culvert.records_per_cpu_second / max(peer.records_per_cpu_second for peer in peers):.2f}",
+            f"{culvert.records_per_second / max(peer.records_per_second for peer in peers):.2f}",
+            f"{culvert.peak_mib / min(peer.peak_mib for peer in peers):.3f}",
+            f"{culvert.bytes_per_record / min(peer.bytes_per_record for peer in peers):.3f}",
+            f"{culvert.seconds_to_group / min(peer.seconds_to_group for peer in peers):.3f}",
+        ]
+        yield [f"**{CULVERT} / best peer**", *(f"**{ratio}\N{MULTIPLICATION SIGN}**" for ratio in ratios)]
+
+
+def _memory_cells(memory: Memory | None) -> list[str]:
+    if memory is None:
+        return ["failed"] * len(MEMORY_COLUMNS)
+    return [
+        f"{memory.records:,}",
+        f"{memory.peak_mib:,.1f}",
+        f"{memory.objects:,}",
+        f"{memory.smallest_bytes:,}",
+        f"{memory.median_bytes:,.0f}",
+        f"{memory.seconds:.0f}",
+        "; ".join(memory.faults) or "complete",
+    ]
+
+
+def _table(labels: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    alignment = ["---"] * len(labels) + ["---:"] * len(figures)
+    return "\n".join(f"| {' | '.join(row)} |" for row in [[*labels, *figures], alignment, *rows])
