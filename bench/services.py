@@ -43,13 +43,17 @@ def running_services() -> Iterator[Services]:
 
 
 def _warm_coordinator(kafka: Kafka) -> None:
-    """A broker's first group is slow to form, which must not count against the first worker."""
+    """A broker's first group is slow to form, which must not count against the first worker.
+
+    A consumer must be the first to ask: librdkafka's admin client can crash if it lists a group's offsets before the
+    coordinator is up.
+    """
     name = unique_name()
     kafka.create_topic(name)
     kafka.produce([Record(name, b"warm")])
-    kafka.commits(name)
     consumer = Consumer(kafka.client_config | {"group.id": name, "auto.offset.reset": "earliest"})
     consumer.subscribe([name])
     wait_until(lambda: consumer.poll(0.1) is not None, "the broker's first group", interval=0)
     kafka.assignments(name)
+    kafka.commits(name)
     consumer.close()
