@@ -26,7 +26,7 @@ def minio() -> Path:
 def java() -> Path:
     """The Java on the PATH if Kafka can run on it, or else conda-forge's."""
     found = shutil.which("java")
-    if found and _java_version(found) >= 17:
+    if found and float(_java_property(Path(found), "java.specification.version") or 0) >= 17:
         return Path(found)
     return _conda_prefix("jdk", "openjdk=21") / "lib" / "jvm" / "bin" / "java"
 
@@ -36,11 +36,11 @@ def kafka_classpath() -> str:
     return str(_installed(f"kafka-{KAFKA_VERSION}", _fetch_kafka) / "libs" / "*")
 
 
-def _java_version(executable: str) -> int:
-    """The major version, or 0 for a launcher with no runtime behind it."""
+def _java_property(executable: Path, name: str) -> str:
+    """Empty for a launcher with no runtime behind it."""
     report = subprocess.run([executable, "-XshowSettings:properties", "-version"], capture_output=True, text=True)
-    found = re.search(r"java\.specification\.version = (\d+)", report.stderr)
-    return int(found[1]) if found else 0
+    found = re.search(rf" {re.escape(name)} = (.*)", report.stderr)
+    return found[1] if found else ""
 
 
 def _fetch_kafka(folder: Path) -> None:
@@ -54,12 +54,11 @@ def _fetch_kafka(folder: Path) -> None:
         "<project><modelVersion>4.0.0</modelVersion><groupId>culvert</groupId><artifactId>kafka</artifactId>"
         f"<version>1</version><dependencies>{dependencies}</dependencies></project>"
     )
-    # An installed Maven knows the machine's proxies and certificates; conda-forge's does not.
+    # An installed Maven or Java knows the machine's proxies and certificates; conda-forge's does not.
     maven, environment = shutil.which("mvn"), dict(os.environ)
     if maven is None:
-        prefix = _conda_prefix("maven", "maven", "openjdk=21")
-        maven = str(prefix / "bin" / "mvn")
-        environment["JAVA_HOME"] = str(prefix / "lib" / "jvm")
+        maven = str(_conda_prefix("maven", "maven") / "bin" / "mvn")
+        environment["JAVA_HOME"] = _java_property(java(), "java.home")
     goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder / 'libs'}"]
     subprocess.run([maven, "--quiet", "--batch-mode", "--file", pom, *goal], env=environment, check=True)
 
