@@ -3,6 +3,8 @@ use crate::{Field, Schema};
 /// A Connect value. Logical types have variants of their own.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(missing_docs, reason = "the plain variants are Connect's types of the same names")]
+// With a tag of one byte, values are copied in unaligned pieces that stall the CPU's store forwarding.
+#[repr(u64)]
 pub enum Value<'a> {
     Null,
     Boolean(bool),

@@ -8,6 +8,7 @@ mod number;
 mod scanner;
 mod schema;
 mod schemaless;
+mod shapes;
 mod string;
 mod typed;
 mod writer;
@@ -18,7 +19,7 @@ use culvert_record::{Arena, Datum, Schema, Value};
 
 use self::envelope::Envelopes;
 use self::scanner::Scanner;
-use self::schemaless::Shapes;
+use self::shapes::Shapes;
 pub use self::string::write_string;
 use self::typed::Typed;
 use self::writer::{Style, Writer};

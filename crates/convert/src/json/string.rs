@@ -7,13 +7,24 @@ use wide::u8x16;
 
 /// Appends `text` in quotes, with Java's escapes: upper-case hex, and a surrogate pair for each
 /// character beyond U+FFFF.
-#[inline]
+#[inline(always)]
 pub fn write_string(out: &mut Vec<u8>, text: &str) {
+    let bytes = text.as_bytes();
+    let marks = |lanes: [u8; 16]| escaped_on_writing(lanes.into()).to_bitmask();
     out.push(b'"');
-    let plain = length_before(text.as_bytes(), escaped_on_writing);
-    out.extend_from_slice(&text.as_bytes()[..plain]);
-    if plain < text.len() {
-        write_escaped(out, &text[plain..]);
+    match bytes.last_chunk() {
+        // Copying a fixed width, and taking back the excess, saves a call of `memcpy`.
+        None if marks(padded(bytes)) & ((1 << bytes.len()) - 1) == 0 => {
+            let end = out.len() + bytes.len();
+            out.extend_from_slice(&padded(bytes));
+            out.truncate(end);
+        }
+        Some(&last)
+            if bytes.as_chunks().0.iter().fold(marks(last), |all, &chunk| all | marks(chunk)) == 0 =>
+        {
+            out.extend_from_slice(bytes);
+        }
+        _ => write_escaped(out, text),
     }
     out.push(b'"');
 }
@@ -146,7 +157,7 @@ fn length_before(bytes: &[u8], special: impl Fn(u8x16) -> u8x16) -> usize {
 /// Fewer than sixteen bytes, then zeros. Two overlapping loads do what a loop or `memcpy` would,
 /// several times faster.
 #[inline(always)]
-fn padded(bytes: &[u8]) -> [u8; 16] {
+pub(super) fn padded(bytes: &[u8]) -> [u8; 16] {
     let length = bytes.len();
     let number = if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
         u128::from(u64::from_le_bytes(first)) | u128::from(u64::from_le_bytes(last)) << (8 * (length - 8))
