@@ -4,6 +4,9 @@ use bumpalo::Bump;
 
 use crate::Schema;
 
+/// One huge record must not hold its memory for ever.
+const MAX_KEPT_BYTES: usize = 4 << 20;
+
 /// The memory behind one record's values. It dereferences to a [`Bump`].
 #[derive(Default)]
 pub struct Arena {
@@ -21,6 +24,9 @@ impl Arena {
     #[inline]
     pub fn reset(&mut self) {
         self.bump.reset();
+        if self.bump.allocated_bytes() > MAX_KEPT_BYTES {
+            self.bump = Bump::new();
+        }
         if self.schemas.len() > 256 {
             self.schemas = typed_arena::Arena::new();
         }
