@@ -8,6 +8,6 @@ mod sink;
 
 pub use converter::{Converter, ConverterPlugin, Side};
 pub use failure::Failure;
-pub use outage::Outage;
+pub use outage::Outages;
 pub use plugin::{Factory, Plugin, Plugins, factory};
-pub use sink::{CutStart, PartitionId, Resources, Room, SinkConnector, SinkPlugin, SinkTask};
+pub use sink::{CutStart, Resources, Room, SinkConnector, SinkPlugin, SinkTask};

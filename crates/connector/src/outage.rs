@@ -1,54 +1,50 @@
+use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 const REMINDER: Duration = Duration::from_secs(30);
 
-/// Tracks whether one service is down, and logs that once, not for every retry.
-pub struct Outage {
-    service: &'static str,
-    ongoing: Mutex<Option<Ongoing>>,
-}
+/// The services that one task is waiting for. Each outage is logged once, not for every retry.
+#[derive(Clone, Default)]
+pub struct Outages(Arc<Mutex<BTreeMap<&'static str, Outage>>>);
 
-struct Ongoing {
+struct Outage {
     since: Instant,
     logged: Instant,
 }
 
-impl Outage {
-    /// `service` completes "waiting for …".
-    pub const fn of(service: &'static str) -> Self {
-        Self { service, ongoing: Mutex::new(None) }
-    }
-
-    /// Notes a failed attempt.
-    pub fn report(&self, cause: impl Display) {
+impl Outages {
+    /// Notes a failed attempt. `service` completes "waiting for …".
+    pub fn report(&self, service: &'static str, cause: impl Display) {
         let now = Instant::now();
-        match &mut *self.lock() {
-            Some(ongoing) if now < ongoing.logged + REMINDER => {}
-            Some(Ongoing { since, logged }) => {
+        let mut outages = self.lock();
+        match outages.get_mut(service) {
+            Some(outage) if now < outage.logged + REMINDER => {}
+            Some(Outage { since, logged }) => {
                 *logged = now;
-                tracing::warn!(
-                    "still waiting for {} after {} s: {cause}",
-                    self.service,
-                    since.elapsed().as_secs()
-                );
+                tracing::warn!("still waiting for {service} after {} s: {cause}", since.elapsed().as_secs());
             }
-            none => {
-                *none = Some(Ongoing { since: now, logged: now });
-                tracing::warn!("waiting for {}: {cause}", self.service);
+            None => {
+                outages.insert(service, Outage { since: now, logged: now });
+                tracing::warn!("waiting for {service}: {cause}");
             }
         }
     }
 
     /// Notes an attempt that worked.
-    pub fn clear(&self) {
-        if let Some(Ongoing { since, .. }) = self.lock().take() {
-            tracing::info!("{} is back after {:.1} s", self.service, since.elapsed().as_secs_f64());
+    pub fn clear(&self, service: &'static str) {
+        if let Some(Outage { since, .. }) = self.lock().remove(service) {
+            tracing::info!("{service} is back after {:.1} s", since.elapsed().as_secs_f64());
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Option<Ongoing>> {
-        self.ongoing.lock().unwrap_or_else(PoisonError::into_inner)
+    /// One of the services that are down.
+    pub fn any(&self) -> Option<&'static str> {
+        self.lock().keys().next().copied()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<&'static str, Outage>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

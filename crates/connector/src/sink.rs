@@ -7,25 +7,10 @@ use culvert_config::Section;
 use culvert_record::Record;
 use jiff::Timestamp;
 
-use crate::{Failure, Plugin};
+use crate::{Failure, Outages, Plugin};
 
 /// A sink connector class. Its section is the whole connector file.
 pub type SinkPlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SinkConnector>>>;
-
-/// A partition that records come from.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct PartitionId {
-    /// The topic's name.
-    pub topic: Arc<str>,
-    /// The partition's number.
-    pub partition: i32,
-}
-
-impl std::fmt::Display for PartitionId {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "topic {}, partition {}", self.topic, self.partition)
-    }
-}
 
 /// One task's share of the worker.
 #[derive(Clone)]
@@ -38,12 +23,17 @@ pub struct Resources {
     pub spill_dir: PathBuf,
     /// How much may go there.
     pub spill_bytes: u64,
+    /// Where to say what the task is waiting for.
+    pub outages: Outages,
 }
 
 /// A configured sink.
 pub trait SinkConnector: Send + Sync {
     /// Where the first record of `topic` would go, for `check` to show.
     fn sample(&self, topic: &str) -> String;
+
+    /// The memory that a task needs, whatever its share is.
+    fn least_memory_bytes(&self) -> usize;
 
     /// Tries the destination, and writes nothing.
     fn probe(&self, resources: &Resources) -> Result<(), Failure>;
@@ -77,6 +67,9 @@ pub enum Room {
 /// The same records, [`CutStart::time`] and config must give the same output, and publishing it
 /// twice must equal publishing it once: that is how a replay repairs a crash. No call blocks for
 /// longer than its `patience`, since the caller has a consumer group to attend to.
+///
+/// A task waits out outages by itself. A [`Failure::Outage`] from `room` or `publish` says that
+/// the cut is beyond repair, and must be discarded and read again.
 pub trait SinkTask {
     /// Whether [`Record::headers`] is read at all.
     fn reads_headers(&self) -> bool;
@@ -84,9 +77,9 @@ pub trait SinkTask {
     /// Opens a cut. There is none open.
     fn begin(&mut self, start: CutStart);
 
-    /// Adds a record, or fails and leaves the cut as it was. Returns a hash of where the record
-    /// will go, by which a replay is compared with the first attempt.
-    fn put(&mut self, origin: &PartitionId, record: &Record<'_>) -> Result<u64, Failure>;
+    /// Adds a record that was read from `source_topic`, or fails and leaves the cut as it was.
+    /// Returns a hash of where it will go, by which a replay is compared with the first attempt.
+    fn put(&mut self, source_topic: &str, record: &Record<'_>) -> Result<u64, Failure>;
 
     /// Asked before each batch of records.
     fn room(&mut self, now: Timestamp, patience: Duration) -> Result<Room, Failure>;

@@ -1,0 +1,255 @@
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use rdkafka::consumer::Consumer as _;
+use rdkafka::error::RDKafkaErrorCode as Code;
+use rdkafka::{Offset, TopicPartitionList};
+
+use crate::batch::{Batch, Delivery};
+use crate::context::{Context, Rebalance};
+use crate::native::{Client, Queue};
+use crate::subscription::{Subscription, topic_names};
+use crate::{Error, Properties, Topics};
+
+const REQUEST_PATIENCE: Duration = Duration::from_secs(5);
+const PROBE_PATIENCE: Duration = Duration::from_secs(1);
+
+/// A partition of a topic.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Partition {
+    /// The topic's name.
+    pub topic: String,
+    /// The partition's number.
+    pub number: i32,
+}
+
+impl fmt::Display for Partition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "topic {}, partition {}", self.topic, self.number)
+    }
+}
+
+/// What a group has committed for one partition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checkpoint {
+    /// Where reading goes on.
+    pub offset: i64,
+    /// Text that the broker keeps with the offset.
+    pub metadata: String,
+}
+
+/// A member of a consumer group. Its assignment changes only in [`Consumer::rebalance`], so its
+/// owner can finish with a partition first, and never commits for one that has moved on.
+pub struct Consumer {
+    batch: Batch,
+    commit_outcomes: Queue,
+    committing: bool,
+    subscription: Subscription,
+    /// Sorted.
+    partitions: Vec<Partition>,
+    /// Parallel to `partitions`.
+    readings: Vec<Reading>,
+    client: Client,
+}
+
+/// How far reading has moved a partition from where it was put.
+#[derive(Clone, Copy, Default)]
+struct Reading {
+    first_offset: Option<i64>,
+    moved: bool,
+    parked: bool,
+}
+
+impl Consumer {
+    /// Starts to join the group.
+    pub fn new(properties: &Properties, topics: Topics) -> Result<Self, Error> {
+        let client = Arc::new(properties.config().create_with_context(Context::default())?);
+        Ok(Self {
+            batch: Batch::new(&client),
+            commit_outcomes: Queue::new(&client),
+            committing: false,
+            subscription: Subscription::new(topics, properties.metadata_interval()),
+            partitions: Vec::new(),
+            readings: Vec::new(),
+            client,
+        })
+    }
+
+    /// The assignment. A partition's index in it is its *slot*.
+    #[inline]
+    pub fn partitions(&self) -> &[Partition] {
+        &self.partitions
+    }
+
+    /// Attends to the group, which evicts a member that does not. A transient error says that no
+    /// broker can be reached.
+    pub fn attend(&mut self, mut patience: Duration) -> Result<(), Error> {
+        let subscribed = self.subscription.refresh(&self.client);
+        loop {
+            if let Some(Ok(_)) = self.client.poll(std::mem::take(&mut patience)) {
+                return Err(Error::Fatal("librdkafka sent a record to the wrong queue".to_owned()));
+            }
+            if !std::mem::take(&mut self.client.context().notes().called) {
+                break;
+            }
+        }
+        let mut notes = self.client.context().notes();
+        if let Some(fatal) = notes.fatal.take() {
+            return Err(fatal);
+        }
+        // librdkafka says when the brokers go, but not when they return.
+        notes.unreachable.take_if(|_| topic_names(&self.client, PROBE_PATIENCE).is_ok());
+        notes.unreachable.clone().map_or(subscribed, |cause| Err(Error::Transient(cause)))
+    }
+
+    /// Whether the group waits for [`Self::rebalance`]. Nothing more is fetched until then.
+    pub fn must_rebalance(&self) -> bool {
+        !self.client.context().notes().rebalances.is_empty()
+    }
+
+    /// Whether the group has evicted this member, so that others may own its partitions already.
+    pub fn is_evicted(&self) -> bool {
+        self.client.assignment_lost()
+    }
+
+    /// Whether [`Self::commit`] is waiting for an outcome.
+    pub fn is_committing(&self) -> bool {
+        self.committing
+    }
+
+    /// Takes on the assignment that the group has made. Call [`Self::rewind`] before reading on.
+    pub fn rebalance(&mut self) -> Result<(), Error> {
+        assert!(!self.committing, "the commit could be sent under the next generation");
+        self.batch.clear();
+        let mut held: BTreeMap<_, _> = self.partitions.drain(..).zip(self.readings.drain(..)).collect();
+        let rebalances = std::mem::take(&mut self.client.context().notes().rebalances);
+        let outcome = rebalances.iter().try_for_each(|rebalance| {
+            match rebalance {
+                Rebalance::Assign(list) => {
+                    partitions_in(list).for_each(|partition| self.batch.divert(&partition));
+                    held.extend(partitions_in(list).map(|partition| (partition, Reading::default())));
+                }
+                Rebalance::Revoke(list) => {
+                    // A pause would outlast the assignment.
+                    self.client.resume(list)?;
+                    partitions_in(list).for_each(|partition| _ = held.remove(&partition));
+                }
+            }
+            rebalance.carry_out(&self.client)
+        });
+        (self.partitions, self.readings) = held.into_iter().unzip();
+        outcome.map_err(|error| Error::Fatal(format!("cannot take on the group's assignment: {error}")))
+    }
+
+    /// Goes back to the group's checkpoints, and returns them by slot. A partition without one goes
+    /// back to the first record that was read from it.
+    pub fn rewind(&mut self) -> Result<Vec<Option<Checkpoint>>, Error> {
+        self.batch.clear();
+        let checkpoints = self.checkpoints()?;
+        for (slot, checkpoint) in checkpoints.iter().enumerate() {
+            let Reading { first_offset, moved, parked } = self.readings[slot];
+            if moved && let Some(offset) = checkpoint.as_ref().map(|it| it.offset).or(first_offset) {
+                let Partition { topic, number } = &self.partitions[slot];
+                self.client.seek(topic, *number, Offset::Offset(offset), REQUEST_PATIENCE)?;
+            }
+            if parked {
+                self.client.resume(&self.list([slot]))?;
+            }
+            self.readings[slot] = Reading { first_offset, ..Reading::default() };
+        }
+        Ok(checkpoints)
+    }
+
+    /// Stops fetching a partition until the next [`Self::rewind`]. What is in hand is still delivered.
+    pub fn park(&mut self, slot: usize) {
+        if !self.readings[slot].parked {
+            self.readings[slot].parked = self.client.pause(&self.list([slot])).is_ok();
+        }
+    }
+
+    /// Gets more for [`Self::peek`], unless some is left.
+    pub fn fetch(&mut self, patience: Duration) {
+        self.batch.refill(&self.partitions, patience, |slot, message| {
+            let reading = &mut self.readings[slot];
+            reading.moved |= matches!(message.status(), Ok(()) | Err(Code::PartitionEOF));
+            if message.status().is_ok() {
+                reading.first_offset.get_or_insert(message.offset());
+            }
+        });
+    }
+
+    /// The next delivery, which stays the next until [`Self::advance`].
+    #[inline]
+    pub fn peek(&self) -> Option<Delivery<'_>> {
+        self.batch.peek(&self.partitions)
+    }
+
+    /// Moves past one delivery.
+    #[inline]
+    pub fn advance(&mut self) {
+        self.batch.advance();
+    }
+
+    /// Commits checkpoints by slot. While it is pending, call it again with the same ones. A commit
+    /// that fails may still have landed, in whole or in part.
+    pub fn commit(&mut self, checkpoints: &[(usize, Checkpoint)], patience: Duration) -> Poll<Result<(), Error>> {
+        let failed = |code| Error::new(code, format_args!("cannot commit offsets: {code}"));
+        if !self.committing {
+            let mut list = TopicPartitionList::new();
+            for (slot, checkpoint) in checkpoints {
+                let partition = &self.partitions[*slot];
+                let mut entry = list.add_partition(&partition.topic, partition.number);
+                entry.set_offset(Offset::Offset(checkpoint.offset))?;
+                if !checkpoint.metadata.is_empty() {
+                    entry.set_metadata(&checkpoint.metadata);
+                }
+            }
+            self.commit_outcomes.start_commit(&list).map_err(failed)?;
+        }
+        let outcome = self.commit_outcomes.await_commit(patience);
+        self.committing = outcome.is_none();
+        outcome.map_or(Poll::Pending, |outcome| Poll::Ready(outcome.map_err(failed)))
+    }
+
+    fn checkpoints(&self) -> Result<Vec<Option<Checkpoint>>, Error> {
+        let mut checkpoints = vec![None; self.partitions.len()];
+        if checkpoints.is_empty() {
+            return Ok(checkpoints);
+        }
+        let list = self.client.committed_offsets(self.list(0..checkpoints.len()), REQUEST_PATIENCE)?;
+        // librdkafka may reorder the list.
+        for (entry, partition) in list.elements().iter().zip(partitions_in(&list)) {
+            entry.error()?;
+            if let (Ok(slot), Offset::Offset(offset)) = (self.partitions.binary_search(&partition), entry.offset()) {
+                checkpoints[slot] = Some(Checkpoint { offset, metadata: entry.metadata().to_owned() });
+            }
+        }
+        Ok(checkpoints)
+    }
+
+    fn list(&self, slots: impl IntoIterator<Item = usize>) -> TopicPartitionList {
+        let mut list = TopicPartitionList::new();
+        for slot in slots {
+            list.add_partition(&self.partitions[slot].topic, self.partitions[slot].number);
+        }
+        list
+    }
+}
+
+impl Drop for Consumer {
+    /// The client then leaves the group, which takes until its session ends if no broker answers.
+    fn drop(&mut self) {
+        let mut notes = self.client.context().notes();
+        notes.closing = true;
+        for rebalance in notes.rebalances.drain(..) {
+            _ = rebalance.carry_out(&self.client);
+        }
+    }
+}
+
+fn partitions_in(list: &TopicPartitionList) -> impl Iterator<Item = Partition> {
+    list.elements().into_iter().map(|entry| Partition { topic: entry.topic().to_owned(), number: entry.partition() })
+}

@@ -1,0 +1,21 @@
+use rdkafka::mocking::MockCluster;
+use rdkafka::producer::DefaultProducerContext;
+
+use crate::Error;
+
+/// librdkafka's own broker, which runs in this process, listens on loopback and keeps little.
+pub struct MockBroker(MockCluster<'static, DefaultProducerContext>);
+
+impl MockBroker {
+    /// Starts a broker that has one topic.
+    pub fn with_topic(topic: &str, partitions: i32) -> Result<Self, Error> {
+        let cluster = MockCluster::new(1)?;
+        cluster.create_topic(topic, partitions, 1)?;
+        Ok(Self(cluster))
+    }
+
+    /// The value for `bootstrap.servers`.
+    pub fn address(&self) -> String {
+        self.0.bootstrap_servers()
+    }
+}

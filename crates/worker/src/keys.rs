@@ -1,0 +1,76 @@
+//! The key tables of a worker file, and of what all connector files share.
+
+use culvert_config::Kind::{Choice, Ignored, Integer, List, Text};
+use culvert_config::{Key, keys};
+
+keys! {
+    /// The keys of a worker file.
+    pub WORKER;
+    /// The brokers to ask first, as `host:port`.
+    BOOTSTRAP_SERVERS = Key::new("bootstrap.servers", List).default("localhost:9092");
+    /// Only `PLAINTEXT` is supported.
+    SECURITY_PROTOCOL = Key::new("security.protocol", Text).default("PLAINTEXT");
+    /// How long a cut gathers records before it is published, from its first record.
+    FLUSH_INTERVAL = Key::new("offset.flush.interval.ms", Integer(0, i64::MAX)).default("60000");
+    /// How long a stop waits for a service that is down. A task that can make progress is always awaited.
+    GRACE = Key::new("task.shutdown.graceful.timeout.ms", Integer(0, i64::MAX)).default("5000");
+    /// The names of the config providers, each set up under `config.providers.<name>.`.
+    PROVIDERS = Key::new("config.providers", List);
+    /// Which client properties a connector may override. `Principal` allows those for signing in.
+    OVERRIDE_POLICY =
+        Key::new("connector.client.config.override.policy", Choice(&["All", "None", "Principal"])).default("All");
+    /// If it is set, the worker stays up after all its connectors have failed. No REST API is served.
+    LISTENERS = Key::new("listeners", List);
+    /// Refused, since it asks for distributed mode.
+    CONFIG_TOPIC = Key::new("config.storage.topic", Text);
+    /// The memory for buffers, encoders and fetched records, shared equally by all tasks.
+    MEMORY_BYTES = Key::new("culvert.memory.bytes", Integer(16 << 20, i64::MAX)).default("67108864");
+    /// The folder for records that wait and do not fit in memory. Unset, it is the system's temporary folder.
+    SPILL_DIR = Key::new("culvert.spill.dir", Text);
+    /// How much may wait there, shared equally by all tasks. At this size a cut ends early.
+    SPILL_BYTES = Key::new("culvert.spill.bytes", Integer(0, i64::MAX)).default("4294967296");
+    /// A commit is retried for as long as it takes.
+    FLUSH_TIMEOUT = Key::new("offset.flush.timeout.ms", Ignored);
+    /// Sinks keep their offsets in Kafka.
+    OFFSET_FILE = Key::new("offset.storage.file.filename", Ignored);
+    /// Every plug-in is built in.
+    PLUGIN_PATH = Key::new("plugin.path", Ignored);
+    /// Every plug-in is built in.
+    PLUGIN_DISCOVERY = Key::new("plugin.discovery", Ignored);
+}
+
+keys! {
+    /// The keys that choose converters, in a worker file or a connector file.
+    pub CONVERTERS;
+    /// The class that reads keys. Its own keys start with `key.converter.`, and come from the file that names it.
+    KEY_CONVERTER = Key::new("key.converter", Text);
+    /// The class that reads values, likewise.
+    VALUE_CONVERTER = Key::new("value.converter", Text);
+    /// The class that reads header values, likewise. `SimpleHeaderConverter` if neither file names one.
+    HEADER_CONVERTER = Key::new("header.converter", Text);
+}
+
+keys! {
+    /// The keys of every connector file.
+    pub CONNECTOR;
+    /// Unique in a worker. A sink's consumer group is `connect-<name>`.
+    NAME = Key::new("name", Text).required();
+    /// The connector's class.
+    CLASS = Key::new("connector.class", Text).required();
+    /// The number of tasks. Each has a thread, a consumer and its share of the partitions.
+    TASKS = Key::new("tasks.max", Integer(1, 1024)).default("1");
+    /// The topics to read. Set this or `topics.regex`.
+    TOPICS = Key::new("topics", List);
+    /// Reads every topic whose whole name matches, also those that appear later.
+    TOPICS_REGEX = Key::new("topics.regex", Text);
+    /// Refused unless it is empty.
+    TRANSFORMS = Key::new("transforms", List);
+    /// `none` stops the task at a record that it cannot handle.
+    TOLERANCE = Key::new("errors.tolerance", Choice(&["none"])).default("none");
+    /// Refused unless it is empty.
+    DEAD_LETTER_TOPIC = Key::new("errors.deadletterqueue.topic.name", Text);
+    /// A connector never has more tasks than `tasks.max`.
+    TASKS_ENFORCE = Key::new("tasks.max.enforce", Ignored);
+    /// Providers are read once, at the start.
+    RELOAD = Key::new("config.action.reload", Ignored);
+}
