@@ -46,7 +46,12 @@ impl Batch {
 
     /// Fetches, once all that is in hand has been read. `partitions` is sorted. `on_run` is told of
     /// the first message in each run from one partition.
-    pub fn refill(&mut self, partitions: &[Partition], patience: Duration, mut on_run: impl FnMut(usize, &Message)) {
+    pub fn refill(
+        &mut self,
+        partitions: &[Partition],
+        patience: Duration,
+        mut on_run: impl FnMut(usize, &Message),
+    ) {
         if self.position < self.slots.len() {
             return;
         }
@@ -54,7 +59,8 @@ impl Batch {
         // Waiting for a full batch would let the fetcher refill the queue meanwhile, past its byte limit.
         self.queue.take(1, patience);
         self.queue.take(MOST_MESSAGES - 1, Duration::ZERO);
-        let same_run = |a: &Message, b: &Message| a.source() == b.source() && a.status().is_ok() && b.status().is_ok();
+        let same_run =
+            |a: &Message, b: &Message| a.source() == b.source() && a.status().is_ok() && b.status().is_ok();
         for run in self.queue.messages().chunk_by(same_run) {
             let wanted = (run[0].topic(), run[0].source().1);
             let slot = partitions.binary_search_by_key(&wanted, |it| (Some(&it.topic), it.number)).ok();

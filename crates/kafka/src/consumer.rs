@@ -195,7 +195,11 @@ impl Consumer {
 
     /// Commits checkpoints by slot. While it is pending, call it again with the same ones. A commit
     /// that fails may still have landed, in whole or in part.
-    pub fn commit(&mut self, checkpoints: &[(usize, Checkpoint)], patience: Duration) -> Poll<Result<(), Error>> {
+    pub fn commit(
+        &mut self,
+        checkpoints: &[(usize, Checkpoint)],
+        patience: Duration,
+    ) -> Poll<Result<(), Error>> {
         let failed = |code| Error::new(code, format_args!("cannot commit offsets: {code}"));
         if !self.committing {
             let mut list = TopicPartitionList::new();
@@ -223,7 +227,9 @@ impl Consumer {
         // librdkafka may reorder the list.
         for (entry, partition) in list.elements().iter().zip(partitions_in(&list)) {
             entry.error()?;
-            if let (Ok(slot), Offset::Offset(offset)) = (self.partitions.binary_search(&partition), entry.offset()) {
+            if let (Ok(slot), Offset::Offset(offset)) =
+                (self.partitions.binary_search(&partition), entry.offset())
+            {
                 checkpoints[slot] = Some(Checkpoint { offset, metadata: entry.metadata().to_owned() });
             }
         }
@@ -251,5 +257,7 @@ impl Drop for Consumer {
 }
 
 fn partitions_in(list: &TopicPartitionList) -> impl Iterator<Item = Partition> {
-    list.elements().into_iter().map(|entry| Partition { topic: entry.topic().to_owned(), number: entry.partition() })
+    list.elements()
+        .into_iter()
+        .map(|entry| Partition { topic: entry.topic().to_owned(), number: entry.partition() })
 }

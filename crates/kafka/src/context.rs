@@ -67,7 +67,9 @@ impl ClientContext for Context {
             Code::BrokerTransportFailure | Code::Resolve | Code::OperationTimedOut => {
                 reason.clone_into(&mut notes.last_broker_error);
             }
-            Code::AllBrokersDown if notes.last_broker_error.is_empty() => notes.unreachable = Some(reason.to_owned()),
+            Code::AllBrokersDown if notes.last_broker_error.is_empty() => {
+                notes.unreachable = Some(reason.to_owned())
+            }
             Code::AllBrokersDown => notes.unreachable = Some(notes.last_broker_error.clone()),
             code => match Error::new(code, reason) {
                 Error::Transient(text) => tracing::warn!("{text}"),

@@ -14,9 +14,9 @@ pub enum Error {
 impl Error {
     pub(crate) fn new(code: Code, detail: impl std::fmt::Display) -> Self {
         let fix = match code {
-            Code::TopicAuthorizationFailed | Code::GroupAuthorizationFailed | Code::ClusterAuthorizationFailed => {
-                "grant this client the permission"
-            }
+            Code::TopicAuthorizationFailed
+            | Code::GroupAuthorizationFailed
+            | Code::ClusterAuthorizationFailed => "grant this client the permission",
             Code::Authentication | Code::SaslAuthenticationFailed => "check the client's credentials",
             // librdkafka skips what it cannot decode, so going on would lose records.
             Code::BadMessage | Code::BadCompression | Code::NotImplemented | Code::InvalidMessage => {

@@ -68,7 +68,13 @@ impl Queue {
     pub fn start_commit(&self, offsets: &TopicPartitionList) -> Result<(), Code> {
         // SAFETY: all three are alive, and librdkafka copies the list.
         check(unsafe {
-            rd::rd_kafka_commit_queue(self.client_ptr(), offsets.ptr(), self.raw.as_ptr(), None, ptr::null_mut())
+            rd::rd_kafka_commit_queue(
+                self.client_ptr(),
+                offsets.ptr(),
+                self.raw.as_ptr(),
+                None,
+                ptr::null_mut(),
+            )
         })
     }
 
@@ -78,9 +84,9 @@ impl Queue {
         unsafe {
             let event = NonNull::new(rd::rd_kafka_queue_poll(self.raw.as_ptr(), millis(patience)))?.as_ptr();
             let list = rd::rd_kafka_event_topic_partition_list(event).as_ref();
-            let partitions = list.filter(|list| list.cnt > 0).map_or(&[][..], |list| {
-                std::slice::from_raw_parts(list.elems, list.cnt as usize)
-            });
+            let partitions = list
+                .filter(|list| list.cnt > 0)
+                .map_or(&[][..], |list| std::slice::from_raw_parts(list.elems, list.cnt as usize));
             let outcome = check(rd::rd_kafka_event_error(event))
                 .and_then(|()| partitions.iter().try_for_each(|partition| check(partition.err)));
             rd::rd_kafka_event_destroy(event);

@@ -40,7 +40,8 @@ impl Producer {
     /// Queues a record. It is pending, and not queued, if there was no room within `patience`.
     pub fn send(&self, outgoing: Outgoing<'_>, patience: Duration) -> Poll<Result<(), Error>> {
         let Outgoing { topic, key, value, timestamp, headers } = outgoing;
-        let add = |all: OwnedHeaders, &(key, value): &(&str, Option<&[u8]>)| all.insert(Header { key, value });
+        let add =
+            |all: OwnedHeaders, &(key, value): &(&str, Option<&[u8]>)| all.insert(Header { key, value });
         let headers = (!headers.is_empty()).then(|| headers.iter().fold(OwnedHeaders::new(), add));
         let record = BaseRecord { key, payload: value, timestamp, headers, ..BaseRecord::to(topic) };
         match self.0.send(record) {
@@ -58,7 +59,9 @@ impl Producer {
         if self.0.flush(patience).is_err() {
             return Poll::Pending;
         }
-        Poll::Ready(self.0.context().0.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err))
+        Poll::Ready(
+            self.0.context().0.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err),
+        )
     }
 }
 
@@ -79,7 +82,8 @@ impl ProducerContext for FirstFailure {
     fn delivery(&self, result: &DeliveryResult<'_>, (): ()) {
         if let Err((error, message)) = result {
             let code = error.rdkafka_error_code().unwrap_or(Code::Unknown);
-            let failure = || Error::new(code, format_args!("cannot write to topic {}: {code}", message.topic()));
+            let failure =
+                || Error::new(code, format_args!("cannot write to topic {}: {code}", message.topic()));
             self.0.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(failure);
         }
     }

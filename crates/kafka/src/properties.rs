@@ -59,7 +59,10 @@ const COMMON: &[(&str, Rule)] = &[
     ("request.timeout.ms", To("socket.timeout.ms", within::<10, 300_000>)),
     ("retry.backoff.ms", To("retry.backoff.ms", within::<1, 300_000>)),
     ("retry.backoff.max.ms", To("retry.backoff.max.ms", within::<1, 300_000>)),
-    ("socket.connection.setup.timeout.ms", To("socket.connection.setup.timeout.ms", within::<1000, 3_600_000>)),
+    (
+        "socket.connection.setup.timeout.ms",
+        To("socket.connection.setup.timeout.ms", within::<1000, 3_600_000>),
+    ),
     ("socket.connection.setup.timeout.max.ms", Moot),
     ("enable.metrics.push", Same),
     ("default.api.timeout.ms", Moot),
@@ -173,7 +176,10 @@ impl Properties {
                         }
                         None => {
                             let known = nearest(name, rules().map(|(java, _)| *java)).unwrap_or_default();
-                            warn(&format!("unknown key, ignored; did you mean `{}`?", section.full_name(known)));
+                            warn(&format!(
+                                "unknown key, ignored; did you mean `{}`?",
+                                section.full_name(known)
+                            ));
                         }
                     }
                     continue;
@@ -216,9 +222,12 @@ impl Properties {
     }
 
     pub(crate) fn config(&self) -> ClientConfig {
-        let mut config: ClientConfig = self.0.iter().map(|(key, value)| (key.to_string(), value.clone())).collect();
+        let mut config: ClientConfig =
+            self.0.iter().map(|(key, value)| (key.to_string(), value.clone())).collect();
         // Java's default. The newer protocol has its assignor on the broker.
-        if self.get("group.protocol") == Some("classic") && self.get("partition.assignment.strategy").is_none() {
+        if self.get("group.protocol") == Some("classic")
+            && self.get("partition.assignment.strategy").is_none()
+        {
             config.set("partition.assignment.strategy", "range");
         }
         config.set_log_level(rdkafka::config::RDKafkaLogLevel::Warning);
@@ -235,8 +244,10 @@ fn accepted(key: &str, value: String) -> Result<String, String> {
 
 fn servers(list: &str) -> Result<String, String> {
     let items = list.split(',').map(str::trim).filter(|item| !item.is_empty());
-    let addresses: Vec<_> = items.map(|item| item.split_once("://").map_or(item, |(_, address)| address)).collect();
-    let has_port = |address: &&str| address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let addresses: Vec<_> =
+        items.map(|item| item.split_once("://").map_or(item, |(_, address)| address)).collect();
+    let has_port =
+        |address: &&str| address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
     if addresses.is_empty() || !addresses.iter().all(has_port) {
         return Err(format!("`{list}` is not a list of host:port"));
     }
@@ -310,7 +321,8 @@ mod tests {
     use super::*;
 
     fn translate(entries: &[(&str, &str)]) -> (Properties, Vec<String>) {
-        let config = Config::new(Settings::new("w", entries.iter().map(|(key, it)| (format!("consumer.{key}"), *it))));
+        let config =
+            Config::new(Settings::new("w", entries.iter().map(|(key, it)| (format!("consumer.{key}"), *it))));
         let properties = Properties::translate(Role::Consumer, &config.root().within("consumer"));
         (properties, config.finish().iter().map(Finding::to_string).collect())
     }

@@ -68,7 +68,8 @@ impl Subscription {
 
 /// Connects, and lists the cluster's topics. It joins no group and creates nothing.
 pub fn list_topics(properties: &Properties) -> Result<Vec<String>, Error> {
-    let client: BaseConsumer<Context> = properties.config().remove("group.id").create_with_context(Context::default())?;
+    let client: BaseConsumer<Context> =
+        properties.config().remove("group.id").create_with_context(Context::default())?;
     topic_names(&client, METADATA_PATIENCE)
 }
 

@@ -97,13 +97,16 @@ fn topics(file: &Section<'_>) -> Option<Topics> {
     let names = file.list(&keys::TOPICS);
     let has_pattern = file.text(&keys::TOPICS_REGEX).is_some_and(|pattern| !pattern.is_empty());
     let is_legal = |it: char| it.is_ascii_alphanumeric() || matches!(it, '.' | '_' | '-');
-    let problem = match (names.iter().find(|name| !name.chars().all(is_legal)), names.is_empty(), has_pattern) {
+    let problem = match (names.iter().find(|name| !name.chars().all(is_legal)), names.is_empty(), has_pattern)
+    {
         (None, false, false) => return Some(Topics::Named(names.into_iter().map(str::to_owned).collect())),
         (None, true, true) => {
             let whole = |pattern| Regex::new(pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$")));
             return file.parse(&keys::TOPICS_REGEX, whole).map(Topics::Matching);
         }
-        (Some(name), ..) => format!("`{name}` is not a topic's name; put commas between names, and use no quotes"),
+        (Some(name), ..) => {
+            format!("`{name}` is not a topic's name; put commas between names, and use no quotes")
+        }
         _ => "set exactly one of `topics` and `topics.regex`".to_owned(),
     };
     file.error(&keys::TOPICS, problem);

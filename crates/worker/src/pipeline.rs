@@ -37,7 +37,8 @@ impl Converters {
             let section = file.within(key.name);
             if !file.is_set(key) {
                 for (name, _) in section.claim_all() {
-                    let reason = format_args!("ignored, as in Java, since this file does not set `{}`", key.name);
+                    let reason =
+                        format_args!("ignored, as in Java, since this file does not set `{}`", key.name);
                     section.report(Severity::Warning, name, reason);
                 }
                 return Choice::Unset;
@@ -49,7 +50,8 @@ impl Converters {
             section.declare(plugin.keys);
             let class = plugin.class.rsplit('.').next().unwrap_or_default();
             let label = format!("{} ({class}, from {})", key.name, file.origin());
-            (plugin.configure)(&section, side).map_or(Choice::Faulty, |factory| Choice::Made(Chosen { factory, label }))
+            (plugin.configure)(&section, side)
+                .map_or(Choice::Faulty, |factory| Choice::Made(Chosen { factory, label }))
         }))
     }
 }
@@ -64,9 +66,14 @@ impl PipelinePlan {
     /// Each converter comes whole from one file: the connector's, or else the worker's.
     pub fn new(file: &Section<'_>, own: Converters, worker: &Converters, plugins: &Plugins) -> Option<Self> {
         let defaults = [(keys::HEADER_CONVERTER.name, "SimpleHeaderConverter")];
-        let defaults = Converters::read(&Config::new(Settings::new("the defaults", defaults)).root(), plugins);
+        let defaults =
+            Converters::read(&Config::new(Settings::new("the defaults", defaults)).root(), plugins);
         let [key, value, header] = [0, 1, 2].map(|side| {
-            match [&own, worker, &defaults].map(|it| &it.0[side]).into_iter().find(|it| !matches!(it, Choice::Unset)) {
+            match [&own, worker, &defaults]
+                .map(|it| &it.0[side])
+                .into_iter()
+                .find(|it| !matches!(it, Choice::Unset))
+            {
                 Some(Choice::Made(chosen)) => return Some(chosen.clone()),
                 Some(_) => {}
                 None => file.error(SIDES[side].1, "set this key here, or in the worker file"),
@@ -111,14 +118,22 @@ impl Pipeline {
             timestamp: message.timestamp(),
             key: self.key.read(topic, message.key(), arena)?,
             value: self.value.read(topic, message.value(), arena)?,
-            headers: self.header.as_mut().map_or(Ok(&[][..]), |stage| stage.read_headers(topic, message, arena))?,
+            headers: self
+                .header
+                .as_mut()
+                .map_or(Ok(&[][..]), |stage| stage.read_headers(topic, message, arena))?,
         })
     }
 }
 
 impl Stage {
     #[inline]
-    fn read<'a>(&mut self, topic: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
+    fn read<'a>(
+        &mut self,
+        topic: &str,
+        bytes: Option<&'a [u8]>,
+        arena: &'a Arena,
+    ) -> Result<Datum<'a>, Failure> {
         self.converter.read(topic, bytes, arena).map_err(|failure| failure.at(&self.label))
     }
 

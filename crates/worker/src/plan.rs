@@ -20,12 +20,17 @@ impl Plan {
             Ok(settings) => with_providers(settings),
             Err(finding) => return (None, vec![finding]),
         };
-        let mut plan = Self { settings: WorkerSettings::read(&config.root(), plugins), connectors: Vec::new() };
+        let mut plan =
+            Self { settings: WorkerSettings::read(&config.root(), plugins), connectors: Vec::new() };
         let mut findings = config.finish();
         let worker_is_sound = !findings.iter().any(Finding::is_error);
         for path in connectors {
             match load_connector(path) {
-                Ok(file) => findings.extend(plan.add(Config::new(file.settings).resolve(&providers), file.starts, plugins)),
+                Ok(file) => findings.extend(plan.add(
+                    Config::new(file.settings).resolve(&providers),
+                    file.starts,
+                    plugins,
+                )),
                 Err(finding) => findings.push(finding),
             }
         }
@@ -59,8 +64,12 @@ impl Plan {
     fn add(&mut self, config: Config, starts: bool, plugins: &Plugins) -> Vec<Finding> {
         let file = config.root();
         let connector = Connector::read(&file, &self.settings, plugins);
-        if let Some(twin) = self.connectors.iter().find(|other| Some(&*other.name) == file.text(&keys::NAME)) {
-            file.error(&keys::NAME, format_args!("{} has this name too; each connector needs its own", twin.origin));
+        if let Some(twin) = self.connectors.iter().find(|other| Some(&*other.name) == file.text(&keys::NAME))
+        {
+            file.error(
+                &keys::NAME,
+                format_args!("{} has this name too; each connector needs its own", twin.origin),
+            );
         }
         if !starts {
             file.report(Severity::Warning, "initial_state", "the connector is not started");

@@ -27,14 +27,18 @@ impl WorkerSettings {
         file.declare(keys::WORKER);
         let is_set = |key| file.text(key).is_some_and(|text| !text.is_empty());
         if is_set(&keys::CONFIG_TOPIC) {
-            file.error(&keys::CONFIG_TOPIC, "distributed mode is not supported; remove this key to run standalone");
+            file.error(
+                &keys::CONFIG_TOPIC,
+                "distributed mode is not supported; remove this key to run standalone",
+            );
         }
         if is_set(&keys::LISTENERS) {
             file.warn(&keys::LISTENERS, "no REST API is served");
         }
         let spill_dir = file.text(&keys::SPILL_DIR).map_or_else(std::env::temp_dir, PathBuf::from);
         if !spill_dir.is_dir() {
-            let message = format_args!("{} is not a folder, so cuts will end when memory is full", spill_dir.display());
+            let message =
+                format_args!("{} is not a folder, so cuts will end when memory is full", spill_dir.display());
             file.warn(&keys::SPILL_DIR, message);
         }
         let shared = [&keys::BOOTSTRAP_SERVERS, &keys::SECURITY_PROTOCOL];

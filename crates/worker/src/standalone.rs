@@ -88,37 +88,57 @@ impl Standalone {
     pub fn wait(mut self) -> Ending {
         let ending = self.serve().unwrap_or_else(|| self.drain());
         let deadline = Instant::now() + self.grace;
-        while Instant::now() < deadline && self.running.is_empty() && !self.threads.iter().all(JoinHandle::is_finished) {
+        while Instant::now() < deadline
+            && self.running.is_empty()
+            && !self.threads.iter().all(JoinHandle::is_finished)
+        {
             thread::sleep(TICK);
         }
         ending
     }
 
-    fn spawn(&mut self, plan: &Plan, connector: &Connector, number: usize, resources: Resources) -> std::io::Result<()> {
+    fn spawn(
+        &mut self,
+        plan: &Plan,
+        connector: &Connector,
+        number: usize,
+        resources: Resources,
+    ) -> std::io::Result<()> {
         let index = self.threads.len();
         self.running.insert(index, resources.outages.clone());
         let span = tracing::error_span!("task", connector = %connector.name, number);
         let Stopper { requested, events } = self.stopper();
-        let (sink, pipeline, topics) = (connector.sink.clone(), connector.pipeline.clone(), connector.topics.clone());
+        let (sink, pipeline, topics) =
+            (connector.sink.clone(), connector.pipeline.clone(), connector.topics.clone());
         let properties = connector.consumer(number, plan.consumer_memory_bytes());
         let flush_interval = plan.settings.flush_interval;
         let build = move || {
-            let consumer = Consumer::new(&properties, topics).map_err(|error| Failure::Config(error.to_string()))?;
+            let consumer =
+                Consumer::new(&properties, topics).map_err(|error| Failure::Config(error.to_string()))?;
             let outages = resources.outages.clone();
             let sink = sink.task(resources)?;
-            Ok(Task::new(consumer, pipeline.build(sink.reads_headers()), sink, outages, requested, flush_interval))
+            Ok(Task::new(
+                consumer,
+                pipeline.build(sink.reads_headers()),
+                sink,
+                outages,
+                requested,
+                flush_interval,
+            ))
         };
         let run = move || {
             let _span = span.enter();
             // The end is reported before the task is dropped, since leaving the group can take long.
             let mut task = None;
-            let outcome = catch_unwind(AssertUnwindSafe(|| -> Result<(), Failure> { task.insert(build()?).run() }));
+            let outcome =
+                catch_unwind(AssertUnwindSafe(|| -> Result<(), Failure> { task.insert(build()?).run() }));
             if let Ok(Err(failure)) = &outcome {
                 tracing::error!("the task has failed: {failure}");
             }
             _ = events.send(Event::Ended { task: index, cleanly: matches!(outcome, Ok(Ok(()))) });
         };
-        self.threads.push(thread::Builder::new().name(format!("task-{index}")).stack_size(STACK_BYTES).spawn(run)?);
+        self.threads
+            .push(thread::Builder::new().name(format!("task-{index}")).stack_size(STACK_BYTES).spawn(run)?);
         Ok(())
     }
 
@@ -147,7 +167,9 @@ impl Standalone {
             }
             let awaited: Option<Vec<_>> = self.running.values().map(Outages::any).collect();
             if let Some([service, ..]) = awaited.as_deref().filter(|_| started.elapsed() > self.grace) {
-                tracing::error!("gave up waiting for {service}; nothing is lost, and the next start finishes the cut");
+                tracing::error!(
+                    "gave up waiting for {service}; nothing is lost, and the next start finishes the cut"
+                );
                 return Ending::Failed;
             }
         }

@@ -126,7 +126,9 @@ impl Task {
             return Ok(());
         };
         let partitions = self.consumer.partitions();
-        self.protocol.acquired(&checkpoints).map_err(|(slot, cause)| Failure::Config(cause).at(&partitions[slot]))?;
+        self.protocol
+            .acquired(&checkpoints)
+            .map_err(|(slot, cause)| Failure::Config(cause).at(&partitions[slot]))?;
         for (slot, first, last) in self.protocol.replayed() {
             tracing::info!("replaying {}, offsets {first} to {last}", partitions[slot]);
         }
@@ -158,9 +160,11 @@ impl Task {
                 Delivery::Record { slot, message } => match self.protocol.offer(slot, message.offset()) {
                     Admission::Take => {
                         let (partition, offset) = (&self.consumer.partitions()[slot], message.offset());
-                        let located = |failure: Failure| failure.at(format_args!("{partition}, offset {offset}"));
+                        let located =
+                            |failure: Failure| failure.at(format_args!("{partition}, offset {offset}"));
                         self.arena.reset();
-                        let record = self.pipeline.convert(partition, message, &self.arena).map_err(located)?;
+                        let record =
+                            self.pipeline.convert(partition, message, &self.arena).map_err(located)?;
                         if let Some(start) = self.protocol.open(now) {
                             self.sink.begin(start);
                             self.opened = Some(Instant::now());
@@ -182,7 +186,9 @@ impl Task {
 
     /// A commit that fails may have landed, so it is repeated unchanged, or else all is dropped.
     fn commit(&mut self) -> Result<(), Failure> {
-        let Poll::Ready(outcome) = self.consumer.commit(&self.protocol.checkpoints(), TICK) else { return Ok(()) };
+        let Poll::Ready(outcome) = self.consumer.commit(&self.protocol.checkpoints(), TICK) else {
+            return Ok(());
+        };
         if self.survive(COORDINATOR, outcome)?.is_none() {
             if self.consumer.must_rebalance() {
                 self.abandon();
@@ -220,7 +226,11 @@ impl Task {
     }
 
     /// `None` if the call is worth repeating.
-    fn survive<T>(&self, service: &'static str, outcome: Result<T, kafka::Error>) -> Result<Option<T>, Failure> {
+    fn survive<T>(
+        &self,
+        service: &'static str,
+        outcome: Result<T, kafka::Error>,
+    ) -> Result<Option<T>, Failure> {
         match outcome {
             Ok(value) => {
                 self.outages.clear(service);

@@ -98,7 +98,8 @@ impl Protocol {
             }
         }
         let replay = pins.iter().flatten().map(|(_, pin)| pin.time).min();
-        let share = |(start, pin): (i64, Pin)| (Some(pin.time) == replay).then(|| Share::new(start, Some(pin)));
+        let share =
+            |(start, pin): (i64, Pin)| (Some(pin.time) == replay).then(|| Share::new(start, Some(pin)));
         let shares = pins.into_iter().map(|pin| pin.and_then(share)).collect();
         *self = Self { step: Step::Fill, shares, time: None, replay };
         Ok(())
@@ -198,7 +199,9 @@ impl Protocol {
             Step::Pin => self.step = Step::Publish,
             Step::Publish => self.step = Step::Release,
             Step::Release if self.is_replay() => *self = Self::default(),
-            Step::Release => *self = Self { step: Step::Fill, shares: vec![None; self.shares.len()], ..Self::default() },
+            Step::Release => {
+                *self = Self { step: Step::Fill, shares: vec![None; self.shares.len()], ..Self::default() }
+            }
         }
     }
 

@@ -26,7 +26,9 @@ impl Pin {
             return Ok(None);
         }
         Self::parse(metadata).map(Some).ok_or_else(|| {
-            format!("the group holds the pin {metadata:?}; run the release that wrote it until it stops cleanly")
+            format!(
+                "the group holds the pin {metadata:?}; run the release that wrote it until it stops cleanly"
+            )
         })
     }
 

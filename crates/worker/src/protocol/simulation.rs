@@ -73,8 +73,10 @@ impl World {
     fn step(&mut self, worker: &mut Worker, faults: bool) {
         match worker.protocol.step() {
             Step::Acquire => {
-                let checkpoints: Vec<_> = worker.partitions.iter().map(|&it| self.checkpoints[it].clone()).collect();
-                worker.positions = checkpoints.iter().map(|it| it.as_ref().map_or(0, |it| it.offset)).collect();
+                let checkpoints: Vec<_> =
+                    worker.partitions.iter().map(|&it| self.checkpoints[it].clone()).collect();
+                worker.positions =
+                    checkpoints.iter().map(|it| it.as_ref().map_or(0, |it| it.offset)).collect();
                 worker.protocol.acquired(&checkpoints).unwrap();
             }
             Step::Fill if worker.partitions.is_empty() || self.rng.u8(..12) == 0 => worker.protocol.seal(),
@@ -96,7 +98,8 @@ impl World {
     fn deliver(&mut self, worker: &mut Worker) {
         let slot = self.rng.usize(..worker.partitions.len());
         let partition = worker.partitions[slot];
-        let Some(&offset) = self.logs[partition].iter().find(|&&offset| offset >= worker.positions[slot]) else {
+        let Some(&offset) = self.logs[partition].iter().find(|&&offset| offset >= worker.positions[slot])
+        else {
             return worker.protocol.reached(slot, worker.positions[slot]);
         };
         match worker.protocol.offer(slot, offset) {
@@ -107,10 +110,12 @@ impl World {
                     worker.hour = start.time.as_second() / 3600;
                 }
                 let latest = worker.objects.iter().rposition(|((of, ..), _)| *of == partition);
-                let index = latest.filter(|&it| worker.objects[it].1.len() < RECORDS_IN_AN_OBJECT).unwrap_or_else(|| {
-                    worker.objects.push(((partition, worker.hour, offset), Vec::new()));
-                    worker.objects.len() - 1
-                });
+                let index = latest
+                    .filter(|&it| worker.objects[it].1.len() < RECORDS_IN_AN_OBJECT)
+                    .unwrap_or_else(|| {
+                        worker.objects.push(((partition, worker.hour, offset), Vec::new()));
+                        worker.objects.len() - 1
+                    });
                 let ((_, hour, head), offsets) = &mut worker.objects[index];
                 offsets.push(offset);
                 worker.protocol.took(slot, offset, (*hour << 32 | *head) as u64);
@@ -131,7 +136,8 @@ impl World {
     fn holds(&self) -> bool {
         (0..PARTITIONS).all(|partition| {
             let committed = self.checkpoints[partition].as_ref().map_or(0, |it| it.offset);
-            let below = |offsets: &[i64]| offsets.iter().copied().filter(|&it| it < committed).collect::<Vec<_>>();
+            let below =
+                |offsets: &[i64]| offsets.iter().copied().filter(|&it| it < committed).collect::<Vec<_>>();
             below(&self.stored(partition)) == below(&self.logs[partition])
         })
     }
