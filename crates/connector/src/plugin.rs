@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use culvert_config::{Key, Section, class_matches};
 
-use crate::{ConverterPlugin, SinkPlugin};
+use crate::{ConverterPlugin, PredicatePlugin, SinkPlugin, TransformPlugin};
 
 /// A replacement for one Java class.
 pub struct Plugin<Configure> {
@@ -32,6 +32,10 @@ pub struct Plugins {
     pub sinks: &'static [&'static SinkPlugin],
     /// The choices for `key.converter`, `value.converter` and `header.converter`.
     pub converters: &'static [&'static ConverterPlugin],
+    /// The choices for `transforms.<alias>.type`.
+    pub transforms: &'static [&'static TransformPlugin],
+    /// The choices for `predicates.<alias>.type`.
+    pub predicates: &'static [&'static PredicatePlugin],
 }
 
 /// Makes an instance for each task, so that caches need no locks.

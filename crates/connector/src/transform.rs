@@ -1,0 +1,36 @@
+use culvert_config::Section;
+use culvert_record::{Arena, Record};
+
+use crate::{Factory, Failure, Plugin};
+
+/// A transform class. Its section is `transforms.<alias>.`.
+pub type TransformPlugin = Plugin<fn(&Section<'_>) -> Option<Factory<dyn Transform>>>;
+
+/// A predicate class. Its section is `predicates.<alias>.`.
+pub type PredicatePlugin = Plugin<fn(&Section<'_>) -> Option<Factory<dyn Predicate>>>;
+
+/// What becomes of a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It goes on.
+    Keep,
+    /// It is filtered out.
+    Drop,
+}
+
+/// Changes records one by one. The result depends on the record alone, so that a replay repeats it.
+pub trait Transform {
+    /// Changes `record` in place. After a failure, the record is in no particular state.
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure>;
+}
+
+/// Chooses the records that a transform applies to.
+pub trait Predicate {
+    /// Whether [`Record::headers`] is read. They are converted only if something looks at them.
+    fn reads_headers(&self) -> bool {
+        false
+    }
+
+    /// Whether it holds for `record`.
+    fn test(&mut self, record: &Record<'_>) -> bool;
+}
