@@ -1,0 +1,27 @@
+//! Avro schemas and binary data, as Connect values, with the mapping of Confluent's converter.
+//!
+//! To write, a [`Translator`] turns Connect schemas into an [`AvroSchema`], and an [`Encoder`] is
+//! compiled for the pair.
+//!
+//! ```
+//! use culvert_avro::{AvroSchema, Encoder, Options};
+//! use culvert_record::{Definition, Schema, Type, Value};
+//!
+//! let schema = Schema::from(Definition::new(Type::String).optional());
+//! let avro = AvroSchema::from_connect(Some(&schema), Options::default())?;
+//! assert_eq!(avro.to_string(), r#"["null","string"]"#);
+//!
+//! let mut bytes = Vec::new();
+//! Encoder::new(Some(&schema), &avro, avro.root(), Options::default())?.encode(Value::String("a"), &mut bytes)?;
+//! assert_eq!(bytes, [2, 2, b'a']);
+//! # Ok::<(), culvert_connector::Failure>(())
+//! ```
+
+mod options;
+mod schema;
+mod vocabulary;
+mod write;
+
+pub use options::{KEYS, Options};
+pub use schema::{AvroSchema, Enum, Field, Fixed, Id, Kind, LogicalType, Name, Node, Properties, Record};
+pub use write::{Encoder, Translator, write_bytes, write_long};

@@ -1,0 +1,105 @@
+//! A Connect schema's attributes, as the JSON that an Avro schema holds.
+
+use bumpalo::Bump;
+use culvert_record::{Definition, Logical, Type, Value, java};
+use serde_json::Value as Json;
+
+use super::names;
+use crate::vocabulary::{DEFAULT_PRECISION, is_plain_key, is_union, parameter};
+use crate::{Options, Properties};
+
+/// The properties of the Avro type for `schema`, in Java's order.
+pub fn properties(schema: &Definition, options: Options) -> Properties {
+    let mut properties = Properties::new();
+    let mut put = |key: &str, value: Json| {
+        if !value.is_null() {
+            properties.insert(key.to_owned(), value);
+        }
+    };
+    let logical = schema.logical();
+    if let Some(Logical::Decimal { scale }) = logical {
+        let precision = schema.parameter(parameter::PRECISION).and_then(|text| text.parse().ok());
+        put("scale", scale.into());
+        put("precision", precision.unwrap_or(DEFAULT_PRECISION).into());
+    }
+    if options.meta_data {
+        let parameters = schema.parameters.iter().filter(|(key, _)| key != parameter::FIELD_DEFAULT);
+        let parameters: Properties =
+            parameters.map(|(key, value)| (key.clone(), value.as_str().into())).collect();
+        put("connect.doc", schema.doc.clone().into());
+        put("connect.version", schema.version.into());
+        put("connect.parameters", (!parameters.is_empty()).then_some(parameters).into());
+        if schema.parameter(parameter::FIELD_DEFAULT).is_none() {
+            put("connect.default", default(schema, options).into());
+        }
+        put("connect.name", schema.name.clone().into());
+        match schema.ty {
+            Type::Int8 => put("connect.type", "int8".into()),
+            Type::Int16 => put("connect.type", "int16".into()),
+            _ => {}
+        }
+    }
+    let logical_type = logical.map(|logical| match logical {
+        Logical::Decimal { .. } => "decimal",
+        Logical::Date => "date",
+        Logical::Time => "time-millis",
+        Logical::Timestamp => "timestamp-millis",
+    });
+    put("logicalType", logical_type.into());
+    for (key, value) in schema.parameters.iter().filter(|(key, _)| key.starts_with("avro")) {
+        put(key, value.as_str().into());
+    }
+    properties
+}
+
+/// The schema's default, in Avro's notation.
+pub fn default(schema: &Definition, options: Options) -> Option<Json> {
+    Some(json(schema, schema.default.as_ref()?.value(&Bump::new()), options))
+}
+
+fn json(schema: &Definition, value: Value<'_>, options: Options) -> Json {
+    let latin1 = |bytes: &[u8]| Json::String(bytes.iter().copied().map(char::from).collect());
+    let float = |text: String| text.parse().map_or(Json::String(text), Json::Number);
+    match (value, &schema.ty) {
+        (Value::Boolean(it), _) => it.into(),
+        (Value::Int8(it), _) => it.into(),
+        (Value::Int16(it), _) => it.into(),
+        (Value::Int32(it) | Value::Date(it) | Value::Time(it), _) => it.into(),
+        (Value::Int64(it) | Value::Timestamp(it), _) => it.into(),
+        (Value::Float32(_) | Value::Float64(_), _) => float(java::text(value).to_string()),
+        (Value::String(_) | Value::Utf16(_), _) => java::text(value).to_string().into(),
+        (Value::Bytes(bytes), _) => latin1(bytes),
+        (Value::Decimal(decimal), _) => {
+            let size = schema.parameter(parameter::FIXED_SIZE).and_then(|size| size.parse().ok());
+            let mut bytes = Vec::new();
+            super::encoder::sign_extend(&mut bytes, decimal.unscaled, size.unwrap_or(0));
+            latin1(&bytes)
+        }
+        (Value::Array(all), Type::Array(items)) => {
+            all.iter().map(|&item| json(items, item, options)).collect()
+        }
+        (Value::Map(all), Type::Map { keys, values }) if is_plain_key(keys) => all
+            .iter()
+            .map(|&(key, value)| (java::text(key).to_string(), json(values, value, options)))
+            .collect(),
+        (Value::Map(all), Type::Map { keys, values }) => all
+            .iter()
+            .map(|&(key, value)| vec![json(keys, key, options), json(values, value, options)])
+            .collect(),
+        (Value::Struct(it), _) if is_union(schema) => {
+            let branch = it.fields().find(|&(_, value)| value != Value::Null);
+            branch.map(|(field, value)| json(&field.schema, value, options)).into()
+        }
+        (Value::Struct(it), _) => it
+            .fields()
+            .filter_map(|(field, value)| {
+                let value = match value {
+                    Value::Null => default(&field.schema, options).into(),
+                    _ => json(&field.schema, value, options),
+                };
+                Some((names::simple(&field.name, options).ok()?, value))
+            })
+            .collect(),
+        (Value::Null | Value::Array(_) | Value::Map(_), _) => Json::Null,
+    }
+}
