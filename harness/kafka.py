@@ -1,19 +1,21 @@
 """A broker, as its clients see it."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewPartitions, NewTopic
 
+from harness.offsets import Commit, fetch_commits
 from harness.waiting import PATIENCE_SECONDS, wait_until
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """A record to produce. A timestamp of 0 stands for the present."""
+    """A record. To a producer, a timestamp of 0 stands for the present."""
 
     topic: str
     value: bytes | None
@@ -74,16 +76,31 @@ class Kafka:
         if producer.flush(PATIENCE_SECONDS) or errors:
             raise RuntimeError(f"records were not delivered: {errors[:1]}")
 
-    def commits(self, group: str) -> list[TopicPartition]:
+    def read(self, topic: str) -> list[Record]:
+        """All that a topic holds, partition by partition."""
+        partitions = self.admin.list_topics(topic, timeout=PATIENCE_SECONDS).topics[topic].partitions
+        consumer = Consumer(self.client_config | {"group.id": "unused", "enable.auto.commit": False})
+        records = []
+        with closing(consumer):
+            for number in sorted(partitions):
+                start, end = consumer.get_watermark_offsets(TopicPartition(topic, number), PATIENCE_SECONDS)
+                consumer.assign([TopicPartition(topic, number, start)])
+                for _ in range(start, end):
+                    message: Any = consumer.poll(PATIENCE_SECONDS)
+                    if message is None or message.error():
+                        raise RuntimeError(f"cannot read {topic}: {message and message.error()}")
+                    timestamp, headers = message.timestamp()[1], message.headers() or ()
+                    records.append(Record(topic, message.value(), number, message.key(), timestamp, headers))
+        return records
+
+    def commits(self, group: str) -> list[Commit]:
         """The group's committed offsets, with their metadata. Waits for a coordinator that is still loading."""
 
-        def ask() -> Any:
-            try:
-                return self.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(group)])[group].result()
-            except KafkaException:
-                return None
+        def ask() -> tuple[list[Commit]] | None:
+            commits = fetch_commits(self.bootstrap, group)
+            return None if commits is None else (commits,)
 
-        return [commit for commit in wait_until(ask, f"the offsets of {group}").topic_partitions if commit.offset >= 0]
+        return wait_until(ask, f"the offsets of {group}")[0]
 
     def committed(self, group: str) -> int:
         """The sum of the group's committed offsets."""

@@ -3,7 +3,6 @@
 from confluent_kafka import TopicPartition
 
 from support.culvert import finish
-from support.pins import commit_metadata
 
 
 def test_the_sink_resumes_from_a_plain_commit(culvert, new_job, kafka):
@@ -55,7 +54,7 @@ def test_a_cut_is_pinned_while_it_is_published_and_no_longer(culvert, new_job, p
     hold = proxy.hold_puts()
     worker = culvert.start(job)
     hold.wait_for_put(worker)
-    pin = commit_metadata(job)
+    [pin] = job.commit_metadata()
     assert pin.startswith(b"culvert/1 ")
     assert pin.endswith(b"\0")
     assert pin[:-1].decode("ascii").isprintable()
@@ -63,7 +62,7 @@ def test_a_cut_is_pinned_while_it_is_published_and_no_longer(culvert, new_job, p
 
     hold.release()
     finish(worker, job)
-    assert commit_metadata(job) == b""
+    assert job.commit_metadata() == [b""]
 
 
 def test_a_transactions_marker_and_aborted_records_are_passed_over(culvert, new_job, kafka):

@@ -6,7 +6,6 @@ import pytest
 
 from harness.servers import free_port
 from support.culvert import NO_FLUSH
-from support.pins import commit_metadata
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT], ids=lambda how: how.name)
@@ -16,7 +15,7 @@ def test_a_signal_flushes_commits_and_leaves_the_group(how, culvert, new_job, ka
     job = culvert.drain_in_one_cut(job, stop=how)
     job.assert_stored_once()
     assert set(job.objects()) == {f"{job.topic}-{partition}-0" for partition in range(3)}
-    assert [commit_metadata(job, partition) for partition in range(3)] == [b""] * 3
+    assert job.commit_metadata() == [b""] * 3
     assert kafka.assignments(job.group) == []
 
 

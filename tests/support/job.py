@@ -78,6 +78,10 @@ class Job:
     def committed(self):
         return self.kafka.committed(self.group)
 
+    def commit_metadata(self):
+        """Of each partition that has a commit."""
+        return [commit.metadata for commit in self.kafka.commits(self.group)]
+
     def drained(self):
         return self.committed() == len(self.records)
 
