@@ -15,5 +15,5 @@ pub use file::{ConnectorFile, load_connector, load_properties};
 pub use finding::{Finding, Severity, nearest};
 pub use key::{Key, Kind};
 pub use provider::{PROVIDER_KEYS, Providers};
-pub use section::{Config, Section, class_matches};
+pub use section::{Config, Section, class_matches, simple_name};
 pub use settings::Settings;

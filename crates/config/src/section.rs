@@ -96,12 +96,15 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// Claims every key in this section, and returns each without the prefix, with its trimmed value.
-    pub fn claim_all(&self) -> Vec<(&'a str, &'a str)> {
+    /// Every key in this section, without the prefix and with its trimmed value.
+    pub fn entries(&self) -> Vec<(&'a str, &'a str)> {
         let entries = self.config.resolved.iter();
-        let entries =
-            entries.filter_map(|(key, value)| Some((key.strip_prefix(&self.prefix)?, value.trim())));
-        let entries: Vec<_> = entries.collect();
+        entries.filter_map(|(key, value)| Some((key.strip_prefix(&self.prefix)?, value.trim()))).collect()
+    }
+
+    /// Claims and returns [`Self::entries`].
+    pub fn claim_all(&self) -> Vec<(&'a str, &'a str)> {
+        let entries = self.entries();
         self.config.known.borrow_mut().extend(entries.iter().map(|(name, _)| self.full_name(name)));
         entries
     }
@@ -213,9 +216,13 @@ impl<'a> Section<'a> {
 /// Whether `written` names the Java `class`: in full, without its package, or also without its
 /// last word, as `Json` stands for `JsonConverter`.
 pub fn class_matches(class: &str, written: &str) -> bool {
-    let simple = class.rsplit('.').next().unwrap_or(class);
-    let last_word = simple.strip_prefix(written);
+    let last_word = simple_name(class).strip_prefix(written);
     written == class || matches!(last_word, Some("" | "Connector" | "Converter" | "ConfigProvider"))
+}
+
+/// A Java class's name without its package.
+pub fn simple_name(class: &str) -> &str {
+    class.rsplit('.').next().unwrap_or(class)
 }
 
 #[cfg(test)]

@@ -39,6 +39,11 @@ impl Outages {
         }
     }
 
+    /// Notes that the task no longer needs `service`, whether or not it is back.
+    pub fn forget(&self, service: &'static str) {
+        self.lock().remove(service);
+    }
+
     /// One of the services that are down.
     pub fn any(&self) -> Option<&'static str> {
         self.lock().keys().next().copied()

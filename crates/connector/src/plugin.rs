@@ -1,6 +1,7 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use culvert_config::{Key, Section, class_matches};
+use culvert_config::{Key, Section, class_matches, nearest, simple_name};
 
 use crate::{ConverterPlugin, PredicatePlugin, SinkPlugin, TransformPlugin};
 
@@ -18,12 +19,20 @@ impl<Configure> Plugin<Configure> {
     /// The plug-in whose class `key` names. An unknown class is reported, with those that exist.
     pub fn select(plugins: &[&'static Self], section: &Section<'_>, key: &Key) -> Option<&'static Self> {
         section.parse(key, |written| {
-            plugins.iter().copied().find(|plugin| class_matches(plugin.class, written)).ok_or_else(|| {
-                let classes: Vec<_> = plugins.iter().map(|plugin| plugin.class).collect();
-                format!("`{written}` is not supported; use one of {}", classes.join(", "))
-            })
+            let found = plugins.iter().copied().find(|plugin| class_matches(plugin.class, written));
+            found.ok_or_else(|| unsupported(written, plugins.iter().map(|plugin| plugin.class)))
         })
     }
+}
+
+fn unsupported(written: &str, mut classes: impl Iterator<Item = &'static str> + Clone) -> String {
+    let names: BTreeSet<_> = classes.clone().map(simple_name).collect();
+    let name = nearest(simple_name(written), names.iter().copied());
+    let Some(class) = classes.find(|class| Some(simple_name(class)) == name) else {
+        return format!("`{written}` is not supported");
+    };
+    let names = Vec::from_iter(names).join(", ");
+    format!("`{written}` is not supported; the nearest class is {class}, and the choices are {names}")
 }
 
 /// Every plug-in of a binary.
@@ -44,4 +53,23 @@ pub type Factory<T> = Arc<dyn Fn() -> Box<T> + Send + Sync>;
 /// Wraps a closure as a [`Factory`], and gives it the return type that makes `Box::new` coerce.
 pub fn factory<T: ?Sized>(make: impl Fn() -> Box<T> + Send + Sync + 'static) -> Factory<T> {
     Arc::new(make)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_class_gets_the_nearest_in_full_and_the_others_in_short() {
+        let classes = ["org.example.Filter", "org.example.Cast$Value", "org.older.Filter"];
+        assert_eq!(
+            unsupported("com.example.Cast", classes.into_iter().take(0)),
+            "`com.example.Cast` is not supported"
+        );
+        assert_eq!(
+            unsupported("org.example.CastValue", classes.into_iter()),
+            "`org.example.CastValue` is not supported; the nearest class is org.example.Cast$Value, \
+             and the choices are Cast$Value, Filter"
+        );
+    }
 }

@@ -84,7 +84,7 @@ pub trait SinkTask {
     /// Asked before each batch of records.
     fn room(&mut self, now: Timestamp, patience: Duration) -> Result<Room, Failure>;
 
-    /// Works on making the cut visible. Once that is done and durable, the cut is closed.
+    /// Works on making the cut visible, which may hold no record. Once that is done and durable, the cut is closed.
     fn publish(&mut self, patience: Duration) -> Poll<Result<(), Failure>>;
 
     /// Drops the open cut, however far it has come.

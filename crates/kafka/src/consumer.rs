@@ -8,10 +8,11 @@ use rdkafka::consumer::Consumer as _;
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{Offset, TopicPartitionList};
 
+use crate::admin::topic_names;
 use crate::batch::{Batch, Delivery};
 use crate::context::{Context, Rebalance};
 use crate::native::{Client, Queue};
-use crate::subscription::{Subscription, topic_names};
+use crate::subscription::Subscription;
 use crate::{Error, Properties, Topics};
 
 const REQUEST_PATIENCE: Duration = Duration::from_secs(5);
@@ -101,7 +102,7 @@ impl Consumer {
             return Err(fatal);
         }
         // librdkafka says when the brokers go, but not when they return.
-        notes.unreachable.take_if(|_| topic_names(&self.client, PROBE_PATIENCE).is_ok());
+        notes.unreachable.take_if(|_| topic_names(self.client.client(), PROBE_PATIENCE).is_ok());
         notes.unreachable.clone().map_or(subscribed, |cause| Err(Error::Transient(cause)))
     }
 

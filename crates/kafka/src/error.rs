@@ -29,6 +29,10 @@ impl Error {
             Code::FencedInstanceId => "give each worker a `group.instance.id` of its own",
             Code::InvalidTopic | Code::InvalidGroupId => "check the name",
             Code::MessageSizeTooLarge => "raise `max.request.size`, and the topic's `max.message.bytes`",
+            Code::InvalidReplicationFactor => "set the replication factor to at most the number of brokers",
+            Code::PolicyViolation => "create the topic as the cluster's policy asks",
+            Code::InvalidTimestamp => "widen the topic's `message.timestamp.before.max.ms`",
+            Code::InvalidRecord => "a compacted topic takes no record without a key",
             Code::Fatal => "restart the connector",
             _ => return Self::Transient(detail.to_string()),
         };

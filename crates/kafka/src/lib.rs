@@ -1,5 +1,6 @@
 //! librdkafka, behind Java's client properties.
 
+mod admin;
 mod batch;
 mod consumer;
 mod context;
@@ -11,6 +12,7 @@ mod producer;
 mod properties;
 mod subscription;
 
+pub use admin::{ensure_topic, is_topic_name, list_topics};
 pub use batch::Delivery;
 pub use consumer::{Checkpoint, Consumer, Partition};
 pub use error::Error;
@@ -18,4 +20,4 @@ pub use mock::MockBroker;
 pub use native::Message;
 pub use producer::{Outgoing, Producer};
 pub use properties::{Properties, Role};
-pub use subscription::{Topics, list_topics};
+pub use subscription::Topics;

@@ -1,6 +1,6 @@
 use std::sync::{Mutex, PoisonError};
 use std::task::Poll;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
@@ -9,6 +9,10 @@ use rdkafka::producer::{BaseProducer, BaseRecord, DeliveryResult, Producer as _,
 use rdkafka::{ClientContext, Message as _};
 
 use crate::{Error, Properties};
+
+const QUEUE_KIB: &str = "queue.buffering.max.kbytes";
+/// The `rdkafka` crate sits out the whole of a wait, even if all has been delivered meanwhile.
+const FLUSH_SLICE: Duration = Duration::from_millis(2);
 
 /// A record to send.
 #[derive(Clone, Copy, Default)]
@@ -25,6 +29,15 @@ pub struct Outgoing<'a> {
     pub headers: &'a [(&'a str, Option<&'a [u8]>)],
 }
 
+impl Outgoing<'_> {
+    /// The bytes in its key, its value and its headers.
+    pub fn size(&self) -> usize {
+        let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
+        let headers: usize = self.headers.iter().map(|(name, value)| name.len() + length(*value)).sum();
+        length(self.key) + length(self.value) + headers
+    }
+}
+
 /// Sends records, and tells when the broker has them all.
 pub struct Producer(BaseProducer<FirstFailure>);
 
@@ -34,7 +47,13 @@ struct FirstFailure(Mutex<Option<Error>>);
 impl Producer {
     /// Starts to connect.
     pub fn new(properties: &Properties) -> Result<Self, Error> {
-        Ok(Self(properties.config().create_with_context(FirstFailure::default())?))
+        let number = |key| properties.get(key).and_then(|value| value.parse::<usize>().ok());
+        let mut config = properties.config();
+        // A record that is larger than the queue would wait for room for ever.
+        if let Some((largest, queue)) = number("message.max.bytes").zip(number(QUEUE_KIB)) {
+            config.set(QUEUE_KIB, queue.max(largest.div_ceil(1024)).to_string());
+        }
+        Ok(Self(config.create_with_context(FirstFailure::default())?))
     }
 
     /// Queues a record. It is pending, and not queued, if there was no room within `patience`.
@@ -50,14 +69,17 @@ impl Producer {
                 self.0.poll(patience);
                 Poll::Pending
             }
-            Err((error, _)) => Poll::Ready(Err(error.into())),
+            Err((error, _)) => Poll::Ready(Err(unwritten(&error, topic))),
         }
     }
 
     /// Waits for the outcome of everything queued since the last flush, and returns the first failure.
     pub fn flush(&self, patience: Duration) -> Poll<Result<(), Error>> {
-        if self.0.flush(patience).is_err() {
-            return Poll::Pending;
+        let started = Instant::now();
+        while self.0.flush(FLUSH_SLICE).is_err() {
+            if started.elapsed() >= patience {
+                return Poll::Pending;
+            }
         }
         Poll::Ready(
             self.0.context().0.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err),
@@ -81,10 +103,13 @@ impl ProducerContext for FirstFailure {
 
     fn delivery(&self, result: &DeliveryResult<'_>, (): ()) {
         if let Err((error, message)) = result {
-            let code = error.rdkafka_error_code().unwrap_or(Code::Unknown);
-            let failure =
-                || Error::new(code, format_args!("cannot write to topic {}: {code}", message.topic()));
+            let failure = || unwritten(error, message.topic());
             self.0.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(failure);
         }
     }
+}
+
+fn unwritten(error: &KafkaError, topic: &str) -> Error {
+    let code = error.rdkafka_error_code().unwrap_or(Code::Unknown);
+    Error::new(code, format_args!("cannot write to topic {topic}: {code}"))
 }

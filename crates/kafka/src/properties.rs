@@ -7,8 +7,8 @@ use culvert_config::{Section, Severity, nearest};
 use rdkafka::ClientConfig;
 use rdkafka::consumer::BaseConsumer;
 
-use crate::Error;
 use crate::context::Context;
+use crate::{Error, Producer};
 
 /// The kind of client that properties are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub enum Role {
     Consumer,
     /// A producer.
     Producer,
+    /// A client that creates topics.
+    Admin,
 }
 
 /// librdkafka's properties for one client. It has no `Debug`, since a value may be a secret.
@@ -110,6 +112,8 @@ const PRODUCER: &[(&str, Rule)] = &[
     ("value.serializer", CONVERTED),
 ];
 
+const ADMIN: &[(&str, Rule)] = &[("retries", Moot)];
+
 impl Properties {
     /// What Connect's consumers run with, and queues that fit `memory_bytes`.
     pub fn consumer(memory_bytes: usize) -> Self {
@@ -160,7 +164,12 @@ impl Properties {
         section: &Section<'_>,
         entries: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Self {
-        let rules = || COMMON.iter().chain(if role == Role::Consumer { CONSUMER } else { PRODUCER });
+        let own = match role {
+            Role::Consumer => CONSUMER,
+            Role::Producer => PRODUCER,
+            Role::Admin => ADMIN,
+        };
+        let rules = || COMMON.iter().chain(own);
         let mut properties = Self::default();
         for (name, value) in entries {
             let warn = |reason: &str| section.report(Severity::Warning, name, reason);
@@ -215,6 +224,13 @@ impl Properties {
         let mut config = self.config();
         let client = config.remove("bootstrap.servers").create_with_context(Context::default());
         Ok(client.map(|_: BaseConsumer<Context>| ())?)
+    }
+
+    /// The same for a producer's.
+    pub fn validate_producer(&self) -> Result<(), Error> {
+        let mut offline = self.clone();
+        offline.0.remove("bootstrap.servers");
+        Producer::new(&offline).map(drop)
     }
 
     pub(crate) fn metadata_interval(&self) -> Duration {

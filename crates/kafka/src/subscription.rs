@@ -3,11 +3,11 @@ use std::time::{Duration, Instant};
 use fancy_regex::Regex;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 
+use crate::Error;
+use crate::admin::{METADATA_PATIENCE, topic_names};
 use crate::context::Context;
-use crate::{Error, Properties};
 
 const INTERNAL_TOPICS: [&str; 3] = ["__consumer_offsets", "__transaction_state", "__share_group_state"];
-const METADATA_PATIENCE: Duration = Duration::from_secs(5);
 
 /// What a consumer reads.
 #[derive(Clone, Debug)]
@@ -19,15 +19,19 @@ pub enum Topics {
 }
 
 impl Topics {
+    /// Whether `topic` is meant.
+    pub fn includes(&self, topic: &str) -> bool {
+        match self {
+            Self::Named(names) => names.iter().any(|name| name == topic),
+            Self::Matching(pattern) => {
+                !INTERNAL_TOPICS.contains(&topic) && pattern.is_match(topic).unwrap_or(false)
+            }
+        }
+    }
+
     /// The topics among `existing` that are meant.
     pub fn select(&self, existing: &[String]) -> Vec<String> {
-        let is_meant = |topic: &&String| match self {
-            Self::Named(names) => names.contains(topic),
-            Self::Matching(pattern) => {
-                !INTERNAL_TOPICS.contains(&topic.as_str()) && pattern.is_match(topic).unwrap_or(false)
-            }
-        };
-        existing.iter().filter(is_meant).cloned().collect()
+        existing.iter().filter(|topic| self.includes(topic)).cloned().collect()
     }
 }
 
@@ -50,7 +54,7 @@ impl Subscription {
         }
         let wanted = match &self.topics {
             Topics::Named(names) => names.clone(),
-            pattern => pattern.select(&topic_names(client, METADATA_PATIENCE)?),
+            pattern => pattern.select(&topic_names(client.client(), METADATA_PATIENCE)?),
         };
         self.due = Instant::now() + self.interval;
         if self.subscribed.as_ref() != Some(&wanted) {
@@ -64,18 +68,4 @@ impl Subscription {
         }
         Ok(())
     }
-}
-
-/// Connects, and lists the cluster's topics. It joins no group and creates nothing.
-pub fn list_topics(properties: &Properties) -> Result<Vec<String>, Error> {
-    let client: BaseConsumer<Context> =
-        properties.config().remove("group.id").create_with_context(Context::default())?;
-    topic_names(&client, METADATA_PATIENCE)
-}
-
-pub(crate) fn topic_names(client: &BaseConsumer<Context>, patience: Duration) -> Result<Vec<String>, Error> {
-    let metadata = client.fetch_metadata(None, patience)?;
-    let mut names: Vec<_> = metadata.topics().iter().map(|topic| topic.name().to_owned()).collect();
-    names.sort_unstable();
-    Ok(names)
 }

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use culvert_config::{Section, Severity};
 use culvert_connector::{Plugins, SinkConnector, SinkPlugin};
-use culvert_kafka::{Properties, Role, Topics};
+use culvert_kafka::{Properties, Topics, is_topic_name};
 use fancy_regex::Regex;
 
+use crate::errors::ErrorPolicy;
 use crate::keys;
-use crate::pipeline::{Converters, PipelinePlan};
+use crate::pipeline::PipelinePlan;
 use crate::settings::WorkerSettings;
 
-const PRINCIPAL_KEYS: [&str; 3] = ["security.protocol", "sasl.mechanism", "sasl.jaas.config"];
-
 /// A connector that is ready to run.
+#[derive(Clone)]
 pub struct Connector {
     /// Its `name`.
     pub name: String,
@@ -26,6 +26,7 @@ pub struct Connector {
     /// How many tasks it runs; none if its file asks for it to be paused or stopped.
     pub tasks: usize,
     pub(crate) pipeline: PipelinePlan,
+    pub(crate) errors: ErrorPolicy,
     /// The worker's consumer properties, and the connector's on top.
     pub(crate) consumer: Properties,
 }
@@ -34,10 +35,10 @@ impl Connector {
     /// `None` only after an error has been reported, here or in the worker file.
     pub(crate) fn read(file: &Section<'_>, worker: &WorkerSettings, plugins: &Plugins) -> Option<Self> {
         file.declare(keys::CONNECTOR);
-        refuse_the_unsupported(file);
-        let pipeline = PipelinePlan::new(file, Converters::read(file, plugins), &worker.converters, plugins);
-        let overrides = overrides(&file.within("consumer.override"), Role::Consumer, worker.override_policy);
+        let pipeline = PipelinePlan::read(file, &worker.converters, plugins);
+        let clients = worker.clients.overridden(file);
         let (name, tasks, topics) = (file.text(&keys::NAME), file.integer(&keys::TASKS), topics(file));
+        let errors = ErrorPolicy::read(file, topics.as_ref(), &clients);
         let Some(plugin) = SinkPlugin::select(plugins.sinks, file, &keys::CLASS) else {
             // Without the class there is no telling which of the other keys are misspelt.
             file.claim_all();
@@ -51,7 +52,8 @@ impl Connector {
             topics: topics?,
             tasks,
             pipeline: pipeline?,
-            consumer: worker.consumer.clone().merged(&overrides),
+            errors,
+            consumer: clients.consumer,
         };
         if let Err(conflict) = connector.consumer(0, 0).validate_consumer() {
             file.report(Severity::Error, "consumer.override", conflict);
@@ -73,32 +75,10 @@ impl Connector {
     }
 }
 
-fn refuse_the_unsupported(file: &Section<'_>) {
-    file.choice(&keys::TOLERANCE);
-    for (key, feature) in [(&keys::TRANSFORMS, "transforms"), (&keys::DEAD_LETTER_TOPIC, "dead letters")] {
-        if !file.list(key).is_empty() {
-            file.error(key, format_args!("{feature} are not supported"));
-            file.within(key.name).claim_all();
-        }
-    }
-}
-
-fn overrides(section: &Section<'_>, role: Role, policy: &str) -> Properties {
-    for (name, _) in section.claim_all() {
-        if policy == "None" || (policy == "Principal" && !PRINCIPAL_KEYS.contains(&name)) {
-            let policy_key = keys::OVERRIDE_POLICY.name;
-            section.report(Severity::Error, name, format_args!("the worker's `{policy_key}` is {policy}"));
-        }
-    }
-    Properties::translate(role, section)
-}
-
 fn topics(file: &Section<'_>) -> Option<Topics> {
     let names = file.list(&keys::TOPICS);
     let has_pattern = file.text(&keys::TOPICS_REGEX).is_some_and(|pattern| !pattern.is_empty());
-    let is_legal = |it: char| it.is_ascii_alphanumeric() || matches!(it, '.' | '_' | '-');
-    let problem = match (names.iter().find(|name| !name.chars().all(is_legal)), names.is_empty(), has_pattern)
-    {
+    let problem = match (names.iter().find(|name| !is_topic_name(name)), names.is_empty(), has_pattern) {
         (None, false, false) => return Some(Topics::Named(names.into_iter().map(str::to_owned).collect())),
         (None, true, true) => {
             let whole = |pattern| Regex::new(pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$")));

@@ -1,6 +1,6 @@
 //! The key tables of a worker file, and of what all connector files share.
 
-use culvert_config::Kind::{Choice, Ignored, Integer, List, Text};
+use culvert_config::Kind::{Boolean, Choice, Ignored, Integer, List, Text};
 use culvert_config::{Key, keys};
 
 keys! {
@@ -63,14 +63,50 @@ keys! {
     TOPICS = Key::new("topics", List);
     /// Reads every topic whose whole name matches, also those that appear later.
     TOPICS_REGEX = Key::new("topics.regex", Text);
-    /// Refused unless it is empty.
+    /// The aliases of the transforms, in the order in which they run. Each is set up under `transforms.<alias>.`.
     TRANSFORMS = Key::new("transforms", List);
-    /// `none` stops the task at a record that it cannot handle.
-    TOLERANCE = Key::new("errors.tolerance", Choice(&["none"])).default("none");
-    /// Refused unless it is empty.
+    /// The aliases of the predicates, each set up under `predicates.<alias>.`.
+    PREDICATES = Key::new("predicates", List);
+    /// At a record that a converter, a transform or the output format cannot handle, `none` stops the task and
+    /// `all` skips the record.
+    TOLERANCE = Key::new("errors.tolerance", Choice(&["none", "all"])).default("none");
+    /// Logs each skipped record's place and cause. Otherwise each cut logs how many it has skipped.
+    LOG = Key::new("errors.log.enable", Boolean).default("false");
+    /// With `errors.log.enable`, also logs the first 1,024 bytes of the record's key and value.
+    LOG_CONTENTS = Key::new("errors.log.include.messages", Boolean).default("false");
+    /// Has no effect: an outage is retried for as long as it lasts, and a bad record stays bad.
+    RETRY_TIMEOUT = Key::new("errors.retry.timeout", Integer(-1, i64::MAX)).default("0");
+    /// The longest wait between two attempts at a record while the schema registry is away. The first is 300 ms,
+    /// and each is twice the last.
+    RETRY_DELAY = Key::new("errors.retry.delay.max.ms", Integer(0, i64::MAX)).default("60000");
+    /// The topic that gets each record that fails, as Kafka held it. If it is missing, it is created with one
+    /// partition.
     DEAD_LETTER_TOPIC = Key::new("errors.deadletterqueue.topic.name", Text);
+    /// The replication factor that it is created with; -1 stands for the broker's default.
+    DEAD_LETTER_REPLICAS =
+        Key::new("errors.deadletterqueue.topic.replication.factor", Integer(-1, 32767)).default("3");
+    /// Adds the `__connect.errors.` headers, which say where a dead letter is from and why it failed.
+    DEAD_LETTER_CONTEXT = Key::new("errors.deadletterqueue.context.headers.enable", Boolean).default("false");
     /// A connector never has more tasks than `tasks.max`.
     TASKS_ENFORCE = Key::new("tasks.max.enforce", Ignored);
     /// Providers are read once, at the start.
     RELOAD = Key::new("config.action.reload", Ignored);
+}
+
+keys! {
+    /// The keys under `transforms.<alias>.`, besides those of the transform's class.
+    pub TRANSFORM;
+    /// The transform's class.
+    TRANSFORM_TYPE = Key::new("type", Text).required();
+    /// The alias of a predicate. The transform then applies only to the records for which that holds.
+    GUARD = Key::new("predicate", Text);
+    /// Applies the transform to the other records instead.
+    NEGATE = Key::new("negate", Boolean).default("false");
+}
+
+keys! {
+    /// The keys under `predicates.<alias>.`, besides those of the predicate's class.
+    pub PREDICATE;
+    /// The predicate's class.
+    PREDICATE_TYPE = Key::new("type", Text).required();
 }

@@ -1,7 +1,9 @@
 //! Runs connectors: reads their files into a [`Plan`], gives each task a thread, and commits an
 //! offset only for what is stored.
 
+mod clients;
 mod connector;
+mod errors;
 pub mod keys;
 mod pipeline;
 mod plan;

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use culvert_config::{Config, Providers, Section, Settings};
 use culvert_connector::Plugins;
-use culvert_kafka::{Properties, Role};
 
+use crate::clients::Clients;
 use crate::keys;
-use crate::pipeline::Converters;
+use crate::pipeline::ConverterChoices;
 
 pub(crate) struct WorkerSettings {
     pub flush_interval: Duration,
@@ -17,9 +17,8 @@ pub(crate) struct WorkerSettings {
     pub memory_bytes: usize,
     pub spill_dir: PathBuf,
     pub spill_bytes: u64,
-    pub override_policy: &'static str,
-    pub consumer: Properties,
-    pub converters: Converters,
+    pub clients: Clients,
+    pub converters: ConverterChoices,
 }
 
 impl WorkerSettings {
@@ -41,10 +40,6 @@ impl WorkerSettings {
                 format_args!("{} is not a folder, so cuts will end when memory is full", spill_dir.display());
             file.warn(&keys::SPILL_DIR, message);
         }
-        let shared = [&keys::BOOTSTRAP_SERVERS, &keys::SECURITY_PROTOCOL];
-        let shared = shared.into_iter().filter_map(|key| Some((key.name, file.text(key)?)));
-        let cluster = Properties::translate_entries(Role::Consumer, file, shared);
-        Properties::translate(Role::Producer, &file.within("producer"));
         Self {
             flush_interval: Duration::from_millis(file.integer(&keys::FLUSH_INTERVAL)),
             grace: Duration::from_millis(file.integer(&keys::GRACE)),
@@ -52,9 +47,8 @@ impl WorkerSettings {
             memory_bytes: file.integer(&keys::MEMORY_BYTES),
             spill_dir,
             spill_bytes: file.integer(&keys::SPILL_BYTES),
-            override_policy: file.choice(&keys::OVERRIDE_POLICY),
-            consumer: cluster.merged(&Properties::translate(Role::Consumer, &file.within("consumer"))),
-            converters: Converters::read(file, plugins),
+            clients: Clients::read(file),
+            converters: ConverterChoices::read(file, plugins),
         }
     }
 }

@@ -8,11 +8,10 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use culvert_connector::{Failure, Outages, Resources};
-use culvert_kafka::Consumer;
+use culvert_connector::{Outages, Resources};
 use tokio::runtime::Handle;
 
-use crate::task::Task;
+use crate::task::{Assignment, Task};
 use crate::{Connector, Plan};
 
 /// Values are walked recursively, down to the limit on nesting.
@@ -108,30 +107,20 @@ impl Standalone {
         self.running.insert(index, resources.outages.clone());
         let span = tracing::error_span!("task", connector = %connector.name, number);
         let Stopper { requested, events } = self.stopper();
-        let (sink, pipeline, topics) =
-            (connector.sink.clone(), connector.pipeline.clone(), connector.topics.clone());
-        let properties = connector.consumer(number, plan.consumer_memory_bytes());
-        let flush_interval = plan.settings.flush_interval;
-        let build = move || {
-            let consumer =
-                Consumer::new(&properties, topics).map_err(|error| Failure::Config(error.to_string()))?;
-            let outages = resources.outages.clone();
-            let sink = sink.task(resources)?;
-            Ok(Task::new(
-                consumer,
-                pipeline.build(sink.reads_headers()),
-                sink,
-                outages,
-                requested,
-                flush_interval,
-            ))
+        let assignment = Assignment {
+            number,
+            consumer_memory_bytes: plan.consumer_memory_bytes(),
+            resources,
+            flush_interval: plan.settings.flush_interval,
+            stop: requested,
         };
+        let connector = connector.clone();
         let run = move || {
             let _span = span.enter();
             // The end is reported before the task is dropped, since leaving the group can take long.
             let mut task = None;
             let outcome =
-                catch_unwind(AssertUnwindSafe(|| -> Result<(), Failure> { task.insert(build()?).run() }));
+                catch_unwind(AssertUnwindSafe(|| task.insert(Task::new(&connector, assignment)?).run()));
             if let Ok(Err(failure)) = &outcome {
                 tracing::error!("the task has failed: {failure}");
             }

@@ -139,7 +139,12 @@ impl Protocol {
         Some(CutStart { time, replay: self.is_replay() })
     }
 
-    /// Counts a record into the cut, with a hash of where it went.
+    /// Undoes [`Self::open`] if no record has been taken since, and says whether it has.
+    pub fn close_if_empty(&mut self) -> bool {
+        self.is_settled() && self.time.take().is_some()
+    }
+
+    /// Counts a record into the cut, also one that is filtered out or skipped, with a hash of where it went.
     #[inline]
     pub fn took(&mut self, slot: usize, offset: i64, destination: u64) {
         let share = self.shares[slot].get_or_insert_with(|| Share::new(offset, None));

@@ -1,21 +1,22 @@
-//! From Kafka's bytes to a Connect record.
+//! The converters of keys, values and headers.
 
 use bumpalo::collections::Vec as BumpVec;
-use culvert_config::{Config, Key, Section, Settings, Severity};
-use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Plugins, Side};
+use culvert_config::{Config, Key, Section, Settings, Severity, simple_name};
+use culvert_connector::{Converter, ConverterPlugin, Factory, Plugins, Side};
 use culvert_kafka::{Message, Partition};
 use culvert_record::{Arena, Datum, Header, Record};
 
+use super::{Fault, Stage};
 use crate::keys;
 
-const SIDES: [(Side, &Key); 3] = [
-    (Side::Key, &keys::KEY_CONVERTER),
-    (Side::Value, &keys::VALUE_CONVERTER),
-    (Side::Header, &keys::HEADER_CONVERTER),
+const SIDES: [(Side, &Key, &str); 3] = [
+    (Side::Key, &keys::KEY_CONVERTER, "KEY_CONVERTER"),
+    (Side::Value, &keys::VALUE_CONVERTER, "VALUE_CONVERTER"),
+    (Side::Header, &keys::HEADER_CONVERTER, "HEADER_CONVERTER"),
 ];
 
 /// What one file says about each side's converter.
-pub(crate) struct Converters([Choice; 3]);
+pub(crate) struct ConverterChoices([Choice; 3]);
 
 enum Choice {
     Unset,
@@ -26,14 +27,13 @@ enum Choice {
 #[derive(Clone)]
 struct Chosen {
     factory: Factory<dyn Converter>,
-    /// The key, the class and the file: the wrong file is the usual cause of a wrong converter.
-    label: String,
+    stage: Stage,
 }
 
-impl Converters {
+impl ConverterChoices {
     pub fn read(file: &Section<'_>, plugins: &Plugins) -> Self {
         file.declare(keys::CONVERTERS);
-        Self(SIDES.map(|(side, key)| {
+        Self(SIDES.map(|(side, key, stage)| {
             let section = file.within(key.name);
             if !file.is_set(key) {
                 for (name, _) in section.claim_all() {
@@ -48,68 +48,64 @@ impl Converters {
                 return Choice::Faulty;
             };
             section.declare(plugin.keys);
-            let class = plugin.class.rsplit('.').next().unwrap_or_default();
-            let label = format!("{} ({class}, from {})", key.name, file.origin());
+            // The wrong file is the usual cause of a wrong converter.
+            let label = format!("{} ({}, from {})", key.name, simple_name(plugin.class), file.origin());
+            let stage = Stage { name: stage, class: plugin.class, label };
             (plugin.configure)(&section, side)
-                .map_or(Choice::Faulty, |factory| Choice::Made(Chosen { factory, label }))
+                .map_or(Choice::Faulty, |factory| Choice::Made(Chosen { factory, stage }))
         }))
     }
 }
 
-/// What every task of a connector builds its [`Pipeline`] from.
 #[derive(Clone)]
-pub(crate) struct PipelinePlan {
-    converters: [Chosen; 3],
-}
+pub(super) struct ConvertersPlan([Chosen; 3]);
 
-impl PipelinePlan {
+impl ConvertersPlan {
     /// Each converter comes whole from one file: the connector's, or else the worker's.
-    pub fn new(file: &Section<'_>, own: Converters, worker: &Converters, plugins: &Plugins) -> Option<Self> {
-        let defaults = [(keys::HEADER_CONVERTER.name, "SimpleHeaderConverter")];
+    pub fn read(file: &Section<'_>, worker: &ConverterChoices, plugins: &Plugins) -> Option<Self> {
+        let own = ConverterChoices::read(file, plugins);
         let defaults =
-            Converters::read(&Config::new(Settings::new("the defaults", defaults)).root(), plugins);
+            Settings::new("the defaults", [(keys::HEADER_CONVERTER.name, "SimpleHeaderConverter")]);
+        let defaults = ConverterChoices::read(&Config::new(defaults).root(), plugins);
         let [key, value, header] = [0, 1, 2].map(|side| {
-            match [&own, worker, &defaults]
-                .map(|it| &it.0[side])
-                .into_iter()
-                .find(|it| !matches!(it, Choice::Unset))
-            {
+            let choices = [&own, worker, &defaults].map(|it| &it.0[side]);
+            match choices.into_iter().find(|it| !matches!(it, Choice::Unset)) {
                 Some(Choice::Made(chosen)) => return Some(chosen.clone()),
                 Some(_) => {}
                 None => file.error(SIDES[side].1, "set this key here, or in the worker file"),
             }
             None
         });
-        Some(Self { converters: [key?, value?, header?] })
+        Some(Self([key?, value?, header?]))
     }
 
-    pub fn build(&self, reads_headers: bool) -> Pipeline {
-        let stage = |chosen: &Chosen| Stage { converter: (chosen.factory)(), label: chosen.label.clone() };
-        let [key, value, header] = self.converters.each_ref().map(stage);
-        Pipeline { key, value, header: reads_headers.then_some(header) }
+    pub fn build(&self, reads_headers: bool) -> Converters {
+        let reader = |chosen: &Chosen| Reader { converter: (chosen.factory)(), stage: chosen.stage.clone() };
+        let [key, value, header] = self.0.each_ref().map(reader);
+        Converters { key, value, header: reads_headers.then_some(header) }
     }
 }
 
-pub(crate) struct Pipeline {
-    key: Stage,
-    value: Stage,
+pub(super) struct Converters {
+    key: Reader,
+    value: Reader,
     /// `None` if nothing looks at headers.
-    header: Option<Stage>,
+    header: Option<Reader>,
 }
 
-struct Stage {
+struct Reader {
     converter: Box<dyn Converter>,
-    label: String,
+    stage: Stage,
 }
 
-impl Pipeline {
+impl Converters {
     #[inline]
-    pub fn convert<'a>(
+    pub fn read<'a>(
         &mut self,
         partition: &'a Partition,
         message: &'a Message,
         arena: &'a Arena,
-    ) -> Result<Record<'a>, Failure> {
+    ) -> Result<Record<'a>, Box<Fault>> {
         let topic = partition.topic.as_str();
         Ok(Record {
             topic,
@@ -118,23 +114,23 @@ impl Pipeline {
             timestamp: message.timestamp(),
             key: self.key.read(topic, message.key(), arena)?,
             value: self.value.read(topic, message.value(), arena)?,
-            headers: self
-                .header
-                .as_mut()
-                .map_or(Ok(&[][..]), |stage| stage.read_headers(topic, message, arena))?,
+            headers: match &mut self.header {
+                Some(reader) => reader.read_headers(topic, message, arena)?,
+                None => &[],
+            },
         })
     }
 }
 
-impl Stage {
+impl Reader {
     #[inline]
     fn read<'a>(
         &mut self,
         topic: &str,
         bytes: Option<&'a [u8]>,
         arena: &'a Arena,
-    ) -> Result<Datum<'a>, Failure> {
-        self.converter.read(topic, bytes, arena).map_err(|failure| failure.at(&self.label))
+    ) -> Result<Datum<'a>, Box<Fault>> {
+        self.converter.read(topic, bytes, arena).map_err(|failure| self.stage.blame(failure))
     }
 
     fn read_headers<'a>(
@@ -142,7 +138,7 @@ impl Stage {
         topic: &str,
         message: &'a Message,
         arena: &'a Arena,
-    ) -> Result<&'a [Header<'a>], Failure> {
+    ) -> Result<&'a [Header<'a>], Box<Fault>> {
         let mut headers = BumpVec::new_in(arena);
         for (name, raw) in message.headers() {
             let name = arena.alloc_str(&String::from_utf8_lossy(name));

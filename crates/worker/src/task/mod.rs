@@ -1,31 +1,44 @@
 //! A sink task: the loop that carries out what the [`Protocol`] asks for.
 
+mod fill;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_connector::{Failure, Outages, Room, SinkTask};
-use culvert_kafka::{self as kafka, Consumer, Delivery};
-use culvert_record::Arena;
-use jiff::Timestamp;
+use culvert_connector::{Failure, Outages, Resources, SinkTask};
+use culvert_kafka::{self as kafka, Consumer};
 
+use crate::Connector;
+use crate::errors::ErrorHandler;
 use crate::pipeline::Pipeline;
-use crate::protocol::{Admission, Protocol, Step};
+use crate::protocol::{Protocol, Step};
 
 /// The longest that any one wait lasts, and so how soon a stop or a rebalance is noticed.
 const TICK: Duration = Duration::from_millis(100);
 /// How long the group is kept waiting for a cut. After that, the next owner replays it.
 const REBALANCE_PATIENCE: Duration = Duration::from_secs(30);
+/// How long a task that has failed waits for the dead letter of the record that ended it.
+const LAST_LETTER_PATIENCE: Duration = Duration::from_secs(10);
 
 const BROKER: &str = "the broker";
 const COORDINATOR: &str = "the group's coordinator";
+
+/// What a task gets from its worker.
+pub(crate) struct Assignment {
+    pub number: usize,
+    pub consumer_memory_bytes: usize,
+    pub resources: Resources,
+    pub flush_interval: Duration,
+    pub stop: Arc<AtomicBool>,
+}
 
 pub(crate) struct Task {
     consumer: Consumer,
     pipeline: Pipeline,
     sink: Box<dyn SinkTask>,
-    arena: Arena,
+    errors: ErrorHandler,
     protocol: Protocol,
     outages: Outages,
     stop: Arc<AtomicBool>,
@@ -37,19 +50,17 @@ pub(crate) struct Task {
 }
 
 impl Task {
-    pub fn new(
-        consumer: Consumer,
-        pipeline: Pipeline,
-        sink: Box<dyn SinkTask>,
-        outages: Outages,
-        stop: Arc<AtomicBool>,
-        flush_interval: Duration,
-    ) -> Self {
-        Self {
-            consumer,
-            pipeline,
+    pub fn new(connector: &Connector, assignment: Assignment) -> Result<Self, Failure> {
+        let Assignment { number, consumer_memory_bytes, resources, flush_interval, stop } = assignment;
+        let refused = |error: kafka::Error| Failure::Config(error.to_string());
+        let properties = connector.consumer(number, consumer_memory_bytes);
+        let outages = resources.outages.clone();
+        let sink = connector.sink.task(resources)?;
+        Ok(Self {
+            consumer: Consumer::new(&properties, connector.topics.clone()).map_err(refused)?,
+            pipeline: connector.pipeline.build(sink.reads_headers()),
             sink,
-            arena: Arena::default(),
+            errors: connector.errors.build(&connector.name, number, outages.clone()).map_err(refused)?,
             protocol: Protocol::default(),
             outages,
             stop,
@@ -57,16 +68,27 @@ impl Task {
             opened: None,
             rebalance_wanted: None,
             failure: None,
-        }
+        })
     }
 
     /// Runs until it is stopped and has stored all that it has read, or until it fails.
     pub fn run(&mut self) -> Result<(), Failure> {
+        let outcome = self.work();
+        if matches!(outcome, Err(Failure::Record(_))) {
+            _ = self.errors.flush(LAST_LETTER_PATIENCE);
+        }
+        outcome
+    }
+
+    fn work(&mut self) -> Result<(), Failure> {
         loop {
             self.attend()?;
             let stopping = self.stop.load(Ordering::Relaxed) || self.failure.is_some();
             if stopping && (self.protocol.is_settled() || self.consumer.partitions().is_empty()) {
                 return self.failure.take().map_or(Ok(()), Err);
+            }
+            if stopping && !self.protocol.is_replay() {
+                self.errors.cancel_pause();
             }
             if stopping || self.opened.is_some_and(|opened| opened.elapsed() >= self.flush_interval) {
                 self.protocol.seal();
@@ -120,6 +142,10 @@ impl Task {
         if self.consumer.is_evicted() {
             return Ok(());
         }
+        if self.errors.prepare()?.is_pending() {
+            std::thread::sleep(TICK);
+            return Ok(());
+        }
         let rewound = self.consumer.rewind();
         let Some(checkpoints) = self.survive(COORDINATOR, rewound)? else {
             std::thread::sleep(TICK);
@@ -131,55 +157,6 @@ impl Task {
             .map_err(|(slot, cause)| Failure::Config(cause).at(&partitions[slot]))?;
         for (slot, first, last) in self.protocol.replayed() {
             tracing::info!("replaying {}, offsets {first} to {last}", partitions[slot]);
-        }
-        Ok(())
-    }
-
-    fn fill(&mut self) -> Result<(), Failure> {
-        if self.consumer.partitions().is_empty() {
-            return Ok(());
-        }
-        self.consumer.fetch(TICK);
-        let now = Timestamp::now();
-        match self.sink.room(now, TICK)? {
-            Room::Free => {}
-            Room::Busy => return Ok(()),
-            Room::Full => self.protocol.seal(),
-        }
-        match self.take_batch(now) {
-            Err(failure) if !self.protocol.is_replay() => self.failure = Some(failure),
-            outcome => outcome?,
-        }
-        Ok(())
-    }
-
-    /// Stops before a record that fails.
-    fn take_batch(&mut self, now: Timestamp) -> Result<(), Failure> {
-        while let Some(delivery) = self.consumer.peek() {
-            match delivery {
-                Delivery::Record { slot, message } => match self.protocol.offer(slot, message.offset()) {
-                    Admission::Take => {
-                        let (partition, offset) = (&self.consumer.partitions()[slot], message.offset());
-                        let located =
-                            |failure: Failure| failure.at(format_args!("{partition}, offset {offset}"));
-                        self.arena.reset();
-                        let record =
-                            self.pipeline.convert(partition, message, &self.arena).map_err(located)?;
-                        if let Some(start) = self.protocol.open(now) {
-                            self.sink.begin(start);
-                            self.opened = Some(Instant::now());
-                        }
-                        let destination = self.sink.put(&partition.topic, &record).map_err(located)?;
-                        self.protocol.took(slot, offset, destination);
-                    }
-                    Admission::Park => self.consumer.park(slot),
-                    Admission::Defer => break,
-                },
-                Delivery::End { slot, offset } => self.protocol.reached(slot, offset),
-                Delivery::Failed(kafka::Error::Transient(cause)) => tracing::warn!("{cause}"),
-                Delivery::Failed(kafka::Error::Fatal(cause)) => return Err(Failure::Config(cause)),
-            }
-            self.consumer.advance();
         }
         Ok(())
     }
@@ -206,13 +183,17 @@ impl Task {
             }
         }
         self.protocol.done();
-        self.opened = None;
         Ok(())
     }
 
     fn publish(&mut self) -> Result<(), Failure> {
-        if self.sink.publish(TICK)?.is_ready() {
+        // A replay whose records have all been removed opens no cut.
+        if self.errors.flush(TICK)?.is_ready()
+            && (self.opened.is_none() || self.sink.publish(TICK)?.is_ready())
+        {
+            self.errors.cut_published();
             self.protocol.done();
+            self.opened = None;
         }
         Ok(())
     }
@@ -220,6 +201,7 @@ impl Task {
     /// Safe at any step: what is pinned will be replayed, and nothing else has become visible.
     fn abandon(&mut self) {
         self.sink.discard();
+        self.errors.cut_discarded();
         self.protocol = Protocol::default();
         self.opened = None;
         self.failure = None;

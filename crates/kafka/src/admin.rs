@@ -1,0 +1,56 @@
+//! Topics, as a client outside any group sees them.
+
+use std::time::Duration;
+
+use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
+use rdkafka::client::Client;
+use rdkafka::error::RDKafkaErrorCode as Code;
+
+use crate::context::Context;
+use crate::{Error, Properties};
+
+pub(crate) const METADATA_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Whether a broker would take `name` for a topic's.
+pub fn is_topic_name(name: &str) -> bool {
+    let is_legal = |it: char| it.is_ascii_alphanumeric() || matches!(it, '.' | '_' | '-');
+    (1..250).contains(&name.len()) && name.chars().all(is_legal) && !matches!(name, "." | "..")
+}
+
+/// Connects, and lists the cluster's topics. It joins no group and creates nothing.
+pub fn list_topics(properties: &Properties) -> Result<Vec<String>, Error> {
+    topic_names(connect(properties)?.inner(), METADATA_PATIENCE)
+}
+
+/// Creates a topic unless it exists, in which case no permission to create is needed.
+pub fn ensure_topic(
+    properties: &Properties,
+    name: &str,
+    partitions: i32,
+    replicas: i32,
+) -> Result<(), Error> {
+    let admin = connect(properties)?;
+    if topic_names(admin.inner(), METADATA_PATIENCE)?.iter().any(|topic| topic == name) {
+        return Ok(());
+    }
+    let topic = NewTopic::new(name, partitions, TopicReplication::Fixed(replicas));
+    let options = AdminOptions::new().request_timeout(Some(METADATA_PATIENCE));
+    match pollster::block_on(admin.create_topics([&topic], &options))?.pop() {
+        Some(Err((_, code))) if code != Code::TopicAlreadyExists => Err(Error::new(
+            code,
+            format_args!("cannot create topic {name} with {replicas} replica(s): {code}"),
+        )),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn topic_names(client: &Client<Context>, patience: Duration) -> Result<Vec<String>, Error> {
+    let metadata = client.fetch_metadata(None, patience)?;
+    let mut names: Vec<_> = metadata.topics().iter().map(|topic| topic.name().to_owned()).collect();
+    names.sort_unstable();
+    Ok(names)
+}
+
+fn connect(properties: &Properties) -> Result<AdminClient<Context>, Error> {
+    Ok(properties.config().create_with_context(Context::default())?)
+}

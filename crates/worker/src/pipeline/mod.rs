@@ -1,0 +1,87 @@
+//! From Kafka's bytes, through the converters and the transforms, into the sink.
+
+mod chain;
+mod converters;
+
+use culvert_config::Section;
+use culvert_connector::{Failure, Plugins, SinkTask, Verdict};
+use culvert_kafka::{Message, Partition};
+use culvert_record::Arena;
+
+use self::chain::{Chain, ChainPlan};
+pub(crate) use self::converters::ConverterChoices;
+use self::converters::{Converters, ConvertersPlan};
+
+/// The destination of a record that is filtered out or skipped.
+pub(crate) const NOWHERE: u64 = 0;
+
+/// A failure on one record, and where in the pipeline it came from.
+pub(crate) struct Fault {
+    /// Connect's name for the stage.
+    pub stage: &'static str,
+    /// The Java class that would have thrown.
+    pub class: &'static str,
+    pub failure: Failure,
+}
+
+/// One converter or transform, as messages and dead letters name it.
+#[derive(Clone)]
+struct Stage {
+    name: &'static str,
+    class: &'static str,
+    label: String,
+}
+
+impl Stage {
+    #[cold]
+    fn blame(&self, failure: Failure) -> Box<Fault> {
+        Box::new(Fault { stage: self.name, class: self.class, failure: failure.at(&self.label) })
+    }
+}
+
+/// What every task of a connector builds its [`Pipeline`] from.
+#[derive(Clone)]
+pub(crate) struct PipelinePlan {
+    converters: ConvertersPlan,
+    chain: ChainPlan,
+}
+
+impl PipelinePlan {
+    pub fn read(file: &Section<'_>, worker: &ConverterChoices, plugins: &Plugins) -> Option<Self> {
+        let (converters, chain) =
+            (ConvertersPlan::read(file, worker, plugins), ChainPlan::read(file, plugins));
+        Some(Self { converters: converters?, chain: chain? })
+    }
+
+    pub fn build(&self, sink_reads_headers: bool) -> Pipeline {
+        let chain = self.chain.build();
+        let converters = self.converters.build(sink_reads_headers || chain.reads_headers());
+        Pipeline { converters, chain, arena: Arena::default() }
+    }
+}
+
+pub(crate) struct Pipeline {
+    converters: Converters,
+    chain: Chain,
+    arena: Arena,
+}
+
+impl Pipeline {
+    /// Returns the sink's hash of where the record went. After a fault, the sink is as it was.
+    #[inline]
+    pub fn deliver(
+        &mut self,
+        partition: &Partition,
+        message: &Message,
+        sink: &mut dyn SinkTask,
+    ) -> Result<u64, Box<Fault>> {
+        self.arena.reset();
+        let mut record = self.converters.read(partition, message, &self.arena)?;
+        if self.chain.apply(&mut record, &self.arena)? == Verdict::Drop {
+            return Ok(NOWHERE);
+        }
+        sink.put(&partition.topic, &record).map_err(|failure| {
+            Box::new(Fault { stage: "TASK_PUT", class: "org.apache.kafka.connect.sink.SinkTask", failure })
+        })
+    }
+}

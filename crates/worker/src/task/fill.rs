@@ -1,0 +1,82 @@
+//! The step at which records go from the consumer into the cut.
+
+use std::task::{Poll, ready};
+use std::time::Instant;
+
+use culvert_connector::{Failure, Room};
+use culvert_kafka::{self as kafka, Delivery};
+use jiff::Timestamp;
+
+use super::{TICK, Task};
+use crate::pipeline::NOWHERE;
+use crate::protocol::{Admission, Step};
+
+impl Task {
+    pub(super) fn fill(&mut self) -> Result<(), Failure> {
+        if self.consumer.partitions().is_empty() {
+            return Ok(());
+        }
+        self.consumer.fetch(TICK);
+        let now = Timestamp::now();
+        match self.sink.room(now, TICK)? {
+            Room::Free => {}
+            Room::Busy => return Ok(()),
+            Room::Full => self.protocol.seal(),
+        }
+        if self.protocol.step() != Step::Fill {
+            return Ok(());
+        }
+        if let Some(left) = self.errors.pause_left() {
+            std::thread::sleep(left.min(TICK));
+            return Ok(());
+        }
+        match self.take_batch(now) {
+            Poll::Ready(Ok(())) => self.errors.resume(),
+            Poll::Ready(Err(failure @ Failure::Outage(_))) => return Err(failure),
+            // A replay cannot end early, so there is nothing to store first.
+            Poll::Ready(Err(failure)) if self.protocol.is_replay() => return Err(failure),
+            Poll::Ready(Err(failure)) => self.failure = Some(failure),
+            // The wait may be long, and a cut's time is that of its first record.
+            Poll::Pending if self.protocol.close_if_empty() => {
+                self.sink.discard();
+                self.opened = None;
+            }
+            Poll::Pending => {}
+        }
+        Ok(())
+    }
+
+    /// Stops before a record that ends the task, or is pending before one that has to wait.
+    fn take_batch(&mut self, now: Timestamp) -> Poll<Result<(), Failure>> {
+        while let Some(delivery) = self.consumer.peek() {
+            match delivery {
+                Delivery::Record { slot, message } => match self.protocol.offer(slot, message.offset()) {
+                    Admission::Take => {
+                        if let Some(start) = self.protocol.open(now) {
+                            self.sink.begin(start);
+                            self.opened = Some(Instant::now());
+                        }
+                        let partition = &self.consumer.partitions()[slot];
+                        let destination = match self.pipeline.deliver(partition, message, &mut *self.sink) {
+                            Ok(destination) => destination,
+                            Err(fault) => {
+                                ready!(self.errors.handle(&fault, partition, message, TICK))?;
+                                NOWHERE
+                            }
+                        };
+                        self.protocol.took(slot, message.offset(), destination);
+                    }
+                    Admission::Park => self.consumer.park(slot),
+                    Admission::Defer => break,
+                },
+                Delivery::End { slot, offset } => self.protocol.reached(slot, offset),
+                Delivery::Failed(kafka::Error::Transient(cause)) => tracing::warn!("{cause}"),
+                Delivery::Failed(kafka::Error::Fatal(cause)) => {
+                    return Poll::Ready(Err(Failure::Config(cause)));
+                }
+            }
+            self.consumer.advance();
+        }
+        Poll::Ready(Ok(()))
+    }
+}
