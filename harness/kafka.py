@@ -37,8 +37,8 @@ class Kafka:
         }
         self.admin = AdminClient(self.client_config)
 
-    def create_topic(self, topic: str, partitions: int = 1) -> None:
-        self.admin.create_topics([NewTopic(topic, partitions, 1)])[topic].result()
+    def create_topic(self, topic: str, partitions: int = 1, settings: dict[str, str] | None = None) -> None:
+        self.admin.create_topics([NewTopic(topic, partitions, 1, config=settings or {})])[topic].result()
         self._await_partitions(topic, partitions)
 
     def grow_topic(self, topic: str, partitions: int) -> None:

@@ -9,11 +9,10 @@ from contextlib import suppress
 
 import pytest
 
-from support.culvert import NO_FLUSH
+from support.culvert import NO_FLUSH, QUICK_RESTART
 from support.s3_proxy import object_name
 
 LEADS_SECONDS = (8, 30, 120)
-STATIC_MEMBER = {"consumer.group.instance.id": "the-worker"}
 
 
 class HourChange:
@@ -45,7 +44,7 @@ def test_a_replay_in_the_next_hour_keeps_its_names(culvert, new_job, proxy):
         change = HourChange(lead)
         job.settings |= change.settings
         hold = proxy.hold_puts(after=3)
-        worker = culvert.start(job, settings=STATIC_MEMBER)
+        worker = culvert.start(job, settings=QUICK_RESTART)
         hold.wait_for_put(worker)
         worker.kill()
         hold.release()
@@ -56,7 +55,7 @@ def test_a_replay_in_the_next_hour_keeps_its_names(culvert, new_job, proxy):
 
     change.wait()
     job.send_numbered(20)
-    worker = culvert.drain(job, STATIC_MEMBER)
+    worker = culvert.drain(job, QUICK_RESTART)
     job.assert_stored_once()
     assert values_in_hour(job, change.after) >= {record.value for record in job.records[60:]}
     assert "replaying" in worker.log()

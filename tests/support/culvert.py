@@ -11,6 +11,8 @@ from harness.worker import Worker, isolated_environment, write_configs
 
 QUICK_FLUSH = {"offset.flush.interval.ms": 300}
 NO_FLUSH = {"offset.flush.interval.ms": 3_600_000}
+# A static member takes its dead self's place at once, instead of waiting for that session to end.
+QUICK_RESTART = {"consumer.group.instance.id": "the-worker", "consumer.session.timeout.ms": 10_000}
 
 
 class Culvert:

@@ -9,6 +9,7 @@ from harness.compression import decompress
 from harness.kafka import Kafka, Record
 from harness.names import unique_name
 from harness.store import Store
+from harness.worker import JSON_CONVERTER
 from support.broker import LARGEST_RECORD_BYTES
 
 PART_BYTES = 5 << 20
@@ -17,6 +18,12 @@ A_VALUE_PER_LINE = {
     "format.output.fields": "value",
     "format.output.fields.value.encoding": "none",
     "file.compression.type": "none",
+}
+JSON_LINES = {
+    "value.converter": JSON_CONVERTER,
+    "value.converter.schemas.enable": "false",
+    "format.output.type": "jsonl",
+    "format.output.envelope": "false",
 }
 
 
