@@ -15,6 +15,7 @@ from filelock import FileLock
 ROOT = Path(__file__).resolve().parent.parent
 SERVICES = ROOT / "target" / "services"
 KAFKA_VERSION = "4.1.1"
+APICURIO_VERSION = "2.3.1.Final"
 KAFKA_ARTIFACTS = ["kafka_2.13", "connect-runtime", "connect-json", "connect-transforms"]
 
 
@@ -36,6 +37,20 @@ def kafka_classpath() -> str:
     return str(_installed(f"kafka-{KAFKA_VERSION}", _fetch_kafka) / "libs" / "*")
 
 
+def apicurio() -> Path:
+    """The jar that runs Apicurio's schema registry."""
+    return next(_installed(f"apicurio-{APICURIO_VERSION}", _fetch_apicurio).rglob("*-runner.jar"))
+
+
+def _maven(*arguments: str | Path) -> None:
+    """Runs Maven. An installed Maven or Java knows the machine's proxies and certificates; conda-forge's does not."""
+    executable, environment = shutil.which("mvn"), dict(os.environ)
+    if executable is None:
+        executable = str(_conda_prefix("maven", "maven") / "bin" / "mvn")
+        environment["JAVA_HOME"] = _java_property(java(), "java.home")
+    subprocess.run([executable, "--quiet", "--batch-mode", *arguments], env=environment, check=True)
+
+
 def _java_property(executable: Path, name: str) -> str:
     """Empty for a launcher with no runtime behind it."""
     report = subprocess.run([executable, "-XshowSettings:properties", "-version"], capture_output=True, text=True)
@@ -54,13 +69,15 @@ def _fetch_kafka(folder: Path) -> None:
         "<project><modelVersion>4.0.0</modelVersion><groupId>culvert</groupId><artifactId>kafka</artifactId>"
         f"<version>1</version><dependencies>{dependencies}</dependencies></project>"
     )
-    # An installed Maven or Java knows the machine's proxies and certificates; conda-forge's does not.
-    maven, environment = shutil.which("mvn"), dict(os.environ)
-    if maven is None:
-        maven = str(_conda_prefix("maven", "maven") / "bin" / "mvn")
-        environment["JAVA_HOME"] = _java_property(java(), "java.home")
-    goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder / 'libs'}"]
-    subprocess.run([maven, "--quiet", "--batch-mode", "--file", pom, *goal], env=environment, check=True)
+    _maven("--file", pom, "dependency:copy-dependencies", f"-DoutputDirectory={folder / 'libs'}")
+
+
+def _fetch_apicurio(folder: Path) -> None:
+    artifact = f"io.apicurio:apicurio-registry-app:{APICURIO_VERSION}:tar.gz:all"
+    _maven("dependency:copy", f"-Dartifact={artifact}", f"-DoutputDirectory={folder}")
+    [archive] = folder.glob("*.tar.gz")
+    subprocess.run(["tar", "-xzf", archive, "-C", folder], check=True)
+    archive.unlink()
 
 
 def _conda_prefix(name: str, *specs: str) -> Path:

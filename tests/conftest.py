@@ -13,6 +13,7 @@ pytest.register_assert_rewrite("support")
 
 from harness.kafka import Kafka  # noqa: E402
 from harness.provision import ROOT  # noqa: E402
+from harness.registry import demand_registry, registry_on_demand  # noqa: E402
 from harness.servers import MinioServer  # noqa: E402
 from harness.store import Store  # noqa: E402
 from support.broker import small_broker  # noqa: E402
@@ -35,6 +36,7 @@ def addresses(config):
         config.stash[ADDRESSES] = {
             "kafka": servers.enter_context(small_broker(folder / "kafka")).bootstrap,
             "store": servers.enter_context(MinioServer(folder / "minio")).endpoint,
+            "registry": servers.enter_context(registry_on_demand(folder / "registry")),
         }
     return config.stash[ADDRESSES]
 
@@ -58,6 +60,12 @@ def kafka(pytestconfig):
 @pytest.fixture(scope="session")
 def store(pytestconfig):
     return Store(addresses(pytestconfig)["store"])
+
+
+@pytest.fixture(scope="session")
+def registry(pytestconfig):
+    """The URL of a real schema registry, which starts only if a test asks for it."""
+    return demand_registry(addresses(pytestconfig)["registry"])
 
 
 @pytest.fixture
