@@ -1,6 +1,6 @@
 use bumpalo::Bump;
 
-use crate::{Decimal, Schema, Struct, Value};
+use crate::{Arena, Decimal, Schema, Struct, Value};
 
 /// A [`Value`] that owns its contents, to outlive a record: a schema's default, for one.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +37,28 @@ impl Literal {
             )),
             Owned::Struct(schema, values) => {
                 Value::Struct(bump.alloc(Struct { schema, values: all(values) }))
+            }
+        }
+    }
+
+    /// Copies the value, for a record that may outlive this literal.
+    pub fn copy_into<'a>(&self, arena: &'a Arena) -> Value<'a> {
+        let all =
+            |items: &[Literal]| &*arena.alloc_slice_fill_iter(items.iter().map(|it| it.copy_into(arena)));
+        match &self.0 {
+            Owned::Scalar(value) => *value,
+            Owned::String(text) => Value::String(arena.alloc_str(text)),
+            Owned::Utf16(units) => Value::Utf16(arena.alloc_slice_copy(units)),
+            Owned::Bytes(bytes) => Value::Bytes(arena.alloc_slice_copy(bytes)),
+            Owned::Decimal(unscaled, scale) => Value::Decimal(
+                arena.alloc(Decimal { unscaled: arena.alloc_slice_copy(unscaled), scale: *scale }),
+            ),
+            Owned::Array(items) => Value::Array(all(items)),
+            Owned::Map(entries) => Value::Map(arena.alloc_slice_fill_iter(
+                entries.iter().map(|(key, value)| (key.copy_into(arena), value.copy_into(arena))),
+            )),
+            Owned::Struct(schema, values) => {
+                Value::Struct(arena.alloc(Struct { schema: arena.keep(schema.clone()), values: all(values) }))
             }
         }
     }

@@ -3,6 +3,7 @@
 //! One pull parser, the `Scanner`, serves three readers: of schemaless values, of schemas, and of
 //! payloads under a schema. None builds a tree of JSON first.
 
+mod check;
 mod envelope;
 mod number;
 mod scanner;
@@ -17,9 +18,10 @@ use culvert_config::{Key, Kind, Section, keys};
 use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
 
+pub use self::check::starts_with_value;
 use self::envelope::Envelopes;
 use self::scanner::Scanner;
-use self::shapes::Shapes;
+pub use self::shapes::Shapes;
 pub use self::string::write_string;
 use self::typed::Typed;
 use self::writer::{Style, Writer};
@@ -92,7 +94,7 @@ fn configure(section: &Section<'_>, _: Side) -> Option<Factory<dyn Converter>> {
 struct JsonConverter {
     options: Options,
     envelopes: Envelopes,
-    shapes: Shapes,
+    shapes: schemaless::Orders,
     written: Vec<u8>,
 }
 

@@ -123,8 +123,9 @@ impl<'a> Scanner<'a> {
         Ok(&self.text[start..self.at])
     }
 
+    /// The text that is still to be read.
     #[inline(always)]
-    fn rest(&self) -> &'a [u8] {
+    pub fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
     }
 

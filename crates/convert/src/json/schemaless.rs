@@ -3,20 +3,23 @@
 use bumpalo::collections::Vec as BumpVec;
 use culvert_connector::Failure;
 use culvert_record::Value;
-use culvert_record::java::Entry;
+use culvert_record::java::{self, DEFAULT_CAPACITY, Entry};
 
 use super::number::Number;
 use super::scanner::{Scanner, Token};
 use super::shapes::Shapes;
 
-pub(super) fn read<'a>(scanner: &mut Scanner<'a>, shapes: &mut Shapes) -> Result<Value<'a>, Failure> {
+/// Java's member order for each shape of object, as indexes.
+pub(super) type Orders = Shapes<Box<[usize]>>;
+
+pub(super) fn read<'a>(scanner: &mut Scanner<'a>, shapes: &mut Orders) -> Result<Value<'a>, Failure> {
     Reader { members: BumpVec::with_capacity_in(32, scanner.arena), shapes }.value(scanner)
 }
 
 struct Reader<'a, 's> {
     /// The members so far of every open object, outermost first.
     members: BumpVec<'a, Entry<'a>>,
-    shapes: &'s mut Shapes,
+    shapes: &'s mut Orders,
 }
 
 impl<'a> Reader<'a, '_> {
@@ -46,7 +49,10 @@ impl<'a> Reader<'a, '_> {
     fn object(&mut self, scanner: &mut Scanner<'a>) -> Result<&'a [Entry<'a>], Failure> {
         let first = self.members.len();
         scanner.members(|scanner, name| self.value(scanner).map(|value| self.members.push((name, value))))?;
-        let entries = self.shapes.arrange(&self.members[first..], scanner.arena);
+        let (members, arena) = (&self.members[first..], scanner.arena);
+        let order =
+            self.shapes.get(members, || java::iteration_order(members, DEFAULT_CAPACITY, arena).into());
+        let entries = arena.alloc_slice_fill_iter(order.iter().map(|&index| members[index]));
         self.members.truncate(first);
         Ok(entries)
     }

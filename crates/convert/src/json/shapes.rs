@@ -1,71 +1,72 @@
-use bumpalo::Bump;
 use culvert_record::Value;
-use culvert_record::java::{self, DEFAULT_CAPACITY, Entry};
+use culvert_record::java::Entry;
 
 use super::string::padded;
 
-/// Java's member order for the lists of names seen lately. A topic's objects have few such shapes,
-/// and comparing names costs much less than hashing and sorting them.
-pub(super) struct Shapes(Box<[Shape; Self::SLOTS]>);
+const SLOTS: usize = 61;
+/// With the slots and [`Name::MAX_BYTES`], this bounds the memory.
+const MAX_MEMBERS: usize = 256;
 
-#[derive(Default)]
-struct Shape {
+/// Remembers something about each list of names seen lately, such as Java's order for them. A topic's
+/// objects have few such shapes, and comparing names costs much less than hashing and sorting them.
+#[derive(Clone)]
+pub struct Shapes<T> {
+    slots: Box<[Option<Shape<T>>; SLOTS]>,
+    /// The answer for the last shape whose names took too much room to remember.
+    outsized: Option<T>,
+}
+
+#[derive(Clone)]
+struct Shape<T> {
     names: Vec<Name>,
-    order: Vec<usize>,
+    answer: T,
 }
 
 /// A name that, if it is short, compares without a call of `memcmp`.
+#[derive(Clone)]
 enum Name {
     Short(usize, [u8; 16]),
     Long(Box<str>),
 }
 
-impl Default for Shapes {
+impl<T> Default for Shapes<T> {
     fn default() -> Self {
-        Self(Box::new(std::array::from_fn(|_| Shape::default())))
+        Self { slots: Box::new([const { None }; SLOTS]), outsized: None }
     }
 }
 
-impl Shapes {
-    const SLOTS: usize = 61;
-    /// With the slots and [`Name::MAX_BYTES`], this bounds the memory.
-    const MAX_MEMBERS: usize = 256;
-
-    /// The map that Java makes of an object's members.
+impl<T> Shapes<T> {
+    /// What `learn` gives, which must depend on nothing but the names of `members` and their order.
     #[inline]
-    pub fn arrange<'a>(&mut self, members: &[Entry<'a>], bump: &'a Bump) -> &'a [Entry<'a>] {
+    pub fn get(&mut self, members: &[Entry<'_>], learn: impl FnOnce() -> T) -> &T {
         let length = |(name, _): &Entry<'_>| if let Value::String(name) = name { name.len() } else { 0 };
         let slot = members.iter().fold(0_usize, |slot, member| slot.rotate_left(3) ^ length(member));
-        let shape = &mut self.0[slot % Self::SLOTS];
-        let order = if shape.fits(members) { &shape.order } else { shape.learn(members, bump) };
-        bump.alloc_slice_fill_iter(order.iter().map(|&index| members[index]))
+        let slot = &mut self.slots[slot % SLOTS];
+        match slot {
+            Some(shape) if shape.fits(members) => &slot.as_ref().expect("just matched").answer,
+            _ => match Name::all(members) {
+                Some(names) => &slot.insert(Shape { names, answer: learn() }).answer,
+                None => self.outsized.insert(learn()),
+            },
+        }
     }
 }
 
-impl Shape {
+impl<T> Shape<T> {
     #[inline]
     fn fits(&self, members: &[Entry<'_>]) -> bool {
         self.names.len() == members.len()
             && self.names.iter().zip(members).all(|(known, (name, _))| known.is(name))
     }
-
-    /// Works out the order of `members`, and remembers it unless their names take too much room.
-    fn learn<'a>(&mut self, members: &[Entry<'_>], bump: &'a Bump) -> &'a [usize] {
-        let order = java::iteration_order(members, DEFAULT_CAPACITY, bump);
-        self.names.clear();
-        self.order.clear();
-        self.names.extend(members.iter().take(Shapes::MAX_MEMBERS).map_while(|(name, _)| Name::new(name)));
-        if self.names.len() == members.len() {
-            self.order.extend_from_slice(order);
-        } else {
-            self.names.clear();
-        }
-        order
-    }
 }
 
 impl Name {
     const MAX_BYTES: usize = 128;
+
+    #[cold]
+    fn all(members: &[Entry<'_>]) -> Option<Vec<Self>> {
+        (members.len() <= MAX_MEMBERS).then(|| members.iter().map(|(name, _)| Self::new(name)).collect())?
+    }
 
     fn new(name: &Value<'_>) -> Option<Self> {
         match *name {

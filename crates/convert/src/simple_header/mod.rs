@@ -29,6 +29,11 @@ pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<Datum<'a>, Failure> 
     Ok(Datum { schema: schema::infer(value, arena), value })
 }
 
+/// Appends the text that the converter writes for `value`, which is not null.
+pub fn write(out: &mut Vec<u8>, value: Value<'_>) {
+    render::bare(out, value);
+}
+
 struct SimpleHeaderConverter {
     written: Vec<u8>,
 }

@@ -1,0 +1,26 @@
+//! Tells JSON from other text, without building a value.
+
+use culvert_connector::Failure;
+use culvert_record::Arena;
+
+use super::scanner::{Scanner, Token};
+
+/// Whether `text` starts with a complete JSON value. Unlike the converter, it allows no leading zeros.
+pub fn starts_with_value(text: &str, arena: &Arena) -> bool {
+    let mut scanner = Scanner::new(text, arena);
+    // Most other text shows itself at once, which saves wording an error.
+    matches!(scanner.peek(), Some(b'{' | b'[' | b'"' | b'-' | b'0'..=b'9' | b'n' | b't' | b'f'))
+        && skip_strictly(&mut scanner).is_ok()
+}
+
+fn skip_strictly(scanner: &mut Scanner<'_>) -> Result<(), Failure> {
+    scanner.peek();
+    if let [b'0', b'0'..=b'9', ..] | [b'-', b'0', b'0'..=b'9', ..] = scanner.rest() {
+        return Err(Failure::Record("a number has a leading zero".to_owned()));
+    }
+    match scanner.token()? {
+        Token::Array => scanner.elements(skip_strictly),
+        Token::Object => scanner.members(|scanner, _| skip_strictly(scanner)),
+        _ => Ok(()),
+    }
+}
