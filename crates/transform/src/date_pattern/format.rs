@@ -1,0 +1,77 @@
+//! From a moment to text.
+
+use bumpalo::collections::String as BumpString;
+use culvert_record::java::{DateTime, MILLIS_PER_DAY};
+
+use super::{DatePattern, MONTHS, Token, WEEKDAYS, new_year, weekday};
+
+impl DatePattern {
+    /// Appends the moment that lies `millis` after the epoch.
+    pub fn format(&self, millis: i64, out: &mut BumpString<'_>) {
+        let (moment, day) = (DateTime::from_millis(millis), millis.div_euclid(MILLIS_PER_DAY));
+        for &token in &self.tokens {
+            match token {
+                Token::Literal(character) => out.push(character),
+                Token::Field(letter, width) => match word(letter, width, &moment, day) {
+                    Some(word) => out.push_str(word),
+                    None if matches!((letter, width), (b'y' | b'Y', 2)) => {
+                        digits(out, number(letter, &moment, day), width, 2);
+                    }
+                    None => digits(out, number(letter, &moment, day), width, usize::MAX),
+                },
+            }
+        }
+    }
+}
+
+fn word(letter: u8, width: usize, moment: &DateTime, day: i64) -> Option<&'static str> {
+    let fitted = |name: &'static str| if width < 4 { &name[..3] } else { name };
+    Some(match letter {
+        b'G' if moment.year > 0 => "AD",
+        b'G' => "BC",
+        b'M' | b'L' if width > 2 => fitted(MONTHS[moment.month as usize - 1]),
+        b'E' => fitted(WEEKDAYS[weekday(day) as usize]),
+        b'a' if moment.hour < 12 => "AM",
+        b'a' => "PM",
+        b'z' if width < 4 => "UTC",
+        b'z' => "Coordinated Universal Time",
+        b'Z' => "+0000",
+        b'X' => "Z",
+        _ => return None,
+    })
+}
+
+fn number(letter: u8, moment: &DateTime, day: i64) -> i64 {
+    let days_into = |year: i64, day: i64| new_year(year).map_or(0, |first| day - first);
+    let saturday = day + 6 - weekday(day);
+    let week_year = || DateTime::from_millis(saturday.saturating_mul(MILLIS_PER_DAY)).year;
+    match letter {
+        b'y' => moment.year_of_era(),
+        b'Y' => week_year(),
+        b'M' | b'L' => moment.month,
+        b'w' => days_into(week_year(), saturday) / 7 + 1,
+        b'W' => (moment.day - 1 + weekday(day - moment.day + 1)) / 7 + 1,
+        b'D' => days_into(moment.year, day) + 1,
+        b'd' => moment.day,
+        b'F' => (moment.day - 1) / 7 + 1,
+        b'u' => (weekday(day) + 6) % 7 + 1,
+        b'H' => moment.hour,
+        b'k' => (moment.hour + 23) % 24 + 1,
+        b'K' => moment.hour % 12,
+        b'h' => (moment.hour + 11) % 12 + 1,
+        b'm' => moment.minute,
+        b's' => moment.second,
+        _ => moment.milli,
+    }
+}
+
+/// Appends `number` with at least `least` digits, and only its last `most`.
+fn digits(out: &mut BumpString<'_>, number: i64, least: usize, most: usize) {
+    if number < 0 {
+        out.push('-');
+    }
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(number.unsigned_abs());
+    out.extend(std::iter::repeat_n('0', least.saturating_sub(digits.len())));
+    out.push_str(&digits[digits.len().saturating_sub(most)..]);
+}

@@ -1,0 +1,197 @@
+//! From text to a moment. Fields may overflow into the next larger, and text after the last is ignored.
+
+use culvert_record::java::{DateTime, MILLIS_PER_DAY};
+
+use super::{DatePattern, MONTHS, Token, WEEKDAYS, new_year, weekday, zone};
+
+const ERAS: [&str; 4] = ["BC", "AD", "Before Christ", "Anno Domini"];
+
+impl DatePattern {
+    /// Refuses the patterns that leave Java to guess the day from loose weeks and weekdays.
+    pub fn can_parse(&self) -> Result<(), &'static str> {
+        let is_clear = if self.has(b"Y") {
+            !self.has(b"yG")
+        } else {
+            !self.has(b"wWF") && (self.has(b"dD") || !self.has(b"Eu"))
+        };
+        let reason = "this mix of weeks and days can be written, but not read; give the day by `d` or `D` alone, \
+                      or by `Y`, `w` and `u`";
+        is_clear.then_some(()).ok_or(reason)
+    }
+
+    /// Milliseconds since the epoch.
+    pub fn parse(&self, text: &str) -> Result<i64, String> {
+        let mut fields = Fields::new(self.century_start);
+        let mut rest = text;
+        for (index, &token) in self.tokens.iter().enumerate() {
+            let after = match token {
+                Token::Literal(character) => rest.strip_prefix(character),
+                Token::Field(letter, width) => {
+                    let abuts = self.tokens.get(index + 1).is_some_and(|&next| is_number(next));
+                    fields.read(letter, width, abuts, rest)
+                }
+            };
+            rest = after.ok_or_else(|| {
+                let at = text.len() - rest.len();
+                format!(
+                    "the text departs from `format` at byte {at}; change the pattern, or fix the producer"
+                )
+            })?;
+        }
+        if fields.has_weeks {
+            self.can_parse()?;
+        }
+        fields
+            .resolve()
+            .ok_or_else(|| "the text names a moment that is too far off; fix the producer".to_owned())
+    }
+}
+
+fn is_number(token: Token) -> bool {
+    match token {
+        Token::Field(b'M' | b'L', width) => width < 3,
+        Token::Field(b'G' | b'E' | b'a' | b'z' | b'Z' | b'X', _) | Token::Literal(_) => false,
+        Token::Field(..) => true,
+    }
+}
+
+/// What has been read so far. Where two fields compete, the later wins.
+struct Fields {
+    century_start: DateTime,
+    moment: DateTime,
+    /// Whether the year had two digits, and so needs a century.
+    is_short_year: bool,
+    is_before_christ: bool,
+    is_day_of_year: bool,
+    is_week_year: bool,
+    has_weeks: bool,
+    week: i64,
+    weekday: i64,
+    /// An hour of the twelve-hour clock, and the hour at which its half of the day starts.
+    clock: (Option<i64>, Option<i64>),
+    has_hour_of_day: bool,
+    zone_minutes: i64,
+}
+
+impl Fields {
+    fn new(century_start: DateTime) -> Self {
+        Self {
+            century_start,
+            moment: DateTime::EPOCH,
+            is_short_year: false,
+            is_before_christ: false,
+            is_day_of_year: false,
+            is_week_year: false,
+            has_weeks: false,
+            week: 1,
+            weekday: 0,
+            clock: (None, None),
+            has_hour_of_day: false,
+            zone_minutes: 0,
+        }
+    }
+
+    /// Reads one field, and returns the text after it. Only a number that `abuts` another has a fixed width.
+    fn read<'t>(&mut self, letter: u8, width: usize, abuts: bool, text: &'t str) -> Option<&'t str> {
+        let (value, rest) = match letter {
+            b'G' => name(text, &ERAS, usize::MAX).map(|(index, rest)| (index % 2, rest))?,
+            b'M' | b'L' if width > 2 => name(text, &MONTHS, 3).map(|(index, rest)| (index + 1, rest))?,
+            b'E' => name(text, &WEEKDAYS, 3)?,
+            b'a' => name(text, &["AM", "PM"], usize::MAX)?,
+            b'z' | b'Z' => zone::general(text)?,
+            b'X' => zone::iso(text, width)?,
+            _ => number(text, abuts.then_some(width))?,
+        };
+        if let b'y' | b'Y' = letter {
+            let digits = skip_blanks(text);
+            self.is_short_year = width < 3 && digits.len() - rest.len() == 2 && !digits.starts_with('-');
+        }
+        self.set(letter, value);
+        Some(rest)
+    }
+
+    fn set(&mut self, letter: u8, value: i64) {
+        let moment = &mut self.moment;
+        match letter {
+            b'G' => self.is_before_christ = value == 0,
+            b'y' | b'Y' => (moment.year, self.is_week_year) = (value, letter == b'Y'),
+            b'M' | b'L' => moment.month = value,
+            b'd' | b'D' => (moment.day, self.is_day_of_year) = (value, letter == b'D'),
+            b'w' => self.week = value,
+            b'E' => self.weekday = value,
+            b'u' => self.weekday = if (1..=7).contains(&value) { value % 7 } else { value - 1 },
+            b'a' => self.clock.1 = Some(12 * value),
+            b'H' | b'k' => (moment.hour, self.has_hour_of_day) = (zero_at(letter, value), true),
+            b'h' | b'K' => self.clock.0 = Some(zero_at(letter, value)),
+            b'm' => moment.minute = value,
+            b's' => moment.second = value,
+            b'S' => moment.milli = value,
+            b'z' | b'Z' | b'X' => self.zone_minutes = value,
+            _ => {}
+        }
+        self.has_weeks |= matches!(letter, b'Y' | b'w' | b'W' | b'F' | b'E' | b'u');
+        // Half of a twelve-hour time does not override an hour of the day.
+        let (hour, half) = self.clock;
+        if matches!(letter, b'a' | b'h' | b'K') && (!self.has_hour_of_day || hour.and(half).is_some()) {
+            moment.hour = hour.unwrap_or(0) + half.unwrap_or(0);
+        }
+    }
+
+    fn resolve(&self) -> Option<i64> {
+        if !self.is_short_year {
+            return self.in_year(self.moment.year);
+        }
+        let first = self.century_start.year;
+        let year = first + (self.moment.year - first).rem_euclid(100);
+        match self.in_year(year)? {
+            millis if year == first && millis < self.century_start.to_millis()? => self.in_year(year + 100),
+            millis => Some(millis),
+        }
+    }
+
+    fn in_year(&self, year: i64) -> Option<i64> {
+        let mut moment =
+            DateTime { year: if self.is_before_christ { 1 - year } else { year }, ..self.moment };
+        if self.is_week_year {
+            let first = new_year(year)?;
+            let day = first - weekday(first) + 7 * (self.week - 1) + self.weekday;
+            let DateTime { year, month, day, .. } = DateTime::from_millis(day.checked_mul(MILLIS_PER_DAY)?);
+            moment = DateTime { year, month, day, ..moment };
+        } else if self.is_day_of_year {
+            moment.month = 1;
+        }
+        moment.to_millis()?.checked_sub(self.zone_minutes * 60_000)
+    }
+}
+
+/// The clocks that count from 1 call their first hour 12 or 24.
+fn zero_at(letter: u8, hour: i64) -> i64 {
+    if let (b'h', 12) | (b'k', 24) = (letter, hour) { 0 } else { hour }
+}
+
+/// The index of the name that starts `text` in any case, in full or cut to `short` letters.
+fn name<'t>(text: &'t str, names: &[&str], short: usize) -> Option<(i64, &'t str)> {
+    [usize::MAX, short].into_iter().find_map(|length| {
+        let mut names = (0..).zip(names);
+        names.find_map(|(index, name)| Some((index, strip_word(text, name.get(..length).unwrap_or(name))?)))
+    })
+}
+
+/// An integer within the first `width` bytes, blanks included. Java keeps its low 32 bits.
+fn number(text: &str, width: Option<usize>) -> Option<(i64, &str)> {
+    let field = width.map_or(Some(text), |width| text.get(..width))?;
+    let signed = skip_blanks(field);
+    let after = signed.strip_prefix('-').unwrap_or(signed).trim_start_matches(|it: char| it.is_ascii_digit());
+    let value: i64 = signed[..signed.len() - after.len()].parse().ok()?;
+    Some(((value as i32).into(), &text[field.len() - after.len()..]))
+}
+
+pub(super) fn skip_blanks(text: &str) -> &str {
+    text.trim_start_matches([' ', '\t'])
+}
+
+pub(super) fn strip_word<'t>(text: &'t str, word: &str) -> Option<&'t str> {
+    text.split_at_checked(word.len())
+        .filter(|(start, _)| start.eq_ignore_ascii_case(word))
+        .map(|(_, rest)| rest)
+}

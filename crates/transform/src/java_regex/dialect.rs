@@ -1,0 +1,149 @@
+//! Rewrites a Java pattern for `fancy_regex`, and refuses what that would read differently.
+//!
+//! Topics are ASCII and have one line, so the two dialects' ideas of Unicode and of line ends don't matter.
+
+use std::fmt::Write;
+use std::str::Chars;
+
+const POSIX_CLASSES: [&str; 13] = [
+    "Alnum", "Alpha", "ASCII", "Blank", "Cntrl", "Digit", "Graph", "Lower", "Print", "Punct", "Space",
+    "Upper", "XDigit",
+];
+const CATEGORIES: [&str; 5] = ["L", "Lu", "Ll", "N", "Nd"];
+/// Classes nest, so this bounds the recursion.
+const MAX_CLASSES: usize = 1000;
+
+pub(super) fn translate(pattern: &str) -> Result<String, String> {
+    if pattern.matches('[').count() > MAX_CLASSES {
+        return Err(format!("the pattern has over {MAX_CLASSES} classes; shorten it"));
+    }
+    let mut translator = Translator { rest: pattern.chars(), out: String::new() };
+    while let Some(character) = translator.rest.next() {
+        match character {
+            '\\' => drop(translator.escape(false)?),
+            '[' => translator.class()?,
+            '(' => translator.group()?,
+            '{' => translator.count()?,
+            _ => translator.out.push(character),
+        }
+    }
+    Ok(translator.out)
+}
+
+struct Translator<'p> {
+    rest: Chars<'p>,
+    out: String,
+}
+
+impl<'p> Translator<'p> {
+    /// Translates what follows a backslash, and says whether it was a literal.
+    fn escape(&mut self, in_class: bool) -> Result<bool, String> {
+        match self.rest.next().ok_or("a backslash has nothing after it")? {
+            'Q' => {
+                let text = self.rest.as_str();
+                let (quoted, rest) = text.split_once(r"\E").unwrap_or((text, ""));
+                self.rest = rest.chars();
+                quoted.chars().for_each(|character| self.literal(character));
+            }
+            letter @ ('t' | 'n' | 'r' | 'f' | 'x' | 'u') => {
+                let digits = match letter {
+                    'x' => 2,
+                    'u' => 4,
+                    _ => 0,
+                };
+                self.out.extend(['\\', letter].into_iter().chain(self.rest.by_ref().take(digits)));
+            }
+            letter @ ('p' | 'P') => return self.property(letter == 'P').map(|()| false),
+            letter @ ('d' | 'D' | 's' | 'S' | 'w' | 'W') => {
+                self.out.extend(['\\', letter]);
+                return Ok(false);
+            }
+            letter @ ('A' | 'b' | 'B' | 'k' | 'z' | '1'..='9') if !in_class => {
+                self.out.extend(['\\', letter])
+            }
+            'Z' if !in_class => self.out.push_str(r"\z"),
+            other if other.is_ascii_alphanumeric() => return Err(unsupported(&format!("\\{other}"))),
+            other => self.literal(other),
+        }
+        Ok(true)
+    }
+
+    fn property(&mut self, negated: bool) -> Result<(), String> {
+        let name = if self.eat("{") { self.until('}') } else { None };
+        let name = name.ok_or(r"`\p` needs a name in braces, as in `\p{Alpha}`")?;
+        let class = match name {
+            _ if POSIX_CLASSES.contains(&name) => format!("[:{}:]", name.to_lowercase()),
+            _ if CATEGORIES.contains(&name) => format!(r"\p{{{name}}}"),
+            _ => return Err(unsupported(&format!(r"\p{{{name}}}"))),
+        };
+        self.out.extend([if negated { "[^" } else { "[" }, &class, "]"]);
+        Ok(())
+    }
+
+    /// In Java, a `-` that cannot make a range is a literal, and so are `--`, `~~` and `[:`.
+    fn class(&mut self) -> Result<(), String> {
+        let opening = if self.eat("^") { "[^" } else { "[" };
+        self.out.push_str(opening);
+        let (mut is_empty, mut after_literal, mut in_range) = (true, false, false);
+        loop {
+            let character = self.rest.next().ok_or("a `[` is not closed")?;
+            let starts_range =
+                character == '-' && after_literal && !self.rest.as_str().starts_with([']', '[']);
+            let mut is_literal = false;
+            match character {
+                ']' if !is_empty => {
+                    self.out.push(']');
+                    return Ok(());
+                }
+                '-' if starts_range => self.out.push('-'),
+                '[' => self.class()?,
+                '&' if self.eat("&") => self.out.push_str("&&"),
+                '\\' => is_literal = self.escape(true)?,
+                _ => {
+                    self.literal(character);
+                    is_literal = true;
+                }
+            }
+            (is_empty, after_literal, in_range) = (false, is_literal && !in_range, starts_range);
+        }
+    }
+
+    fn group(&mut self) -> Result<(), String> {
+        self.out.push('(');
+        let Some(kind) = self.rest.as_str().strip_prefix('?') else { return Ok(()) };
+        let after_flags = kind.trim_start_matches(['i', 'm', 's', '-']);
+        if kind.starts_with(['=', '!', '<', '>']) || after_flags.starts_with([':', ')']) {
+            return Ok(());
+        }
+        Err(unsupported(&format!("(?{:.1}", after_flags)))
+    }
+
+    /// Java refuses a brace that starts no count, where `fancy_regex` would take it for text.
+    fn count(&mut self) -> Result<(), String> {
+        let count = self.until('}').filter(|count| {
+            let (least, most) = count.split_once(',').unwrap_or((count, ""));
+            !least.is_empty() && least.bytes().chain(most.bytes()).all(|byte| byte.is_ascii_digit())
+        });
+        let count = count.ok_or(r"a `{` needs a count, as in `{2,5}`; write `\{` for the brace itself")?;
+        self.out.extend(["{", count, "}"]);
+        Ok(())
+    }
+
+    fn literal(&mut self, character: char) {
+        write!(self.out, r"\x{{{:x}}}", u32::from(character)).expect("a String takes every write");
+    }
+
+    fn eat(&mut self, text: &str) -> bool {
+        self.rest.as_str().strip_prefix(text).inspect(|rest| self.rest = rest.chars()).is_some()
+    }
+
+    fn until(&mut self, end: char) -> Option<&'p str> {
+        let (taken, rest) = self.rest.as_str().split_once(end)?;
+        self.rest = rest.chars();
+        Some(taken)
+    }
+}
+
+fn unsupported(construct: &str) -> String {
+    format!("`{construct}` is not supported; use plain characters, classes, groups or look-arounds")
+}
