@@ -1,1 +1,17 @@
-//! The object sink.
+//! The object sink: Aiven's S3 sink, with its keys, names and bytes.
+//!
+//! A record takes this way: `format` makes a row of it, `naming` picks its object, `cut` holds the
+//! rows within a memory budget, `compression` packs them, and `store` uploads the result.
+
+mod compression;
+mod connector;
+mod cut;
+mod format;
+mod keys;
+mod naming;
+mod store;
+
+pub use connector::S3_SINK;
+
+#[cfg(test)]
+mod testing;

@@ -1,0 +1,128 @@
+//! The compression around a whole object: always one stream, since some readers stop after the first.
+
+mod level;
+mod snappy;
+
+use std::io::{self, Write};
+
+use culvert_config::Section;
+use flate2::write::GzEncoder;
+
+pub(crate) use self::level::LevelChooser;
+use self::snappy::SnappyEncoder;
+use crate::keys;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Compression {
+    codec: Codec,
+    /// Set by the config, or else for each object by a [`LevelChooser`].
+    level: Option<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Codec {
+    None,
+    Gzip,
+    Snappy,
+    Zstd,
+}
+
+pub(crate) enum Compressor<W: Write> {
+    None(W),
+    Gzip(GzEncoder<W>),
+    Snappy(Box<SnappyEncoder<W>>),
+    Zstd(zstd::Encoder<'static, W>),
+}
+
+impl Compression {
+    pub const NONE: Self = Self { codec: Codec::None, level: None };
+
+    pub fn read(file: &Section<'_>) -> Self {
+        let codec = match file.choice(&keys::COMPRESSION) {
+            "gzip" => Codec::Gzip,
+            "snappy" => Codec::Snappy,
+            "zstd" => Codec::Zstd,
+            _ => Codec::None,
+        };
+        let level = Some(file.integer(&keys::COMPRESSION_LEVEL)).filter(|&level| level > 0);
+        match (codec, level) {
+            (Codec::Gzip, Some(10..)) => file.error(&keys::COMPRESSION_LEVEL, "gzip's levels end at 9"),
+            (Codec::None | Codec::Snappy, Some(_)) => {
+                file.warn(&keys::COMPRESSION_LEVEL, "ignored, since only gzip and zstd have levels");
+            }
+            _ => {}
+        }
+        Self { codec, level }
+    }
+
+    pub fn suffix(self) -> &'static str {
+        match self.codec {
+            Codec::None => "",
+            Codec::Gzip => ".gz",
+            Codec::Snappy => ".snappy",
+            Codec::Zstd => ".zst",
+        }
+    }
+
+    /// What one compressor takes, rounded up.
+    pub fn memory_bytes(self) -> usize {
+        let kib = match (self.codec, self.level()) {
+            (Codec::None, _) => 0,
+            (Codec::Snappy, _) => 128,
+            (Codec::Gzip, _) => 448,
+            (Codec::Zstd, 1) => 1408,
+            (Codec::Zstd, ..=3) => 3712,
+            (Codec::Zstd, ..=8) => 8 << 10,
+            (Codec::Zstd, ..=12) => 48 << 10,
+            (Codec::Zstd, _) => 96 << 10,
+        };
+        kib << 10
+    }
+
+    pub fn compressor<W: Write>(self, out: W) -> io::Result<Compressor<W>> {
+        Ok(match self.codec {
+            Codec::None => Compressor::None(out),
+            Codec::Gzip => {
+                Compressor::Gzip(GzEncoder::new(out, flate2::Compression::new(self.level().into())))
+            }
+            Codec::Snappy => Compressor::Snappy(Box::new(SnappyEncoder::new(out)?)),
+            Codec::Zstd => Compressor::Zstd(zstd::Encoder::new(out, self.level().into())?),
+        })
+    }
+
+    /// Java's level, unless another is set.
+    fn level(self) -> u8 {
+        self.level.unwrap_or(if self.codec == Codec::Zstd { 3 } else { 6 })
+    }
+}
+
+impl<W: Write> Compressor<W> {
+    /// What the next bytes go into.
+    pub fn input(&mut self) -> &mut dyn Write {
+        match self {
+            Self::None(out) => out,
+            Self::Gzip(encoder) => encoder,
+            Self::Snappy(encoder) => encoder,
+            Self::Zstd(encoder) => encoder,
+        }
+    }
+
+    /// What has come out so far.
+    pub fn output(&mut self) -> &mut W {
+        match self {
+            Self::None(out) => out,
+            Self::Gzip(encoder) => encoder.get_mut(),
+            Self::Snappy(encoder) => encoder.get_mut(),
+            Self::Zstd(encoder) => encoder.get_mut(),
+        }
+    }
+
+    pub fn finish(self) -> io::Result<W> {
+        match self {
+            Self::None(out) => Ok(out),
+            Self::Gzip(encoder) => encoder.finish(),
+            Self::Snappy(encoder) => encoder.finish(),
+            Self::Zstd(encoder) => encoder.finish(),
+        }
+    }
+}

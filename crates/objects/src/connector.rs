@@ -1,0 +1,80 @@
+use std::sync::Arc;
+
+use culvert_config::Section;
+use culvert_connector::{Failure, Resources, SinkConnector, SinkPlugin, SinkTask};
+
+use crate::compression::Compression;
+use crate::cut::{Budget, Task};
+use crate::format::{self, Format};
+use crate::keys;
+use crate::naming::{Naming, Suffixes};
+use crate::store::Destination;
+
+/// Aiven's S3 sink.
+pub static S3_SINK: SinkPlugin = SinkPlugin {
+    class: "io.aiven.kafka.connect.s3.AivenKafkaConnectS3SinkConnector",
+    keys: keys::KEYS,
+    configure: |file| Some(Arc::new(ObjectSink::read(file)?)),
+};
+
+pub(crate) struct ObjectSink {
+    pub format: Box<dyn Format>,
+    pub compression: Compression,
+    pub naming: Arc<Naming>,
+    pub destination: Destination,
+}
+
+impl ObjectSink {
+    pub fn read(file: &Section<'_>) -> Option<Self> {
+        let format = format::read(file);
+        let configured = Compression::read(file);
+        let wraps = !format.as_ref().is_some_and(|format| format.compresses_itself());
+        let extension = format.as_ref().map_or("", |format| format.extension());
+        let legacy = format!("{extension}{}", configured.suffix());
+        let is_compressed = wraps || file.raw(keys::COMPRESSION.name).is_some();
+        let default = if is_compressed { legacy.clone() } else { extension.to_owned() };
+        if wraps {
+            warn_of_unmarked_gzip(file);
+        }
+        let naming = Naming::read(file, &Suffixes { default, legacy });
+        let destination = Destination::read(file);
+        Some(Self {
+            format: format?,
+            compression: if wraps { configured } else { Compression::NONE },
+            naming: Arc::new(naming?),
+            destination: destination?,
+        })
+    }
+}
+
+fn warn_of_unmarked_gzip(file: &Section<'_>) {
+    if file.is_set(&keys::COMPRESSION) || file.is_set(&keys::LEGACY_PREFIX) {
+        return;
+    }
+    let message = match file.text(&keys::TEMPLATE) {
+        Some(template) if template.ends_with(".gz") => return,
+        Some(_) => "unset, so objects are gzip, though their names do not say so",
+        None => {
+            "unset, so objects are gzip and their names end in .gz; Aiven's 3.2 to 3.4 leave that suffix out"
+        }
+    };
+    file.warn(&keys::COMPRESSION, message);
+}
+
+impl SinkConnector for ObjectSink {
+    fn sample(&self, topic: &str) -> String {
+        format!("{}/{}", self.destination, self.naming.sample(topic))
+    }
+
+    fn least_memory_bytes(&self) -> usize {
+        Budget::least_bytes(self.destination.part_bytes, self.compression.memory_bytes())
+    }
+
+    fn probe(&self, resources: &Resources) -> Result<(), Failure> {
+        resources.runtime.block_on(self.destination.probe())
+    }
+
+    fn task(&self, resources: Resources) -> Result<Box<dyn SinkTask>, Failure> {
+        Ok(Box::new(Task::new(self, resources)?))
+    }
+}

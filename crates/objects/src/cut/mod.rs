@@ -1,0 +1,180 @@
+//! A task, which gathers one cut at a time within its memory budget.
+
+mod budget;
+mod objects;
+mod spill;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+use std::io;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use culvert_connector::{CutStart, Failure, Resources, Room, SinkConnector, SinkTask};
+use culvert_record::Record;
+use jiff::Timestamp;
+
+pub(crate) use self::budget::Budget;
+use self::objects::{Objects, Output};
+use self::spill::Spill;
+use crate::compression::LevelChooser;
+use crate::connector::ObjectSink;
+use crate::format::Rows;
+use crate::naming::{Namer, Naming};
+
+/// S3 allows 10,000, and compression may make an object a little larger than its rows.
+const MAX_PARTS: u64 = 8000;
+const DISK: &str = "room to spill";
+
+pub(crate) struct Task {
+    naming: Arc<Naming>,
+    rows: Box<dyn Rows>,
+    reads_headers: bool,
+    resources: Resources,
+    output: Output,
+    row: Vec<u8>,
+    cut: Option<Cut>,
+}
+
+struct Cut {
+    is_replay: bool,
+    namer: Namer,
+    objects: Objects,
+    row_bytes: u64,
+}
+
+impl Task {
+    pub fn new(sink: &ObjectSink, mut resources: Resources) -> Result<Self, Failure> {
+        resources.memory_bytes = resources.memory_bytes.max(sink.least_memory_bytes());
+        let part_bytes = sink.destination.part_bytes;
+        let budget = Budget::new(resources.memory_bytes, part_bytes, sink.naming.is_keyed());
+        let output = Output {
+            uploads: sink.destination.uploads(&resources, budget.upload_bytes)?,
+            levels: LevelChooser::new(sink.compression),
+            part_bytes,
+            budget,
+            keeps_latest: sink.naming.keeps_latest(),
+        };
+        let (rows, reads_headers) = (sink.format.rows(), sink.format.reads_headers());
+        Ok(Self {
+            naming: sink.naming.clone(),
+            rows,
+            reads_headers,
+            resources,
+            output,
+            row: Vec::new(),
+            cut: None,
+        })
+    }
+}
+
+impl SinkTask for Task {
+    fn reads_headers(&self) -> bool {
+        self.reads_headers
+    }
+
+    fn begin(&mut self, start: CutStart) {
+        self.cut = Some(Cut {
+            is_replay: start.replay,
+            namer: Namer::new(self.naming.clone(), start.time),
+            objects: Objects::new(Spill::new(self.resources.spill_dir.clone())),
+            row_bytes: 0,
+        });
+    }
+
+    /// Encoding is left to `room`, so that its failure cannot be taken for the record's.
+    fn put(&mut self, source_topic: &str, record: &Record<'_>) -> Result<u64, Failure> {
+        let cut = self.cut.as_mut().expect("a cut is open");
+        self.row.clear();
+        let layout = self.rows.write(record, &mut self.row)?;
+        let placement = cut.namer.place(source_topic, record, layout.fingerprint())?;
+        if self.output.keeps_latest {
+            cut.objects.replace(placement.object, layout, &self.row);
+        } else {
+            cut.objects.append(placement.object, layout, &self.row);
+        }
+        cut.row_bytes += self.row.len() as u64;
+        Ok(placement.name_hash)
+    }
+
+    fn room(&mut self, now: Timestamp, patience: Duration) -> Result<Room, Failure> {
+        let Some(cut) = &mut self.cut else { return Ok(Room::Free) };
+        if !self.output.uploads.wait_for_room(Instant::now() + patience)? {
+            return Ok(Room::Busy);
+        }
+        cut.objects.encode(&cut.namer, &mut self.output).map_err(cannot_encode)?;
+        if !cut.is_replay && cut.is_due(now, &self.output) {
+            return Ok(Room::Full);
+        }
+        if cut.objects.waiting_bytes() <= self.output.budget.waiting_bytes {
+            return Ok(Room::Free);
+        }
+        cut.objects.flush(&cut.namer, &mut self.output).map_err(cannot_encode)?;
+        let room = cut.spill(&self.resources, self.output.budget);
+        if room == Room::Busy {
+            std::thread::sleep(patience);
+        }
+        Ok(room)
+    }
+
+    fn publish(&mut self, patience: Duration) -> Poll<Result<(), Failure>> {
+        let deadline = Instant::now() + patience;
+        while let Some(cut) = &mut self.cut {
+            if !self.output.uploads.wait_for_room(deadline)? {
+                return Poll::Pending;
+            }
+            if !cut.objects.publish_some(&cut.namer, &mut self.output).map_err(cannot_encode)? {
+                self.cut = None;
+            } else if Instant::now() >= deadline {
+                return Poll::Pending;
+            }
+        }
+        if self.output.uploads.finish(deadline)? { Poll::Ready(Ok(())) } else { Poll::Pending }
+    }
+
+    fn discard(&mut self) {
+        self.cut = None;
+        self.output.uploads.abandon();
+        self.resources.outages.clear(DISK);
+    }
+}
+
+impl Cut {
+    fn is_due(&self, now: Timestamp, output: &Output) -> bool {
+        self.namer.is_outdated(now)
+            || self.namer.memory_bytes() + self.objects.fixed_bytes() > output.budget.shared_bytes
+            || self.row_bytes > MAX_PARTS * output.part_bytes as u64
+    }
+
+    /// A replay cannot end early. It passes the spill's limit, then borrows memory, and then waits.
+    fn spill(&mut self, resources: &Resources, budget: Budget) -> Room {
+        let waiting_bytes = self.objects.waiting_bytes();
+        if waiting_bytes <= budget.waiting_bytes / 2 {
+            return Room::Free;
+        }
+        if !self.is_replay && self.objects.spilled_bytes() + waiting_bytes as u64 > resources.spill_bytes {
+            return Room::Full;
+        }
+        let Err(cause) = self.objects.spill() else {
+            resources.outages.clear(DISK);
+            return Room::Free;
+        };
+        let cause =
+            format!("cannot write to {}: {cause}; check `culvert.spill.dir`", resources.spill_dir.display());
+        if !self.is_replay {
+            tracing::warn!("ending a cut early: {cause}");
+            Room::Full
+        } else if waiting_bytes < resources.memory_bytes {
+            Room::Free
+        } else {
+            resources.outages.report(DISK, cause);
+            Room::Busy
+        }
+    }
+}
+
+fn cannot_encode(cause: io::Error) -> Failure {
+    Failure::Config(format!("cannot put an object together: {cause}"))
+}

@@ -1,0 +1,92 @@
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::num::NonZeroU64;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+const BUFFER_BYTES: usize = 256 << 10;
+
+/// One unlinked file for all the rows of a cut that memory has no room for.
+///
+/// Each run of rows is followed by a footer with its length and the place of the same object's
+/// previous footer. So an object costs eight bytes of memory, however often it is spilled.
+pub(super) struct Spill {
+    folder: PathBuf,
+    file: Option<File>,
+    len: u64,
+}
+
+/// The rows of one object in a [`Spill`]: the position of their last footer.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Chain(Option<NonZeroU64>);
+
+/// Whole rows that lie together in a [`Spill`].
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    position: u64,
+    len: u64,
+}
+
+type Footer = [[u8; 8]; 2];
+
+impl Chain {
+    pub fn is_empty(self) -> bool {
+        self.0.is_none()
+    }
+}
+
+impl Spill {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, file: None, len: 0 }
+    }
+
+    pub fn len(&self) -> u64 {
+        self.len
+    }
+
+    /// Adds rows, none of them empty, to each chain, and returns the new chains. A failure changes nothing.
+    pub fn append<'a>(
+        &mut self,
+        additions: impl Iterator<Item = (Chain, &'a [u8])>,
+    ) -> io::Result<Vec<Chain>> {
+        let mut file = match &mut self.file {
+            Some(file) => &*file,
+            none => none.insert(tempfile::tempfile_in(&self.folder)?),
+        };
+        let mut len = file.seek(SeekFrom::Start(self.len))?;
+        let (mut out, mut chains) = (BufWriter::with_capacity(BUFFER_BYTES, file), Vec::new());
+        for (Chain(previous), rows) in additions {
+            let footer: Footer = [rows.len() as u64, previous.map_or(0, u64::from)].map(u64::to_ne_bytes);
+            out.write_all(rows)?;
+            out.write_all(footer.as_flattened())?;
+            chains.push(Chain(NonZeroU64::new(len + rows.len() as u64)));
+            len += (rows.len() + size_of::<Footer>()) as u64;
+        }
+        out.flush()?;
+        self.len = len;
+        Ok(chains)
+    }
+
+    /// The runs of a chain, last first.
+    pub fn runs(&self, Chain(mut next): Chain) -> io::Result<Vec<Run>> {
+        let mut runs = Vec::new();
+        while let Some(position) = next.map(u64::from) {
+            let mut footer = Footer::default();
+            self.read_at(position, footer.as_flattened_mut())?;
+            let [len, previous] = footer.map(u64::from_ne_bytes);
+            runs.push(Run { position: position - len, len });
+            next = NonZeroU64::new(previous);
+        }
+        Ok(runs)
+    }
+
+    pub fn read(&self, run: Run) -> io::Result<Vec<u8>> {
+        let mut rows = vec![0; run.len as usize];
+        self.read_at(run.position, &mut rows)?;
+        Ok(rows)
+    }
+
+    fn read_at(&self, position: u64, bytes: &mut [u8]) -> io::Result<()> {
+        self.file.as_ref().ok_or(io::ErrorKind::NotFound)?.read_exact_at(bytes, position)
+    }
+}

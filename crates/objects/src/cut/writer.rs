@@ -1,0 +1,94 @@
+use std::io::{self, Write};
+use std::mem;
+
+use object_store::{PutPayload, PutPayloadMut};
+
+use crate::compression::{Compression, Compressor};
+use crate::format::{Encoder, Layout};
+use crate::store::{Upload, Uploads};
+
+/// Blocks of one size are reused by the allocator, and a part takes only as many as it has filled.
+const BLOCK_BYTES: usize = 64 << 10;
+
+/// Turns the rows of one object into requests.
+pub(super) struct Writer {
+    name: String,
+    encoder: Box<dyn Encoder>,
+    compressor: Compressor<Parts>,
+}
+
+/// Cuts a stream into parts of exactly one size.
+struct Parts {
+    part_bytes: usize,
+    filling: PutPayloadMut,
+    full: Vec<PutPayload>,
+    upload: Option<Upload>,
+    sent: usize,
+}
+
+impl Writer {
+    pub fn new(
+        name: &str,
+        layout: &dyn Layout,
+        compression: Compression,
+        part_bytes: usize,
+    ) -> io::Result<Self> {
+        let parts = Parts { part_bytes, filling: empty_part(), full: Vec::new(), upload: None, sent: 0 };
+        Ok(Self {
+            name: name.to_owned(),
+            encoder: layout.encoder()?,
+            compressor: compression.compressor(parts)?,
+        })
+    }
+
+    /// Makes nothing visible.
+    pub fn write(&mut self, rows: &[u8], uploads: &mut Uploads) -> io::Result<()> {
+        self.encoder.write(rows, self.compressor.input())?;
+        self.compressor.output().send(&self.name, uploads);
+        Ok(())
+    }
+
+    /// Starts the last request. A small object becomes visible with it, and a large one with [`Uploads::finish`].
+    pub fn finish(mut self, keep_if_empty: bool, uploads: &mut Uploads) -> io::Result<()> {
+        self.encoder.finish(self.compressor.input())?;
+        let mut parts = self.compressor.finish()?;
+        let rest = mem::take(&mut parts.filling).freeze();
+        let has_rest = rest.content_length() > 0;
+        if parts.upload.is_some() || !parts.full.is_empty() {
+            parts.full.extend(has_rest.then_some(rest));
+            parts.send(&self.name, uploads);
+        } else if has_rest || keep_if_empty {
+            uploads.put(self.name, rest);
+        }
+        Ok(())
+    }
+}
+
+fn empty_part() -> PutPayloadMut {
+    PutPayloadMut::new().with_block_size(BLOCK_BYTES)
+}
+
+impl Parts {
+    fn send(&mut self, name: &str, uploads: &mut Uploads) {
+        for part in self.full.drain(..) {
+            let upload = self.upload.get_or_insert_with(|| uploads.begin(name.to_owned()));
+            uploads.put_part(upload, self.sent, part);
+            self.sent += 1;
+        }
+    }
+}
+
+impl Write for Parts {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let taken = bytes.len().min(BLOCK_BYTES).min(self.part_bytes - self.filling.content_length());
+        self.filling.extend_from_slice(&bytes[..taken]);
+        if self.filling.content_length() == self.part_bytes {
+            self.full.push(mem::replace(&mut self.filling, empty_part()).freeze());
+        }
+        Ok(taken)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,127 @@
+//! What an object holds.
+//!
+//! A record first becomes a *row*: bytes that depend on no other record, and so can wait anywhere.
+//! An [`Encoder`] later joins the rows of one object into a file.
+
+mod csv;
+mod json;
+mod lines;
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use culvert_config::Section;
+use culvert_connector::Failure;
+use culvert_record::Record;
+
+use crate::keys;
+
+/// A configured `format.output.type`.
+pub(crate) trait Format: Send + Sync {
+    /// Makes the row writer of one task.
+    fn rows(&self) -> Box<dyn Rows>;
+
+    fn reads_headers(&self) -> bool;
+
+    /// What a default name has before the compression's suffix.
+    fn extension(&self) -> &'static str {
+        ""
+    }
+
+    /// Whether `file.compression.type` applies inside the file, and not around it.
+    fn compresses_itself(&self) -> bool {
+        false
+    }
+}
+
+pub(crate) trait Rows {
+    /// Appends a record's row. Whatever the format cannot hold fails here, and never in the encoder.
+    fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Failure>;
+}
+
+/// The kind of file that a row fits into.
+pub(crate) trait Layout {
+    /// Equal for rows that may share a file. Names depend on it, so no cache's state may show in it.
+    fn fingerprint(&self) -> u64;
+
+    /// The most that one encoder takes.
+    fn memory_bytes(&self) -> usize;
+
+    fn encoder(&self) -> io::Result<Box<dyn Encoder>>;
+}
+
+/// Writes one file, which has at least one row.
+pub(crate) trait Encoder {
+    /// Takes one or more whole rows.
+    fn write(&mut self, rows: &[u8], out: &mut dyn Write) -> io::Result<()>;
+
+    fn finish(self: Box<Self>, out: &mut dyn Write) -> io::Result<()>;
+}
+
+/// A part of a record, in the order of a JSON envelope.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Field {
+    Headers,
+    Offset,
+    Value,
+    Key,
+    Timestamp,
+}
+
+pub(crate) fn read(file: &Section<'_>) -> Option<Box<dyn Format>> {
+    let (kind, envelope) = (file.choice(&keys::FORMAT), file.boolean(&keys::ENVELOPE));
+    let raw_value = file.choice(&keys::VALUE_ENCODING) == "none";
+    let fields = file.parse(&keys::FIELDS, |_| parse_fields(&file.list(&keys::FIELDS)))?;
+    if !envelope && fields.len() > 1 {
+        file.error(
+            &keys::ENVELOPE,
+            "without the envelope there is room for one field; shorten `format.output.fields`",
+        );
+        return None;
+    }
+    if kind != "csv" {
+        warn_of_defaults(file);
+    }
+    Some(match kind {
+        "json" => Box::new(json::Json::new(fields, envelope, lines::ARRAY)),
+        "jsonl" => Box::new(json::Json::new(fields, envelope, lines::LINES)),
+        _ => Box::new(csv::Csv::new(fields, raw_value)),
+    })
+}
+
+fn parse_fields(names: &[&str]) -> Result<Vec<Field>, String> {
+    const CHOICES: &str = "use key, value, offset, timestamp or headers";
+    let parse = |name: &&str| match name.to_ascii_lowercase().as_str() {
+        "key" => Ok(Field::Key),
+        "value" => Ok(Field::Value),
+        "offset" => Ok(Field::Offset),
+        "timestamp" => Ok(Field::Timestamp),
+        "headers" => Ok(Field::Headers),
+        _ => Err(format!("`{name}` is not a field; {CHOICES}")),
+    };
+    if names.is_empty() {
+        Err(format!("the list is empty; {CHOICES}"))
+    } else {
+        names.iter().map(parse).collect()
+    }
+}
+
+/// A converter's wish to keep nulls does not reach the formats, which surprises people.
+fn warn_of_defaults(file: &Section<'_>) {
+    let wishes = [("replace.null.with.default", "false"), ("ignore.default.for.nullables", "true")];
+    let converter = file.within("value.converter");
+    if wishes
+        .iter()
+        .any(|(key, wish)| converter.raw(key).is_some_and(|value| value.eq_ignore_ascii_case(wish)))
+    {
+        file.warn(
+            &keys::FORMAT,
+            "as in Java, a null field is written as its default, whatever the converter is told",
+        );
+    }
+}
+
+#[inline]
+fn write_integer(out: &mut Vec<u8>, number: i64) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}

@@ -1,0 +1,159 @@
+//! Times and zones, as `java.time` reads and prints them.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use culvert_config::{Key, Section};
+use culvert_connector::Failure;
+use jiff::tz::{Offset, TimeZone};
+use jiff::{Timestamp, civil};
+use regex::Regex;
+
+/// Java's `ZoneId.SHORT_IDS`, but for those that IANA has too.
+const SHORT_IDS: [(&str, &str); 25] = [
+    ("ACT", "Australia/Darwin"),
+    ("AET", "Australia/Sydney"),
+    ("AGT", "America/Argentina/Buenos_Aires"),
+    ("ART", "Africa/Cairo"),
+    ("AST", "America/Anchorage"),
+    ("BET", "America/Sao_Paulo"),
+    ("BST", "Asia/Dhaka"),
+    ("CAT", "Africa/Harare"),
+    ("CNT", "America/St_Johns"),
+    ("CST", "America/Chicago"),
+    ("CTT", "Asia/Shanghai"),
+    ("EAT", "Africa/Addis_Ababa"),
+    ("ECT", "Europe/Paris"),
+    ("IET", "America/Indiana/Indianapolis"),
+    ("IST", "Asia/Kolkata"),
+    ("JST", "Asia/Tokyo"),
+    ("MIT", "Pacific/Apia"),
+    ("NET", "Asia/Yerevan"),
+    ("NST", "Pacific/Auckland"),
+    ("PLT", "Asia/Karachi"),
+    ("PNT", "America/Phoenix"),
+    ("PRT", "America/Puerto_Rico"),
+    ("PST", "America/Los_Angeles"),
+    ("SST", "Pacific/Guadalcanal"),
+    ("VST", "Asia/Ho_Chi_Minh"),
+];
+
+/// Where a template's `{{timestamp}}` comes from.
+#[derive(Clone)]
+pub(super) struct Clock {
+    pub source: Source,
+    zone: TimeZone,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    WallClock,
+    Event,
+}
+
+/// As much of a time as a name can show.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Hour {
+    pub year: Year,
+    pub month: i8,
+    pub day: i8,
+    pub hour: i8,
+}
+
+impl Clock {
+    pub fn read(file: &Section<'_>, zone: &Key, source: &Key) -> Self {
+        Self {
+            source: if file.choice(source) == "EVENT" { Source::Event } else { Source::WallClock },
+            zone: file.parse(zone, parse_zone).unwrap_or(TimeZone::UTC),
+        }
+    }
+
+    pub fn hour(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<Hour, Failure> {
+        let millis = match self.source {
+            Source::WallClock => wall_clock.as_millisecond(),
+            Source::Event => event.ok_or_else(|| {
+                Failure::Record("it has no timestamp to name its object by; use WALLCLOCK time".to_owned())
+            })?,
+        };
+        let Moment { year, rest } = Moment::new(millis, &self.zone);
+        Ok(Hour { year, month: rest.month(), day: rest.day(), hour: rest.hour() })
+    }
+}
+
+/// A local time in any year. Producers that stamp microseconds lead far beyond `jiff`'s 9999.
+pub(crate) struct Moment {
+    pub year: Year,
+    /// Right in all but its year.
+    pub rest: civil::DateTime,
+}
+
+impl Moment {
+    #[inline]
+    pub fn new(millis: i64, zone: &TimeZone) -> Self {
+        // The calendar repeats itself every 400 years, and so do the zones' rules after today's.
+        const CYCLE_MILLIS: i64 = 146_097 * 86_400_000;
+        let cycles = millis / CYCLE_MILLIS;
+        let cycles = cycles - cycles.signum();
+        let near = Timestamp::from_millisecond(millis - cycles * CYCLE_MILLIS);
+        let rest = zone.to_datetime(near.expect("it is within 800 years of 1970"));
+        Self { year: Year(i64::from(rest.year()) + 400 * cycles), rest }
+    }
+}
+
+/// Prints as ISO 8601 does: four digits, or a sign and more.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Year(pub i64);
+
+impl fmt::Display for Year {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            year @ 0..=9999 => write!(f, "{year:04}"),
+            year => write!(f, "{year:+05}"),
+        }
+    }
+}
+
+fn parse_zone(text: &str) -> Result<TimeZone, String> {
+    static OFFSET: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("^(?:GMT|UTC|UT)?([+-])([0-9]|0[0-9]|1[0-8])(?::?([0-5][0-9]))?(?::?([0-5][0-9]))?$")
+            .unwrap()
+    });
+    let zone = if matches!(text, "Z" | "UT") {
+        Ok(TimeZone::UTC)
+    } else if let Some(parts) = OFFSET.captures(text) {
+        let number = |group| parts.get(group).and_then(|digits| digits.as_str().parse().ok()).unwrap_or(0);
+        let seconds = number(2) * 3600 + number(3) * 60 + number(4);
+        Offset::from_seconds(if &parts[1] == "-" { -seconds } else { seconds }).map(TimeZone::fixed)
+    } else {
+        TimeZone::get(SHORT_IDS.iter().find(|(short, _)| *short == text).map_or(text, |(_, long)| long))
+    };
+    zone.map_err(|_| format!("`{text}` is not a time zone; write one such as Europe/Paris, UTC or +02:00"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn zones_are_spelt_as_in_java() {
+        let offset = |text| parse_zone(text).map(|zone| zone.to_offset(Timestamp::UNIX_EPOCH).seconds());
+        for (text, hours) in [("Z", 0.0), ("UTC", 0.0), ("GMT+2", 2.0), ("-0330", -3.5), ("+05:45", 5.75)] {
+            assert_eq!(offset(text), Ok((hours * 3600.0) as i32), "{text}");
+        }
+        assert_eq!(offset("PST"), offset("America/Los_Angeles"));
+        assert!(SHORT_IDS.iter().all(|(short, _)| offset(short).is_ok()));
+        assert!(["", "+19", "+2:60", "Mars/Olympus"].iter().all(|text| offset(text).is_err()));
+    }
+
+    #[test]
+    fn every_millisecond_has_a_date() {
+        let date = |millis| {
+            let Moment { year, rest } = Moment::new(millis, &TimeZone::UTC);
+            format!("{year}-{}", rest.strftime("%m-%dT%H"))
+        };
+        assert_eq!(date(1_700_000_000_000), "2023-11-14T22");
+        assert_eq!(date(-1), "1969-12-31T23");
+        assert_eq!(date(i64::MAX), "+292278994-08-17T07");
+        assert_eq!(date(i64::MIN), "-292275055-05-16T16");
+    }
+}

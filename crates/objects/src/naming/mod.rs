@@ -1,0 +1,149 @@
+//! Which object a record goes to.
+
+mod clock;
+mod grouping;
+mod namer;
+mod path;
+mod routes;
+mod template;
+
+use std::sync::Once;
+
+use culvert_config::{Key, Section};
+use jiff::Timestamp;
+
+use self::clock::{Clock, Source};
+pub(crate) use self::clock::{Moment, Year};
+use self::grouping::Grouping;
+pub(crate) use self::namer::Namer;
+use self::routes::Routes;
+use self::template::{Dialect, Template, Variable};
+use crate::keys;
+
+const DEFAULT_TEMPLATE: &str = "{{topic}}-{{partition}}-{{start_offset}}";
+const LEGACY_TAIL: &str = "{{topic}}-{{partition}}-{{start_offset:padding=true}}";
+
+/// How the names end that the config does not spell out.
+pub(crate) struct Suffixes {
+    pub default: String,
+    pub legacy: String,
+}
+
+/// A connector's rules for names.
+pub(crate) struct Naming {
+    /// Divides records among objects, and names those unless there is a `legacy` template.
+    template: Template,
+    legacy: Option<Template>,
+    grouping: Grouping,
+    /// 0 for no limit.
+    max_records: u32,
+    routes: Routes,
+    /// Guards the one warning about escaped keys.
+    escaping: Once,
+}
+
+impl Naming {
+    pub fn read(file: &Section<'_>, suffixes: &Suffixes) -> Option<Self> {
+        let clock = Clock::read(file, &keys::ZONE, &keys::TIME_SOURCE);
+        let max_records = file.integer(&keys::MAX_RECORDS);
+        let legacy = legacy_template(file, &suffixes.legacy);
+        let default = format!("{DEFAULT_TEMPLATE}{}", suffixes.default);
+        let text = file.text(&keys::TEMPLATE).unwrap_or(&default);
+        let (grouping, mut template) = Template::parse(text, Dialect::Current, clock)
+            .and_then(|mut template| Ok((Grouping::of(&mut template)?, template)))
+            .map_err(|problem| file.error(&keys::TEMPLATE, problem))
+            .ok()?;
+        if legacy.is_none() {
+            finish(&mut template, file, &keys::TEMPLATE);
+        }
+        if grouping == Grouping::Latest && max_records > 1 {
+            file.error(&keys::MAX_RECORDS, "an object that a key names holds one record; remove this key");
+        }
+        if template.clock().is_some_and(|clock| clock.source == Source::Event) && max_records == 0 {
+            let quirk =
+                "as in Java, the objects of one flush share a start offset, whichever hour they are in";
+            file.warn(&keys::TIME_SOURCE, quirk);
+        }
+        Some(Self {
+            template,
+            legacy,
+            grouping,
+            max_records,
+            routes: Routes::default(),
+            escaping: Once::new(),
+        })
+    }
+
+    /// The name of a partition's first object, if it were written now.
+    pub fn sample(&self, topic: &str) -> String {
+        self.legacy.as_ref().unwrap_or(&self.template).sample(topic, Timestamp::now())
+    }
+
+    /// Whether a name holds just the last record that it was given.
+    pub fn keeps_latest(&self) -> bool {
+        self.grouping == Grouping::Latest
+    }
+
+    /// Whether there may be as many objects as keys.
+    pub fn is_keyed(&self) -> bool {
+        self.grouping != Grouping::Partition
+    }
+
+    /// Whether the wall clock gives other names at these two times.
+    pub fn differs(&self, first: Timestamp, second: Timestamp) -> bool {
+        self.legacy.iter().chain([&self.template]).any(|template| template.differs(first, second))
+    }
+}
+
+fn legacy_template(file: &Section<'_>, suffix: &str) -> Option<Template> {
+    let clock = Clock::read(file, &keys::LEGACY_ZONE, &keys::LEGACY_TIME_SOURCE);
+    if !file.is_set(&keys::LEGACY_PREFIX) {
+        for (key, meant) in [(&keys::LEGACY_ZONE, keys::ZONE), (&keys::LEGACY_TIME_SOURCE, keys::TIME_SOURCE)]
+        {
+            if file.is_set(key) {
+                file.warn(
+                    key,
+                    format_args!("this steers only `aws.s3.prefix`; did you mean `{}`?", meant.name),
+                );
+            }
+        }
+        return None;
+    }
+    if file.is_set(&keys::TEMPLATE) {
+        file.warn(&keys::LEGACY_PREFIX, "this names the objects, and the template only groups the records");
+    }
+    let mut template = file.parse(&keys::LEGACY_PREFIX, |prefix| match prefix {
+        "" => Err("it is empty; remove the key, or give it a value".to_owned()),
+        _ => Template::parse(&format!("{prefix}{LEGACY_TAIL}{suffix}"), Dialect::Legacy, clock.clone()),
+    })?;
+    template.set_aside(|variable| variable == Variable::Key);
+    finish(&mut template, file, &keys::LEGACY_PREFIX);
+    Some(template)
+}
+
+/// Gives the template that names the objects its prefix, and reports what is wrong with those names.
+fn finish(template: &mut Template, file: &Section<'_>, key: &Key) {
+    if let Err(problem) = path::check(&template.sample("topic", Timestamp::UNIX_EPOCH)) {
+        return file.error(key, problem);
+    }
+    let prefix = file.text(&keys::NAME_PREFIX).unwrap_or_default();
+    if !prefix.is_empty() && !file.text(key).is_some_and(|text| text.starts_with(prefix)) {
+        template.prepend(prefix);
+        match path::check(&template.sample("topic", Timestamp::UNIX_EPOCH)) {
+            Ok(()) => file.warn(&keys::NAME_PREFIX, "this goes before each name; Aiven's 3.4.2 ignores it"),
+            Err(problem) => file.error(&keys::NAME_PREFIX, problem),
+        }
+    }
+    for stray in template.strays() {
+        file.warn(key, format_args!("`{stray}` is not filled in here, and appears in names as it is"));
+    }
+    if template.runs_together() {
+        file.warn(
+            key,
+            "nothing separates two variables, so different objects may get one name and replace each other",
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests;

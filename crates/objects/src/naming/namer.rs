@@ -1,0 +1,225 @@
+use std::fmt::Write;
+use std::sync::Arc;
+
+use culvert_connector::Failure;
+use culvert_record::{Record, java};
+use foldhash::fast::RandomState;
+use indexmap::{Equivalent, IndexMap};
+use jiff::Timestamp;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::clock::Hour;
+use super::grouping::Grouping;
+use super::template::Values;
+use super::{Naming, path};
+
+/// Divides the records of one cut among objects, which it numbers from 0 as they appear.
+pub(crate) struct Namer {
+    naming: Arc<Naming>,
+    wall_clock: Timestamp,
+    /// By what the template rendered.
+    objects: IndexMap<Box<str>, Object, RandomState>,
+    /// By object, if there is a legacy template.
+    legacy_names: Vec<String>,
+    groups: IndexMap<GroupId<Box<str>>, Group, RandomState>,
+    /// Records come in runs, so this one is tried first.
+    last_group: usize,
+    text_bytes: usize,
+    key: String,
+}
+
+struct Object {
+    records: u32,
+    group: u32,
+    name_hash: u64,
+}
+
+#[derive(Clone, Copy, Hash, PartialEq, Eq)]
+struct GroupId<Text> {
+    source: Text,
+    topic: Text,
+    partition: i32,
+    key: Text,
+}
+
+/// Where a group's last record went, and why.
+#[derive(Clone, Copy)]
+struct Group {
+    head: i64,
+    layout: u64,
+    hour: Hour,
+    object: usize,
+}
+
+/// Where a record goes.
+pub(crate) struct Placement {
+    pub object: usize,
+    pub name_hash: u64,
+}
+
+impl Namer {
+    pub fn new(naming: Arc<Naming>, wall_clock: Timestamp) -> Self {
+        Self {
+            naming,
+            wall_clock,
+            objects: IndexMap::default(),
+            legacy_names: Vec::new(),
+            groups: IndexMap::default(),
+            last_group: 0,
+            text_bytes: 0,
+            key: String::new(),
+        }
+    }
+
+    pub fn name(&self, object: usize) -> &str {
+        self.legacy_names
+            .get(object)
+            .map_or_else(|| &**self.objects.get_index(object).unwrap().0, String::as_str)
+    }
+
+    /// Whether records that arrive `now` belong under other names.
+    pub fn is_outdated(&self, now: Timestamp) -> bool {
+        self.naming.differs(self.wall_clock, now)
+    }
+
+    pub fn memory_bytes(&self) -> usize {
+        /// An entry's hash, its slot in the table, and what the allocator adds to a short text.
+        const OVERHEAD: usize = 32;
+        self.text_bytes
+            + self.objects.len() * (size_of::<(Box<str>, Object)>() + OVERHEAD)
+            + self.groups.len() * (size_of::<(GroupId<Box<str>>, Group)>() + 2 * OVERHEAD)
+    }
+
+    /// Counts a record into its object. A change of `layout` within a group starts a new object.
+    #[inline]
+    pub fn place(&mut self, source: &str, record: &Record<'_>, layout: u64) -> Result<Placement, Failure> {
+        let mut key = std::mem::take(&mut self.key);
+        key.clear();
+        if self.naming.is_keyed() {
+            write!(key, "{}", java::text(record.key.value)).expect("a String takes every write");
+        }
+        let id = GroupId { source, topic: record.topic, partition: record.partition, key: &key };
+        let object = self.find(id, record, layout);
+        self.key = key;
+        let object = object?;
+        let Object { records, name_hash, .. } = &mut self.objects[object];
+        *records = records.saturating_add(1);
+        Ok(Placement { object, name_hash: *name_hash })
+    }
+
+    #[inline]
+    fn find(&mut self, id: GroupId<&str>, record: &Record<'_>, layout: u64) -> Result<usize, Failure> {
+        let (Record { topic, partition, offset, .. }, wall_clock) = (*record, self.wall_clock);
+        let hour = self.naming.template.hour(record.timestamp, wall_clock)?;
+        let values = Values { topic, partition, offset, key: id.key, hour, wall_clock };
+        if self.naming.grouping == Grouping::Latest {
+            let name = self.render(values);
+            return self.open(name, 0, record);
+        }
+        if !self.groups.get_index(self.last_group).is_some_and(|(last, _)| id.equivalent(last)) {
+            self.last_group = self.groups.get_index_of(&id).unwrap_or(self.groups.len());
+        }
+        let group = self.groups.get_index(self.last_group).map(|(_, group)| *group);
+        match group.filter(|group| group.layout == layout) {
+            Some(group) if group.hour == hour && !self.is_full(&self.objects[group.object]) => {
+                Ok(group.object)
+            }
+            group => self.move_on(id, group.map_or(offset, |group| group.head), values, record, layout),
+        }
+    }
+
+    /// Finds the object of a record that does not simply follow the last one of its group.
+    #[inline(never)]
+    fn move_on(
+        &mut self,
+        id: GroupId<&str>,
+        mut head: i64,
+        values: Values<'_>,
+        record: &Record<'_>,
+        layout: u64,
+    ) -> Result<usize, Failure> {
+        if self.last_group == self.groups.len() {
+            self.naming.routes.claim(id.topic, id.partition, id.source)?;
+            self.text_bytes += id.source.len() + id.topic.len() + id.key.len();
+        }
+        let mut name = self.render(Values { offset: head, ..values });
+        if self.naming.max_records > 0 && self.objects.get(&*name).is_none_or(|object| self.is_full(object)) {
+            head = record.offset;
+            name = self.render(values);
+        }
+        let object = self.open(name, self.last_group as u32, record)?;
+        let GroupId { source, topic, partition, key } = id;
+        let id = GroupId { source: source.into(), topic: topic.into(), partition, key: key.into() };
+        self.groups.insert(id, Group { head, layout, hour: values.hour, object });
+        Ok(object)
+    }
+
+    fn is_full(&self, object: &Object) -> bool {
+        (1..=object.records).contains(&self.naming.max_records)
+    }
+
+    fn render(&self, values: Values<'_>) -> String {
+        let render = |key: &str| self.naming.template.render(&Values { key, ..values });
+        if !self.naming.is_keyed() {
+            return render("");
+        }
+        let key = path::key_text(values.key, &render);
+        if key != values.key {
+            self.naming.escaping.call_once(|| {
+                tracing::warn!("some keys cannot be part of a name as they are, and are percent-encoded");
+            });
+        }
+        render(&key)
+    }
+
+    /// The object that the template calls `rendered`, which `record` starts if it is new.
+    fn open(&mut self, rendered: String, group: u32, record: &Record<'_>) -> Result<usize, Failure> {
+        let known = self.objects.get_full(&*rendered).map(|(index, _, object)| (index, object.group));
+        match known {
+            Some((_, owner)) if owner != group => {
+                return Err(Failure::Config(format!(
+                    "{rendered} is also the name of other records; separate the variables in `file.name.template`"
+                )));
+            }
+            // A legacy name shows the offset of the object's first record, which for a key is its only one.
+            Some((index, _)) if !(self.naming.keeps_latest() && self.naming.legacy.is_some()) => {
+                return Ok(index);
+            }
+            _ => {}
+        }
+        let legacy = self.legacy_name(record)?;
+        let name = legacy.as_deref().unwrap_or(&rendered);
+        path::check(name).map_err(Failure::Record)?;
+        let object = Object { records: 0, group, name_hash: xxh3_64(name.as_bytes()) };
+        if known.is_none() {
+            self.text_bytes +=
+                rendered.len() + legacy.as_ref().map_or(0, |name| size_of::<String>() + name.capacity());
+        }
+        let (index, _) = self.objects.insert_full(rendered.as_str().into(), object);
+        if let Some(name) = legacy {
+            self.legacy_names.resize(self.objects.len(), String::new());
+            self.legacy_names[index] = name;
+        }
+        Ok(index)
+    }
+
+    fn legacy_name(&self, record: &Record<'_>) -> Result<Option<String>, Failure> {
+        let Some(template) = &self.naming.legacy else { return Ok(None) };
+        let (Record { topic, partition, offset, .. }, wall_clock) = (*record, self.wall_clock);
+        let hour = template.hour(record.timestamp, wall_clock)?;
+        Ok(Some(template.render(&Values { topic, partition, offset, key: "", hour, wall_clock })))
+    }
+}
+
+impl Equivalent<GroupId<Box<str>>> for GroupId<&str> {
+    #[inline]
+    fn equivalent(&self, other: &GroupId<Box<str>>) -> bool {
+        *self
+            == GroupId {
+                source: &*other.source,
+                topic: &other.topic,
+                partition: other.partition,
+                key: &other.key,
+            }
+    }
+}

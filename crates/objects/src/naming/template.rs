@@ -1,0 +1,213 @@
+//! The `{{variable:parameter=value}}` language.
+
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use culvert_connector::Failure;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use regex::Regex;
+
+use super::clock::{Clock, Hour, Source};
+
+pub(super) struct Template {
+    pieces: Vec<Piece>,
+    clock: Clock,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    Current,
+    /// That of `aws.s3.prefix`, which has dates and never pads a partition.
+    Legacy,
+}
+
+/// What decides how a template groups records.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Variable {
+    Topic,
+    Partition,
+    StartOffset,
+    Timestamp,
+    Key,
+    Other,
+}
+
+struct Piece {
+    written: String,
+    meaning: Meaning,
+}
+
+enum Meaning {
+    Text,
+    /// A placeholder that nothing fills in.
+    Stray,
+    Topic,
+    Key,
+    Partition {
+        digits: usize,
+    },
+    StartOffset {
+        digits: usize,
+    },
+    Year,
+    Month,
+    Day,
+    Hour,
+    Date(TimeZone),
+}
+
+/// What fills a template in.
+#[derive(Clone, Copy)]
+pub(super) struct Values<'a> {
+    pub topic: &'a str,
+    pub partition: i32,
+    pub offset: i64,
+    pub key: &'a str,
+    /// From [`Template::hour`].
+    pub hour: Hour,
+    pub wall_clock: Timestamp,
+}
+
+impl Template {
+    pub fn parse(text: &str, dialect: Dialect, clock: Clock) -> Result<Self, String> {
+        static PLACEHOLDER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u)\{\{\s*(\w*)(?::(\w*)(?:=(\w*))?)?\s*\}\}").unwrap());
+        let literal = |text: &str| Piece { written: text.to_owned(), meaning: Meaning::Text };
+        let (mut pieces, mut parsed) = (Vec::new(), 0);
+        for placeholder in PLACEHOLDER.captures_iter(text) {
+            let whole = placeholder.get_match();
+            let word = |group| placeholder.get(group).map(|word| word.as_str());
+            let meaning = match (&placeholder[1], word(2), word(3)) {
+                ("", ..) | (_, Some(""), _) | (_, Some(_), None | Some("")) => {
+                    Err("is incomplete; write {{name}} or {{name:parameter=value}}")
+                }
+                (name, _, argument) => Meaning::of(name, argument.unwrap_or_default(), dialect),
+            };
+            let meaning = meaning.map_err(|problem| format!("`{}` {problem}", whole.as_str()))?;
+            pieces.extend([
+                literal(&text[parsed..whole.start()]),
+                Piece { meaning, ..literal(whole.as_str()) },
+            ]);
+            parsed = whole.end();
+        }
+        pieces.push(literal(&text[parsed..]));
+        pieces.retain(|piece| !piece.written.is_empty());
+        Ok(Self { pieces, clock })
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = Variable> {
+        self.pieces.iter().filter_map(|piece| piece.meaning.variable())
+    }
+
+    /// Leaves some placeholders as they are written.
+    pub fn set_aside(&mut self, chosen: impl Fn(Variable) -> bool) {
+        for piece in self.pieces.iter_mut().filter(|piece| piece.meaning.variable().is_some_and(&chosen)) {
+            piece.meaning = Meaning::Stray;
+        }
+    }
+
+    /// What looks like a placeholder, and is not filled in.
+    pub fn strays(&self) -> impl Iterator<Item = &str> {
+        let is_stray = |piece: &&Piece| match piece.meaning {
+            Meaning::Text => piece.written.contains("{{"),
+            _ => matches!(piece.meaning, Meaning::Stray),
+        };
+        self.pieces.iter().filter(is_stray).map(|piece| piece.written.as_str())
+    }
+
+    /// Whether two variables of varying width touch, as partition 1 at 23 and partition 12 at 3 would.
+    pub fn runs_together(&self) -> bool {
+        use Meaning::{Key, Partition, StartOffset, Topic};
+        let varies = |piece: &Piece| {
+            matches!(piece.meaning, Topic | Key | Partition { digits: 0 } | StartOffset { digits: 0 })
+        };
+        self.pieces.windows(2).any(|pair| pair.iter().all(varies))
+    }
+
+    pub fn prepend(&mut self, text: &str) {
+        self.pieces.insert(0, Piece { written: text.to_owned(), meaning: Meaning::Text });
+    }
+
+    /// Its clock, if it has a `{{timestamp}}`.
+    pub fn clock(&self) -> Option<&Clock> {
+        self.variables().any(|variable| variable == Variable::Timestamp).then_some(&self.clock)
+    }
+
+    /// The time that it shows for a record.
+    pub fn hour(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<Hour, Failure> {
+        self.clock().map_or(Ok(Hour::default()), |clock| clock.hour(event, wall_clock))
+    }
+
+    /// Whether it renders one record differently at these two readings of the wall clock.
+    pub fn differs(&self, first: Timestamp, second: Timestamp) -> bool {
+        let is_timed = self.clock().is_some_and(|clock| clock.source == Source::WallClock)
+            || self.pieces.iter().any(|piece| matches!(piece.meaning, Meaning::Date(_)));
+        is_timed && self.sample_at("", first, first) != self.sample_at("", first, second)
+    }
+
+    pub fn sample(&self, topic: &str, time: Timestamp) -> String {
+        self.sample_at(topic, time, time)
+    }
+
+    pub fn render(&self, values: &Values<'_>) -> String {
+        let mut name = String::new();
+        for Piece { written, meaning } in &self.pieces {
+            let done = match meaning {
+                Meaning::Text | Meaning::Stray => name.write_str(written),
+                Meaning::Topic => name.write_str(values.topic),
+                Meaning::Key => name.write_str(values.key),
+                Meaning::Partition { digits } => write!(name, "{:0digits$}", values.partition),
+                Meaning::StartOffset { digits } => write!(name, "{:0digits$}", values.offset),
+                Meaning::Year => write!(name, "{}", values.hour.year),
+                Meaning::Month => write!(name, "{:02}", values.hour.month),
+                Meaning::Day => write!(name, "{:02}", values.hour.day),
+                Meaning::Hour => write!(name, "{:02}", values.hour.hour),
+                Meaning::Date(zone) => write!(name, "{}", zone.to_datetime(values.wall_clock).date()),
+            };
+            done.expect("a String takes every write");
+        }
+        name
+    }
+
+    fn sample_at(&self, topic: &str, event: Timestamp, wall_clock: Timestamp) -> String {
+        let hour = self.hour(Some(event.as_millisecond()), wall_clock).unwrap_or_default();
+        self.render(&Values { topic, partition: 0, offset: 0, key: "key", hour, wall_clock })
+    }
+}
+
+impl Meaning {
+    /// Like the original, this ignores what the parameter is called.
+    fn of(name: &str, argument: &str, dialect: Dialect) -> Result<Self, &'static str> {
+        let padded = |digits| if argument.eq_ignore_ascii_case("true") { digits } else { 0 };
+        Ok(match (name, argument, dialect) {
+            ("topic", ..) => Self::Topic,
+            ("key", ..) => Self::Key,
+            ("partition", _, Dialect::Current) => Self::Partition { digits: padded(10) },
+            ("partition", _, Dialect::Legacy) => Self::Partition { digits: 0 },
+            ("start_offset", ..) => Self::StartOffset { digits: padded(20) },
+            ("timestamp", "yyyy" | "YYYY", _) => Self::Year,
+            ("timestamp", "MM", _) => Self::Month,
+            ("timestamp", "dd", _) => Self::Day,
+            ("timestamp", "HH", _) => Self::Hour,
+            ("timestamp", ..) => {
+                return Err("needs a unit of yyyy, MM, dd or HH, as in {{timestamp:unit=dd}}");
+            }
+            ("utc_date", _, Dialect::Legacy) => Self::Date(TimeZone::UTC),
+            ("local_date", _, Dialect::Legacy) => Self::Date(TimeZone::system()),
+            _ => Self::Stray,
+        })
+    }
+
+    fn variable(&self) -> Option<Variable> {
+        Some(match self {
+            Self::Text => return None,
+            Self::Topic => Variable::Topic,
+            Self::Key => Variable::Key,
+            Self::Partition { .. } => Variable::Partition,
+            Self::StartOffset { .. } => Variable::StartOffset,
+            Self::Year | Self::Month | Self::Day | Self::Hour => Variable::Timestamp,
+            Self::Stray | Self::Date(_) => Variable::Other,
+        })
+    }
+}

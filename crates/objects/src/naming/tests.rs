@@ -1,0 +1,132 @@
+use std::sync::Arc;
+
+use culvert_connector::Failure;
+use culvert_record::Record;
+
+use super::*;
+use crate::testing::{configured, record};
+
+const HOUR_MILLIS: i64 = 3_600_000;
+const BY_HOUR: (&str, &str) =
+    ("file.name.template", "{{timestamp:unit=HH}}/{{topic}}-{{partition}}-{{start_offset}}");
+const EVENT_TIME: (&str, &str) = ("file.name.timestamp.source", "event");
+
+fn read(entries: &[(&str, &str)]) -> (Option<Naming>, Vec<String>) {
+    configured(entries, |file| Naming::read(file, &Suffixes { default: ".gz".into(), legacy: ".zst".into() }))
+}
+
+/// A cut that starts at half past midnight on 2 January 1970.
+fn namer(entries: &[(&str, &str)]) -> Namer {
+    Namer::new(Arc::new(read(entries).0.unwrap()), Timestamp::from_second(88_200).unwrap())
+}
+
+fn name(namer: &mut Namer, source: &str, record: Record<'_>, layout: u64) -> Result<String, Failure> {
+    namer.place(source, &record, layout).map(|placement| namer.name(placement.object).to_owned())
+}
+
+/// The names of records at offsets from 0, in these hours.
+fn names(entries: &[(&str, &str)], hours: &[i64]) -> Vec<String> {
+    let mut namer = namer(entries);
+    let at = |(hour, offset)| Record { timestamp: Some(hour * HOUR_MILLIS), ..record(offset, "k", b"") };
+    hours.iter().zip(0..).map(|pair| name(&mut namer, "t", at(pair), 0).unwrap()).collect()
+}
+
+#[test]
+fn a_late_record_returns_to_its_hour_unless_objects_are_limited() {
+    let hours = [10, 10, 11, 10];
+    assert_eq!(names(&[BY_HOUR, EVENT_TIME], &hours), ["10/t-0-0", "10/t-0-0", "11/t-0-0", "10/t-0-0"]);
+    let limited = [BY_HOUR, EVENT_TIME, ("file.max.records", "100")];
+    assert_eq!(names(&limited, &hours), ["10/t-0-0", "10/t-0-0", "11/t-0-2", "10/t-0-3"]);
+}
+
+#[test]
+fn wall_clock_names_show_the_cuts_time_until_that_renders_differently() {
+    let entries = [BY_HOUR, ("file.name.timestamp.timezone", "+05:45")];
+    assert_eq!(names(&entries, &[1, 2]), ["06/t-0-0", "06/t-0-0"]);
+    let is_outdated =
+        |minutes: i64| namer(&entries).is_outdated(Timestamp::from_second(88_200 + 60 * minutes).unwrap());
+    assert_eq!([44, 45].map(is_outdated), [false, true]);
+}
+
+#[test]
+fn legacy_names_come_from_each_objects_first_record() {
+    let prefix = ("aws_s3_prefix", "{{utc_date}}/{{timestamp:unit=HH}}/{{partition:padding=true}}/{{key}}");
+    let entries = [prefix, ("timestamp.source", "EVENT"), ("file.max.records", "2")];
+    let first = "1970-01-02/07/0/{{key}}t-0-00000000000000000000.zst";
+    assert_eq!(
+        names(&entries, &[7, 8, 9]),
+        [first, first, "1970-01-02/09/0/{{key}}t-0-00000000000000000002.zst"]
+    );
+}
+
+#[test]
+fn a_prefix_is_not_doubled() {
+    let prefix = ("file.name.prefix", "raw/");
+    assert_eq!(names(&[prefix], &[0]), ["raw/t-0-0.gz"]);
+    assert_eq!(names(&[prefix, ("file.name.template", "raw/{{key}}")], &[0]), ["raw/k"]);
+}
+
+#[test]
+fn a_variable_that_the_grouping_lacks_stays_as_written_with_a_warning() {
+    let entries = [("file.name.template", "{{key}}/{{topic}}/{{timestamp:unit=dd}}")];
+    assert_eq!(names(&entries, &[0]), ["k/t/{{timestamp:unit=dd}}"]);
+    assert!(read(&entries).1[0].contains("`{{timestamp:unit=dd}}` is not filled in"));
+}
+
+#[test]
+fn bad_templates_get_one_finding_each() {
+    let tails = [
+        "{{}}",
+        "{{x:}}",
+        "{{x:p}}",
+        "{{x:p=}}",
+        "{{x:=v}}",
+        "{{timestamp}}",
+        "{{x}}",
+        "/",
+        "//x",
+        "/..",
+        "\t.",
+    ];
+    let templates = tails.map(|tail| format!("{DEFAULT_TEMPLATE}{tail}"));
+    for template in templates.iter().map(String::as_str).chain(["", "{{key}}{{start_offset}}"]) {
+        let findings = read(&[("file.name.template", template)]).1;
+        assert!(
+            matches!(&findings[..], [only] if only.contains("file.name.template")),
+            "{template}: {findings:?}"
+        );
+    }
+}
+
+#[test]
+fn a_new_layout_starts_a_new_object() {
+    let mut namer = namer(&[]);
+    let names = [(0, 7), (1, 7), (2, 8), (3, 7)]
+        .map(|(at, layout)| name(&mut namer, "t", record(at, "", b""), layout));
+    assert_eq!(names.map(Result::unwrap), ["t-0-0.gz", "t-0-0.gz", "t-0-2.gz", "t-0-3.gz"]);
+}
+
+#[test]
+fn records_that_would_replace_each_other_are_refused() {
+    let naming = Arc::new(read(&[]).0.unwrap());
+    let in_new_cut =
+        |source| name(&mut Namer::new(naming.clone(), Timestamp::UNIX_EPOCH), source, record(0, "", b""), 0);
+    assert!(in_new_cut("eu").is_ok());
+    assert!(
+        matches!(in_new_cut("us"), Err(Failure::Config(text)) if text.contains("eu and us both become t"))
+    );
+
+    let mut namer = namer(&[("file.name.template", "{{topic}}-{{partition}}{{start_offset}}")]);
+    assert!(name(&mut namer, "t", Record { partition: 1, ..record(23, "", b"") }, 0).is_ok());
+    assert!(matches!(
+        name(&mut namer, "t", Record { partition: 12, ..record(3, "", b"") }, 0),
+        Err(Failure::Config(_))
+    ));
+}
+
+#[test]
+fn a_record_that_cannot_be_named_leaves_no_trace() {
+    let mut namer = namer(&[("file.name.template", "{{key}}/{{topic}}-{{partition}}-{{start_offset}}")]);
+    assert!(matches!(name(&mut namer, "t", record(0, &"k".repeat(1020), b""), 0), Err(Failure::Record(_))));
+    assert_eq!(namer.place("t", &record(1, "k", b""), 0).unwrap().object, 0);
+}

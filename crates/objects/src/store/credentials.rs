@@ -1,0 +1,180 @@
+//! Who the sink is to S3: a role, a configured pair, or whatever a provider finds.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use aws_config::Region;
+use aws_config::default_provider::credentials::DefaultCredentialsChain;
+use aws_config::ecs::EcsCredentialsProvider;
+use aws_config::environment::EnvironmentVariableCredentialsProvider;
+use aws_config::imds::credentials::ImdsCredentialsProvider;
+use aws_config::meta::credentials::CredentialsProviderChain;
+use aws_config::profile::ProfileFileCredentialsProvider;
+use aws_config::provider_config::ProviderConfig;
+use aws_config::sts::AssumeRoleProvider;
+use aws_config::web_identity_token::WebIdentityTokenCredentialsProvider;
+use aws_credential_types::provider::error::CredentialsError;
+use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
+use culvert_config::{Key, Section};
+use object_store::StaticCredentialProvider;
+use object_store::aws::{AwsCredential, AwsCredentialProvider};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::OnceCell;
+use url::Url;
+
+use super::lease::Leases;
+use super::parse_endpoint;
+use crate::keys;
+
+/// The provider classes of both Java SDKs, without their packages.
+const CLASSES: [(&str, Source); 9] = [
+    ("DefaultAWSCredentialsProviderChain", Source::DefaultChain),
+    ("DefaultCredentialsProvider", Source::DefaultChain),
+    ("EnvironmentVariableCredentialsProvider", Source::Environment),
+    ("ProfileCredentialsProvider", Source::Profile),
+    ("WebIdentityTokenCredentialsProvider", Source::WebIdentity),
+    ("WebIdentityTokenFileCredentialsProvider", Source::WebIdentity),
+    ("ContainerCredentialsProvider", Source::Container),
+    ("InstanceProfileCredentialsProvider", Source::Instance),
+    ("EC2ContainerCredentialsProviderWrapper", Source::ContainerOrInstance),
+];
+
+#[derive(Clone, Debug)]
+enum Source {
+    Role(Role),
+    DefaultChain,
+    Environment,
+    Profile,
+    WebIdentity,
+    Container,
+    Instance,
+    ContainerOrInstance,
+}
+
+#[derive(Clone, Debug)]
+struct Role {
+    arn: String,
+    session: String,
+    external_id: Option<SecretString>,
+    duration: Duration,
+    endpoint: Option<Url>,
+}
+
+pub(super) fn read(file: &Section<'_>, region: &str) -> Option<AwsCredentialProvider> {
+    let (role, pair) = (read_role(file), read_pair(file));
+    let source = match (role, pair) {
+        (Some(role), _) => Source::Role(role),
+        (None, Some(pair)) => return Some(Arc::new(StaticCredentialProvider::new(pair))),
+        (None, None) if file.is_set(&keys::PROVIDER) => file.parse(&keys::PROVIDER, parse_class)?,
+        (None, None) => Source::DefaultChain,
+    };
+    let region = Region::new(region.to_owned());
+    Some(Arc::new(Leases::new(Provider { source, region, built: OnceCell::new() })))
+}
+
+fn read_role(file: &Section<'_>) -> Option<Role> {
+    let text = |key| file.text(key).filter(|text| !text.is_empty()).map(str::to_owned);
+    let duration = Duration::from_secs(file.integer(&keys::ROLE_SECONDS));
+    // The original's default stands for the region's endpoint, whose credentials work everywhere.
+    let endpoint = file.parse(&keys::STS_ENDPOINT, parse_endpoint);
+    let endpoint = endpoint.filter(|url| url.as_str() != "https://sts.amazonaws.com/");
+    match (text(&keys::ROLE), text(&keys::ROLE_SESSION)) {
+        (Some(arn), Some(session)) => {
+            let external_id = text(&keys::ROLE_EXTERNAL_ID).map(SecretString::from);
+            return Some(Role { arn, session, external_id, duration, endpoint });
+        }
+        (Some(_), None) => warn_of_half(file, &keys::ROLE, keys::ROLE_SESSION.name),
+        (None, Some(_)) => warn_of_half(file, &keys::ROLE_SESSION, keys::ROLE.name),
+        (None, None) => {}
+    }
+    None
+}
+
+fn read_pair(file: &Section<'_>) -> Option<AwsCredential> {
+    let both = [&keys::ACCESS_KEY, &keys::SECRET_KEY];
+    for key in both.into_iter().filter(|key| file.text(key) == Some("")) {
+        file.error(key, "it is empty; remove the key, or give it a value");
+    }
+    for key in
+        both.into_iter().filter(|key| file.text(key).is_some_and(|text| text.contains(char::is_control)))
+    {
+        file.error(key, "it holds a line break or another control character");
+    }
+    let pair = |[id, secret]: [Option<&str>; 2]| {
+        Some(AwsCredential {
+            key_id: file.raw(id?)?.into(),
+            secret_key: file.raw(secret?)?.into(),
+            token: None,
+        })
+    };
+    let found = pair(both.map(|key| Some(key.name))).or_else(|| pair(both.map(|key| key.alias)));
+    if let (None, Some(half)) = (&found, both.into_iter().find(|key| file.is_set(key))) {
+        file.warn(half, "ignored, since an id and its secret count only together, and in one spelling");
+    }
+    found
+}
+
+fn warn_of_half(file: &Section<'_>, key: &Key, missing: &str) {
+    file.warn(key, format_args!("ignored, as in Java, since `{missing}` is not set"));
+}
+
+fn parse_class(class: &str) -> Result<Source, String> {
+    let simple = class.rsplit('.').next().unwrap_or(class);
+    let known = CLASSES.into_iter().find(|(name, _)| *name == simple).map(|(_, source)| source);
+    known.ok_or_else(|| {
+        format!("`{class}` is not supported; use one of {}", CLASSES.map(|(name, _)| name).join(", "))
+    })
+}
+
+/// Asks a [`Source`], which is set up at the first request, so that `check` stays offline.
+#[derive(Debug)]
+pub(super) struct Provider {
+    source: Source,
+    region: Region,
+    built: OnceCell<SharedCredentialsProvider>,
+}
+
+impl Provider {
+    pub async fn provide(&self) -> Result<aws_credential_types::Credentials, CredentialsError> {
+        self.built.get_or_init(|| Box::pin(self.build())).await.provide_credentials().await
+    }
+
+    async fn build(&self) -> SharedCredentialsProvider {
+        use SharedCredentialsProvider as Shared;
+        let config = ProviderConfig::without_region().with_region(Some(self.region.clone()));
+        let default_chain = || DefaultCredentialsChain::builder().region(self.region.clone()).build();
+        let container = || EcsCredentialsProvider::builder().configure(&config).build();
+        let instance = || ImdsCredentialsProvider::builder().configure(&config).build();
+        match &self.source {
+            Source::Role(role) => Shared::new(role.assume(default_chain().await, self.region.clone()).await),
+            Source::DefaultChain => Shared::new(default_chain().await),
+            Source::Environment => Shared::new(EnvironmentVariableCredentialsProvider::new()),
+            Source::Profile => {
+                Shared::new(ProfileFileCredentialsProvider::builder().configure(&config).build())
+            }
+            Source::WebIdentity => {
+                Shared::new(WebIdentityTokenCredentialsProvider::builder().configure(&config).build())
+            }
+            Source::Container => Shared::new(container()),
+            Source::Instance => Shared::new(instance()),
+            Source::ContainerOrInstance => Shared::new(
+                CredentialsProviderChain::first_try("container", container()).or_else("instance", instance()),
+            ),
+        }
+    }
+}
+
+impl Role {
+    async fn assume(&self, caller: DefaultCredentialsChain, region: Region) -> AssumeRoleProvider {
+        let mut config = aws_config::from_env().region(region).credentials_provider(caller);
+        if let Some(endpoint) = &self.endpoint {
+            config = config.endpoint_url(endpoint.as_str());
+        }
+        let mut role =
+            AssumeRoleProvider::builder(&self.arn).session_name(&self.session).session_length(self.duration);
+        if let Some(id) = &self.external_id {
+            role = role.external_id(id.expose_secret());
+        }
+        role.configure(&config.load().await).build().await
+    }
+}

@@ -1,0 +1,126 @@
+//! A folder as a store. `object_store`'s own has no uploads that outlast a call, and reserves some names.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use async_trait::async_trait;
+use culvert_config::Section;
+use object_store::PutPayload;
+use object_store::multipart::PartId;
+use url::Url;
+
+use super::{Fault, Store};
+use crate::keys;
+
+/// Files grow in `<root>/.staging`, and are renamed into `<root>/<bucket>` once they are on the disk.
+#[derive(Clone)]
+pub(super) struct Folder {
+    pub bucket: PathBuf,
+    root: PathBuf,
+    part_bytes: usize,
+}
+
+impl Folder {
+    pub fn read(file: &Section<'_>, url: &Url, bucket: &str, part_bytes: usize) -> Option<Self> {
+        if file.is_set(&keys::ENCRYPTION) {
+            file.error(&keys::ENCRYPTION, "a folder cannot encrypt; remove this key, or use an S3 endpoint");
+        }
+        let relative =
+            |()| file.error(&keys::ENDPOINT, "give the whole path after three slashes, as in file:///data");
+        let root = url.to_file_path().map_err(relative).ok()?;
+        Some(Self { bucket: root.join(bucket), root, part_bytes })
+    }
+
+    fn staged(&self, upload: &str) -> PathBuf {
+        self.root.join(".staging").join(upload)
+    }
+
+    async fn run<T: Send + 'static>(
+        &self,
+        name: &str,
+        work: impl FnOnce() -> io::Result<T> + Send + 'static,
+    ) -> Result<T, Fault> {
+        let outcome = tokio::task::spawn_blocking(work).await.unwrap_or_else(|cause| Err(cause.into()));
+        outcome.map_err(|error| {
+            let text = format!("cannot write {}: {error}", self.bucket.join(name).display());
+            match error.kind() {
+                ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::TimedOut => {
+                    Fault::Transient(text)
+                }
+                _ => Fault::Refused(format!("{text}; check the folder in `{}`", keys::ENDPOINT.name)),
+            }
+        })
+    }
+}
+
+#[async_trait]
+impl Store for Folder {
+    async fn put(&self, name: &str, content: PutPayload) -> Result<(), Fault> {
+        let upload = self.create(name).await?;
+        let outcome = match self.put_part(name, &upload, 0, content).await {
+            Ok(part) => self.complete(name, &upload, vec![part]).await,
+            Err(fault) => Err(fault),
+        };
+        if outcome.is_err() {
+            _ = self.abort(name, &upload).await;
+        }
+        outcome
+    }
+
+    async fn create(&self, name: &str) -> Result<String, Fault> {
+        let upload = format!("{}-{:032x}", std::process::id(), fastrand::u128(..));
+        let staged = self.staged(&upload);
+        self.run(name, move || create_parent(&staged).and_then(|()| File::create_new(staged))).await?;
+        Ok(upload)
+    }
+
+    async fn put_part(
+        &self,
+        name: &str,
+        upload: &str,
+        index: usize,
+        content: PutPayload,
+    ) -> Result<PartId, Fault> {
+        let (staged, position) = (self.staged(upload), index as u64 * self.part_bytes as u64);
+        let write = move || {
+            let mut file = File::options().write(true).open(staged)?;
+            file.seek(SeekFrom::Start(position))?;
+            content.iter().try_for_each(|block| file.write_all(block))?;
+            // Here a failed sync is retried together with the write, whose pages the kernel has dropped.
+            file.sync_all()
+        };
+        self.run(name, write).await.map(|()| PartId { content_id: String::new() })
+    }
+
+    async fn complete(&self, name: &str, upload: &str, _: Vec<PartId>) -> Result<(), Fault> {
+        let (staged, target, root) = (self.staged(upload), self.bucket.join(name), self.root.clone());
+        let publish = move || {
+            create_parent(&target)?;
+            fs::rename(staged, &target)?;
+            // Any of these folders may be new, and made by a request that has not synced it yet.
+            let mut folders = target.ancestors().skip(1).take_while(|folder| folder.starts_with(&root));
+            folders.try_for_each(|folder| File::open(folder)?.sync_all())
+        };
+        self.run(name, publish).await
+    }
+
+    async fn abort(&self, name: &str, upload: &str) -> Result<(), Fault> {
+        let staged = self.staged(upload);
+        self.run(name, || fs::remove_file(staged)).await
+    }
+
+    async fn probe(&self) -> Result<(), Fault> {
+        let bucket = self.bucket.clone();
+        self.run("", move || match bucket.ancestors().find_map(|folder| folder.metadata().ok()) {
+            Some(nearest) if !nearest.is_dir() => Err(ErrorKind::NotADirectory.into()),
+            Some(nearest) if nearest.permissions().readonly() => Err(ErrorKind::PermissionDenied.into()),
+            _ => Ok(()),
+        })
+        .await
+    }
+}
+
+fn create_parent(file: &Path) -> io::Result<()> {
+    file.parent().map_or(Ok(()), fs::create_dir_all)
+}

@@ -1,0 +1,170 @@
+//! Where objects go: S3, or a folder.
+
+mod credentials;
+mod folder;
+mod lease;
+mod refusal;
+mod retry;
+mod s3;
+mod uploads;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use culvert_config::Section;
+use culvert_connector::{Failure, Resources};
+use object_store::PutPayload;
+use object_store::multipart::PartId;
+use url::Url;
+
+use self::folder::Folder;
+use self::retry::Backoff;
+use self::s3::S3Settings;
+pub(crate) use self::uploads::{Upload, Uploads};
+use crate::keys;
+
+/// S3 refuses smaller parts, but only when it is asked to complete the object.
+const LEAST_PART_BYTES: usize = 5 << 20;
+const PROBE_PATIENCE: Duration = Duration::from_secs(15);
+
+/// Single attempts at S3's requests. An object appears whole and durably, or not at all, and
+/// replaces any other of its name.
+#[async_trait]
+trait Store: Send + Sync {
+    async fn put(&self, name: &str, content: PutPayload) -> Result<(), Fault>;
+
+    /// Returns the id of a new upload.
+    async fn create(&self, name: &str) -> Result<String, Fault>;
+
+    /// Every part but the last has the configured size.
+    async fn put_part(
+        &self,
+        name: &str,
+        upload: &str,
+        index: usize,
+        content: PutPayload,
+    ) -> Result<PartId, Fault>;
+
+    async fn complete(&self, name: &str, upload: &str, parts: Vec<PartId>) -> Result<(), Fault>;
+
+    async fn abort(&self, name: &str, upload: &str) -> Result<(), Fault>;
+
+    /// Finds what faults it can without writing.
+    async fn probe(&self) -> Result<(), Fault>;
+}
+
+/// Why a request failed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+enum Fault {
+    /// It may work when it is repeated.
+    #[error("{0}")]
+    Transient(String),
+    /// The upload is gone, whether completed or aborted, so the object must be written anew.
+    #[error("{0}")]
+    UploadLost(String),
+    /// A person must act.
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl From<Fault> for Failure {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Transient(cause) | Fault::UploadLost(cause) => Self::Outage(cause),
+            Fault::Refused(cause) => Self::Config(cause),
+        }
+    }
+}
+
+/// A configured bucket.
+pub(crate) struct Destination {
+    pub part_bytes: usize,
+    place: Place,
+    backoff: Backoff,
+}
+
+enum Place {
+    S3(S3Settings),
+    Folder(Folder),
+}
+
+impl Destination {
+    pub fn read(file: &Section<'_>) -> Option<Self> {
+        let part_bytes = file.integer::<usize>(&keys::PART_BYTES);
+        if part_bytes < LEAST_PART_BYTES {
+            file.warn(
+                &keys::PART_BYTES,
+                format_args!("S3 refuses parts below {LEAST_PART_BYTES} bytes, so that is used"),
+            );
+        }
+        let part_bytes = part_bytes.max(LEAST_PART_BYTES);
+        let (bucket, backoff) = (file.parse(&keys::BUCKET, parse_bucket), Backoff::read(file));
+        let place = match file.parse(&keys::ENDPOINT, parse_endpoint) {
+            Some(url) if url.scheme() == "file" => {
+                Place::Folder(Folder::read(file, &url, bucket?, part_bytes)?)
+            }
+            endpoint => Place::S3(S3Settings::read(file, endpoint, bucket, part_bytes)?),
+        };
+        Some(Self { part_bytes, place, backoff })
+    }
+
+    pub fn uploads(&self, resources: &Resources, budget_bytes: usize) -> Result<Uploads, Failure> {
+        Ok(Uploads::new(self.open()?, self.backoff, resources, budget_bytes))
+    }
+
+    pub async fn probe(&self) -> Result<(), Failure> {
+        let silence = || Fault::Transient(format!("no answer; check `{}`", keys::ENDPOINT.name));
+        Ok(tokio::time::timeout(PROBE_PATIENCE, self.open()?.probe()).await.map_err(|_| silence())??)
+    }
+
+    fn open(&self) -> Result<Arc<dyn Store>, Fault> {
+        Ok(match &self.place {
+            Place::S3(settings) => Arc::new(settings.open()?),
+            Place::Folder(folder) => Arc::new(folder.clone()),
+        })
+    }
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.place {
+            Place::S3(settings) => write!(f, "s3://{}", settings.bucket),
+            Place::Folder(folder) => folder.bucket.display().fmt(f),
+        }
+    }
+}
+
+fn parse_bucket(name: &str) -> Result<&str, String> {
+    let is_plain = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit();
+    let is_label = |label: &str| {
+        label.starts_with(is_plain)
+            && label.ends_with(is_plain)
+            && label.chars().all(|it| it == '-' || is_plain(it))
+    };
+    if (3..=63).contains(&name.len())
+        && name.split('.').all(is_label)
+        && name.parse::<std::net::Ipv4Addr>().is_err()
+    {
+        return Ok(name);
+    }
+    Err(format!(
+        "`{name}` is not a bucket's name, which has 3 to 63 lower-case letters, digits, dots and hyphens"
+    ))
+}
+
+/// The text is kept out of the messages, since a mistyped URL may hold a password.
+fn parse_endpoint(text: &str) -> Result<Url, String> {
+    let url = if text.contains("://") { Url::parse(text) } else { Url::parse(&format!("https://{text}")) };
+    match url {
+        Ok(url) if !matches!(url.scheme(), "http" | "https" | "file") => {
+            Err("use https://, http:// or file://".into())
+        }
+        Ok(url) if !url.username().is_empty() || url.password().is_some() => {
+            Err("remove the user and password".into())
+        }
+        Ok(url) => Ok(url),
+        Err(cause) => Err(format!("this is not a URL: {cause}")),
+    }
+}
