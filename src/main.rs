@@ -1,2 +1,119 @@
 //! The command line.
-fn main() {}
+
+mod check;
+mod demo;
+mod plugins;
+#[cfg(test)]
+mod reference;
+mod run;
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use culvert_config::Finding;
+use culvert_worker::Plan;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+/// It also serves librdkafka, which allocates each message on one thread and frees it on another.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Kafka Connect and its most used connectors, in one binary.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 for success, 1 for a failed job, 2 for bad usage or config.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Also log each retry, and what the Kafka client reports
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run connectors, from the files that connect-standalone.sh takes
+    ///
+    /// SIGTERM or Ctrl-C stores and commits all that has been read, and then exits. A second one
+    /// exits at once, which loses nothing either.
+    Run(Files),
+    /// Say whether these files will run, and what they will write
+    ///
+    /// Reports every error and warning at once, and a sample object name for each connector.
+    Check {
+        /// Also try the broker, the bucket and the schema registry; nothing is written
+        #[arg(long)]
+        connect: bool,
+        #[command(flatten)]
+        files: Files,
+    },
+    /// Send sample events through the S3 sink into a folder, with no broker or store installed
+    Demo {
+        /// Where to leave the objects and the config
+        #[arg(default_value = "culvert-demo")]
+        folder: PathBuf,
+    },
+}
+
+#[derive(Args)]
+struct Files {
+    /// The worker's properties: brokers, converters, the flush interval
+    worker: PathBuf,
+    /// A properties or JSON file for each connector
+    #[arg(value_name = "CONNECTOR")]
+    connectors: Vec<PathBuf>,
+}
+
+impl Files {
+    fn load(&self) -> (Option<Plan>, Vec<Finding>) {
+        Plan::load(&self.worker, &self.connectors, &plugins::ALL)
+    }
+}
+
+/// The exit status.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Success = 0,
+    Failed = 1,
+    BadConfig = 2,
+}
+
+fn main() -> ExitCode {
+    let Cli { command, verbose } = Cli::parse();
+    log_to_stderr(match command {
+        _ if verbose => Level::DEBUG,
+        Command::Run(_) => Level::INFO,
+        Command::Check { .. } | Command::Demo { .. } => Level::WARN,
+    });
+    let status = execute(command).unwrap_or_else(|error| {
+        tracing::error!("{error:#}");
+        Status::Failed
+    });
+    ExitCode::from(status as u8)
+}
+
+fn execute(command: Command) -> anyhow::Result<Status> {
+    // Tasks have threads of their own, so one is enough for the requests that they wait for.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    let status = match command {
+        Command::Run(files) => run::run(&files, runtime.handle()),
+        Command::Check { connect, files } => check::check(&files, connect.then(|| runtime.handle())),
+        Command::Demo { folder } => demo::demo(&folder, runtime.handle()),
+    };
+    runtime.shutdown_background();
+    status
+}
+
+/// Libraries log their errors only: below that level, some repeat what they send.
+fn log_to_stderr(level: Level) {
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal())
+        .with_target(false)
+        .log_internal_errors(false);
+    let targets = Targets::new().with_target("culvert", level).with_default(Level::ERROR);
+    tracing_subscriber::registry().with(lines).with(targets).init();
+}

@@ -1,0 +1,91 @@
+//! `culvert check`: what `run` would do, without doing it.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use culvert_kafka::{Topics, list_topics};
+use culvert_worker::{Connector, Plan};
+use tokio::runtime::Handle;
+
+use crate::{Files, Status};
+
+/// Given a `runtime`, it also tries the servers.
+pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> {
+    let mut report = Report::default();
+    let (plan, findings) = files.load();
+    for finding in findings {
+        if finding.is_error() { report.error(finding)? } else { report.warning(finding)? }
+    }
+    let files_are_sound = report.errors == 0;
+    if let Some(plan) = &plan {
+        for connector in &plan.connectors {
+            describe(connector)?;
+            if let Some(runtime) = runtime {
+                try_broker(connector, &mut report)?;
+                try_services(plan, connector, runtime, &mut report)?;
+            }
+        }
+    }
+    writeln!(io::stdout(), "{} error(s), {} warning(s)", report.errors, report.warnings)?;
+    Ok(match report.errors {
+        0 => Status::Success,
+        _ if files_are_sound => Status::Failed,
+        _ => Status::BadConfig,
+    })
+}
+
+fn describe(Connector { name, topics, sink, .. }: &Connector) -> io::Result<()> {
+    let topic = match topics {
+        Topics::Named(names) => names.first(),
+        Topics::Matching(_) => None,
+    };
+    let sample = sink.sample(topic.map_or("some-topic", String::as_str));
+    writeln!(io::stdout(), "{name} writes objects such as {sample}")
+}
+
+fn try_broker(connector: &Connector, report: &mut Report) -> io::Result<()> {
+    let Connector { origin, topics, .. } = connector;
+    let client = connector.consumer(0, 0);
+    let existing = match list_topics(&client) {
+        Ok(existing) => existing,
+        Err(error) => {
+            let brokers = client.get("bootstrap.servers").unwrap_or_default();
+            return report
+                .error(format_args!("{origin}: bootstrap.servers: no answer from {brokers}: {error}"));
+        }
+    };
+    match topics {
+        Topics::Named(names) => names.iter().filter(|name| !existing.contains(name)).try_for_each(|name| {
+            report.warning(format_args!("{origin}: topics: `{name}` does not exist yet, or is hidden"))
+        }),
+        Topics::Matching(_) if topics.select(&existing).is_empty() => {
+            report.warning(format_args!("{origin}: topics.regex: no topic matches yet"))
+        }
+        Topics::Matching(_) => Ok(()),
+    }
+}
+
+fn try_services(plan: &Plan, connector: &Connector, runtime: &Handle, report: &mut Report) -> io::Result<()> {
+    match connector.sink.probe(&plan.resources(runtime)) {
+        Ok(()) => Ok(()),
+        Err(failure) => report.error(failure.at(&connector.origin)),
+    }
+}
+
+#[derive(Default)]
+struct Report {
+    errors: usize,
+    warnings: usize,
+}
+
+impl Report {
+    fn error(&mut self, text: impl Display) -> io::Result<()> {
+        self.errors += 1;
+        writeln!(io::stdout(), "error: {text}")
+    }
+
+    fn warning(&mut self, text: impl Display) -> io::Result<()> {
+        self.warnings += 1;
+        writeln!(io::stdout(), "warning: {text}")
+    }
+}

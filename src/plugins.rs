@@ -1,0 +1,21 @@
+//! Every plug-in of this binary, a line each.
+
+use culvert_connector::Plugins;
+
+pub static ALL: Plugins = Plugins {
+    sinks: &[&culvert_objects::S3_SINK],
+    converters: &[
+        &culvert_convert::bytes::PLUGIN,
+        &culvert_convert::string::PLUGIN,
+        &culvert_convert::boolean::PLUGIN,
+        &culvert_convert::number::SHORT,
+        &culvert_convert::number::INTEGER,
+        &culvert_convert::number::LONG,
+        &culvert_convert::number::FLOAT,
+        &culvert_convert::number::DOUBLE,
+        &culvert_convert::json::PLUGIN,
+        &culvert_convert::simple_header::PLUGIN,
+    ],
+    transforms: &[],
+    predicates: &[],
+};

@@ -1,0 +1,62 @@
+//! `culvert run`: the worker, until a signal stops it.
+
+use culvert_worker::{Ending, Standalone, Stopper};
+use tokio::runtime::Handle;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+use crate::{Files, Status};
+
+/// A connector whose file has an error is left out, and the others run.
+pub fn run(files: &Files, runtime: &Handle) -> anyhow::Result<Status> {
+    let (plan, findings) = files.load();
+    for finding in &findings {
+        if finding.is_error() { tracing::error!("{finding}") } else { tracing::warn!("{finding}") }
+    }
+    let Some(plan) = plan.filter(|plan| !plan.connectors.is_empty()) else {
+        if !findings.iter().any(|finding| finding.is_error()) {
+            tracing::error!("there is nothing to run; name a connector file after the worker file");
+        }
+        return Ok(Status::BadConfig);
+    };
+    let signals = StopSignals::catch(runtime)?;
+    let worker = Standalone::start(&plan, runtime)?;
+    runtime.spawn(signals.relay(worker.stopper()));
+    Ok(worker.wait().into())
+}
+
+impl From<Ending> for Status {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Stopped => Self::Success,
+            Ending::Failed => Self::Failed,
+        }
+    }
+}
+
+struct StopSignals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl StopSignals {
+    fn catch(runtime: &Handle) -> std::io::Result<Self> {
+        let _runtime = runtime.enter();
+        Ok(Self { terminate: signal(SignalKind::terminate())?, interrupt: signal(SignalKind::interrupt())? })
+    }
+
+    async fn relay(mut self, worker: Stopper) {
+        self.next().await;
+        tracing::info!("stopping, once all that has been read is stored");
+        worker.stop();
+        self.next().await;
+        tracing::warn!("stopping at once; the next start reads again whatever is not committed");
+        std::process::exit(Status::Failed as i32);
+    }
+
+    async fn next(&mut self) {
+        tokio::select! {
+            _ = self.terminate.recv() => {}
+            _ = self.interrupt.recv() => {}
+        }
+    }
+}
