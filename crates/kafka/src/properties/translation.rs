@@ -1,0 +1,114 @@
+//! From a config file's section to librdkafka's properties.
+
+use culvert_config::{Section, Severity, nearest};
+use rdkafka::ClientConfig;
+
+use super::rules::Rule::{Dropped, Same, To};
+use super::{Properties, Role};
+
+impl Properties {
+    /// Translates every key in a section such as `consumer.`, and reports what cannot be honoured.
+    pub fn translate(role: Role, section: &Section<'_>) -> Self {
+        Self::translate_entries(role, section, section.claim_all())
+    }
+
+    /// The same, for chosen `entries` of the section.
+    pub fn translate_entries<'a>(
+        role: Role,
+        section: &Section<'_>,
+        entries: impl IntoIterator<Item = (&'a str, &'a str)>,
+    ) -> Self {
+        let mut properties = Self::default();
+        for (name, value) in entries {
+            let warn = |reason: &str| section.report(Severity::Warning, name, reason);
+            let (key, converted) = match role.rules().find(|(java, _)| *java == name) {
+                Some(&(java, Same)) => (java, Ok(value.to_owned())),
+                Some(&(_, To(key, convert))) => (key, convert(value)),
+                other => {
+                    match other {
+                        Some((_, Dropped(reason))) => warn(&format!("ignored, since {reason}")),
+                        Some(_) => {}
+                        None if name.starts_with("ssl.") || name.starts_with("sasl.") => {
+                            warn("has no effect while `security.protocol` is PLAINTEXT");
+                        }
+                        None => {
+                            let known =
+                                nearest(name, role.rules().map(|(java, _)| *java)).unwrap_or_default();
+                            warn(&format!(
+                                "unknown key, ignored; did you mean `{}`?",
+                                section.full_name(known)
+                            ));
+                        }
+                    }
+                    continue;
+                }
+            };
+            match converted.and_then(|value| accepted(key, value)) {
+                Ok(value) => properties = properties.with(key, value),
+                Err(cause) => section.report(Severity::Error, name, cause),
+            }
+        }
+        properties
+    }
+}
+
+fn accepted(key: &str, value: String) -> Result<String, String> {
+    match ClientConfig::new().set(key, &value).create_native_config() {
+        Ok(_) => Ok(value),
+        Err(_) => Err(format!("`{value}` is not a value that this property takes")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use culvert_config::{Config, Finding, Settings};
+
+    use super::*;
+
+    fn translate(entries: &[(&str, &str)]) -> (Properties, Vec<String>) {
+        let config =
+            Config::new(Settings::new("w", entries.iter().map(|(key, it)| (format!("consumer.{key}"), *it))));
+        let properties = Properties::translate(Role::Consumer, &config.root().within("consumer"));
+        (properties, config.finish().iter().map(Finding::to_string).collect())
+    }
+
+    #[test]
+    fn names_and_values_become_librdkafkas() {
+        let assignors = "org.apache.kafka.clients.consumer.RangeAssignor, \
+                         org.apache.kafka.clients.consumer.CooperativeStickyAssignor";
+        let (properties, findings) = translate(&[
+            ("bootstrap.servers", "PLAINTEXT://a:1, b:2"),
+            ("auto.offset.reset", "none"),
+            ("fetch.max.wait.ms", "20"),
+            ("max.poll.interval.ms", "2147483647"),
+            ("max.poll.records", "500"),
+            ("partition.assignment.strategy", assignors),
+            ("receive.buffer.bytes", "-1"),
+        ]);
+        let expected = [
+            ("auto.offset.reset", "error"),
+            ("bootstrap.servers", "a:1,b:2"),
+            ("fetch.wait.max.ms", "20"),
+            ("max.poll.interval.ms", "86400000"),
+            ("partition.assignment.strategy", "range"),
+            ("socket.receive.buffer.bytes", "0"),
+        ];
+        assert_eq!(properties.0, expected.map(|(key, value)| (key, value.to_owned())).into());
+        assert_eq!(findings, [""; 0]);
+    }
+
+    #[test]
+    fn nothing_is_dropped_silently() {
+        let (properties, findings) =
+            translate(&[("check.crcs", "maybe"), ("security.protocol", "SSL"), ("sesion.timeout.ms", "1")]);
+        assert!(properties.0.is_empty());
+        assert_eq!(
+            findings,
+            [
+                "w: consumer.check.crcs: `maybe` is not a value that this property takes",
+                "w: consumer.security.protocol: `SSL` is not supported; Culvert reaches brokers by PLAINTEXT only",
+                "w: consumer.sesion.timeout.ms: unknown key, ignored; did you mean `consumer.session.timeout.ms`?",
+            ]
+        );
+    }
+}

@@ -1,0 +1,73 @@
+//! Java's spelling of a value, in librdkafka's. An error says what is supported.
+
+pub(super) fn servers(list: &str) -> Result<String, String> {
+    let items = list.split(',').map(str::trim).filter(|item| !item.is_empty());
+    let addresses: Vec<_> =
+        items.map(|item| item.split_once("://").map_or(item, |(_, address)| address)).collect();
+    let has_port =
+        |address: &&str| address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    if addresses.is_empty() || !addresses.iter().all(has_port) {
+        return Err(format!("`{list}` is not a list of host:port"));
+    }
+    Ok(addresses.join(","))
+}
+
+pub(super) fn protocol(name: &str) -> Result<String, String> {
+    if name.eq_ignore_ascii_case("PLAINTEXT") {
+        lower_case(name)
+    } else {
+        Err(format!("`{name}` is not supported; Culvert reaches brokers by PLAINTEXT only"))
+    }
+}
+
+pub(super) fn assignors(list: &str) -> Result<String, String> {
+    let mut names = Vec::new();
+    for class in list.split(',').map(str::trim) {
+        names.push(match class.strip_prefix("org.apache.kafka.clients.consumer.") {
+            Some("RangeAssignor") => "range",
+            Some("RoundRobinAssignor") => "roundrobin",
+            Some("CooperativeStickyAssignor") => "cooperative-sticky",
+            _ => {
+                return Err(format!(
+                    "`{class}` is not supported; use RangeAssignor, RoundRobinAssignor or \
+                     CooperativeStickyAssignor, from the package org.apache.kafka.clients.consumer"
+                ));
+            }
+        });
+    }
+    // Java rebalances eagerly if any assignor does. librdkafka refuses the mix.
+    if names.iter().any(|name| *name != "cooperative-sticky") {
+        names.retain(|name| *name != "cooperative-sticky");
+    }
+    Ok(names.join(","))
+}
+
+pub(super) fn offset_reset(policy: &str) -> Result<String, String> {
+    match policy.to_lowercase().as_str() {
+        "none" => Ok("error".to_owned()),
+        known @ ("earliest" | "latest") => Ok(known.to_owned()),
+        _ => Err(format!("`{policy}` is not supported; use earliest, latest or none")),
+    }
+}
+
+pub(super) fn lower_case(text: &str) -> Result<String, String> {
+    Ok(text.to_lowercase())
+}
+
+/// Java takes a wider range than librdkafka, and the nearest value means much the same.
+pub(super) fn within<const LEAST: i64, const MOST: i64>(text: &str) -> Result<String, String> {
+    Ok(number(text)?.clamp(LEAST, MOST).to_string())
+}
+
+/// Java's −1 is librdkafka's 0.
+pub(super) fn zero_for_unset(text: &str) -> Result<String, String> {
+    within::<0, 100_000_000>(text)
+}
+
+pub(super) fn kibibytes(text: &str) -> Result<String, String> {
+    Ok((number(text)? / 1024).max(1).to_string())
+}
+
+fn number(text: &str) -> Result<i64, String> {
+    text.parse().map_err(|_| format!("`{text}` is not a whole number"))
+}
