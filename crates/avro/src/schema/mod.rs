@@ -1,11 +1,14 @@
 //! Avro's schemas, as a graph: a named type is one node however often it is used, and may hold itself.
 
 mod default;
+mod parse;
 mod print;
 
 use std::ops::Index;
 
 use serde_json::Value as Json;
+
+use crate::vocabulary::{INTERNAL_TYPE, MAP_ENTRY};
 
 /// The attributes that Avro's grammar does not know, `logicalType` among them, in their order.
 pub type Properties = serde_json::Map<String, Json>;
@@ -142,6 +145,22 @@ impl AvroSchema {
             },
             _ => None,
         }
+    }
+
+    /// For a union of one type, that type.
+    pub(crate) fn singleton(&self, id: Id) -> Option<Id> {
+        match &self[id].kind {
+            Kind::Union(branches) if branches.len() == 1 => Some(branches[0]),
+            _ => None,
+        }
+    }
+
+    /// For a record that stands for an entry of a Connect map, the types of its key and its value.
+    pub(crate) fn map_entry(&self, id: Id) -> Option<[Id; 2]> {
+        let Kind::Record(Record { name, fields }) = &self[id].kind else { return None };
+        let is_marked = name.full == MAP_ENTRY || self[id].property(INTERNAL_TYPE) == Some("MapEntry");
+        (is_marked && fields.iter().map(|field| &field.name).eq(["key", "value"]))
+            .then(|| [fields[0].ty, fields[1].ty])
     }
 }
 

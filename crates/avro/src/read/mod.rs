@@ -1,0 +1,13 @@
+//! From Avro to Connect.
+
+mod decoder;
+mod input;
+mod mapping;
+mod plan;
+
+pub use decoder::Decoder;
+
+/// How deep arrays, maps and structs may nest.
+const MAX_DEPTH: usize = 1000;
+/// How many of the outermost fields an error names.
+const MAX_NAMED_DEPTH: usize = 12;

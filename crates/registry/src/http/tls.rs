@@ -1,0 +1,112 @@
+//! Java's `ssl.*` keys, on rustls.
+
+use culvert_config::{Key, Section, Severity};
+use reqwest::blocking::ClientBuilder;
+use reqwest::tls::Version;
+use reqwest::{Certificate, Identity};
+use rustls::{AlertDescription as Alert, Error};
+
+use super::keystore::{self, Store};
+use crate::keys::*;
+
+pub struct Tls {
+    /// `None` stands for the system's.
+    roots: Option<Vec<Certificate>>,
+    identity: Option<Identity>,
+    checks_host: bool,
+    versions: (Version, Version),
+}
+
+impl Tls {
+    pub fn read(section: &Section<'_>, is_used: bool) -> Self {
+        let ssl = section.within("schema.registry.ssl");
+        for (name, _) in ssl.claim_all() {
+            if !KEYS.iter().any(|key| key.name.strip_prefix("schema.registry.ssl.") == Some(name)) {
+                let supported =
+                    "a truststore, a keystore, enabled.protocols and endpoint.identification.algorithm";
+                ssl.report(Severity::Error, name, format_args!("not supported; TLS takes {supported}"));
+            }
+        }
+        section.choice(&TRUSTSTORE_TYPE);
+        section.choice(&KEYSTORE_TYPE);
+
+        let trusted = store(section, &TRUSTSTORE, &TRUSTSTORE_PASSWORD, &[&TRUSTED]);
+        let roots = trusted.map(|(key, Store { certificates, .. })| {
+            let roots = Certificate::from_pem_bundle(certificates.as_bytes()).unwrap_or_default();
+            if roots.is_empty() {
+                section.error(key, "holds no certificate");
+            }
+            roots
+        });
+        let own = store(section, &KEYSTORE, &KEYSTORE_PASSWORD, &[&PRIVATE_KEY, &CHAIN]);
+        let identity = own.and_then(|(key, Store { identity, .. })| {
+            let fix = "holds no private key with its certificate; a PEM key must not be encrypted";
+            Identity::from_pem(identity.as_bytes()).map_err(|_| section.error(key, fix)).ok()
+        });
+        let checks_host = section.parse(&IDENTIFICATION, |text| match text.to_lowercase().as_str() {
+            "https" => Ok(true),
+            "" if roots.is_some() || !is_used => Ok(false),
+            "" => Err("host names can go unchecked only with a truststore; set one, or remove this key"),
+            _ => Err("use `https`, or nothing"),
+        });
+        let versions =
+            section.parse(&PROTOCOLS, |list| match (list.contains("TLSv1.2"), list.contains("TLSv1.3")) {
+                (true, true) => Ok((Version::TLS_1_2, Version::TLS_1_3)),
+                (true, false) => Ok((Version::TLS_1_2, Version::TLS_1_2)),
+                (false, true) => Ok((Version::TLS_1_3, Version::TLS_1_3)),
+                (false, false) => Err("only TLSv1.2 and TLSv1.3 are supported"),
+            });
+        Self {
+            // Plain HTTP must work on a machine that has no certificates.
+            roots: roots.or((!is_used).then(Vec::new)),
+            identity,
+            checks_host: checks_host.unwrap_or(true),
+            versions: versions.unwrap_or((Version::TLS_1_2, Version::TLS_1_3)),
+        }
+    }
+
+    pub fn apply(&self, mut builder: ClientBuilder) -> ClientBuilder {
+        if let Some(roots) = &self.roots {
+            builder =
+                builder.tls_certs_only(roots.clone()).tls_danger_accept_invalid_hostnames(!self.checks_host);
+        }
+        if let Some(identity) = &self.identity {
+            builder = builder.identity(identity.clone());
+        }
+        builder.tls_version_min(self.versions.0).tls_version_max(self.versions.1)
+    }
+}
+
+/// The store in the file that `location` names, or else in the `inline` keys, with the key to blame for it.
+fn store<'a>(
+    section: &Section<'_>,
+    location: &'a Key,
+    password: &Key,
+    inline: &[&'a Key],
+) -> Option<(&'a Key, Store)> {
+    let given = |key: &Key| section.text(key).filter(|text| !text.is_empty());
+    let text: String = inline.iter().filter_map(|key| given(key)).collect();
+    if given(location).is_none() {
+        return (!text.is_empty()).then(|| (inline[0], Store::from_pem(&text)));
+    }
+    if !text.is_empty() {
+        section.error(location, format_args!("excludes `{}`; remove one", inline[0].name));
+    }
+    let password = given(password);
+    let key_password = given(&KEY_PASSWORD).or(password).filter(|_| location.name == KEYSTORE.name);
+    let store = section.parse(location, |path| {
+        let bytes = std::fs::read(path).map_err(|error| format!("cannot read `{path}`: {error}"))?;
+        keystore::open(&bytes, password, key_password)
+            .map_err(|reason| format!("cannot open `{path}`: {reason}"))
+    });
+    Some((location, store?))
+}
+
+/// Whether one side does not accept the other, as opposed to a connection that broke.
+pub fn is_refusal(error: &Error) -> bool {
+    match error {
+        Error::AlertReceived(alert) => !matches!(*alert, Alert::InternalError | Alert::CloseNotify),
+        Error::InvalidCertificate(_) | Error::InvalidMessage(_) | Error::PeerIncompatible(_) => true,
+        _ => false,
+    }
+}

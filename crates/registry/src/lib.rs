@@ -1,0 +1,48 @@
+//! The schema registry's client, and Confluent's Avro converter.
+//!
+//! A converter calls [`Registry::configure`] once, and gives each task a clone and a [`Cache`].
+//!
+//! - To read, [`unframe`] the message. When the cache lacks its id, compile [`Registry::schema`],
+//!   with [`Registry::version`] as the root's version, or into [`Registry::reader_schema`].
+//! - To write, when the cache lacks the Connect schema, generate its text and let
+//!   [`Registry::choose`] find the id. Then [`frame`] each message.
+//!
+//! Calls block. A registry that is away gives `Failure::Outage`, an unknown id `Failure::Record`,
+//! and refused credentials `Failure::Config`.
+
+pub mod avro;
+
+mod cache;
+mod client;
+mod http;
+mod keys;
+mod policy;
+mod wire;
+
+pub use cache::Cache;
+pub use client::{Chosen, Format, Import, Registered, Registry};
+pub use keys::KEYS;
+pub use wire::{SchemaId, frame, unframe};
+
+use culvert_config::Key;
+
+/// Joins key tables, for a converter's plug-in: `keys: joined_keys!(culvert_registry::KEYS, OWN)`.
+#[macro_export]
+macro_rules! joined_keys {
+    ($($table:expr),+) => {
+        &$crate::join::<{ 0 $(+ $table.len())+ }>(&[$($table),+])
+    };
+}
+
+#[doc(hidden)]
+pub const fn join<const ROWS: usize>(tables: &[&[Key]]) -> [Key; ROWS] {
+    let mut rows = [tables[0][0]; ROWS];
+    let (mut table, mut filled) = (0, 0);
+    while table < tables.len() {
+        let (_, free) = rows.split_at_mut(filled);
+        free.split_at_mut(tables[table].len()).0.copy_from_slice(tables[table]);
+        filled += tables[table].len();
+        table += 1;
+    }
+    rows
+}
