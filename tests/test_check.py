@@ -30,13 +30,12 @@ def test_a_misspelt_key_is_only_a_warning(culvert, new_job):
     assert "file.max.records" in result.stdout
 
 
-def test_connect_tries_the_servers_and_writes_nothing(culvert, new_job, proxy, kafka, store):
+def test_connect_tries_the_servers_and_writes_nothing(culvert, new_job, proxy, kafka):
     job = new_job(proxy.settings)
     job.send_numbered(5)
     assert culvert.execute("check", "--connect", *culvert.files(job)).returncode == 0
     assert proxy.requests
-    assert {operation(request) for request in proxy.requests} & {"put", "part", "complete"} == set()
-    assert "Uploads" not in store.s3.list_multipart_uploads(Bucket=job.name)
+    assert {operation(request) for request in proxy.requests} & {"put", "create", "part", "complete"} == set()
     assert kafka.commits(job.group) == []
 
 

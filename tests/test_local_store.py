@@ -36,9 +36,18 @@ def test_a_multipart_object_leaves_one_file(culvert, new_job, folder):
 
 def test_odd_keys_stay_in_the_bucket_and_apart(culvert, new_job, folder):
     job = new_job(local(folder) | {"file.name.template": "{{key}}", "key.converter": STRING_CONVERTER})
-    keys = [b"../up", b"../../up", b"..", b"%2E%2E", b".", b"/rooted", b"a//b", b"end/", b"tab\there", b"tab%09here"]
+    keys = [b"../up", b"../../up", b"x/..", b"x/%2E%2E", b".", b"/rooted", b"a//b", b"end/", b"tab\there", b"tab%09here"]
     job.send(Record(job.topic, b"value-%d" % n, key=key) for n, key in enumerate(keys))
     culvert.drain(job)
     written = files_in(folder.parent)
     assert [name for name in written if not name.startswith(f"store/{job.name}/")] == []
     assert sorted(written.values()) == sorted(record.value for record in job.records)
+
+
+def test_a_name_that_is_also_a_folder_stops_the_task_with_nothing_committed(culvert, new_job, folder):
+    job = new_job(local(folder) | {"file.name.template": "{{key}}", "key.converter": STRING_CONVERTER})
+    job.send(Record(job.topic, b"value", key=key) for key in (b"a", b"a/b"))
+    result = culvert.execute("run", *culvert.files(job))
+    assert result.returncode == 1
+    assert "cannot hold both" in result.stderr
+    assert job.committed() == 0

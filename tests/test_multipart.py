@@ -14,7 +14,7 @@ def stored_object(culvert, job):
     job = culvert.drain_in_one_cut(job)
     [(name, data)] = job.store.objects(job.name)
     assert "-" in job.store.s3.head_object(Bucket=job.name, Key=name)["ETag"], "a multipart ETag counts its parts"
-    assert "Uploads" not in job.store.s3.list_multipart_uploads(Bucket=job.name)
+    assert "Uploads" not in job.store.s3.list_multipart_uploads(Bucket=job.name, Prefix=name)
     return name, data
 
 

@@ -49,6 +49,14 @@ def test_a_completion_answered_200_with_an_error_is_no_success(code, culvert, jo
     assert len(failed) == 5
 
 
+def test_a_completion_that_echoes_a_name_like_an_error_code_is_a_success(culvert, new_job, proxy):
+    job = new_job(proxy.settings | {"file.name.template": "SlowDown/{{topic}}-{{partition}}-{{start_offset}}"})
+    job.send_multipart()
+    culvert.drain(job)
+    job.assert_stored_once()
+    assert len(proxy.seen("complete")) == 1
+
+
 @pytest.mark.parametrize("step", ["put", "part", "complete"])
 def test_a_lost_reply(step, culvert, job, proxy):
     """The store did the work. For a completion, the retry is therefore answered with NoSuchUpload."""

@@ -48,6 +48,9 @@ impl Folder {
                 ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::TimedOut => {
                     Fault::Transient(text)
                 }
+                ErrorKind::IsADirectory | ErrorKind::NotADirectory | ErrorKind::AlreadyExists => Fault::Refused(
+                    format!("{text}; unlike a bucket, a folder cannot hold both `a` and `a/b`, so give the names a suffix"),
+                ),
                 _ => Fault::Refused(format!("{text}; check the folder in `{}`", keys::ENDPOINT.name)),
             }
         })
