@@ -27,6 +27,9 @@ pub trait Converter {
         arena: &'a Arena,
     ) -> Result<Datum<'a>, Failure>;
 
+    /// Says that nothing looks inside the values, so `read` may give them [packed](Datum::packed).
+    fn allow_packed(&mut self) {}
+
     /// Writes a value. The bytes last until the next call.
     fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure>;
 }

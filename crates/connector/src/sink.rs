@@ -74,6 +74,11 @@ pub trait SinkTask {
     /// Whether [`Record::headers`] is read at all.
     fn reads_headers(&self) -> bool;
 
+    /// Whether a record's value may be [packed](culvert_record::Datum::packed).
+    fn takes_packed_values(&self) -> bool {
+        false
+    }
+
     /// Opens a cut. There is none open.
     fn begin(&mut self, start: CutStart);
 

@@ -13,7 +13,7 @@ use crate::store::Destination;
 /// Aiven's S3 sink.
 pub static S3_SINK: SinkPlugin = SinkPlugin {
     class: "io.aiven.kafka.connect.s3.AivenKafkaConnectS3SinkConnector",
-    keys: keys::KEYS,
+    keys: keys::WITH_FORMATS,
     configure: |file| Some(Arc::new(ObjectSink::read(file)?)),
 };
 
@@ -67,7 +67,8 @@ impl SinkConnector for ObjectSink {
     }
 
     fn least_memory_bytes(&self) -> usize {
-        Budget::least_bytes(self.destination.part_bytes, self.compression.memory_bytes())
+        let writer_bytes = self.format.encoder_bytes() + self.compression.memory_bytes();
+        Budget::least_bytes(self.destination.part_bytes, writer_bytes)
     }
 
     fn probe(&self, resources: &Resources) -> Result<(), Failure> {

@@ -3,6 +3,18 @@ use culvert_config::{Key, Kind, keys};
 
 const TIME_SOURCES: Kind = Choice(&["WALLCLOCK", "EVENT"]);
 
+/// These keys, and those of the Parquet and Avro formats.
+pub(crate) const WITH_FORMATS: &[Key] = &{
+    const TABLES: [&[Key]; 3] = [KEYS, culvert_tabular::KEYS, culvert_avro::KEYS];
+    let mut all = [BUCKET; TABLES[0].len() + TABLES[1].len() + TABLES[2].len()];
+    let (own, rest) = all.split_at_mut(TABLES[0].len());
+    let (files, mapping) = rest.split_at_mut(TABLES[1].len());
+    own.copy_from_slice(TABLES[0]);
+    files.copy_from_slice(TABLES[1]);
+    mapping.copy_from_slice(TABLES[2]);
+    all
+};
+
 keys! {
     pub(crate) KEYS;
     /// The bucket, which must exist.
@@ -54,14 +66,14 @@ keys! {
     /// The source of `{{timestamp}}` in `aws.s3.prefix`.
     LEGACY_TIME_SOURCE = Key::new("timestamp.source", TIME_SOURCES).default("WALLCLOCK");
     /// What an object holds.
-    FORMAT = Key::new("format.output.type", Choice(&["csv", "json", "jsonl"])).default("csv");
+    FORMAT = Key::new("format.output.type", Choice(&["csv", "json", "jsonl", "parquet", "avro"])).default("csv");
     /// Any of `key`, `value`, `offset`, `timestamp` and `headers`.
     FIELDS = Key::new("format.output.fields", List).alias("output_fields").default("value");
     /// How csv writes the value.
     VALUE_ENCODING = Key::new("format.output.fields.value.encoding", Choice(&["base64", "none"])).default("base64");
     /// `false` writes the one output field bare.
     ENVELOPE = Key::new("format.output.envelope", Boolean).default("true");
-    /// How objects are compressed.
+    /// How objects are compressed. For Parquet it is the codec of the pages, and unset means `none`.
     COMPRESSION = Key::new("file.compression.type", Choice(&["none", "gzip", "snappy", "zstd"]))
         .alias("output_compression")
         .default("gzip");

@@ -32,6 +32,7 @@ pub(crate) struct Task {
     naming: Arc<Naming>,
     rows: Box<dyn Rows>,
     reads_headers: bool,
+    takes_packed_values: bool,
     resources: Resources,
     output: Output,
     row: Vec<u8>,
@@ -62,6 +63,7 @@ impl Task {
             naming: sink.naming.clone(),
             rows,
             reads_headers,
+            takes_packed_values: sink.format.takes_packed_values(),
             resources,
             output,
             row: Vec::new(),
@@ -75,7 +77,12 @@ impl SinkTask for Task {
         self.reads_headers
     }
 
+    fn takes_packed_values(&self) -> bool {
+        self.takes_packed_values
+    }
+
     fn begin(&mut self, start: CutStart) {
+        self.rows.begin();
         self.cut = Some(Cut {
             is_replay: start.replay,
             namer: Namer::new(self.naming.clone(), start.time),
@@ -105,7 +112,7 @@ impl SinkTask for Task {
             return Ok(Room::Busy);
         }
         cut.objects.encode(&cut.namer, &mut self.output).map_err(cannot_encode)?;
-        if !cut.is_replay && cut.is_due(now, &self.output) {
+        if !cut.is_replay && cut.is_due(now, &*self.rows, &self.output) {
             return Ok(Room::Full);
         }
         if cut.objects.waiting_bytes() <= self.output.budget.waiting_bytes {
@@ -142,9 +149,10 @@ impl SinkTask for Task {
 }
 
 impl Cut {
-    fn is_due(&self, now: Timestamp, output: &Output) -> bool {
+    fn is_due(&self, now: Timestamp, rows: &dyn Rows, output: &Output) -> bool {
+        let fixed_bytes = self.namer.memory_bytes() + self.objects.fixed_bytes() + rows.memory_bytes();
         self.namer.is_outdated(now)
-            || self.namer.memory_bytes() + self.objects.fixed_bytes() > output.budget.shared_bytes
+            || fixed_bytes > output.budget.shared_bytes
             || self.row_bytes > MAX_PARTS * output.part_bytes as u64
     }
 

@@ -6,6 +6,7 @@
 mod csv;
 mod json;
 mod lines;
+mod tabular;
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -23,6 +24,16 @@ pub(crate) trait Format: Send + Sync {
 
     fn reads_headers(&self) -> bool;
 
+    /// See [`SinkTask::takes_packed_values`](culvert_connector::SinkTask::takes_packed_values).
+    fn takes_packed_values(&self) -> bool {
+        false
+    }
+
+    /// The most that any of its encoders takes.
+    fn encoder_bytes(&self) -> usize {
+        0
+    }
+
     /// What a default name has before the compression's suffix.
     fn extension(&self) -> &'static str {
         ""
@@ -35,6 +46,14 @@ pub(crate) trait Format: Send + Sync {
 }
 
 pub(crate) trait Rows {
+    /// Starts a cut. A row's layout may depend on the earlier records of its partition, but only in this cut.
+    fn begin(&mut self) {}
+
+    /// What the cut's layouts take, and what its encoders will gather until their files end.
+    fn memory_bytes(&self) -> usize {
+        0
+    }
+
     /// Appends a record's row. Whatever the format cannot hold fails here, and never in the encoder.
     fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Failure>;
 }
@@ -85,6 +104,7 @@ pub(crate) fn read(file: &Section<'_>) -> Option<Box<dyn Format>> {
     Some(match kind {
         "json" => Box::new(json::Json::new(fields, envelope, lines::ARRAY)),
         "jsonl" => Box::new(json::Json::new(fields, envelope, lines::LINES)),
+        "parquet" | "avro" => Box::new(tabular::Tabular::read(file, kind == "parquet", &fields, envelope)),
         _ => Box::new(csv::Csv::new(fields, raw_value)),
     })
 }

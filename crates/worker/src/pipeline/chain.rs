@@ -128,6 +128,10 @@ struct Link {
 }
 
 impl Chain {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn reads_headers(&self) -> bool {
         self.0.iter().filter_map(|link| link.predicate.as_ref()).any(|predicate| predicate.reads_headers())
     }

@@ -99,6 +99,10 @@ struct Reader {
 }
 
 impl Converters {
+    pub fn allow_packed_values(&mut self) {
+        self.value.converter.allow_packed();
+    }
+
     #[inline]
     pub fn read<'a>(
         &mut self,

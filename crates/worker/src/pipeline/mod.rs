@@ -53,9 +53,12 @@ impl PipelinePlan {
         Some(Self { converters: converters?, chain: chain? })
     }
 
-    pub fn build(&self, sink_reads_headers: bool) -> Pipeline {
+    pub fn build(&self, sink: &dyn SinkTask) -> Pipeline {
         let chain = self.chain.build();
-        let converters = self.converters.build(sink_reads_headers || chain.reads_headers());
+        let mut converters = self.converters.build(sink.reads_headers() || chain.reads_headers());
+        if sink.takes_packed_values() && chain.is_empty() {
+            converters.allow_packed_values();
+        }
         Pipeline { converters, chain, arena: Arena::default() }
     }
 }

@@ -58,7 +58,7 @@ impl Task {
         let sink = connector.sink.task(resources)?;
         Ok(Self {
             consumer: Consumer::new(&properties, connector.topics.clone()).map_err(refused)?,
-            pipeline: connector.pipeline.build(sink.reads_headers()),
+            pipeline: connector.pipeline.build(&*sink),
             sink,
             errors: connector.errors.build(&connector.name, number, outages.clone()).map_err(refused)?,
             protocol: Protocol::default(),

@@ -1,0 +1,28 @@
+//! Parquet and Avro files from Connect records, with the schemas of Aiven's sinks.
+//!
+//! A [`RowWriter`] turns a record into a *row*: bytes that can wait in memory or on disk. Whatever a
+//! file cannot hold is refused there. Later, an [`Encoder`] makes a file of rows that share a
+//! [`Layout`]. The file depends only on the rows, not on the pieces they come in.
+
+mod container;
+mod headers;
+mod layout;
+mod parquet;
+mod row;
+mod settings;
+mod shape;
+
+use std::io::{self, Write};
+
+pub use layout::Layout;
+pub use row::RowWriter;
+pub use settings::{Field, KEYS, PageCodec, Settings};
+
+/// Writes one file.
+pub trait Encoder {
+    /// Takes whole rows of the file's layout, end to end, and writes any finished part of the file.
+    fn write(&mut self, rows: &[u8], out: &mut dyn Write) -> io::Result<()>;
+
+    /// Writes the rest of the file.
+    fn finish(self: Box<Self>, out: &mut dyn Write) -> io::Result<()>;
+}
