@@ -15,7 +15,10 @@ pub static ALL: Plugins = Plugins {
         &culvert_convert::number::DOUBLE,
         &culvert_convert::json::PLUGIN,
         &culvert_convert::simple_header::PLUGIN,
+        &culvert_registry::avro::PLUGIN,
+        &culvert_protobuf::PLUGIN,
+        &culvert_json_schema::PLUGIN,
     ],
-    transforms: &[],
-    predicates: &[],
+    transforms: culvert_transform::TRANSFORMS,
+    predicates: culvert_transform::PREDICATES,
 };

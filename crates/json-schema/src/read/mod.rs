@@ -1,0 +1,39 @@
+//! Reading. A JSON Schema is mapped once to a Connect schema, under which each payload is decoded.
+
+mod decode;
+mod keywords;
+mod mapping;
+mod scalar;
+mod tree;
+
+use culvert_record::{Arena, Datum, Schema};
+
+use self::decode::{Decoder, Recursive};
+use crate::documents::Documents;
+use crate::options::Options;
+use crate::validate::Validator;
+
+/// Decodes the records of one schema.
+pub(crate) struct Reader {
+    schema: Schema,
+    recursive: Recursive,
+    validator: Option<Validator>,
+}
+
+impl Reader {
+    pub fn new(documents: &Documents, version: Option<i32>, options: Options) -> Result<Self, String> {
+        let (schema, recursive) = mapping::map(documents, version, options)?;
+        let validator = options.validate.then(|| Validator::new(documents, options)).transpose()?;
+        Ok(Self { schema, recursive, validator })
+    }
+
+    pub fn read<'a>(&self, payload: &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, String> {
+        let tree = tree::parse(payload, arena)?;
+        if let Some(validator) = &self.validator {
+            validator.check(payload)?;
+        }
+        let schema = arena.keep(self.schema.clone());
+        let value = Decoder { recursive: &self.recursive, arena }.value(schema, tree, 0);
+        Ok(Datum::new(schema, value.map_err(|misfit| misfit.to_string())?))
+    }
+}

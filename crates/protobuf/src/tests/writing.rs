@@ -1,0 +1,180 @@
+use culvert_record::{Datum, Definition, Field, Schema, Struct, Type, Value};
+
+use super::*;
+use crate::write::{Declared, Writer};
+
+fn optional(ty: Type) -> Schema {
+    Definition::new(ty).optional().into()
+}
+
+fn record(name: Option<&str>, fields: &[(&str, Schema)]) -> Schema {
+    let fields =
+        fields.iter().map(|(name, schema)| Field { name: (*name).to_owned(), schema: schema.clone() });
+    Definition { name: name.map(str::to_owned), ..Definition::new(Type::Struct(fields.collect())) }.into()
+}
+
+/// What prost-reflect makes of the bytes under `source`, in the text format; or the error.
+fn written(writer: &Writer, source: &str, value: Value<'_>) -> String {
+    let mut bytes = Vec::new();
+    let message = Compiled::new(source, []).unwrap().message(&writer.indexes).unwrap();
+    writer
+        .write(&mut bytes, value)
+        .err()
+        .unwrap_or_else(|| DynamicMessage::decode(message, &bytes[..]).unwrap().to_text_format())
+}
+
+fn generated(schema: &Schema, values: &[Value<'_>], switches: &[&str]) -> String {
+    let declared = Declared::new(schema, options(switches));
+    declared.map_or_else(
+        |problem| problem,
+        |it| written(&it.writer, &it.text, Value::Struct(&Struct { schema, values })),
+    )
+}
+
+fn fitted(schema: &Schema, values: &[Value<'_>], source: &str, strict: bool) -> String {
+    let writer = Writer::fit(schema, "M", &Compiled::new(source, []).unwrap(), strict, options(&[]));
+    writer
+        .map_or_else(|problem| problem, |it| written(&it, source, Value::Struct(&Struct { schema, values })))
+}
+
+#[test]
+fn what_was_read_is_written_as_it_came() {
+    let bytes = encoded(EVERYTHING, AN_ORDER);
+    let sets: [&[&str]; 4] = [
+        &[],
+        &["enhanced.protobuf.schema.support", "generalized.sum.type.support"],
+        &["wrapper.for.nullables", "int.for.enums"],
+        &["optional.for.nullables"],
+    ];
+    for switches in sets {
+        let arena = Arena::default();
+        let Datum { schema, value } = reader(EVERYTHING, switches).read(&bytes, &arena).unwrap();
+        let (schema, options) = (schema.unwrap(), options(switches));
+        let declared = Declared::new(schema, options).unwrap();
+        let original = Compiled::new(EVERYTHING, []).unwrap();
+        let fitted = Writer::fit(schema, "shop.Order", &original, true, options).unwrap();
+        let expected =
+            DynamicMessage::decode(first_message(EVERYTHING), &bytes[..]).unwrap().to_text_format();
+        assert_eq!(written(&fitted, EVERYTHING, value), expected, "{switches:?}");
+
+        let mut again = Vec::new();
+        declared.writer.write(&mut again, value).unwrap();
+        let under_original = shown(&reader(EVERYTHING, switches), &bytes);
+        assert_eq!(shown(&reader(&declared.text, switches), &again), under_original, "{switches:?}");
+    }
+}
+
+#[test]
+fn a_schema_is_declared_in_proto3() {
+    let text = optional(Type::String);
+    let schema = record(
+        Some("a.b.Row"),
+        &[
+            ("small", optional(Type::Int16)),
+            ("Inner", record(Some("Inner"), &[("n", optional(Type::Int64))])),
+            ("tags", optional(Type::Map { keys: text.clone(), values: text })),
+        ],
+    );
+    let declared = Declared::new(&schema, options(&[])).unwrap();
+    assert_eq!(declared.name, "a.b.Row");
+    assert_eq!(
+        declared.text,
+        r#"syntax = "proto3";
+package a.b;
+
+import "confluent/meta.proto";
+
+message Row {
+  int32 small = 1 [(confluent.field_meta) = { params: [{ key: "connect.type", value: "int16" }] }];
+  InnerMessage Inner = 2;
+  repeated ConnectDefault1Entry tags = 3;
+
+  message InnerMessage {
+    int64 n = 1;
+  }
+  message ConnectDefault1Entry {
+    string key = 1;
+    string value = 2;
+  }
+}
+"#
+    );
+}
+
+#[test]
+fn switches_keep_null_and_zero_apart() {
+    let schema = record(None, &[("a", optional(Type::Int32)), ("b", optional(Type::Int32))]);
+    let values = [Value::Int32(0), Value::Null];
+    assert_eq!(generated(&schema, &values, &[]), "");
+    assert_eq!(generated(&schema, &values, &["optional.for.nullables"]), "a:0");
+    assert_eq!(generated(&schema, &values, &["wrapper.for.nullables"]), "a{}");
+}
+
+#[test]
+fn a_null_gives_way_to_its_default() {
+    let defaulted =
+        Definition { default: Some(Value::Int32(7).into()), ..Definition::new(Type::Int32).optional() };
+    let schema = record(None, &[("n", defaulted.into())]);
+    assert_eq!(generated(&schema, &[Value::Null], &[]), "n:7");
+    assert_eq!(generated(&schema, &[Value::Null], &["ignore.default.for.nullables"]), "");
+}
+
+#[test]
+fn bad_names_are_refused_or_scrubbed() {
+    let schema = record(None, &[("1st é", optional(Type::Int32))]);
+    assert_mentions(&generated(&schema, &[Value::Int32(1)], &[]), "scrub.invalid.names=true");
+    assert_eq!(generated(&schema, &[Value::Int32(1)], &["scrub.invalid.names"]), "x1st__C3_A9:1");
+}
+
+#[test]
+fn a_primitive_is_written_as_its_wrapper() {
+    let declared = Declared::new(&optional(Type::String), options(&[])).unwrap();
+    assert_eq!((&*declared.name, &*declared.writer.indexes), ("google.protobuf.StringValue", &[7][..]));
+    assert_eq!(written(&declared.writer, &declared.text, Value::String("v")), r#"value:"v""#);
+}
+
+#[test]
+fn what_protobuf_cannot_hold_is_refused() {
+    let list = optional(Type::Array(optional(Type::Int32)));
+    assert_mentions(&generated(&list, &[], &[]), "HoistField");
+    let nested = record(None, &[("n", optional(Type::Array(list.clone())))]);
+    assert_mentions(&generated(&nested, &[Value::Null], &[]), "array of arrays");
+    let flat = record(None, &[("n", list)]);
+    assert_eq!(generated(&flat, &[Value::Array(&[Value::Null])], &[]), "field `n`: an array holds a null");
+}
+
+#[test]
+fn a_registered_message_decides_numbers_and_types() {
+    let schema = record(None, &[("n", optional(Type::Int64)), ("e", optional(Type::String))]);
+    let source = proto3(
+        "message Other {} message M { E e = 1; sint32 n = 9; bool more = 2; } enum E { X = 0; Y = 4; }",
+    );
+    let write =
+        |number, symbol| fitted(&schema, &[Value::Int64(number), Value::String(symbol)], &source, true);
+    assert_eq!(write(-3, "Y"), "e:Y,n:-3");
+    assert_mentions(&write(1 << 31, "Y"), "field `n`: this int64 is out of its field's range");
+    assert_mentions(&write(1, "Z"), "no symbol `Z`");
+}
+
+#[test]
+fn no_value_is_lost_to_a_registered_message() {
+    let schema = record(None, &[("n", optional(Type::Int32)), ("extra", optional(Type::String))]);
+    let (unset, set) = ([Value::Int32(1), Value::Null], [Value::Int32(1), Value::String("x")]);
+    let narrow = proto3("message M { int32 n = 1; }");
+    assert_eq!(fitted(&schema, &unset, &narrow, true), "`M` has no field `extra`");
+    assert_eq!(fitted(&schema, &unset, &narrow, false), "n:1");
+    assert_mentions(
+        &fitted(&schema, &set, &narrow, false),
+        "field `extra`: the registered message has no such field",
+    );
+    assert_eq!(
+        fitted(&schema, &unset, &proto3("message M { string n = 1; }"), false),
+        "`M.n` has another type"
+    );
+
+    let proto2 = |name| {
+        format!("syntax = 'proto2'; message M {{ optional int32 n = 1; required string {name} = 2; }}")
+    };
+    assert_mentions(&fitted(&schema, &unset, &proto2("extra"), true), "its message requires it");
+    assert_mentions(&fitted(&schema, &unset, &proto2("id"), false), "lacks the required field `M.id`");
+}
