@@ -1,6 +1,6 @@
 //! Confluent's `AvroConverter`.
 
-use culvert_avro::{AvroSchema, Decoder, Encoder, Kind, Options, write_bytes};
+use culvert_avro::{AvroSchema, Decoder, Encoder, Kind, Options, Packer, write_bytes};
 use culvert_config::Section;
 use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
@@ -21,6 +21,7 @@ fn configure(section: &Section<'_>, side: Side) -> Option<Factory<dyn Converter>
         Box::new(AvroConverter {
             registry: registry.clone(),
             options,
+            packs: false,
             readings: registry.cache(),
             writings: registry.cache(),
             written: Vec::new(),
@@ -31,6 +32,7 @@ fn configure(section: &Section<'_>, side: Side) -> Option<Factory<dyn Converter>
 struct AvroConverter {
     registry: Registry,
     options: Options,
+    packs: bool,
     readings: Cache<SchemaId, Reading>,
     writings: Cache<Option<Schema>, Writing>,
     written: Vec<u8>,
@@ -39,6 +41,7 @@ struct AvroConverter {
 /// How the messages of one schema id are read.
 struct Reading {
     decoder: Decoder,
+    packer: Option<Packer>,
     is_bare: bool,
 }
 
@@ -61,6 +64,11 @@ impl Converter for AvroConverter {
         let reading = self
             .readings
             .get_or_make(topic, &id, || Reading::new(&self.registry, topic, id, self.options))?;
+        if self.packs
+            && let Some(packed) = reading.packer.as_ref().and_then(|packer| packer.pack(data, arena))
+        {
+            return Ok(packed);
+        }
         if reading.is_bare {
             self.written.clear();
             write_bytes(&mut self.written, data);
@@ -68,6 +76,14 @@ impl Converter for AvroConverter {
         }
         let datum = reading.decoder.decode(data, arena);
         datum.map_err(|failure| failure.at(format_args!("cannot read it as Avro of schema {id}")))
+    }
+
+    fn probe(&self) -> Result<(), Failure> {
+        self.registry.probe()
+    }
+
+    fn allow_packed(&mut self) {
+        self.packs = true;
     }
 
     fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {
@@ -104,7 +120,8 @@ impl Reading {
         };
         let is_bare = is_bare(&writer);
         let decoder = Decoder::new(writer, reader.as_ref(), version, options);
-        Ok(Self { decoder: decoder.map_err(|failure| failure.at(format_args!("schema {id}")))?, is_bare })
+        let decoder = decoder.map_err(|failure| failure.at(format_args!("schema {id}")))?;
+        Ok(Self { packer: decoder.packer(), decoder, is_bare })
     }
 }
 

@@ -8,7 +8,7 @@ use culvert_connector::{Failure, Side};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value as Json, json};
 
-use crate::http::{Answer, Http};
+use crate::http::{Answer, GUIDS, Http};
 use crate::policy::{Policy, Source};
 use crate::{Cache, KEYS, SchemaId};
 
@@ -85,11 +85,16 @@ impl Registry {
         Cache::new(self.0.policy.lifetime)
     }
 
+    /// Asks for a schema that cannot exist, which shows that a registry answers and takes the credentials.
+    pub fn probe(&self) -> Result<(), Failure> {
+        self.fetch("schemas/ids/0".to_owned()).map(drop)
+    }
+
     /// The schema that a message of `topic` names.
     pub fn schema(&self, topic: &str, id: SchemaId) -> Result<Registered, Failure> {
         let path = match id {
             SchemaId::Number(_) => format!("schemas/ids/{id}"),
-            SchemaId::Guid(_) => format!("schemas/guids/{id}"),
+            SchemaId::Guid(_) => format!("{GUIDS}/{id}"),
         };
         // The subject tells the registry in which context to look first, but it need not exist.
         let subject = self.0.policy.subject(topic, None).filter(|_| matches!(id, SchemaId::Number(_)));
@@ -98,6 +103,10 @@ impl Registry {
             if let Some(found) = self.fetch(path)? {
                 return self.resolve(id, None, &found);
             }
+        }
+        if let SchemaId::Guid(_) = id {
+            // The record is at fault only if a route that every registry has shows this to be one.
+            self.probe()?;
         }
         Err(Failure::Record(format!(
             "the registry has no schema with id {id}; check that `schema.registry.url` is the producer's registry"

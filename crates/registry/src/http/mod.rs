@@ -22,6 +22,9 @@ use self::auth::{Auth, Login};
 use self::tls::Tls;
 use crate::keys::{CLUSTER, CONNECT_TIMEOUT, POOL, PROXY_HOST, PROXY_PORT, READ_TIMEOUT, URL};
 
+/// The route that older registries lack. Any 404 from it counts as [`Answer::Missing`].
+pub const GUIDS: &str = "schemas/guids";
+
 const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";
 const MAX_BODY_BYTES: u64 = 16 << 20;
 
@@ -133,7 +136,7 @@ impl Http {
         let is_registrys = json["error_code"].as_u64().is_some_and(|code| code / 100 == 404);
         match status.as_u16() {
             200..300 if json.is_object() => Ok(Answer::Found(json)),
-            404 if is_registrys => Ok(Answer::Missing),
+            404 if is_registrys || path.starts_with(GUIDS) => Ok(Answer::Missing),
             409 | 422 => {
                 Ok(Answer::Rejected(json["message"].as_str().unwrap_or("no reason given").to_owned()))
             }

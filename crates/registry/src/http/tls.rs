@@ -6,7 +6,7 @@ use reqwest::tls::Version;
 use reqwest::{Certificate, Identity};
 use rustls::{AlertDescription as Alert, Error};
 
-use super::keystore::{self, Store};
+use super::keystore;
 use crate::keys::*;
 
 pub struct Tls {
@@ -31,7 +31,7 @@ impl Tls {
         section.choice(&KEYSTORE_TYPE);
 
         let trusted = store(section, &TRUSTSTORE, &TRUSTSTORE_PASSWORD, &[&TRUSTED]);
-        let roots = trusted.map(|(key, Store { certificates, .. })| {
+        let roots = trusted.map(|(key, certificates)| {
             let roots = Certificate::from_pem_bundle(certificates.as_bytes()).unwrap_or_default();
             if roots.is_empty() {
                 section.error(key, "holds no certificate");
@@ -39,7 +39,7 @@ impl Tls {
             roots
         });
         let own = store(section, &KEYSTORE, &KEYSTORE_PASSWORD, &[&PRIVATE_KEY, &CHAIN]);
-        let identity = own.and_then(|(key, Store { identity, .. })| {
+        let identity = own.and_then(|(key, identity)| {
             let fix = "holds no private key with its certificate; a PEM key must not be encrypted";
             Identity::from_pem(identity.as_bytes()).map_err(|_| section.error(key, fix)).ok()
         });
@@ -77,26 +77,24 @@ impl Tls {
     }
 }
 
-/// The store in the file that `location` names, or else in the `inline` keys, with the key to blame for it.
+/// The PEM text of the file that `location` names, or else of the `inline` keys, with the key to blame for it.
 fn store<'a>(
     section: &Section<'_>,
     location: &'a Key,
     password: &Key,
     inline: &[&'a Key],
-) -> Option<(&'a Key, Store)> {
+) -> Option<(&'a Key, String)> {
     let given = |key: &Key| section.text(key).filter(|text| !text.is_empty());
     let text: String = inline.iter().filter_map(|key| given(key)).collect();
     if given(location).is_none() {
-        return (!text.is_empty()).then(|| (inline[0], Store::from_pem(&text)));
+        return (!text.is_empty()).then(|| (inline[0], keystore::restore_lines(&text)));
     }
     if !text.is_empty() {
         section.error(location, format_args!("excludes `{}`; remove one", inline[0].name));
     }
-    let password = given(password);
-    let key_password = given(&KEY_PASSWORD).or(password).filter(|_| location.name == KEYSTORE.name);
     let store = section.parse(location, |path| {
         let bytes = std::fs::read(path).map_err(|error| format!("cannot read `{path}`: {error}"))?;
-        keystore::open(&bytes, password, key_password)
+        keystore::open(&bytes, given(password).unwrap_or_default())
             .map_err(|reason| format!("cannot open `{path}`: {reason}"))
     });
     Some((location, store?))
