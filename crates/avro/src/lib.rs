@@ -27,6 +27,6 @@ mod vocabulary;
 mod write;
 
 pub use options::{KEYS, Options};
-pub use read::Decoder;
+pub use read::{Decoder, Packer};
 pub use schema::{AvroSchema, Enum, Field, Fixed, Id, Kind, LogicalType, Name, Node, Properties, Record};
 pub use write::{Encoder, Translator, write_bytes, write_long};

@@ -5,9 +5,9 @@ use culvert_connector::Failure;
 use culvert_record::{Arena, Datum, Decimal, Literal, Schema, Struct, Value, java};
 use serde_json::Value as Json;
 
-use super::MAX_NAMED_DEPTH;
 use super::input::{Input, Outcome, deeper, refuse};
 use super::plan::{Member, Planner, RecordPlan, Step};
+use super::{MAX_NAMED_DEPTH, Packer};
 use crate::vocabulary::ANYTHING;
 use crate::{AvroSchema, Id, Options};
 
@@ -55,6 +55,11 @@ impl Decoder {
     /// Why the reader's schema cannot take all that the writer's allows, if that is so.
     pub fn misfit(&self) -> Option<&str> {
         self.misfit.as_deref()
+    }
+
+    /// The shortcut for values that only go into an Avro or Parquet file, if the schema has one.
+    pub fn packer(&self) -> Option<Packer> {
+        Packer::new(&self.root, &self.records)
     }
 
     /// Reads one value, which borrows its strings and bytes. As in Java, any bytes after it are ignored.

@@ -3,9 +3,11 @@
 mod decoder;
 mod input;
 mod mapping;
+mod packer;
 mod plan;
 
 pub use decoder::Decoder;
+pub use packer::Packer;
 
 /// How deep arrays, maps and structs may nest.
 const MAX_DEPTH: usize = 1000;
