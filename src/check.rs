@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use culvert_kafka::{Topics, list_topics};
-use culvert_worker::{Connector, Plan};
+use culvert_worker::Connector;
 use tokio::runtime::Handle;
 
 use crate::{Files, Status};
@@ -22,7 +22,9 @@ pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> 
             describe(connector)?;
             if let Some(runtime) = runtime {
                 try_broker(connector, &mut report)?;
-                try_services(plan, connector, runtime, &mut report)?;
+                for failure in connector.probe(&plan.resources(runtime)) {
+                    report.error(failure.at(&connector.origin))?;
+                }
             }
         }
     }
@@ -62,13 +64,6 @@ fn try_broker(connector: &Connector, report: &mut Report) -> io::Result<()> {
             report.warning(format_args!("{origin}: topics.regex: no topic matches yet"))
         }
         Topics::Matching(_) => Ok(()),
-    }
-}
-
-fn try_services(plan: &Plan, connector: &Connector, runtime: &Handle, report: &mut Report) -> io::Result<()> {
-    match connector.sink.probe(&plan.resources(runtime)) {
-        Ok(()) => Ok(()),
-        Err(failure) => report.error(failure.at(&connector.origin)),
     }
 }
 

@@ -1,5 +1,7 @@
 """`culvert check` says whether files will run, and writes nothing."""
 
+import pytest
+
 from harness.servers import free_port
 from harness.store import SECRET_KEY
 from support.s3_proxy import operation
@@ -60,3 +62,29 @@ def test_connect_finds_wrong_credentials(culvert, new_job):
 def test_connect_finds_a_missing_broker(culvert, new_job):
     files = culvert.files(new_job(), settings={"bootstrap.servers": f"127.0.0.1:{free_port()}"})
     assert "bootstrap.servers" in failure_report(culvert, files)
+
+
+def test_quotes_around_a_value_are_pointed_out(culvert, new_job):
+    job = new_job({"file.name.template": '"{{topic}}-{{partition}}-{{start_offset}}"'})
+    result = culvert.execute("check", *culvert.files(job))
+    assert "file.name.template: as in Java, the quotes are part of the value" in result.stdout
+
+
+def test_a_comment_at_the_top_of_a_json_file_is_named_as_the_fault(culvert, new_job, tmp_path):
+    worker, _ = culvert.files(new_job())
+    (tmp_path / "sink.json").write_text('// the archive\n{"name": "archive"}')
+    result = culvert.execute("check", worker, "sink.json")
+    assert result.returncode == 2
+    assert "invalid JSON: expected value at line 1" in result.stdout
+
+
+@pytest.mark.parametrize("converter", ["avro.Avro", "protobuf.Protobuf", "json.JsonSchema"])
+def test_connect_finds_a_missing_registry(converter, culvert, new_job):
+    address = f"127.0.0.1:{free_port()}"
+    settings = {
+        "value.converter": f"io.confluent.connect.{converter}Converter",
+        "value.converter.schema.registry.url": f"http://{address}",
+    }
+    files = culvert.files(new_job(settings))
+    assert culvert.execute("check", *files).returncode == 0
+    assert address in failure_report(culvert, files)

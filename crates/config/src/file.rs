@@ -29,7 +29,7 @@ pub fn load_properties(path: &Path) -> Result<Settings, Finding> {
 /// Reads properties, a flat JSON object, or the JSON body of a request that creates a connector.
 pub fn load_connector(path: &Path) -> Result<ConnectorFile, Finding> {
     load(path, |origin, text| {
-        if text.trim_start().starts_with(['{', '[']) {
+        if origin.ends_with(".json") || text.trim_start().starts_with(['{', '[']) {
             parse_json(origin, text)
         } else {
             Ok(ConnectorFile { settings: Settings::new(origin, parse_properties(text)?), starts: true })
@@ -91,7 +91,7 @@ fn join_surrogate_escapes(text: &str) -> String {
 fn parse_json(origin: &str, text: &str) -> Result<ConnectorFile, String> {
     let mut outer = match serde_json::from_str(text).map_err(|error| format!("invalid JSON: {error}"))? {
         Value::Object(members) => members,
-        _ => return Err("the file holds a JSON array; give each connector a file with one object".to_owned()),
+        _ => return Err("the file holds no JSON object; give each connector a file with one".to_owned()),
     };
     let Some(Value::Object(mut config)) = outer.get_mut("config").map(Value::take) else {
         return Ok(ConnectorFile { settings: flat_settings(origin, outer)?, starts: true });
@@ -166,7 +166,7 @@ mod tests {
             (br#"{"name": "a", "config": {"name": "b"}}"#, "differ"),
             (br#"{"topics": ["a"]}"#, "topics: the value must be a string"),
             (b"{\"a\": 1,\n}", "trailing comma at line 2"),
-            (b"[]", "JSON array"),
+            (b"[]", "no JSON object"),
             (b"a=1\ndir=C:\\users", "line 2 has a malformed"),
         ];
         for (bytes, cause) in cases {

@@ -52,6 +52,9 @@ impl Config {
                     "the value is not valid UTF-8; save the file as UTF-8",
                 );
             }
+            if is_quoted(value.trim()) {
+                self.root().report(Severity::Warning, key, "as in Java, the quotes are part of the value");
+            }
             if !known.contains(key) {
                 let hint = nearest(key, known.iter().map(String::as_str));
                 let hint = hint.map(|known| format!("; did you mean `{known}`?")).unwrap_or_default();
@@ -60,6 +63,10 @@ impl Config {
         }
         self.findings.into_inner()
     }
+}
+
+fn is_quoted(value: &str) -> bool {
+    value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).is_some_and(|inner| !inner.contains('"'))
 }
 
 /// The keys of a [`Config`] under one prefix.

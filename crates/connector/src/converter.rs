@@ -30,6 +30,11 @@ pub trait Converter {
     /// Says that nothing looks inside the values, so `read` may give them [packed](Datum::packed).
     fn allow_packed(&mut self) {}
 
+    /// Tries whatever service it relies on, and changes nothing there.
+    fn probe(&self) -> Result<(), Failure> {
+        Ok(())
+    }
+
     /// Writes a value. The bytes last until the next call.
     fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure>;
 }

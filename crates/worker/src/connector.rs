@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use culvert_config::{Section, Severity};
-use culvert_connector::{Plugins, SinkConnector, SinkPlugin};
+use culvert_connector::{Failure, Plugins, Resources, SinkConnector, SinkPlugin};
 use culvert_kafka::{Properties, Topics, is_topic_name};
 use fancy_regex::Regex;
 
@@ -59,6 +59,11 @@ impl Connector {
             file.report(Severity::Error, "consumer.override", conflict);
         }
         Some(connector)
+    }
+
+    /// Tries the services of its converters and its sink, and writes nothing.
+    pub fn probe(&self, resources: &Resources) -> Vec<Failure> {
+        self.pipeline.probe().chain(self.sink.probe(resources).err()).collect()
     }
 
     /// The properties of one task's consumer.

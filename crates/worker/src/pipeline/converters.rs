@@ -2,7 +2,7 @@
 
 use bumpalo::collections::Vec as BumpVec;
 use culvert_config::{Config, Key, Section, Settings, Severity, simple_name};
-use culvert_connector::{Converter, ConverterPlugin, Factory, Plugins, Side};
+use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Plugins, Side};
 use culvert_kafka::{Message, Partition};
 use culvert_record::{Arena, Datum, Header, Record};
 
@@ -77,6 +77,10 @@ impl ConvertersPlan {
             None
         });
         Some(Self([key?, value?, header?]))
+    }
+
+    pub fn probe(&self) -> impl Iterator<Item = Failure> {
+        self.0.iter().filter_map(|chosen| Some((chosen.factory)().probe().err()?.at(&chosen.stage.label)))
     }
 
     pub fn build(&self, reads_headers: bool) -> Converters {

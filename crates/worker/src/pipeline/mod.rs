@@ -53,6 +53,11 @@ impl PipelinePlan {
         Some(Self { converters: converters?, chain: chain? })
     }
 
+    /// What keeps the converters from their services.
+    pub fn probe(&self) -> impl Iterator<Item = Failure> {
+        self.converters.probe()
+    }
+
     pub fn build(&self, sink: &dyn SinkTask) -> Pipeline {
         let chain = self.chain.build();
         let mut converters = self.converters.build(sink.reads_headers() || chain.reads_headers());
