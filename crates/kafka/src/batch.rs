@@ -28,7 +28,11 @@ pub enum Delivery<'a> {
 }
 
 /// The messages in hand. They stay until the reader has got past them, however long that takes.
+///
+/// librdkafka's limit on a queue's bytes leaves out keys and headers. So it fetches only while
+/// `inbox` is empty, and memory holds two replies: one there, and one being read from `queue`.
 pub(crate) struct Batch {
+    inbox: Queue,
     queue: Queue,
     /// Parallel to the queue's messages.
     slots: Vec<Option<usize>>,
@@ -37,11 +41,11 @@ pub(crate) struct Batch {
 
 impl Batch {
     pub fn new(client: &Client) -> Self {
-        Self { queue: Queue::new(client), slots: Vec::new(), position: 0 }
+        Self { inbox: Queue::new(client), queue: Queue::new(client), slots: Vec::new(), position: 0 }
     }
 
     pub fn divert(&self, partition: &Partition) {
-        self.queue.divert(&partition.topic, partition.number);
+        self.inbox.divert(&partition.topic, partition.number);
     }
 
     /// Fetches, once all that is in hand has been read. `partitions` is sorted. `on_run` is told of
@@ -56,9 +60,13 @@ impl Batch {
             return;
         }
         self.clear();
-        // Waiting for a full batch would let the fetcher refill the queue meanwhile, past its byte limit.
-        self.queue.take(1, patience);
-        self.queue.take(MOST_MESSAGES - 1, Duration::ZERO);
+        self.queue.take(MOST_MESSAGES, Duration::ZERO);
+        if self.queue.messages().is_empty() {
+            self.inbox.forward(Some(&self.queue));
+            self.queue.take(1, patience);
+            self.inbox.forward(None);
+            self.queue.take(MOST_MESSAGES - 1, Duration::ZERO);
+        }
         let same_run =
             |a: &Message, b: &Message| a.source() == b.source() && a.status().is_ok() && b.status().is_ok();
         for run in self.queue.messages().chunk_by(same_run) {

@@ -43,6 +43,13 @@ impl Queue {
         }
     }
 
+    /// Moves all that waits here to `other`, and what arrives later too, until it is called with `None`.
+    pub fn forward(&self, other: Option<&Self>) {
+        let other = other.map_or(ptr::null_mut(), |other| other.raw.as_ptr());
+        // SAFETY: both are alive, and librdkafka keeps `other` for as long as it forwards there.
+        unsafe { rd::rd_kafka_queue_forward(self.raw.as_ptr(), other) }
+    }
+
     /// Adds to [`Self::messages`], and waits until it has added `most` or `patience` is over.
     pub fn take(&mut self, most: usize, patience: Duration) {
         self.messages.reserve(most);

@@ -38,9 +38,10 @@ impl Properties {
             .with("reconnect.backoff.ms", 50)
             .with("reconnect.backoff.max.ms", 1000)
             .with(METADATA_INTERVAL, 30_000)
-            .with("queued.max.messages.kbytes", fetch_bytes * 4 / 1024)
-            .with("queued.min.messages", fetch_bytes / 128)
+            .with("queued.min.messages", 1)
             .with("fetch.queue.backoff.ms", 2)
+            // A request for idle partitions alone holds up the busy ones for this long.
+            .with("fetch.wait.max.ms", 100)
             .with("fetch.max.bytes", fetch_bytes)
             .with("max.partition.fetch.bytes", fetch_bytes / 4)
             // It may not exceed `fetch.max.bytes`, and limits nothing that a consumer does.
