@@ -48,6 +48,11 @@ class Kafka:
     def delete_topic(self, topic: str) -> None:
         self.admin.delete_topics([topic])[topic].result()
 
+    def trim(self, topic: str, partition: int, first_kept: int) -> None:
+        """Removes the start of a partition, as retention does."""
+        [deletion] = self.admin.delete_records([TopicPartition(topic, partition, first_kept)]).values()
+        deletion.result()
+
     def producer(self, settings: dict[str, Any] | None = None) -> Producer:
         """A producer that neither reorders nor repeats records."""
         return Producer(self.client_config | {"enable.idempotence": True} | (settings or {}))

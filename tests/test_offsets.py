@@ -1,5 +1,6 @@
 """Offsets live where the Java worker keeps them, so either can take over from the other."""
 
+import pytest
 from confluent_kafka import TopicPartition
 
 from support.culvert import finish
@@ -82,3 +83,24 @@ def test_a_transactions_marker_and_aborted_records_are_passed_over(culvert, new_
     worker.wait_until(lambda: job.committed() >= 5, "a commit past the last record, at offset 4")
     assert worker.stop() == 0
     assert b"\n".join(job.objects().values()) == b"first\nlast"
+
+
+def test_a_pin_from_a_later_release_stops_the_task_and_stays(culvert, new_job, kafka):
+    job = new_job()
+    job.send_numbered(10)
+    kafka.commit(job.group, [TopicPartition(job.topic, 0, 2, "culvert/2 end=6")])
+    worker = culvert.start(job)
+    assert worker.wait_for_exit() == 1
+    assert "run the release that wrote it" in worker.log()
+    assert (job.commit_metadata(), job.objects()) == ([b"culvert/2 end=6\0"], {})
+
+
+@pytest.mark.parametrize(("sent", "first_kept"), [(10, 4), (10, 6), (10, 8), (6, 6)])
+def test_a_replay_whose_records_have_expired_says_so_and_goes_on(sent, first_kept, culvert, new_job, kafka):
+    job = new_job()
+    job.send_numbered(sent)
+    kafka.commit(job.group, [TopicPartition(job.topic, 0, 2, "culvert/1 end=6 time=0 digest=00000000000000ff")])
+    kafka.trim(job.topic, 0, first_kept)
+    worker = culvert.drain(job)
+    job.assert_stored_once(job.records[first_kept:])
+    assert "offsets 2 to 5 came out differently" in worker.log()

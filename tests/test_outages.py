@@ -12,6 +12,8 @@ from support.culvert import finish
 from support.job import Job
 
 OUTAGE_SECONDS = 60
+# The outage outlasts both the session and the time that a consumer may go without polling.
+IMPATIENT_GROUP = {"consumer.max.poll.interval.ms": 20_000, "consumer.session.timeout.ms": 15_000}
 pytestmark = pytest.mark.long
 
 
@@ -27,9 +29,7 @@ def test_the_store_is_away_for_a_minute(culvert, kafka, tmp_path):
     with MinioServer(tmp_path / "minio") as server:
         job = Job.create(kafka, Store(server.endpoint), partitions=2)
         job.send_numbered(100)
-        # The outage outlasts the time that a consumer may go without polling.
-        impatient_group = {"consumer.max.poll.interval.ms": 20_000, "consumer.session.timeout.ms": 15_000}
-        worker = culvert.start(job, settings=impatient_group)
+        worker = culvert.start(job, settings=IMPATIENT_GROUP)
         job.wait_until_drained(worker)
 
         server.stop()
@@ -42,14 +42,14 @@ def test_the_store_is_away_for_a_minute(culvert, kafka, tmp_path):
         server.start()
         finish(worker, job)
         job.assert_stored_once()
-        assert "is back" in worker.log()
+        assert "the store is back" in worker.log()
 
 
 def test_the_broker_is_away_for_a_minute(culvert, store, proxy, tmp_path):
     with small_broker(tmp_path / "kafka") as server:
         job = Job.create(Kafka(server.bootstrap), store, proxy.settings | {"file.max.records": 10}, partitions=2)
         job.send_numbered(100)
-        worker = culvert.start(job, settings={"bootstrap.servers": server.bootstrap})
+        worker = culvert.start(job, settings=IMPATIENT_GROUP | {"bootstrap.servers": server.bootstrap})
         job.wait_until_drained(worker)
 
         # The broker leaves between a cut's pin and its release.
@@ -59,9 +59,10 @@ def test_the_broker_is_away_for_a_minute(culvert, store, proxy, tmp_path):
         server.stop()
         hold.release()
         sit_out(worker, "waiting for the broker")
+        assert "is back" not in worker.log()
 
         server.start()
         job.send_numbered(100)
         finish(worker, job)
         job.assert_stored_once()
-        assert "is back" in worker.log()
+        assert "the broker is back" in worker.log()

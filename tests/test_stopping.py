@@ -5,7 +5,8 @@ import signal
 import pytest
 
 from harness.servers import free_port
-from support.culvert import NO_FLUSH
+from support.culvert import NO_FLUSH, QUICK_RESTART
+from support.s3_proxy import s3_error
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT], ids=lambda how: how.name)
@@ -34,3 +35,18 @@ def test_a_worker_that_never_reached_its_broker_can_be_stopped(culvert, new_job)
     worker = culvert.start(new_job(), settings={"bootstrap.servers": f"127.0.0.1:{free_port()}"})
     worker.wait_for_log("waiting for the broker")
     assert worker.stop() == 0
+
+
+def test_a_stop_gives_up_on_an_absent_store_and_the_next_start_finishes_the_cut(culvert, new_job, proxy):
+    job = new_job(proxy.settings)
+    job.send_numbered(10)
+    proxy.spoil("put", float("inf"), lambda _: s3_error(503, "SlowDown"))
+    worker = culvert.start(job, settings=QUICK_RESTART | {"task.shutdown.graceful.timeout.ms": 200})
+    worker.wait_for_log("waiting for the store")
+    assert worker.stop() == 1
+    assert "gave up waiting for the store" in worker.log()
+    assert job.committed() == 0
+
+    proxy.intercept = proxy.forward
+    assert "replaying" in culvert.drain(job, QUICK_RESTART).log()
+    job.assert_stored_once()

@@ -1,5 +1,7 @@
 """Which topics and partitions a connector reads, and how its tasks share them."""
 
+import pytest
+
 from harness.kafka import Record
 from support.culvert import finish
 
@@ -49,10 +51,19 @@ def test_added_partitions_are_read_from_their_start(culvert, new_job, kafka):
     job.assert_stored_once()
 
 
-def test_tasks_share_the_partitions(culvert, new_job, kafka):
+COOPERATIVE = "org.apache.kafka.clients.consumer.CooperativeStickyAssignor"
+GROUPS = {
+    "eager": QUICK_DISCOVERY,
+    "cooperative": QUICK_DISCOVERY | {"consumer.partition.assignment.strategy": COOPERATIVE},
+    "assigned by the broker": {"consumer.group.protocol": "consumer"},
+}
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_tasks_share_the_partitions(group, culvert, new_job, kafka):
     job = new_job({"tasks.max": 3}, partitions=6)
     job.send_numbered(600)
-    worker = culvert.start(job, settings=QUICK_DISCOVERY)
+    worker = culvert.start(job, settings=GROUPS[group])
     worker.wait_until(lambda: list(map(len, kafka.assignments(job.group))) == [2, 2, 2], "three equal shares")
     job.send_numbered(600)
     finish(worker, job)
@@ -63,4 +74,13 @@ def test_tasks_may_outnumber_the_partitions(culvert, new_job):
     job = new_job({"tasks.max": 4})
     job.send_numbered(50)
     culvert.drain(job, QUICK_DISCOVERY)
+    job.assert_stored_once()
+
+
+def test_batches_are_read_in_every_codec(culvert, new_job, kafka):
+    job = new_job()
+    for codec in ("gzip", "snappy", "lz4", "zstd"):
+        job.producer = kafka.producer({"compression.type": codec, "linger.ms": 100})
+        job.send_numbered(200)
+    culvert.drain(job)
     job.assert_stored_once()

@@ -84,6 +84,8 @@ class Culvert:
 
 def finish(worker, *jobs):
     """Waits until the jobs are drained, and stops the worker cleanly."""
+    # With nothing left to drain, the signal could otherwise come before the worker listens for it.
+    worker.wait_for_log("assigned")
     for job in jobs:
         job.wait_until_drained(worker)
     assert worker.stop() == 0

@@ -146,6 +146,10 @@ impl Task {
             std::thread::sleep(TICK);
             return Ok(());
         }
+        if self.consumer.partitions().is_empty() {
+            // Nothing is asked of it, so there is no telling whether it is back.
+            self.outages.forget(COORDINATOR);
+        }
         let rewound = self.consumer.rewind();
         let Some(checkpoints) = self.survive(COORDINATOR, rewound)? else {
             std::thread::sleep(TICK);
