@@ -3,6 +3,7 @@
 import pytest
 
 from support import vectors
+from support.tables import FixedRegistry
 
 CASES = vectors.cases()
 assert CASES, "pytest would skip an empty list of cases"
@@ -10,5 +11,6 @@ assert CASES, "pytest would skip an empty list of cases"
 
 @pytest.mark.parametrize("name", CASES)
 def test_recorded_case(name, culvert, kafka, store):
-    job = culvert.drain_in_one_cut(vectors.prepare(CASES[name], kafka, store))
+    with FixedRegistry(CASES[name].get("schemas")) as registry:
+        job = culvert.drain_in_one_cut(vectors.prepare(CASES[name], kafka, store, registry.endpoint))
     assert vectors.observe(job) == CASES[name]["expected"]

@@ -5,13 +5,17 @@ A case with a `source` member says there how its result departs from the recordi
 """
 
 import base64
+import io
 import json
 from pathlib import Path
+
+import fastavro
 
 from harness.compression import decompress
 from harness.kafka import Record
 from harness.names import unique_name
 from support.job import Job
+from support.tables import parquet_file
 
 FOLDER = Path(__file__).parent.parent / "vectors"
 
@@ -22,10 +26,12 @@ def cases():
     return {f"{file.stem}: {case['name']}": case for file in files for case in json.loads(file.read_bytes())}
 
 
-def prepare(case, kafka, store):
-    """A job with the case's config and records. Its `topic` is the prefix."""
+def prepare(case, kafka, store, registry_url):
+    """A job with the case's config and records. Its `topic` is the prefix. The registry has the case's `schemas`."""
     prefix = unique_name()
     job = Job(kafka, store, prefix, {key: value.replace("@", prefix) for key, value in case["config"].items()})
+    if "schemas" in case:
+        job.settings |= {f"{side}.converter.schema.registry.url": registry_url for side in ("key", "value")}
     records = [_record(record, prefix) for record in case["records"]]
     for topic in {record.topic for record in records}:
         kafka.create_topic(topic, 1 + max(record.partition for record in records))
@@ -41,8 +47,29 @@ def observe(job):
 
 def _describe(data):
     """An object as its readers see it, since two writers never agree on compressed bytes."""
+    if data.startswith(b"PAR1"):
+        file = parquet_file(data)
+        columns = [
+            f"{c.path} {c.physical_type} {c.converted_type} def={c.max_definition_level} rep={c.max_repetition_level}"
+            for c in file.schema
+        ]
+        codec = file.metadata.row_group(0).column(0).compression
+        return {"parquet": columns, "compression": codec, "rows": _as_json(file.read().to_pylist())}
     codec, content = decompress(data)
+    if content.startswith(b"Obj\x01"):
+        file = fastavro.reader(io.BytesIO(content))
+        schema = json.loads(file.metadata["avro.schema"])
+        return {"avro": schema, "codec": file.codec, "compression": codec, "rows": _as_json(list(file))}
     return {"compression": codec, "content": _from_bytes(content)}
+
+
+def _as_json(rows):
+    """Bytes become base64, and decimals, times and NaN become text."""
+
+    def spell(value):
+        return {"base64": base64.b64encode(value).decode()} if isinstance(value, bytes) else str(value)
+
+    return json.loads(json.dumps(rows, default=spell), parse_constant=str)
 
 
 def _record(record, prefix):
