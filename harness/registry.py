@@ -23,6 +23,8 @@ class RegistryServer(Server):
 
     def start(self) -> None:
         options = ["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+        # Registrations that overlap can fail with "already exists", so it serves one request at a time.
+        options.append("-Dquarkus.thread-pool.max-threads=1")
         address = ["-Dquarkus.http.host=127.0.0.1", f"-Dquarkus.http.port={self._port}"]
         self._launch([provision.java(), *options, *address, "-jar", provision.apicurio()], {})
 
