@@ -39,7 +39,16 @@ impl HeaderType {
         }
         let first_schema = headers.iter().find_map(|header| header.datum.schema);
         let uniform = first_schema.filter(|_| self == Self::Absent).cloned().map(Self::Uniform);
-        uniform.into_iter().chain([Self::Text]).find(|wider| wider.holds(headers)).unwrap_or(Self::Bytes)
+        uniform.filter(|uniform| uniform.holds(headers)).unwrap_or_else(|| Self::raw(headers))
+    }
+
+    /// The narrowest type that holds `headers` as Kafka did.
+    pub fn raw(headers: &[Header<'_>]) -> Self {
+        if Self::Text.holds(headers) { Self::Text } else { Self::Bytes }
+    }
+
+    pub fn is_uniform(&self) -> bool {
+        matches!(self, Self::Uniform(_))
     }
 
     /// The schema of the map's values, unless there is no map.

@@ -8,6 +8,7 @@ use bumpalo::Bump;
 use culvert_connector::Failure;
 use culvert_record::Record;
 
+use crate::headers::HeaderType;
 use crate::shape::Shape;
 use crate::{Layout, Settings};
 
@@ -72,10 +73,9 @@ impl RowWriter {
             let position = self.positions.get(&(record.topic.to_owned(), record.partition));
             self.last = position.copied().unwrap_or(self.runs.len());
         }
-        let length = match self.runs.get(self.last) {
-            Some(run) if run.layout.shape.holds(record, &self.settings) => {
-                append(&run.layout, record, &mut self.scratch, out)?
-            }
+        let run = self.runs.get(self.last).filter(|run| run.layout.shape.holds(record, &self.settings));
+        let length = match run.map(|run| append(&run.layout, record, &mut self.scratch, out)) {
+            Some(Ok(length)) => length,
             _ => self.start_run(record, out)?,
         };
         let run = &mut self.runs[self.last];
@@ -88,8 +88,17 @@ impl RowWriter {
     #[inline(never)]
     fn start_run(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<usize, Failure> {
         let previous = self.runs.get(self.last).map(|run| &run.layout.shape);
-        let layout = self.layout_for(Shape::new(record, previous, &self.settings)?)?;
-        let length = append(&layout, record, &mut self.scratch, out)?;
+        let shape = Shape::new(record, previous, &self.settings)?;
+        // The type of headers is often a guess, which is no reason to fail a record.
+        let plainer = shape
+            .headers
+            .is_uniform()
+            .then(|| Shape { headers: HeaderType::raw(record.headers), ..shape.clone() });
+        let mut attempt = |shape| {
+            let layout = self.layout_for(shape)?;
+            Ok((append(&layout, record, &mut self.scratch, out)?, layout))
+        };
+        let (length, layout) = attempt(shape).or_else(|failure| plainer.map_or(Err(failure), attempt))?;
         let (topic, partition) = (record.topic.to_owned(), record.partition);
         let run = Run { topic: topic.clone(), partition, layout, rows: 0, row_bytes: 0 };
         if let Some(previous) = self.runs.get_mut(self.last) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::{iter, mem};
 
 use ::parquet::column::writer::{ColumnWriter, ColumnWriterImpl};
-use ::parquet::data_type::{ByteArray, DataType};
+use ::parquet::data_type::{ByteArray, DataType, FixedLenByteArray};
 use ::parquet::errors::Result;
 use ::parquet::file::writer::SerializedColumnWriter;
 use bytes::Bytes;
@@ -76,7 +76,10 @@ impl Column {
     /// Writes the column's chunk of a group of `rows`, and leaves the column empty.
     pub fn drain(&mut self, rows: usize, mut writer: SerializedColumnWriter<'_>) -> Result<()> {
         let buffer = Bytes::from(mem::take(&mut self.values));
-        let slices = || places(self.physical, &buffer).map(|place| ByteArray::from(buffer.slice(place)));
+        let places = || places(self.physical, &buffer);
+        let slice = |place| ByteArray::from(buffer.slice(place));
+        // The footer keeps a fixed decimal's bounds as they are, and a slice would keep all of `buffer`.
+        let copy = |place: Range<usize>| FixedLenByteArray::from(Vec::from(&buffer[place]));
         match writer.untyped() {
             ColumnWriter::BoolColumnWriter(it) => self.write(rows, it, numbers(&buffer, |[byte]| byte != 0)),
             ColumnWriter::Int32ColumnWriter(it) => self.write(rows, it, numbers(&buffer, i32::from_le_bytes)),
@@ -85,8 +88,8 @@ impl Column {
             ColumnWriter::DoubleColumnWriter(it) => {
                 self.write(rows, it, numbers(&buffer, f64::from_le_bytes))
             }
-            ColumnWriter::ByteArrayColumnWriter(it) => self.write(rows, it, slices()),
-            ColumnWriter::FixedLenByteArrayColumnWriter(it) => self.write(rows, it, slices().map(Into::into)),
+            ColumnWriter::ByteArrayColumnWriter(it) => self.write(rows, it, places().map(slice)),
+            ColumnWriter::FixedLenByteArrayColumnWriter(it) => self.write(rows, it, places().map(copy)),
             ColumnWriter::Int96ColumnWriter(_) => unreachable!("no Avro type becomes an INT96"),
         }?;
         writer.close()?;

@@ -49,7 +49,11 @@ fn a_file_has_every_row_whatever_pieces_they_came_in() {
         let whole = file(&layout, &[rows.concat()]);
         assert!(file(&layout, &rows) == whole, "seed {seed}");
         if is_parquet {
-            assert_eq!(read(whole).get_row_iter(None).unwrap().map(Result::unwrap).count(), rows.len(), "seed {seed}");
+            assert_eq!(
+                read(whole).get_row_iter(None).unwrap().map(Result::unwrap).count(),
+                rows.len(),
+                "seed {seed}"
+            );
         }
     }
 }
