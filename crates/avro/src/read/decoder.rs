@@ -3,7 +3,6 @@
 use bumpalo::collections::Vec as BumpVec;
 use culvert_connector::Failure;
 use culvert_record::{Arena, Datum, Decimal, Literal, Schema, Struct, Value, java};
-use serde_json::Value as Json;
 
 use super::input::{Input, Outcome, deeper, refuse};
 use super::plan::{Member, Planner, RecordPlan, Step};
@@ -74,13 +73,17 @@ impl Decoder {
         Ok(Datum { schema, value })
     }
 
-    /// The value of a default for the type `id`, whose Connect schema is `schema`, if it is valid and not null.
-    pub(super) fn default_of(avro: &AvroSchema, id: Id, schema: &Schema, default: &Json) -> Option<Literal> {
-        let bytes = avro.encode_default(id, default)?;
+    /// The value of a default's `bytes`, for the type `id` and its Connect `schema`, unless that is null.
+    pub(super) fn default_of(
+        avro: &AvroSchema,
+        id: Id,
+        schema: &Schema,
+        bytes: &[u8],
+        arena: &Arena,
+    ) -> Option<Literal> {
         let mut planner = Planner::new(avro, avro);
-        let (step, arena) = (planner.step(id, id, schema), Arena::default());
-        let mut run =
-            Run { writer: avro, records: &planner.records, input: Input::new(&bytes), arena: &arena };
+        let step = planner.step(id, id, schema);
+        let mut run = Run { writer: avro, records: &planner.records, input: Input::new(bytes), arena };
         run.value(&step, 0).ok().filter(|value| *value != Value::Null).map(Literal::from)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use culvert_connector::Failure;
-use culvert_record::{Definition, Field, Logical, Schema, Type};
+use culvert_record::{Arena, Definition, Field, Logical, Schema, Type};
 use serde_json::Value as Json;
 
 use super::{Decoder, MAX_DEPTH, MAX_NAMED_DEPTH};
@@ -188,7 +188,7 @@ impl Mapper<'_> {
         Ok(schema)
     }
 
-    fn annotate(&self, schema: &mut Definition, id: Id, place: Place<'_>) -> Result<(), Failure> {
+    fn annotate(&mut self, schema: &mut Definition, id: Id, place: Place<'_>) -> Result<(), Failure> {
         let node @ Node { properties, .. } = &self.avro[id];
         let name = node.property("connect.name").or(node.kind.name().map(|name| name.full.as_str()));
         let name = name.filter(|name| !name.starts_with(UNNAMED)).map(str::to_owned);
@@ -211,9 +211,12 @@ impl Mapper<'_> {
             put(schema, parameter::FIELD_DEFAULT, true);
         }
         // As in Java, a default that does not fit its type is ignored.
-        if let Some(default) = place.field_default.or(own_default) {
+        let default = place.field_default.or(own_default);
+        if let Some(bytes) = default.and_then(|json| self.avro.encode_default(id, json)) {
+            let arena = Arena::default();
             schema.optional |= place.optional;
-            schema.default = Decoder::default_of(self.avro, id, &schema.clone().into(), default);
+            schema.default = Decoder::default_of(self.avro, id, &schema.clone().into(), &bytes, &arena);
+            self.bytes_left = self.bytes_left.saturating_sub(bytes.len() + arena.allocated_bytes());
         }
         Ok(())
     }

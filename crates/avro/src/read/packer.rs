@@ -247,7 +247,7 @@ impl<'a> Run<'a> {
             self.copy_until(self.rest);
             places.push(before..self.out.len() - start);
         }
-        let order = java::iteration_order(&keys, count, self.arena);
+        let order = java::iteration_order(&keys, java::DEFAULT_CAPACITY, self.arena);
         let entries = self.arena.alloc_slice_copy(&self.out[start..]);
         self.out.truncate(start);
         order.iter().for_each(|&index| self.out.extend_from_slice_copy(&entries[places[index].clone()]));

@@ -68,7 +68,8 @@ impl Encoder {
             (Step::Array(step), Value::Array(items)) => {
                 block(items, out, |item, out| self.value(step, item, out))?
             }
-            (Step::Map(steps), Value::Map(entries)) => block(entries, out, |(key, value), out| {
+            (Step::Map(step), Value::Map(entries)) => self.map(step, entries, out)?,
+            (Step::Entries(steps), Value::Map(entries)) => block(entries, out, |(key, value), out| {
                 self.value(&steps[0], key, out)?;
                 self.value(&steps[1], value, out)
             })?,
@@ -90,6 +91,19 @@ impl Encoder {
             _ => return mismatch(step, value),
         }
         Ok(())
+    }
+
+    /// Java copies the entries into a new `HashMap` first, which changes their order.
+    fn map(&self, step: &Step, entries: &[java::Entry<'_>], out: &mut Vec<u8>) -> Outcome {
+        let bump = Bump::new();
+        let ordered = match entries {
+            [] | [_] => entries,
+            _ => java::hash_map(entries, java::DEFAULT_CAPACITY, &bump),
+        };
+        block(ordered, out, |(key, value), out| {
+            self.value(&Step::Sized, key, out)?;
+            self.value(step, value, out)
+        })
     }
 
     fn record(&self, members: &[Member], record: &Struct<'_>, out: &mut Vec<u8>) -> Outcome {
@@ -131,7 +145,7 @@ impl Encoder {
             Value::Int64(_) => (5, Step::Integer),
             Value::String(_) | Value::Utf16(_) => (6, Step::Sized),
             Value::Array(_) => (7, Step::Array(Step::Anything.into())),
-            Value::Map(_) => (8, Step::Map([Step::Anything, Step::Anything].into())),
+            Value::Map(_) => (8, Step::Entries([Step::Anything, Step::Anything].into())),
             _ => return refuse(format!("a {} needs a schema", value.type_name())),
         };
         out.extend_from_slice(&NULLS[..position]);

@@ -25,8 +25,10 @@ pub enum Step {
     },
     Enum(foldhash::HashMap<String, i64>),
     Array(Box<Step>),
-    /// A key and its value. An Avro map and an array of entries have the same bytes.
-    Map(Box<[Step; 2]>),
+    /// The values of an Avro map.
+    Map(Box<Step>),
+    /// The key and the value of an array of entries.
+    Entries(Box<[Step; 2]>),
     /// An index into [`Planner::records`].
     Record(usize),
     /// A value that is null, or else always of one branch of a union.
@@ -99,13 +101,13 @@ impl<'a> Planner<'a> {
             (Type::String, Kind::Enum(it)) => Step::Enum(it.symbols.iter().cloned().zip(0..).collect()),
             (Type::Array(items), Kind::Array(ty)) => Step::Array(self.step(items, *ty)?.into()),
             (Type::Map { keys, values }, Kind::Map(ty)) if keys.ty == Type::String => {
-                Step::Map([Step::Sized, self.step(values, *ty)?].into())
+                Step::Map(self.step(values, *ty)?.into())
             }
             (Type::Map { keys, values }, Kind::Array(entry)) => match &self.avro[*entry].kind {
                 Kind::Record(Record { fields, .. })
                     if fields.iter().map(|it| &it.name).eq(["key", "value"]) =>
                 {
-                    Step::Map([self.step(keys, fields[0].ty)?, self.step(values, fields[1].ty)?].into())
+                    Step::Entries([self.step(keys, fields[0].ty)?, self.step(values, fields[1].ty)?].into())
                 }
                 _ => return Err(mismatch(&node.kind)),
             },
