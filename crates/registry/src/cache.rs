@@ -52,3 +52,32 @@ impl<K: PartialEq + Clone, T> Cache<K, T> {
             .insert(0, Entry { topic: topic.to_owned(), key: key.clone(), value: value.into(), expires });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn get(cache: &mut Cache<usize, u8>, topic: &str, key: usize, fresh: u8) -> u8 {
+        *cache.get_or_make(topic, &key, || Ok(fresh)).unwrap()
+    }
+
+    #[test]
+    fn entries_are_by_topic_and_key_and_the_least_recently_used_goes() {
+        let mut cache = Cache::new(None);
+        assert_eq!([get(&mut cache, "a", 0, 1), get(&mut cache, "b", 0, 2)], [1, 2]);
+        for key in 1..CAPACITY {
+            get(&mut cache, "a", key, 0);
+            assert_eq!(get(&mut cache, "a", 0, 9), 1);
+        }
+        assert_eq!(get(&mut cache, "b", 0, 9), 9);
+    }
+
+    #[test]
+    fn neither_an_expired_value_nor_a_failure_is_kept() {
+        let mut cache = Cache::new(Some(Duration::ZERO));
+        assert_eq!(get(&mut cache, "a", 0, 1), 1);
+        assert!(cache.get_or_make("a", &0, || Err(Failure::Outage("away".into()))).is_err());
+        assert_eq!(get(&mut cache, "a", 0, 2), 2);
+        assert_eq!(cache.entries.len(), 1);
+    }
+}

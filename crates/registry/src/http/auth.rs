@@ -25,7 +25,7 @@ pub enum Auth {
     FromUrl,
     Basic(Login),
     Token(SecretString),
-    OAuth(Issuer),
+    Issued(Issuer),
 }
 
 pub struct Login {
@@ -80,7 +80,7 @@ impl Auth {
             }
             (_, "OAUTHBEARER") => {
                 let [url, id, secret] = [&ISSUER, &CLIENT_ID, &CLIENT_SECRET].map(|key| needed(key, bearer));
-                Self::OAuth(Issuer {
+                Self::Issued(Issuer {
                     url: url.and_then(|_| section.parse(&ISSUER, parse_url))?,
                     login: Login::new(id?, secret?),
                     scope: section.text(&SCOPE).filter(|scope| !scope.is_empty()).map(str::to_owned),
@@ -93,7 +93,7 @@ impl Auth {
     }
 
     pub fn issuer(&self) -> Option<&str> {
-        if let Self::OAuth(issuer) = self { Some(issuer.url.as_str()) } else { None }
+        if let Self::Issued(issuer) = self { Some(issuer.url.as_str()) } else { None }
     }
 
     /// Adds the `Authorization` header, for which it may have to ask the issuer.
@@ -108,7 +108,7 @@ impl Auth {
             (Self::FromUrl, None) => request,
             (Self::FromUrl, Some(login)) | (Self::Basic(login), _) => login.sign(request),
             (Self::Token(token), _) => request.bearer_auth(token.expose_secret()),
-            (Self::OAuth(issuer), _) => {
+            (Self::Issued(issuer), _) => {
                 let token =
                     issuer.token(client, timeout).map_err(|failure| failure.at("its token issuer"))?;
                 request.bearer_auth(token.expose_secret())
@@ -118,7 +118,7 @@ impl Auth {
 
     /// Drops an issued token, and says whether a new one can be had.
     pub fn forget_token(&self) -> bool {
-        let Self::OAuth(issuer) = self else { return false };
+        let Self::Issued(issuer) = self else { return false };
         issuer.cached().take();
         true
     }

@@ -1,0 +1,50 @@
+"""A certificate authority for one test."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import pkcs12
+
+LOOPBACK = x509.IPAddress(ip_address("127.0.0.1"))
+
+
+@dataclass
+class Identity:
+    key: ec.EllipticCurvePrivateKey
+    certificate: x509.Certificate
+
+    @classmethod
+    def create(cls, name, authority=None, host=LOOPBACK):
+        """Without an `authority`, it is one."""
+        key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+        subject = x509.Name.from_rfc4514_string(f"CN={name}")
+        builder = x509.CertificateBuilder(
+            issuer_name=authority.certificate.subject if authority else subject,
+            subject_name=subject,
+            public_key=key.public_key(),
+            serial_number=x509.random_serial_number(),
+            not_valid_before=now - timedelta(days=1),
+            not_valid_after=now + timedelta(days=1),
+        )
+        builder = builder.add_extension(x509.BasicConstraints(ca=not authority, path_length=None), critical=True)
+        builder = builder.add_extension(x509.SubjectAlternativeName([host]), critical=False)
+        return cls(key, builder.sign(authority.key if authority else key, hashes.SHA256()))
+
+    def certificate_pem(self):
+        return self.certificate.public_bytes(serialization.Encoding.PEM)
+
+    def key_pem(self):
+        form = serialization.PrivateFormat.PKCS8
+        return self.key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption())
+
+    def keystore(self, password):
+        encryption = serialization.BestAvailableEncryption(password.encode())
+        return pkcs12.serialize_key_and_certificates(b"own", self.key, self.certificate, None, encryption)
+
+    def truststore(self, password):
+        encryption = serialization.BestAvailableEncryption(password.encode())
+        return pkcs12.serialize_java_truststore([pkcs12.PKCS12Certificate(self.certificate, b"ca")], encryption)
