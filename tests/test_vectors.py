@@ -13,4 +13,4 @@ assert CASES, "pytest would skip an empty list of cases"
 def test_recorded_case(name, culvert, kafka, store):
     with FixedRegistry(CASES[name].get("schemas")) as registry:
         job = culvert.drain_in_one_cut(vectors.prepare(CASES[name], kafka, store, registry.endpoint))
-    assert vectors.observe(job) == CASES[name]["expected"]
+    assert vectors.observe(job, CASES[name]) == CASES[name]["expected"]

@@ -39,10 +39,25 @@ def prepare(case, kafka, store, registry_url):
     return job
 
 
-def observe(job):
+def observe(job, case):
     """What the job wrote, in the form of a case's `expected`."""
     seen = {"objects": {name: _describe(data) for name, data in job.store.objects(job.name)}}
-    return json.loads(json.dumps(seen).replace(job.topic, "@"))
+    if "read" in case:
+        seen["topics"] = {topic: _dead_letters(job, topic.replace("@", job.topic)) for topic in case["read"]}
+    return json.loads(json.dumps(seen).replace(job.topic, "@").replace(job.name, "@"))
+
+
+def _dead_letters(job, topic):
+    """Those of this job and of no twin, without the headers that describe Java's exceptions."""
+    return [
+        {
+            "key": _from_bytes(letter.key),
+            "value": _from_bytes(letter.value),
+            "headers": [[name, _from_bytes(it)] for name, it in letter.headers if ".errors.exception." not in name],
+        }
+        for letter in job.kafka.read(topic)
+        if ("__connect.errors.connector.name", job.name.encode()) in letter.headers
+    ]
 
 
 def _describe(data):

@@ -53,7 +53,8 @@ impl DateTime {
                 + time.div_euclid(MILLIS_PER_DAY)
         };
         let gregorian = day(Calendar::Gregorian);
-        let days = if gregorian < FIRST_GREGORIAN_DAY { day(Calendar::Julian) } else { gregorian };
+        let is_julian = self.year < 1582 || gregorian < FIRST_GREGORIAN_DAY;
+        let days = if is_julian { day(Calendar::Julian) } else { gregorian };
         let millis =
             i128::from(days) * i128::from(MILLIS_PER_DAY) + i128::from(time.rem_euclid(MILLIS_PER_DAY));
         millis.try_into().ok()

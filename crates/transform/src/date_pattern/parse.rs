@@ -119,7 +119,8 @@ impl Fields {
             b'd' | b'D' => (moment.day, self.is_day_of_year) = (value, letter == b'D'),
             b'w' => self.week = value,
             b'E' => self.weekday = value,
-            b'u' => self.weekday = if (1..=7).contains(&value) { value % 7 } else { value - 1 },
+            // Day 7 is the Sunday that starts the week, and day 8 the next week's Monday.
+            b'u' => self.weekday = 7 * (value - 1).div_euclid(7) + value.rem_euclid(7),
             b'a' => self.clock.1 = Some(12 * value),
             b'H' | b'k' => (moment.hour, self.has_hour_of_day) = (zero_at(letter, value), true),
             b'h' | b'K' => self.clock.0 = Some(zero_at(letter, value)),
@@ -154,14 +155,18 @@ impl Fields {
             DateTime { year: if self.is_before_christ { 1 - year } else { year }, ..self.moment };
         if self.is_week_year {
             let first = new_year(year)?;
-            let day = first - weekday(first) + 7 * (self.week - 1) + self.weekday;
-            let DateTime { year, month, day, .. } = DateTime::from_millis(day.checked_mul(MILLIS_PER_DAY)?);
-            moment = DateTime { year, month, day, ..moment };
+            moment = on_day(first - weekday(first) + 7 * (self.week - 1) + self.weekday, moment)?;
         } else if self.is_day_of_year {
-            moment.month = 1;
+            moment = on_day(new_year(moment.year)? + moment.day - 1, moment)?;
         }
         moment.to_millis()?.checked_sub(self.zone_minutes * 60_000)
     }
+}
+
+/// The time of `moment` on a day since the epoch.
+fn on_day(day: i64, moment: DateTime) -> Option<DateTime> {
+    let DateTime { year, month, day, .. } = DateTime::from_millis(day.checked_mul(MILLIS_PER_DAY)?);
+    Some(DateTime { year, month, day, ..moment })
 }
 
 /// The clocks that count from 1 call their first hour 12 or 24.

@@ -2,9 +2,10 @@
 
 use super::parse::{skip_blanks, strip_word};
 
-/// The names that mean one offset in every Java and every year. Java knows hundreds more, such as `IST`,
+/// The names that mean one offset in every Java, since 1946. Java knows hundreds more, such as `IST`,
 /// whose meaning depends on the machine.
-const HOURS_EAST: [(&str, i64); 16] = [
+const HOURS_EAST: [(&str, i64); 17] = [
+    ("GMT", 0),
     ("UTC", 0),
     ("Coordinated Universal Time", 0),
     ("Greenwich Mean Time", 0),
@@ -30,6 +31,7 @@ pub(super) fn general(text: &str) -> Option<(i64, &str)> {
         return with_minutes(sign, hours, rest);
     }
     let Some(after_gmt) = strip_word(text, "GMT") else {
+        let text = skip_blanks(text);
         return HOURS_EAST.iter().find_map(|(name, hours)| Some((60 * hours, strip_word(text, name)?)));
     };
     let Some((sign, rest)) = sign(after_gmt) else { return Some((0, after_gmt)) };

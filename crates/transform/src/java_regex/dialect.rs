@@ -99,6 +99,11 @@ impl<'p> Translator<'p> {
                 '[' => self.class()?,
                 '&' if self.eat("&") => self.out.push_str("&&"),
                 '\\' => is_literal = self.escape(true)?,
+                // No escape would keep `[:alpha:]` from naming a class, but a second colon does.
+                ':' if is_empty => {
+                    self.out.push_str("::");
+                    is_literal = true;
+                }
                 _ => {
                     self.literal(character);
                     is_literal = true;
@@ -112,6 +117,13 @@ impl<'p> Translator<'p> {
         self.out.push('(');
         let Some(kind) = self.rest.as_str().strip_prefix('?') else { return Ok(()) };
         let after_flags = kind.trim_start_matches(['i', 'm', 's', '-']);
+        if let Some(name) = kind.strip_prefix('<').filter(|name| !name.starts_with(['=', '!'])) {
+            let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic())
+                && name.trim_start_matches(|it: char| it.is_ascii_alphanumeric()).starts_with('>');
+            return is_name
+                .then_some(())
+                .ok_or("a group's name is a letter, then letters or digits".to_owned());
+        }
         if kind.starts_with(['=', '!', '<', '>']) || after_flags.starts_with([':', ')']) {
             return Ok(());
         }

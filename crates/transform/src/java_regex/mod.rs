@@ -1,9 +1,13 @@
 //! Java's regular expressions and replacements, for the names of topics.
 
 mod dialect;
+mod refusals;
 
 use culvert_connector::Failure;
-use fancy_regex::Regex;
+use fancy_regex::{Expr, Regex, RegexBuilder};
+
+/// How often a match may go back and try again: for some tens of milliseconds.
+const BACKTRACKS: usize = 1_000_000;
 
 #[derive(Clone)]
 pub(crate) struct JavaRegex {
@@ -13,9 +17,20 @@ pub(crate) struct JavaRegex {
 
 impl JavaRegex {
     pub fn new(pattern: &str) -> Result<Self, String> {
+        Self::with_limit(pattern, BACKTRACKS)
+    }
+
+    /// One that, like Java's, takes as long as it needs: for callers that cannot report a failure.
+    pub fn unlimited(pattern: &str) -> Result<Self, String> {
+        Self::with_limit(pattern, usize::MAX)
+    }
+
+    fn with_limit(pattern: &str, backtracks: usize) -> Result<Self, String> {
         let pattern = dialect::translate(pattern)?;
+        let invalid = |error| format!("not a regular expression: {error}");
+        refusals::check(&Expr::parse_tree(&pattern).map_err(invalid)?.expr)?;
         let compile =
-            |pattern: &str| Regex::new(pattern).map_err(|error| format!("not a regular expression: {error}"));
+            |pattern: &str| RegexBuilder::new(pattern).backtrack_limit(backtracks).build().map_err(invalid);
         Ok(Self { anywhere: compile(&pattern)?, whole: compile(&format!(r"\A(?:{pattern})\z"))? })
     }
 

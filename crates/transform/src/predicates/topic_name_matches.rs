@@ -11,8 +11,10 @@ pub(super) static PLUGIN: PredicatePlugin = PredicatePlugin {
     class: "org.apache.kafka.connect.transforms.predicates.TopicNameMatches",
     keys: KEYS,
     configure: |section| {
-        let predicate =
-            TopicNameMatches { regex: section.parse(&PATTERN, JavaRegex::new)?, known: ByTopic::default() };
+        let predicate = TopicNameMatches {
+            regex: section.parse(&PATTERN, JavaRegex::unlimited)?,
+            known: ByTopic::default(),
+        };
         Some(factory::<dyn Predicate>(move || Box::new(predicate.clone())))
     },
 };

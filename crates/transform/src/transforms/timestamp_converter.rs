@@ -60,7 +60,10 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
     }
     let scope = match section.text(&FIELD).unwrap_or_default() {
         "" => Scope::Whole { required: definition.clone().into(), optional: definition.optional().into() },
-        name => Scope::Field(Reshaper::new(Converted { name: name.to_owned(), definition }, use_defaults)),
+        name => Scope::Field(Box::new(Reshaper::new(
+            Converted { name: name.to_owned(), definition },
+            use_defaults,
+        ))),
     };
     Some(copies(TimestampConverter { part, scope, conversion: Conversion { target, pattern, unit_nanos } }))
 }
@@ -75,7 +78,7 @@ struct TimestampConverter {
 #[derive(Clone)]
 enum Scope {
     Whole { required: Schema, optional: Schema },
-    Field(Reshaper<Converted>),
+    Field(Box<Reshaper<Converted>>),
 }
 
 impl Transform for TimestampConverter {

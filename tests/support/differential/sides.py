@@ -1,0 +1,33 @@
+"""Puts the same cases to Culvert and to Java. Oracle.java describes the format."""
+
+import json
+import re
+import subprocess
+from functools import cache
+from pathlib import Path
+
+from harness.provision import ROOT, java, kafka_classpath
+
+# The names of months and the first day of the week follow Java's locale, and `Date.toString` its zone.
+JAVA_OPTIONS = ["-Duser.language=en", "-Duser.country=US", "-Duser.timezone=UTC", "-XX:TieredStopAtLevel=1", "-Xmx256m"]
+
+
+def ask_culvert(cases):
+    return _ask(["cargo", "run", "--quiet", "--package=culvert-transform", "--example=replay"], cases)
+
+
+def ask_java(cases):
+    oracle = Path(__file__).with_name("Oracle.java")
+    return _ask([java(), *JAVA_OPTIONS, "-cp", kafka_classpath(), oracle], cases, timeout=300)
+
+
+@cache
+def java_version():
+    return int(re.search(r"\d+", subprocess.check_output([java(), "--version"], text=True))[0])
+
+
+def _ask(command, cases, timeout=None):
+    questions = "".join(json.dumps(case) + "\n" for case in cases)
+    result = subprocess.run(command, cwd=ROOT, input=questions.encode(), capture_output=True, timeout=timeout)
+    assert result.returncode == 0, result.stderr[-3000:].decode(errors="replace")
+    return [json.loads(line) for line in result.stdout.splitlines()]

@@ -1,0 +1,58 @@
+"""Culvert's converters and transforms agree with Apache's jars on generated cases, apart from the listed rulings.
+
+Each case has a seed of its own. For a wider search, set CULVERT_CASES to the number of cases of each kind.
+"""
+
+import json
+import os
+import random
+from collections import Counter
+from functools import partial
+
+import pytest
+
+from support.differential import cases, rulings
+from support.differential.sides import ask_culvert, ask_java
+
+CASES_OF_EACH_KIND = int(os.environ.get("CULVERT_CASES", 200))
+KINDS = {name: partial(cases.transformed, name=name) for name in cases.TRANSFORMS} | {
+    kind.__name__: kind
+    for kind in (cases.converted, cases.chained, cases.filtered, cases.date_written, cases.date_read, cases.routed)
+}
+
+
+def compare(case, java, ours):
+    """A verdict for each record, or one for a case that is refused."""
+    if "refused" in java or "refused" in ours:
+        if "refused" in java:
+            return ["both refuse" if "refused" in ours else None]
+        return [rulings.explain_refusal(case, java, ours)]
+    return [_compare_record(case, *results) for results in zip(case["records"], java, ours, strict=True)]
+
+
+def _compare_record(case, record, java, ours):
+    if all(result and "failed" in result for result in (java, ours)):
+        return "both fail"
+    return "equal" if java == ours else rulings.explain(case, record, java, ours)
+
+
+def _describe(seed, case, java, ours, index):
+    if "refused" not in java and "refused" not in ours:
+        case, java, ours = case | {"records": [case["records"][index]]}, java[index], ours[index]
+    return f"{seed}: {json.dumps(case)}\nJava:    {json.dumps(java)}\nCulvert: {json.dumps(ours)}"
+
+
+@pytest.mark.long
+def test_culvert_agrees_with_apaches_jars():
+    seeds = [(kind, number) for kind in KINDS for number in range(CASES_OF_EACH_KIND)]
+    questions = [KINDS[kind](random.Random(f"{kind}{number}")) for kind, number in seeds]
+    tallies, disagreements = {kind: Counter() for kind in KINDS}, []
+    for seed, case, java, ours in zip(seeds, questions, ask_java(questions), ask_culvert(questions), strict=True):
+        verdicts = compare(case, java, ours)
+        tallies[seed[0]].update(verdicts)
+        if None in verdicts:
+            disagreements.append(_describe(seed, case, java, ours, verdicts.index(None)))
+    print(*sum(tallies.values(), Counter()).most_common(), sep="\n")
+    assert not disagreements, f"{len(disagreements)} cases differ; the shortest is {min(disagreements, key=len)}"
+    for kind, tally in tallies.items():
+        assert tally["equal"] > tally.total() / 4, f"too few {kind} cases get as far as a result: {tally}"
