@@ -1,18 +1,21 @@
 """ProtobufConverter against Confluent's Python serializers, protoc and a real registry."""
 
 import base64
+import importlib
 
 import pytest
 from confluent_kafka.schema_registry import Schema, SchemaReference, SchemaRegistryClient
 from confluent_kafka.schema_registry.protobuf import ProtobufDeserializer, ProtobufSerializer
 from google.protobuf import text_format
+from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.wrappers_pb2 import StringValue
 
 from harness.names import unique_name
+from harness.provision import ROOT
 from support.convert import Refused, convert, read, write
 from support.manual import example
-from support.protos import message_class
+from support.protos import compile_files, message_class
 from support.serdes import (
     BY_TOPIC,
     MANUAL,
@@ -28,6 +31,7 @@ from support.serdes import (
 )
 
 CONVERTER = "io.confluent.connect.protobuf.ProtobufConverter"
+CONFLUENT_PACKAGE = "confluent_kafka.schema_registry.confluent"
 PROTO3 = 'syntax = "proto3"; package shop;'
 CUSTOMER = {"customer.proto": PROTO3 + "message Customer { string name = 1; repeated sint32 scores = 2; }"}
 ORDER = """
@@ -141,11 +145,14 @@ def test_a_schema_evolves_in_mid_stream(culvert, new_job, confluent, settings, t
 
 def test_a_string_wrapper_goes_through_unwrap(culvert, new_job, confluent):
     unwrap = {"transforms": "u", "transforms.u.type": "ru.typik.kafka.connect.transform.UnwrapTransformation$Value"}
-    job = new_job(sink_settings((CONVERTER, confluent.settings)) | unwrap)
+    converter = (CONVERTER, confluent.settings | {"wrapper.for.raw.primitives": "false"})
+    job = new_job(sink_settings(converter) | unwrap)
     fields = "google.protobuf.StringValue nullable = 1; string simple = 2;"
     row = message_class("shop.Row", PROTO3 + f'import "google/protobuf/wrappers.proto"; message Row {{ {fields} }}')
     rows = [row(nullable={"value": "v"}, simple="s"), row(nullable={"value": ""}), row(simple="s")]
-    assert stored_lines(culvert, job, [confluent.serialize(it, job.topic) for it in rows]) == [
+    messages = [confluent.serialize(it, job.topic) for it in rows]
+    assert read(*converter, job.topic, messages)[0]["payload"] == {"nullable": {"value": "v"}, "simple": "s"}
+    assert stored_lines(culvert, job, messages) == [
         '{"nullable":"v","simple":"s"}',
         '{"nullable":"","simple":""}',
         '{"nullable":null,"simple":"s"}',
@@ -222,6 +229,28 @@ def test_a_primitive_is_its_wrapper_in_both_directions(confluent):
         "v",
         "v",
     ]
+
+
+def outline(declaration):
+    """All that bears on values in a message or an enum, by name."""
+    parts = MessageToDict(declaration, preserving_proto_field_name=True)
+    kept = ["name", "number", "type", "type_name", "label", "oneof_index"]
+    members = [
+        [member.get(key) for key in kept] for kind in ("field", "value", "oneof_decl") for member in parts.get(kind, [])
+    ]
+    return declaration.name, members, [outline(nested) for nested in getattr(declaration, "nested_type", [])]
+
+
+def test_the_bundled_types_are_as_their_makers_declare_them():
+    folder = ROOT / "crates/protobuf/imports"
+    paths = [path.relative_to(folder).as_posix() for path in folder.glob("*/type/*.proto")]
+    bundled = {file.name: file for file in compile_files(folder, paths)}
+    assert len(paths) == 19
+    for path in paths:
+        module = path.removesuffix(".proto").replace("/", ".").replace("confluent", CONFLUENT_PACKAGE) + "_pb2"
+        theirs = FileDescriptorProto.FromString(importlib.import_module(module).DESCRIPTOR.serialized_pb)
+        ours, theirs = ([outline(it) for it in (*f.message_type, *f.enum_type)] for f in (bundled[path], theirs))
+        assert ours == theirs
 
 
 def test_the_example_in_the_manual(culvert, new_job, registry, confluent):

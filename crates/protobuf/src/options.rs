@@ -18,7 +18,8 @@ keys! {
     /// Whether wrappers such as `StringValue` stand for optional scalars, in both directions. Plain
     /// scalars then read as required.
     WRAPPER_FOR_NULLABLES = Key::new("wrapper.for.nullables", Kind::Boolean).default("false");
-    /// Whether a whole message that is a wrapper reads as a primitive.
+    /// Whether a wrapper such as `StringValue` reads as a primitive, as a field or as the whole message.
+    /// Otherwise it is a struct with the field `value`.
     WRAPPER_FOR_RAW_PRIMITIVES = Key::new("wrapper.for.raw.primitives", Kind::Boolean).default("true");
     /// Whether an absent message or `optional` scalar reads as its default, and not as null.
     STRUCT_FOR_NULLS = Key::new("generate.struct.for.nulls", Kind::Boolean).default("false");

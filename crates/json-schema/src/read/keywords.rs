@@ -68,7 +68,7 @@ impl<'d> Node<'d> {
             (Some(ty @ "object"), ..) if json["connect.type"] == "map" => Form::Plain(ty),
             _ if !properties.is_empty() => Form::Object(properties),
             (_, Some(alternatives), ..) => union(alternatives.iter().map(Self::from)),
-            (None | Some("string"), _, Some(symbols), _) => Form::Enum(symbols),
+            (None | Some("string"), _, Some(symbols), _) if self.only.is_none() => Form::Enum(symbols),
             (None, _, _, Some(part)) => Form::Alias(part.into()),
             (Some("object"), ..) => Form::Object(properties),
             (Some(ty), ..) => Form::Plain(ty),

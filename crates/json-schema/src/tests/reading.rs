@@ -1,4 +1,4 @@
-use culvert_record::{Schema, Value};
+use culvert_record::{Definition, Schema, Type, Value};
 
 use super::*;
 
@@ -38,6 +38,13 @@ fn annotations_become_attributes() {
         (schema.parameter("p"), schema.parameter("io.confluent.connect.json.Enum.a")),
         (Some("v"), Some("a"))
     );
+}
+
+#[test]
+fn what_stands_beside_a_list_of_types_is_dropped() {
+    let schema =
+        schema_of(&json!({"type": ["string", "null"], "enum": ["a", null], "default": "a"}), &[], "null");
+    assert_eq!(*schema, Definition::new(Type::String).optional());
 }
 
 #[test]

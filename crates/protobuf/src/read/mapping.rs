@@ -231,6 +231,8 @@ impl Mapper {
         }
         let number = |name| field_parameter(field, name).and_then(|text| text.parse::<i32>().ok());
         let (index, definition) = self.named(message)?;
+        // Confluent documents the second switch for the root alone, but applies it at every level.
+        let unwraps = self.options.wrapper_for_nullables || self.options.wrapper_for_raw_primitives;
         let (shape, definition) =
             match (logical::meaning(message.full_name(), number("scale").unwrap_or(0)), definition) {
                 (Some(meaning), _) => {
@@ -242,9 +244,9 @@ impl Mapper {
                         .extend(precision.map(|it| (names::PRECISION.to_owned(), it.to_string())));
                     (Shape::Logical(meaning), definition)
                 }
-                (_, Some(wrapper)) if self.options.wrapper_for_nullables && is_wrapper(message) => {
+                (_, Some(wrapper)) if unwraps && is_wrapper(message) => {
                     let mut definition = Definition::new(wrapper.fields()[0].schema.ty.clone());
-                    if place == Place::Oneof {
+                    if place == Place::Oneof && self.options.wrapper_for_nullables {
                         definition.parameters.push((names::WRAPPER.to_owned(), "true".to_owned()));
                     }
                     (Shape::Unwrapped, definition)

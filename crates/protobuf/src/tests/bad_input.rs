@@ -35,7 +35,9 @@ fn a_truncated_message_is_refused_unless_it_ends_with_a_field() {
 
 #[test]
 fn random_and_damaged_bytes_never_panic() {
-    let (reader, sound) = (reader(EVERYTHING, &[]), encoded(EVERYTHING, AN_ORDER));
+    // With wrappers kept as structs, the generated schema is the original's equal on the wire.
+    let reader = reader(EVERYTHING, &["!wrapper.for.raw.primitives"]);
+    let sound = encoded(EVERYTHING, AN_ORDER);
     let arena = Arena::default();
     let schema = reader.read(&sound, &arena).unwrap().schema.unwrap();
     let writer = Declared::new(schema, options(&[])).unwrap().writer;

@@ -40,7 +40,7 @@ fn every_kind_of_field_is_read() {
             "at=Wed Dec 31 23:59:59 UTC 1969",
             "day=Thu Feb 29 00:00:00 UTC 2024",
             "time=Thu Jan 01 23:00:01 UTC 1970",
-            "note=Struct{value=}",
+            "note=",
             &format!(
                 "parts=[Struct{{payment_0=Struct{{card=}},id=1,{rest},parts=[Struct{{id=2,{rest},parts=[],small=0}}],small=0}}]"
             ),
@@ -93,18 +93,15 @@ fn switches_decide_what_is_null() {
         message M { int32 plain = 1; optional int32 marked = 2; google.protobuf.Int32Value wrapped = 3; }"#,
     );
     assert_eq!(read(&source, &[], ""), "Struct{plain=0}");
+    assert_eq!(read(&source, &[], "marked: 0 wrapped {}"), "Struct{plain=0,marked=0,wrapped=0}");
     assert_eq!(
-        read(&source, &[], "marked: 0 wrapped {}"),
-        "Struct{plain=0,marked=0,wrapped=Struct{value=0}}"
-    );
-    assert_eq!(
-        read(&source, &["wrapper.for.nullables"], "wrapped { value: 7 }"),
+        read(&source, &["wrapper.for.nullables", "!wrapper.for.raw.primitives"], "wrapped { value: 7 }"),
         "Struct{plain=0,wrapped=7}"
     );
-    assert_eq!(
-        read(&source, &["generate.struct.for.nulls"], ""),
-        "Struct{plain=0,marked=0,wrapped=Struct{value=0}}"
-    );
+    assert_eq!(read(&source, &["generate.struct.for.nulls"], ""), "Struct{plain=0,marked=0,wrapped=0}");
+
+    let as_structs = ["!wrapper.for.raw.primitives"];
+    assert_eq!(read(&source, &as_structs, "wrapped {}"), "Struct{plain=0,wrapped=Struct{value=0}}");
 
     let optional =
         |switch| Vec::from_iter(schema(&source, &[switch]).fields().iter().map(|it| it.schema.optional));
@@ -185,6 +182,11 @@ fn what_only_confluents_parser_allows_is_accepted() {
     );
     assert_eq!(shown(&reader(&source, &[]), &[8, 1]), "Struct{n=1,b=0}");
     assert_eq!(field(&schema(&source, &[]), "b").ty, Type::Int16);
+}
+
+#[test]
+fn editions_are_refused_by_name() {
+    assert_mentions(&Compiled::new("edition = '2023'; message M {}", []).err().unwrap(), "edition");
 }
 
 #[test]

@@ -41,8 +41,8 @@ fn fitted(schema: &Schema, values: &[Value<'_>], source: &str, strict: bool) -> 
 fn what_was_read_is_written_as_it_came() {
     let bytes = encoded(EVERYTHING, AN_ORDER);
     let sets: [&[&str]; 4] = [
-        &[],
-        &["enhanced.protobuf.schema.support", "generalized.sum.type.support"],
+        &["!wrapper.for.raw.primitives"],
+        &["!wrapper.for.raw.primitives", "enhanced.protobuf.schema.support", "generalized.sum.type.support"],
         &["wrapper.for.nullables", "int.for.enums"],
         &["optional.for.nullables"],
     ];
@@ -108,6 +108,11 @@ fn switches_keep_null_and_zero_apart() {
     assert_eq!(generated(&schema, &values, &[]), "");
     assert_eq!(generated(&schema, &values, &["optional.for.nullables"]), "a:0");
     assert_eq!(generated(&schema, &values, &["wrapper.for.nullables"]), "a{}");
+
+    let (keys, values) = (optional(Type::Int32), optional(Type::Int32));
+    let schema = record(None, &[("m", optional(Type::Map { keys, values }))]);
+    let text = Declared::new(&schema, options(&["optional.for.nullables"])).unwrap().text;
+    assert!(!text.contains("optional"), "a map's entries take no label: {text}");
 }
 
 #[test]

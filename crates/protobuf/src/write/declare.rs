@@ -76,6 +76,7 @@ struct File {
 #[derive(Default)]
 struct Scope {
     full_name: String,
+    is_map_entry: bool,
     body: Body,
     /// The index of each nested message, and `None` for each enum.
     types: HashMap<String, Option<usize>>,
@@ -104,7 +105,8 @@ impl File {
         let branches =
             members.iter().filter(|it| union_name(&it.schema).is_some()).flat_map(|it| it.schema.fields());
         let numbers = members.iter().chain(branches).filter_map(|member| tag(&member.schema)).collect();
-        let mut scope = Scope { full_name: full_name.to_owned(), numbers, ..Scope::default() };
+        let is_map_entry = matches!(schema.ty, Type::Map { .. });
+        let mut scope = Scope { full_name: full_name.to_owned(), is_map_entry, numbers, ..Scope::default() };
         let mut fields = Vec::new();
         for (position, member) in members.iter().enumerate() {
             let Some(name) = union_name(&member.schema) else {
@@ -145,7 +147,8 @@ impl File {
         }
         let may_wrap = branch.is_none() || item.parameter(names::WRAPPER) == Some("true");
         let (kind, type_name) = self.kind(scope, &name, item, may_wrap)?;
-        let is_optional = self.options.optional_for_nullables && member.schema.optional && branch.is_none();
+        let may_label = self.options.optional_for_nullables && branch.is_none() && !scope.is_map_entry;
+        let is_optional = may_label && member.schema.optional;
         let label = if is_repeated {
             "repeated "
         } else if is_optional {
