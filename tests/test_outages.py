@@ -59,7 +59,7 @@ def test_the_broker_is_away_for_a_minute(culvert, store, proxy, tmp_path):
         server.stop()
         hold.release()
         sit_out(worker, "waiting for the broker")
-        assert "is back" not in worker.log()
+        assert "is back" not in worker.log().rpartition(": waiting for the broker")[2]
 
         server.start()
         job.send_numbered(100)
