@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -22,6 +23,17 @@ KAFKA_ARTIFACTS = ["kafka_2.13", "connect-runtime", "connect-json", "connect-tra
 def minio() -> Path:
     """The MinIO server's executable."""
     return _conda_prefix("minio", "minio-server") / "bin" / "minio"
+
+
+def postgres() -> Path:
+    """The folder of PostgreSQL's programs. Root runs them as nobody, who may not be able to enter the checkout."""
+    parent = Path(tempfile.gettempdir(), "culvert-services") if os.geteuid() == 0 else SERVICES
+    return _conda_prefix("postgres", "postgresql=18", parent=parent) / "bin"
+
+
+def mysql() -> Path:
+    """The MySQL server's executable."""
+    return _conda_prefix("mysql", "mysql-server=9") / "bin" / "mysqld"
 
 
 def java() -> Path:
@@ -80,19 +92,19 @@ def _fetch_apicurio(folder: Path) -> None:
     archive.unlink()
 
 
-def _conda_prefix(name: str, *specs: str) -> Path:
+def _conda_prefix(name: str, *specs: str, parent: Path = SERVICES) -> Path:
     async def install(prefix: Path) -> None:
         packages = await rattler.solve(["conda-forge"], specs, virtual_packages=rattler.VirtualPackage.detect())
         await rattler.install(packages, prefix, show_progress=False)
 
-    return _installed(name, lambda prefix: asyncio.run(install(prefix)))
+    return _installed(name, lambda prefix: asyncio.run(install(prefix)), parent)
 
 
-def _installed(name: str, install: Callable[[Path], None]) -> Path:
+def _installed(name: str, install: Callable[[Path], None], parent: Path = SERVICES) -> Path:
     """A folder that `install` has filled. An interrupted installation starts again."""
-    folder = SERVICES / name
+    folder = parent / name
     folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(SERVICES / f"{name}.lock"):
+    with FileLock(parent / f"{name}.lock"):
         complete = folder / ".complete"
         if not complete.exists():
             print(f"Installing {name} into {folder}", file=sys.stderr)

@@ -2,11 +2,14 @@
 
 import os
 import secrets
+import signal
 import socket
 import subprocess
+import tempfile
 import urllib.request
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -31,8 +34,19 @@ def free_port() -> int:
             return port
 
 
+@contextmanager
+def servers_folder(parent: Path | None = None) -> Iterator[Path]:
+    """A temporary folder that a server can enter after it has given up root."""
+    with tempfile.TemporaryDirectory(prefix="culvert-servers-", dir=parent) as name:
+        Path(name).chmod(0o711)
+        yield Path(name)
+
+
 class Server(ABC):
     """Runs while its `with` block does, with its data and log in `folder`."""
+
+    user: int | None = None
+    crash_signal = signal.SIGKILL
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -50,7 +64,7 @@ class Server(ABC):
     def stop(self) -> None:
         """Ends the server at once, as a crash would."""
         if self._process:
-            self._process.kill()
+            self._process.send_signal(self.crash_signal)
             self._process.wait()
             self._process = None
 
@@ -64,7 +78,7 @@ class Server(ABC):
     def _launch(self, command: Sequence[str | Path], environment: Mapping[str, str]) -> None:
         with self.log_path.open("ab") as log:
             process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={**os.environ, **environment}
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={**os.environ, **environment}, user=self.user, cwd=self.folder
             )
         self._process = process
 

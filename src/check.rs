@@ -3,8 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use culvert_config::Severity;
 use culvert_kafka::{Topics, list_topics};
-use culvert_worker::Connector;
+use culvert_worker::{Connector, Work};
 use tokio::runtime::Handle;
 
 use crate::{Files, Status};
@@ -22,8 +23,9 @@ pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> 
             describe(connector)?;
             if let Some(runtime) = runtime {
                 try_broker(connector, &mut report)?;
-                for failure in connector.probe(&plan.resources(runtime)) {
-                    report.error(failure.at(&connector.origin))?;
+                for (severity, text) in connector.probe(&plan.resources(runtime)) {
+                    let text = format_args!("{}: {text}", connector.origin);
+                    if severity == Severity::Error { report.error(text)? } else { report.warning(text)? }
                 }
             }
         }
@@ -36,18 +38,23 @@ pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> 
     })
 }
 
-fn describe(Connector { name, topics, sink, .. }: &Connector) -> io::Result<()> {
-    let topic = match topics {
-        Topics::Named(names) => names.first(),
-        Topics::Matching(_) => None,
-    };
-    let sample = sink.sample(topic.map_or("some-topic", String::as_str));
-    writeln!(io::stdout(), "{name} writes objects such as {sample}")
+fn describe(Connector { name, work, .. }: &Connector) -> io::Result<()> {
+    match work {
+        Work::Source(source) => writeln!(io::stdout(), "{name} reads {}", source.connector.summary()),
+        Work::Sink(sink) => {
+            let topic = match &sink.topics {
+                Topics::Named(names) => names.first(),
+                Topics::Matching(_) => None,
+            };
+            let sample = sink.connector.sample(topic.map_or("some-topic", String::as_str));
+            writeln!(io::stdout(), "{name} writes {sample}")
+        }
+    }
 }
 
 fn try_broker(connector: &Connector, report: &mut Report) -> io::Result<()> {
-    let Connector { origin, topics, .. } = connector;
-    let client = connector.consumer(0, 0);
+    let Connector { origin, work, .. } = connector;
+    let client = connector.client();
     let existing = match list_topics(&client) {
         Ok(existing) => existing,
         Err(error) => {
@@ -56,6 +63,8 @@ fn try_broker(connector: &Connector, report: &mut Report) -> io::Result<()> {
                 .error(format_args!("{origin}: bootstrap.servers: no answer from {brokers}: {error}"));
         }
     };
+    let Work::Sink(sink) = work else { return Ok(()) };
+    let topics = &sink.topics;
     match topics {
         Topics::Named(names) => names.iter().filter(|name| !existing.contains(name)).try_for_each(|name| {
             report.warning(format_args!("{origin}: topics: `{name}` does not exist yet, or is hidden"))

@@ -44,7 +44,7 @@ enum Command {
     ///
     /// Reports every error and warning at once, and a sample object name for each connector.
     Check {
-        /// Also try the broker, the bucket and the schema registry; nothing is written
+        /// Also try the broker, the bucket, the database and the schema registry; nothing is written
         #[arg(long)]
         connect: bool,
         #[command(flatten)]

@@ -3,7 +3,8 @@
 use culvert_connector::Plugins;
 
 pub static ALL: Plugins = Plugins {
-    sinks: &[&culvert_objects::S3_SINK],
+    sinks: &[&culvert_objects::S3_SINK, &culvert_sql::CONFLUENT_SINK, &culvert_sql::AIVEN_SINK],
+    sources: &[&culvert_sql::CONFLUENT_SOURCE, &culvert_sql::AIVEN_SOURCE],
     converters: &[
         &culvert_convert::bytes::PLUGIN,
         &culvert_convert::string::PLUGIN,

@@ -28,6 +28,9 @@ fn page() -> Result<String, fmt::Error> {
         ("Worker file, under `config.providers.<name>.`", PROVIDER_KEYS),
         ("Worker or connector file", keys::CONVERTERS),
         ("Connector file", keys::CONNECTOR),
+        ("Connector file of a sink", keys::SINK),
+        ("Connector file of a source", keys::SOURCE),
+        ("Connector file of a source, under `topic.creation.<group>.`", keys::CREATION_GROUP),
         ("Connector file, under `transforms.<alias>.`", keys::TRANSFORM),
         ("Connector file, under `predicates.<alias>.`", keys::PREDICATE),
     ];
@@ -35,7 +38,8 @@ fn page() -> Result<String, fmt::Error> {
         writeln!(page, "\n## {title}")?;
         write_table(&mut page, keys)?;
     }
-    write_plugins(&mut page, "Connectors", ALL.sinks)?;
+    write_plugins(&mut page, "Sinks", ALL.sinks)?;
+    write_plugins(&mut page, "Sources", ALL.sources)?;
     write_plugins(&mut page, "Converters", ALL.converters)?;
     write_plugins(&mut page, "Transforms", ALL.transforms)?;
     write_plugins(&mut page, "Predicates", ALL.predicates)?;

@@ -1,8 +1,7 @@
-"""One broker and one store for the whole run, and the fixtures that give each test its own corner of them."""
+"""One of each server for the whole run, and the fixtures that give each test its own corner of them."""
 
 import os
 import signal
-import tempfile
 from contextlib import ExitStack
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -11,10 +10,12 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from harness.database_servers import MysqlServer, PostgresServer  # noqa: E402
+from harness.databases import Mysql, Postgres, Sqlite  # noqa: E402
 from harness.kafka import Kafka  # noqa: E402
 from harness.provision import ROOT  # noqa: E402
 from harness.registry import demand_registry, registry_on_demand  # noqa: E402
-from harness.servers import MinioServer  # noqa: E402
+from harness.servers import MinioServer, servers_folder  # noqa: E402
 from harness.store import Store  # noqa: E402
 from support.broker import small_broker  # noqa: E402
 from support.culvert import Culvert  # noqa: E402
@@ -32,10 +33,12 @@ def addresses(config):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         servers = ExitStack()
         config.add_cleanup(servers.close)
-        folder = Path(servers.enter_context(tempfile.TemporaryDirectory(prefix="culvert-servers-")))
+        folder = servers.enter_context(servers_folder())
         config.stash[ADDRESSES] = {
             "kafka": servers.enter_context(small_broker(folder / "kafka")).bootstrap,
             "store": servers.enter_context(MinioServer(folder / "minio")).endpoint,
+            "postgres": servers.enter_context(PostgresServer(folder / "postgres", ["fsync=off"])).port,
+            "mysql": servers.enter_context(MysqlServer(folder / "mysql", ["innodb-flush-log-at-trx-commit=2"])).port,
             "registry": servers.enter_context(registry_on_demand(folder / "registry")),
         }
     return config.stash[ADDRESSES]
@@ -84,3 +87,36 @@ def new_job(kafka, store):
 def proxy(store):
     with S3Proxy(store.endpoint) as proxy:
         yield proxy
+
+
+@pytest.fixture
+def postgres(pytestconfig):
+    return Postgres(addresses(pytestconfig)["postgres"])
+
+
+@pytest.fixture
+def mysql(pytestconfig):
+    return Mysql(addresses(pytestconfig)["mysql"])
+
+
+@pytest.fixture
+def sqlite(tmp_path):
+    return Sqlite(tmp_path)
+
+
+@pytest.fixture(params=["postgres", "mysql", "sqlite"])
+def database(request):
+    """One suite tests every dialect."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["postgres", "mysql"])
+def served_database(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def own_folder():
+    """For servers that a test starts for itself."""
+    with servers_folder() as folder:
+        yield folder

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs
 import pytest
 from cryptography.x509 import DNSName
 
-from support.certificates import Identity
+from support.certificates import Identity, as_jks
 from support.convert import AVRO_CONVERTER, Refused, read
 from support.loopback import LoopbackServer, Reply
 from support.manual import example_settings
@@ -180,6 +180,8 @@ def test_a_client_certificate_from_each_kind_of_store(authority, save):
             SSL + "keystore.location": save("own.p12", client.keystore(SECRET)),
         }
         assert numbers(stores) == [7]
+        old = {SSL + f"{side}store.location": as_jks(stores[SSL + f"{side}store.location"], SECRET) for side in ("trust", "key")}
+        assert numbers(stores | old) == [7]
         pem = save("own.pem", client.key_pem() + client.certificate_pem())
         assert numbers(stores | {SSL + "keystore.location": pem}) == [7]
         inline = {
@@ -199,7 +201,7 @@ def test_a_client_certificate_from_each_kind_of_store(authority, save):
 def test_security_settings_that_cannot_be_honoured_are_errors(save):
     with IntRegistry() as registry:
         for settings, words in [
-            ({SSL + "truststore.location": save("old.jks", b"\xfe\xed\xfe\xed")}, "keytool -importkeystore"),
+            ({SSL + "truststore.location": save("old.jks", b"\xfe\xed\xfe\xed")}, "the file is damaged"),
             ({SSL + "cipher.suites": "any"}, "not supported"),
             ({"bearer.auth.credentials.source": "CUSTOM"}, "use one of STATIC_TOKEN, OAUTHBEARER"),
             ({"basic.auth.credentials.source": "USER_INFO", "basic.auth.user.info": SECRET}, "write user:password"),

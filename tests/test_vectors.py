@@ -5,7 +5,7 @@ import pytest
 from support import vectors
 from support.tables import FixedRegistry
 
-CASES = vectors.cases()
+CASES = vectors.cases("object-text", "object-typed", "transforms")
 assert CASES, "pytest would skip an empty list of cases"
 
 

@@ -1,5 +1,6 @@
 """A certificate authority for one test."""
 
+import subprocess
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
@@ -8,6 +9,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import pkcs12
+
+from harness import provision
 
 LOOPBACK = x509.IPAddress(ip_address("127.0.0.1"))
 
@@ -41,6 +44,10 @@ class Identity:
         form = serialization.PrivateFormat.PKCS8
         return self.key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption())
 
+    def key_der(self):
+        form = serialization.PrivateFormat.PKCS8
+        return self.key.private_bytes(serialization.Encoding.DER, form, serialization.NoEncryption())
+
     def keystore(self, password):
         encryption = serialization.BestAvailableEncryption(password.encode())
         return pkcs12.serialize_key_and_certificates(b"own", self.key, self.certificate, None, encryption)
@@ -48,3 +55,13 @@ class Identity:
     def truststore(self, password):
         encryption = serialization.BestAvailableEncryption(password.encode())
         return pkcs12.serialize_java_truststore([pkcs12.PKCS12Certificate(self.certificate, b"ca")], encryption)
+
+
+def as_jks(store, password, key_password=None):
+    """The path of a copy of a PKCS12 file, which Java has converted."""
+    keytool, copy = provision.java().resolve().with_name("keytool"), f"{store}.jks"
+    source = ["-srckeystore", store, "-srcstorepass", password]
+    target = ["-destkeystore", copy, "-deststoretype", "JKS", "-deststorepass", password]
+    key = ["-srcalias", "own", "-destkeypass", key_password] if key_password else []
+    subprocess.run([keytool, "-importkeystore", *source, *target, *key], capture_output=True, check=True)
+    return copy

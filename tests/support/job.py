@@ -32,8 +32,34 @@ def noise(size, seed):
     return base64.b64encode(random.Random(seed).randbytes(size))[:size]
 
 
+class Sink:
+    """What every sink has: a `name`, `settings`, and the `records` that its `producer` has sent to `kafka`."""
+
+    @property
+    def group(self):
+        return self.settings.get("consumer.override.group.id", f"connect-{self.name}")
+
+    def send(self, records):
+        records = list(records)
+        self.kafka.produce(records, self.producer)
+        self.records += records
+
+    def committed(self):
+        return self.kafka.committed(self.group)
+
+    def commit_metadata(self):
+        """Of each partition that has a commit."""
+        return [commit.metadata for commit in self.kafka.commits(self.group)]
+
+    def drained(self):
+        return self.committed() == len(self.records)
+
+    def wait_until_drained(self, worker):
+        worker.wait_until(self.drained, f"{len(self.records)} committed records")
+
+
 @dataclass
-class Job:
+class Job(Sink):
     """`name` names the connector and its bucket. A setting of None removes that key."""
 
     kafka: Kafka
@@ -64,15 +90,6 @@ class Job:
         merged = {"name": self.name} | self.store.sink_config(self.name) | self.settings
         return {key: value for key, value in merged.items() if value is not None}
 
-    @property
-    def group(self):
-        return self.settings.get("consumer.override.group.id", f"connect-{self.name}")
-
-    def send(self, records):
-        records = list(records)
-        self.kafka.produce(records, self.producer)
-        self.records += records
-
     def send_numbered(self, count):
         """Sends small, distinct records to the partitions in turn."""
         numbers = range(len(self.records), len(self.records) + count)
@@ -81,19 +98,6 @@ class Job:
     def send_multipart(self):
         """Sends one record so large that its object has three parts, wherever the cuts fall."""
         self.send([Record(self.topic, noise(2 * PART_BYTES + 1000, seed=len(self.records)))])
-
-    def committed(self):
-        return self.kafka.committed(self.group)
-
-    def commit_metadata(self):
-        """Of each partition that has a commit."""
-        return [commit.metadata for commit in self.kafka.commits(self.group)]
-
-    def drained(self):
-        return self.committed() == len(self.records)
-
-    def wait_until_drained(self, worker):
-        worker.wait_until(self.drained, f"{len(self.records)} committed records")
 
     def objects(self):
         """Each object's plain bytes, by name."""

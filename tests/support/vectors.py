@@ -20,10 +20,9 @@ from support.tables import parquet_file
 FOLDER = Path(__file__).parent.parent / "vectors"
 
 
-def cases():
-    """Every case of every file, by `file: name`."""
-    files = sorted(FOLDER.glob("*.json"))
-    return {f"{file.stem}: {case['name']}": case for file in files for case in json.loads(file.read_bytes())}
+def cases(*files):
+    """Every case of these files, by `file: name`."""
+    return {f"{file}: {it['name']}": it for file in files for it in json.loads((FOLDER / f"{file}.json").read_bytes())}
 
 
 def prepare(case, kafka, store, registry_url):
@@ -32,7 +31,7 @@ def prepare(case, kafka, store, registry_url):
     job = Job(kafka, store, prefix, {key: value.replace("@", prefix) for key, value in case["config"].items()})
     if "schemas" in case:
         job.settings |= {f"{side}.converter.schema.registry.url": registry_url for side in ("key", "value")}
-    records = [_record(record, prefix) for record in case["records"]]
+    records = [to_record(record, prefix) for record in case["records"]]
     for topic in {record.topic for record in records}:
         kafka.create_topic(topic, 1 + max(record.partition for record in records))
     job.send(records)
@@ -87,7 +86,7 @@ def _as_json(rows):
     return json.loads(json.dumps(rows, default=spell), parse_constant=str)
 
 
-def _record(record, prefix):
+def to_record(record, prefix):
     return Record(
         record["topic"].replace("@", prefix),
         _to_bytes(record["value"]),

@@ -77,3 +77,19 @@ macro_rules! keys {
         $visibility const $table: &[$crate::Key] = &[$($row),*];
     };
 }
+
+/// One table with the rows of several, as a constant.
+#[macro_export]
+macro_rules! joined_keys {
+    ($($table:expr),+ $(,)?) => {
+        &{
+            let mut all = [$crate::Key::new("", $crate::Kind::Ignored); 0 $(+ $table.len())+];
+            let _rest = all.as_mut_slice();
+            $(
+                let (rows, _rest) = _rest.split_at_mut($table.len());
+                rows.copy_from_slice($table);
+            )+
+            all
+        }
+    };
+}

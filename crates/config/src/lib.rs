@@ -7,6 +7,7 @@
 mod file;
 mod finding;
 mod key;
+mod pattern;
 mod provider;
 mod section;
 mod settings;
@@ -14,6 +15,7 @@ mod settings;
 pub use file::{ConnectorFile, load_connector, load_properties};
 pub use finding::{Finding, Severity, nearest};
 pub use key::{Key, Kind};
+pub use pattern::whole_match;
 pub use provider::{PROVIDER_KEYS, Providers};
 pub use section::{Config, Section, class_matches, simple_name};
 pub use settings::Settings;

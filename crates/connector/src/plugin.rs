@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use culvert_config::{Key, Section, class_matches, nearest, simple_name};
 
-use crate::{ConverterPlugin, PredicatePlugin, SinkPlugin, TransformPlugin};
+use crate::{ConverterPlugin, PredicatePlugin, SinkPlugin, SourcePlugin, TransformPlugin};
 
 /// A replacement for one Java class.
 pub struct Plugin<Configure> {
@@ -19,9 +19,16 @@ impl<Configure> Plugin<Configure> {
     /// The plug-in whose class `key` names. An unknown class is reported, with those that exist.
     pub fn select(plugins: &[&'static Self], section: &Section<'_>, key: &Key) -> Option<&'static Self> {
         section.parse(key, |written| {
-            let found = plugins.iter().copied().find(|plugin| class_matches(plugin.class, written));
-            found.ok_or_else(|| unsupported(written, plugins.iter().map(|plugin| plugin.class)))
+            Self::find(plugins, written).ok_or_else(|| unsupported(written, Self::classes(plugins)))
         })
+    }
+
+    fn find(plugins: &[&'static Self], written: &str) -> Option<&'static Self> {
+        plugins.iter().copied().find(|plugin| class_matches(plugin.class, written))
+    }
+
+    fn classes(plugins: &[&'static Self]) -> impl Iterator<Item = &'static str> + Clone {
+        plugins.iter().map(|plugin| plugin.class)
     }
 }
 
@@ -37,14 +44,37 @@ fn unsupported(written: &str, mut classes: impl Iterator<Item = &'static str> + 
 
 /// Every plug-in of a binary.
 pub struct Plugins {
-    /// The choices for `connector.class`.
+    /// The sinks among the choices for `connector.class`.
     pub sinks: &'static [&'static SinkPlugin],
+    /// The sources among them.
+    pub sources: &'static [&'static SourcePlugin],
     /// The choices for `key.converter`, `value.converter` and `header.converter`.
     pub converters: &'static [&'static ConverterPlugin],
     /// The choices for `transforms.<alias>.type`.
     pub transforms: &'static [&'static TransformPlugin],
     /// The choices for `predicates.<alias>.type`.
     pub predicates: &'static [&'static PredicatePlugin],
+}
+
+/// A connector's class.
+#[derive(Clone, Copy)]
+pub enum ConnectorPlugin {
+    /// It reads Kafka.
+    Sink(&'static SinkPlugin),
+    /// It writes to Kafka.
+    Source(&'static SourcePlugin),
+}
+
+impl Plugins {
+    /// [`Plugin::select`], among the sinks and the sources.
+    pub fn connector(&self, section: &Section<'_>, key: &Key) -> Option<ConnectorPlugin> {
+        section.parse(key, |written| {
+            let sink = Plugin::find(self.sinks, written).map(ConnectorPlugin::Sink);
+            let found = sink.or_else(|| Plugin::find(self.sources, written).map(ConnectorPlugin::Source));
+            let classes = Plugin::classes(self.sinks).chain(Plugin::classes(self.sources));
+            found.ok_or_else(|| unsupported(written, classes))
+        })
+    }
 }
 
 /// Makes an instance for each task, so that caches need no locks.

@@ -29,7 +29,7 @@ pub struct Resources {
 
 /// A configured sink.
 pub trait SinkConnector: Send + Sync {
-    /// Where the first record of `topic` would go, for `check` to show.
+    /// What becomes of `topic`, for `check` to show. It completes "the connector writes …".
     fn sample(&self, topic: &str) -> String;
 
     /// The memory that a task needs, whatever its share is.
@@ -64,13 +64,19 @@ pub enum Room {
 
 /// Gathers records into a *cut*, and makes the cut visible only when told to.
 ///
-/// The same records, [`CutStart::time`] and config must give the same output, and publishing it
-/// twice must equal publishing it once: that is how a replay repairs a crash. No call blocks for
-/// longer than its `patience`, since the caller has a consumer group to attend to.
+/// Unless the sink is [`Transactional`], the same records, [`CutStart::time`] and config must give
+/// the same output, and publishing it twice must equal publishing it once: that is how a replay
+/// repairs a crash. No call blocks for longer than its `patience`, since the caller has a consumer
+/// group to attend to.
 ///
-/// A task waits out outages by itself. A [`Failure::Outage`] from `room` or `publish` says that
-/// the cut is beyond repair, and must be discarded and read again.
+/// A task waits out outages by itself. A [`Failure::Outage`] from any call but `put` says that the
+/// cut is beyond repair, and must be discarded and read again.
 pub trait SinkTask {
+    /// The same task, if its cuts are transactions.
+    fn transactional(&mut self) -> Option<&mut dyn Transactional> {
+        None
+    }
+
     /// Whether [`Record::headers`] is read at all.
     fn reads_headers(&self) -> bool;
 
@@ -94,4 +100,32 @@ pub trait SinkTask {
 
     /// Drops the open cut, however far it has come.
     fn discard(&mut self);
+}
+
+/// A sink whose cut is a transaction, which [`SinkTask::publish`] commits. It is never replayed.
+/// To store each record once, it keeps the partitions' offsets in that same transaction.
+///
+/// A call that is pending is repeated with the same arguments, unless the cut is discarded.
+pub trait Transactional {
+    /// Comes before the first cut, and after each that was discarded. For each topic and partition,
+    /// it gives the offset to go on from, or `None` for the group's.
+    fn resume(
+        &mut self,
+        partitions: &[(&str, i32)],
+        patience: Duration,
+    ) -> Poll<Result<Vec<Option<i64>>, Failure>>;
+
+    /// Does all but commit. `ends` has the offset after the cut for each partition that is part of
+    /// it, by its index in the last `resume`. The records that it returns are left out of the cut.
+    fn prepare(&mut self, ends: &[(usize, i64)], patience: Duration)
+    -> Poll<Result<Vec<Rejection>, Failure>>;
+}
+
+/// A record that was put, but that the destination has refused.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rejection {
+    /// How many records the cut took before it.
+    pub index: usize,
+    /// The cause and the likely fix.
+    pub cause: String,
 }

@@ -1,5 +1,6 @@
 //! Topics, as a client outside any group sees them.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
@@ -22,18 +23,26 @@ pub fn list_topics(properties: &Properties) -> Result<Vec<String>, Error> {
     topic_names(connect(properties)?.inner(), METADATA_PATIENCE)
 }
 
+/// What a topic is created with. A count of -1 stands for the broker's default.
+#[derive(Clone, Default)]
+pub struct TopicLayout {
+    /// The number of partitions.
+    pub partitions: i32,
+    /// The replication factor.
+    pub replicas: i32,
+    /// Settings such as `cleanup.policy`.
+    pub settings: BTreeMap<String, String>,
+}
+
 /// Creates a topic unless it exists, in which case no permission to create is needed.
-pub fn ensure_topic(
-    properties: &Properties,
-    name: &str,
-    partitions: i32,
-    replicas: i32,
-) -> Result<(), Error> {
+pub fn ensure_topic(properties: &Properties, name: &str, layout: &TopicLayout) -> Result<(), Error> {
+    let TopicLayout { partitions, replicas, ref settings } = *layout;
     let admin = connect(properties)?;
     if topic_names(admin.inner(), METADATA_PATIENCE)?.iter().any(|topic| topic == name) {
         return Ok(());
     }
     let topic = NewTopic::new(name, partitions, TopicReplication::Fixed(replicas));
+    let topic = settings.iter().fold(topic, |topic, (key, value)| topic.set(key, value));
     let options = AdminOptions::new().request_timeout(Some(METADATA_PATIENCE));
     match pollster::block_on(admin.create_topics([&topic], &options))?.pop() {
         Some(Err((_, code))) if code != Code::TopicAlreadyExists => Err(Error::new(

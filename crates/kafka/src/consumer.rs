@@ -145,14 +145,15 @@ impl Consumer {
         outcome.map_err(|error| Error::Fatal(format!("cannot take on the group's assignment: {error}")))
     }
 
-    /// Goes back to the group's checkpoints, and returns them by slot. A partition without one goes
-    /// back to the first record that was read from it.
-    pub fn rewind(&mut self) -> Result<Vec<Option<Checkpoint>>, Error> {
+    /// Returns the group's checkpoints, by slot. Each partition goes to its offset in `starts`, or else
+    /// back to its checkpoint, or else to the first record that was read from it.
+    pub fn rewind(&mut self, starts: &[Option<i64>]) -> Result<Vec<Option<Checkpoint>>, Error> {
         self.batch.clear();
         let checkpoints = self.checkpoints()?;
         for (slot, checkpoint) in checkpoints.iter().enumerate() {
             let Reading { first_offset, moved, parked } = self.readings[slot];
-            if moved && let Some(offset) = checkpoint.as_ref().map(|it| it.offset).or(first_offset) {
+            let back = checkpoint.as_ref().map(|it| it.offset).or(first_offset).filter(|_| moved);
+            if let Some(offset) = starts[slot].or(back) {
                 let Partition { topic, number } = &self.partitions[slot];
                 self.client.seek(topic, *number, Offset::Offset(offset), REQUEST_PATIENCE)?;
             }

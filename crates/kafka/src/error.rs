@@ -30,6 +30,9 @@ impl Error {
             Code::InvalidTopic | Code::InvalidGroupId => "check the name",
             Code::MessageSizeTooLarge => "raise `max.request.size`, and the topic's `max.message.bytes`",
             Code::InvalidReplicationFactor => "set the replication factor to at most the number of brokers",
+            Code::InvalidConfig | Code::InvalidPartitions | Code::InvalidArgument => {
+                "check the topic's settings"
+            }
             Code::PolicyViolation => "create the topic as the cluster's policy asks",
             Code::InvalidTimestamp => "widen the topic's `message.timestamp.before.max.ms`",
             Code::InvalidRecord => "a compacted topic takes no record without a key",

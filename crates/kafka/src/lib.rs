@@ -12,7 +12,7 @@ mod producer;
 mod properties;
 mod subscription;
 
-pub use admin::{ensure_topic, is_topic_name, list_topics};
+pub use admin::{TopicLayout, ensure_topic, is_topic_name, list_topics};
 pub use batch::Delivery;
 pub use consumer::{Checkpoint, Consumer, Partition};
 pub use error::Error;

@@ -11,6 +11,8 @@ use rdkafka::{ClientContext, Message as _};
 use crate::{Error, Properties};
 
 const QUEUE_KIB: &str = "queue.buffering.max.kbytes";
+/// The most that the protocol adds to a record, or to a header.
+const FRAMING_BYTES: usize = 36;
 /// The `rdkafka` crate sits out the whole of a wait, even if all has been delivered meanwhile.
 const FLUSH_SLICE: Duration = Duration::from_millis(2);
 
@@ -39,7 +41,10 @@ impl Outgoing<'_> {
 }
 
 /// Sends records, and tells when the broker has them all.
-pub struct Producer(BaseProducer<FirstFailure>);
+pub struct Producer {
+    client: BaseProducer<FirstFailure>,
+    largest_bytes: usize,
+}
 
 #[derive(Default)]
 struct FirstFailure(Mutex<Option<Error>>);
@@ -49,11 +54,17 @@ impl Producer {
     pub fn new(properties: &Properties) -> Result<Self, Error> {
         let number = |key| properties.get(key).and_then(|value| value.parse::<usize>().ok());
         let mut config = properties.config();
+        let largest_bytes = number("message.max.bytes").unwrap_or(usize::MAX);
         // A record that is larger than the queue would wait for room for ever.
         if let Some((largest, queue)) = number("message.max.bytes").zip(number(QUEUE_KIB)) {
             config.set(QUEUE_KIB, queue.max(largest.div_ceil(1024)).to_string());
         }
-        Ok(Self(config.create_with_context(FirstFailure::default())?))
+        Ok(Self { client: config.create_with_context(FirstFailure::default())?, largest_bytes })
+    }
+
+    /// Whether a refusal by [`Self::send`] is down to the record's size.
+    pub fn is_too_large(&self, outgoing: &Outgoing<'_>) -> bool {
+        outgoing.size() + FRAMING_BYTES * (1 + outgoing.headers.len()) > self.largest_bytes
     }
 
     /// Queues a record. It is pending, and not queued, if there was no room within `patience`.
@@ -63,10 +74,10 @@ impl Producer {
             |all: OwnedHeaders, &(key, value): &(&str, Option<&[u8]>)| all.insert(Header { key, value });
         let headers = (!headers.is_empty()).then(|| headers.iter().fold(OwnedHeaders::new(), add));
         let record = BaseRecord { key, payload: value, timestamp, headers, ..BaseRecord::to(topic) };
-        match self.0.send(record) {
+        match self.client.send(record) {
             Ok(()) => Poll::Ready(Ok(())),
             Err((KafkaError::MessageProduction(Code::QueueFull), _)) => {
-                self.0.poll(patience);
+                self.client.poll(patience);
                 Poll::Pending
             }
             Err((error, _)) => Poll::Ready(Err(unwritten(&error, topic))),
@@ -76,13 +87,13 @@ impl Producer {
     /// Waits for the outcome of everything queued since the last flush, and returns the first failure.
     pub fn flush(&self, patience: Duration) -> Poll<Result<(), Error>> {
         let started = Instant::now();
-        while self.0.flush(FLUSH_SLICE).is_err() {
+        while self.client.flush(FLUSH_SLICE).is_err() {
             if started.elapsed() >= patience {
                 return Poll::Pending;
             }
         }
         Poll::Ready(
-            self.0.context().0.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err),
+            self.client.context().0.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err),
         )
     }
 }

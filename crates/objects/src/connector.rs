@@ -63,7 +63,7 @@ fn warn_of_unmarked_gzip(file: &Section<'_>) {
 
 impl SinkConnector for ObjectSink {
     fn sample(&self, topic: &str) -> String {
-        format!("{}/{}", self.destination, self.naming.sample(topic))
+        format!("objects such as {}/{}", self.destination, self.naming.sample(topic))
     }
 
     fn least_memory_bytes(&self) -> usize {

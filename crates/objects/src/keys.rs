@@ -1,19 +1,10 @@
 use culvert_config::Kind::{Boolean, Choice, Ignored, Integer, List, Secret, Text};
-use culvert_config::{Key, Kind, keys};
+use culvert_config::{Key, Kind, joined_keys, keys};
 
 const TIME_SOURCES: Kind = Choice(&["WALLCLOCK", "EVENT"]);
 
 /// These keys, and those of the Parquet and Avro formats.
-pub(crate) const WITH_FORMATS: &[Key] = &{
-    const TABLES: [&[Key]; 3] = [KEYS, culvert_tabular::KEYS, culvert_avro::KEYS];
-    let mut all = [BUCKET; TABLES[0].len() + TABLES[1].len() + TABLES[2].len()];
-    let (own, rest) = all.split_at_mut(TABLES[0].len());
-    let (files, mapping) = rest.split_at_mut(TABLES[1].len());
-    own.copy_from_slice(TABLES[0]);
-    files.copy_from_slice(TABLES[1]);
-    mapping.copy_from_slice(TABLES[2]);
-    all
-};
+pub(crate) const WITH_FORMATS: &[Key] = joined_keys![KEYS, culvert_tabular::KEYS, culvert_avro::KEYS];
 
 keys! {
     pub(crate) KEYS;

@@ -58,9 +58,9 @@ pub struct Header<'a> {
 pub struct Record<'a> {
     /// The topic.
     pub topic: &'a str,
-    /// The partition.
+    /// The partition; negative until a source's record has been sent.
     pub partition: i32,
-    /// The offset.
+    /// The offset, likewise.
     pub offset: i64,
     /// Milliseconds since the epoch.
     pub timestamp: Option<i64>,
@@ -70,4 +70,12 @@ pub struct Record<'a> {
     pub value: Datum<'a>,
     /// The headers, in order.
     pub headers: &'a [Header<'a>],
+}
+
+impl<'a> Record<'a> {
+    /// A source's record, which has nothing but a value and no place in its topic yet.
+    #[inline]
+    pub const fn unsent(topic: &'a str, value: Datum<'a>) -> Self {
+        Self { topic, partition: -1, offset: -1, timestamp: None, key: Datum::NULL, value, headers: &[] }
+    }
 }

@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
-use culvert_config::{Section, Severity};
-use culvert_connector::{Failure, Plugins, Resources, SinkConnector, SinkPlugin};
+use culvert_config::{Section, Severity, whole_match};
+use culvert_connector::{
+    ConnectorPlugin, Failure, Plugins, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,
+};
 use culvert_kafka::{Properties, Topics, is_topic_name};
-use fancy_regex::Regex;
 
+use crate::clients::Clients;
 use crate::errors::ErrorPolicy;
 use crate::keys;
 use crate::pipeline::PipelinePlan;
 use crate::settings::WorkerSettings;
+use crate::source::TopicCreation;
 
 /// A connector that is ready to run.
 #[derive(Clone)]
@@ -19,16 +22,39 @@ pub struct Connector {
     pub name: String,
     /// The file that describes it.
     pub origin: String,
-    /// What it reads.
-    pub topics: Topics,
-    /// Where it writes.
-    pub sink: Arc<dyn SinkConnector>,
+    /// Which way its records go.
+    pub work: Work,
     /// How many tasks it runs; none if its file asks for it to be paused or stopped.
     pub tasks: usize,
     pub(crate) pipeline: PipelinePlan,
     pub(crate) errors: ErrorPolicy,
-    /// The worker's consumer properties, and the connector's on top.
-    pub(crate) consumer: Properties,
+    pub(crate) clients: Clients,
+}
+
+/// What a connector's tasks do.
+#[derive(Clone)]
+pub enum Work {
+    /// They read Kafka.
+    Sink(Sink),
+    /// They write to Kafka.
+    Source(Source),
+}
+
+/// A sink with its topics.
+#[derive(Clone)]
+pub struct Sink {
+    /// What it reads.
+    pub topics: Topics,
+    /// Where it writes.
+    pub connector: Arc<dyn SinkConnector>,
+}
+
+/// A source with the rules for its topics.
+#[derive(Clone)]
+pub struct Source {
+    /// What it reads.
+    pub connector: Arc<dyn SourceConnector>,
+    pub(crate) topics: TopicCreation,
 }
 
 impl Connector {
@@ -37,46 +63,117 @@ impl Connector {
         file.declare(keys::CONNECTOR);
         let pipeline = PipelinePlan::read(file, &worker.converters, plugins);
         let clients = worker.clients.overridden(file);
-        let (name, tasks, topics) = (file.text(&keys::NAME), file.integer(&keys::TASKS), topics(file));
-        let errors = ErrorPolicy::read(file, topics.as_ref(), &clients);
-        let Some(plugin) = SinkPlugin::select(plugins.sinks, file, &keys::CLASS) else {
-            // Without the class there is no telling which of the other keys are misspelt.
-            file.claim_all();
-            return None;
-        };
-        file.declare(plugin.keys);
+        let (name, tasks) = (file.text(&keys::NAME), file.integer::<usize>(&keys::TASKS));
+        let mut errors = ErrorPolicy::read(file);
+        let work = match plugins.connector(file, &keys::CLASS) {
+            Some(ConnectorPlugin::Sink(plugin)) => {
+                Sink::read(file, plugin, &clients, &mut errors).map(Work::Sink)
+            }
+            Some(ConnectorPlugin::Source(plugin)) => Source::read(file, plugin, worker).map(Work::Source),
+            None => {
+                // Without the class there is no telling which of the other keys are misspelt.
+                file.claim_all();
+                None
+            }
+        }?;
         let connector = Self {
-            sink: (plugin.configure)(file)?,
             name: name?.to_owned(),
             origin: file.origin().to_owned(),
-            topics: topics?,
-            tasks,
+            tasks: match &work {
+                Work::Sink(_) => tasks,
+                Work::Source(source) => tasks.min(source.connector.most_tasks()),
+            },
+            work,
             pipeline: pipeline?,
             errors,
-            consumer: clients.consumer,
+            clients,
         };
-        if let Err(conflict) = connector.consumer(0, 0).validate_consumer() {
-            file.report(Severity::Error, "consumer.override", conflict);
+        let (prefix, validity) = match connector.work {
+            Work::Sink(_) => ("consumer.override", connector.consumer(0, 0).validate_consumer()),
+            Work::Source(_) => ("producer.override", connector.producer(0).validate_producer()),
+        };
+        if let Err(conflict) = validity {
+            file.report(Severity::Error, prefix, conflict);
         }
         Some(connector)
     }
 
-    /// Tries the services of its converters and its sink, and writes nothing.
-    pub fn probe(&self, resources: &Resources) -> Vec<Failure> {
-        self.pipeline.probe().chain(self.sink.probe(resources).err()).collect()
+    /// Tries its own service and those of its converters, and writes nothing.
+    pub fn probe(&self, resources: &Resources) -> Vec<(Severity, String)> {
+        let outcome = match &self.work {
+            Work::Sink(sink) => sink.connector.probe(resources).map(|()| Vec::new()),
+            Work::Source(source) => source.connector.probe(),
+        };
+        let error = |failure: Failure| (Severity::Error, failure.to_string());
+        let mut findings: Vec<_> = self.pipeline.probe().map(error).collect();
+        match outcome {
+            Ok(warnings) => findings.extend(warnings.into_iter().map(|text| (Severity::Warning, text))),
+            Err(failure) => findings.push(error(failure)),
+        }
+        findings
     }
 
-    /// The properties of one task's consumer.
-    pub fn consumer(&self, task: usize, memory_bytes: usize) -> Properties {
+    /// The properties of the client that carries its records.
+    pub fn client(&self) -> Properties {
+        match self.work {
+            Work::Sink(_) => self.consumer(0, 0),
+            Work::Source(_) => self.producer(0),
+        }
+    }
+
+    pub(crate) fn consumer(&self, task: usize, memory_bytes: usize) -> Properties {
         let properties = Properties::consumer(memory_bytes)
             .with("group.id", format!("connect-{}", self.name))
             .with("client.id", format!("connector-consumer-{}-{task}", self.name))
-            .merged(&self.consumer);
+            .merged(&self.clients.consumer);
         // Java gives every task the same id, so that they fence each other.
-        match self.consumer.get("group.instance.id") {
+        match self.clients.consumer.get("group.instance.id") {
             Some(id) if task > 0 => properties.with("group.instance.id", format!("{id}-{task}")),
             _ => properties,
         }
+    }
+
+    pub(crate) fn producer(&self, task: usize) -> Properties {
+        Properties::producer()
+            .with("client.id", format!("connector-producer-{}-{task}", self.name))
+            .merged(&self.clients.producer)
+    }
+
+    pub(crate) fn admin(&self, task: usize) -> Properties {
+        Properties::default()
+            .with("client.id", format!("connector-adminclient-{}-{task}", self.name))
+            .merged(&self.clients.admin)
+    }
+}
+
+impl Sink {
+    fn read(
+        file: &Section<'_>,
+        plugin: &SinkPlugin,
+        clients: &Clients,
+        errors: &mut ErrorPolicy,
+    ) -> Option<Self> {
+        file.declare(keys::SINK);
+        file.declare(plugin.keys);
+        let topics = topics(file);
+        errors.read_dead_letters(file, topics.as_ref(), clients);
+        Some(Self { connector: (plugin.configure)(file)?, topics: topics? })
+    }
+}
+
+impl Source {
+    fn read(file: &Section<'_>, plugin: &SourcePlugin, worker: &WorkerSettings) -> Option<Self> {
+        file.declare(keys::SOURCE);
+        file.declare(plugin.keys);
+        if worker.offset_file.is_none() {
+            let fix = format_args!("a source needs `{}` in the worker file", keys::OFFSET_FILE.name);
+            file.error(&keys::CLASS, fix);
+        }
+        if file.choice(&keys::EXACTLY_ONCE) == "required" {
+            file.error(&keys::EXACTLY_ONCE, "a standalone worker's sources deliver at least once");
+        }
+        let topics = TopicCreation::read(file, worker.creates_topics);
+        Some(Self { connector: (plugin.configure)(file)?, topics })
     }
 }
 
@@ -85,10 +182,7 @@ fn topics(file: &Section<'_>) -> Option<Topics> {
     let has_pattern = file.text(&keys::TOPICS_REGEX).is_some_and(|pattern| !pattern.is_empty());
     let problem = match (names.iter().find(|name| !is_topic_name(name)), names.is_empty(), has_pattern) {
         (None, false, false) => return Some(Topics::Named(names.into_iter().map(str::to_owned).collect())),
-        (None, true, true) => {
-            let whole = |pattern| Regex::new(pattern).and_then(|_| Regex::new(&format!("^(?:{pattern})$")));
-            return file.parse(&keys::TOPICS_REGEX, whole).map(Topics::Matching);
-        }
+        (None, true, true) => return file.parse(&keys::TOPICS_REGEX, whole_match).map(Topics::Matching),
         (Some(name), ..) => {
             format!("`{name}` is not a topic's name; put commas between names, and use no quotes")
         }

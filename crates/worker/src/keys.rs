@@ -10,7 +10,8 @@ keys! {
     BOOTSTRAP_SERVERS = Key::new("bootstrap.servers", List).default("localhost:9092");
     /// Only `PLAINTEXT` is supported.
     SECURITY_PROTOCOL = Key::new("security.protocol", Text).default("PLAINTEXT");
-    /// How long a cut gathers records before it is published, from its first record.
+    /// How long a cut gathers records before it is published, from its first record. Also how often a busy source
+    /// stores its offsets.
     FLUSH_INTERVAL = Key::new("offset.flush.interval.ms", Integer(0, i64::MAX)).default("60000");
     /// How long a stop waits for a service that is down. A task that can make progress is always awaited.
     GRACE = Key::new("task.shutdown.graceful.timeout.ms", Integer(0, i64::MAX)).default("5000");
@@ -21,6 +22,10 @@ keys! {
         Key::new("connector.client.config.override.policy", Choice(&["All", "None", "Principal"])).default("All");
     /// If it is set, the worker stays up after all its connectors have failed. No REST API is served.
     LISTENERS = Key::new("listeners", List);
+    /// The file for the offsets of sources, in Java's format. Sinks keep theirs in Kafka.
+    OFFSET_FILE = Key::new("offset.storage.file.filename", Text);
+    /// Whether the `topic.creation.` keys of sources count.
+    CREATES_TOPICS = Key::new("topic.creation.enable", Boolean).default("true");
     /// Refused, since it asks for distributed mode.
     CONFIG_TOPIC = Key::new("config.storage.topic", Text);
     /// The memory for buffers, encoders and fetched records, shared equally by all tasks.
@@ -31,8 +36,6 @@ keys! {
     SPILL_BYTES = Key::new("culvert.spill.bytes", Integer(0, i64::MAX)).default("4294967296");
     /// A commit is retried for as long as it takes.
     FLUSH_TIMEOUT = Key::new("offset.flush.timeout.ms", Ignored);
-    /// Sinks keep their offsets in Kafka.
-    OFFSET_FILE = Key::new("offset.storage.file.filename", Ignored);
     /// Every plug-in is built in.
     PLUGIN_PATH = Key::new("plugin.path", Ignored);
     /// Every plug-in is built in.
@@ -57,20 +60,16 @@ keys! {
     NAME = Key::new("name", Text).required();
     /// The connector's class.
     CLASS = Key::new("connector.class", Text).required();
-    /// The number of tasks. Each has a thread, a consumer and its share of the partitions.
+    /// The number of tasks. Each has a thread, a Kafka client and its share of the partitions or tables.
     TASKS = Key::new("tasks.max", Integer(1, 1024)).default("1");
-    /// The topics to read. Set this or `topics.regex`.
-    TOPICS = Key::new("topics", List);
-    /// Reads every topic whose whole name matches, also those that appear later.
-    TOPICS_REGEX = Key::new("topics.regex", Text);
     /// The aliases of the transforms, in the order in which they run. Each is set up under `transforms.<alias>.`.
     TRANSFORMS = Key::new("transforms", List);
     /// The aliases of the predicates, each set up under `predicates.<alias>.`.
     PREDICATES = Key::new("predicates", List);
-    /// At a record that a converter, a transform or the output format cannot handle, `none` stops the task and
+    /// At a record that a converter, a transform or the connector cannot handle, `none` stops the task and
     /// `all` skips the record.
     TOLERANCE = Key::new("errors.tolerance", Choice(&["none", "all"])).default("none");
-    /// Logs each skipped record's place and cause. Otherwise each cut logs how many it has skipped.
+    /// Logs each skipped record's place and cause. Otherwise each commit logs how many were skipped.
     LOG = Key::new("errors.log.enable", Boolean).default("false");
     /// With `errors.log.enable`, also logs the first 1,024 bytes of the record's key and value.
     LOG_CONTENTS = Key::new("errors.log.include.messages", Boolean).default("false");
@@ -79,6 +78,19 @@ keys! {
     /// The longest wait between two attempts at a record while the schema registry is away. The first is 300 ms,
     /// and each is twice the last.
     RETRY_DELAY = Key::new("errors.retry.delay.max.ms", Integer(0, i64::MAX)).default("60000");
+    /// A connector never has more tasks than `tasks.max`.
+    TASKS_ENFORCE = Key::new("tasks.max.enforce", Ignored);
+    /// Providers are read once, at the start.
+    RELOAD = Key::new("config.action.reload", Ignored);
+}
+
+keys! {
+    /// The keys of every sink's file.
+    pub SINK;
+    /// The topics to read. Set this or `topics.regex`.
+    TOPICS = Key::new("topics", List);
+    /// Reads every topic whose whole name matches, also those that appear later.
+    TOPICS_REGEX = Key::new("topics.regex", Text);
     /// The topic that gets each record that fails, as Kafka held it. If it is missing, it is created with one
     /// partition.
     DEAD_LETTER_TOPIC = Key::new("errors.deadletterqueue.topic.name", Text);
@@ -87,10 +99,30 @@ keys! {
         Key::new("errors.deadletterqueue.topic.replication.factor", Integer(-1, 32767)).default("3");
     /// Adds the `__connect.errors.` headers, which say where a dead letter is from and why it failed.
     DEAD_LETTER_CONTEXT = Key::new("errors.deadletterqueue.context.headers.enable", Boolean).default("false");
-    /// A connector never has more tasks than `tasks.max`.
-    TASKS_ENFORCE = Key::new("tasks.max.enforce", Ignored);
-    /// Providers are read once, at the start.
-    RELOAD = Key::new("config.action.reload", Ignored);
+}
+
+keys! {
+    /// The keys of every source's file.
+    pub SOURCE;
+    /// The names of the groups of topics, each set up under `topic.creation.<group>.`. A missing topic is created as
+    /// the first group that takes it says, or else as the group `default` does. Without these keys, it is left to the
+    /// broker.
+    CREATION_GROUPS = Key::new("topic.creation.groups", List);
+    /// `required` is refused, since a source can repeat records after a kill.
+    EXACTLY_ONCE = Key::new("exactly.once.support", Choice(&["requested", "required"])).default("requested");
+}
+
+keys! {
+    /// The keys under `topic.creation.<group>.`. Any other is a setting of the topic, such as `cleanup.policy`.
+    pub CREATION_GROUP;
+    /// Required for `default`, whose keys the other groups inherit. -1 stands for the broker's default.
+    PARTITIONS = Key::new("partitions", Integer(-1, i32::MAX as i64));
+    /// Likewise.
+    REPLICAS = Key::new("replication.factor", Integer(-1, 32767));
+    /// The group takes a topic whose whole name matches one of these patterns.
+    INCLUDE = Key::new("include", List);
+    /// It does not if the name also matches one of these.
+    EXCLUDE = Key::new("exclude", List);
 }
 
 keys! {

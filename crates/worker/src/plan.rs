@@ -3,8 +3,9 @@ use std::path::{Path, PathBuf};
 use culvert_config::{Config, Finding, Severity, load_connector, load_properties};
 use culvert_connector::{Outages, Plugins, Resources};
 
+use crate::offsets::OffsetFile;
 use crate::settings::{WorkerSettings, with_providers};
-use crate::{Connector, keys};
+use crate::{Connector, Work, keys};
 
 /// A worker file and its connector files, read and checked.
 pub struct Plan {
@@ -35,6 +36,10 @@ impl Plan {
             }
         }
         findings.extend(plan.memory_warning(worker));
+        if let Some(Err(failure)) = plan.offset_file().map(OffsetFile::read) {
+            findings.push(Finding::in_file(&worker.display().to_string(), failure));
+            plan.connectors.retain(|connector| matches!(connector.work, Work::Sink(_)));
+        }
         (worker_is_sound.then_some(plan), findings)
     }
 
@@ -47,6 +52,12 @@ impl Plan {
             spill_bytes: self.settings.spill_bytes / self.tasks() as u64,
             outages: Outages::default(),
         }
+    }
+
+    /// `None` unless a source needs it.
+    pub(crate) fn offset_file(&self) -> Option<&Path> {
+        let has_source = self.connectors.iter().any(|connector| matches!(connector.work, Work::Source(_)));
+        self.settings.offset_file.as_deref().filter(|_| has_source)
     }
 
     pub(crate) fn consumer_memory_bytes(&self) -> usize {
@@ -82,7 +93,11 @@ impl Plan {
     }
 
     fn memory_warning(&self, worker: &Path) -> Option<Finding> {
-        let least = self.connectors.iter().map(|connector| connector.sink.least_memory_bytes()).max()?;
+        let least_of = |connector: &Connector| match &connector.work {
+            Work::Sink(sink) => sink.connector.least_memory_bytes(),
+            Work::Source(_) => 0,
+        };
+        let least = self.connectors.iter().map(least_of).max()?;
         (least > self.sink_memory_bytes()).then(|| Finding {
             severity: Severity::Warning,
             origin: worker.display().to_string(),

@@ -17,6 +17,8 @@ pub(crate) struct WorkerSettings {
     pub memory_bytes: usize,
     pub spill_dir: PathBuf,
     pub spill_bytes: u64,
+    pub offset_file: Option<PathBuf>,
+    pub creates_topics: bool,
     pub clients: Clients,
     pub converters: ConverterChoices,
 }
@@ -47,6 +49,8 @@ impl WorkerSettings {
             memory_bytes: file.integer(&keys::MEMORY_BYTES),
             spill_dir,
             spill_bytes: file.integer(&keys::SPILL_BYTES),
+            offset_file: file.text(&keys::OFFSET_FILE).filter(|path| !path.is_empty()).map(PathBuf::from),
+            creates_topics: file.boolean(&keys::CREATES_TOPICS),
             clients: Clients::read(file),
             converters: ConverterChoices::read(file, plugins),
         }

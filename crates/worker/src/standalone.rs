@@ -8,11 +8,12 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use culvert_connector::{Outages, Resources};
+use culvert_connector::{Failure, Outages, Resources};
 use tokio::runtime::Handle;
 
-use crate::task::{Assignment, Task};
-use crate::{Connector, Plan};
+use crate::assignment::Assignment;
+use crate::offsets::OffsetFile;
+use crate::{Connector, Plan, Work, sink, source};
 
 /// Values are walked recursively, down to the limit on nesting.
 const STACK_BYTES: usize = 16 << 20;
@@ -25,6 +26,8 @@ pub struct Standalone {
     threads: Vec<JoinHandle<()>>,
     events: Receiver<Event>,
     stopper: Stopper,
+    /// `None` if there is no source. If it does not open, the sources fail and the sinks go on.
+    offsets: Option<Result<Arc<OffsetFile>, Failure>>,
     grace: Duration,
     outlives_its_connectors: bool,
 }
@@ -67,6 +70,7 @@ impl Standalone {
             threads: Vec::new(),
             events,
             stopper: Stopper { requested: Arc::default(), events: sender },
+            offsets: plan.offset_file().map(|path| OffsetFile::open(path).map(Arc::new)),
             grace: plan.settings.grace,
             outlives_its_connectors: plan.settings.outlives_its_connectors,
         };
@@ -114,13 +118,17 @@ impl Standalone {
             flush_interval: plan.settings.flush_interval,
             stop: requested,
         };
-        let connector = connector.clone();
+        let (connector, offsets) = (connector.clone(), self.offsets.clone());
         let run = move || {
             let _span = span.enter();
             // The end is reported before the task is dropped, since leaving the group can take long.
             let mut task = None;
-            let outcome =
-                catch_unwind(AssertUnwindSafe(|| task.insert(Task::new(&connector, assignment)?).run()));
+            let outcome = catch_unwind(AssertUnwindSafe(|| match &connector.work {
+                Work::Sink(work) => task.insert(sink::Task::new(&connector, work, assignment)?).run(),
+                Work::Source(work) => {
+                    source::run(&connector, work, &assignment, offsets.expect("the plan has a source")?)
+                }
+            }));
             if let Ok(Err(failure)) = &outcome {
                 tracing::error!("the task has failed: {failure}");
             }
@@ -157,7 +165,7 @@ impl Standalone {
             let awaited: Option<Vec<_>> = self.running.values().map(Outages::any).collect();
             if let Some([service, ..]) = awaited.as_deref().filter(|_| started.elapsed() > self.grace) {
                 tracing::error!(
-                    "gave up waiting for {service}; nothing is lost, and the next start finishes the cut"
+                    "gave up waiting for {service}; nothing is lost, and the next start goes on from here"
                 );
                 return Ending::Failed;
             }

@@ -54,6 +54,7 @@ impl Properties {
             .with("acks", "all")
             .with("max.in.flight.requests.per.connection", 1)
             .with("delivery.timeout.ms", 0)
+            .with("delivery.report.only.error", true)
             .with("partitioner", "murmur2_random")
             .with("message.max.bytes", 1 << 20)
             .with("queue.buffering.max.kbytes", 4 << 10)

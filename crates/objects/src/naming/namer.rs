@@ -214,12 +214,9 @@ impl Namer {
 impl Equivalent<GroupId<Box<str>>> for GroupId<&str> {
     #[inline]
     fn equivalent(&self, other: &GroupId<Box<str>>) -> bool {
-        *self
-            == GroupId {
-                source: &*other.source,
-                topic: &other.topic,
-                partition: other.partition,
-                key: &other.key,
-            }
+        // Most keys are empty. AVX-512's `memcmp` takes some 150 ns over an empty string's dangling pointer.
+        let has_same_key = if self.key.is_empty() { other.key.is_empty() } else { *self.key == *other.key };
+        has_same_key
+            && (self.partition, self.source, self.topic) == (other.partition, &other.source, &other.topic)
     }
 }

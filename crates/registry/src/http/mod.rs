@@ -1,7 +1,6 @@
 //! Requests to the registry, and whose fault it is when they fail.
 
 mod auth;
-mod keystore;
 mod tls;
 
 use std::error::Error;

@@ -6,7 +6,6 @@ use reqwest::tls::Version;
 use reqwest::{Certificate, Identity};
 use rustls::{AlertDescription as Alert, Error};
 
-use super::keystore;
 use crate::keys::*;
 
 pub struct Tls {
@@ -87,16 +86,13 @@ fn store<'a>(
     let given = |key: &Key| section.text(key).filter(|text| !text.is_empty());
     let text: String = inline.iter().filter_map(|key| given(key)).collect();
     if given(location).is_none() {
-        return (!text.is_empty()).then(|| (inline[0], keystore::restore_lines(&text)));
+        return (!text.is_empty()).then(|| (inline[0], culvert_keystore::restore_lines(&text)));
     }
     if !text.is_empty() {
         section.error(location, format_args!("excludes `{}`; remove one", inline[0].name));
     }
-    let store = section.parse(location, |path| {
-        let bytes = std::fs::read(path).map_err(|error| format!("cannot read `{path}`: {error}"))?;
-        keystore::open(&bytes, given(password).unwrap_or_default())
-            .map_err(|reason| format!("cannot open `{path}`: {reason}"))
-    });
+    let password = given(password).unwrap_or_default();
+    let store = section.parse(location, |path| culvert_keystore::read(path, password, password));
     Some((location, store?))
 }
 

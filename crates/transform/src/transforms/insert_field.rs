@@ -89,7 +89,13 @@ impl Transform for InsertField {
         *datum = fields.apply(*datum, arena, |source, _| {
             Ok(match source {
                 Source::Topic => Value::String(topic),
+                Source::Partition if partition < 0 => Value::Null,
                 Source::Partition => Value::Int32(partition),
+                Source::Offset if offset < 0 => {
+                    return Err(Failure::Config(
+                        "a source's record has no offset; remove `offset.field`".into(),
+                    ));
+                }
                 Source::Offset => Value::Int64(offset),
                 Source::Timestamp => timestamp.map_or(Value::Null, time),
                 Source::Static => Value::String(arena.alloc_str(&self.text)),

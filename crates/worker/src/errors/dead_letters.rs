@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 use culvert_config::{Section, Severity};
 use culvert_connector::{Failure, Outages};
 use culvert_kafka::{
-    self as kafka, Message, Outgoing, Partition, Producer, Properties, Topics, ensure_topic, is_topic_name,
+    self as kafka, Outgoing, Partition, Producer, Properties, TopicLayout, Topics, ensure_topic,
+    is_topic_name,
 };
 
+use super::Original;
 use crate::clients::Clients;
 use crate::keys;
 use crate::pipeline::Fault;
@@ -86,7 +88,9 @@ impl DeadLetters {
         if self.topic_exists {
             return Poll::Ready(Ok(()));
         }
-        let outcome = ensure_topic(&self.admin, &self.plan.topic, 1, self.plan.replication_factor);
+        let layout =
+            TopicLayout { partitions: 1, replicas: self.plan.replication_factor, ..TopicLayout::default() };
+        let outcome = ensure_topic(&self.admin, &self.plan.topic, &layout);
         if let Err(kafka::Error::Transient(cause)) = &outcome {
             self.outages.report(SERVICE, cause);
             return Poll::Pending;
@@ -100,23 +104,22 @@ impl DeadLetters {
         &mut self,
         fault: &Fault,
         partition: &Partition,
-        message: &Message,
+        offset: i64,
+        original: &Original,
         patience: Duration,
     ) -> Poll<Result<(), Failure>> {
         if self.queued_bytes > MOST_QUEUED_BYTES {
             ready!(self.flush(patience))?;
         }
-        let own: Vec<_> =
-            message.headers().map(|(name, value)| (String::from_utf8_lossy(name), value)).collect();
-        let context = self.plan.adds_context.then(|| self.context(fault, partition, message.offset()));
-        let headers: Vec<_> = (own.iter().map(|(name, value)| (&**name, *value)))
+        let context = self.plan.adds_context.then(|| self.context(fault, partition, offset));
+        let headers: Vec<_> = (original.headers.iter().map(|(name, value)| (&**name, value.as_deref())))
             .chain(context.iter().flatten().map(|(name, text)| (*name, Some(text.as_bytes()))))
             .collect();
         let letter = Outgoing {
             topic: &self.plan.topic,
-            key: message.key(),
-            value: message.value(),
-            timestamp: message.timestamp(),
+            key: original.key.as_deref(),
+            value: original.value.as_deref(),
+            timestamp: original.timestamp,
             headers: &headers,
         };
         let Poll::Ready(outcome) = self.producer.send(letter, Duration::ZERO) else {

@@ -1,24 +1,23 @@
 //! What becomes of a record that fails: the `errors.` keys.
 
 mod dead_letters;
+mod original;
 
 use std::task::{Poll, ready};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use culvert_config::Section;
-use culvert_connector::{Failure, Outages};
-use culvert_kafka::{self as kafka, Message, Partition, Topics};
+use culvert_connector::{Backoff, Failure, Outages};
+use culvert_kafka::{self as kafka, Partition, Topics};
 
 use self::dead_letters::{DeadLetterPlan, DeadLetters};
+pub(crate) use self::original::Original;
 use crate::clients::Clients;
 use crate::keys;
 use crate::pipeline::Fault;
 
 /// The only service that a converter depends on.
 const REGISTRY: &str = "the registry";
-const FIRST_DELAY: Duration = Duration::from_millis(300);
-/// How much of a key or a value is logged.
-const LOGGED_BYTES: usize = 1024;
 
 #[derive(Clone)]
 pub(crate) struct ErrorPolicy {
@@ -30,17 +29,22 @@ pub(crate) struct ErrorPolicy {
 }
 
 impl ErrorPolicy {
-    pub fn read(file: &Section<'_>, topics: Option<&Topics>, clients: &Clients) -> Self {
+    pub fn read(file: &Section<'_>) -> Self {
         if file.integer::<i64>(&keys::RETRY_TIMEOUT) > 0 {
             file.warn(&keys::RETRY_TIMEOUT, "has no effect; an outage is retried for as long as it lasts");
         }
         Self {
             skips: file.choice(&keys::TOLERANCE) == "all",
             logs: file.boolean(&keys::LOG),
-            logs_contents: file.boolean(&keys::LOG_CONTENTS),
+            logs_contents: file.boolean(&keys::LOG_CONTENTS) && file.boolean(&keys::LOG),
             longest_delay: Duration::from_millis(file.integer(&keys::RETRY_DELAY)),
-            dead_letters: DeadLetterPlan::read(file, topics, clients),
+            dead_letters: None,
         }
+    }
+
+    /// Only a sink has them.
+    pub fn read_dead_letters(&mut self, file: &Section<'_>, topics: Option<&Topics>, clients: &Clients) {
+        self.dead_letters = DeadLetterPlan::read(file, topics, clients);
     }
 
     pub fn build(
@@ -52,7 +56,8 @@ impl ErrorPolicy {
         let dead_letters =
             self.dead_letters.as_ref().map(|plan| plan.build(connector, task, outages.clone()));
         let dead_letters = dead_letters.transpose()?;
-        Ok(ErrorHandler { policy: self.clone(), dead_letters, outages, pause: None, skipped: None })
+        let pause = Backoff::new(self.longest_delay);
+        Ok(ErrorHandler { policy: self.clone(), dead_letters, outages, pause, skipped: None })
     }
 }
 
@@ -61,17 +66,12 @@ pub(crate) struct ErrorHandler {
     policy: ErrorPolicy,
     dead_letters: Option<DeadLetters>,
     outages: Outages,
-    pause: Option<Pause>,
+    /// Before a record that met an outage is tried again.
+    pause: Backoff,
     skipped: Option<Skipped>,
 }
 
-/// The wait before a record that met an outage is tried again.
-struct Pause {
-    since: Instant,
-    length: Duration,
-}
-
-/// The records that the open cut has skipped.
+/// The records that were skipped since the last commit.
 struct Skipped {
     count: u64,
     first: String,
@@ -83,60 +83,69 @@ impl ErrorHandler {
         self.dead_letters.as_mut().map_or(Poll::Ready(Ok(())), DeadLetters::prepare)
     }
 
-    /// Ready if the record is skipped or ends the task. Pending if it must be offered again.
+    /// Whether [`Self::handle`] looks at a record's [`Original`].
+    pub fn needs_originals(&self) -> bool {
+        self.dead_letters.is_some() || self.policy.logs_contents
+    }
+
+    /// Sends a sink's record to the dead letter topic if it is at fault, and then [judges](Self::judge) it.
     pub fn handle(
         &mut self,
         fault: &Fault,
         partition: &Partition,
-        message: &Message,
+        offset: i64,
+        original: &Original,
         patience: Duration,
     ) -> Poll<Result<(), Failure>> {
-        let place = format!("{partition}, offset {}", message.offset());
-        let cause = match &fault.failure {
-            Failure::Record(cause) => cause,
-            Failure::Config(_) => return Poll::Ready(Err(fault.failure.clone().at(place))),
+        let mut place = format!("{partition}, offset {offset}");
+        if matches!(fault.failure, Failure::Record(_)) {
+            if let Some(dead_letters) = &mut self.dead_letters {
+                let sent = dead_letters.send(fault, partition, offset, original, patience);
+                ready!(sent).map_err(|failure| failure.at(&place))?;
+            }
+            if self.policy.logs_contents {
+                place = format!("{place} ({})", original.excerpt());
+            }
+        }
+        self.judge(&fault.failure, place)?.map(Ok)
+    }
+
+    /// Ready if the record is skipped, and pending if it must be offered again. A failure ends the task.
+    pub fn judge(&mut self, failure: &Failure, place: String) -> Result<Poll<()>, Failure> {
+        match failure {
+            Failure::Config(_) => return Err(failure.clone().at(place)),
             Failure::Outage(cause) => {
                 self.outages.report(REGISTRY, format_args!("{place}: {cause}"));
-                let length = self.pause.as_ref().map_or(FIRST_DELAY, |last| last.length.saturating_mul(2));
-                self.pause =
-                    Some(Pause { since: Instant::now(), length: length.min(self.policy.longest_delay) });
-                return Poll::Pending;
+                self.pause.fail();
+                return Ok(Poll::Pending);
             }
-        };
-        if let Some(dead_letters) = &mut self.dead_letters {
-            ready!(dead_letters.send(fault, partition, message, patience)).map_err(|it| it.at(&place))?;
+            Failure::Record(cause) if !self.policy.skips => {
+                return Err(Failure::Record(format!(
+                    "{place}: {cause}; `errors.tolerance=all` skips such records"
+                )));
+            }
+            Failure::Record(cause) if self.policy.logs => tracing::error!("skipping {place}: {cause}"),
+            Failure::Record(_) => self.skipped.get_or_insert(Skipped { count: 0, first: place }).count += 1,
         }
-        let contents = match self.policy.logs && self.policy.logs_contents {
-            true => format!(" (key {}, value {})", excerpt(message.key()), excerpt(message.value())),
-            false => String::new(),
-        };
-        if !self.policy.skips {
-            let failure = format!("{place}{contents}: {cause}; `errors.tolerance=all` skips such records");
-            return Poll::Ready(Err(Failure::Record(failure)));
-        }
-        if self.policy.logs {
-            tracing::error!("skipping {place}{contents}: {cause}");
-        } else {
-            self.skipped.get_or_insert(Skipped { count: 0, first: place }).count += 1;
-        }
-        Poll::Ready(Ok(()))
+        Ok(Poll::Ready(()))
     }
 
     /// How long it is until the record that met an outage is due again.
     pub fn pause_left(&self) -> Option<Duration> {
-        self.pause.as_ref().and_then(|pause| pause.length.checked_sub(pause.since.elapsed()))
+        self.pause.left()
     }
 
     /// Notes that reading has got past the record that met an outage, if there was one.
+    #[inline]
     pub fn resume(&mut self) {
-        if self.pause.take().is_some() {
+        if self.pause.reset() {
             self.outages.clear(REGISTRY);
         }
     }
 
     /// Notes that the record that met an outage is no longer needed.
     pub fn cancel_pause(&mut self) {
-        if self.pause.take().is_some() {
+        if self.pause.reset() {
             self.outages.forget(REGISTRY);
         }
     }
@@ -146,8 +155,8 @@ impl ErrorHandler {
         self.dead_letters.as_mut().map_or(Poll::Ready(Ok(())), |dead_letters| dead_letters.flush(patience))
     }
 
-    /// Says what the cut has skipped, unless each record has been logged.
-    pub fn cut_published(&mut self) {
+    /// Says what was skipped since the last call, unless each record has been logged.
+    pub fn summarise(&mut self) {
         if let Some(Skipped { count, first }) = self.skipped.take() {
             tracing::warn!(
                 "skipped {count} record(s), the first at {first}; `errors.log.enable=true` says why"
@@ -159,14 +168,5 @@ impl ErrorHandler {
     pub fn cut_discarded(&mut self) {
         self.skipped = None;
         self.cancel_pause();
-    }
-}
-
-/// The start of a key or a value, escaped so that it stays on one line of the log.
-fn excerpt(bytes: Option<&[u8]>) -> String {
-    match bytes {
-        None => "null".to_owned(),
-        Some(bytes) if bytes.len() <= LOGGED_BYTES => format!("`{}`", bytes.escape_ascii()),
-        Some(bytes) => format!("`{}`… of {} bytes", bytes[..LOGGED_BYTES].escape_ascii(), bytes.len()),
     }
 }

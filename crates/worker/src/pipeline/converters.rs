@@ -83,21 +83,26 @@ impl ConvertersPlan {
         self.0.iter().filter_map(|chosen| Some((chosen.factory)().probe().err()?.at(&chosen.stage.label)))
     }
 
+    /// Those of the key, the value and the headers.
+    pub fn each(&self) -> [Staged; 3] {
+        self.0.each_ref().map(|chosen| Staged { converter: (chosen.factory)(), stage: chosen.stage.clone() })
+    }
+
     pub fn build(&self, reads_headers: bool) -> Converters {
-        let reader = |chosen: &Chosen| Reader { converter: (chosen.factory)(), stage: chosen.stage.clone() };
-        let [key, value, header] = self.0.each_ref().map(reader);
+        let [key, value, header] = self.each();
         Converters { key, value, header: reads_headers.then_some(header) }
     }
 }
 
 pub(super) struct Converters {
-    key: Reader,
-    value: Reader,
+    key: Staged,
+    value: Staged,
     /// `None` if nothing looks at headers.
-    header: Option<Reader>,
+    header: Option<Staged>,
 }
 
-struct Reader {
+/// A converter whose failures say which one it is.
+pub(super) struct Staged {
     converter: Box<dyn Converter>,
     stage: Stage,
 }
@@ -130,7 +135,7 @@ impl Converters {
     }
 }
 
-impl Reader {
+impl Staged {
     #[inline]
     fn read<'a>(
         &mut self,
@@ -139,6 +144,11 @@ impl Reader {
         arena: &'a Arena,
     ) -> Result<Datum<'a>, Box<Fault>> {
         self.converter.read(topic, bytes, arena).map_err(|failure| self.stage.blame(failure))
+    }
+
+    #[inline]
+    pub fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Box<Fault>> {
+        self.converter.write(topic, datum).map_err(|failure| self.stage.blame(failure))
     }
 
     fn read_headers<'a>(

@@ -1,7 +1,8 @@
-//! From Kafka's bytes, through the converters and the transforms, into the sink.
+//! The converters and the transforms between Kafka's bytes and a connector.
 
 mod chain;
 mod converters;
+mod outbound;
 
 use culvert_config::Section;
 use culvert_connector::{Failure, Plugins, SinkTask, Verdict};
@@ -11,9 +12,7 @@ use culvert_record::Arena;
 use self::chain::{Chain, ChainPlan};
 pub(crate) use self::converters::ConverterChoices;
 use self::converters::{Converters, ConvertersPlan};
-
-/// The destination of a record that is filtered out or skipped.
-pub(crate) const NOWHERE: u64 = 0;
+pub(crate) use self::outbound::Outbound;
 
 /// A failure on one record, and where in the pipeline it came from.
 pub(crate) struct Fault {
@@ -22,6 +21,12 @@ pub(crate) struct Fault {
     /// The Java class that would have thrown.
     pub class: &'static str,
     pub failure: Failure,
+}
+
+impl Fault {
+    pub fn of_sink(failure: Failure) -> Self {
+        Self { stage: "TASK_PUT", class: "org.apache.kafka.connect.sink.SinkTask", failure }
+    }
 }
 
 /// One converter or transform, as messages and dead letters name it.
@@ -39,7 +44,7 @@ impl Stage {
     }
 }
 
-/// What every task of a connector builds its [`Pipeline`] from.
+/// What every task of a connector builds its [`Inbound`] or [`Outbound`] from.
 #[derive(Clone)]
 pub(crate) struct PipelinePlan {
     converters: ConvertersPlan,
@@ -58,38 +63,42 @@ impl PipelinePlan {
         self.converters.probe()
     }
 
-    pub fn build(&self, sink: &dyn SinkTask) -> Pipeline {
+    pub fn outbound(&self) -> Outbound {
+        Outbound { chain: self.chain.build(), converters: self.converters.each() }
+    }
+
+    pub fn inbound(&self, sink: &dyn SinkTask) -> Inbound {
         let chain = self.chain.build();
         let mut converters = self.converters.build(sink.reads_headers() || chain.reads_headers());
         if sink.takes_packed_values() && chain.is_empty() {
             converters.allow_packed_values();
         }
-        Pipeline { converters, chain, arena: Arena::default() }
+        Inbound { converters, chain, arena: Arena::default() }
     }
 }
 
-pub(crate) struct Pipeline {
+/// From Kafka's bytes into a sink.
+pub(crate) struct Inbound {
     converters: Converters,
     chain: Chain,
     arena: Arena,
 }
 
-impl Pipeline {
-    /// Returns the sink's hash of where the record went. After a fault, the sink is as it was.
+impl Inbound {
+    /// Returns the sink's hash of where the record went, unless it was filtered out. After a fault,
+    /// the sink is as it was.
     #[inline]
     pub fn deliver(
         &mut self,
         partition: &Partition,
         message: &Message,
         sink: &mut dyn SinkTask,
-    ) -> Result<u64, Box<Fault>> {
+    ) -> Result<Option<u64>, Box<Fault>> {
         self.arena.reset();
         let mut record = self.converters.read(partition, message, &self.arena)?;
         if self.chain.apply(&mut record, &self.arena)? == Verdict::Drop {
-            return Ok(NOWHERE);
+            return Ok(None);
         }
-        sink.put(&partition.topic, &record).map_err(|failure| {
-            Box::new(Fault { stage: "TASK_PUT", class: "org.apache.kafka.connect.sink.SinkTask", failure })
-        })
+        sink.put(&partition.topic, &record).map(Some).map_err(|failure| Box::new(Fault::of_sink(failure)))
     }
 }

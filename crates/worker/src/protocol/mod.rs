@@ -24,7 +24,8 @@ pub(crate) enum Step {
     Acquire,
     /// Offer records.
     Fill,
-    /// Commit [`Protocol::checkpoints`]. It also proves that the partitions are still ours.
+    /// Commit [`Protocol::checkpoints`]. It also proves that the partitions are still ours. A sink
+    /// with transactions needs no pin, and prepares its own instead.
     Pin,
     /// Make the cut visible.
     Publish,
@@ -103,6 +104,12 @@ impl Protocol {
         let shares = pins.into_iter().map(|pin| pin.and_then(share)).collect();
         *self = Self { step: Step::Fill, shares, time: None, replay };
         Ok(())
+    }
+
+    /// Has the group catch up with the offsets that a sink keeps, by slot, before anything is read.
+    pub fn adopt(&mut self, offsets: &[Option<i64>]) {
+        let shares = offsets.iter().map(|offset| offset.map(|offset| Share::new(offset, None))).collect();
+        *self = Self { step: Step::Release, shares, ..Self::default() };
     }
 
     /// Decides on the next record of a partition.
@@ -184,6 +191,11 @@ impl Protocol {
             }
         };
         self.shares().map(|(slot, share)| (slot, checkpoint(share))).collect()
+    }
+
+    /// The slots of the cut, with the offset after each.
+    pub fn ends(&self) -> Vec<(usize, i64)> {
+        self.shares().map(|(slot, share)| (slot, share.end)).collect()
     }
 
     /// The slots of a replay, with the first and the last offset of each.

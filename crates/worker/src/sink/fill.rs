@@ -7,9 +7,13 @@ use culvert_connector::{Failure, Room};
 use culvert_kafka::{self as kafka, Delivery};
 use jiff::Timestamp;
 
-use super::{TICK, Task};
-use crate::pipeline::NOWHERE;
+use super::Task;
+use crate::assignment::TICK;
+use crate::errors::Original;
 use crate::protocol::{Admission, Step};
+
+/// The destination of a record that is filtered out or skipped.
+const NOWHERE: u64 = 0;
 
 impl Task {
     pub(super) fn fill(&mut self) -> Result<(), Failure> {
@@ -19,9 +23,9 @@ impl Task {
         self.consumer.fetch(TICK);
         let now = Timestamp::now();
         match self.sink.room(now, TICK)? {
-            Room::Free => {}
+            Room::Free if self.unconfirmed.memory_bytes() <= self.most_unconfirmed_bytes => {}
             Room::Busy => return Ok(()),
-            Room::Full => self.protocol.seal(),
+            Room::Free | Room::Full => self.protocol.seal(),
         }
         if self.protocol.step() != Step::Fill {
             return Ok(());
@@ -52,19 +56,33 @@ impl Task {
             match delivery {
                 Delivery::Record { slot, message } => match self.protocol.offer(slot, message.offset()) {
                     Admission::Take => {
+                        let (partition, offset) = (&self.consumer.partitions()[slot], message.offset());
+                        let barrier =
+                            self.barriers.iter().find(|it| it.offset == offset && it.partition == *partition);
+                        if let Some(barrier) = barrier {
+                            return Poll::Ready(Err(barrier.failure.clone()));
+                        }
                         if let Some(start) = self.protocol.open(now) {
                             self.sink.begin(start);
                             self.opened = Some(Instant::now());
                         }
-                        let partition = &self.consumer.partitions()[slot];
                         let destination = match self.pipeline.deliver(partition, message, &mut *self.sink) {
                             Ok(destination) => destination,
                             Err(fault) => {
-                                ready!(self.errors.handle(&fault, partition, message, TICK))?;
-                                NOWHERE
+                                ready!(self.errors.handle(
+                                    &fault,
+                                    partition,
+                                    offset,
+                                    &Original::of(message),
+                                    TICK
+                                ))?;
+                                None
                             }
                         };
-                        self.protocol.took(slot, message.offset(), destination);
+                        if self.is_transactional && destination.is_some() {
+                            self.unconfirmed.push(slot, message, self.errors.needs_originals());
+                        }
+                        self.protocol.took(slot, offset, destination.unwrap_or(NOWHERE));
                     }
                     Admission::Park => self.consumer.park(slot),
                     Admission::Defer => break,

@@ -1,42 +1,33 @@
 //! A sink task: the loop that carries out what the [`Protocol`] asks for.
 
 mod fill;
+mod transaction;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_connector::{Failure, Outages, Resources, SinkTask};
+use culvert_connector::{Failure, Outages, SinkTask};
 use culvert_kafka::{self as kafka, Consumer};
 
-use crate::Connector;
+use self::transaction::{Barrier, Unconfirmed};
+use crate::assignment::{Assignment, BROKER, TICK};
 use crate::errors::ErrorHandler;
-use crate::pipeline::Pipeline;
+use crate::pipeline::Inbound;
 use crate::protocol::{Protocol, Step};
+use crate::{Connector, Sink};
 
-/// The longest that any one wait lasts, and so how soon a stop or a rebalance is noticed.
-const TICK: Duration = Duration::from_millis(100);
 /// How long the group is kept waiting for a cut. After that, the next owner replays it.
 const REBALANCE_PATIENCE: Duration = Duration::from_secs(30);
 /// How long a task that has failed waits for the dead letter of the record that ended it.
 const LAST_LETTER_PATIENCE: Duration = Duration::from_secs(10);
 
-const BROKER: &str = "the broker";
 const COORDINATOR: &str = "the group's coordinator";
-
-/// What a task gets from its worker.
-pub(crate) struct Assignment {
-    pub number: usize,
-    pub consumer_memory_bytes: usize,
-    pub resources: Resources,
-    pub flush_interval: Duration,
-    pub stop: Arc<AtomicBool>,
-}
 
 pub(crate) struct Task {
     consumer: Consumer,
-    pipeline: Pipeline,
+    pipeline: Inbound,
     sink: Box<dyn SinkTask>,
     errors: ErrorHandler,
     protocol: Protocol,
@@ -47,18 +38,24 @@ pub(crate) struct Task {
     rebalance_wanted: Option<Instant>,
     /// Ends the task, once the records before it are stored.
     failure: Option<Failure>,
+    is_transactional: bool,
+    unconfirmed: Unconfirmed,
+    most_unconfirmed_bytes: usize,
+    barriers: Vec<Barrier>,
 }
 
 impl Task {
-    pub fn new(connector: &Connector, assignment: Assignment) -> Result<Self, Failure> {
+    pub fn new(connector: &Connector, work: &Sink, assignment: Assignment) -> Result<Self, Failure> {
         let Assignment { number, consumer_memory_bytes, resources, flush_interval, stop } = assignment;
         let refused = |error: kafka::Error| Failure::Config(error.to_string());
         let properties = connector.consumer(number, consumer_memory_bytes);
         let outages = resources.outages.clone();
-        let sink = connector.sink.task(resources)?;
+        let most_unconfirmed_bytes = resources.memory_bytes / 4;
+        let mut sink = work.connector.task(resources)?;
         Ok(Self {
-            consumer: Consumer::new(&properties, connector.topics.clone()).map_err(refused)?,
-            pipeline: connector.pipeline.build(&*sink),
+            consumer: Consumer::new(&properties, work.topics.clone()).map_err(refused)?,
+            pipeline: connector.pipeline.inbound(&*sink),
+            is_transactional: sink.transactional().is_some(),
             sink,
             errors: connector.errors.build(&connector.name, number, outages.clone()).map_err(refused)?,
             protocol: Protocol::default(),
@@ -68,6 +65,9 @@ impl Task {
             opened: None,
             rebalance_wanted: None,
             failure: None,
+            unconfirmed: Unconfirmed::default(),
+            most_unconfirmed_bytes,
+            barriers: Vec::new(),
         })
     }
 
@@ -84,7 +84,7 @@ impl Task {
         loop {
             self.attend()?;
             let stopping = self.stop.load(Ordering::Relaxed) || self.failure.is_some();
-            if stopping && (self.protocol.is_settled() || self.consumer.partitions().is_empty()) {
+            if stopping && self.has_nothing_to_finish() {
                 return self.failure.take().map_or(Ok(()), Err);
             }
             if stopping && !self.protocol.is_replay() {
@@ -96,6 +96,10 @@ impl Task {
             let outcome = match self.protocol.step() {
                 Step::Acquire => self.acquire(),
                 Step::Fill => self.fill(),
+                Step::Pin if self.is_transactional => match self.prepare() {
+                    Poll::Ready(outcome) => outcome,
+                    Poll::Pending => Ok(()),
+                },
                 Step::Pin | Step::Release => self.commit(),
                 Step::Publish => self.publish(),
             };
@@ -107,6 +111,13 @@ impl Task {
                 outcome => outcome?,
             }
         }
+    }
+
+    /// A pin that has not been looked for yet may be waiting for its replay.
+    fn has_nothing_to_finish(&self) -> bool {
+        self.protocol.is_settled()
+            || self.consumer.partitions().is_empty()
+            || (self.is_transactional && self.protocol.step() == Step::Acquire)
     }
 
     /// Follows the group. A cut is finished before its partitions move, if that can be done.
@@ -150,7 +161,8 @@ impl Task {
             // Nothing is asked of it, so there is no telling whether it is back.
             self.outages.forget(COORDINATOR);
         }
-        let rewound = self.consumer.rewind();
+        let Poll::Ready(stored) = self.stored_offsets()? else { return Ok(()) };
+        let rewound = self.consumer.rewind(&stored);
         let Some(checkpoints) = self.survive(COORDINATOR, rewound)? else {
             std::thread::sleep(TICK);
             return Ok(());
@@ -161,6 +173,19 @@ impl Task {
             .map_err(|(slot, cause)| Failure::Config(cause).at(&partitions[slot]))?;
         for (slot, first, last) in self.protocol.replayed() {
             tracing::info!("replaying {}, offsets {first} to {last}", partitions[slot]);
+        }
+        if stored.iter().any(Option::is_some) {
+            for ((partition, stored), checkpoint) in partitions.iter().zip(&stored).zip(checkpoints) {
+                if let Some((stored, checkpoint)) =
+                    stored.zip(checkpoint).filter(|(own, it)| it.offset > *own)
+                {
+                    let group = checkpoint.offset;
+                    tracing::warn!(
+                        "{partition}: going back from the group's offset {group} to the sink's, {stored}"
+                    );
+                }
+            }
+            self.protocol.adopt(&stored);
         }
         Ok(())
     }
@@ -195,7 +220,7 @@ impl Task {
         if self.errors.flush(TICK)?.is_ready()
             && (self.opened.is_none() || self.sink.publish(TICK)?.is_ready())
         {
-            self.errors.cut_published();
+            self.errors.summarise();
             self.protocol.done();
             self.opened = None;
         }
@@ -207,6 +232,7 @@ impl Task {
         self.sink.discard();
         self.errors.cut_discarded();
         self.protocol = Protocol::default();
+        self.unconfirmed = Unconfirmed::default();
         self.opened = None;
         self.failure = None;
     }

@@ -1,0 +1,87 @@
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use culvert_config::Section;
+use culvert_record::{Arena, Record};
+use serde_json::Value as Json;
+
+use crate::{Failure, Outages, Plugin};
+
+/// A source connector class. Its section is the whole connector file.
+pub type SourcePlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SourceConnector>>>;
+
+/// A configured source.
+pub trait SourceConnector: Send + Sync {
+    /// What it does, for `check` to show. It completes "the connector reads …".
+    fn summary(&self) -> String;
+
+    /// The most tasks that it has work for.
+    fn most_tasks(&self) -> usize;
+
+    /// Tries what it would read, and returns what a task would warn of.
+    fn probe(&self) -> Result<Vec<String>, Failure>;
+
+    /// Makes a task, on the thread that will run it.
+    fn task(self: Arc<Self>, share: TaskShare) -> Box<dyn SourceTask>;
+}
+
+/// What one source task gets from its worker.
+#[derive(Clone)]
+pub struct TaskShare {
+    /// Which task it is, from 0.
+    pub number: usize,
+    /// How many there are.
+    pub tasks: usize,
+    /// Where the connector had got to.
+    pub offsets: Arc<dyn SourceOffsets>,
+    /// Where to say what the task is waiting for.
+    pub outages: Outages,
+    /// Once it is set, a call that is waiting should return [`Halt::Stopped`].
+    pub stop: Arc<AtomicBool>,
+}
+
+/// A connector's stored offsets.
+pub trait SourceOffsets: Send + Sync {
+    /// Partitions are compared as text, so their members must be in the Java connector's order.
+    fn get(&self, partition: &Json) -> Option<Json>;
+}
+
+/// Why a source task cannot go on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// The worker is stopping.
+    Stopped,
+    /// After a [`Failure::Outage`], a new task starts from the stored offsets.
+    Failed(Failure),
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+/// Reads records from outside. It waits out the outages of its own service by itself.
+pub trait SourceTask {
+    /// Does the next piece of work that is due, and says how long it is until more will be.
+    fn poll(&mut self, outlet: &mut dyn Outlet) -> Result<Duration, Halt>;
+}
+
+/// A source task's way into Kafka.
+pub trait Outlet {
+    /// Transforms, converts and queues a record, and waits while the queue is full. After a halt,
+    /// the record has not been taken. `place` names its origin, and is only called for a message.
+    fn send<'a>(
+        &mut self,
+        record: Record<'a>,
+        arena: &'a Arena,
+        place: &dyn Fn() -> String,
+    ) -> Result<(), Halt>;
+
+    /// Leaves it to `errors.tolerance` whether the task goes on without a record that it cannot read.
+    fn skip(&mut self, cause: String, place: &str) -> Result<(), Halt>;
+
+    /// Has an offset stored, once the broker has acknowledged every record that was sent before.
+    fn advance(&mut self, partition: &Json, offset: Json);
+}

@@ -1,0 +1,171 @@
+//! All the SQL that differs between databases, a file for each.
+
+pub mod mysql;
+pub mod postgres;
+pub mod sqlite;
+
+pub use self::mysql::MySql;
+pub use self::postgres::Postgres;
+pub use self::sqlite::Sqlite;
+use crate::Flavor;
+use crate::calendar::sql_text;
+use crate::cell::{Column, ColumnType};
+use crate::driver::Connection;
+use crate::error::{Error, Result};
+use crate::target::FieldType;
+
+/// A table's name, in parts that are not quoted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TableName {
+    pub catalog: Option<String>,
+    pub schema: Option<String>,
+    pub name: String,
+}
+
+/// A table or a view that discovery has found.
+pub struct Table {
+    pub name: TableName,
+    /// As `table.types` spells it.
+    pub kind: String,
+    /// Whether it wins over others of the same bare name.
+    pub is_preferred: bool,
+}
+
+/// The database's present, in microseconds since the epoch.
+#[derive(Clone, Copy)]
+pub struct Clock {
+    pub instant: i64,
+    /// What the server's own zone shows, if it has one.
+    pub wall: Option<i64>,
+    /// Whether `CURRENT_TIMESTAMP` is that wall time, and not an instant.
+    pub is_zoneless: bool,
+}
+
+/// What a late commit could hide behind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Ids,
+    Times,
+}
+
+/// How to find the transactions that may yet commit such rows.
+#[derive(Default)]
+pub struct Watch {
+    /// For [`Dialect::writers`]. `None` if there is no way, or no need.
+    pub query: Option<String>,
+    /// What keeps the fence from being sound.
+    pub doubts: Vec<String>,
+}
+
+/// An open transaction.
+#[derive(Clone)]
+pub struct Writer {
+    pub id: String,
+    /// How a person finds it.
+    pub description: String,
+}
+
+pub trait Dialect: Sync {
+    fn quote(&self, name: &str) -> String {
+        format!("\"{}\"", name.replace('"', "\"\""))
+    }
+
+    /// Quoted, with the parts that a query needs.
+    fn qualify(&self, table: &TableName) -> String {
+        let parts = [table.schema.as_ref().or(table.catalog.as_ref()), Some(&table.name)];
+        parts.into_iter().flatten().map(|part| self.quote(part)).collect::<Vec<_>>().join(".")
+    }
+
+    /// What the database would make of a name, also of one that is `unquoted`.
+    fn stored_name(&self, name: &str, _unquoted: bool) -> String {
+        name.to_owned()
+    }
+
+    fn text_literal(&self, text: &str) -> String {
+        format!("'{}'", text.replace('\'', "''"))
+    }
+
+    fn bytes_literal(&self, bytes: &[u8]) -> String {
+        format!("X'{}'", hex::encode(bytes))
+    }
+
+    /// The digits after the second's point, and whether it is zoned. `None` unless the column holds times.
+    fn time_scale(&self, column: &Column) -> Option<(u32, bool)> {
+        if let ColumnType::Timestamp { digits, zoned } = column.ty { Some((digits, zoned)) } else { None }
+    }
+
+    /// A time in the form in which it is compared and sorted.
+    fn comparable_time(&self, expression: String) -> String {
+        expression
+    }
+
+    /// What such a time is compared with.
+    fn time_literal(&self, micros: i64, zoned: bool) -> Result<String> {
+        Ok(format!("'{}{}'", sql_text(micros).map_err(Error::Config)?, if zoned { "+00" } else { "" }))
+    }
+
+    /// All that a source could read, apart from the system's own.
+    fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>>;
+
+    fn clock(&self, db: &mut dyn Connection) -> Result<Clock>;
+
+    /// `from` is what follows `FROM` in the query that is fenced.
+    fn watch(&self, db: &mut dyn Connection, from: &str, basis: Basis) -> Result<Watch>;
+
+    /// The inner error says why the list cannot be trusted just now.
+    fn writers(&self, db: &mut dyn Connection, query: &str) -> Result<Result<Vec<Writer>, String>> {
+        Ok(Ok(db.texts(query)?.into_iter().map(|row| Writer::of(&row)).collect()))
+    }
+
+    /// The name and the type of each column; none if there is no such table.
+    fn columns(&self, db: &mut dyn Connection, table: &TableName) -> Result<Vec<Vec<String>>>;
+
+    /// Whether the table's catalog and schema exist.
+    fn has_place_for(&self, db: &mut dyn Connection, table: &TableName) -> Result<bool>;
+
+    /// Whether writes to the table can be rolled back.
+    fn is_transactional(&self, _db: &mut dyn Connection, _table: &TableName) -> Result<bool> {
+        Ok(true)
+    }
+
+    /// The type that a column is created with, unless the database has none for the field.
+    fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> Option<String>;
+
+    /// A type for a topic's name in a key, which tells capitals from small letters.
+    fn name_type(&self) -> &'static str {
+        "TEXT"
+    }
+
+    /// What follows `DEFAULT` for a column of that type.
+    fn default_value(&self, literal: String, _column_type: &str) -> String {
+        literal
+    }
+
+    /// A statement after which no constraint waits for the commit.
+    fn check_immediately(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+impl Writer {
+    fn of(row: &[String]) -> Self {
+        Self { id: row[0].clone(), description: row[1].clone() }
+    }
+}
+
+impl std::fmt::Display for TableName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.schema.iter().chain(&self.catalog).take(1).try_for_each(|part| write!(f, "{part}."))?;
+        f.write_str(&self.name)
+    }
+}
+
+const ON_A_REPLICA: &str = "the server is a replica, which cannot see the primary's open transactions";
+
+/// The only row of a query of two numbers: microseconds since the epoch, in UTC and in the server's zone.
+fn read_clock(db: &mut dyn Connection, query: &str, is_zoneless: bool) -> Result<Clock> {
+    let row = db.texts(query)?.pop().unwrap_or_default();
+    let number = |index: usize| row.get(index)?.parse().ok();
+    let instant = number(0).ok_or_else(|| Error::Config(format!("the database's clock shows {row:?}")))?;
+    Ok(Clock { instant, wall: number(1), is_zoneless })
+}

@@ -1,0 +1,25 @@
+//! The JDBC source and sink, under Confluent's and Aiven's class names.
+//!
+//! `source` and `sink` know no particular database. For each of those, one file in `dialect` holds
+//! its SQL, and `driver` holds its URL, its wire types and its errors.
+
+mod calendar;
+mod cell;
+mod database;
+mod dialect;
+mod driver;
+mod error;
+mod keys;
+mod sink;
+mod source;
+mod target;
+
+pub use sink::{AIVEN_SINK, CONFLUENT_SINK};
+pub use source::{AIVEN_SOURCE, CONFLUENT_SOURCE};
+
+/// Whose connector a config names. The two differ in a few types and defaults.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Flavor {
+    Confluent,
+    Aiven,
+}

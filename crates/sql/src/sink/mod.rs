@@ -1,0 +1,96 @@
+//! The JDBC sink.
+//!
+//! On the task's thread, a record's `shape` turns it into a row of a `batch`. A `writer` thread
+//! takes each batch to its `session`, which fits it to the `tables` and writes it, while the next
+//! one fills. For exactly once, the `ledger` puts the offsets into the same transaction.
+
+mod batch;
+mod fields;
+mod keys;
+mod ledger;
+mod naming;
+mod rules;
+mod session;
+mod shape;
+mod tables;
+mod task;
+mod writer;
+
+use std::sync::Arc;
+
+use culvert_config::Section;
+use culvert_connector::{Failure, Resources, SinkConnector, SinkPlugin, SinkTask};
+
+use self::ledger::LedgerName;
+use self::naming::Naming;
+use self::rules::Rules;
+use crate::Flavor;
+use crate::database::Database;
+use crate::driver::Purpose;
+
+/// Confluent's JDBC sink.
+pub static CONFLUENT_SINK: SinkPlugin = SinkPlugin {
+    class: "io.confluent.connect.jdbc.JdbcSinkConnector",
+    keys: keys::ALL,
+    configure: |file| Some(Arc::new(Shared(Arc::new(Sink::read(file, Flavor::Confluent)?)))),
+};
+
+/// Aiven's JDBC sink.
+pub static AIVEN_SINK: SinkPlugin = SinkPlugin {
+    class: "io.aiven.connect.jdbc.JdbcSinkConnector",
+    keys: keys::ALL,
+    configure: |file| Some(Arc::new(Shared(Arc::new(Sink::read(file, Flavor::Aiven)?)))),
+};
+
+struct Sink {
+    database: Database,
+    flavor: Flavor,
+    naming: Naming,
+    rules: Rules,
+    creates: bool,
+    evolves: bool,
+    batch_rows: usize,
+    /// `None` without exactly once.
+    ledger: Option<LedgerName>,
+}
+
+/// Each task's two threads hold on to the sink.
+struct Shared(Arc<Sink>);
+
+impl Sink {
+    fn read(file: &Section<'_>, flavor: Flavor) -> Option<Self> {
+        let (database, naming, rules) = (Database::read(file), Naming::read(file), Rules::read(file));
+        Some(Self {
+            flavor,
+            creates: file.boolean(&keys::CREATES),
+            evolves: file.boolean(&keys::EVOLVES),
+            batch_rows: file.integer(&keys::BATCH_SIZE),
+            ledger: file.boolean(&keys::EXACTLY_ONCE).then(|| LedgerName::read(file)).flatten(),
+            rules,
+            naming: naming?,
+            database: database?,
+        })
+    }
+}
+
+impl SinkConnector for Shared {
+    fn sample(&self, topic: &str) -> String {
+        match self.0.naming.parts(topic) {
+            Ok(parts) => format!("rows to the table {} of {}", parts.split.join("."), self.0.database),
+            Err(failure) => format!("nothing: {failure}"),
+        }
+    }
+
+    fn least_memory_bytes(&self) -> usize {
+        0
+    }
+
+    fn probe(&self, _: &Resources) -> Result<(), Failure> {
+        self.0.database.connect(Purpose::Probe, Arc::default())?;
+        Ok(())
+    }
+
+    fn task(&self, resources: Resources) -> Result<Box<dyn SinkTask>, Failure> {
+        Ok(Box::new(task::Task::new(self.0.clone(), resources)))
+    }
+}

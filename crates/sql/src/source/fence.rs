@@ -1,0 +1,112 @@
+//! No row is lost to a late commit: a feed notes a bound, *then* lists the open transactions, and
+//! reads up to the bound only once they have all ended.
+
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+
+use super::selection::Subject;
+use crate::dialect::{Dialect, Writer};
+use crate::driver::Connection;
+use crate::error::Result;
+
+/// A statement takes its time or its id a moment before it shows among the open transactions.
+const MARGIN: Duration = Duration::from_millis(200);
+/// MySQL refreshes its list only after 100 ms without a reader.
+const BETWEEN_LISTS: Duration = Duration::from_millis(120);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3);
+const FIRST_REPORT: Duration = Duration::from_secs(5);
+const BETWEEN_REPORTS: Duration = Duration::from_secs(30);
+
+pub struct Fence {
+    pub bound: i64,
+    noted: Instant,
+    /// Only a list that was asked for after this can tell anything new.
+    informed: Instant,
+    /// `None` until the first list.
+    awaited: Option<Vec<Writer>>,
+    reported: Option<Instant>,
+}
+
+impl Fence {
+    pub fn new(bound: i64) -> Self {
+        let noted = Instant::now();
+        Self { bound, noted, informed: noted + MARGIN, awaited: None, reported: None }
+    }
+
+    /// `None` once it is safe to read up to the bound, or else when to ask again.
+    pub fn check(&mut self, watch: Watching<'_>, subject: &Subject) -> Result<Option<Instant>> {
+        if Instant::now() <= self.informed {
+            return Ok(Some(self.informed));
+        }
+        let list = watch.list_after(self.informed)?;
+        let obstacle = match &list.writers {
+            _ if list.asked <= self.informed => return Ok(Some(list.next)),
+            Err(reason) => reason.clone(),
+            Ok(open) => {
+                let awaited = self.awaited.get_or_insert_with(|| open.clone());
+                awaited.retain(|writer| open.iter().any(|it| it.id == writer.id));
+                match awaited.first() {
+                    Some(writer) => writer.description.clone(),
+                    None => {
+                        self.reported
+                            .inspect(|_| tracing::info!("{subject}: going on after {} s", self.lag()));
+                        return Ok(None);
+                    }
+                }
+            }
+        };
+        self.informed = list.asked;
+        if self.reported.map_or(self.noted.elapsed() > FIRST_REPORT, |last| last.elapsed() > BETWEEN_REPORTS)
+        {
+            tracing::warn!(
+                "{subject}: held up for {} s by {obstacle}, which may yet commit older rows",
+                self.lag()
+            );
+            self.reported = Some(Instant::now());
+        }
+        Ok(Some(list.next.max(Instant::now() + (self.noted.elapsed() / 10).min(LONGEST_PAUSE))))
+    }
+
+    fn lag(&self) -> u64 {
+        self.noted.elapsed().as_secs()
+    }
+}
+
+/// The last list for each query. Feeds share them, or they would keep MySQL's from being refreshed.
+#[derive(Default)]
+pub struct Lists(HashMap<String, List>);
+
+struct List {
+    asked: Instant,
+    writers: Result<Vec<Writer>, String>,
+    /// No other is asked for before this.
+    next: Instant,
+    pause: Duration,
+}
+
+/// All that it takes to list one subject's writers.
+pub struct Watching<'a> {
+    pub lists: &'a mut Lists,
+    pub dialect: &'a dyn Dialect,
+    pub db: &'a mut dyn Connection,
+    pub query: &'a str,
+}
+
+impl<'a> Watching<'a> {
+    /// The list is older than `wanted` if it is too soon to ask again.
+    fn list_after(self, wanted: Instant) -> Result<&'a List> {
+        let (last, asked) = (self.lists.0.get(self.query), Instant::now());
+        if last.is_none_or(|last| last.asked <= wanted && last.next <= asked) {
+            let writers = self.dialect.writers(self.db, self.query)?;
+            // Tasks that get in each other's way back off, each by a different time.
+            let pause = match (&writers, last) {
+                (Err(_), Some(last)) => (last.pause * 2).min(LONGEST_PAUSE),
+                _ => BETWEEN_LISTS,
+            };
+            let next = Instant::now() + pause.mul_f64(1.0 + fastrand::f64() / 2.0);
+            self.lists.0.insert(self.query.to_owned(), List { asked, writers, next, pause });
+        }
+        Ok(&self.lists.0[self.query])
+    }
+}

@@ -1,0 +1,103 @@
+//! The keys that say how new rows are told from old ones.
+
+use culvert_config::{Key, Section, whole_match};
+use fancy_regex::Regex;
+
+use super::keys;
+use super::selection::Subject;
+use crate::error::{Error, Result};
+
+pub struct Mode {
+    /// `None` unless the mode has ids.
+    pub ids: Option<Columns>,
+    /// `None` unless the mode has times.
+    pub times: Option<Columns>,
+    pub validates: bool,
+    pub first_id: Option<i64>,
+    pub first_time: Option<FirstTime>,
+    pub delay_micros: i64,
+    pub fences: bool,
+    pub suffix: String,
+}
+
+#[derive(Clone, Copy)]
+pub enum FirstTime {
+    Now,
+    Millis(i64),
+}
+
+/// The names of columns: the same for every subject, or by a pattern for its qualified name.
+pub struct Columns {
+    pub key: &'static str,
+    shared: Vec<String>,
+    mapped: Vec<(Regex, Vec<String>)>,
+}
+
+impl Mode {
+    pub fn read(file: &Section<'_>) -> Self {
+        let mode = file.choice(&keys::MODE);
+        let ids =
+            mode.contains("incrementing").then(|| Columns::read(file, &keys::ID_COLUMN, &keys::ID_MAPPING));
+        let times =
+            mode.contains("timestamp").then(|| Columns::read(file, &keys::TIME_COLUMNS, &keys::TIME_MAPPING));
+        if times.as_ref().is_some_and(|times| times.shared.is_empty() && times.mapped.is_empty()) {
+            file.error(&keys::TIME_COLUMNS, format_args!("this key is required in the mode `{mode}`"));
+        }
+        let mut suffix = file.text(&keys::SUFFIX).unwrap_or_default();
+        let is_limit = |word: &str| ["limit", "fetch"].contains(&&*word.to_lowercase());
+        if mode == "timestamp" && suffix.split_whitespace().any(is_limit) {
+            file.warn(
+                &keys::SUFFIX,
+                "ignored, since a limit would lose rows of equal times; results stream anyway",
+            );
+            suffix = "";
+        }
+        let given = |key| file.text(key).filter(|text| !text.is_empty()).map(|_| file.integer::<i64>(key));
+        Self {
+            ids,
+            times,
+            validates: file.boolean(&keys::VALIDATE),
+            first_id: given(&keys::FIRST_ID),
+            first_time: given(&keys::FIRST_TIME)
+                .map(|it| if it < 0 { FirstTime::Now } else { FirstTime::Millis(it) }),
+            delay_micros: file.integer::<i64>(&keys::DELAY).saturating_mul(1000),
+            fences: file.boolean(&keys::FENCE),
+            suffix: suffix.to_owned(),
+        }
+    }
+}
+
+impl Columns {
+    fn read(file: &Section<'_>, shared_key: &Key, mapping_key: &Key) -> Self {
+        let item = |item: &str| {
+            let (pattern, names) =
+                item.rsplit_once(':').ok_or(format!("`{item}` is not `pattern:column`"))?;
+            let names = names.trim().trim_matches(['[', ']']).split('|').map(|name| name.trim().to_owned());
+            Ok::<_, String>((whole_match(pattern.trim())?, names.collect()))
+        };
+        let mapped: Vec<_> = file
+            .parse(mapping_key, |_| file.list(mapping_key).into_iter().map(item).collect())
+            .unwrap_or_default();
+        let shared: Vec<_> = file.list(shared_key).into_iter().map(str::to_owned).collect();
+        if !shared.is_empty() && !mapped.is_empty() {
+            file.error(mapping_key, format_args!("excludes `{}`; remove one", shared_key.name));
+        }
+        Self { key: if mapped.is_empty() { shared_key.name } else { mapping_key.name }, shared, mapped }
+    }
+
+    pub fn of(&self, subject: &Subject) -> Result<&[String]> {
+        let matching = self
+            .mapped
+            .iter()
+            .filter(|(pattern, _)| pattern.is_match(&subject.qualified_name).unwrap_or(false));
+        match &matching.collect::<Vec<_>>()[..] {
+            [] if self.mapped.is_empty() => Ok(&self.shared),
+            [(_, names)] => Ok(names),
+            found => Err(Error::Config(format!(
+                "{} patterns of `{}` match it, and one must",
+                found.len(),
+                self.key
+            ))),
+        }
+    }
+}

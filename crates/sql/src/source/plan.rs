@@ -1,0 +1,177 @@
+//! One subject's queries.
+
+use culvert_config::nearest;
+
+use super::Source;
+use super::mode::Columns;
+use super::position::Position;
+use super::selection::{Subject, SubjectKind};
+use super::timeline::{FIRST_TIME, Timeline, skew};
+use crate::calendar::SECOND;
+use crate::cell::Column;
+use crate::dialect::{Basis, Dialect};
+use crate::driver::Connection;
+use crate::error::{Error, Result};
+
+/// A result has the subject's columns, and then one for the row's time if the mode has times.
+pub struct Plan {
+    /// The name of the column of ids.
+    pub id: Option<String>,
+    /// The expression for a row's time.
+    pub time: Option<(String, Timeline)>,
+    /// What lists the transactions that the fence waits for.
+    pub watch: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Plan {
+    pub fn survey(source: &Source, subject: &Subject, db: &mut dyn Connection) -> Result<Self> {
+        let (mode, dialect) = (&source.mode, source.database.dialect);
+        let mut plan = Self { id: None, time: None, watch: None, warnings: Vec::new() };
+        // A bulk query need not be fit for a subquery.
+        if matches!(subject.kind, SubjectKind::Query(_)) && mode.ids.is_none() && mode.times.is_none() {
+            return Ok(plan);
+        }
+        let mut columns = Vec::new();
+        db.read(&format!("SELECT * FROM {} LIMIT 0", subject.from), &mut columns)?;
+        let id = mode.ids.as_ref().map(|ids| id_column(ids, subject, &columns)).transpose()?;
+        let times = mode.times.as_ref().map(|times| named(times, subject, &columns)).transpose()?;
+        let id = id.map(|id| vec![id]);
+        for (group, is_ids) in [(&id, true), (&times, false)] {
+            // SQLite's row ids are not declared NOT NULL, but never are null.
+            let may_be_null = |column: &&Column| column.nullable && !(is_ids && column.generated);
+            if let Some(group) = group.as_ref().filter(|group| group.iter().all(may_be_null)) {
+                plan.warnings.extend(check_for_nulls(source, subject, group, db)?);
+            }
+        }
+        plan.id = id.as_ref().map(|id| id[0].name.clone());
+        if let Some(times) = &times {
+            let timeline = timeline(times, dialect)?;
+            plan.time = Some((dialect.comparable_time(first_of(times, dialect)), timeline));
+            plan.warnings.extend(check_zone(source, timeline, db)?);
+        }
+        let fenced = times.map(|times| (Basis::Times, times)).or(id.map(|id| (Basis::Ids, id)));
+        if let Some((basis, columns)) = fenced.filter(|_| mode.fences) {
+            let mut watch = dialect.watch(db, &subject.from, basis)?;
+            if !columns.iter().any(|column| column.generated) {
+                watch.doubts.push(format!(
+                    "the database is not known to fill `{}` in, so each writer must take it from the database's {} in \
+                     the row's own transaction",
+                    columns[0].name,
+                    if basis == Basis::Ids { "sequence" } else { "clock" },
+                ));
+            }
+            plan.warnings
+                .extend(watch.doubts.iter().map(|doubt| format!("a late commit can be missed: {doubt}")));
+            plan.watch = watch.query;
+        }
+        Ok(plan)
+    }
+
+    /// The query for the highest id, if any lies after `position`.
+    pub fn highest_id(&self, subject: &Subject, position: Position, dialect: &dyn Dialect) -> Option<String> {
+        let id = dialect.quote(self.id.as_ref().filter(|_| self.time.is_none())?);
+        let newer = position.id.map(|last| format!(" WHERE {id} > {last}")).unwrap_or_default();
+        Some(format!("SELECT MAX({id}) FROM {}{newer}", subject.from))
+    }
+
+    /// The query for the rows after `position`: up to the id `bound`, or else before the time `bound`.
+    pub fn rows(&self, source: &Source, subject: &Subject, position: Position, bound: i64) -> Result<String> {
+        let (dialect, from) = (source.database.dialect, &subject.from);
+        let query = match (&self.time, self.id.as_ref().map(|id| dialect.quote(id)), &subject.kind) {
+            (None, None, SubjectKind::Query(query)) => query.clone(),
+            (None, None, _) => format!("SELECT * FROM {from}"),
+            (None, Some(id), _) => {
+                let newer = position.id.map(|last| format!("{id} > {last} AND ")).unwrap_or_default();
+                format!("SELECT * FROM {from} WHERE {newer}{id} <= {bound} ORDER BY {id}")
+            }
+            (Some((time, timeline)), id, _) => {
+                let literal = |micros| dialect.time_literal(micros, timeline.zoned);
+                let last = literal(position.time.unwrap_or(FIRST_TIME))?;
+                let newer = match (position.time, &id, position.id) {
+                    (Some(_), None, _) => format!("{time} > {last}"),
+                    (Some(_), Some(id), Some(last_id)) => {
+                        format!("{time} >= {last} AND ({time} > {last} OR {id} > {last_id})")
+                    }
+                    _ => format!("{time} >= {last}"),
+                };
+                let (end, then_id) = (literal(bound)?, id.map(|id| format!(", {id}")).unwrap_or_default());
+                let selected = format!("SELECT *, {time} AS culvert_time FROM {from}");
+                format!("{selected} WHERE {newer} AND {time} < {end} ORDER BY {time}{then_id}")
+            }
+        };
+        Ok(format!("{query}\n{}", source.mode.suffix))
+    }
+}
+
+fn id_column<'a>(ids: &Columns, subject: &Subject, columns: &'a [Column]) -> Result<&'a Column> {
+    let is_counted = |column: &&Column| column.generated && column.ty.is_number();
+    match named(ids, subject, columns)?[..] {
+        [column] => Some(column),
+        [] => columns.iter().find(is_counted),
+        _ => None,
+    }
+    .ok_or_else(|| Error::Config(format!("set `{}` to one column; there is no auto-increment one", ids.key)))
+}
+
+/// A name may differ in case, and may have the table's alias before it, as in `a.id`.
+fn named<'a>(names: &Columns, subject: &Subject, columns: &'a [Column]) -> Result<Vec<&'a Column>> {
+    let find = |name: &String| {
+        let bare = name.rsplit('.').next().unwrap_or(name);
+        let alike = || columns.iter().find(|column| column.name.eq_ignore_ascii_case(bare));
+        columns.iter().find(|column| column.name == *name).or_else(alike).ok_or_else(|| {
+            let nearest = nearest(name, columns.iter().map(|column| &*column.name)).unwrap_or_default();
+            Error::Config(format!("{}: there is no column `{name}`; the nearest is `{nearest}`", names.key))
+        })
+    };
+    names.of(subject)?.iter().map(find).collect()
+}
+
+fn first_of(columns: &[&Column], dialect: &dyn Dialect) -> String {
+    match &columns.iter().map(|column| dialect.quote(&column.name)).collect::<Vec<_>>()[..] {
+        [only] => only.clone(),
+        several => format!("COALESCE({})", several.join(", ")),
+    }
+}
+
+fn timeline(columns: &[&Column], dialect: &dyn Dialect) -> Result<Timeline> {
+    let scale = |column: &&Column| {
+        dialect
+            .time_scale(column)
+            .ok_or_else(|| Error::Config(format!("the column `{}` is no timestamp", column.name)))
+    };
+    let scales = columns.iter().map(scale).collect::<Result<Vec<_>>>()?;
+    let zoned = scales[0].1;
+    if scales.iter().any(|&(_, other)| other != zoned) {
+        return Err(Error::Config(
+            "only some of the timestamp columns have a zone; cast the others in a view".into(),
+        ));
+    }
+    Ok(Timeline { zoned, digits: scales.iter().map(|&(digits, _)| digits).min().unwrap_or(0) })
+}
+
+fn check_for_nulls(
+    source: &Source,
+    subject: &Subject,
+    columns: &[&Column],
+    db: &mut dyn Connection,
+) -> Result<Option<String>> {
+    let name = &columns[0].name;
+    if source.mode.validates && subject.kind == SubjectKind::Table {
+        let fix = "make it NOT NULL, or set `validate.non.null=false`";
+        return Err(Error::Config(format!("`{name}` may be null, and such rows would never be read; {fix}")));
+    }
+    let value = first_of(columns, source.database.dialect);
+    let nulls = db.texts(&format!("SELECT 1 FROM {} WHERE {value} IS NULL LIMIT 1", subject.from))?;
+    Ok((!nulls.is_empty()).then(|| format!("`{name}` is null in some rows, which are never read")))
+}
+
+fn check_zone(source: &Source, timeline: Timeline, db: &mut dyn Connection) -> Result<Option<String>> {
+    let minutes = skew(source.database.dialect.clock(db)?, &source.database.calendar) / (60 * SECOND);
+    Ok((minutes != 0 && !timeline.zoned).then(|| {
+        format!(
+            "the server's zone is {minutes:+} minutes from `db.timezone`; unless both are those of the timestamp \
+             column, times are wrong, and rows come late or a late commit can be missed"
+        )
+    }))
+}

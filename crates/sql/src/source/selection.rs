@@ -1,0 +1,249 @@
+//! Which tables, views or query a connector reads.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use culvert_config::{Key, Section, whole_match};
+use fancy_regex::Regex;
+use serde_json::{Value as Json, json};
+
+use super::{keys, views};
+use crate::database::{Database, PROCESS_ZONE};
+use crate::dialect::{Dialect, Table, TableName};
+use crate::driver::Connection;
+use crate::error::{Error, Result};
+
+/// One thing that is polled.
+#[derive(Clone, PartialEq)]
+pub struct Subject {
+    pub kind: SubjectKind,
+    /// What its topic and its schema are named after. A query has none.
+    pub name: Option<String>,
+    pub qualified_name: String,
+    /// What follows `FROM`.
+    pub from: String,
+    /// Each key that its offset may be stored under, in the order in which they are tried.
+    pub known_as: Vec<Json>,
+    /// The key for an offset that is stored under none of them.
+    pub partition: Json,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum SubjectKind {
+    Table,
+    InlineView,
+    Query(String),
+}
+
+pub struct Selection {
+    query: Option<String>,
+    /// The name and the definition of each.
+    views: Vec<(String, String)>,
+    /// `None` takes every table.
+    whitelist: Option<Vec<String>>,
+    blacklist: Vec<String>,
+    include: Vec<Regex>,
+    exclude: Vec<Regex>,
+    catalog: Option<Regex>,
+    schema: Option<Regex>,
+    types: Vec<String>,
+    qualifies_offsets: bool,
+    /// The fork knows only the older kind of key, which the others read too.
+    is_fork: bool,
+}
+
+impl Selection {
+    pub fn read(file: &Section<'_>) -> Self {
+        let given = |key: &Key| file.text(key).filter(|text| !text.is_empty());
+        let exclusive = [&keys::QUERY, &keys::WHITELIST, &keys::BLACKLIST, &keys::INCLUDE];
+        if let [first, second, ..] =
+            exclusive.into_iter().filter(|key| given(key).is_some()).collect::<Vec<_>>()[..]
+        {
+            file.error(second, format_args!("excludes `{}`; remove one", first.name));
+        }
+        let owned = |key| file.list(key).into_iter().map(str::to_owned).collect::<Vec<_>>();
+        let patterns = |key| file.parse(key, |_| file.list(key).into_iter().map(whole_match).collect());
+        let mut whitelist = given(&keys::WHITELIST).map(|_| owned(&keys::WHITELIST));
+        Self {
+            query: given(&keys::QUERY).map(|query| query.trim_end_matches([';', ' ', '\n']).to_owned()),
+            views: take_views(file, whitelist.as_mut().unwrap_or(&mut Vec::new())),
+            whitelist,
+            blacklist: owned(&keys::BLACKLIST),
+            include: patterns(&keys::INCLUDE).unwrap_or_default(),
+            exclude: patterns(&keys::EXCLUDE).unwrap_or_default(),
+            catalog: given(&keys::CATALOG).and_then(|_| file.parse(&keys::CATALOG, like)),
+            schema: given(&keys::SCHEMA).and_then(|_| file.parse(&keys::SCHEMA, like)),
+            types: owned(&keys::TYPES),
+            qualifies_offsets: file.boolean(&keys::QUALIFY),
+            is_fork: file.is_set(&keys::VIEWS)
+                || file.is_set(&keys::VIEW_TAG)
+                || file.text(&crate::keys::ZONE) == Some(PROCESS_ZONE),
+        }
+    }
+
+    pub fn is_query(&self) -> bool {
+        self.query.is_some()
+    }
+
+    /// What there is to read now, and a warning for what is missing.
+    pub fn discover(
+        &self,
+        database: &Database,
+        db: &mut dyn Connection,
+    ) -> Result<(Vec<Subject>, Vec<String>)> {
+        let dialect = database.dialect;
+        if let Some(query) = &self.query {
+            return Ok((vec![Subject::query(query)], Vec::new()));
+        }
+        let mut tables = dialect.tables(db)?;
+        let only_catalog = database.driver.only_catalog().filter(|_| self.catalog.is_none());
+        tables.retain(|table| {
+            only_catalog.is_none_or(|only| table.name.catalog.as_deref() == Some(only))
+                && self.takes(table, dialect)
+        });
+        let is_missing = |entry: &&String| !tables.iter().any(|table| is_called(&table.name, entry, dialect));
+        let check = "check its spelling, `table.types`, `schema.pattern` and the user's privileges";
+        let missing = self.whitelist.iter().flatten().filter(is_missing);
+        let mut warnings: Vec<_> =
+            missing.map(|entry| format!("there is no table `{entry}`; {check}")).collect();
+
+        let mut subjects: Vec<_> =
+            self.views.iter().map(|(name, sql)| Subject::view(name, sql, dialect)).collect();
+        subjects.extend(one_of_each_name(&tables)?.into_iter().map(|table| self.subject(table, dialect)));
+        if subjects.is_empty() && warnings.is_empty() {
+            warnings
+                .push("no table matches; check the lists, the patterns and the user's privileges".to_owned());
+        }
+        Ok((subjects, warnings))
+    }
+
+    fn takes(&self, Table { name, kind, .. }: &Table, dialect: &dyn Dialect) -> bool {
+        let matches = |pattern: &Regex, text: &str| pattern.is_match(text).unwrap_or_default();
+        let within = |pattern: &Option<Regex>, part: Option<&String>| {
+            pattern.as_ref().zip(part).is_none_or(|(pattern, part)| matches(pattern, part))
+        };
+        let listed = |list: &[String]| list.iter().any(|entry| is_called(name, entry, dialect));
+        let any = |patterns: &[Regex]| patterns.iter().any(|pattern| matches(pattern, &name.to_string()));
+        self.types.iter().any(|wanted| wanted.eq_ignore_ascii_case(kind))
+            && within(&self.catalog, name.catalog.as_ref())
+            && within(&self.schema, name.schema.as_ref().or(name.catalog.as_ref()))
+            && self.whitelist.as_deref().is_none_or(listed)
+            && (self.include.is_empty() || any(&self.include))
+            && !listed(&self.blacklist)
+            && !any(&self.exclude)
+    }
+
+    /// Which spelling Java has stored depends on its connector and its driver.
+    fn subject(&self, table: &TableName, dialect: &dyn Dialect) -> Subject {
+        let mut spellings = vec![table.to_string(), full_name(table), table.name.clone()];
+        if !self.qualifies_offsets {
+            spellings.reverse();
+        }
+        let mut known_as: Vec<_> =
+            spellings.iter().map(|name| json!({"protocol": "1", "table": name})).collect();
+        let older = json!({"table": table.name});
+        let partition = if self.is_fork { older.clone() } else { known_as[0].clone() };
+        known_as.push(older);
+        Subject {
+            kind: SubjectKind::Table,
+            name: Some(table.name.clone()),
+            qualified_name: table.to_string(),
+            from: dialect.qualify(table),
+            known_as,
+            partition,
+        }
+    }
+}
+
+impl Subject {
+    /// The line break ends any comment.
+    fn query(query: &str) -> Self {
+        Self {
+            kind: SubjectKind::Query(query.to_owned()),
+            name: None,
+            qualified_name: String::new(),
+            from: format!("({query}\n) AS culvert_query"),
+            known_as: vec![json!({"query": "query"})],
+            partition: json!({"query": "query"}),
+        }
+    }
+
+    fn view(name: &str, definition: &str, dialect: &dyn Dialect) -> Self {
+        Self {
+            kind: SubjectKind::InlineView,
+            name: Some(name.to_owned()),
+            qualified_name: name.to_owned(),
+            from: format!("{definition} AS {}", dialect.quote(name)),
+            known_as: vec![json!({"table": name})],
+            partition: json!({"table": name}),
+        }
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind {
+            SubjectKind::Table => write!(f, "table {}", self.qualified_name),
+            SubjectKind::InlineView => write!(f, "inline view {}", self.qualified_name),
+            SubjectKind::Query(_) => f.write_str("the query"),
+        }
+    }
+}
+
+/// Without definitions the tag means nothing, since a real table may have it too.
+fn take_views(file: &Section<'_>, whitelist: &mut Vec<String>) -> Vec<(String, String)> {
+    let Some(definitions) = file.parse(&keys::VIEWS, views::definitions).filter(|all| !all.is_empty()) else {
+        return Vec::new();
+    };
+    let tag = file.text(&keys::VIEW_TAG).unwrap_or_default();
+    let names: Vec<_> = whitelist.extract_if(.., |entry| entry.starts_with(tag)).collect();
+    let counts = format!(
+        "there are {} definition(s), and `table.whitelist` has {} name(s) that start with `{tag}`",
+        definitions.len(),
+        names.len(),
+    );
+    if names.is_empty() {
+        file.warn(&keys::VIEWS, format_args!("ignored, since {counts}"));
+    } else if names.len() != definitions.len() {
+        file.error(&keys::VIEWS, counts);
+    }
+    names.into_iter().zip(definitions).collect()
+}
+
+/// A `LIKE` pattern, whose escape is the backslash.
+fn like(pattern: &str) -> Result<Regex, String> {
+    let (mut regex, mut characters) = (String::new(), pattern.chars());
+    while let Some(character) = characters.next() {
+        match character {
+            '%' => regex.push_str(".*"),
+            '_' => regex.push('.'),
+            '\\' => regex.push_str(&fancy_regex::escape(&characters.next().unwrap_or('\\').to_string())),
+            _ => regex.push_str(&fancy_regex::escape(&character.to_string())),
+        }
+    }
+    whole_match(&regex)
+}
+
+fn full_name(table: &TableName) -> String {
+    table.catalog.iter().chain(&table.schema).chain([&table.name]).cloned().collect::<Vec<_>>().join(".")
+}
+
+fn is_called(table: &TableName, entry: &str, dialect: &dyn Dialect) -> bool {
+    table.name == entry
+        || [table.to_string(), full_name(table), dialect.qualify(table)].iter().any(|it| it == entry)
+}
+
+/// Two tables of one bare name would share a topic.
+fn one_of_each_name(tables: &[Table]) -> Result<Vec<&TableName>> {
+    let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    tables.iter().for_each(|table| by_name.entry(&table.name.name).or_default().push(table));
+    let choose =
+        |namesakes: Vec<_>| match (&namesakes[..], namesakes.iter().find(|it: &&&Table| it.is_preferred)) {
+            ([table], _) | (_, Some(table)) => Ok(&table.name),
+            _ => Err(Error::Config(format!(
+                "the tables {} and {} would share a topic; qualify the name, or set `schema.pattern`",
+                namesakes[0].name, namesakes[1].name,
+            ))),
+        };
+    by_name.into_values().map(choose).collect()
+}

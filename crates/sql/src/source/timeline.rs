@@ -1,0 +1,62 @@
+//! The scale on which one subject's times are compared: instants, or wall times.
+
+use crate::calendar::{Calendar, DAY, SECOND};
+use crate::dialect::Clock;
+
+/// The start of the year 1. Only `-infinity` and MySQL's zero dates come before it.
+pub const FIRST_TIME: i64 = -719_162 * DAY;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timeline {
+    pub zoned: bool,
+    /// The fewest digits after the second's point that any of the columns keeps.
+    pub digits: u32,
+}
+
+impl Timeline {
+    /// No row that is stamped from `delay` ago onwards can have an earlier time than this.
+    pub fn horizon(self, clock: Clock, delay: i64, calendar: &Calendar) -> i64 {
+        let instant = clock.instant.saturating_sub(delay).max(FIRST_TIME);
+        let time = match self.zoned {
+            true => instant,
+            // Java compares with the server's own wall time here, whatever `db.timezone` says.
+            false if clock.is_zoneless => calendar.least_wall_from(instant) + skew(clock, calendar),
+            false => calendar.least_wall_from(instant),
+        };
+        let step = SECOND / 10_i64.pow(self.digits.min(6));
+        time - time.rem_euclid(step)
+    }
+
+    pub fn time_at(self, instant: i64, calendar: &Calendar) -> i64 {
+        if self.zoned { instant } else { calendar.wall(instant) }
+    }
+
+    /// An instant from which [`Self::time_at`] gives no later time.
+    pub fn instant_of(self, time: i64, calendar: &Calendar) -> i64 {
+        if self.zoned { time } else { calendar.instant_not_after(time) }
+    }
+}
+
+/// How far the server's zone is ahead of `db.timezone`.
+pub fn skew(clock: Clock, calendar: &Calendar) -> i64 {
+    let minute = 60 * SECOND;
+    clock
+        .wall
+        .map_or(0, |wall| (wall - calendar.wall(clock.instant) + minute / 2).div_euclid(minute) * minute)
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::tz::TimeZone;
+
+    use super::*;
+
+    #[test]
+    fn the_horizon_is_cut_to_the_columns_precision_after_the_delay() {
+        let clock = Clock { instant: 9_876_543, wall: None, is_zoneless: false };
+        let horizon = |digits| {
+            Timeline { zoned: false, digits }.horizon(clock, SECOND, &Calendar::new(TimeZone::UTC, true))
+        };
+        assert_eq!([0, 3, 6].map(horizon), [8_000_000, 8_876_000, 8_876_543]);
+    }
+}

@@ -1,0 +1,163 @@
+"""Reaching a database: URLs, passwords, TLS and outages."""
+
+import shutil
+from urllib.parse import quote
+
+import pytest
+
+from harness.database_servers import MysqlServer, PostgresServer
+from harness.databases import PASSWORD, Mysql, Postgres
+from support.certificates import Identity, as_jks
+from support.culvert import finish
+from support.jdbc import BY_ID, TableSink, TableSource, add_events, create_events, failure_of
+from support.manual import example_settings
+
+STORE_PASSWORD = "store-s3cret"
+
+
+def test_a_wrong_password_is_named_and_no_password_is_logged(culvert, kafka, served_database):
+    create_events(served_database)
+    add_events(served_database, None)
+    url, user = served_database.url, served_database.name
+    bare = {"connection.user": None, "connection.password": None}
+    right = TableSource(kafka, served_database, BY_ID | bare | {"connection.url": f"{url}?user={user}&password={PASSWORD}"})
+    worker = culvert.start(right)
+    right.wait_for(worker, "events", 1)
+    logs = [worker.log()]
+    for settings in [
+        {"connection.password": f"not-{PASSWORD}"},
+        {"connection.url": f"{url}?password={quote(f'&{PASSWORD}')}"},
+        {"connection.url": url.replace("//", f"//{user}:not-{PASSWORD}@")},
+    ]:
+        for job in (TableSource(kafka, served_database, BY_ID | settings), TableSink(kafka, served_database, settings)):
+            logs += [failure_of(culvert, job), culvert.execute("-v", "check", "--connect", *culvert.files(job)).stdout]
+            assert all("check `connection.user` and `connection.password`" in log for log in logs[-2:])
+    assert PASSWORD not in "".join(logs)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"connection.url": f"jdbc:oracle:thin:ann/{PASSWORD}@db:1521:x"}, "PostgreSQL, MySQL, MariaDB and SQLite"),
+        ({"connection.url": f"jdbc:sqlserver://db;password={PASSWORD}"}, "jdbc:sqlserver is not supported"),
+        ({"connection.url": "jdbc:postgresql://db/x?sslhostnameverifier=y"}, "`sslhostnameverifier` is not supported"),
+        ({"table.whitelist": "view_a,view_b", "inline.views.definitions": "(SELECT 1)"}, "1 definition(s), and"),
+        ({"db.timezone": "Mars/Olympus"}, "`Mars/Olympus` is not a time zone"),
+        ({"query": "SELECT 1", "table.whitelist": "t"}, "excludes `query`"),
+    ],
+)
+def test_check_names_a_mistake_offline(settings, words, culvert, kafka, sqlite):
+    result = culvert.execute("check", *culvert.files(TableSource(kafka, sqlite, BY_ID | settings)))
+    assert (result.returncode, words in result.stdout, PASSWORD in result.stdout) == (2, True, False)
+
+
+def test_the_manuals_configs_pass_the_check(culvert, kafka, sqlite):
+    jobs = [TableSource(kafka, sqlite, {}), TableSink(kafka, sqlite)]
+    jobs[0].config = example_settings("docs/jdbc-source.md", "The JDBC source")
+    jobs[1].config = example_settings("docs/jdbc-sink.md", "The JDBC sink")
+    assert "0 error(s), 0 warning(s)" in culvert.execute("check", *culvert.files(*jobs)).stdout
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("server_class", "database_class"), [(PostgresServer, Postgres), (MysqlServer, Mysql)])
+def test_a_restart_is_waited_out_and_dead_letters_nothing(server_class, database_class, culvert, kafka, own_folder):
+    with server_class(own_folder) as server:
+        database = database_class(server.port)
+        create_events(database)
+        add_events(database, None)
+        database.execute("create table target (id int)")
+        patient = {"connection.backoff.ms": 500, "errors.tolerance": "all"}
+        source, sink = TableSource(kafka, database, BY_ID | patient | {"table.whitelist": "events"}), TableSink(kafka, database, patient)
+        letters = {"topic.name": f"{sink.name}-dead", "topic.replication.factor": 1}
+        sink.config |= {f"errors.deadletterqueue.{key}": value for key, value in letters.items()}
+        sink.send_rows([{"id": 1}])
+        worker = culvert.start(source, sink)
+        source.wait_for(worker, "events", 1)
+        sink.wait_until_drained(worker)
+
+        server.stop()
+        sink.send_rows([{"id": 2}])
+        worker.wait_until(lambda: worker.log().count("waiting for the database") >= 2, "both to notice")
+        server.start()
+        add_events(database, None)
+        assert len(source.wait_for(worker, "events", 2)) == 2
+        finish(worker, sink)
+        assert database.execute("select id from target order by 1") == [(1,), (2,)]
+        assert kafka.read(f"{sink.name}-dead") == []
+
+
+@pytest.fixture
+def tls_files(own_folder):
+    """An authority, a stranger, and the server's and a client's certificates, in the formats that users have."""
+    authority = Identity.create("authority")
+    server, client = (Identity.create(name, authority) for name in ("server", "client"))
+    files = {
+        "ca.pem": authority.certificate_pem(),
+        "ca.p12": authority.truststore(STORE_PASSWORD),
+        "stranger.pem": Identity.create("stranger").certificate_pem(),
+        "server.pem": server.certificate_pem(),
+        "server.key": server.key_pem(),
+        "client.pem": client.certificate_pem(),
+        "client.key": client.key_pem(),
+        "client.pk8": client.key_der(),
+        "client.p12": client.keystore(STORE_PASSWORD),
+    }
+    for name, content in files.items():
+        (own_folder / name).write_bytes(content)
+    (own_folder / "server.key").chmod(0o600)
+    return own_folder
+
+
+def connects(culvert, kafka, database, parameters, host="127.0.0.1"):
+    url = f"{database.url.replace('127.0.0.1', host)}?{parameters}"
+    result = culvert.execute("check", "--connect", *culvert.files(TableSink(kafka, database, {"connection.url": url})))
+    assert STORE_PASSWORD not in result.stdout
+    return result.returncode == 0 or result.stdout
+
+
+def test_postgres_over_tls(culvert, kafka, tls_files, postgres):
+    options = {"ssl_cert_file": "server.pem", "ssl_key_file": "server.key", "ssl_ca_file": "ca.pem"}
+    server = PostgresServer(tls_files / "server", ["ssl=on", *(f"{key}={tls_files / it}" for key, it in options.items())])
+    server.allow("hostssl all all 127.0.0.1/32 scram-sha-256 clientcert=verify-ca")
+    if server.user:
+        shutil.chown(tls_files / "server.key", server.user)
+    own, trusted = f"sslcert={tls_files}/client.pem&sslkey={tls_files}/client", f"sslrootcert={tls_files}/ca.pem"
+    with server:
+        database = Postgres(server.port)
+
+        def outcome(parameters, host="127.0.0.1"):
+            return connects(culvert, kafka, database, parameters, host)
+
+        assert outcome(f"{own}.key") is True
+        assert outcome(f"sslmode=verify-full&{trusted}&{own}.pk8") is True
+        assert outcome(f"ssl=true&{trusted}&sslkey={tls_files}/client.p12&sslpassword={STORE_PASSWORD}") is True
+        assert outcome(f"sslmode=verify-ca&{trusted}&{own}.key", "localhost") is True
+        assert "not valid for name" in outcome(f"ssl=true&{trusted}&{own}.key", "localhost")
+        assert "UnknownIssuer" in outcome(f"sslmode=verify-ca&sslrootcert={tls_files}/stranger.pem&{own}.key")
+        assert "client certificate" in outcome("sslmode=require")
+        assert "no encryption" in outcome("sslmode=disable")
+    assert "does not support TLS" in connects(culvert, kafka, postgres, "sslmode=require")
+
+
+def test_mysql_over_tls(culvert, kafka, tls_files):
+    options = {"ssl-cert": "server.pem", "ssl-key": "server.key", "ssl-ca": "ca.pem"}
+
+    def store(role, name):
+        path = as_jks(tls_files / name, STORE_PASSWORD)
+        return f"{role}CertificateKeyStoreUrl=file:{path}&{role}CertificateKeyStorePassword={STORE_PASSWORD}"
+
+    trusted, own = store("trust", "ca.p12"), store("client", "client.p12")
+    with MysqlServer(tls_files / "server", [f"{key}={tls_files / it}" for key, it in options.items()]) as server:
+        database = Mysql(server.port)
+
+        def outcome(parameters, host="127.0.0.1"):
+            return connects(culvert, kafka, database, parameters, host)
+
+        assert outcome("useSSL=false&allowPublicKeyRetrieval=true") is True
+        database.execute(f"alter user {database.name} require x509")
+        assert outcome(f"sslMode=REQUIRED&{own}") is True
+        assert outcome(f"sslMode=VERIFY_IDENTITY&{trusted}&{own}") is True
+        assert outcome(f"sslMode=VERIFY_CA&{trusted}&{own}", "localhost") is True
+        assert "not valid for name" in outcome(f"sslMode=VERIFY_IDENTITY&{trusted}&{own}", "localhost")
+        assert "UnknownIssuer" in outcome(f"verifyServerCertificate=true&serverSslCert={tls_files}/stranger.pem&{own}")
+        assert "Access denied" in outcome("sslMode=REQUIRED")

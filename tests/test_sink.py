@@ -1,0 +1,184 @@
+"""What the JDBC sink writes, on every database."""
+
+from datetime import datetime
+
+import pytest
+
+from harness.kafka import Record
+from harness.names import unique_name
+from support.culvert import finish
+from support.jdbc import UPSERT_BY_KEY, TableSink, failure_of
+from support.manual import example_settings
+
+CREATE = {"auto.create": "true"}
+
+
+def dead_letters(kafka, sink):
+    return [dict(letter.headers) | {"value": letter.value} for letter in kafka.read(f"{sink.name}-dead")]
+
+
+def tolerant(sink):
+    sink.config |= {
+        "errors.tolerance": "all",
+        "errors.deadletterqueue.topic.name": f"{sink.name}-dead",
+        "errors.deadletterqueue.topic.replication.factor": 1,
+        "errors.deadletterqueue.context.headers.enable": "true",
+    }
+    return sink
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [
+        ("upsert", [(1, "last"), (2, "new"), (9, "kept")]),
+        ("update", [(1, "last"), (9, "kept")]),
+    ],
+)
+def test_the_last_record_of_a_key_wins(mode, expected, culvert, kafka, database):
+    database.execute("create table target (id int primary key, label text)")
+    database.execute("insert into target values (1, 'old'), (9, 'kept')")
+    sink = TableSink(kafka, database, {"insert.mode": mode, "pk.mode": "record_value", "pk.fields": "id"})
+    sink.send_rows([{"label": "first", "id": 1}, {"label": "new", "id": 2}, {"label": "last", "id": 1}])
+    culvert.drain(sink)
+    assert database.execute("select * from target order by 1") == expected
+
+
+def test_a_delete_and_a_reinsert_in_one_batch_leave_the_row(culvert, kafka, database):
+    sink = TableSink(kafka, database, example_settings("docs/jdbc-sink.md", "Keys and deletes"))
+    rows = [None, {"n": 1, "extra": "x"}, {"n": 2, "extra": "y"}, None, {"n": 3}, None]
+    sink.send_rows(rows, keys=[b"a", b"a", b"b", b"a", b"a", b"b"])
+    culvert.drain(sink)
+    assert database.execute("select id, n, extra from target") == [("a", 3, None)]
+
+
+def test_keys_come_from_kafkas_coordinates_or_a_struct(culvert, kafka, database):
+    by_place = TableSink(kafka, database, CREATE | {"pk.mode": "kafka", "insert.mode": "multi"}, partitions=2)
+    by_place.send_rows([{"n": n} for n in range(3)])
+    settings = {"pk.fields": None, "key.converter": "JsonConverter", "table.name.format": "pairs"}
+    by_struct = TableSink(kafka, database, CREATE | UPSERT_BY_KEY | settings | {"fields.whitelist": "n,a"})
+    key = b'{"schema":{"type":"struct","fields":[{"type":"int32","field":"b"},{"type":"int32","field":"a"}]},"payload":%s}'
+    keys = [key % b'{"a":1,"b":2}', key % b'{"a":1,"b":3}', key % b'{"a":1,"b":3}']
+    by_struct.send_rows([{"n": 5, "a": 99, "secret": "x"}, {"n": 6}, None], keys=keys)
+    finish(culvert.start(by_place, by_struct), by_place, by_struct)
+    topic = by_place.topic
+    assert database.execute("select * from target order by n") == [(topic, 0, 0, 0), (topic, 1, 0, 1), (topic, 0, 1, 2)]
+    assert database.execute("select * from pairs") == [(5, 1, 2)]
+
+
+def test_a_table_evolves_in_mid_stream_under_several_tasks(culvert, kafka, database):
+    settings = {"auto.evolve": "true", "tasks.max": 2, "batch.size": 100, "culvert.exactly.once": "true"}
+    sink = TableSink(kafka, database, CREATE | settings, partitions=2)
+    sink.send_rows({"id": id} for id in range(4000))
+    default = "it's a \\ ; --"
+    fields = {"tier": {"type": "string", "default": default}, "on": {"type": "boolean", "default": True}}
+    sink.send_rows([{"id": 4000, "tier": "gold", "on": False, "note": "n"}], fields)
+    culvert.drain(sink)
+    grouped = 'select tier, "on", note, count(*), count(distinct id) from target group by 1, 2, 3 order by 4'
+    assert database.execute(grouped) == [("gold", False, "n", 1, 1), (default, True, None, 4000, 4000)]
+
+
+def test_tables_are_named_by_format_mapping_or_normal_form(culvert, kafka, database):
+    topic = f"{unique_name()}.a-b"
+    first = TableSink(kafka, database, CREATE | {"table.name.format": None}, topic=topic)
+    first.send_rows([{"n": 1}])
+    schema = {"postgres": "public", "mysql": database.name, "sqlite": "main"}[database.kind]
+    variants = {
+        f"in_{topic}": {"table.name.format": f'{schema}."in_${{topic}}"'},
+        topic.replace(".", "_").replace("-", "_"): {"table.name.format": None, "table.name.normalize": "true"},
+        "mapped": {"topics.to.tables.mapping": f"other:x, {topic}:mapped"},
+    }
+    others = [TableSink(kafka, database, CREATE | settings | {"topics": topic}) for settings in variants.values()]
+    for other in others:
+        other.records = first.records
+    finish(culvert.start(first, *others), first, *others)
+    assert [database.execute(f'select n from "{table}"') for table in [topic, *variants]] == [[(1,)]] * 4
+
+
+def test_odd_names_stay_names(culvert, kafka, database):
+    database.execute("create table victim (n int)")
+    table, column = "t\"`'; drop table victim; --", "c\"`.'?$1; --"
+    router = {"type": "org.apache.kafka.connect.transforms.RegexRouter", "regex": ".*", "replacement": table}
+    settings = {"table.name.format": None, "transforms": "r", "auto.evolve": "true", "pk.fields": f"k{column}"}
+    routing = {f"transforms.r.{key}": value for key, value in router.items()}
+    sink = TableSink(kafka, database, CREATE | UPSERT_BY_KEY | settings | routing)
+    sink.send_rows([{"n": 1}, {"n": 2, column: "'); --"}, None], keys=[b"a", b"b'", b"a"])
+    culvert.drain(sink)
+    table, column = (name.replace('"', '""') for name in (table, column))
+    assert database.execute(f'select "k{column}", "{column}" from "{table}"') == [("b'", "'); --")]
+    assert database.execute("select * from victim") == []
+
+
+def test_one_bad_record_in_a_thousand_gives_999_rows_and_one_dead_letter(culvert, kafka, database):
+    database.execute("create table target (id int primary key, n int check (n >= 0))")
+    sink = tolerant(TableSink(kafka, database))
+    sink.send_rows({"id": id, "n": -1 if id == 617 else id} for id in range(1000))
+    culvert.drain(sink)
+    assert database.execute("select id from target order by 1") == [(id,) for id in range(1000) if id != 617]
+    [letter] = dead_letters(kafka, sink)
+    assert (letter["value"], letter["__connect.errors.offset"]) == (sink.records[617].value, b"617")
+    assert letter["__connect.errors.stage"] == b"TASK_PUT"
+
+
+def test_each_kind_of_bad_record_is_a_dead_letter(culvert, kafka, served_database):
+    served_database.execute("create table target (id smallint primary key, label varchar(3))")
+    sink = tolerant(TableSink(kafka, served_database))
+    bad = [{"id": 1, "label": "dup"}, {"id": 70000}, {"id": 2, "label": "long"}, {"id": 3, "new": 1}, {"id": "x"}, None]
+    sink.send_rows([{"id": 1, "label": "ok"}, *bad])
+    sink.send([Record(sink.topic, b"not json"), Record(sink.topic, b'{"schema":null,"payload":{"id":4}}')])
+    sink.send_rows([{"id": 5, "label": {}}], {"label": {"type": "struct", "fields": []}})
+    sink.send_rows([{"id": "6", "LABEL": "ok"}])
+    culvert.drain(sink)
+    assert served_database.execute("select * from target order by 1") == [(1, "ok"), (6, "ok")]
+    assert sorted(int(it["__connect.errors.offset"]) for it in dead_letters(kafka, sink)) == list(range(1, 10))
+
+
+def test_without_tolerance_the_rows_before_a_refused_one_are_kept(culvert, kafka, database):
+    database.execute("create table target (id int primary key)")
+    sink = TableSink(kafka, database)
+    sink.send_rows({"id": id} for id in [0, 1, 2, 1, 3])
+    assert f"topic {sink.topic}, partition 0, offset 3: table" in failure_of(culvert, sink)
+    assert (database.execute("select id from target order by 1"), sink.committed()) == ([(0,), (1,), (2,)], 3)
+
+
+def test_a_missing_table_or_column_is_named(culvert, kafka, database):
+    sink = tolerant(TableSink(kafka, database))
+    sink.send_rows([{"id": 1, "label": "a"}])
+    assert "there is no table target; create it" in failure_of(culvert, sink)
+    database.execute("create table target (id int)")
+    sink.config["errors.tolerance"] = "none"
+    assert "the table target has no column `label`" in failure_of(culvert, sink)
+    assert sink.committed() == 0
+
+
+def test_postgres_converts_by_the_columns_type_and_checks_deferred_keys(culvert, kafka, postgres):
+    postgres.execute(
+        "create type mood as enum ('glad')",
+        "create table parent as select 1 as id",
+        "alter table parent add primary key (id)",
+        "create table target (k uuid primary key, mood mood, net inet, doc jsonb, tags text[], at timestamp,"
+        " parent int references parent deferrable initially deferred)",
+    )
+    sink = tolerant(TableSink(kafka, postgres, UPSERT_BY_KEY | {"timestamp.fields.list": "at"}))
+    tags = ['a"b', None, "c\\,{", "NULL"]
+    row = {"mood": "glad", "net": "10.0.0.1", "doc": '{"a": 1}', "tags": tags, "at": 1_000_001, "parent": 1}
+    keys = [b"00000000-0000-0000-0000-00000000000%d" % n for n in (1, 2, 2, 3)]
+    fields = {"tags": {"type": "array", "items": {"type": "string", "optional": True}}}
+    sink.send_rows([row, row, None, row | {"parent": 2}], fields, keys)
+    culvert.drain(sink)
+    stored = postgres.execute("select k::text, mood, host(net), doc, tags, at from target")
+    assert stored == [(keys[0].decode(), "glad", "10.0.0.1", {"a": 1}, tags, datetime(1970, 1, 1, 0, 0, 1, 1))]
+    assert [letter["__connect.errors.offset"] for letter in dead_letters(kafka, sink)] == [b"3"]
+
+
+def test_postgres_follows_a_change_of_type_and_writes_through_a_view(culvert, kafka, postgres):
+    postgres.execute("create table target (n int)", "create table base (n int)", "create view v as table base")
+    sink = TableSink(kafka, postgres)
+    through_view = TableSink(kafka, postgres, {"table.name.format": "v"})
+    sink.send_rows([{"n": 1}])
+    through_view.send_rows([{"n": 3}])
+    worker = culvert.start(sink, through_view)
+    sink.wait_until_drained(worker)
+    postgres.execute("alter table target alter n type real")
+    sink.send_rows([{"n": 2}])
+    finish(worker, sink, through_view)
+    assert postgres.execute("select n from target union all table base order by 1") == [(1,), (2,), (3,)]
