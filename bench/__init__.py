@@ -1,1 +1,1 @@
-"""The benchmark: workers on the same records, against a real broker and store. Linux only, since it reads /proc."""
+"""The benchmark: workers on the same records, against real servers. Linux only, since it reads /proc."""

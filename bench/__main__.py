@@ -13,9 +13,9 @@ from bench.build import build_culvert
 from bench.memory import SCENARIOS, Memory, measure_memory
 from bench.options import parse_options
 from bench.services import Services, running_services
-from bench.sink import MeasurementError
 from bench.speed import Speed, measure_speed
 from bench.tables import CULVERT, memory_table, speed_table
+from bench.trial import MeasurementError
 from bench.workloads import WORKLOADS
 
 Figures = TypeVar("Figures", Speed, Memory)

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
-import pyarrow.parquet  # type: ignore[import-not-found, import-untyped, unused-ignore]
+import pyarrow.parquet  # type: ignore[import-untyped]
 
 from harness.compression import decompress
 from harness.store import Store

@@ -6,7 +6,7 @@ import random
 import uuid
 from functools import cache
 
-import fastavro  # type: ignore[import-not-found, unused-ignore]
+import fastavro
 
 # Longer backlogs repeat these, at a distance that no codec's window spans.
 DISTINCT_EVENTS = 200_000

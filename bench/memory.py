@@ -1,9 +1,10 @@
-"""Measures a worker's peak memory where a sink is tempted to hoard: a long backlog, many keys, many partitions.
+"""Measures a worker's peak memory where it is tempted to hoard: a long backlog or table, many keys, many partitions.
 
-Every scenario keeps the sink's defaults: gzipped csv, and a flush every 60 s.
+The S3 sink keeps its defaults: gzipped csv, and a flush every 60 s.
 """
 
 import base64
+import math
 import random
 import signal
 import statistics
@@ -12,14 +13,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from bench.backlog import Backlog
 from bench.counting import count_records
 from bench.events import json_values, user_key
+from bench.routes import TableToTopic, TopicToBucket
 from bench.services import Services
-from bench.sink import Sink
+from bench.trial import Trial
 from bench.usage import cpu_seconds, peak_resident_mib
 from harness.compression import decompress
-from harness.names import unique_name
 from harness.store import Store
 from harness.worker import STRING_CONVERTER
 
@@ -36,7 +36,9 @@ IDLE_SHARE_OF_A_CORE = 0.05
 @dataclass(frozen=True)
 class Scenario:
     records: int
-    partitions: int
+    partitions: int = 1
+    # If set, the records are a table's rows in this kind of database.
+    database: str | None = None
     # If not 0, each of this many keys names an object. A multiple of `partitions`, so that a key stays in one.
     keys: int = 0
     fits_one_cut: bool = False
@@ -57,67 +59,81 @@ SCENARIOS = {
     "backlog": Scenario(records=10_000_000, partitions=4),
     "keys": Scenario(records=300_000, partitions=4, keys=100_000),
     "partitions": Scenario(records=2_000_000, partitions=400, fits_one_cut=True),
+    "postgres-table": Scenario(records=10_000_000, database="postgres"),
+    "mysql-table": Scenario(records=10_000_000, database="mysql"),
 }
 
 
 class Memory(NamedTuple):
     records: int
     peak_mib: float
-    objects: int
-    smallest_bytes: int
-    median_bytes: float
     seconds: float
     faults: list[str]
+    objects: float = math.nan
+    smallest_bytes: float = math.nan
+    median_bytes: float = math.nan
 
 
 def measure_memory(services: Services, command: Sequence[str], scenario: Scenario, stop_when_idle: bool) -> Memory:
-    """With `stop_when_idle`, a clean stop flushes a worker that has drained the topic, which saves the interval."""
-    name = unique_name()
-    Backlog(services.kafka, name, scenario.partitions, json_values(), scenario.key_of).load(scenario.records)
+    """With `stop_when_idle`, a clean stop flushes a sink that has drained the topic, which saves the interval."""
+    if scenario.database:
+        return _measure_source(services, command, TableToTopic(services, scenario.database), scenario.records)
+    route = TopicToBucket(services, json_values(), scenario.partitions, scenario.key_of)
+    route.load(scenario.records)
 
-    with Sink(services, name, command, PATIENT_STOP, BY_KEY if scenario.keys else {}) as sink:
-        sink.await_group()
+    with Trial(services, route, command, PATIENT_STOP, BY_KEY if scenario.keys else {}) as trial:
+        trial.await_start()
         if stop_when_idle:
-            _await_idle(sink, scenario.records)
+            _await_idle(trial)
         else:
-            sink.await_committed(scenario.records, FLUSH_PATIENCE_SECONDS)
-        peak_mib = _stop_and_take_peak(sink)
-        seconds = time.monotonic() - sink.started
+            trial.await_end(FLUSH_PATIENCE_SECONDS)
+        peak_mib = _stop_and_take_peak(trial)
+        seconds = time.monotonic() - trial.started
 
-    if (committed := sink.committed()) != scenario.records:
+    if (committed := route.progress()) != scenario.records:
         hint = " (if the worker had only paused, use --wait-for-flush)" if stop_when_idle else ""
-        raise sink.failure(f"{committed:,} of {scenario.records:,} records were committed{hint}")
-    if not (sizes := services.store.sizes(name)):
-        raise sink.failure("the records were committed, but the bucket is empty")
+        raise trial.failure(f"{committed:,} of {scenario.records:,} records were committed{hint}")
+    if not (sizes := services.store.sizes(route.name)):
+        raise trial.failure("the records were committed, but the bucket is empty")
     find_faults = _key_faults if scenario.keys else _record_faults
-    faults = find_faults(services.store, name, list(sizes), scenario)
-    services.kafka.delete_topic(name)
+    faults = find_faults(services.store, route.name, list(sizes), scenario)
+    services.kafka.delete_topic(route.name)
     smallest, median = min(sizes.values()), statistics.median(sizes.values())
-    return Memory(scenario.records, peak_mib, len(sizes), smallest, median, seconds, faults)
+    return Memory(scenario.records, peak_mib, seconds, faults, len(sizes), smallest, median)
 
 
-def _await_idle(sink: Sink, records: int) -> None:
+def _measure_source(services: Services, command: Sequence[str], route: TableToTopic, rows: int) -> Memory:
+    route.load(rows)
+    with Trial(services, route, command, {}, {}) as trial:
+        trial.await_end(FLUSH_PATIENCE_SECONDS)
+        peak_mib = _stop_and_take_peak(trial)
+        seconds = time.monotonic() - trial.started
+    arrived = route.close().records
+    return Memory(rows, peak_mib, seconds, [] if arrived == rows else [f"{arrived:,} records arrived"])
+
+
+def _await_idle(trial: Trial) -> None:
     """Before its flush, a worker shows that it has drained only by going quiet."""
     deadline = time.monotonic() + FLUSH_PATIENCE_SECONDS
-    while sink.committed() < records:
-        before = cpu_seconds(sink.pid)
+    while trial.route.progress() < trial.route.loaded:
+        before = cpu_seconds(trial.pid)
         time.sleep(IDLE_SECONDS)
-        sink.check_alive()
-        if cpu_seconds(sink.pid) - before < IDLE_SECONDS * IDLE_SHARE_OF_A_CORE:
+        trial.check_alive()
+        if cpu_seconds(trial.pid) - before < IDLE_SECONDS * IDLE_SHARE_OF_A_CORE:
             return
         if time.monotonic() > deadline:
-            raise sink.failure(f"the worker was still busy after {FLUSH_PATIENCE_SECONDS} s")
+            raise trial.failure(f"the worker was still busy after {FLUSH_PATIENCE_SECONDS} s")
 
 
-def _stop_and_take_peak(sink: Sink) -> float:
+def _stop_and_take_peak(trial: Trial) -> float:
     """The peak over the worker's whole life. The last flush may set it, so it is read until the process is gone."""
-    sink.check_alive()
-    peak_mib, deadline = peak_resident_mib(sink.pid), time.monotonic() + FLUSH_PATIENCE_SECONDS
-    sink.worker.process.send_signal(signal.SIGTERM)
-    while sink.worker.alive():
-        peak_mib = max(peak_mib, peak_resident_mib(sink.pid))
+    trial.check_alive()
+    peak_mib, deadline = peak_resident_mib(trial.pid), time.monotonic() + FLUSH_PATIENCE_SECONDS
+    trial.worker.process.send_signal(signal.SIGTERM)
+    while trial.worker.alive():
+        peak_mib = max(peak_mib, peak_resident_mib(trial.pid))
         if time.monotonic() > deadline:
-            raise sink.failure(f"the worker had not stopped after {FLUSH_PATIENCE_SECONDS} s")
+            raise trial.failure(f"the worker had not stopped after {FLUSH_PATIENCE_SECONDS} s")
         time.sleep(0.005)
     return peak_mib
 

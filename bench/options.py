@@ -9,7 +9,7 @@ from bench.memory import SCENARIOS
 from bench.tables import CULVERT
 from bench.workloads import WORKLOADS
 
-DESCRIPTION = """Measures Culvert on a Kafka broker and a MinIO server that it starts and stops. A worker's COMMAND is
+DESCRIPTION = """Measures Culvert on Kafka, MinIO and databases that it starts and stops. A worker's COMMAND is
 given a worker file and a connector file, and must exec the worker, since only that process is measured. The table goes
 to stdout and progress to stderr. The exit status is 1 if a measurement failed or its output was wrong."""
 
@@ -33,7 +33,7 @@ def parse_options() -> argparse.Namespace:
     speed.add_argument("--warm-up", type=_count, metavar="RECORDS", help="in the unmeasured backlog, if it differs")
     speed.add_argument("--runs", type=_count, default=1, help="each figure is their median (default: %(default)s)")
 
-    memory = modes.add_parser("memory", help="Culvert's peak memory under a long backlog, many keys, many partitions")
+    memory = modes.add_parser("memory", help="Culvert's peak memory on long backlogs, many keys, many partitions")
     memory.add_argument("--only", nargs="+", choices=SCENARIOS, default=list(SCENARIOS), help="the scenarios to run")
     memory.add_argument("--scale", type=_factor, default=1, help="multiplies the records and keys, for a quick trial")
     memory.add_argument(

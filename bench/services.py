@@ -1,18 +1,18 @@
 """The servers of one benchmark run."""
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 
 from confluent_kafka import Consumer
 
 from bench.registry import event_registry
+from harness.database_servers import MysqlServer, PostgresServer
+from harness.databases import Database, Mysql, Postgres
 from harness.kafka import Kafka, Record
 from harness.names import unique_name
 from harness.provision import ROOT
-from harness.servers import KafkaServer, MinioServer
+from harness.servers import KafkaServer, MinioServer, servers_folder
 from harness.store import Store
 from harness.waiting import wait_until
 
@@ -20,26 +20,37 @@ from harness.waiting import wait_until
 OUTPUT = ROOT / "target" / "bench"
 
 
-@dataclass(frozen=True)
 class Services:
-    kafka: Kafka
-    store: Store
-    registry_url: str
+    """Servers that last as long as `stack`. A database's starts when it is first asked for."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack, self._folder = stack, stack.enter_context(servers_folder(OUTPUT))
+        broker = stack.enter_context(KafkaServer(self._folder / "kafka", {"log.segment.delete.delay.ms": 0}))
+        self.kafka = Kafka(broker.bootstrap)
+        self.store = Store(stack.enter_context(MinioServer(self._folder / "minio")).endpoint)
+        self.registry_url = stack.enter_context(event_registry())
+        _warm_coordinator(self.kafka)
+
+    def new_database(self, kind: str) -> Database:
+        return Postgres(self._postgres.port) if kind == Postgres.kind else Mysql(self._mysql.port)
+
+    @cached_property
+    def _postgres(self) -> PostgresServer:
+        # Another user may not be able to enter the checkout.
+        folder = self._stack.enter_context(servers_folder()) if PostgresServer.user else self._folder
+        return self._stack.enter_context(PostgresServer(folder / "postgres"))
+
+    @cached_property
+    def _mysql(self) -> MysqlServer:
+        return self._stack.enter_context(MysqlServer(self._folder / "mysql"))
 
 
 @contextmanager
 def running_services() -> Iterator[Services]:
     """Fresh servers, which are stopped and whose data is removed when the block ends."""
     OUTPUT.mkdir(parents=True, exist_ok=True)
-    with (
-        tempfile.TemporaryDirectory(prefix="servers-", dir=OUTPUT) as folder,
-        KafkaServer(Path(folder) / "kafka", {"log.segment.delete.delay.ms": 0}) as broker,
-        MinioServer(Path(folder) / "minio") as minio,
-        event_registry() as registry_url,
-    ):
-        kafka = Kafka(broker.bootstrap)
-        _warm_coordinator(kafka)
-        yield Services(kafka, Store(minio.endpoint), registry_url)
+    with ExitStack() as stack:
+        yield Services(stack)
 
 
 def _warm_coordinator(kafka: Kafka) -> None:

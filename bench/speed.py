@@ -4,20 +4,16 @@ The worker first drains a backlog, so that a JVM is warm. It is then frozen whil
 CPU time is taken over that one. The output is counted afterwards.
 """
 
+import math
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bench.backlog import Backlog
-from bench.counting import count_records
-from bench.events import user_key
 from bench.services import Services
-from bench.sink import Sink
+from bench.trial import Trial
 from bench.usage import cpu_seconds, peak_resident_mib
 from bench.workloads import Workload
-from harness.names import unique_name
 
-PARTITIONS = 4
 FLUSH_INTERVAL_MS = 2000
 STALL_SECONDS = 60
 # The Java client's request timeout. The session timeout, 45 s, is further off.
@@ -29,40 +25,37 @@ class Speed(NamedTuple):
     records_per_second: float
     peak_mib: float
     bytes_per_record: float
-    seconds_to_group: float
+    seconds_to_start: float
 
 
 def measure_speed(services: Services, command: Sequence[str], workload: Workload, warm_up: int, records: int) -> Speed:
-    name, config = unique_name(), dict(workload.config)
+    warm_up, records = math.ceil(warm_up * workload.share), math.ceil(records * workload.share)
+    route, config = workload.route(services), dict(workload.config)
     if workload.needs_registry:
         config["value.converter.schema.registry.url"] = services.registry_url
-    backlog = Backlog(services.kafka, name, PARTITIONS, workload.values(), user_key)
-    backlog.load(warm_up)
+    route.load(warm_up)
 
-    with Sink(services, name, command, {"offset.flush.interval.ms": FLUSH_INTERVAL_MS}, config) as sink:
-        seconds_to_group = sink.await_group()
-        sink.await_committed(backlog.records, STALL_SECONDS)
-        _load_while_frozen(sink, backlog, records)
-        cpu_before, woken = cpu_seconds(sink.pid), time.monotonic()
-        sink.worker.wake()
-        sink.await_committed(backlog.records, STALL_SECONDS)
-        cpu, wall = cpu_seconds(sink.pid) - cpu_before, time.monotonic() - woken
-        peak_mib = peak_resident_mib(sink.pid)
+    with Trial(services, route, command, {"offset.flush.interval.ms": FLUSH_INTERVAL_MS}, config) as trial:
+        seconds_to_start = trial.await_start()
+        trial.await_end(STALL_SECONDS)
+        _load_while_frozen(trial, records)
+        cpu_before, woken = cpu_seconds(trial.pid), time.monotonic()
+        trial.worker.wake()
+        trial.await_end(STALL_SECONDS)
+        cpu, wall = cpu_seconds(trial.pid) - cpu_before, time.monotonic() - woken
+        peak_mib = peak_resident_mib(trial.pid)
 
-    sizes = services.store.sizes(name)
-    arrived = count_records(services.store, name, sizes)
-    services.store.remove_bucket(name)
-    services.kafka.delete_topic(name)
-    if arrived != backlog.records:
-        raise sink.failure(f"{arrived:,} records arrived, not {backlog.records:,}")
+    arrived = route.close()
+    if arrived.records != route.loaded:
+        raise trial.failure(f"{arrived.records:,} records arrived, not {route.loaded:,}")
     if cpu <= 0:
-        raise sink.failure("no CPU time was measured: raise --records, and make sure the command execs its worker")
-    return Speed(records / cpu, records / wall, peak_mib, sum(sizes.values()) / arrived, seconds_to_group)
+        raise trial.failure("no CPU time was measured: raise --records, and make sure the command execs its worker")
+    return Speed(records / cpu, records / wall, peak_mib, arrived.stored_bytes / arrived.records, seconds_to_start)
 
 
-def _load_while_frozen(sink: Sink, backlog: Backlog, records: int) -> None:
-    sink.worker.freeze()
+def _load_while_frozen(trial: Trial, records: int) -> None:
+    trial.worker.freeze()
     frozen = time.monotonic()
-    backlog.load(records)
+    trial.route.load(records)
     if (seconds := time.monotonic() - frozen) > LONGEST_FREEZE_SECONDS:
-        raise sink.failure(f"loading took {seconds:.0f} s, enough to time the frozen worker out: lower --records")
+        raise trial.failure(f"loading took {seconds:.0f} s, enough to time the frozen worker out: lower --records")

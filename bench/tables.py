@@ -1,12 +1,13 @@
-"""Figures as Markdown tables. A measurement that failed is None."""
+"""Figures as Markdown tables. A measurement that failed is None, and a figure that does not apply is NaN."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from bench.memory import Memory
 from bench.speed import Speed
 
 CULVERT = "culvert"
-SPEED_COLUMNS = ["Records per CPU-second", "Records per second", "Peak MiB", "Bytes per record", "Seconds to group"]
+SPEED_COLUMNS = ["Records per CPU-second", "Records per second", "Peak MiB", "Bytes per record", "Seconds to start"]
 MEMORY_COLUMNS = ["Records", "Peak MiB", "Objects", "Smallest bytes", "Median bytes", "Seconds", "Output"]
 
 
@@ -20,10 +21,14 @@ def memory_table(scenarios: Mapping[str, Memory | None]) -> str:
     return _table(["Scenario"], MEMORY_COLUMNS, [[name, *_memory_cells(found)] for name, found in scenarios.items()])
 
 
+def _cell(figure: float, decimals: int = 0) -> str:
+    return "" if math.isnan(figure) else f"{figure:,.{decimals}f}"
+
+
 def _speed_cells(speed: Speed | None) -> list[str]:
     if speed is None:
         return ["failed"] * len(SPEED_COLUMNS)
-    return [f"{figure:,.{decimals}f}" for figure, decimals in zip(speed, [0, 0, 1, 1, 2], strict=True)]
+    return [_cell(figure, decimals) for figure, decimals in zip(speed, [0, 0, 1, 1, 2], strict=True)]
 
 
 def _worker_rows(workers: Mapping[str, Speed | None]) -> Iterator[list[str]]:
@@ -33,13 +38,13 @@ def _worker_rows(workers: Mapping[str, Speed | None]) -> Iterator[list[str]]:
     # A peer that failed might have been the best, so it leaves no ratio.
     if culvert and peers and all(workers.values()):
         ratios = [
-            f"{culvert.records_per_cpu_second / max(peer.records_per_cpu_second for peer in peers):.2f}",
-            f"{culvert.records_per_second / max(peer.records_per_second for peer in peers):.2f}",
-            f"{culvert.peak_mib / min(peer.peak_mib for peer in peers):.3f}",
-            f"{culvert.bytes_per_record / min(peer.bytes_per_record for peer in peers):.3f}",
-            f"{culvert.seconds_to_group / min(peer.seconds_to_group for peer in peers):.3f}",
+            _cell(culvert.records_per_cpu_second / max(peer.records_per_cpu_second for peer in peers), 2),
+            _cell(culvert.records_per_second / max(peer.records_per_second for peer in peers), 2),
+            _cell(culvert.peak_mib / min(peer.peak_mib for peer in peers), 3),
+            _cell(culvert.bytes_per_record / min(peer.bytes_per_record for peer in peers), 3),
+            _cell(culvert.seconds_to_start / min(peer.seconds_to_start for peer in peers), 3),
         ]
-        yield [f"**{CULVERT} / best peer**", *(f"**{ratio}\N{MULTIPLICATION SIGN}**" for ratio in ratios)]
+        yield [f"**{CULVERT} / best peer**", *(ratio and f"**{ratio}\N{MULTIPLICATION SIGN}**" for ratio in ratios)]
 
 
 def _memory_cells(memory: Memory | None) -> list[str]:
@@ -48,9 +53,9 @@ def _memory_cells(memory: Memory | None) -> list[str]:
     return [
         f"{memory.records:,}",
         f"{memory.peak_mib:,.1f}",
-        f"{memory.objects:,}",
-        f"{memory.smallest_bytes:,}",
-        f"{memory.median_bytes:,.0f}",
+        _cell(memory.objects),
+        _cell(memory.smallest_bytes),
+        _cell(memory.median_bytes),
         f"{memory.seconds:.0f}",
         "; ".join(memory.faults) or "complete",
     ]

@@ -1,9 +1,11 @@
-"""The sink configs whose speed is measured."""
+"""The configs whose speed is measured."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from bench.events import avro_values, json_values
+from bench.routes import Route, TableToTopic, TopicToBucket, TopicToTable
+from bench.services import Services
 from harness.worker import JSON_CONVERTER, STRING_CONVERTER
 
 RAW_CSV = {"format.output.fields": "value", "format.output.fields.value.encoding": "none"}
@@ -23,10 +25,10 @@ TRANSFORMS = {
     "transforms.add.type": "org.apache.kafka.connect.transforms.InsertField$Value",
     "transforms.add.partition.field": "partition",
 }
-AVRO_TO_PARQUET = {
-    "key.converter": STRING_CONVERTER,
-    "value.converter": "io.confluent.connect.avro.AvroConverter",
+AVRO = {"key.converter": STRING_CONVERTER, "value.converter": "io.confluent.connect.avro.AvroConverter"}
+PARQUET = {
     "format.output.type": "parquet",
+    "file.compression.type": "snappy",
     "format.output.fields": "value",
     "format.output.envelope": "false",
 }
@@ -35,8 +37,10 @@ AVRO_TO_PARQUET = {
 @dataclass(frozen=True)
 class Workload:
     config: Mapping[str, str]
-    values: Callable[[], list[bytes]] = json_values
+    route: Callable[[Services], Route] = lambda services: TopicToBucket(services, json_values())
     needs_registry: bool = False
+    # Of the records asked for. A database is slower to fill than a bucket.
+    share: float = 1
 
 
 WORKLOADS = {
@@ -45,5 +49,9 @@ WORKLOADS = {
     "jsonl-gzip": Workload(JSON_TO_JSONL | {"file.compression.type": "gzip"}),
     "jsonl-zstd": Workload(JSON_TO_JSONL | {"file.compression.type": "zstd"}),
     "transforms": Workload(JSON_TO_JSONL | TRANSFORMS | {"file.compression.type": "zstd"}),
-    "parquet": Workload(AVRO_TO_PARQUET | {"file.compression.type": "snappy"}, avro_values, needs_registry=True),
+    "parquet": Workload(AVRO | PARQUET, lambda services: TopicToBucket(services, avro_values()), needs_registry=True),
+    "table-sink": Workload(
+        AVRO, lambda services: TopicToTable(services, avro_values()), needs_registry=True, share=0.25
+    ),
+    "table-source": Workload({}, TableToTopic, share=0.5),
 }

@@ -78,7 +78,13 @@ class Server(ABC):
     def _launch(self, command: Sequence[str | Path], environment: Mapping[str, str]) -> None:
         with self.log_path.open("ab") as log:
             process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={**os.environ, **environment}, user=self.user, cwd=self.folder
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env={**os.environ, **environment},
+                user=self.user,
+                cwd=self.folder,
             )
         self._process = process
 

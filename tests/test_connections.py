@@ -20,7 +20,9 @@ def test_a_wrong_password_is_named_and_no_password_is_logged(culvert, kafka, ser
     add_events(served_database, None)
     url, user = served_database.url, served_database.name
     bare = {"connection.user": None, "connection.password": None}
-    right = TableSource(kafka, served_database, BY_ID | bare | {"connection.url": f"{url}?user={user}&password={PASSWORD}"})
+    right = TableSource(
+        kafka, served_database, BY_ID | bare | {"connection.url": f"{url}?user={user}&password={PASSWORD}"}
+    )
     worker = culvert.start(right)
     right.wait_for(worker, "events", 1)
     logs = [worker.log()]
@@ -67,7 +69,10 @@ def test_a_restart_is_waited_out_and_dead_letters_nothing(server_class, database
         add_events(database, None)
         database.execute("create table target (id int)")
         patient = {"connection.backoff.ms": 500, "errors.tolerance": "all"}
-        source, sink = TableSource(kafka, database, BY_ID | patient | {"table.whitelist": "events"}), TableSink(kafka, database, patient)
+        source, sink = (
+            TableSource(kafka, database, BY_ID | patient | {"table.whitelist": "events"}),
+            TableSink(kafka, database, patient),
+        )
         letters = {"topic.name": f"{sink.name}-dead", "topic.replication.factor": 1}
         sink.config |= {f"errors.deadletterqueue.{key}": value for key, value in letters.items()}
         sink.send_rows([{"id": 1}])
@@ -117,7 +122,9 @@ def connects(culvert, kafka, database, parameters, host="127.0.0.1"):
 
 def test_postgres_over_tls(culvert, kafka, tls_files, postgres):
     options = {"ssl_cert_file": "server.pem", "ssl_key_file": "server.key", "ssl_ca_file": "ca.pem"}
-    server = PostgresServer(tls_files / "server", ["ssl=on", *(f"{key}={tls_files / it}" for key, it in options.items())])
+    server = PostgresServer(
+        tls_files / "server", ["ssl=on", *(f"{key}={tls_files / it}" for key, it in options.items())]
+    )
     server.allow("hostssl all all 127.0.0.1/32 scram-sha-256 clientcert=verify-ca")
     if server.user:
         shutil.chown(tls_files / "server.key", server.user)

@@ -36,7 +36,18 @@ def test_a_multipart_object_leaves_one_file(culvert, new_job, folder):
 
 def test_odd_keys_stay_in_the_bucket_and_apart(culvert, new_job, folder):
     job = new_job(local(folder) | {"file.name.template": "{{key}}", "key.converter": STRING_CONVERTER})
-    keys = [b"../up", b"../../up", b"x/..", b"x/%2E%2E", b".", b"/rooted", b"a//b", b"end/", b"tab\there", b"tab%09here"]
+    keys = [
+        b"../up",
+        b"../../up",
+        b"x/..",
+        b"x/%2E%2E",
+        b".",
+        b"/rooted",
+        b"a//b",
+        b"end/",
+        b"tab\there",
+        b"tab%09here",
+    ]
     job.send(Record(job.topic, b"value-%d" % n, key=key) for n, key in enumerate(keys))
     culvert.drain(job)
     written = files_in(folder.parent)

@@ -155,7 +155,9 @@ def with_clock(database, present):
     if database.kind == "mysql":
         variables = f"timestamp={present.timestamp():.0f},time_zone='{present.isoformat()[-6:]}'"
         return f"{database.url}?sessionVariables={variables}"
-    database.execute(f"create or replace function clock_timestamp() returns timestamptz return '{present}'::timestamptz")
+    database.execute(
+        f"create or replace function clock_timestamp() returns timestamptz return '{present}'::timestamptz"
+    )
     return f"{database.url}?currentSchema=public,pg_catalog"
 
 

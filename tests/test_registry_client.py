@@ -180,7 +180,10 @@ def test_a_client_certificate_from_each_kind_of_store(authority, save):
             SSL + "keystore.location": save("own.p12", client.keystore(SECRET)),
         }
         assert numbers(stores) == [7]
-        old = {SSL + f"{side}store.location": as_jks(stores[SSL + f"{side}store.location"], SECRET) for side in ("trust", "key")}
+        old = {
+            SSL + f"{side}store.location": as_jks(stores[SSL + f"{side}store.location"], SECRET)
+            for side in ("trust", "key")
+        }
         assert numbers(stores | old) == [7]
         pem = save("own.pem", client.key_pem() + client.certificate_pem())
         assert numbers(stores | {SSL + "keystore.location": pem}) == [7]

@@ -56,7 +56,8 @@ def test_keys_come_from_kafkas_coordinates_or_a_struct(culvert, kafka, database)
     by_place.send_rows([{"n": n} for n in range(3)])
     settings = {"pk.fields": None, "key.converter": "JsonConverter", "table.name.format": "pairs"}
     by_struct = TableSink(kafka, database, CREATE | UPSERT_BY_KEY | settings | {"fields.whitelist": "n,a"})
-    key = b'{"schema":{"type":"struct","fields":[{"type":"int32","field":"b"},{"type":"int32","field":"a"}]},"payload":%s}'
+    fields = b'[{"type":"int32","field":"b"},{"type":"int32","field":"a"}]'
+    key = b'{"schema":{"type":"struct","fields":' + fields + b'},"payload":%s}'
     keys = [key % b'{"a":1,"b":2}', key % b'{"a":1,"b":3}', key % b'{"a":1,"b":3}']
     by_struct.send_rows([{"n": 5, "a": 99, "secret": "x"}, {"n": 6}, None], keys=keys)
     finish(culvert.start(by_place, by_struct), by_place, by_struct)

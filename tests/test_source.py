@@ -81,7 +81,9 @@ def test_patterns_choose_tables_and_their_columns(culvert, kafka, database):
     for name, column in [("in_a", "a"), ("in_b", "b"), ("in_c", "c"), ("other", "d")]:
         database.execute(f"create table {name} ({column} int not null)", f"insert into {name} values (1), (2)")
     lists = {"table.include.list": ".*in_.", "table.exclude.list": ".*_c", "incrementing.initial": 1}
-    source = TableSource(kafka, database, lists | {"mode": "incrementing", "incrementing.column.mapping": ".*a:a,.*b:b"})
+    source = TableSource(
+        kafka, database, lists | {"mode": "incrementing", "incrementing.column.mapping": ".*a:a,.*b:b"}
+    )
     worker = culvert.start(source)
     assert [source.wait_for(worker, name, 1) for name in ("in_a", "in_b")] == [[{"a": 2}], [{"b": 2}]]
     assert worker.log().count("reading table") == 2
@@ -119,10 +121,10 @@ def test_a_schema_pattern_reaches_a_table_of_another_owner(culvert, kafka, postg
 
 def test_odd_names_stay_names(culvert, kafka, database):
     database.execute(
-        '''create table "a"";.`b'" ("i"".`d;" int not null)''',
-        '''insert into "a"";.`b'" values (1)''',
+        """create table "a"";.`b'" ("i"".`d;" int not null)""",
+        """insert into "a"";.`b'" values (1)""",
     )
-    router = {"type": "org.apache.kafka.connect.transforms.RegexRouter", "regex": "(.*)a\".*", "replacement": "$1odd"}
+    router = {"type": "org.apache.kafka.connect.transforms.RegexRouter", "regex": '(.*)a".*', "replacement": "$1odd"}
     settings = BY_ID | {"table.whitelist": "a\";.`b'", "incrementing.column.name": 'i".`d;'}
     assert "RegexRouter" in failure_of(culvert, TableSource(kafka, database, settings))
     routed = settings | {"transforms": "r"} | {f"transforms.r.{key}": value for key, value in router.items()}
@@ -135,7 +137,9 @@ def test_a_schema_grows_with_its_table_and_for_a_null_from_an_outer_join(culvert
     add_events(database, EARLIER)
     database.execute("create table names (id int not null, name varchar(9) not null)")
     join = "(SELECT e.id, n.name FROM events e LEFT JOIN names n ON n.id = e.id)"
-    source = TableSource(kafka, database, BY_ID | {"table.whitelist": "events,view_j", "inline.views.definitions": join})
+    source = TableSource(
+        kafka, database, BY_ID | {"table.whitelist": "events,view_j", "inline.views.definitions": join}
+    )
     worker = culvert.start(source)
     assert source.wait_for(worker, "view_j", 1) == [{"id": 1, "name": None}]
     source.wait_for(worker, "events", 1)
@@ -160,7 +164,10 @@ def test_mistakes_name_their_cause(culvert, kafka, database):
     database.execute("create table loose (id int, changed int not null)")
     for settings, words in [
         (BY_ID | {"table.whitelist": "evnets"}, "there is no table `evnets`"),
-        (BY_ID | {"table.whitelist": "events", "incrementing.column.name": "di"}, "no column `di`; the nearest is `id`"),
+        (
+            BY_ID | {"table.whitelist": "events", "incrementing.column.name": "di"},
+            "no column `di`; the nearest is `id`",
+        ),
         (BY_BOTH | {"table.whitelist": "loose"}, "`id` may be null"),
         ({"mode": "incrementing", "table.whitelist": "loose"}, "no auto-increment"),
         (BY_ID | {"query": "SELECT id FROM absent"}, "absent"),

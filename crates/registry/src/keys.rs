@@ -66,7 +66,7 @@ keys! {
     /// A header for every request to the registry.
     HEADER = Key::new("request.header.<name>", Kind::Secret);
 
-    /// A PKCS12 or PEM file with the certificates to trust, in place of the system's.
+    /// A JKS, PKCS12 or PEM file with the certificates to trust, in place of the system's.
     TRUSTSTORE = Key::new("schema.registry.ssl.truststore.location", Kind::Text);
     /// The truststore's password.
     TRUSTSTORE_PASSWORD = Key::new("schema.registry.ssl.truststore.password", Kind::Secret);
@@ -74,14 +74,14 @@ keys! {
     TRUSTSTORE_TYPE = Key::new("schema.registry.ssl.truststore.type", STORE_TYPES);
     /// The certificates to trust, as PEM text.
     TRUSTED = Key::new("schema.registry.ssl.truststore.certificates", Kind::Text);
-    /// A PKCS12 or PEM file with the client's private key and its certificates. A PEM key must not be encrypted.
+    /// A JKS, PKCS12 or PEM file with the client's private key and its certificates. A PEM key must not be encrypted.
     KEYSTORE = Key::new("schema.registry.ssl.keystore.location", Kind::Text);
     /// The keystore's password.
     KEYSTORE_PASSWORD = Key::new("schema.registry.ssl.keystore.password", Kind::Secret);
     /// The keystore's format. The file's content decides, whatever this says.
     KEYSTORE_TYPE = Key::new("schema.registry.ssl.keystore.type", STORE_TYPES);
-    /// A PKCS12 file's key has the file's password.
-    KEY_PASSWORD = Key::new("schema.registry.ssl.key.password", Kind::Ignored);
+    /// The password of the key in a JKS file, if it differs from the file's.
+    KEY_PASSWORD = Key::new("schema.registry.ssl.key.password", Kind::Secret);
     /// The client's private key, as PEM text.
     PRIVATE_KEY = Key::new("schema.registry.ssl.keystore.key", Kind::Secret);
     /// The client's certificates, as PEM text.

@@ -29,7 +29,7 @@ impl Tls {
         section.choice(&TRUSTSTORE_TYPE);
         section.choice(&KEYSTORE_TYPE);
 
-        let trusted = store(section, &TRUSTSTORE, &TRUSTSTORE_PASSWORD, &[&TRUSTED]);
+        let trusted = store(section, &TRUSTSTORE, &TRUSTSTORE_PASSWORD, None, &[&TRUSTED]);
         let roots = trusted.map(|(key, certificates)| {
             let roots = Certificate::from_pem_bundle(certificates.as_bytes()).unwrap_or_default();
             if roots.is_empty() {
@@ -37,7 +37,8 @@ impl Tls {
             }
             roots
         });
-        let own = store(section, &KEYSTORE, &KEYSTORE_PASSWORD, &[&PRIVATE_KEY, &CHAIN]);
+        let key_password = section.text(&KEY_PASSWORD).filter(|text| !text.is_empty());
+        let own = store(section, &KEYSTORE, &KEYSTORE_PASSWORD, key_password, &[&PRIVATE_KEY, &CHAIN]);
         let identity = own.and_then(|(key, identity)| {
             let fix = "holds no private key with its certificate; a PEM key must not be encrypted";
             Identity::from_pem(identity.as_bytes()).map_err(|_| section.error(key, fix)).ok()
@@ -81,6 +82,7 @@ fn store<'a>(
     section: &Section<'_>,
     location: &'a Key,
     password: &Key,
+    key_password: Option<&str>,
     inline: &[&'a Key],
 ) -> Option<(&'a Key, String)> {
     let given = |key: &Key| section.text(key).filter(|text| !text.is_empty());
@@ -92,7 +94,8 @@ fn store<'a>(
         section.error(location, format_args!("excludes `{}`; remove one", inline[0].name));
     }
     let password = given(password).unwrap_or_default();
-    let store = section.parse(location, |path| culvert_keystore::read(path, password, password));
+    let key_password = key_password.unwrap_or(password);
+    let store = section.parse(location, |path| culvert_keystore::read(path, password, key_password));
     Some((location, store?))
 }
 

@@ -1,0 +1,156 @@
+"""What a connector reads and writes in one measurement, and how far it has come."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from confluent_kafka import Consumer, TopicPartition
+
+from bench.backlog import Backlog
+from bench.counting import count_records
+from bench.events import user_key
+from bench.services import Services
+from harness.databases import Database
+from harness.names import unique_name
+from harness.waiting import PATIENCE_SECONDS
+from harness.worker import JSON_CONVERTER
+
+ROWS_PER_INSERT = 500_000
+# The rows from {first} to {last}, in each database's words.
+ROWS = {
+    "postgres": """select n, md5(n::text), timestamp '2024-01-01' + n * interval '7 ms',
+        'https://shop.example/toys/' || n % 90000, n % 50000 / 100.0, n % 12 from generate_series({first}, {last}) n""",
+    "mysql": """with recursive numbers (n) as (select {first} union all select n + 1 from numbers where n < {last})
+        select /*+ set_var(cte_max_recursion_depth = 1M) */
+        n, lpad(hex(n * 7919), 32, 'a'), timestamp '2024-01-01 00:00:00' + interval n * 7000 microsecond,
+        concat('https://shop.example/toys/', n % 90000), n % 50000 / 100.0, n % 12 from numbers""",
+}
+
+
+class Arrived(NamedTuple):
+    records: int
+    stored_bytes: float = math.nan
+
+
+class Route(ABC):
+    """A new input and output, both called `name`. `config` has the connector's keys that lead to them."""
+
+    config: Mapping[str, object]
+
+    def __init__(self, services: Services) -> None:
+        self.name, self.loaded = unique_name(), 0
+        self._kafka = services.kafka
+
+    def load(self, count: int) -> None:
+        """Returns once the input holds `count` more records."""
+        self._append(count)
+        self.loaded += count
+
+    @abstractmethod
+    def _append(self, count: int) -> None: ...
+
+    @abstractmethod
+    def is_under_way(self) -> bool:
+        """Whether the worker has started on its input."""
+
+    @abstractmethod
+    def progress(self) -> int:
+        """How many records the worker is done with."""
+
+    @abstractmethod
+    def close(self) -> Arrived:
+        """Counts the output, and removes it and the input."""
+
+
+class FromTopic(Route):
+    def __init__(
+        self,
+        services: Services,
+        values: Sequence[bytes],
+        partitions: int = 4,
+        key_of: Callable[[int], bytes] = user_key,
+    ) -> None:
+        super().__init__(services)
+        self._backlog = Backlog(self._kafka, self.name, partitions, values, key_of)
+        self.config = {"topics": self.name, **self._open_output(services)}
+
+    @abstractmethod
+    def _open_output(self, services: Services) -> Mapping[str, object]: ...
+
+    def _append(self, count: int) -> None:
+        self._backlog.load(count)
+
+    def is_under_way(self) -> bool:
+        return any(self._kafka.assignments(f"connect-{self.name}"))
+
+    def progress(self) -> int:
+        return self._kafka.committed(f"connect-{self.name}")
+
+
+class TopicToBucket(FromTopic):
+    def _open_output(self, services: Services) -> Mapping[str, object]:
+        self._store = services.store
+        self._store.create_bucket(self.name)
+        return self._store.sink_config(self.name)
+
+    def close(self) -> Arrived:
+        sizes = self._store.sizes(self.name)
+        arrived = Arrived(count_records(self._store, self.name, sizes), sum(sizes.values()))
+        self._store.remove_bucket(self.name)
+        self._kafka.delete_topic(self.name)
+        return arrived
+
+
+class TopicToTable(FromTopic):
+    def _open_output(self, services: Services) -> Mapping[str, object]:
+        self._database = services.new_database("postgres")
+        sink = {"connector.class": "io.aiven.connect.jdbc.JdbcSinkConnector", "auto.create": "true"}
+        return self._database.config | sink
+
+    def close(self) -> Arrived:
+        [(rows,)] = self._database.execute(f"select count(*) from {self.name}")
+        self._database.execute(f"drop table {self.name}")
+        self._kafka.delete_topic(self.name)
+        return Arrived(rows)
+
+
+class TableToTopic(Route):
+    def __init__(self, services: Services, kind: str = "postgres") -> None:
+        super().__init__(services)
+        self._database: Database = services.new_database(kind)
+        self._topic = f"db-{self.name}"
+        self._kafka.create_topic(self._topic)
+        self._reader = Consumer(self._kafka.client_config | {"group.id": "unused"})
+        columns = f"event_id text, at {self._database.timestamp}, url text, amount float8, items int"
+        self._database.execute(f"create table {self.name} (id bigint primary key, {columns})")
+        self.config = self._database.config | {
+            "connector.class": "io.aiven.connect.jdbc.JdbcSourceConnector",
+            "mode": "incrementing",
+            "incrementing.column.name": "id",
+            "table.whitelist": self.name,
+            "topic.prefix": "db-",
+            "poll.interval.ms": "500",
+            "value.converter": JSON_CONVERTER,
+            "value.converter.schemas.enable": "false",
+        }
+
+    def _append(self, count: int) -> None:
+        end = self.loaded + count
+        for start in range(self.loaded, end, ROWS_PER_INSERT):
+            rows = ROWS[self._database.kind].format(first=start + 1, last=min(start + ROWS_PER_INSERT, end))
+            self._database.execute(f"insert into {self.name} {rows}")
+
+    def is_under_way(self) -> bool:
+        return self.progress() > 0
+
+    def progress(self) -> int:
+        _, end = self._reader.get_watermark_offsets(TopicPartition(self._topic, 0), PATIENCE_SECONDS)
+        return end
+
+    def close(self) -> Arrived:
+        arrived = Arrived(self.progress())
+        self._reader.close()
+        self._database.execute(f"drop table {self.name}")
+        self._kafka.delete_topic(self._topic)
+        return arrived
