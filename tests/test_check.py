@@ -4,6 +4,7 @@ import pytest
 
 from harness.servers import free_port
 from harness.store import SECRET_KEY
+from support.manual import examples
 from support.s3_proxy import operation
 
 
@@ -88,3 +89,10 @@ def test_connect_finds_a_missing_registry(converter, culvert, new_job):
     files = culvert.files(new_job(settings))
     assert culvert.execute("check", *files).returncode == 0
     assert address in failure_report(culvert, files)
+
+
+def test_the_readmes_files_pass(culvert, tmp_path):
+    files = [tmp_path / "worker.properties", tmp_path / "s3.properties"]
+    for file, text in zip(files, examples("README.md", "properties")["A real config"], strict=True):
+        file.write_text(text)
+    assert "0 error(s), 0 warning(s)" in culvert.execute("check", *files).stdout

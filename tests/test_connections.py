@@ -167,4 +167,7 @@ def test_mysql_over_tls(culvert, kafka, tls_files):
         assert outcome(f"sslMode=VERIFY_CA&{trusted}&{own}", "localhost") is True
         assert "not valid for name" in outcome(f"sslMode=VERIFY_IDENTITY&{trusted}&{own}", "localhost")
         assert "UnknownIssuer" in outcome(f"verifyServerCertificate=true&serverSslCert={tls_files}/stranger.pem&{own}")
+        assert "UnknownIssuer" in outcome(
+            f"sslMode=VERIFY_CA&serverSslCert={tls_files}/stranger.pem&{own}", "localhost"
+        )
         assert "Access denied" in outcome("sslMode=REQUIRED")

@@ -135,7 +135,7 @@ def test_a_fence_that_cannot_be_sound_is_announced(culvert, kafka, postgres, mys
 @pytest.mark.parametrize("settings", [BY_TIME, BY_BOTH], ids=["timestamp", "both"])
 def test_a_restart_inside_a_run_of_equal_timestamps(settings, culvert, kafka, database):
     """A row that is too large for the producer ends the first life in the middle of the run."""
-    database.execute(f"create table t (id int primary key, changed {database.timestamp} not null, body text)")
+    database.execute(f"create table t (id int not null, changed {database.timestamp} not null, body text)")
     times = ["2020-01-01 00:00:00"] * 1200 + ["2020-01-01 00:00:01"] * 2400
     rows = (f"({id}, '{time}', '{'x' * 5000 * (id == 2500)}')" for id, time in enumerate(times))
     database.execute(f"insert into t values {', '.join(rows)}")

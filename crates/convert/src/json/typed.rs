@@ -141,12 +141,22 @@ fn plain<'a>(ty: &Type, token: Token<'a>, arena: &'a Arena) -> Result<Value<'a>,
         (Type::Int16, _) => Value::Int16(number.wrapping_to_i64(arena) as i16),
         (Type::Int32, _) => Value::Int32(number.wrapping_to_i64(arena) as i32),
         (Type::Int64, _) => Value::Int64(number.wrapping_to_i64(arena)),
-        (Type::Float32, _) => Value::Float32(number.to_f32()),
-        (Type::Float64, _) => Value::Float64(number.to_f64()),
+        (Type::Float32, _) => {
+            Value::Float32(not_finite(token).map_or_else(|| number.to_f32(), |it| it as f32))
+        }
+        (Type::Float64, _) => Value::Float64(not_finite(token).unwrap_or_else(|| number.to_f64())),
         (Type::String, Token::String(string)) => string,
         (Type::Bytes, Token::String(string)) => Value::Bytes(base64(string, arena)?),
         _ => Value::Null,
     })
+}
+
+/// Java writes these words too, but reads them as zero.
+fn not_finite(token: Token<'_>) -> Option<f64> {
+    match token {
+        Token::String(Value::String(word @ ("NaN" | "Infinity" | "-Infinity"))) => word.parse().ok(),
+        _ => None,
+    }
 }
 
 fn logical<'a>(meaning: Logical, token: Token<'a>, arena: &'a Arena) -> Result<Value<'a>, Failure> {

@@ -69,7 +69,8 @@ struct Settings {
     options: OptsBuilder,
     hosts: Vec<(String, u16)>,
     only_catalog: Option<String>,
-    tls_is_optional: bool,
+    tls_mode: TlsMode,
+    tls: SslOpts,
     session_variables: Option<String>,
     connect_timeout: Option<Duration>,
     socket_timeout: Option<Duration>,
@@ -84,7 +85,7 @@ pub fn configure(url: &mut Url, calendar: &Calendar) -> Result<Box<dyn Driver>, 
         .user(url.take("user"))
         .pass(url.take("password"))
         .db_name(address.database.clone())
-        .ssl_opts((mode != TlsMode::Disabled).then_some(tls))
+        .ssl_opts((mode != TlsMode::Disabled).then(|| tls.clone()))
         .prefer_socket(false)
         .client_found_rows(true)
         .tcp_keepalive(Some(KEEPALIVE));
@@ -100,7 +101,8 @@ pub fn configure(url: &mut Url, calendar: &Calendar) -> Result<Box<dyn Driver>, 
         options,
         hosts: address.hosts,
         only_catalog: address.database.filter(|_| confines == Some(true)),
-        tls_is_optional: mode == TlsMode::Preferred,
+        tls_mode: mode,
+        tls,
         session_variables: url.take("sessionVariables"),
         connect_timeout: url.timeout("connectTimeout", Duration::from_millis(1), 30_000)?,
         socket_timeout: url.timeout("socketTimeout", Duration::from_millis(1), 0)?,
@@ -151,9 +153,18 @@ impl Settings {
         let options = self.options.clone().ip_or_hostname(host).tcp_port(port);
         match Conn::new(options.clone()).await {
             Err(mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer))
-                if self.tls_is_optional =>
+                if self.tls_mode == TlsMode::Preferred =>
             {
                 Conn::new(options.ssl_opts(None)).await
+            }
+            // The driver forgives a wrong name only if the error's text has this word, which rustls no longer
+            // prints. The text does repeat the name that was asked for, and the issuer is checked first.
+            Err(error)
+                if self.tls_mode == TlsMode::VerifyIssuer
+                    && error.to_string().contains("not valid for name") =>
+            {
+                let tls = self.tls.clone().with_danger_tls_hostname_override(Some("NotValidForName"));
+                Conn::new(options.ssl_opts(tls)).await
             }
             outcome => outcome,
         }

@@ -65,7 +65,8 @@ impl Storage {
             Cell::Text(it) => Ok(it.to_owned().into()),
             Cell::Bytes(it) => Ok(it.to_vec().into()),
             Cell::Date(day) => time(i64::from(day).saturating_mul(DAY), i64::from(day).saturating_mul(DAY)),
-            Cell::Time(wall) | Cell::Wall(wall) => time(self.calendar.instant(wall), wall),
+            Cell::Time(wall) => time((wall - self.calendar.time_offset()).rem_euclid(DAY), wall),
+            Cell::Wall(wall) => time(self.calendar.instant(wall), wall),
             Cell::Instant(instant) => time(instant, self.calendar.wall(instant)),
         }
     }
