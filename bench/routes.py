@@ -5,15 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka import Consumer
 
 from bench.backlog import Backlog
 from bench.counting import count_records
 from bench.events import user_key
 from bench.services import Services
 from harness.databases import Database
+from harness.kafka import watermarks
 from harness.names import unique_name
-from harness.waiting import PATIENCE_SECONDS
 from harness.worker import JSON_CONVERTER
 
 ROWS_PER_INSERT = 500_000
@@ -145,8 +145,7 @@ class TableToTopic(Route):
         return self.progress() > 0
 
     def progress(self) -> int:
-        _, end = self._reader.get_watermark_offsets(TopicPartition(self._topic, 0), PATIENCE_SECONDS)
-        return end
+        return watermarks(self._reader, self._topic, 0)[1]
 
     def close(self) -> Arrived:
         arrived = Arrived(self.progress())

@@ -1,7 +1,7 @@
 """A broker, as its clients see it."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +23,17 @@ class Record:
     key: bytes | None = None
     timestamp: int = 0
     headers: Sequence[tuple[str, bytes | None]] = ()
+
+
+def watermarks(consumer: Consumer, topic: str, partition: int) -> tuple[int, int]:
+    """A partition's first offset and its end. A new partition is listed a moment before its leader answers."""
+
+    def ask() -> tuple[int, int] | None:
+        with suppress(KafkaException):
+            return consumer.get_watermark_offsets(TopicPartition(topic, partition), PATIENCE_SECONDS)
+        return None
+
+    return wait_until(ask, f"the leader of {topic}-{partition}")
 
 
 class Kafka:
@@ -88,7 +99,7 @@ class Kafka:
         records = []
         with closing(consumer):
             for number in sorted(partitions):
-                start, end = consumer.get_watermark_offsets(TopicPartition(topic, number), PATIENCE_SECONDS)
+                start, end = watermarks(consumer, topic, number)
                 consumer.assign([TopicPartition(topic, number, start)])
                 for _ in range(start, end):
                     message: Any = consumer.poll(PATIENCE_SECONDS)

@@ -128,28 +128,32 @@ impl Dialect for Postgres {
         Ok(!db.texts(&format!("SELECT FROM pg_namespace WHERE {catalog} AND {schema}"))?.is_empty())
     }
 
-    fn column_type(&self, field: &FieldType, _: bool, flavor: Flavor) -> Option<String> {
-        let name = match field {
-            FieldType::Boolean => "BOOLEAN",
-            FieldType::Int8 | FieldType::Int16 => "SMALLINT",
-            FieldType::Int32 => "INT",
-            FieldType::Int64 => "BIGINT",
-            FieldType::Float32 => "REAL",
-            FieldType::Float64 => "DOUBLE PRECISION",
-            FieldType::Decimal { .. } => "DECIMAL",
-            FieldType::String => "TEXT",
-            FieldType::Bytes => "BYTEA",
-            FieldType::Date => "DATE",
-            FieldType::Time => "TIME",
-            FieldType::Timestamp { .. } => "TIMESTAMP",
-            FieldType::Array(element) => return Some(self.column_type(element, false, flavor)? + "[]"),
-        };
-        Some(name.to_owned())
+    fn column_type(&self, field: &FieldType, _: bool, _: Flavor) -> Option<String> {
+        Some(type_name(field))
     }
 
     fn check_immediately(&self) -> Option<&'static str> {
         Some("SET CONSTRAINTS ALL IMMEDIATE")
     }
+}
+
+fn type_name(field: &FieldType) -> String {
+    let name = match field {
+        FieldType::Boolean => "BOOLEAN",
+        FieldType::Int8 | FieldType::Int16 => "SMALLINT",
+        FieldType::Int32 => "INT",
+        FieldType::Int64 => "BIGINT",
+        FieldType::Float32 => "REAL",
+        FieldType::Float64 => "DOUBLE PRECISION",
+        FieldType::Decimal { .. } => "DECIMAL",
+        FieldType::String => "TEXT",
+        FieldType::Bytes => "BYTEA",
+        FieldType::Date => "DATE",
+        FieldType::Time => "TIME",
+        FieldType::Timestamp { .. } => "TIMESTAMP",
+        FieldType::Array(element) => return type_name(element) + "[]",
+    };
+    name.to_owned()
 }
 
 /// For each column of the tables: `table.number`, and whether it is required, is fed by a sequence, and has a

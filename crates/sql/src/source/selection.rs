@@ -135,7 +135,7 @@ impl Selection {
 
     /// Which spelling Java has stored depends on its connector and its driver.
     fn subject(&self, table: &TableName, dialect: &dyn Dialect) -> Subject {
-        let mut spellings = vec![table.to_string(), full_name(table), table.name.clone()];
+        let mut spellings = [table.to_string(), full_name(table), table.name.clone()];
         if !self.qualifies_offsets {
             spellings.reverse();
         }

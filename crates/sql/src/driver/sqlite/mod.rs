@@ -84,7 +84,7 @@ struct Sqlite {
 impl Sqlite {
     /// A column may hold anything, so its type goes by its declaration and its first value.
     fn describe(&self, statement: &Statement<'_>, first: Option<&rusqlite::Row<'_>>) -> Result<Vec<Column>> {
-        let columns = statement.columns().into_iter().zip(statement.columns_with_metadata()).enumerate();
+        let columns = statement.columns().zip(statement.columns_with_metadata()).enumerate();
         let describe =
             |(index, (column, origin)): (usize, (rusqlite::Column<'_>, rusqlite::ColumnMetadata<'_>))| {
                 let declared = column.decl_type().unwrap_or_default().to_uppercase();
