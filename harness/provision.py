@@ -36,6 +36,16 @@ def mysql() -> Path:
     return _conda_prefix("mysql", "mysql-server=9") / "bin" / "mysqld"
 
 
+def kerberos() -> Path:
+    """The prefix of MIT Kerberos, with its KDC under sbin and kinit under bin."""
+    return _conda_prefix("krb5", "krb5")
+
+
+def kcat() -> Path:
+    """The command-line client that the batch jobs are measured against."""
+    return _conda_prefix("kcat", "kafkacat") / "bin" / "kcat"
+
+
 def java() -> Path:
     """The Java on the PATH if Kafka can run on it, or else conda-forge's."""
     found = shutil.which("java")

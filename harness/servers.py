@@ -101,21 +101,27 @@ class Server(ABC):
 
 
 class KafkaServer(Server):
-    """One KRaft node. `settings` override the broker's properties."""
+    """One KRaft node. `settings` override the broker's properties, and `listeners` are more of them, as URLs."""
 
     def __init__(
-        self, folder: Path, settings: Mapping[str, object] | None = None, java_options: Sequence[str] = ("-Xmx1g",)
+        self,
+        folder: Path,
+        settings: Mapping[str, object] | None = None,
+        java_options: Sequence[str] = ("-Xmx1g",),
+        listeners: Sequence[str] = (),
+        classes: Sequence[Path] = (),
     ) -> None:
         super().__init__(folder)
         self.bootstrap = f"127.0.0.1:{free_port()}"
         controller = f"127.0.0.1:{free_port()}"
+        advertised = ",".join([f"PLAINTEXT://{self.bootstrap}", *listeners])
         defaults = {
             "process.roles": "broker,controller",
             "node.id": 1,
             "controller.quorum.voters": f"1@{controller}",
             "controller.listener.names": "CONTROLLER",
-            "listeners": f"PLAINTEXT://{self.bootstrap},CONTROLLER://{controller}",
-            "advertised.listeners": f"PLAINTEXT://{self.bootstrap}",
+            "listeners": f"{advertised},CONTROLLER://{controller}",
+            "advertised.listeners": advertised,
             "log.dirs": folder / "data",
             "log.retention.ms": -1,
             "auto.create.topics.enable": "false",
@@ -129,7 +135,8 @@ class KafkaServer(Server):
         }
         self._config = folder / "server.properties"
         self._config.write_text(properties({**defaults, **(settings or {})}))
-        self._java = [str(provision.java()), *java_options, "-cp", provision.kafka_classpath()]
+        classpath = os.pathsep.join([provision.kafka_classpath(), *map(str, classes)])
+        self._java = [str(provision.java()), *java_options, "-cp", classpath]
         self._log_start = 0
         formatter = ["kafka.tools.StorageTool", "format", "--ignore-formatted", "-t", "Y3VsdmVydC10ZXN0LWthZg"]
         with self.log_path.open("ab") as log:

@@ -54,14 +54,9 @@ fn describe(Connector { name, work, .. }: &Connector) -> io::Result<()> {
 
 fn try_broker(connector: &Connector, report: &mut Report) -> io::Result<()> {
     let Connector { origin, work, .. } = connector;
-    let client = connector.client();
-    let existing = match list_topics(&client) {
+    let existing = match list_topics(&connector.client()) {
         Ok(existing) => existing,
-        Err(error) => {
-            let brokers = client.get("bootstrap.servers").unwrap_or_default();
-            return report
-                .error(format_args!("{origin}: bootstrap.servers: no answer from {brokers}: {error}"));
-        }
+        Err(error) => return report.error(format_args!("{origin}: bootstrap.servers: {error}")),
     };
     let Work::Sink(sink) = work else { return Ok(()) };
     let topics = &sink.topics;

@@ -2,6 +2,7 @@
 
 mod check;
 mod demo;
+mod jobs;
 mod plugins;
 #[cfg(test)]
 mod reference;
@@ -21,6 +22,9 @@ use tracing_subscriber::prelude::*;
 /// It also serves librdkafka, which allocates each message on one thread and frees it on another.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// With the default of a second, freed fetch buffers now and then add 30 MiB to the peak.
+const PURGE_DELAY_MILLIS: std::ffi::c_long = 25;
 
 /// Kafka Connect and its most used connectors, in one binary.
 #[derive(Parser)]
@@ -50,6 +54,12 @@ enum Command {
         #[command(flatten)]
         files: Files,
     },
+    /// Copy topics to files, from an Embulk config with a Kafka input
+    #[command(subcommand)]
+    Embulk(jobs::Embulk),
+    /// Send records to a topic, from a CDAP pipeline that ends in the Kafka sink
+    #[command(subcommand)]
+    Cdap(jobs::Cdap),
     /// Send sample events through the S3 sink into a folder, with no broker or store installed
     Demo {
         /// Where to leave the objects and the config
@@ -82,16 +92,18 @@ enum Status {
 }
 
 fn main() -> ExitCode {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MILLIS);
     let Cli { command, verbose } = Cli::parse();
     log_to_stderr(match command {
         _ if verbose => Level::DEBUG,
         Command::Run(_) => Level::INFO,
-        Command::Check { .. } | Command::Demo { .. } => Level::WARN,
+        _ => Level::WARN,
     });
     let status = execute(command).unwrap_or_else(|error| {
         tracing::error!("{error:#}");
         Status::Failed
     });
+    culvert_kafka::discard_tickets();
     ExitCode::from(status as u8)
 }
 
@@ -101,10 +113,18 @@ fn execute(command: Command) -> anyhow::Result<Status> {
     let status = match command {
         Command::Run(files) => run::run(&files, runtime.handle()),
         Command::Check { connect, files } => check::check(&files, connect.then(|| runtime.handle())),
+        Command::Embulk(command) => jobs::embulk(command, runtime.handle()),
+        Command::Cdap(command) => jobs::cdap(command),
         Command::Demo { folder } => demo::demo(&folder, runtime.handle()),
     };
     runtime.shutdown_background();
     status
+}
+
+fn log_findings(findings: &[Finding]) {
+    for finding in findings {
+        if finding.is_error() { tracing::error!("{finding}") } else { tracing::warn!("{finding}") }
+    }
 }
 
 /// Libraries log their errors only: below that level, some repeat what they send.

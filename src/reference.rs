@@ -10,7 +10,7 @@ use crate::plugins::ALL;
 
 const INTRODUCTION: &str = "# Keys
 
-Every key that Culvert reads, apart from Kafka's client properties, which [migration.md](migration.md) covers. An
+Every key that Culvert reads, apart from Kafka's other client properties, which [migration.md](migration.md) covers. An
 unknown key gets a warning with the nearest known one.
 
 This page is generated from the key tables by `UPDATE_EXPECT=1 cargo test --bin culvert`.
@@ -38,11 +38,20 @@ fn page() -> Result<String, fmt::Error> {
         writeln!(page, "\n## {title}")?;
         write_table(&mut page, keys)?;
     }
+    writeln!(page, "\n## Any Kafka client, as [security.md](security.md) describes")?;
+    write_table(&mut page, culvert_kafka::SECURITY_KEYS)?;
     write_plugins(&mut page, "Sinks", ALL.sinks)?;
     write_plugins(&mut page, "Sources", ALL.sources)?;
     write_plugins(&mut page, "Converters", ALL.converters)?;
     write_plugins(&mut page, "Transforms", ALL.transforms)?;
     write_plugins(&mut page, "Predicates", ALL.predicates)?;
+    for (job, tables) in [("Embulk", culvert_jobs::embulk::KEYS), ("CDAP", culvert_jobs::cdap::KEYS)] {
+        writeln!(page, "\n## {job}")?;
+        for (title, keys) in tables {
+            writeln!(page, "\n### {title}")?;
+            write_table(&mut page, keys)?;
+        }
+    }
     Ok(page)
 }
 

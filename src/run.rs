@@ -4,14 +4,12 @@ use culvert_worker::{Ending, Standalone, Stopper};
 use tokio::runtime::Handle;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::{Files, Status};
+use crate::{Files, Status, log_findings};
 
 /// A connector whose file has an error is left out, and the others run.
 pub fn run(files: &Files, runtime: &Handle) -> anyhow::Result<Status> {
     let (plan, findings) = files.load();
-    for finding in &findings {
-        if finding.is_error() { tracing::error!("{finding}") } else { tracing::warn!("{finding}") }
-    }
+    log_findings(&findings);
     let Some(plan) = plan.filter(|plan| !plan.connectors.is_empty()) else {
         if !findings.iter().any(|finding| finding.is_error()) {
             tracing::error!("there is nothing to run; name a connector file after the worker file");
@@ -50,6 +48,7 @@ impl StopSignals {
         worker.stop();
         self.next().await;
         tracing::warn!("stopping at once; the next start reads again whatever is not committed");
+        culvert_kafka::discard_tickets();
         std::process::exit(Status::Failed as i32);
     }
 

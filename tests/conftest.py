@@ -17,10 +17,10 @@ from harness.provision import ROOT  # noqa: E402
 from harness.registry import demand_registry, registry_on_demand  # noqa: E402
 from harness.servers import MinioServer, servers_folder  # noqa: E402
 from harness.store import Store  # noqa: E402
-from support.broker import small_broker  # noqa: E402
 from support.culvert import Culvert  # noqa: E402
 from support.job import Job  # noqa: E402
 from support.s3_proxy import S3Proxy  # noqa: E402
+from support.secured import Secured, secured_broker  # noqa: E402
 
 ADDRESSES = pytest.StashKey[dict]()
 
@@ -35,7 +35,7 @@ def addresses(config):
         config.add_cleanup(servers.close)
         folder = servers.enter_context(servers_folder())
         config.stash[ADDRESSES] = {
-            "kafka": servers.enter_context(small_broker(folder / "kafka")).bootstrap,
+            **servers.enter_context(secured_broker(folder / "kafka")),
             "store": servers.enter_context(MinioServer(folder / "minio")).endpoint,
             "postgres": servers.enter_context(PostgresServer(folder / "postgres", ["fsync=off"])).port,
             "mysql": servers.enter_context(MysqlServer(folder / "mysql", ["innodb-flush-log-at-trx-commit=2"])).port,
@@ -58,6 +58,12 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def kafka(pytestconfig):
     return Kafka(addresses(pytestconfig)["kafka"])
+
+
+@pytest.fixture(scope="session")
+def secured(pytestconfig):
+    """The other listeners of the same broker."""
+    return Secured(**addresses(pytestconfig)["secured"])
 
 
 @pytest.fixture(scope="session")

@@ -40,9 +40,9 @@ class Identity:
     def certificate_pem(self):
         return self.certificate.public_bytes(serialization.Encoding.PEM)
 
-    def key_pem(self):
-        form = serialization.PrivateFormat.PKCS8
-        return self.key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption())
+    def key_pem(self, password=None):
+        lock = serialization.BestAvailableEncryption(password.encode()) if password else serialization.NoEncryption()
+        return self.key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, lock)
 
     def key_der(self):
         form = serialization.PrivateFormat.PKCS8

@@ -1,5 +1,6 @@
 """The binary under test."""
 
+import json
 import signal
 import subprocess
 import time
@@ -38,23 +39,30 @@ class Culvert:
         folder = self.folder / f"config-{self._configs_written}"
         return write_configs(folder, self.bootstrap, QUICK_FLUSH | (settings or {}), [job.config for job in jobs])
 
-    def execute(self, *arguments):
+    def execute(self, *arguments, environment=None, stdin=subprocess.DEVNULL):
         """Runs a command that ends by itself."""
         result = subprocess.run(
             [self.binary, *arguments],
             cwd=self.folder,
-            env=isolated_environment(),
-            stdin=subprocess.DEVNULL,
+            env=isolated_environment() | (environment or {}),
+            stdin=stdin,
             capture_output=True,
             text=True,
             timeout=PATIENCE_SECONDS,
         )
-        print(f"--- culvert {arguments}\n{result.stdout}{result.stderr}")
+        print(f"--- culvert {arguments}\n{result.stdout[-6000:]}{result.stderr}")
         return result
 
-    def start_on(self, files, environment=None):
+    def write(self, name, content):
+        """Saves text or bytes where commands run, and anything else as JSON, which is also YAML."""
+        text = content if isinstance(content, str | bytes) else json.dumps(content)
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return self.folder / name
+
+    def start_on(self, files, environment=None, command=("run",)):
         log = self.folder / f"worker-{len(self._workers)}.log"
-        self._workers.append(Worker([self.binary, "run"], files, log, environment))
+        self._workers.append(Worker([self.binary, *command], files, log, environment))
         return self._workers[-1]
 
     def start(self, *jobs, settings=None, environment=None):

@@ -29,4 +29,5 @@ mod write;
 pub use options::{KEYS, Options};
 pub use read::{Decoder, Packer};
 pub use schema::{AvroSchema, Enum, Field, Fixed, Id, Kind, LogicalType, Name, Node, Properties, Record};
+pub use vocabulary::is_union;
 pub use write::{Encoder, Translator, write_bytes, write_long};

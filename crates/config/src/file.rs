@@ -43,8 +43,9 @@ fn load<T>(path: &Path, parse: impl FnOnce(&str, &str) -> Result<T, String>) -> 
     text.and_then(|text| parse(&origin, &text)).map_err(|message| Finding::in_file(&origin, message))
 }
 
-/// Undecodable bytes become U+FFFD, which is reported later, under the key that holds them.
-pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+/// Reads a config file of any kind. Undecodable bytes become U+FFFD, which is reported later, under the key
+/// that holds them.
+pub fn read_text(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("it is larger than 16 MiB"));

@@ -6,14 +6,16 @@
 
 mod file;
 mod finding;
+mod jaas;
 mod key;
 mod pattern;
 mod provider;
 mod section;
 mod settings;
 
-pub use file::{ConnectorFile, load_connector, load_properties};
+pub use file::{ConnectorFile, load_connector, load_properties, read_text};
 pub use finding::{Finding, Severity, nearest};
+pub use jaas::Jaas;
 pub use key::{Key, Kind};
 pub use pattern::whole_match;
 pub use provider::{PROVIDER_KEYS, Providers};

@@ -36,6 +36,11 @@ impl Config {
         self
     }
 
+    /// Puts `resolved` in place of the values as written. Messages still show what was written.
+    pub fn filled_in(self, resolved: Settings) -> Self {
+        Self { resolved, ..self }
+    }
+
     /// The whole file.
     pub fn root(&self) -> Section<'_> {
         Section { config: self, prefix: String::new() }
@@ -129,6 +134,20 @@ impl<'a> Section<'a> {
     /// The value or the default.
     pub fn text(&self, key: &Key) -> Option<&'a str> {
         self.find(key).map(|(_, value)| value).or(key.default)
+    }
+
+    /// The same, untrimmed, for a key whose value may be a tab or a space.
+    pub fn verbatim(&self, key: &Key) -> Option<&'a str> {
+        self.config.resolved.get(&self.full_name(self.spelling(key))).or(key.default)
+    }
+
+    /// The sections `name.0`, `name.1` and so on, as a flattened list has them.
+    pub fn items(&self, name: &str) -> Vec<Self> {
+        let list = self.within(name);
+        (0..)
+            .map(|index| list.within(&index.to_string()))
+            .take_while(|item| !item.entries().is_empty())
+            .collect()
     }
 
     /// The value, wrapped so that it cannot be logged.

@@ -13,8 +13,8 @@ mod tests;
 mod validate;
 mod write;
 
+use culvert_config::joined_keys;
 use culvert_connector::ConverterPlugin;
-use culvert_registry::joined_keys;
 
 /// Reads and writes JSON, with its schemas in a registry.
 pub static PLUGIN: ConverterPlugin = ConverterPlugin {

@@ -1,12 +1,13 @@
 //! Topics, as a client outside any group sees them.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
-use rdkafka::client::Client;
 use rdkafka::error::RDKafkaErrorCode as Code;
+use rdkafka::producer::BaseProducer;
 
+use crate::client::Handle;
 use crate::context::Context;
 use crate::{Error, Properties};
 
@@ -20,7 +21,7 @@ pub fn is_topic_name(name: &str) -> bool {
 
 /// Connects, and lists the cluster's topics. It joins no group and creates nothing.
 pub fn list_topics(properties: &Properties) -> Result<Vec<String>, Error> {
-    topic_names(connect(properties)?.inner(), METADATA_PATIENCE)
+    topic_names(&*BaseProducer::start(properties)?, METADATA_PATIENCE)
 }
 
 /// What a topic is created with. A count of -1 stands for the broker's default.
@@ -37,10 +38,10 @@ pub struct TopicLayout {
 /// Creates a topic unless it exists, in which case no permission to create is needed.
 pub fn ensure_topic(properties: &Properties, name: &str, layout: &TopicLayout) -> Result<(), Error> {
     let TopicLayout { partitions, replicas, ref settings } = *layout;
-    let admin = connect(properties)?;
-    if topic_names(admin.inner(), METADATA_PATIENCE)?.iter().any(|topic| topic == name) {
+    if list_topics(properties)?.iter().any(|topic| topic == name) {
         return Ok(());
     }
+    let admin = AdminClient::<Context>::start(properties)?;
     let topic = NewTopic::new(name, partitions, TopicReplication::Fixed(replicas));
     let topic = settings.iter().fold(topic, |topic, (key, value)| topic.set(key, value));
     let options = AdminOptions::new().request_timeout(Some(METADATA_PATIENCE));
@@ -53,13 +54,30 @@ pub fn ensure_topic(properties: &Properties, name: &str, layout: &TopicLayout) -
     }
 }
 
-pub(crate) fn topic_names(client: &Client<Context>, patience: Duration) -> Result<Vec<String>, Error> {
-    let metadata = client.fetch_metadata(None, patience)?;
+pub(crate) fn topic_names(client: &impl Handle, patience: Duration) -> Result<Vec<String>, Error> {
+    let metadata = client.ask(patience, |patience| client.client().fetch_metadata(None, patience))?;
     let mut names: Vec<_> = metadata.topics().iter().map(|topic| topic.name().to_owned()).collect();
     names.sort_unstable();
     Ok(names)
 }
 
-fn connect(properties: &Properties) -> Result<AdminClient<Context>, Error> {
-    Ok(properties.config().create_with_context(Context::default())?)
+/// A broker that creates topics on demand gets `creation` to do so.
+pub(crate) fn partition_count(client: &impl Handle, topic: &str, creation: Duration) -> Result<i32, Error> {
+    let mut first_answer = None;
+    loop {
+        let metadata = client.ask(METADATA_PATIENCE, |it| client.client().fetch_metadata(Some(topic), it))?;
+        let found = metadata.topics().first();
+        let code = match found.map(|it| (it.partitions().len(), it.error())) {
+            Some((count @ 1.., _)) => return Ok(count as i32),
+            Some((_, Some(code))) => code.into(),
+            _ => Code::UnknownTopicOrPartition,
+        };
+        if first_answer.get_or_insert_with(Instant::now).elapsed() >= creation {
+            return Err(match code {
+                Code::UnknownTopicOrPartition => Error::Fatal(format!("the topic {topic} does not exist")),
+                _ => Error::new(code, format_args!("topic {topic}: {code}")),
+            });
+        }
+        std::thread::sleep(creation / 20);
+    }
 }

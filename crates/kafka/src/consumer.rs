@@ -1,16 +1,16 @@
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::MutexGuard;
 use std::task::Poll;
 use std::time::Duration;
 
-use rdkafka::consumer::Consumer as _;
+use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{Offset, TopicPartitionList};
 
-use crate::admin::topic_names;
 use crate::batch::{Batch, Delivery};
-use crate::context::{Context, Rebalance};
+use crate::client::Handle;
+use crate::context::{Notes, Rebalance};
 use crate::native::{Client, Queue};
 use crate::subscription::Subscription;
 use crate::{Error, Properties, Topics};
@@ -67,7 +67,7 @@ struct Reading {
 impl Consumer {
     /// Starts to join the group.
     pub fn new(properties: &Properties, topics: Topics) -> Result<Self, Error> {
-        let client = Arc::new(properties.config().create_with_context(Context::default())?);
+        let client = BaseConsumer::start(properties)?;
         Ok(Self {
             batch: Batch::new(&client),
             commit_outcomes: Queue::new(&client),
@@ -87,28 +87,24 @@ impl Consumer {
 
     /// Attends to the group, which evicts a member that does not. A transient error says that no
     /// broker can be reached.
-    pub fn attend(&mut self, mut patience: Duration) -> Result<(), Error> {
+    pub fn attend(&mut self, patience: Duration) -> Result<(), Error> {
         let subscribed = self.subscription.refresh(&self.client);
-        loop {
-            if let Some(Ok(_)) = self.client.poll(std::mem::take(&mut patience)) {
-                return Err(Error::Fatal("librdkafka sent a record to the wrong queue".to_owned()));
-            }
-            if !std::mem::take(&mut self.client.context().notes().called) {
-                break;
-            }
+        if let Some(Ok(_)) = self.client.poll(patience) {
+            self.notes().note_stray_record();
         }
-        let mut notes = self.client.context().notes();
-        if let Some(fatal) = notes.fatal.take() {
-            return Err(fatal);
-        }
+        self.client.catch_up()?;
+        let Some(cause) = self.notes().unreachable.clone() else { return subscribed };
         // librdkafka says when the brokers go, but not when they return.
-        notes.unreachable.take_if(|_| topic_names(self.client.client(), PROBE_PATIENCE).is_ok());
-        notes.unreachable.clone().map_or(subscribed, |cause| Err(Error::Transient(cause)))
+        if Handle::client(&*self.client).fetch_metadata(None, PROBE_PATIENCE).is_err() {
+            return Err(Error::Transient(cause));
+        }
+        self.notes().unreachable = None;
+        subscribed
     }
 
     /// Whether the group waits for [`Self::rebalance`]. Nothing more is fetched until then.
     pub fn must_rebalance(&self) -> bool {
-        !self.client.context().notes().rebalances.is_empty()
+        !self.notes().rebalances.is_empty()
     }
 
     /// Whether the group has evicted this member, so that others may own its partitions already.
@@ -126,7 +122,7 @@ impl Consumer {
         assert!(!self.committing, "the commit could be sent under the next generation");
         self.batch.clear();
         let mut held: BTreeMap<_, _> = self.partitions.drain(..).zip(self.readings.drain(..)).collect();
-        let rebalances = std::mem::take(&mut self.client.context().notes().rebalances);
+        let rebalances = std::mem::take(&mut self.notes().rebalances);
         let outcome = rebalances.iter().try_for_each(|rebalance| {
             match rebalance {
                 Rebalance::Assign(list) => {
@@ -220,6 +216,10 @@ impl Consumer {
         outcome.map_or(Poll::Pending, |outcome| Poll::Ready(outcome.map_err(failed)))
     }
 
+    fn notes(&self) -> MutexGuard<'_, Notes> {
+        Handle::context(&*self.client).notes()
+    }
+
     fn checkpoints(&self) -> Result<Vec<Option<Checkpoint>>, Error> {
         let mut checkpoints = vec![None; self.partitions.len()];
         if checkpoints.is_empty() {
@@ -250,7 +250,7 @@ impl Consumer {
 impl Drop for Consumer {
     /// The client then leaves the group, which takes until its session ends if no broker answers.
     fn drop(&mut self) {
-        let mut notes = self.client.context().notes();
+        let mut notes = self.notes();
         notes.closing = true;
         for rebalance in notes.rebalances.drain(..) {
             _ = rebalance.carry_out(&self.client);

@@ -1,17 +1,23 @@
 use std::collections::VecDeque;
+use std::sync::mpsc::Sender;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, Consumer as _, ConsumerContext, RebalanceProtocol};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
+use rdkafka::producer::{DeliveryResult, ProducerContext};
 use rdkafka::types::RDKafkaRespErr;
-use rdkafka::{ClientContext, TopicPartitionList};
+use rdkafka::{ClientConfig, ClientContext, Message as _, TopicPartitionList};
 
-use crate::Error;
+use crate::producer::unwritten;
+use crate::security::explain_distrust;
+use crate::{Error, Undelivered};
 
 /// Takes notes of librdkafka's callbacks, for the polling thread to act on in its own time.
-#[derive(Default)]
-pub(crate) struct Context(Mutex<Notes>);
+pub(crate) struct Context {
+    notes: Mutex<Notes>,
+    trusted_pem: Option<String>,
+}
 
 #[derive(Default)]
 pub(crate) struct Notes {
@@ -24,7 +30,14 @@ pub(crate) struct Notes {
     pub called: bool,
     /// Nobody is left to act on notes, so rebalances are carried out at once.
     pub closing: bool,
+    pub undelivered: Option<Undelivered>,
+    /// The thread that renews the login ends when this is dropped.
+    pub keeper: Option<Sender<()>>,
+    brokers: String,
     last_broker_error: String,
+    /// Why the login could not be renewed. A broker's refusal is then no news.
+    login_outage: Option<String>,
+    login_is_back: bool,
 }
 
 pub(crate) enum Rebalance {
@@ -33,8 +46,66 @@ pub(crate) enum Rebalance {
 }
 
 impl Context {
+    pub fn new(config: &ClientConfig) -> Self {
+        let brokers = config.get("bootstrap.servers").unwrap_or_default().to_owned();
+        let notes = Mutex::new(Notes { brokers, ..Notes::default() });
+        Self { notes, trusted_pem: config.get("ssl.ca.pem").map(str::to_owned) }
+    }
+
     pub fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What a failed handshake means, if trying again will not help. `reason` starts as `ssl://host:port/id: `.
+    fn refusal(&self, code: Code, reason: &str) -> Option<Error> {
+        let has = |words: &[&str]| words.iter().any(|word| reason.contains(word));
+        let address = reason
+            .split(['/', ' '])
+            .find(|part| part.rsplit_once(':').is_some_and(|it| it.1.parse::<u16>().is_ok()));
+        Some(Error::Fatal(match (code, address) {
+            (Code::SSL, Some(address)) if has(&["certificate verify failed"]) => {
+                explain_distrust(address, self.trusted_pem.as_deref())
+            }
+            _ if has(&["alert certificate", "alert bad certificate", "alert unknown ca"]) => {
+                format!(
+                    "the broker does not accept the client's certificate; check `ssl.keystore.location`: {reason}"
+                )
+            }
+            (Code::Authentication, _) if !has(&["Local: ", "Disconnected", "Cannot contact any KDC"]) => {
+                format!("the login is refused; check `sasl.jaas.config` and `sasl.mechanism`: {reason}")
+            }
+            _ => return None,
+        }))
+    }
+}
+
+impl Notes {
+    pub fn note_login(&mut self, failure: Option<&Error>) {
+        self.login_is_back = failure.is_none();
+        match failure {
+            Some(Error::Transient(cause)) if self.login_outage.replace(cause.clone()).is_none() => {
+                tracing::warn!("cannot log in to the broker: {cause}");
+            }
+            Some(fatal @ Error::Fatal(_)) => self.fatal = Some(fatal.clone()),
+            _ => {}
+        }
+    }
+
+    pub fn note_stray_record(&mut self) {
+        self.fatal = Some(Error::Fatal("librdkafka sent a record to the wrong queue".to_owned()));
+    }
+
+    /// To be called when no callback waits.
+    pub fn settle(&mut self) -> Result<(), Error> {
+        self.login_outage.take_if(|_| self.login_is_back);
+        self.fatal.take().map_or(Ok(()), Err)
+    }
+
+    /// The likeliest reason why a request got no answer.
+    pub fn silence(&self, otherwise: &str) -> String {
+        let last = Some(&self.last_broker_error).filter(|error| !error.is_empty());
+        let cause = self.login_outage.as_ref().or(last).map_or(otherwise, String::as_str);
+        format!("no answer from {}: {cause}", self.brokers)
     }
 }
 
@@ -64,8 +135,15 @@ impl ClientContext for Context {
         let mut notes = self.notes();
         notes.called = true;
         match error.rdkafka_error_code().unwrap_or(Code::Unknown) {
-            Code::BrokerTransportFailure | Code::Resolve | Code::OperationTimedOut => {
+            code @ (Code::BrokerTransportFailure
+            | Code::Resolve
+            | Code::OperationTimedOut
+            | Code::SSL
+            | Code::Authentication) => {
                 reason.clone_into(&mut notes.last_broker_error);
+                if notes.fatal.is_none() && notes.login_outage.is_none() {
+                    notes.fatal = self.refusal(code, reason);
+                }
             }
             Code::AllBrokersDown if notes.last_broker_error.is_empty() => {
                 notes.unreachable = Some(reason.to_owned())
@@ -91,6 +169,22 @@ impl ConsumerContext for Context {
             notes.rebalances.push_back(rebalance);
         } else if let Err(error) = rebalance.carry_out(client) {
             tracing::debug!("while leaving the group: {error}");
+        }
+    }
+}
+
+impl ProducerContext for Context {
+    /// The record's tag.
+    type DeliveryOpaque = usize;
+
+    fn delivery(&self, result: &DeliveryResult<'_>, tag: usize) {
+        if let Err((error, message)) = result {
+            let mut notes = self.notes();
+            let first = || Undelivered { error: unwritten(error, message.topic()), tag, count: 0 };
+            let undelivered = notes.undelivered.get_or_insert_with(first);
+            undelivered.count += 1;
+            undelivered.tag = undelivered.tag.min(tag);
+            notes.called = true;
         }
     }
 }

@@ -17,7 +17,7 @@ impl Error {
             Code::TopicAuthorizationFailed
             | Code::GroupAuthorizationFailed
             | Code::ClusterAuthorizationFailed => "grant this client the permission",
-            Code::Authentication | Code::SaslAuthenticationFailed => "check the client's credentials",
+            Code::SaslAuthenticationFailed => "check the client's credentials",
             // librdkafka skips what it cannot decode, so going on would lose records.
             Code::BadMessage | Code::BadCompression | Code::NotImplemented | Code::InvalidMessage => {
                 "a batch of records is damaged or in an unknown format; only moving the group's offset skips it"

@@ -2,14 +2,20 @@
 
 mod admin;
 mod batch;
+mod client;
 mod consumer;
 mod context;
 mod error;
 mod mock;
-#[expect(unsafe_code, reason = "the `rdkafka` crate has neither batches nor commits that can be awaited")]
+#[expect(
+    unsafe_code,
+    reason = "the `rdkafka` crate lacks batches, commits that can be awaited, and SASL extensions"
+)]
 mod native;
 mod producer;
 mod properties;
+mod scan;
+mod security;
 mod subscription;
 
 pub use admin::{TopicLayout, ensure_topic, is_topic_name, list_topics};
@@ -18,6 +24,8 @@ pub use consumer::{Checkpoint, Consumer, Partition};
 pub use error::Error;
 pub use mock::MockBroker;
 pub use native::Message;
-pub use producer::{Outgoing, Producer};
-pub use properties::{Properties, Role};
+pub use producer::{Outgoing, Producer, Undelivered};
+pub use properties::{Properties, Role, bootstrap_servers};
+pub use scan::{Mark, Scan, Span, Survey};
+pub use security::{SECURITY_KEYS, discard_tickets, is_security_key, keytab_login};
 pub use subscription::Topics;

@@ -1,15 +1,17 @@
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::message::{Header, OwnedHeaders};
-use rdkafka::producer::{BaseProducer, BaseRecord, DeliveryResult, Producer as _, ProducerContext};
-use rdkafka::{ClientContext, Message as _};
+use rdkafka::producer::{BaseProducer, BaseRecord};
 
+use crate::admin::partition_count;
+use crate::client::Handle;
+use crate::context::Context;
 use crate::{Error, Properties};
 
+const TOPIC_CREATION: Duration = Duration::from_secs(3);
 const QUEUE_KIB: &str = "queue.buffering.max.kbytes";
 /// The most that the protocol adds to a record, or to a header.
 const FRAMING_BYTES: usize = 36;
@@ -27,6 +29,10 @@ pub struct Outgoing<'a> {
     pub value: Option<&'a [u8]>,
     /// Milliseconds since the epoch; the present if there is none.
     pub timestamp: Option<i64>,
+    /// In place of the one that the key would pick.
+    pub partition: Option<i32>,
+    /// The sender's own number for it, which comes back if it fails.
+    pub tag: usize,
     /// Names and values.
     pub headers: &'a [(&'a str, Option<&'a [u8]>)],
 }
@@ -40,26 +46,38 @@ impl Outgoing<'_> {
     }
 }
 
-/// Sends records, and tells when the broker has them all.
-pub struct Producer {
-    client: BaseProducer<FirstFailure>,
-    largest_bytes: usize,
+/// The queued records that the broker did not acknowledge.
+pub struct Undelivered {
+    /// Why the first did not arrive.
+    pub error: Error,
+    /// The least of their tags.
+    pub tag: usize,
+    /// How many there are.
+    pub count: u64,
 }
 
-#[derive(Default)]
-struct FirstFailure(Mutex<Option<Error>>);
+/// Sends records, and tells when the broker has them all.
+pub struct Producer {
+    client: Arc<BaseProducer<Context>>,
+    largest_bytes: usize,
+}
 
 impl Producer {
     /// Starts to connect.
     pub fn new(properties: &Properties) -> Result<Self, Error> {
         let number = |key| properties.get(key).and_then(|value| value.parse::<usize>().ok());
-        let mut config = properties.config();
+        let mut fitting = properties.clone();
         let largest_bytes = number("message.max.bytes").unwrap_or(usize::MAX);
         // A record that is larger than the queue would wait for room for ever.
         if let Some((largest, queue)) = number("message.max.bytes").zip(number(QUEUE_KIB)) {
-            config.set(QUEUE_KIB, queue.max(largest.div_ceil(1024)).to_string());
+            fitting = fitting.with(QUEUE_KIB, queue.max(largest.div_ceil(1024)));
         }
-        Ok(Self { client: config.create_with_context(FirstFailure::default())?, largest_bytes })
+        Ok(Self { client: BaseProducer::start(&fitting)?, largest_bytes })
+    }
+
+    /// How many partitions a topic has. As with sending, the broker may create a missing one.
+    pub fn partition_count(&self, topic: &str) -> Result<i32, Error> {
+        partition_count(&*self.client, topic, TOPIC_CREATION)
     }
 
     /// Whether a refusal by [`Self::send`] is down to the record's size.
@@ -69,15 +87,23 @@ impl Producer {
 
     /// Queues a record. It is pending, and not queued, if there was no room within `patience`.
     pub fn send(&self, outgoing: Outgoing<'_>, patience: Duration) -> Poll<Result<(), Error>> {
-        let Outgoing { topic, key, value, timestamp, headers } = outgoing;
+        let Outgoing { topic, key, value, timestamp, partition, tag, headers } = outgoing;
         let add =
             |all: OwnedHeaders, &(key, value): &(&str, Option<&[u8]>)| all.insert(Header { key, value });
         let headers = (!headers.is_empty()).then(|| headers.iter().fold(OwnedHeaders::new(), add));
-        let record = BaseRecord { key, payload: value, timestamp, headers, ..BaseRecord::to(topic) };
+        let record = BaseRecord {
+            key,
+            payload: value,
+            timestamp,
+            partition,
+            headers,
+            ..BaseRecord::with_opaque_to(topic, tag)
+        };
         match self.client.send(record) {
             Ok(()) => Poll::Ready(Ok(())),
             Err((KafkaError::MessageProduction(Code::QueueFull), _)) => {
                 self.client.poll(patience);
+                self.client.catch_up()?;
                 Poll::Pending
             }
             Err((error, _)) => Poll::Ready(Err(unwritten(&error, topic))),
@@ -86,41 +112,35 @@ impl Producer {
 
     /// Waits for the outcome of everything queued since the last flush, and returns the first failure.
     pub fn flush(&self, patience: Duration) -> Poll<Result<(), Error>> {
+        self.drain(patience).map(|outcome| outcome?.map_or(Ok(()), |undelivered| Err(undelivered.error)))
+    }
+
+    /// The same, but it tells which records have failed. After an error, the outcome of the rest is unknown.
+    pub fn drain(&self, patience: Duration) -> Poll<Result<Option<Undelivered>, Error>> {
         let started = Instant::now();
-        while self.client.flush(FLUSH_SLICE).is_err() {
+        while rdkafka::producer::Producer::flush(&*self.client, FLUSH_SLICE).is_err() {
+            self.client.catch_up()?;
             if started.elapsed() >= patience {
                 return Poll::Pending;
             }
         }
-        Poll::Ready(
-            self.client.context().0.lock().unwrap_or_else(PoisonError::into_inner).take().map_or(Ok(()), Err),
-        )
+        Poll::Ready(Ok(self.client.context().notes().undelivered.take()))
+    }
+
+    /// Whether a record is already known to have failed.
+    pub fn has_failed(&self) -> Result<bool, Error> {
+        self.client.catch_up().map(|()| self.client.context().notes().undelivered.is_some())
+    }
+
+    /// At most how many records have failed since the last flush, or still wait for their outcome.
+    pub fn unconfirmed(&self) -> u64 {
+        let failed =
+            self.client.context().notes().undelivered.as_ref().map_or(0, |undelivered| undelivered.count);
+        failed + u64::from(rdkafka::producer::Producer::in_flight_count(&*self.client).unsigned_abs())
     }
 }
 
-impl ClientContext for FirstFailure {
-    fn log(&self, _: RDKafkaLogLevel, _: &str, message: &str) {
-        tracing::debug!("{message}");
-    }
-
-    /// Whatever matters also fails a delivery.
-    fn error(&self, _: KafkaError, reason: &str) {
-        tracing::debug!("{reason}");
-    }
-}
-
-impl ProducerContext for FirstFailure {
-    type DeliveryOpaque = ();
-
-    fn delivery(&self, result: &DeliveryResult<'_>, (): ()) {
-        if let Err((error, message)) = result {
-            let failure = || unwritten(error, message.topic());
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(failure);
-        }
-    }
-}
-
-fn unwritten(error: &KafkaError, topic: &str) -> Error {
+pub(crate) fn unwritten(error: &KafkaError, topic: &str) -> Error {
     let code = error.rdkafka_error_code().unwrap_or(Code::Unknown);
     Error::new(code, format_args!("cannot write to topic {topic}: {code}"))
 }

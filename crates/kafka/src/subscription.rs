@@ -54,7 +54,7 @@ impl Subscription {
         }
         let wanted = match &self.topics {
             Topics::Named(names) => names.clone(),
-            pattern => pattern.select(&topic_names(client.client(), METADATA_PATIENCE)?),
+            pattern => pattern.select(&topic_names(client, METADATA_PATIENCE)?),
         };
         self.due = Instant::now() + self.interval;
         if self.subscribed.as_ref() != Some(&wanted) {

@@ -1,8 +1,11 @@
 //! Files of keys and certificates in Java's formats, as the PEM text that every TLS library takes.
 
 mod jks;
+mod keys;
 
 use p12_keystore::{KeyStore, KeyStoreEntry, Pkcs12ImportPolicy};
+
+pub use self::keys::StoreKeys;
 
 const PRIVATE_KEY: &str = "PRIVATE KEY";
 const CERTIFICATE: &str = "CERTIFICATE";
@@ -17,19 +20,6 @@ pub fn read(path: &str, password: &str, key_password: &str) -> Result<String, St
         _ => pkcs12(&bytes, password),
     };
     opened.map_err(|reason| format!("cannot open `{path}`: {reason}"))
-}
-
-/// Text from a properties file has lost its line breaks, so they are put back around each marker.
-pub fn restore_lines(text: &str) -> String {
-    let mut lines = String::new();
-    for part in text.split("-----") {
-        if part.starts_with("BEGIN ") || part.starts_with("END ") {
-            lines.extend(["-----", part, "-----\n"]);
-        } else {
-            lines.extend(part.split_whitespace().flat_map(|word| [word, "\n"]));
-        }
-    }
-    lines
 }
 
 fn pkcs12(bytes: &[u8], password: &str) -> Result<String, &'static str> {

@@ -8,7 +8,7 @@ use crate::cut::{Budget, Task};
 use crate::format::{self, Format};
 use crate::keys;
 use crate::naming::{Naming, Suffixes};
-use crate::store::Destination;
+use crate::store::{Access, Destination};
 
 /// Aiven's S3 sink.
 pub static S3_SINK: SinkPlugin = SinkPlugin {
@@ -37,7 +37,7 @@ impl ObjectSink {
             warn_of_unmarked_gzip(file);
         }
         let naming = Naming::read(file, &Suffixes { default, legacy });
-        let destination = Destination::read(file);
+        let destination = Destination::read(file, &Access::default());
         Some(Self {
             format: format?,
             compression: if wraps { configured } else { Compression::NONE },

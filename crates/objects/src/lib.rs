@@ -12,6 +12,7 @@ mod naming;
 mod store;
 
 pub use connector::S3_SINK;
+pub use store::{Access, Bucket};
 
 #[cfg(test)]
 mod testing;

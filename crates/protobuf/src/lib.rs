@@ -18,8 +18,8 @@ mod tests;
 mod wire;
 mod write;
 
+use culvert_config::joined_keys;
 use culvert_connector::ConverterPlugin;
-use culvert_registry::joined_keys;
 
 /// Reads and writes Protobuf, with its schemas in a registry.
 pub static PLUGIN: ConverterPlugin = ConverterPlugin {

@@ -24,6 +24,22 @@ impl<'a> Decimal<'a> {
         Self { unscaled: bump.alloc_slice_copy(&unscaled.to_signed_bytes_be()), scale }
     }
 
+    /// In plain digits, which unlike Java's text have no exponent.
+    pub fn plain_text(self) -> Result<String, String> {
+        let places = self.scale.unsigned_abs() as usize;
+        if places.max(self.unscaled.len()) > Self::MAX_DIGITS {
+            return Err(format!("a decimal has more than {} digits", Self::MAX_DIGITS));
+        }
+        let unscaled = self.to_bigint().to_string();
+        let (sign, digits) = unscaled.split_at(usize::from(unscaled.starts_with('-')));
+        if self.scale <= 0 {
+            return Ok(format!("{unscaled}{}", "0".repeat(places)));
+        }
+        let digits = format!("{digits:0>width$}", width = places + 1);
+        let (whole, fraction) = digits.split_at(digits.len() - places);
+        Ok(format!("{sign}{whole}.{fraction}"))
+    }
+
     /// Reads text such as `-1.50` or `+.5e3`, and keeps its scale.
     pub fn parse(text: &str, bump: &'a Bump) -> Option<Self> {
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
@@ -98,5 +114,21 @@ impl fmt::Display for Decimal<'_> {
             let (whole, fraction) = digits.split_at(exponent as usize + 1);
             write!(f, "{sign}{whole}{}{fraction}", point(fraction))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn decimals_are_written_without_an_exponent() {
+        let bump = Bump::new();
+        let plain = |text| Decimal::parse(text, &bump).unwrap().plain_text();
+        for (text, expected) in [("-1.50", "-1.50"), ("-1e-8", "-0.00000001"), ("12e3", "12000"), ("0", "0")]
+        {
+            assert_eq!(plain(text).unwrap(), expected);
+        }
+        assert!(plain("1e2000000000").is_err());
     }
 }

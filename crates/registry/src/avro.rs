@@ -2,10 +2,11 @@
 
 use culvert_avro::{AvroSchema, Decoder, Encoder, Kind, Options, Packer, write_bytes};
 use culvert_config::Section;
+use culvert_config::joined_keys;
 use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
 
-use crate::{Cache, Format, Registered, Registry, SchemaId, frame, joined_keys, unframe};
+use crate::{Cache, Format, Registered, Registry, SchemaId, frame, unframe};
 
 /// Reads and writes Avro, with its schemas in a registry.
 pub static PLUGIN: ConverterPlugin = ConverterPlugin {

@@ -23,26 +23,3 @@ pub use cache::Cache;
 pub use client::{Chosen, Format, Import, Registered, Registry};
 pub use keys::KEYS;
 pub use wire::{SchemaId, frame, unframe};
-
-use culvert_config::Key;
-
-/// Joins key tables, for a converter's plug-in: `keys: joined_keys!(culvert_registry::KEYS, OWN)`.
-#[macro_export]
-macro_rules! joined_keys {
-    ($($table:expr),+) => {
-        &$crate::join::<{ 0 $(+ $table.len())+ }>(&[$($table),+])
-    };
-}
-
-#[doc(hidden)]
-pub const fn join<const ROWS: usize>(tables: &[&[Key]]) -> [Key; ROWS] {
-    let mut rows = [tables[0][0]; ROWS];
-    let (mut table, mut filled) = (0, 0);
-    while table < tables.len() {
-        let (_, free) = rows.split_at_mut(filled);
-        free.split_at_mut(tables[table].len()).0.copy_from_slice(tables[table]);
-        filled += tables[table].len();
-        table += 1;
-    }
-    rows
-}

@@ -9,6 +9,7 @@ pub const INFINITY_MILLIS: [i64; 2] = [-9_223_372_036_832_400_000, 9_223_372_036
 
 /// One value. Dates are by the Gregorian calendar, however early, and times are in microseconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the plain variants are what their names say")]
 pub enum Cell<'a> {
     Null,
     Boolean(bool),
@@ -82,14 +83,14 @@ impl Cell<'_> {
     }
 
     /// As PostgreSQL writes it, which for all but bytes the others read too.
-    pub fn spell(self, calendar: &Calendar) -> Result<String, String> {
+    pub(crate) fn spell(self, calendar: &Calendar) -> Result<String, String> {
         Ok(match self {
             Self::Null => String::new(),
             Self::Boolean(it) => it.to_string(),
             Self::Integer(it) => it.to_string(),
             Self::Float32(it) => it.to_string(),
             Self::Float64(it) => it.to_string(),
-            Self::Decimal(it) => plain_text(it)?,
+            Self::Decimal(it) => it.plain_text()?,
             Self::Text(it) => it.to_owned(),
             Self::Bytes(it) => format!("\\x{}", hex::encode(it)),
             Self::Date(day) => sql_text(i64::from(day).saturating_mul(DAY))?.replace(" 00:00:00", ""),
@@ -106,39 +107,5 @@ impl ColumnType {
             self,
             Self::Int8 | Self::Int16 | Self::Int32 | Self::Int64 | Self::Decimal { .. } | Self::AnyDecimal
         )
-    }
-}
-
-/// A decimal in plain digits, which unlike Java's text has no exponent.
-pub fn plain_text(decimal: Decimal<'_>) -> Result<String, String> {
-    let places = decimal.scale.unsigned_abs() as usize;
-    if places.max(decimal.unscaled.len()) > Decimal::MAX_DIGITS {
-        return Err(format!("a decimal has more than {} digits", Decimal::MAX_DIGITS));
-    }
-    let unscaled = decimal.to_bigint().to_string();
-    let (sign, digits) = unscaled.split_at(usize::from(unscaled.starts_with('-')));
-    if decimal.scale <= 0 {
-        return Ok(format!("{unscaled}{}", "0".repeat(places)));
-    }
-    let digits = format!("{digits:0>width$}", width = places + 1);
-    let (whole, fraction) = digits.split_at(digits.len() - places);
-    Ok(format!("{sign}{whole}.{fraction}"))
-}
-
-#[cfg(test)]
-mod tests {
-    use bumpalo::Bump;
-
-    use super::*;
-
-    #[test]
-    fn decimals_are_written_without_an_exponent() {
-        let bump = Bump::new();
-        let plain = |text| plain_text(Decimal::parse(text, &bump).unwrap());
-        for (text, expected) in [("-1.50", "-1.50"), ("-1e-8", "-0.00000001"), ("12e3", "12000"), ("0", "0")]
-        {
-            assert_eq!(plain(text).unwrap(), expected);
-        }
-        assert!(plain("1e2000000000").is_err());
     }
 }

@@ -10,10 +10,13 @@ mod dialect;
 mod driver;
 mod error;
 mod keys;
+mod query;
 mod sink;
 mod source;
 mod target;
 
+pub use cell::Cell;
+pub use query::{Query, QueryColumn};
 pub use sink::{AIVEN_SINK, CONFLUENT_SINK};
 pub use source::{AIVEN_SOURCE, CONFLUENT_SOURCE};
 

@@ -17,7 +17,9 @@ const BLOCK_BYTES: usize = 64_000;
 /// Covers a block. The usual 8 MiB would cost some 90 MiB of tables, and gain nothing.
 const XZ_WINDOW_BYTES: u32 = 128 << 10;
 
-type Marker = [u8; 16];
+pub const MAGIC: &[u8; 4] = b"Obj\x01";
+
+pub type Marker = [u8; 16];
 
 /// How blocks are compressed.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +49,7 @@ impl Container {
     /// Java's marker is random. A hash of the first block is as unlikely to occur in the data, and a
     /// replay repeats it.
     fn write_header(&mut self, out: &mut Vec<u8>) -> Marker {
-        out.extend_from_slice(b"Obj\x01");
+        out.extend_from_slice(MAGIC);
         write_long(out, 2);
         for text in ["avro.schema", &self.schema, "avro.codec", self.codec.name()] {
             write_bytes(out, text.as_bytes());
@@ -103,7 +105,7 @@ impl Codec {
         4 * BLOCK_BYTES + tables
     }
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::None => "null",
             Self::Deflate => "deflate",

@@ -5,6 +5,7 @@
 //! [`Layout`]. The file depends only on the rows, not on the pieces they come in.
 
 mod container;
+mod container_reader;
 mod headers;
 mod layout;
 mod parquet;
@@ -14,6 +15,7 @@ mod shape;
 
 use std::io::{self, Write};
 
+pub use container_reader::ContainerReader;
 pub use layout::Layout;
 pub use row::RowWriter;
 pub use settings::{Field, KEYS, PageCodec, Settings};

@@ -1,7 +1,7 @@
 //! The properties of a connector's Kafka clients: the worker's, with the connector's overrides on top.
 
 use culvert_config::{Section, Severity};
-use culvert_kafka::{Properties, Role};
+use culvert_kafka::{Properties, Role, is_security_key};
 
 use crate::keys;
 
@@ -18,11 +18,20 @@ pub(crate) struct Clients {
 
 impl Clients {
     pub fn read(worker: &Section<'_>) -> Self {
-        let shared = [&keys::BOOTSTRAP_SERVERS, &keys::SECURITY_PROTOCOL];
-        let shared = shared.into_iter().filter_map(|key| Some((key.name, worker.text(key)?)));
-        let cluster = Properties::translate_entries(Role::Admin, worker, shared);
-        let client =
-            |role, prefix| cluster.clone().merged(&Properties::translate(role, &worker.within(prefix)));
+        let brokers = worker.text(&keys::BOOTSTRAP_SERVERS).map(|list| (keys::BOOTSTRAP_SERVERS.name, list));
+        let cluster = Properties::translate_entries(Role::Admin, worker, brokers);
+        for prefix in ["security", "ssl", "sasl"] {
+            worker.within(prefix).claim_all();
+        }
+        let client = |role, prefix| {
+            let own = worker.within(prefix);
+            // Java's clients inherit no security, which is of no use unless they are sent another way.
+            let inherits =
+                ["security.protocol", "bootstrap.servers"].iter().all(|key| own.raw(key).is_none());
+            let shared = worker.entries().into_iter().filter(|(name, _)| inherits && is_security_key(name));
+            let shared = shared.fold(cluster.clone(), |all, (name, value)| all.with_security(name, value));
+            shared.merged(&Properties::translate(role, &own))
+        };
         Self {
             consumer: client(Role::Consumer, "consumer"),
             producer: client(Role::Producer, "producer"),

@@ -6,7 +6,7 @@ use culvert_config::{Section, Severity, whole_match};
 use culvert_connector::{
     ConnectorPlugin, Failure, Plugins, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,
 };
-use culvert_kafka::{Properties, Topics, is_topic_name};
+use culvert_kafka::{Properties, Role, Topics, is_topic_name};
 
 use crate::clients::Clients;
 use crate::errors::ErrorPolicy;
@@ -88,12 +88,9 @@ impl Connector {
             errors,
             clients,
         };
-        let (prefix, validity) = match connector.work {
-            Work::Sink(_) => ("consumer.override", connector.consumer(0, 0).validate_consumer()),
-            Work::Source(_) => ("producer.override", connector.producer(0).validate_producer()),
-        };
-        if let Err(conflict) = validity {
-            file.report(Severity::Error, prefix, conflict);
+        match connector.work {
+            Work::Sink(_) => connector.consumer(0, 0).check(Role::Consumer, &file.within("consumer")),
+            Work::Source(_) => connector.producer(0).check(Role::Producer, &file.within("producer")),
         }
         Some(connector)
     }

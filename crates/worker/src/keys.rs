@@ -8,8 +8,6 @@ keys! {
     pub WORKER;
     /// The brokers to ask first, as `host:port`.
     BOOTSTRAP_SERVERS = Key::new("bootstrap.servers", List).default("localhost:9092");
-    /// Only `PLAINTEXT` is supported.
-    SECURITY_PROTOCOL = Key::new("security.protocol", Text).default("PLAINTEXT");
     /// How long a cut gathers records before it is published, from its first record. Also how often a busy source
     /// stores its offsets.
     FLUSH_INTERVAL = Key::new("offset.flush.interval.ms", Integer(0, i64::MAX)).default("60000");

@@ -63,9 +63,16 @@ impl Decoder {
 
     /// Reads one value, which borrows its strings and bytes. As in Java, any bytes after it are ignored.
     #[inline]
-    pub fn decode<'a>(&self, bytes: &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Failure> {
+    pub fn decode<'a>(&self, mut bytes: &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Failure> {
+        self.decode_next(&mut bytes, arena)
+    }
+
+    /// The same, for one of several values: `bytes` moves past it.
+    #[inline]
+    pub fn decode_next<'a>(&self, bytes: &mut &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Failure> {
         let mut run = Run { writer: &self.writer, records: &self.records, input: Input::new(bytes), arena };
         let value = run.value(&self.root, 0).map_err(|failure| *failure)?;
+        *bytes = run.input.bytes;
         let schema = self.schema.as_ref().map(|schema| match value {
             Value::Struct(it) => it.schema,
             _ => arena.keep(schema.clone()),

@@ -7,7 +7,8 @@ use encoding_rs::{EncoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 /// A Java charset. Those that the web's encoding standard defines differently, or cannot write,
 /// have variants of their own.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Charset {
+#[expect(missing_docs, reason = "the variants are the charsets of those names")]
+pub enum Charset {
     Utf8,
     Ascii,
     Latin1,
@@ -44,7 +45,7 @@ impl FromStr for Charset {
 
 impl Charset {
     /// Borrows `bytes` where they are UTF-8 already. What cannot be read becomes U+FFFD.
-    pub(crate) fn decode<'a>(self, bytes: &'a [u8], bump: &'a Bump) -> &'a str {
+    pub fn decode<'a>(self, bytes: &'a [u8], bump: &'a Bump) -> &'a str {
         let ascii = |&byte: &u8| if byte.is_ascii() { byte.into() } else { char::REPLACEMENT_CHARACTER };
         let text = match self {
             Self::Utf8 => UTF_8.decode_without_bom_handling(bytes).0,
@@ -62,7 +63,7 @@ impl Charset {
     }
 
     /// Appends `text`. What cannot be written becomes `?`.
-    pub(crate) fn encode(self, text: &str, out: &mut Vec<u8>) {
+    pub fn encode(self, text: &str, out: &mut Vec<u8>) {
         let up_to = |last: char| text.chars().map(move |it| if it <= last { it as u8 } else { b'?' });
         match self {
             Self::Utf8 => out.extend_from_slice(text.as_bytes()),

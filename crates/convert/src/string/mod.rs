@@ -6,7 +6,7 @@ use culvert_config::{Key, Kind, Section, keys};
 use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Side, factory};
 use culvert_record::{Arena, Datum, Type, Value, java};
 
-pub(crate) use self::charset::Charset;
+pub use self::charset::Charset;
 use crate::scalar::{self, Shared};
 
 /// Reads an optional string, and writes Java's text for any value.

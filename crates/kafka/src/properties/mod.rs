@@ -7,25 +7,35 @@ mod values;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use culvert_config::{Finding, Section, Severity};
 use rdkafka::ClientConfig;
 use rdkafka::consumer::BaseConsumer;
+use rdkafka::producer::BaseProducer;
 
 pub use self::rules::Role;
+pub use self::values::bootstrap_servers;
+use crate::Error;
+use crate::client::Handle;
 use crate::context::Context;
-use crate::{Error, Producer};
+use crate::security::{Login, Security};
 
 const METADATA_INTERVAL: &str = "topic.metadata.refresh.interval.ms";
 
-/// librdkafka's properties for one client. It has no `Debug`, since a value may be a secret.
+/// The properties of one client. It has no `Debug`, since a value may be a secret.
 #[derive(Clone, Default)]
-pub struct Properties(BTreeMap<&'static str, String>);
+pub struct Properties {
+    /// In librdkafka's spelling.
+    native: BTreeMap<&'static str, String>,
+    /// In Java's, since they make sense only together, once every override is in.
+    security: BTreeMap<String, String>,
+}
 
 impl Properties {
     /// What Connect's consumers run with, and queues that fit `memory_bytes`.
     pub fn consumer(memory_bytes: usize) -> Self {
         // A fetch is limited by its compressed size, and each queued message costs some 500 bytes more
         // than its own.
-        let fetch_bytes = (memory_bytes / 16).clamp(128 << 10, 16 << 20);
+        let fetch_bytes = (memory_bytes / 32).clamp(128 << 10, 16 << 20);
         Self::default()
             .with("group.protocol", "classic")
             .with("auto.offset.reset", "earliest")
@@ -43,7 +53,7 @@ impl Properties {
             // A request for idle partitions alone holds up the busy ones for this long.
             .with("fetch.wait.max.ms", 100)
             .with("fetch.max.bytes", fetch_bytes)
-            .with("max.partition.fetch.bytes", fetch_bytes / 4)
+            .with("max.partition.fetch.bytes", fetch_bytes / 2)
             // It may not exceed `fetch.max.bytes`, and limits nothing that a consumer does.
             .with("message.max.bytes", 1000)
     }
@@ -63,42 +73,68 @@ impl Properties {
 
     /// The same, with one of librdkafka's properties set.
     pub fn with(mut self, key: &'static str, value: impl ToString) -> Self {
-        self.0.insert(key, value.to_string());
+        self.native.insert(key, value.to_string());
         self
     }
 
     /// The same, with `overrides` on top.
     pub fn merged(mut self, overrides: &Self) -> Self {
-        self.0.extend(overrides.0.clone());
+        self.native.extend(overrides.native.clone());
+        self.security.extend(overrides.security.clone());
         self
     }
 
     /// One of librdkafka's properties.
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.get(key).map(String::as_str)
+        self.native.get(key).map(String::as_str)
     }
 
-    /// Whether a consumer's properties fit together. It connects to nothing.
-    pub fn validate_consumer(&self) -> Result<(), Error> {
-        let mut config = self.config();
-        let client = config.remove("bootstrap.servers").create_with_context(Context::default());
-        Ok(client.map(|_: BaseConsumer<Context>| ())?)
+    /// The same, with one of Java's security properties set.
+    pub fn with_security(mut self, key: &str, value: &str) -> Self {
+        self.security.insert(key.to_owned(), value.to_owned());
+        self
     }
 
-    /// The same for a producer's.
-    pub fn validate_producer(&self) -> Result<(), Error> {
-        let mut offline = self.clone();
-        offline.0.remove("bootstrap.servers");
-        Producer::new(&offline).map(drop)
+    /// Reports what is wrong with the whole, under `section`. It reads key stores, and connects to nothing.
+    pub fn check(&self, role: Role, section: &Section<'_>) {
+        let (security, findings) = self.read_security();
+        for Finding { severity, key, message, .. } in &findings {
+            section.report(*severity, key.as_deref().unwrap_or_default(), message);
+        }
+        fn create<C: Handle>(config: &ClientConfig) -> Result<(), Error> {
+            Ok(config.create_with_context::<_, C>(Context::new(config)).map(drop)?)
+        }
+        let mut config = self.config_with(&security);
+        config.remove("bootstrap.servers");
+        let outcome = match role {
+            _ if findings.iter().any(Finding::is_error) => Ok(()),
+            Role::Consumer => create::<BaseConsumer<Context>>(&config),
+            Role::Producer | Role::Admin => create::<BaseProducer<Context>>(&config),
+        };
+        outcome.unwrap_or_else(|conflict| section.report(Severity::Error, "*", conflict));
     }
 
     pub(crate) fn metadata_interval(&self) -> Duration {
         Duration::from_millis(self.get(METADATA_INTERVAL).and_then(|it| it.parse().ok()).unwrap_or_default())
     }
 
-    pub(crate) fn config(&self) -> ClientConfig {
-        let mut config: ClientConfig =
-            self.0.iter().map(|(key, value)| (key.to_string(), value.clone())).collect();
+    pub(crate) fn config(&self) -> Result<(ClientConfig, Option<Box<dyn Login>>), Error> {
+        let (security, findings) = self.read_security();
+        match findings.into_iter().find(Finding::is_error) {
+            Some(Finding { key, message, .. }) => {
+                Err(Error::Fatal(format!("{}: {message}", key.unwrap_or_default())))
+            }
+            None => Ok((self.config_with(&security), security.login)),
+        }
+    }
+
+    fn read_security(&self) -> (Security, Vec<Finding>) {
+        Security::read(&self.security, self.get("bootstrap.servers").unwrap_or_default())
+    }
+
+    fn config_with(&self, security: &Security) -> ClientConfig {
+        let all = self.native.iter().chain(security.native.iter().map(|(key, value)| (key, value)));
+        let mut config: ClientConfig = all.map(|(key, value)| (key.to_string(), value.clone())).collect();
         // Java's default. The newer protocol has its assignor on the broker.
         if self.get("group.protocol") == Some("classic")
             && self.get("partition.assignment.strategy").is_none()
@@ -112,14 +148,24 @@ impl Properties {
 
 #[cfg(test)]
 mod tests {
+    use culvert_config::{Config, Settings};
+
     use super::*;
+
+    fn findings(properties: Properties) -> String {
+        let config = Config::new(Settings::new("w", [("", ""); 0]));
+        properties.with("group.id", "g").check(Role::Consumer, &config.root());
+        config.finish().iter().map(Finding::to_string).collect()
+    }
 
     #[test]
     fn defaults_fit_together_and_conflicts_are_found_offline() {
         for memory_bytes in [0, 16 << 20, 1 << 40] {
-            assert_eq!(Properties::consumer(memory_bytes).with("group.id", "g").validate_consumer(), Ok(()));
+            assert_eq!(findings(Properties::consumer(memory_bytes)), "");
         }
-        let conflict = Properties::consumer(0).with("group.id", "g").with("max.poll.interval.ms", 1000);
-        assert!(conflict.validate_consumer().unwrap_err().to_string().contains("session.timeout.ms"));
+        assert!(
+            findings(Properties::consumer(0).with("max.poll.interval.ms", 1000))
+                .contains("session.timeout.ms")
+        );
     }
 }

@@ -3,7 +3,7 @@
 use self::Rule::{Dropped, Moot, Same, To};
 use super::METADATA_INTERVAL;
 use super::values::{
-    assignors, kibibytes, lower_case, offset_reset, protocol, servers, within, zero_for_unset,
+    assignors, bootstrap_servers, kibibytes, lower_case, offset_reset, partitioner, within, zero_for_unset,
 };
 
 /// The kind of client that properties are for.
@@ -46,8 +46,7 @@ const NO_JAVA: Rule = Dropped("Culvert cannot load Java classes");
 const CONVERTED: Rule = Dropped("the converters do this");
 
 const COMMON: &[(&str, Rule)] = &[
-    ("bootstrap.servers", To("bootstrap.servers", servers)),
-    ("security.protocol", To("security.protocol", protocol)),
+    ("bootstrap.servers", To("bootstrap.servers", bootstrap_servers)),
     ("client.id", Same),
     ("client.rack", Same),
     ("client.dns.lookup", Same),
@@ -107,6 +106,7 @@ const PRODUCER: &[(&str, Rule)] = &[
     ("max.block.ms", Moot),
     ("max.in.flight.requests.per.connection", Same),
     ("max.request.size", To("message.max.bytes", within::<1000, 1_000_000_000>)),
+    ("partitioner.class", To("partitioner", partitioner)),
     ("retries", Same),
     ("key.serializer", CONVERTED),
     ("value.serializer", CONVERTED),

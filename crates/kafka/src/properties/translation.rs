@@ -5,6 +5,7 @@ use rdkafka::ClientConfig;
 
 use super::rules::Rule::{Dropped, Same, To};
 use super::{Properties, Role};
+use crate::is_security_key;
 
 impl Properties {
     /// Translates every key in a section such as `consumer.`, and reports what cannot be honoured.
@@ -28,9 +29,7 @@ impl Properties {
                     match other {
                         Some((_, Dropped(reason))) => warn(&format!("ignored, since {reason}")),
                         Some(_) => {}
-                        None if name.starts_with("ssl.") || name.starts_with("sasl.") => {
-                            warn("has no effect while `security.protocol` is PLAINTEXT");
-                        }
+                        None if is_security_key(name) => properties = properties.with_security(name, value),
                         None => {
                             let known =
                                 nearest(name, role.rules().map(|(java, _)| *java)).unwrap_or_default();
@@ -93,20 +92,18 @@ mod tests {
             ("partition.assignment.strategy", "range"),
             ("socket.receive.buffer.bytes", "0"),
         ];
-        assert_eq!(properties.0, expected.map(|(key, value)| (key, value.to_owned())).into());
+        assert_eq!(properties.native, expected.map(|(key, value)| (key, value.to_owned())).into());
         assert_eq!(findings, [""; 0]);
     }
 
     #[test]
     fn nothing_is_dropped_silently() {
-        let (properties, findings) =
-            translate(&[("check.crcs", "maybe"), ("security.protocol", "SSL"), ("sesion.timeout.ms", "1")]);
-        assert!(properties.0.is_empty());
+        let (properties, findings) = translate(&[("check.crcs", "maybe"), ("sesion.timeout.ms", "1")]);
+        assert!(properties.native.is_empty());
         assert_eq!(
             findings,
             [
                 "w: consumer.check.crcs: `maybe` is not a value that this property takes",
-                "w: consumer.security.protocol: `SSL` is not supported; Culvert reaches brokers by PLAINTEXT only",
                 "w: consumer.sesion.timeout.ms: unknown key, ignored; did you mean `consumer.session.timeout.ms`?",
             ]
         );

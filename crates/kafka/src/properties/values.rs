@@ -1,6 +1,7 @@
 //! Java's spelling of a value, in librdkafka's. An error says what is supported.
 
-pub(super) fn servers(list: &str) -> Result<String, String> {
+/// A list of `host:port`, without any listener names before them.
+pub fn bootstrap_servers(list: &str) -> Result<String, String> {
     let items = list.split(',').map(str::trim).filter(|item| !item.is_empty());
     let addresses: Vec<_> =
         items.map(|item| item.split_once("://").map_or(item, |(_, address)| address)).collect();
@@ -12,11 +13,12 @@ pub(super) fn servers(list: &str) -> Result<String, String> {
     Ok(addresses.join(","))
 }
 
-pub(super) fn protocol(name: &str) -> Result<String, String> {
-    if name.eq_ignore_ascii_case("PLAINTEXT") {
-        lower_case(name)
-    } else {
-        Err(format!("`{name}` is not supported; Culvert reaches brokers by PLAINTEXT only"))
+pub(super) fn partitioner(class: &str) -> Result<String, String> {
+    match class {
+        "" | "org.apache.kafka.clients.producer.internals.DefaultPartitioner" => {
+            Ok("murmur2_random".to_owned())
+        }
+        _ => Err(format!("`{class}` is not supported; remove this key to get Java's default partitioner")),
     }
 }
 

@@ -52,7 +52,7 @@ impl Task {
         let part_bytes = sink.destination.part_bytes;
         let budget = Budget::new(resources.memory_bytes, part_bytes, sink.naming.is_keyed());
         let output = Output {
-            uploads: sink.destination.uploads(&resources, budget.upload_bytes)?,
+            uploads: sink.destination.uploads(&resources.runtime, &resources.outages, budget.upload_bytes)?,
             levels: LevelChooser::new(sink.compression),
             part_bytes,
             budget,

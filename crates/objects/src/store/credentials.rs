@@ -1,5 +1,6 @@
 //! Who the sink is to S3: a role, a configured pair, or whatever a provider finds.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +16,7 @@ use aws_config::sts::AssumeRoleProvider;
 use aws_config::web_identity_token::WebIdentityTokenCredentialsProvider;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
+use aws_runtime::env_config::file::{EnvConfigFileKind, EnvConfigFiles};
 use culvert_config::{Key, Section};
 use object_store::StaticCredentialProvider;
 use object_store::aws::{AwsCredential, AwsCredentialProvider};
@@ -23,7 +25,7 @@ use tokio::sync::OnceCell;
 use url::Url;
 
 use super::lease::Leases;
-use super::parse_endpoint;
+use super::{Access, parse_endpoint};
 use crate::keys;
 
 /// The provider classes of both Java SDKs, without their packages.
@@ -45,6 +47,7 @@ enum Source {
     DefaultChain,
     Environment,
     Profile,
+    NamedProfile { name: Option<String>, file: Option<PathBuf> },
     WebIdentity,
     Container,
     Instance,
@@ -60,11 +63,17 @@ struct Role {
     endpoint: Option<Url>,
 }
 
-pub(super) fn read(file: &Section<'_>, region: &str) -> Option<AwsCredentialProvider> {
+pub(super) fn read(file: &Section<'_>, access: &Access, region: &str) -> Option<AwsCredentialProvider> {
     let (role, pair) = (read_role(file), read_pair(file));
     let source = match (role, pair) {
         (Some(role), _) => Source::Role(role),
-        (None, Some(pair)) => return Some(Arc::new(StaticCredentialProvider::new(pair))),
+        (None, Some(pair)) => {
+            let token = access.session_token.as_ref().map(|token| token.expose_secret().to_owned());
+            return Some(Arc::new(StaticCredentialProvider::new(AwsCredential { token, ..pair })));
+        }
+        (None, None) if access.profile.is_some() || access.profile_file.is_some() => {
+            Source::NamedProfile { name: access.profile.clone(), file: access.profile_file.clone() }
+        }
         (None, None) if file.is_set(&keys::PROVIDER) => file.parse(&keys::PROVIDER, parse_class)?,
         (None, None) => Source::DefaultChain,
     };
@@ -151,6 +160,17 @@ impl Provider {
             Source::Environment => Shared::new(EnvironmentVariableCredentialsProvider::new()),
             Source::Profile => {
                 Shared::new(ProfileFileCredentialsProvider::builder().configure(&config).build())
+            }
+            Source::NamedProfile { name, file } => {
+                let mut profile = ProfileFileCredentialsProvider::builder().configure(&config);
+                if let Some(name) = name {
+                    profile = profile.profile_name(name);
+                }
+                if let Some(file) = file {
+                    let files = EnvConfigFiles::builder().with_file(EnvConfigFileKind::Credentials, file);
+                    profile = profile.profile_files(files.build());
+                }
+                Shared::new(profile.build())
             }
             Source::WebIdentity => {
                 Shared::new(WebIdentityTokenCredentialsProvider::builder().configure(&config).build())

@@ -1,5 +1,6 @@
 //! Where objects go: S3, or a folder.
 
+mod bucket;
 mod credentials;
 mod folder;
 mod lease;
@@ -14,11 +15,13 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use culvert_config::Section;
-use culvert_connector::{Failure, Resources};
+use culvert_connector::{Failure, Outages};
 use object_store::PutPayload;
 use object_store::multipart::PartId;
+use tokio::runtime::Handle;
 use url::Url;
 
+pub use self::bucket::{Access, Bucket};
 use self::folder::Folder;
 use self::retry::Backoff;
 use self::s3::S3Settings;
@@ -91,7 +94,7 @@ enum Place {
 }
 
 impl Destination {
-    pub fn read(file: &Section<'_>) -> Option<Self> {
+    pub fn read(file: &Section<'_>, access: &Access) -> Option<Self> {
         let part_bytes = file.integer::<usize>(&keys::PART_BYTES);
         if part_bytes < LEAST_PART_BYTES {
             file.warn(
@@ -105,13 +108,18 @@ impl Destination {
             Some(url) if url.scheme() == "file" => {
                 Place::Folder(Folder::read(file, &url, bucket?, part_bytes)?)
             }
-            endpoint => Place::S3(S3Settings::read(file, endpoint, bucket, part_bytes)?),
+            endpoint => Place::S3(S3Settings::read(file, access, endpoint, bucket, part_bytes)?),
         };
         Some(Self { part_bytes, place, backoff })
     }
 
-    pub fn uploads(&self, resources: &Resources, budget_bytes: usize) -> Result<Uploads, Failure> {
-        Ok(Uploads::new(self.open()?, self.backoff, resources, budget_bytes))
+    pub fn uploads(
+        &self,
+        runtime: &Handle,
+        outages: &Outages,
+        budget_bytes: usize,
+    ) -> Result<Uploads, Failure> {
+        Ok(Uploads::new(self.open()?, self.backoff, runtime, outages, budget_bytes))
     }
 
     pub async fn probe(&self) -> Result<(), Failure> {

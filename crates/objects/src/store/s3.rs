@@ -4,13 +4,15 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use culvert_config::Section;
+use http::{HeaderName, HeaderValue};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::multipart::{MultipartStore, PartId};
 use object_store::path::Path;
 use object_store::{ClientOptions, ObjectStoreExt, PutPayload, RetryConfig};
+use secrecy::ExposeSecret;
 use url::Url;
 
-use super::{Fault, Store, credentials, refusal};
+use super::{Access, Fault, Store, credentials, refusal};
 use crate::keys;
 
 /// A request may take a minute, and on top of that the time to send a part this slowly.
@@ -19,33 +21,46 @@ const SLOWEST_BYTES_PER_SECOND: usize = 100_000;
 pub(super) struct S3Settings {
     pub bucket: String,
     builder: Box<AmazonS3Builder>,
+    /// With an ACL, which S3 takes only on the request that creates an object.
+    creation_options: Option<Box<ClientOptions>>,
 }
 
 pub(super) struct S3 {
     bucket: String,
     client: AmazonS3,
+    creator: AmazonS3,
 }
 
 impl S3Settings {
     pub fn read(
         file: &Section<'_>,
+        access: &Access,
         endpoint: Option<Url>,
         bucket: Option<&str>,
         part_bytes: usize,
     ) -> Option<Self> {
         let encryption = file.choice(&keys::ENCRYPTION);
         let region = file.parse(&keys::REGION, parse_region)?;
-        let (credentials, bucket) = (credentials::read(file, region)?, bucket?);
+        let (credentials, bucket) = (credentials::read(file, access, region)?, bucket?);
         let is_plain = endpoint.as_ref().is_some_and(|url| url.scheme() == "http");
-        let options = ClientOptions::new()
+        let mut options = ClientOptions::new()
             .with_allow_http(is_plain)
             .with_no_system_certificates(is_plain)
             .with_default_content_type("application/octet-stream")
             .with_timeout(Duration::from_secs(60 + (part_bytes / SLOWEST_BYTES_PER_SECOND) as u64));
+        if let Some(proxy) = &access.proxy {
+            options = options.with_proxy_url(proxy.expose_secret());
+        }
+        let with_acl = |acl| {
+            let header = (HeaderName::from_static("x-amz-acl"), HeaderValue::from_static(acl));
+            Box::new(options.clone().with_default_headers([header].into_iter().collect()))
+        };
+        let creation_options = access.acl.map(with_acl);
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name(bucket)
             .with_region(region)
             .with_credentials(credentials)
+            .with_skip_signature(access.is_anonymous)
             .with_client_options(options)
             .with_retry(RetryConfig { max_retries: 0, ..RetryConfig::default() });
         builder = match endpoint {
@@ -60,14 +75,19 @@ impl S3Settings {
             let key = "aws_server_side_encryption".parse().expect("object_store documents this key");
             builder = builder.with_config(key, encryption);
         }
-        Some(Self { bucket: bucket.to_owned(), builder: Box::new(builder) })
+        Some(Self { bucket: bucket.to_owned(), builder: Box::new(builder), creation_options })
     }
 
     pub fn open(&self) -> Result<S3, Fault> {
-        let client = self.builder.clone().build();
-        let client =
-            client.map_err(|cause| Fault::Refused(format!("cannot set up the S3 client: {cause}")))?;
-        Ok(S3 { bucket: self.bucket.clone(), client })
+        let build = |builder: AmazonS3Builder| {
+            builder.build().map_err(|cause| Fault::Refused(format!("cannot set up the S3 client: {cause}")))
+        };
+        let client = build(*self.builder.clone())?;
+        let creator = match self.creation_options.clone() {
+            Some(options) => build(self.builder.clone().with_client_options(*options))?,
+            None => client.clone(),
+        };
+        Ok(S3 { bucket: self.bucket.clone(), client, creator })
     }
 }
 
@@ -90,11 +110,11 @@ fn path(name: &str) -> Result<Path, Fault> {
 #[async_trait]
 impl Store for S3 {
     async fn put(&self, name: &str, content: PutPayload) -> Result<(), Fault> {
-        self.client.put(&path(name)?, content).await.map(drop).map_err(self.explain(name))
+        self.creator.put(&path(name)?, content).await.map(drop).map_err(self.explain(name))
     }
 
     async fn create(&self, name: &str) -> Result<String, Fault> {
-        self.client.create_multipart(&path(name)?).await.map_err(self.explain(name))
+        self.creator.create_multipart(&path(name)?).await.map_err(self.explain(name))
     }
 
     async fn put_part(

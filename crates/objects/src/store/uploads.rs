@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use culvert_connector::{Failure, Outages, Resources};
+use culvert_connector::{Failure, Outages};
 use object_store::PutPayload;
 use object_store::multipart::PartId;
 use tokio::runtime::Handle;
@@ -50,12 +50,13 @@ impl Uploads {
     pub(super) fn new(
         store: Arc<dyn Store>,
         backoff: Backoff,
-        resources: &Resources,
+        runtime: &Handle,
+        outages: &Outages,
         budget_bytes: usize,
     ) -> Self {
         Self {
-            client: Client { store, backoff, outages: resources.outages.clone() },
-            runtime: resources.runtime.clone(),
+            client: Client { store, backoff, outages: outages.clone() },
+            runtime: runtime.clone(),
             requests: JoinSet::new(),
             held_bytes: 0,
             budget_bytes,

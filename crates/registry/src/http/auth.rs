@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use culvert_config::{Key, Section};
+use culvert_config::{Jaas, Key, Section};
 use culvert_connector::Failure;
 use percent_encoding::percent_decode_str;
 use reqwest::blocking::{Client, RequestBuilder};
@@ -139,23 +139,8 @@ impl Login {
     }
 
     fn from_jaas(entry: &str) -> Option<Self> {
-        let option = |name: &str| {
-            entry.match_indices(name).find_map(|(start, _)| {
-                let value = entry[start + name.len()..].trim_start().strip_prefix('=')?.trim_start();
-                let Some(quoted) = value.strip_prefix(['"', '\'']) else {
-                    return value.split([' ', ';']).next().map(str::to_owned);
-                };
-                let (mut text, mut chars) = (String::new(), quoted.chars());
-                loop {
-                    match chars.next()? {
-                        '\\' => text.push(chars.next()?),
-                        quote if value.starts_with(quote) => return Some(text),
-                        other => text.push(other),
-                    }
-                }
-            })
-        };
-        Some(Self::new(&option("username")?, &option("password")?))
+        let jaas = Jaas::parse(entry).ok()?;
+        Some(Self::new(jaas.option("username")?, jaas.option("password")?))
     }
 
     fn sign(&self, request: RequestBuilder) -> RequestBuilder {

@@ -1,12 +1,26 @@
 //! Java's `ssl.*` keys, on rustls.
 
-use culvert_config::{Key, Section, Severity};
+use culvert_config::{Section, Severity};
+use culvert_keystore::StoreKeys;
 use reqwest::blocking::ClientBuilder;
 use reqwest::tls::Version;
 use reqwest::{Certificate, Identity};
 use rustls::{AlertDescription as Alert, Error};
 
 use crate::keys::*;
+
+const TRUST: StoreKeys = StoreKeys {
+    location: &TRUSTSTORE,
+    password: &TRUSTSTORE_PASSWORD,
+    key_password: None,
+    inline: &[&TRUSTED],
+};
+const OWN: StoreKeys = StoreKeys {
+    location: &KEYSTORE,
+    password: &KEYSTORE_PASSWORD,
+    key_password: Some(&KEY_PASSWORD),
+    inline: &[&PRIVATE_KEY, &CHAIN],
+};
 
 pub struct Tls {
     /// `None` stands for the system's.
@@ -29,7 +43,7 @@ impl Tls {
         section.choice(&TRUSTSTORE_TYPE);
         section.choice(&KEYSTORE_TYPE);
 
-        let trusted = store(section, &TRUSTSTORE, &TRUSTSTORE_PASSWORD, None, &[&TRUSTED]);
+        let trusted = TRUST.read(section);
         let roots = trusted.map(|(key, certificates)| {
             let roots = Certificate::from_pem_bundle(certificates.as_bytes()).unwrap_or_default();
             if roots.is_empty() {
@@ -37,8 +51,7 @@ impl Tls {
             }
             roots
         });
-        let key_password = section.text(&KEY_PASSWORD).filter(|text| !text.is_empty());
-        let own = store(section, &KEYSTORE, &KEYSTORE_PASSWORD, key_password, &[&PRIVATE_KEY, &CHAIN]);
+        let own = OWN.read(section);
         let identity = own.and_then(|(key, identity)| {
             let fix = "holds no private key with its certificate; a PEM key must not be encrypted";
             Identity::from_pem(identity.as_bytes()).map_err(|_| section.error(key, fix)).ok()
@@ -75,28 +88,6 @@ impl Tls {
         }
         builder.tls_version_min(self.versions.0).tls_version_max(self.versions.1)
     }
-}
-
-/// The PEM text of the file that `location` names, or else of the `inline` keys, with the key to blame for it.
-fn store<'a>(
-    section: &Section<'_>,
-    location: &'a Key,
-    password: &Key,
-    key_password: Option<&str>,
-    inline: &[&'a Key],
-) -> Option<(&'a Key, String)> {
-    let given = |key: &Key| section.text(key).filter(|text| !text.is_empty());
-    let text: String = inline.iter().filter_map(|key| given(key)).collect();
-    if given(location).is_none() {
-        return (!text.is_empty()).then(|| (inline[0], culvert_keystore::restore_lines(&text)));
-    }
-    if !text.is_empty() {
-        section.error(location, format_args!("excludes `{}`; remove one", inline[0].name));
-    }
-    let password = given(password).unwrap_or_default();
-    let key_password = key_password.unwrap_or(password);
-    let store = section.parse(location, |path| culvert_keystore::read(path, password, key_password));
-    Some((location, store?))
 }
 
 /// Whether one side does not accept the other, as opposed to a connection that broke.

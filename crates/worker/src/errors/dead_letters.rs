@@ -3,10 +3,10 @@
 use std::task::{Poll, ready};
 use std::time::{Duration, Instant};
 
-use culvert_config::{Section, Severity};
+use culvert_config::Section;
 use culvert_connector::{Failure, Outages};
 use culvert_kafka::{
-    self as kafka, Outgoing, Partition, Producer, Properties, TopicLayout, Topics, ensure_topic,
+    self as kafka, Outgoing, Partition, Producer, Properties, Role, TopicLayout, Topics, ensure_topic,
     is_topic_name,
 };
 
@@ -45,9 +45,8 @@ impl DeadLetterPlan {
                 format_args!("the connector reads `{topic}`, so dead letters would go round for ever");
             file.error(&keys::DEAD_LETTER_TOPIC, circle);
         }
-        if let Err(conflict) = Properties::producer().merged(&clients.producer).validate_producer() {
-            file.report(Severity::Error, "producer.override", conflict);
-        }
+        Properties::producer().merged(&clients.producer).check(Role::Producer, &file.within("producer"));
+        clients.admin.check(Role::Admin, &file.within("admin"));
         Some(Self { topic: topic.to_owned(), replication_factor, adds_context, clients: clients.clone() })
     }
 
@@ -121,6 +120,7 @@ impl DeadLetters {
             value: original.value.as_deref(),
             timestamp: original.timestamp,
             headers: &headers,
+            ..Outgoing::default()
         };
         let Poll::Ready(outcome) = self.producer.send(letter, Duration::ZERO) else {
             // The producer's own queue is the smaller, and the next attempt empties it first.

@@ -3,7 +3,7 @@
 use mysql_async::Value;
 
 use crate::calendar::{Calendar, DAY, civil};
-use crate::cell::{Cell, plain_text};
+use crate::cell::Cell;
 use crate::error::{Error, Result};
 use crate::target::{Action, Rows, Target};
 
@@ -46,7 +46,7 @@ fn value(cell: Cell<'_>, declared: &str, calendar: &Calendar) -> Result<Value, S
         Cell::Float32(it) if it.is_finite() => Ok(Value::Float(it)),
         Cell::Float64(it) if it.is_finite() => Ok(Value::Double(it)),
         Cell::Float32(_) | Cell::Float64(_) => Err("MySQL holds neither NaN nor infinity".to_owned()),
-        Cell::Decimal(it) => plain_text(it).map(Value::from),
+        Cell::Decimal(it) => it.plain_text().map(Value::from),
         Cell::Text(it) => Ok(it.into()),
         Cell::Bytes(it) => Ok(it.into()),
         Cell::Date(day) => date(i64::from(day).saturating_mul(DAY)),

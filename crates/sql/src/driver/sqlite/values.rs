@@ -6,7 +6,7 @@ use jiff::{Timestamp, civil};
 use rusqlite::types::{Value, ValueRef};
 
 use crate::calendar::{self, Calendar, DAY, since_epoch};
-use crate::cell::{Cell, Column, ColumnType, plain_text};
+use crate::cell::{Cell, Column, ColumnType};
 use crate::driver::Row;
 
 /// How times are stored: as a count since the epoch, or as the text of a wall time.
@@ -61,7 +61,7 @@ impl Storage {
             Cell::Integer(it) => Ok(it.into()),
             Cell::Float32(it) => Ok(f64::from(it).into()),
             Cell::Float64(it) => Ok(it.into()),
-            Cell::Decimal(it) => plain_text(it).map(Into::into),
+            Cell::Decimal(it) => it.plain_text().map(Into::into),
             Cell::Text(it) => Ok(it.to_owned().into()),
             Cell::Bytes(it) => Ok(it.to_vec().into()),
             Cell::Date(day) => time(i64::from(day).saturating_mul(DAY), i64::from(day).saturating_mul(DAY)),

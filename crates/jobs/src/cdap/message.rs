@@ -1,0 +1,91 @@
+//! A record's bytes, and its partition.
+
+use culvert_record::{Struct, Value, java};
+use md5::{Digest, Md5};
+
+use crate::json::{self, append};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Csv,
+    Json,
+}
+
+impl Format {
+    #[inline]
+    pub fn write(self, out: &mut Vec<u8>, record: &Struct<'_>) -> Result<(), String> {
+        if self == Self::Json {
+            return json::write(out, Value::Struct(record));
+        }
+        for (index, value) in record.values.iter().enumerate() {
+            out.extend((index > 0).then_some(b','));
+            write_cell(out, *value)?;
+        }
+        Ok(())
+    }
+}
+
+/// CDAP never quotes. For bytes, decimals and records it writes a Java object's address, which is of no use.
+#[inline]
+pub fn write_cell(out: &mut Vec<u8>, value: Value<'_>) -> Result<(), String> {
+    match json::untagged(value) {
+        Value::Null => {}
+        Value::String(text) => out.extend_from_slice(text.as_bytes()),
+        Value::Bytes(bytes) => base64_simd::STANDARD.encode_append(bytes, out),
+        Value::Array(items) => write_list(out, *b"[]", items.iter().map(|item| (None, *item)))?,
+        Value::Map(entries) => {
+            write_list(out, *b"{}", entries.iter().map(|&(key, value)| (Some(key), value)))?
+        }
+        value @ (Value::Float32(_) | Value::Float64(_) | Value::Utf16(_)) => append(out, java::text(value)),
+        value => json::write(out, value)?,
+    }
+    Ok(())
+}
+
+fn write_list<'a>(
+    out: &mut Vec<u8>,
+    [open, close]: [u8; 2],
+    entries: impl Iterator<Item = (Option<Value<'a>>, Value<'a>)>,
+) -> Result<(), String> {
+    out.push(open);
+    for (index, (key, value)) in entries.enumerate() {
+        append(out, if index > 0 { ", " } else { "" });
+        if let Some(key) = key {
+            write_cell(out, key)?;
+            out.push(b'=');
+        }
+        write_cell(out, if value == Value::Null { Value::String("null") } else { value })?;
+    }
+    out.push(close);
+    Ok(())
+}
+
+/// CDAP's own partitioner: the first four bytes of the MD5 of the key's UTF-16.
+pub fn partition(key: &str, partitions: i32) -> i32 {
+    (hash(key).unsigned_abs() % partitions.unsigned_abs()).cast_signed()
+}
+
+fn hash(key: &str) -> i32 {
+    let digest: [u8; 16] =
+        Md5::digest(key.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).into();
+    i32::from_le_bytes([digest[0], digest[1], digest[2], digest[3]])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_go_to_cdaps_partitions() {
+        for (key, expected) in [
+            ("", (-645_128_748, 0, 0)),
+            ("a", (-1_780_399_039, 1, 7)),
+            ("jackson", (600_036_716, 2, 8)),
+            ("user-42", (-833_583_694, 1, 10)),
+            ("日本", (-1_817_282_486, 2, 2)),
+            ("😀", (524_499_825, 0, 9)),
+        ] {
+            assert_eq!((hash(key), partition(key, 3), partition(key, 12)), expected, "{key}");
+        }
+    }
+}

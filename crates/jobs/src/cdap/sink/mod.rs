@@ -1,0 +1,129 @@
+//! The Kafka sink's properties.
+
+mod sender;
+
+use culvert_config::Kind::{Boolean, Choice, Ignored, List, Secret, Text};
+use culvert_config::{Config, Key, Section, Settings, Severity, keys};
+use culvert_kafka::{Properties, Role, bootstrap_servers, is_topic_name, keytab_login};
+
+pub use self::sender::Sender;
+use super::macros::Macros;
+use super::message::Format;
+
+keys! {
+    pub KEYS;
+    /// The brokers, as `host:port`.
+    BROKERS = Key::new("kafkaBrokers", List).alias("brokers").required();
+    /// The topic.
+    TOPIC = Key::new("topic", Text).required();
+    /// `false` awaits each batch's acknowledgement before it sends the next, and `true` awaits them all at the end.
+    ASYNC = Key::new("async", Boolean).default("FALSE");
+    /// How batches are compressed.
+    COMPRESSION = Key::new("compressionType", Choice(&["none", "gzip", "snappy", "lz4", "zstd"])).default("none");
+    /// `JSON`. As in CDAP, anything else means `CSV`.
+    FORMAT = Key::new("format", Text).default("CSV");
+    /// The field whose text is the key, and picks the partition.
+    KEY = Key::new("key", Text);
+    /// Java's client properties, as `name:value,name:value`. They beat the others.
+    CLIENT_PROPERTIES = Key::new("kafkaProperties", Secret);
+    /// With a keytab, the Kerberos login.
+    PRINCIPAL = Key::new("principal", Text);
+    /// The keytab's path.
+    KEYTAB = Key::new("keytabLocation", Text);
+    /// For a bare sink, the fields and types of its input.
+    SCHEMA = Key::new("schema", Text);
+    /// It only labels lineage.
+    REFERENCE = Key::new("referenceName", Ignored);
+}
+
+pub struct Sink {
+    pub topic: String,
+    producer: Properties,
+    format: Format,
+    key: Option<String>,
+    is_async: bool,
+    /// Unless `partitioner.class` asks for Kafka's.
+    has_own_partitioner: bool,
+}
+
+impl Sink {
+    /// `written` has the properties with their secrets still as macros.
+    pub fn read(stage: &Section<'_>, written: &Settings, macros: &Macros) -> Option<Self> {
+        stage.declare(KEYS);
+        let format = stage.text(&FORMAT)?;
+        let is_json = format.eq_ignore_ascii_case("json");
+        if !is_json && !format.eq_ignore_ascii_case("csv") {
+            stage.warn(&FORMAT, format_args!("as in CDAP, `{format}` means CSV"));
+        }
+        let topic = stage.parse(&TOPIC, |name| match is_topic_name(name) {
+            true => Ok(name.to_owned()),
+            false => Err(format!("`{name}` is not one topic's name")),
+        });
+        let client =
+            client_config(written, macros).map_err(|cause| stage.error(&CLIENT_PROPERTIES, cause)).ok()?;
+        let (producer, has_own_partitioner) = producer(stage, &client.root().within(CLIENT_PROPERTIES.name));
+        for finding in client.finish() {
+            stage.report(finding.severity, &finding.key.unwrap_or_default(), finding.message);
+        }
+        Some(Self {
+            topic: topic?,
+            producer,
+            format: if is_json { Format::Json } else { Format::Csv },
+            key: stage.text(&KEY).map(str::to_owned),
+            is_async: stage.boolean(&ASYNC),
+            has_own_partitioner,
+        })
+    }
+}
+
+/// `kafkaProperties`, split before its secrets go in. Unlike in CDAP, a value may hold colons.
+fn client_config(stage: &Settings, macros: &Macros) -> Result<Config, String> {
+    let text = stage.get(CLIENT_PROPERTIES.name).unwrap_or_default();
+    let text = if text.contains(':') { text.to_owned() } else { macros.reveal(text)? };
+    let entry = |(number, piece): (usize, &str)| {
+        let is_name =
+            |name: &str| name.trim().chars().all(|it| it.is_ascii_alphanumeric() || "._-".contains(it));
+        let pair = piece.split_once(':').filter(|(name, _)| is_name(name));
+        let (name, value) =
+            pair.ok_or(format!("item {number} is not name:value; a value with a comma must be a secret"))?;
+        Ok((format!("{}.{}", CLIENT_PROPERTIES.name, name.trim()), value.trim().to_owned()))
+    };
+    let pieces = (1..).zip(text.split(',')).filter(|(_, piece)| !piece.trim().is_empty());
+    let entries = pieces.map(entry).collect::<Result<Vec<_>, String>>()?;
+    let revealed = entries.iter().map(|(name, value)| Ok((name, macros.reveal(value)?)));
+    let revealed = Settings::new(stage.origin(), revealed.collect::<Result<Vec<_>, String>>()?);
+    Ok(Config::new(Settings::new(stage.origin(), entries)).filled_in(revealed))
+}
+
+/// Also says whether CDAP's partitioner stays.
+fn producer(stage: &Section<'_>, client: &Section<'_>) -> (Properties, bool) {
+    let mut properties = Properties::producer()
+        .with("client.id", "culvert-cdap")
+        .with("delivery.timeout.ms", 120_000)
+        .with("compression.type", stage.choice(&COMPRESSION))
+        .with("bootstrap.servers", stage.parse(&BROKERS, bootstrap_servers).unwrap_or_default());
+    let mut entries = client.claim_all();
+    entries.retain(|&(name, value)| match name {
+        "acks" if value.parse::<u32>().is_ok_and(|count| count != 1) => {
+            client.report(
+                Severity::Warning,
+                name,
+                format_args!("`{value}` counts as `all`, so that every record is acknowledged"),
+            );
+            false
+        }
+        "partitioner.class" => !value.ends_with(".StringPartitioner"),
+        _ => true,
+    });
+    let has_own_partitioner = entries.iter().all(|(name, _)| *name != "partitioner.class");
+    properties = properties.merged(&Properties::translate_entries(Role::Producer, client, entries));
+    match (stage.text(&PRINCIPAL), stage.text(&KEYTAB)) {
+        (Some(principal), Some(path)) => {
+            properties = properties.with_security("sasl.jaas.config", &keytab_login(principal, path))
+        }
+        (None, None) => {}
+        _ => stage.error(&PRINCIPAL, "set both `principal` and `keytabLocation`, or neither"),
+    }
+    properties.check(Role::Producer, client);
+    (properties, has_own_partitioner)
+}

@@ -1,0 +1,160 @@
+//! Sends records, and keeps count of those that the broker has acknowledged.
+
+use std::task::Poll;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail};
+use culvert_kafka::{Outgoing, Producer, Undelivered};
+use culvert_record::{Struct, Value};
+use indicatif::ProgressBar;
+
+use super::Sink;
+use crate::cdap::message;
+use crate::{json, progress};
+
+/// A batch ends at either.
+const BATCH_RECORDS: u64 = 10_000;
+const BATCH_BYTES: usize = 2 << 20;
+const ROOM_PATIENCE: Duration = Duration::from_millis(2);
+
+pub struct Sender<'a> {
+    sink: &'a Sink,
+    producer: Producer,
+    partitions: i32,
+    /// Before a record's number, it says where that is from, as in `orders.csv, line`.
+    origin: String,
+    key: Vec<u8>,
+    value: Vec<u8>,
+    /// Those that have been queued, and are not known to have failed.
+    records: u64,
+    batch_records: u64,
+    batch_bytes: usize,
+    /// After a fatal error nothing more will be acknowledged.
+    is_cut_off: bool,
+    bar: ProgressBar,
+}
+
+impl<'a> Sender<'a> {
+    /// Returns once the topic has been found.
+    pub fn connect(sink: &'a Sink) -> anyhow::Result<Self> {
+        let producer = Producer::new(&sink.producer)?;
+        let (origin, key, value) = Default::default();
+        Ok(Self {
+            partitions: producer.partition_count(&sink.topic)?,
+            sink,
+            producer,
+            origin,
+            key,
+            value,
+            records: 0,
+            batch_records: 0,
+            batch_bytes: 0,
+            is_cut_off: false,
+            bar: ProgressBar::hidden(),
+        })
+    }
+
+    /// Shows a bar, which the source moves on as it reads. Without `total_bytes`, records are counted instead.
+    pub fn show_progress(&mut self, total_bytes: Option<u64>) -> ProgressBar {
+        self.bar = progress::bar(total_bytes);
+        if total_bytes.is_some() { self.bar.clone() } else { ProgressBar::hidden() }
+    }
+
+    /// Whether every record must have the same fields, since the messages do not name them.
+    pub fn needs_fixed_fields(&self) -> bool {
+        self.sink.format == message::Format::Csv
+    }
+
+    /// Starts on another file, or a query. `origin` goes before a record's number in messages.
+    pub fn begin(&mut self, origin: String) -> anyhow::Result<()> {
+        self.settle()?;
+        self.origin = origin;
+        Ok(())
+    }
+
+    /// Sends the record with that number, or fails with the reason why it could not be read.
+    #[inline]
+    pub fn send(&mut self, number: usize, record: Result<Struct<'_>, String>) -> anyhow::Result<()> {
+        let partition =
+            record.and_then(|record| self.encode(&record)).map_err(|cause| self.fault(number, cause))?;
+        let key = self.sink.key.as_ref().map(|_| &*self.key);
+        let outgoing = Outgoing {
+            topic: &self.sink.topic,
+            key,
+            value: Some(&self.value),
+            partition,
+            tag: number,
+            ..Outgoing::default()
+        };
+        let queued = loop {
+            if let Poll::Ready(outcome) = self.producer.send(outgoing, ROOM_PATIENCE) {
+                break outcome;
+            }
+        };
+        self.is_cut_off = queued.is_err() && !self.producer.is_too_large(&outgoing);
+        queued.map_err(|cause| self.fault(number, cause))?;
+        self.batch_bytes += outgoing.size();
+        (self.records, self.batch_records) = (self.records + 1, self.batch_records + 1);
+        if self.batch_records >= BATCH_RECORDS || self.batch_bytes >= BATCH_BYTES {
+            self.end_batch()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// An error that names the record.
+    pub fn fault(&self, number: usize, cause: impl std::fmt::Display) -> anyhow::Error {
+        anyhow!("{} {number}: {cause}", self.origin)
+    }
+
+    /// Waits for the outcome of all that has been sent.
+    pub fn settle(&mut self) -> anyhow::Result<()> {
+        while !self.is_cut_off {
+            let Poll::Ready(outcome) = self.producer.drain(Duration::from_secs(1)) else { continue };
+            self.is_cut_off = outcome.is_err();
+            let Some(Undelivered { error, tag, count }) = outcome? else { break };
+            self.records -= count;
+            bail!(self.fault(tag, error));
+        }
+        Ok(())
+    }
+
+    /// Exact, unless the broker has cut the sender off: more may then have arrived.
+    pub fn acknowledged(&self) -> u64 {
+        if self.is_cut_off { self.records.saturating_sub(self.producer.unconfirmed()) } else { self.records }
+    }
+
+    fn end_batch(&mut self) -> anyhow::Result<()> {
+        (self.batch_records, self.batch_bytes) = (0, 0);
+        if self.bar.length().is_none() {
+            self.bar.set_position(self.records);
+        }
+        let has_failed = self
+            .producer
+            .has_failed()
+            .inspect_err(|_| self.is_cut_off = true)
+            .context("the broker has cut the job off")?;
+        if has_failed || !self.sink.is_async { self.settle() } else { Ok(()) }
+    }
+
+    /// Returns the partition, unless Kafka's partitioner is to pick one.
+    #[inline]
+    fn encode(&mut self, record: &Struct<'_>) -> Result<Option<i32>, String> {
+        self.value.clear();
+        self.sink.format.write(&mut self.value, record)?;
+        let Some(name) = &self.sink.key else { return Ok(None) };
+        let Some((_, key)) = record.fields().find(|(field, _)| field.name == *name) else {
+            let names: Vec<_> = record.fields().map(|(field, _)| &*field.name).collect();
+            return Err(format!("the sink's `key` is `{name}`, but the fields are `{}`", names.join("`, `")));
+        };
+        if json::untagged(key) == Value::Null {
+            return Err(format!("field `{name}`: it is the key, and is empty or null"));
+        }
+        self.key.clear();
+        message::write_cell(&mut self.key, key)?;
+        Ok(self
+            .sink
+            .has_own_partitioner
+            .then(|| message::partition(&String::from_utf8_lossy(&self.key), self.partitions)))
+    }
+}

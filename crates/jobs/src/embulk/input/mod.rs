@@ -1,0 +1,129 @@
+//! The two plug-ins that answer to `type: kafka`, and the offsets that they read.
+
+pub mod maintained;
+pub mod original;
+mod rows;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use anyhow::bail;
+use culvert_config::{Key, Section};
+use culvert_kafka::{Mark, Partition, Properties, Role, Span, Survey, is_topic_name};
+use yaml_rust2::Yaml;
+
+pub use self::rows::{Payload, RowReader};
+use super::column::Column;
+use super::plugin_type;
+
+const CONSUMER_MEMORY_BYTES: usize = 16 << 20;
+
+pub struct Input {
+    pub consumer: Properties,
+    pub payload: Payload,
+    pub poll_patience: Duration,
+    /// If set, there are no end offsets, and a task ends once this many of its polls have found nothing.
+    pub empty_polls: Option<u32>,
+    pub commits: bool,
+    /// `None` stands for one for each partition, up to twice the cores.
+    tasks: Option<usize>,
+    topics: Vec<String>,
+    /// Where a partition starts, unless `seeks` has it.
+    start: Mark,
+    seeks: BTreeMap<Partition, i64>,
+    /// The keys with which the next run goes on from the spans.
+    pub diff: fn(&[Span]) -> Yaml,
+}
+
+impl Input {
+    pub fn read(section: &Section<'_>) -> Option<(Self, Vec<Column>)> {
+        match plugin_type(section, &["kafka"]) {
+            "kafka" if section.is_set(&maintained::BROKERS) => maintained::read(section),
+            "kafka" => original::read(section),
+            _ => None,
+        }
+    }
+
+    /// What each task is to read. The ends are those of this moment.
+    pub fn plan(&self, survey: &Survey) -> anyhow::Result<Vec<Vec<Span>>> {
+        let mut partitions = Vec::new();
+        for topic in &self.topics {
+            partitions.extend(survey.partitions(topic)?);
+        }
+        for unknown in self.seeks.keys().filter(|partition| !partitions.contains(partition)) {
+            tracing::warn!("{unknown} is not among those of `topics`, so its offset is ignored");
+        }
+        let offsets = |mark| survey.offsets(&partitions, mark);
+        let (starts, firsts, ends) = (offsets(self.start)?, offsets(Mark::First)?, offsets(Mark::End)?);
+        let most_tasks = 2 * std::thread::available_parallelism().map_or(1, usize::from);
+        let mut tasks = vec![Vec::new(); self.tasks.unwrap_or(partitions.len().min(most_tasks))];
+        for (index, partition) in partitions.into_iter().enumerate() {
+            let (first, end) = (firsts[index].unwrap_or(0), ends[index].unwrap_or(0));
+            let next = match (self.seeks.get(&partition).copied().or(starts[index]), self.start) {
+                (Some(offset), _) if (first..=end).contains(&offset) => offset,
+                (None, Mark::Time(_)) => end,
+                // Retention may have moved the first offset since it was asked for.
+                (_, Mark::First) if !self.seeks.contains_key(&partition) => first,
+                (wanted, _) => self.reset(&partition, wanted, first, end)?,
+            };
+            let task = index % tasks.len();
+            tasks[task].push(Span { partition, next, end: self.empty_polls.is_none().then_some(end) });
+        }
+        Ok(tasks)
+    }
+
+    /// Java would follow `latest` for an offset that retention has removed, and skip all that is still there.
+    fn reset(&self, partition: &Partition, wanted: Option<i64>, first: i64, end: i64) -> anyhow::Result<i64> {
+        let offset = match (self.consumer.get("auto.offset.reset"), wanted) {
+            (Some("error"), None) => {
+                bail!("{partition} has no offset to start from, and `auto.offset.reset` is none")
+            }
+            (Some("error"), Some(wanted)) => {
+                bail!("{partition} has the offsets {first} to {end}, and not {wanted}")
+            }
+            (Some("earliest"), _) => first,
+            (_, Some(wanted)) if wanted < first => first,
+            _ => end,
+        };
+        match wanted {
+            Some(wanted) => tracing::warn!("{partition} has no offset {wanted}, so it starts at {offset}"),
+            None if offset > first => tracing::warn!(
+                "{partition} has no committed offset, so it starts at its end; see `load_from_beginning`"
+            ),
+            None => {}
+        }
+        Ok(offset)
+    }
+}
+
+/// The consumer, with the `options` that are Java's client properties, and whether it commits.
+fn consumer(section: &Section<'_>, brokers: &Key, group: &str, options: &Section<'_>) -> (Properties, bool) {
+    let is_own = |name: &str| name == "enable.auto.commit" || name.ends_with("deserializer.encoding");
+    let entries = options.claim_all().into_iter().filter(|(name, _)| !is_own(name));
+    let mut properties = Properties::consumer(CONSUMER_MEMORY_BYTES)
+        .with("auto.offset.reset", "latest")
+        .with("allow.auto.create.topics", false)
+        .with("client.id", "culvert-embulk")
+        .merged(&Properties::translate_entries(Role::Consumer, options, entries))
+        .with("group.id", group);
+    if let Some(servers) = section.parse(brokers, culvert_kafka::bootstrap_servers) {
+        properties = properties.with("bootstrap.servers", servers);
+    }
+    properties.check(Role::Consumer, options);
+    (
+        properties,
+        options.boolean(&Key::new("enable.auto.commit", culvert_config::Kind::Boolean).default("true")),
+    )
+}
+
+fn topics(section: &Section<'_>, key: &Key) -> Vec<String> {
+    let mut topics = Vec::new();
+    for name in section.list(key).into_iter().map(str::to_owned) {
+        if !is_topic_name(&name) {
+            section.error(key, format_args!("`{name}` is not a topic's name"));
+        } else if !topics.contains(&name) {
+            topics.push(name);
+        }
+    }
+    topics
+}

@@ -1,0 +1,112 @@
+//! Each task's file grows out of sight, and is then renamed into place or uploaded.
+
+use std::fs::{self, File};
+use std::io::{self, Seek};
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use culvert_config::Section;
+use regex::{Captures, Regex};
+use tempfile::TempPath;
+use tokio::runtime::Handle;
+
+use super::keys;
+use super::s3::S3;
+use super::stream::{Encoder, Stream};
+
+pub struct Files {
+    prefix: String,
+    sequence: String,
+    extension: String,
+    encoders: Vec<Encoder>,
+    s3: Option<S3>,
+}
+
+/// Dropping it leaves nothing behind.
+pub struct Staged {
+    name: String,
+    file: File,
+    /// Beside its final place, unless that is S3.
+    path: Option<TempPath>,
+}
+
+impl Files {
+    pub fn read(section: &Section<'_>, is_s3: bool) -> Option<Self> {
+        section.declare(keys::FILE);
+        if !section.is_set(&keys::EXTENSION) {
+            section.error(&keys::EXTENSION, "this key is required");
+        }
+        if !section.list(&keys::ENCODERS).is_empty() {
+            section.error(&keys::ENCODERS, "list them, as in `- {type: gzip}`");
+        }
+        let default = keys::SEQUENCE.default(if is_s3 { ".%03d.%02d" } else { "%03d.%02d." });
+        let sequence = section.parse(&default, |text| match number(text, 0) {
+            first if first.contains('%') || first == number(text, 1) => {
+                Err("write the task's number as %d or %03d")
+            }
+            _ => Ok(text.to_owned()),
+        });
+        Some(Self {
+            encoders: section.items(keys::ENCODERS.name).iter().filter_map(Encoder::read).collect(),
+            s3: if is_s3 { Some(S3::read(section)?) } else { None },
+            prefix: section.text(&keys::PATH_PREFIX)?.to_owned(),
+            sequence: sequence?,
+            extension: section.text(&keys::EXTENSION)?.to_owned(),
+        })
+    }
+
+    pub fn stage(&self, task: usize) -> anyhow::Result<(Staged, Box<dyn Stream>)> {
+        let name = format!("{}{}{}", self.prefix, number(&self.sequence, task), self.extension);
+        let created = match &self.s3 {
+            Some(s3) => tempfile::tempfile_in(&s3.spool).map(|file| (file, None)),
+            None => create_beside(Path::new(&name)).map(|(file, path)| (file, Some(path))),
+        };
+        let (file, path) = created.with_context(|| format!("cannot create a temporary file for {name}"))?;
+        let end: Box<dyn Stream> = Box::new(file.try_clone()?);
+        Ok((
+            Staged { name, file, path },
+            self.encoders.iter().rfold(end, |next, encoder| encoder.before(next)),
+        ))
+    }
+
+    pub fn publish(&self, Staged { name, mut file, path }: Staged, runtime: &Handle) -> anyhow::Result<()> {
+        if let Some(s3) = &self.s3 {
+            let length = file.stream_position()?;
+            file.rewind()?;
+            return s3.upload(&name, file, length, runtime);
+        }
+        let rename = || {
+            file.sync_all()?;
+            path.expect("a local file has one").persist(&name)?;
+            // Any of these folders may be new.
+            let whole = std::path::absolute(&name)?;
+            whole
+                .ancestors()
+                .skip(1)
+                .filter_map(|folder| File::open(folder).ok())
+                .try_for_each(|it| it.sync_all())
+        };
+        rename().with_context(|| format!("cannot write {name}"))
+    }
+}
+
+/// Its name is always the same, so a run takes over what a killed one has left.
+fn create_beside(target: &Path) -> io::Result<(File, TempPath)> {
+    let folder = std::path::absolute(target)?.with_file_name("");
+    let path: PathBuf = folder.join(format!(".{}.partial", target.file_name().unwrap_or_default().display()));
+    fs::create_dir_all(folder)?;
+    let file = File::options().write(true).create(true).truncate(false).open(&path)?;
+    file.try_lock().map_err(|_| io::Error::other("another job is writing it"))?;
+    file.set_len(0)?;
+    Ok((file, TempPath::try_from_path(path)?))
+}
+
+/// Java's `String.format`, for the task's number and then 0.
+fn number(sequence: &str, task: usize) -> String {
+    let mut numbers = [task, 0].into_iter();
+    let field = |found: &Captures<'_>| {
+        let width = found[1].parse().unwrap_or(0);
+        numbers.next().map_or_else(|| found[0].to_owned(), |number| format!("{number:0width$}"))
+    };
+    Regex::new(r"%(0\d\d?|)d").expect("a valid pattern").replace_all(sequence, field).into_owned()
+}

@@ -1,0 +1,140 @@
+//! The `rules` of the `rename` filter.
+
+use std::collections::BTreeSet;
+
+use culvert_config::Kind::{Choice, Integer, List, Text};
+use culvert_config::{Key, Section, keys};
+use fancy_regex::Regex;
+
+const RULES: &[&str] = &[
+    "lower_to_upper",
+    "upper_to_lower",
+    "truncate",
+    "regex_replace",
+    "character_types",
+    "first_character_types",
+    "unique_number_suffix",
+];
+
+keys! {
+    KEYS;
+    /// What is done to each name.
+    RULE = Key::new("rule", Choice(RULES)).required();
+    /// The longest name. Unset, `truncate` takes 128.
+    MAX_LENGTH = Key::new("max_length", Integer(0, i32::MAX as i64));
+    /// A regular expression.
+    MATCH = Key::new("match", Text);
+    /// What takes the place of a match, or of a character that does not pass.
+    REPLACE = Key::new("replace", Text);
+    /// What goes before a first character that does not pass.
+    PREFIX = Key::new("prefix", Text);
+    /// Any of `a-z`, `A-Z` and `0-9`.
+    PASS_TYPES = Key::new("pass_types", List);
+    /// Further characters that pass.
+    PASS_CHARACTERS = Key::new("pass_characters", Text).default("");
+    /// Goes before a number.
+    DELIMITER = Key::new("delimiter", Text).default("_");
+    /// A number's width.
+    DIGITS = Key::new("digits", Integer(0, 20));
+    /// The number that the first of several equal names would have.
+    OFFSET = Key::new("offset", Integer(0, i32::MAX as i64)).default("1");
+}
+
+pub fn apply(rule: &Section<'_>, names: &mut [String]) {
+    rule.declare(KEYS);
+    let mut each = |change: &dyn Fn(&str) -> String| names.iter_mut().for_each(|name| *name = change(name));
+    let (replacement, most) =
+        (rule.verbatim(&REPLACE), rule.is_set(&MAX_LENGTH).then(|| rule.integer(&MAX_LENGTH)));
+    match rule.choice(&RULE) {
+        "lower_to_upper" => each(&str::to_uppercase),
+        "upper_to_lower" => each(&str::to_lowercase),
+        "truncate" => each(&|name| name.chars().take(most.unwrap_or(128)).collect()),
+        "regex_replace" => match (rule.verbatim(&MATCH).map(Regex::new), replacement.map(braced_groups)) {
+            (Some(Ok(pattern)), Some(replacement)) => {
+                each(&|name| {
+                    pattern.try_replacen(name, 0, &*replacement).unwrap_or(name.into()).into_owned()
+                });
+            }
+            (Some(Err(error)), _) => rule.error(&MATCH, error),
+            _ => rule.error(&RULE, "it needs `match` and `replace`"),
+        },
+        "character_types" => {
+            let passes = passing(rule);
+            each(&|name| name.replace(|it| !passes(it), replacement.unwrap_or("_")));
+        }
+        "first_character_types" => {
+            let (passes, prefix) = (passing(rule), rule.verbatim(&PREFIX));
+            if prefix.is_some() == replacement.is_some() {
+                return rule.error(&RULE, "it needs exactly one of `replace` and `prefix`");
+            }
+            each(&|name| match (name.strip_prefix(|it| !passes(it)), prefix) {
+                (None, _) => name.to_owned(),
+                (Some(_), Some(prefix)) => format!("{prefix}{name}"),
+                (Some(rest), None) => format!("{}{rest}", replacement.unwrap_or_default()),
+            });
+        }
+        "unique_number_suffix" => number_repeats(rule, most.unwrap_or(usize::MAX), names),
+        _ => {}
+    }
+}
+
+/// Java ends `$1_x` at the digit.
+fn braced_groups(replacement: &str) -> String {
+    regex::Regex::new(r"\$(\d)").expect("a valid pattern").replace_all(replacement, "$${$1}").into_owned()
+}
+
+fn passing<'a>(rule: &Section<'a>) -> impl Fn(char) -> bool + 'a {
+    let range = |name| match name {
+        "a-z" => Ok('a'..='z'),
+        "A-Z" => Ok('A'..='Z'),
+        "0-9" => Ok('0'..='9'),
+        _ => Err(format!("`{name}` is not one of a-z, A-Z and 0-9")),
+    };
+    let ranges: Vec<_> = rule
+        .parse(&PASS_TYPES, |_| rule.list(&PASS_TYPES).into_iter().map(range).collect())
+        .unwrap_or_default();
+    let others = rule.verbatim(&PASS_CHARACTERS).unwrap_or_default();
+    move |character| others.contains(character) || ranges.iter().any(|range| range.contains(&character))
+}
+
+/// A name's first column keeps it. A number is skipped if it would give the name of another column.
+fn number_repeats(rule: &Section<'_>, most: usize, names: &mut [String]) {
+    let (delimiter, width) = (rule.verbatim(&DELIMITER).unwrap_or_default(), rule.integer::<usize>(&DIGITS));
+    let (original, mut taken): (BTreeSet<_>, BTreeSet<_>) =
+        (names.iter().cloned().collect(), BTreeSet::new());
+    for name in names {
+        let with = |suffix: String| {
+            name.chars().take(most.saturating_sub(suffix.len())).chain(suffix.chars()).collect()
+        };
+        let numbered =
+            (rule.integer::<u64>(&OFFSET) + 1..).map(|number| with(format!("{delimiter}{number:0width$}")));
+        let mut choices =
+            std::iter::once(with(String::new())).chain(numbered.filter(|it| !original.contains(it)));
+        *name = choices.find(|choice: &String| taken.insert(choice.clone())).expect("the numbers do not end");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use culvert_config::{Config, Settings};
+
+    use super::*;
+
+    #[test]
+    fn each_rule_renames() {
+        for (settings, expected) in [
+            ("rule=lower_to_upper", "A-B A-B 9_X A-B_2"),
+            ("rule=truncate max_length=2", "a- a- 9_ a-"),
+            ("rule=regex_replace match=(a)-(b) replace=$2_$1", "b_a b_a 9_x b_a_2"),
+            ("rule=character_types pass_types=a-z pass_characters=2", "a_b a_b __x a_b_2"),
+            ("rule=first_character_types pass_types=a-z prefix=c", "a-b a-b c9_x a-b_2"),
+            ("rule=unique_number_suffix", "a-b a-b_3 9_x a-b_2"),
+        ] {
+            let config =
+                Config::new(Settings::new("", settings.split(' ').filter_map(|it| it.split_once('='))));
+            let mut names = ["a-b", "a-b", "9_x", "a-b_2"].map(String::from);
+            apply(&config.root(), &mut names);
+            assert_eq!((&*names.join(" "), config.finish()), (expected, vec![]));
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! What the three kinds of client have in common.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rdkafka::admin::AdminClient;
+use rdkafka::client::Client;
+use rdkafka::config::FromClientConfigAndContext;
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::error::KafkaResult;
+use rdkafka::producer::{BaseProducer, Producer};
+
+use crate::context::Context;
+use crate::security::keep_logged_in;
+use crate::{Error, Properties};
+
+const FIRST_PATIENCE: Duration = Duration::from_millis(250);
+
+pub(crate) trait Handle: FromClientConfigAndContext<Context> + Send + Sync + 'static {
+    fn client(&self) -> &Client<Context>;
+
+    /// Runs one callback, if any waits.
+    fn serve(&self) {}
+
+    fn context(&self) -> &Context {
+        self.client().context()
+    }
+
+    /// Starts to connect. A login that is refused at once is an error.
+    fn start(properties: &Properties) -> Result<Arc<Self>, Error> {
+        let (config, login) = properties.config()?;
+        let client = Arc::new(config.create_with_context::<_, Self>(Context::new(&config))?);
+        login.map(|login| keep_logged_in(&client, login)).transpose()?;
+        let fatal = client.context().notes().fatal.take();
+        fatal.map_or(Ok(client), Err)
+    }
+
+    /// Runs every callback that waits, and returns what they have found to be fatal.
+    fn catch_up(&self) -> Result<(), Error> {
+        loop {
+            self.serve();
+            let mut notes = self.context().notes();
+            if !std::mem::take(&mut notes.called) {
+                return notes.settle();
+            }
+        }
+    }
+
+    /// Repeats a request with ever more patience, so that a refusal is told at once and in its own words.
+    fn ask<T>(&self, patience: Duration, request: impl Fn(Duration) -> KafkaResult<T>) -> Result<T, Error> {
+        let (deadline, mut slice) = (Instant::now() + patience, FIRST_PATIENCE);
+        loop {
+            let asked = Instant::now();
+            let error = match request(slice).map_err(Error::from) {
+                Err(Error::Transient(error)) => error,
+                outcome => return outcome,
+            };
+            self.catch_up()?;
+            if Instant::now() >= deadline {
+                return Err(Error::Transient(self.context().notes().silence(&error)));
+            }
+            std::thread::sleep(FIRST_PATIENCE.saturating_sub(asked.elapsed()));
+            slice = (slice * 2).min(deadline.saturating_duration_since(Instant::now())).max(FIRST_PATIENCE);
+        }
+    }
+}
+
+impl Handle for BaseConsumer<Context> {
+    fn client(&self) -> &Client<Context> {
+        Consumer::client(self)
+    }
+
+    fn serve(&self) {
+        if let Some(Ok(_)) = self.poll(Duration::ZERO) {
+            Handle::context(self).notes().note_stray_record();
+        }
+    }
+}
+
+impl Handle for BaseProducer<Context> {
+    fn client(&self) -> &Client<Context> {
+        Producer::client(self)
+    }
+
+    fn serve(&self) {
+        self.poll(Duration::ZERO);
+    }
+}
+
+impl Handle for AdminClient<Context> {
+    fn client(&self) -> &Client<Context> {
+        self.inner()
+    }
+}

@@ -1,0 +1,192 @@
+//! Reading given ranges of offsets to their end, without joining a group.
+
+use std::time::Duration;
+
+use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer as _};
+use rdkafka::error::KafkaResult;
+use rdkafka::{Offset, TopicPartitionList};
+
+use crate::admin::{METADATA_PATIENCE, partition_count};
+use crate::batch::{Batch, Delivery};
+use crate::client::Handle;
+use crate::context::Context;
+use crate::native::Client;
+use crate::{Error, Message, Partition, Properties};
+
+/// A new group's coordinator can take a while to come up.
+const GROUP_PATIENCE: Duration = Duration::from_secs(30);
+
+/// A place in a partition.
+#[derive(Clone, Copy)]
+pub enum Mark {
+    /// The oldest record.
+    First,
+    /// After the newest record. Under `read_committed`, before the oldest open transaction.
+    End,
+    /// The first record from this time on, in milliseconds since the epoch.
+    Time(i64),
+    /// What the group has committed.
+    Committed,
+}
+
+/// The offsets of one partition, from `next` to before `end`.
+#[derive(Clone, Debug)]
+pub struct Span {
+    /// The partition.
+    pub partition: Partition,
+    /// The first offset that has not been read.
+    pub next: i64,
+    /// `None` follows the partition for ever.
+    pub end: Option<i64>,
+}
+
+impl Span {
+    /// How many offsets are left. Some may hold no record.
+    pub fn length(&self) -> u64 {
+        self.end.map_or(0, |end| (end - self.next).max(0).cast_unsigned())
+    }
+
+    /// Whether nothing is left.
+    pub fn is_read(&self) -> bool {
+        self.end.is_some_and(|end| self.next >= end)
+    }
+}
+
+/// Finds and commits offsets, on behalf of a group that has no members.
+pub struct Survey(Client);
+
+impl Survey {
+    /// Starts to connect.
+    pub fn new(properties: &Properties) -> Result<Self, Error> {
+        BaseConsumer::start(properties).map(Self)
+    }
+
+    /// A topic's partitions. A missing topic is an error.
+    pub fn partitions(&self, topic: &str) -> Result<Vec<Partition>, Error> {
+        let count = partition_count(&*self.0, topic, Duration::ZERO)?;
+        Ok((0..count).map(|number| Partition { topic: topic.to_owned(), number }).collect())
+    }
+
+    /// Each partition's offset at `mark`, if it has one.
+    pub fn offsets(&self, partitions: &[Partition], mark: Mark) -> Result<Vec<Option<i64>>, Error> {
+        let (wanted, patience) = match mark {
+            Mark::First => (Offset::Beginning, METADATA_PATIENCE),
+            Mark::End => (Offset::End, METADATA_PATIENCE),
+            Mark::Time(millis) => (Offset::Offset(millis), METADATA_PATIENCE),
+            Mark::Committed => (Offset::Invalid, GROUP_PATIENCE),
+        };
+        self.0.ask(patience, |patience| {
+            let asked = list(partitions.iter().map(|partition| (partition, wanted)))?;
+            let answer = match mark {
+                Mark::Committed => self.0.committed_offsets(asked, patience)?,
+                _ => self.0.offsets_for_times(asked, patience)?,
+            };
+            answer.elements().iter().try_for_each(|entry| entry.error())?;
+            let offsets = answer.to_topic_map();
+            let of = |it: &Partition| {
+                offsets.get(&(it.topic.clone(), it.number))?.to_raw().filter(|&raw| raw >= 0)
+            };
+            Ok(partitions.iter().map(of).collect())
+        })
+    }
+
+    /// Commits the `next` of each span.
+    pub fn commit(&self, spans: &[Span]) -> Result<(), Error> {
+        self.0.ask(GROUP_PATIENCE, |_| self.0.commit(&positions(spans.iter())?, CommitMode::Sync))
+    }
+}
+
+/// Reads spans. It never waits for a last record, which compaction may have removed or a transaction's marker be.
+pub struct Scan {
+    batch: Batch,
+    /// Sorted.
+    partitions: Vec<Partition>,
+    /// Parallel to `partitions`.
+    spans: Vec<Span>,
+    unread: usize,
+    client: Client,
+}
+
+impl Scan {
+    /// Starts to fetch. If retention overtakes the reader, that is an error.
+    pub fn new(properties: &Properties, mut spans: Vec<Span>) -> Result<Self, Error> {
+        spans.sort_by(|a, b| a.partition.cmp(&b.partition));
+        let client = BaseConsumer::<Context>::start(&properties.clone().with("auto.offset.reset", "error"))?;
+        let (batch, unread) = (Batch::new(&client), spans.iter().filter(|span| !span.is_read()));
+        unread.clone().for_each(|span| batch.divert(&span.partition));
+        client.assign(&positions(unread.clone())?)?;
+        let partitions = spans.iter().map(|span| span.partition.clone()).collect();
+        Ok(Self { batch, partitions, unread: unread.count(), spans, client })
+    }
+
+    /// What is left to read.
+    pub fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    /// Whether every span has been read to its end.
+    pub fn is_done(&self) -> bool {
+        self.unread == 0
+    }
+
+    /// Why there may have been nothing to read.
+    pub fn silence(&self) -> String {
+        Handle::context(&*self.client).notes().silence("it sends no records")
+    }
+
+    /// Hands over what arrives within `patience`, and returns by how many offsets that has moved the spans on.
+    pub fn read<E: From<Error>>(
+        &mut self,
+        patience: Duration,
+        mut take: impl FnMut(&Partition, &Message) -> Result<(), E>,
+    ) -> Result<u64, E> {
+        self.client.catch_up()?;
+        self.batch.refill(&self.partitions, patience, |_, _| {});
+        let mut moved = 0;
+        while let Some(delivery) = self.batch.peek(&self.partitions) {
+            let reached = match delivery {
+                Delivery::Record { slot, message } => {
+                    if self.spans[slot].end.is_none_or(|end| message.offset() < end) {
+                        take(&self.partitions[slot], message)?;
+                    }
+                    Some((slot, message.offset() + 1))
+                }
+                Delivery::End { slot, offset } => Some((slot, offset)),
+                Delivery::Failed(Error::Transient(cause)) => {
+                    tracing::warn!("{cause}");
+                    None
+                }
+                Delivery::Failed(fatal) => return Err(fatal.into()),
+            };
+            self.batch.advance();
+            if let Some((slot, offset)) = reached.filter(|&(slot, _)| !self.spans[slot].is_read()) {
+                moved += self.move_on(slot, offset)?;
+            }
+        }
+        Ok(moved)
+    }
+
+    #[inline]
+    fn move_on(&mut self, slot: usize, offset: i64) -> Result<u64, Error> {
+        let span = &mut self.spans[slot];
+        let next = offset.min(span.end.unwrap_or(i64::MAX)).max(span.next);
+        let moved = next - std::mem::replace(&mut span.next, next);
+        if span.is_read() {
+            self.unread -= 1;
+            self.client.pause(&positions([&*span].into_iter())?)?;
+        }
+        Ok(moved.cast_unsigned())
+    }
+}
+
+fn positions<'a>(spans: impl Iterator<Item = &'a Span>) -> KafkaResult<TopicPartitionList> {
+    list(spans.map(|span| (&span.partition, Offset::Offset(span.next))))
+}
+
+fn list<'a>(entries: impl Iterator<Item = (&'a Partition, Offset)>) -> KafkaResult<TopicPartitionList> {
+    let mut list = TopicPartitionList::new();
+    for (partition, offset) in entries {
+        list.add_partition_offset(&partition.topic, partition.number, offset)?;
+    }
+    Ok(list)
+}

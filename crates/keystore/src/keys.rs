@@ -1,0 +1,45 @@
+//! A store as a config names it.
+
+use culvert_config::{Key, Section};
+
+/// The keys with which Java's clients name a file, or give its contents as text.
+pub struct StoreKeys {
+    /// The file.
+    pub location: &'static Key,
+    /// Its password.
+    pub password: &'static Key,
+    /// The password of its private key, if that is wanted. Unset, it is the file's.
+    pub key_password: Option<&'static Key>,
+    /// The parts of the PEM text.
+    pub inline: &'static [&'static Key],
+}
+
+impl StoreKeys {
+    /// The store's PEM text, with the key to blame for it. `None` if it is unset, or after an error.
+    pub fn read(&self, section: &Section<'_>) -> Option<(&'static Key, String)> {
+        let given = |key: &Key| section.text(key).filter(|text| !text.is_empty());
+        let text: String = self.inline.iter().filter_map(|key| given(key)).collect();
+        if given(self.location).is_none() {
+            return (!text.is_empty()).then(|| (self.inline[0], restore_lines(&text)));
+        }
+        if !text.is_empty() {
+            section.error(self.location, format_args!("excludes `{}`; remove one", self.inline[0].name));
+        }
+        let password = given(self.password).unwrap_or_default();
+        let key_password = self.key_password.map_or("", |key| given(key).unwrap_or(password));
+        Some((self.location, section.parse(self.location, |path| crate::read(path, password, key_password))?))
+    }
+}
+
+/// Text from a properties file has lost its line breaks, so they are put back around each marker.
+fn restore_lines(text: &str) -> String {
+    let mut lines = String::new();
+    for part in text.split("-----") {
+        if part.starts_with("BEGIN ") || part.starts_with("END ") {
+            lines.extend(["-----", part, "-----\n"]);
+        } else {
+            lines.extend(part.split_whitespace().flat_map(|word| [word, "\n"]));
+        }
+    }
+    lines
+}

@@ -1,0 +1,87 @@
+//! A bucket for jobs outside Connect, which upload whole files.
+
+use std::io::Read;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use culvert_config::Section;
+use culvert_connector::{Failure, Outages};
+use secrecy::SecretString;
+use tokio::runtime::Handle;
+
+use super::{Destination, Uploads};
+use crate::keys;
+
+/// Unlike a connector, a job gives up on a store that stays away.
+const PATIENCE: Duration = Duration::from_secs(300);
+/// S3's limit.
+const MOST_PARTS: u64 = 10_000;
+
+/// What the sink has no keys for.
+#[derive(Default)]
+pub struct Access {
+    /// Goes with the configured pair.
+    pub session_token: Option<SecretString>,
+    /// The profile whose credentials count.
+    pub profile: Option<String>,
+    /// The file that it is in.
+    pub profile_file: Option<PathBuf>,
+    /// Whether requests go unsigned.
+    pub is_anonymous: bool,
+    /// A canned ACL, such as `bucket-owner-full-control`.
+    pub acl: Option<&'static str>,
+    /// The URL of an HTTP proxy.
+    pub proxy: Option<SecretString>,
+}
+
+/// A configured bucket.
+pub struct Bucket(Destination);
+
+impl Bucket {
+    /// Reads the sink's `aws.` keys.
+    pub fn read(file: &Section<'_>, access: &Access) -> Option<Self> {
+        file.declare(keys::KEYS);
+        Destination::read(file, access).map(Self)
+    }
+
+    /// Stores the `length` bytes of `content`, whole or not at all.
+    pub fn upload(
+        &self,
+        name: &str,
+        content: impl Read,
+        length: u64,
+        runtime: &Handle,
+    ) -> Result<(), Failure> {
+        let part_bytes = (self.0.part_bytes as u64).max(length.div_ceil(MOST_PARTS));
+        let mut uploads = self.0.uploads(runtime, &Outages::default(), 2 * self.0.part_bytes)?;
+        send(&mut uploads, name, content, length, part_bytes).inspect_err(|_| uploads.abandon())
+    }
+}
+
+fn send(
+    uploads: &mut Uploads,
+    name: &str,
+    mut content: impl Read,
+    length: u64,
+    part_bytes: u64,
+) -> Result<(), Failure> {
+    let in_time = |is_done: bool| {
+        is_done.then_some(()).ok_or_else(|| Failure::Outage(format!("the store did not take {name}")))
+    };
+    let mut next_part = || {
+        let mut part = Vec::with_capacity(part_bytes.min(length) as usize);
+        let read = content.by_ref().take(part_bytes).read_to_end(&mut part);
+        read.map(|_| part.into())
+            .map_err(|error| Failure::Config(format!("cannot read {name} back: {error}")))
+    };
+    if length <= part_bytes {
+        uploads.put(name.to_owned(), next_part()?);
+    } else {
+        let upload = uploads.begin(name.to_owned());
+        for index in 0..length.div_ceil(part_bytes) as usize {
+            in_time(uploads.wait_for_room(Instant::now() + PATIENCE)?)?;
+            uploads.put_part(&upload, index, next_part()?);
+        }
+    }
+    in_time(uploads.finish(Instant::now() + PATIENCE)?)
+}
