@@ -5,11 +5,12 @@ import signal
 import statistics
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
 from bench.build import build_culvert
+from bench.jobs import JOBS
 from bench.memory import SCENARIOS, Memory, measure_memory
 from bench.options import parse_options
 from bench.services import Services, running_services
@@ -26,7 +27,7 @@ def main() -> int:
     # Unwinding stops the servers and the worker, which may be frozen.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     culvert = options.culvert or build_culvert()
-    run_mode = _run_speed if options.mode == "speed" else _run_memory
+    run_mode = {"speed": _run_speed, "memory": _run_memory, "jobs": _run_jobs}[options.mode]
     with running_services() as services:
         return 0 if run_mode(services, culvert, options) else 1
 
@@ -36,13 +37,11 @@ def _run_speed(services: Services, culvert: list[str], options: argparse.Namespa
     warm_up = options.warm_up or options.records
     medians: dict[str, dict[str, Speed | None]] = {}
     for workload in options.only:
-        runs: dict[str, list[Speed | None]] = {worker: [] for worker in commands}
-        # Workers take turns, so that a machine's slow spell falls on all of them.
-        for _ in range(options.runs):
-            for worker, command in commands.items():
-                measure = partial(measure_speed, services, command, WORKLOADS[workload], warm_up, options.records)
-                runs[worker].append(_attempt(f"{workload}, {worker}", measure))
-        medians[workload] = {worker: _median(speeds) for worker, speeds in runs.items()}
+        measure = partial(
+            measure_speed, services, workload=WORKLOADS[workload], warm_up=warm_up, records=options.records
+        )
+        measures = {worker: partial(measure, command) for worker, command in commands.items()}
+        medians[workload] = _in_turns(workload, measures, options.runs)
     print(f"Records measured: {options.records:,}, after {warm_up:,} to warm up. Runs: {options.runs}.\n")
     print(speed_table(medians), flush=True)
     return all(all(workers.values()) for workers in medians.values())
@@ -55,6 +54,22 @@ def _run_memory(services: Services, culvert: list[str], options: argparse.Namesp
         results[name] = _attempt(name, partial(measure_memory, services, culvert, scenario, not options.wait_for_flush))
     print(memory_table(results), flush=True)
     return all(memory and not memory.faults for memory in results.values())
+
+
+def _run_jobs(services: Services, culvert: list[str], options: argparse.Namespace) -> bool:
+    medians: dict[str, dict[str, Speed | None]] = {}
+    for name in options.only:
+        with JOBS[name](services, culvert[0], options.records) as measures:
+            medians[name] = _in_turns(name, measures, options.runs)
+    print(f"Records: {options.records:,}. Runs: {options.runs}.\n")
+    print(speed_table(medians), flush=True)
+    return all(all(programs.values()) for programs in medians.values())
+
+
+def _in_turns(title: str, measures: Mapping[str, Callable[[], Speed]], runs: int) -> dict[str, Speed | None]:
+    """Each one's medians. They take turns, so that a machine's slow spell falls on all of them."""
+    rounds = [{name: _attempt(f"{title}, {name}", measure) for name, measure in measures.items()} for _ in range(runs)]
+    return {name: _median([speeds[name] for speeds in rounds]) for name in measures}
 
 
 def _attempt(title: str, measure: Callable[[], Figures]) -> Figures | None:

@@ -5,6 +5,7 @@ import math
 import shlex
 import shutil
 
+from bench.jobs import JOBS
 from bench.memory import SCENARIOS
 from bench.tables import CULVERT
 from bench.workloads import WORKLOADS
@@ -31,7 +32,6 @@ def parse_options() -> argparse.Namespace:
     speed.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), help="the workloads to run")
     speed.add_argument("--records", type=_count, default=1_000_000, help="in a backlog (default: %(default)s)")
     speed.add_argument("--warm-up", type=_count, metavar="RECORDS", help="in the unmeasured backlog, if it differs")
-    speed.add_argument("--runs", type=_count, default=1, help="each figure is their median (default: %(default)s)")
 
     memory = modes.add_parser("memory", help="Culvert's peak memory on long backlogs, many keys, many partitions")
     memory.add_argument("--only", nargs="+", choices=SCENARIOS, default=list(SCENARIOS), help="the scenarios to run")
@@ -40,7 +40,13 @@ def parse_options() -> argparse.Namespace:
         "--wait-for-flush", action="store_true", help="wait out the 60 s interval; by default an idle worker is stopped"
     )
 
-    for mode in (speed, memory):
+    jobs = modes.add_parser("jobs", help="the Embulk and CDAP jobs, beside kcat")
+    jobs.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS), help="the jobs to run")
+    jobs.add_argument("--records", type=_count, default=10_000_000, help="in each job (default: %(default)s)")
+
+    for mode in (speed, jobs):
+        mode.add_argument("--runs", type=_count, default=1, help="each figure is their median (default: %(default)s)")
+    for mode in (speed, memory, jobs):
         mode.add_argument(
             "--culvert", type=_command, metavar="COMMAND", help="such as 'target/release/culvert run'; skips the build"
         )

@@ -1,7 +1,7 @@
 """Which records an Embulk job reads, when it ends, and what it commits."""
 
+import bz2
 import json
-import random
 import struct
 import threading
 import time
@@ -13,6 +13,7 @@ from confluent_kafka.schema_registry.avro import AvroSerializer
 from harness.kafka import Record
 from harness.waiting import PATIENCE_SECONDS
 from support.batch import CSV_FILES, append, embulk, kafka_input, new_topic, numbered
+from support.job import noise
 from support.manual import example
 from support.serdes import BY_TOPIC, value_of
 
@@ -139,19 +140,22 @@ def test_a_busy_topic_is_read_in_pieces_with_each_row_once(culvert, kafka):
 
 
 def test_a_killed_job_leaves_no_part_of_a_file_and_loses_nothing(culvert, kafka):
-    topic, rng = new_topic(kafka, numbered(0, 200_000), 2), random.Random(1)
-    config = {"in": kafka_input(kafka.bootstrap, topic, num_tasks=2, **RESUMING), "out": CSV_FILES}
-    file, out = culvert.write("killed.yml", config), culvert.folder / "out"
-    for _ in range(5):
-        job = culvert.start_on([file], command=["embulk", "run"])
-        size = rng.randrange(1, 300_000)
-        job.wait_until(lambda: any(it.stat().st_size > size for it in out.glob(".*.partial")), "some output")  # noqa: B023
+    """bzip2 is slow enough for each kill to fall between a file's first block and its last."""
+    values, out = [noise(1000, seed) for seed in range(3000)], culvert.folder / "out"
+    topic = new_topic(kafka, values, 2)
+    config = {
+        "in": kafka_input(kafka.bootstrap, topic, num_tasks=2, **RESUMING),
+        "out": CSV_FILES | {"encoders": [{"type": "bzip2", "level": 1}]},
+        "exec": {"max_threads": 1},
+    }
+    for file in (".part000.00.csv.partial", ".part001.00.csv.partial"):
+        job = culvert.start_on([culvert.write("killed.yml", config)], command=["embulk", "run"])
+        job.wait_until(lambda path=out / file: path.exists() and path.stat().st_size, "some output")
         job.kill()
         assert (list(out.glob("part*")), kafka.committed(topic)) == ([], 0)
-        for partial in out.iterdir():
-            partial.write_bytes(b"")
     assert embulk(culvert, config).returncode == 0
-    assert sorted(line for it in out.iterdir() for line in it.read_text().splitlines()[1:]) == texts(0, 200_000)
+    lines = (line for file in out.iterdir() for line in bz2.decompress(file.read_bytes()).splitlines()[1:])
+    assert sorted(lines) == sorted(values)
 
 
 def test_deserializers_and_every_column(culvert, kafka):

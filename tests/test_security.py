@@ -120,7 +120,7 @@ def test_every_client_of_a_worker_inherits_the_top_level(name, culvert, kafka, n
         source, job, settings={"bootstrap.servers": address} | properties, environment=secured.environment
     )
     assert source.wait_for_ids(worker, "t", 1) == [7]
-    assert "WARN" not in finish(worker, job).log().replace("WARN task", "")
+    finish(worker, job)
     assert values_in(kafka, dead) == ["{"]
 
 

@@ -17,7 +17,8 @@ public class TokenRecorder implements AuthenticateCallbackHandler {
     public void handle(Callback[] callbacks) throws IOException {
         for (Callback callback : callbacks) {
             if (callback instanceof OAuthBearerValidatorCallback login) {
-                login.token(new BasicOAuthBearerToken(login.tokenValue(), Set.of(), Long.MAX_VALUE, "anyone", 0L));
+                long expiry = System.currentTimeMillis() + 3_600_000;
+                login.token(new BasicOAuthBearerToken(login.tokenValue(), Set.of(), expiry, "anyone", 0L));
             } else if (callback instanceof OAuthBearerExtensionsValidatorCallback more) {
                 String line = more.token().value() + " " + more.inputExtensions().map() + "\n";
                 Path file = Path.of(System.getProperty("tokens"));

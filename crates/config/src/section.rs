@@ -141,9 +141,16 @@ impl<'a> Section<'a> {
         self.config.resolved.get(&self.full_name(self.spelling(key))).or(key.default)
     }
 
-    /// The sections `name.0`, `name.1` and so on, as a flattened list has them.
+    /// The sections `name.0`, `name.1` and so on, as a flattened list of maps has them. Anything else
+    /// under that name is an error.
     pub fn items(&self, name: &str) -> Vec<Self> {
         let list = self.within(name);
+        let is_numbered =
+            |(key, _): &(&str, _)| key.split_once('.').is_some_and(|(it, _)| it.parse::<usize>().is_ok());
+        if self.raw(name).is_some_and(|text| !text.is_empty()) || !list.entries().iter().all(is_numbered) {
+            self.report(Severity::Error, name, "it must be a list of maps, each starting with `- `");
+        }
+        self.config.known.borrow_mut().insert(self.full_name(name));
         (0..)
             .map(|index| list.within(&index.to_string()))
             .take_while(|item| !item.entries().is_empty())

@@ -29,8 +29,10 @@ pub(crate) trait Handle: FromClientConfigAndContext<Context> + Send + Sync + 'st
     /// Starts to connect. A login that is refused at once is an error.
     fn start(properties: &Properties) -> Result<Arc<Self>, Error> {
         let (config, login) = properties.config()?;
+        // A client connects at once, so its ticket must be there before it.
+        let login = login.map(|login| (login.renew(), login));
         let client = Arc::new(config.create_with_context::<_, Self>(Context::new(&config))?);
-        login.map(|login| keep_logged_in(&client, login)).transpose()?;
+        login.map(|(first, login)| keep_logged_in(&client, first, login)).transpose()?;
         let fatal = client.context().notes().fatal.take();
         fatal.map_or(Ok(client), Err)
     }

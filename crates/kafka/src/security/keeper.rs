@@ -28,16 +28,20 @@ pub(crate) enum Credential {
     Ticket(Duration),
 }
 
-/// Logs in at once, and again for as long as the client lives. Failures go to the client's notes.
-pub(crate) fn keep_logged_in<C: Handle>(client: &Arc<C>, login: Box<dyn Login>) -> Result<(), Error> {
+/// Gives the client the `first` credential, and new ones for as long as the client lives. Failures go to the client's notes.
+pub(crate) fn keep_logged_in<C: Handle>(
+    client: &Arc<C>,
+    first: Result<Credential, Error>,
+    login: Box<dyn Login>,
+) -> Result<(), Error> {
     let (alive, end) = channel();
     client.context().notes().keeper = Some(alive);
     let (client, span) = (Arc::downgrade(client), tracing::Span::current());
-    let mut pause = renew(&client, &*login);
+    let mut pause = install(&client, first);
     let keep = move || {
         let _span = span.enter();
         while end.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
-            pause = renew(&client, &*login);
+            pause = install(&client, login.renew());
         }
     };
     let thread = std::thread::Builder::new().name("kafka-login".to_owned()).spawn(keep);
@@ -45,8 +49,7 @@ pub(crate) fn keep_logged_in<C: Handle>(client: &Arc<C>, login: Box<dyn Login>) 
 }
 
 /// Returns how long to wait before the next time.
-fn renew<C: Handle>(client: &Weak<C>, login: &dyn Login) -> Duration {
-    let credential = login.renew();
+fn install<C: Handle>(client: &Weak<C>, credential: Result<Credential, Error>) -> Duration {
     let Some(client) = client.upgrade() else { return Duration::ZERO };
     let outcome = credential.and_then(|credential| match credential {
         Credential::Ticket(interval) => Ok(interval),

@@ -2,6 +2,7 @@
 
 use std::fs::{File, Permissions};
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -13,13 +14,15 @@ use super::{Credential, Login, keys};
 use crate::Error;
 use crate::native::set_ticket_cache;
 
+const TICKETS: &str = "tickets";
+
 /// The Kerberos library has one cache for the whole process, and so one principal.
 static CACHE: Mutex<Option<Cache>> = Mutex::new(None);
 
 struct Cache {
     principal: String,
     renewed: Option<Instant>,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 pub(super) struct Keytab {
@@ -61,8 +64,8 @@ impl Keytab {
                     .permissions(Permissions::from_mode(0o700))
                     .tempdir();
                 let folder = folder.map_err(|error| format!("cannot create a ticket cache: {error}"))?;
-                set_ticket_cache(&folder.path().join("tickets"));
-                *unset = Some(Cache { principal: principal.to_owned(), renewed: None, _folder: folder });
+                set_ticket_cache(&folder.path().join(TICKETS));
+                *unset = Some(Cache { principal: principal.to_owned(), renewed: None, folder });
             }
         }
         Ok(Self {
@@ -73,9 +76,11 @@ impl Keytab {
         })
     }
 
-    fn kinit(&self) -> Result<(), Error> {
+    /// An older kinit empties a cache before it fills it, so it is given another, which then takes its place.
+    fn kinit(&self, folder: &Path) -> Result<(), Error> {
         let Self { program, principal, path, .. } = self;
-        let mut kinit = Command::new(program);
+        let (mut kinit, next) = (Command::new(program), folder.join("next"));
+        kinit.env("KRB5CCNAME", &next);
         kinit
             .args(["-k", "-t", &format!("FILE:{path}"), "--", principal])
             .env("LC_ALL", "C")
@@ -89,7 +94,8 @@ impl Keytab {
         let cause =
             format!("`{principal}` gets no ticket: {}", String::from_utf8_lossy(&output.stderr).trim());
         match output.status.success() {
-            true => Ok(()),
+            true => std::fs::rename(next, folder.join(TICKETS))
+                .map_err(|error| Error::Fatal(format!("`{program}` left no ticket: {error}"))),
             false if cause.contains("Cannot contact any KDC") => Err(Error::Transient(cause)),
             false => Err(Error::Fatal(format!("{cause}; check the principal, the keytab and KRB5_CONFIG"))),
         }
@@ -101,7 +107,7 @@ impl Login for Keytab {
         if let Some(cache) = &mut *cache()
             && cache.renewed.is_none_or(|time| time.elapsed() >= self.interval)
         {
-            self.kinit()?;
+            self.kinit(cache.folder.path())?;
             cache.renewed = Some(Instant::now());
         }
         Ok(Credential::Ticket(self.interval))

@@ -11,7 +11,7 @@ use culvert_kafka::{Mark, Partition, Span};
 use culvert_record::java;
 use yaml_rust2::Yaml;
 
-use super::{Input, Payload};
+use super::{Input, Payload, map_under};
 use crate::embulk::column::{Column, ColumnType, Deserializer, Origin};
 use crate::embulk::document::map;
 use crate::embulk::own_or;
@@ -74,10 +74,10 @@ keys! {
 
 pub fn read(section: &Section<'_>) -> Option<(Input, Vec<Column>)> {
     section.declare(KEYS);
-    let options = section.within(OPTIONS.name);
+    let options = map_under(section, &OPTIONS);
     let group = options.raw("group.id");
     let (consumer, commits) = super::consumer(section, &BROKERS, group.unwrap_or("culvert-embulk"), &options);
-    let (seeks, seek_mode) = (seeks(&section.within(SEEK_OFFSETS.name)), section.choice(&SEEK_MODE));
+    let (seeks, seek_mode) = (seeks(&map_under(section, &SEEK_OFFSETS)), section.choice(&SEEK_MODE));
     if seek_mode == "timestamp" && !section.is_set(&SEEK_TIME) {
         section.error(&SEEK_MODE, format_args!("it needs `{}`", SEEK_TIME.name));
     }

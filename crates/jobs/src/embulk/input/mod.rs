@@ -116,6 +116,13 @@ fn consumer(section: &Section<'_>, brokers: &Key, group: &str, options: &Section
     )
 }
 
+fn map_under<'a>(section: &Section<'a>, key: &Key) -> Section<'a> {
+    if section.text(key).is_some_and(|text| !text.is_empty()) {
+        section.error(key, "it must be a map, with a `name: value` on each line");
+    }
+    section.within(key.name)
+}
+
 fn topics(section: &Section<'_>, key: &Key) -> Vec<String> {
     let mut topics = Vec::new();
     for name in section.list(key).into_iter().map(str::to_owned) {

@@ -7,7 +7,7 @@ use culvert_config::{Key, Section, Severity, keys, simple_name};
 use culvert_kafka::{Mark, Partition, Span};
 use yaml_rust2::Yaml;
 
-use super::{Input, Payload};
+use super::{Input, Payload, map_under};
 use crate::embulk::column::{Column, ColumnType, Deserializer, Origin};
 use crate::embulk::document::map;
 
@@ -49,10 +49,7 @@ keys! {
 
 pub fn read(section: &Section<'_>) -> Option<(Input, Vec<Column>)> {
     section.declare(KEYS);
-    for key in [&SEEK, &OPTIONS].into_iter().filter(|key| !section.list(key).is_empty()) {
-        section.error(key, format_args!("it takes no plain value:{}", key.doc));
-    }
-    let options = section.within(OPTIONS.name);
+    let options = map_under(section, &OPTIONS);
     let (consumer, commits) = super::consumer(section, &BROKER_LIST, section.text(&GROUP)?, &options);
     let seek = |entry: &Section<'_>| {
         entry.declare(SEEK_ENTRY);

@@ -36,9 +36,6 @@ impl Files {
         if !section.is_set(&keys::EXTENSION) {
             section.error(&keys::EXTENSION, "this key is required");
         }
-        if !section.list(&keys::ENCODERS).is_empty() {
-            section.error(&keys::ENCODERS, "list them, as in `- {type: gzip}`");
-        }
         let default = keys::SEQUENCE.default(if is_s3 { ".%03d.%02d" } else { "%03d.%02d." });
         let sequence = section.parse(&default, |text| match number(text, 0) {
             first if first.contains('%') || first == number(text, 1) => {
