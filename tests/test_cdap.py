@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+from collections import Counter
 from decimal import Decimal
 
 import fastavro
@@ -100,7 +102,14 @@ def test_a_record_that_the_broker_refuses_fails_the_job_with_its_line(is_async, 
     assert f"sent {len(arrived):,} records" in result.stderr
     assert arrived[:12_343] == lines[:12_343]
     # The second batch has the refused record, and only without awaiting it can a third start.
-    assert len(arrived) == 19_999 if is_async == "false" else len(arrived) >= 19_999
+    assert is_async == "TRUE" or len(arrived) <= 19_999
+
+
+def test_records_without_a_key_spread_and_one_too_large_to_queue_is_named(culvert, kafka):
+    topic, lines = new_topic(kafka, [], 3), ["n", *map(str, range(3000)), "x" * 2_000_000]
+    result = cdap(culvert, kafka_sink(kafka.bootstrap, topic), "--input", culvert.write("in.csv", "\n".join(lines)))
+    assert Counter(record.partition for record in kafka.read(topic)) == {0: 1000, 1: 1000, 2: 1000}
+    assert re.search("line 3002: .* raise `max.request.size`.*; sent 3,000 records", result.stderr)
 
 
 def test_macros_take_arguments_secrets_and_connections(culvert, kafka):

@@ -1,6 +1,5 @@
 """Which records an Embulk job reads, when it ends, and what it commits."""
 
-import bz2
 import json
 import struct
 import threading
@@ -12,8 +11,7 @@ from confluent_kafka.schema_registry.avro import AvroSerializer
 
 from harness.kafka import Record
 from harness.waiting import PATIENCE_SECONDS
-from support.batch import CSV_FILES, append, embulk, kafka_input, new_topic, numbered
-from support.job import noise
+from support.batch import CSV_FILES, append, embulk, kafka_input, new_topic, numbered, s3_output
 from support.manual import example
 from support.serdes import BY_TOPIC, value_of
 
@@ -139,23 +137,35 @@ def test_a_busy_topic_is_read_in_pieces_with_each_row_once(culvert, kafka):
     assert sorted(row for piece in pieces for row in piece) == texts(0, len(sent))
 
 
-def test_a_killed_job_leaves_no_part_of_a_file_and_loses_nothing(culvert, kafka):
-    """bzip2 is slow enough for each kill to fall between a file's first block and its last."""
-    values, out = [noise(1000, seed) for seed in range(3000)], culvert.folder / "out"
-    topic = new_topic(kafka, values, 2)
+def test_a_job_that_is_killed_while_it_writes_leaves_no_file_and_loses_nothing(culvert, kafka):
+    topic, out = new_topic(kafka, [b'{"n":%d}' % n for n in range(50_000)]), culvert.folder / "out"
+    section = maintained(kafka, topic, {"n": "long"}, other_consumer_configs={"group.id": topic})
+    whole_path = CSV_FILES | {"path_prefix": str(out / "part")}
+    endless = culvert.write("killed.yml", {"in": section | {"termination_mode": "endless"}, "out": whole_path})
+    job = culvert.start_on([endless, "-c", culvert.folder / "diff.yml"], command=["embulk", "run"])
+    job.wait_until(lambda: any(file.stat().st_size for file in out.glob(".*.partial")), "some output")
+    job.kill()
+    assert (list(out.glob("part*")), kafka.committed(topic)) == ([], 0)
+    assert embulk(culvert, {"in": section, "out": CSV_FILES}, "-c", "diff.yml").returncode == 0
+    [file] = out.iterdir()
+    assert (sorted(file.read_text().splitlines()[1:]), kafka.committed(topic)) == (texts(0, 50_000), 50_000)
+
+
+def test_a_job_that_is_killed_between_two_uploads_loses_nothing(culvert, kafka, store, proxy):
+    topic, hold = new_topic(kafka, numbered(0, 100), 2), proxy.hold_puts(after=1)
+    store.create_bucket(topic)
     config = {
         "in": kafka_input(kafka.bootstrap, topic, num_tasks=2, **RESUMING),
-        "out": CSV_FILES | {"encoders": [{"type": "bzip2", "level": 1}]},
-        "exec": {"max_threads": 1},
+        "out": s3_output(proxy.endpoint, topic),
     }
-    for file in (".part000.00.csv.partial", ".part001.00.csv.partial"):
-        job = culvert.start_on([culvert.write("killed.yml", config)], command=["embulk", "run"])
-        job.wait_until(lambda path=out / file: path.exists() and path.stat().st_size, "some output")
-        job.kill()
-        assert (list(out.glob("part*")), kafka.committed(topic)) == ([], 0)
+    job = culvert.start_on([culvert.write("killed.yml", config)], command=["embulk", "run"])
+    hold.wait_for_put(job)
+    job.kill()
+    assert (len(store.sizes(topic)), kafka.committed(topic)) == (1, 0)
+    hold.release()
+    append(kafka, topic, numbered(100, 110), 2)
     assert embulk(culvert, config).returncode == 0
-    lines = (line for file in out.iterdir() for line in bz2.decompress(file.read_bytes()).splitlines()[1:])
-    assert sorted(lines) == sorted(values)
+    assert sorted(line for _, data in store.objects(topic) for line in data.decode().splitlines()[1:]) == texts(0, 110)
 
 
 def test_deserializers_and_every_column(culvert, kafka):

@@ -14,7 +14,7 @@ from harness.kafka import Record
 from harness.names import unique_name
 from harness.store import ACCESS_KEY, SECRET_KEY
 from harness.worker import isolated_environment
-from support.batch import CSV_FILES, embulk, kafka_input, kafka_sink, new_topic, numbered
+from support.batch import CSV_FILES, embulk, kafka_input, kafka_sink, new_topic, numbered, s3_output
 from support.job import noise
 from support.manual import example
 from support.s3_proxy import operation
@@ -117,11 +117,6 @@ def test_preview_shows_a_table_and_writes_nothing(culvert, kafka):
     assert (kafka.commits(topic), (culvert.folder / "out").exists()) == ([], False)
     empty = embulk(culvert, {"in": kafka_input(kafka.bootstrap, new_topic(kafka))}, command="preview")
     assert (empty.returncode, "no records" in empty.stderr) == (1, True)
-
-
-def s3_output(endpoint, bucket, **more):
-    keys = {"access_key_id": ACCESS_KEY, "secret_access_key": SECRET_KEY}
-    return CSV_FILES | {"type": "s3", "bucket": bucket, "endpoint": endpoint, "file_ext": ".csv"} | keys | more
 
 
 def test_s3_takes_small_and_multipart_files_with_an_acl(culvert, kafka, store, proxy):

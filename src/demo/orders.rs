@@ -26,7 +26,7 @@ pub fn send(broker: &str) -> anyhow::Result<()> {
             key: Some(key.as_bytes()),
             value: Some(value.as_bytes()),
             timestamp: Some(OPENING_MILLIS + number as i64 * MILLIS_BETWEEN),
-            ..Outgoing::default()
+            headers: &[],
         };
         in_time(producer.send(order, PATIENCE))?;
     }

@@ -2,6 +2,7 @@
 
 from harness.kafka import Record
 from harness.names import unique_name
+from harness.store import ACCESS_KEY, SECRET_KEY
 
 CSV_FILES = {"type": "file", "path_prefix": "out/part", "file_ext": "csv", "formatter": {"type": "csv"}}
 
@@ -26,6 +27,11 @@ def kafka_input(brokers, topic, **more):
     """Embulk's original input. It reads the values, from the first on, in a group that is named as the topic."""
     own = {"topics": [topic], "columns": ["value"], "load_from_beginning": True, "kafka_group_id": topic}
     return {"type": "kafka", "broker_list": brokers} | own | more
+
+
+def s3_output(endpoint, bucket, **more):
+    keys = {"access_key_id": ACCESS_KEY, "secret_access_key": SECRET_KEY}
+    return CSV_FILES | {"type": "s3", "bucket": bucket, "endpoint": endpoint, "file_ext": ".csv"} | keys | more
 
 
 def embulk(culvert, config, *arguments, command="run", **options):

@@ -91,6 +91,13 @@ impl Notes {
         }
     }
 
+    pub fn note_undelivered(&mut self, code: Code, topic: &str, tag: usize) {
+        let count = self.undelivered.as_ref().map_or(0, |undelivered| undelivered.count) + 1;
+        let earlier = self.undelivered.take().filter(|undelivered| undelivered.tag <= tag);
+        let first = earlier.unwrap_or_else(|| Undelivered { error: unwritten(code, topic), tag, count });
+        self.undelivered = Some(Undelivered { count, ..first });
+    }
+
     pub fn note_stray_record(&mut self) {
         self.fatal = Some(Error::Fatal("librdkafka sent a record to the wrong queue".to_owned()));
     }
@@ -180,10 +187,7 @@ impl ProducerContext for Context {
     fn delivery(&self, result: &DeliveryResult<'_>, tag: usize) {
         if let Err((error, message)) = result {
             let mut notes = self.notes();
-            let first = || Undelivered { error: unwritten(error, message.topic()), tag, count: 0 };
-            let undelivered = notes.undelivered.get_or_insert_with(first);
-            undelivered.count += 1;
-            undelivered.tag = undelivered.tag.min(tag);
+            notes.note_undelivered(error.rdkafka_error_code().unwrap_or(Code::Unknown), message.topic(), tag);
             notes.called = true;
         }
     }

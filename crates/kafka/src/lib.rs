@@ -12,6 +12,7 @@ mod mock;
     reason = "the `rdkafka` crate lacks batches, commits that can be awaited, and SASL extensions"
 )]
 mod native;
+mod parcel;
 mod producer;
 mod properties;
 mod scan;
@@ -24,6 +25,7 @@ pub use consumer::{Checkpoint, Consumer, Partition};
 pub use error::Error;
 pub use mock::MockBroker;
 pub use native::Message;
+pub use parcel::{Packed, Parcel};
 pub use producer::{Outgoing, Producer, Undelivered};
 pub use properties::{Properties, Role, bootstrap_servers};
 pub use scan::{Mark, Scan, Span, Survey};

@@ -1,3 +1,4 @@
+use std::ffi::CString;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::{Duration, Instant};
@@ -9,7 +10,8 @@ use rdkafka::producer::{BaseProducer, BaseRecord};
 use crate::admin::partition_count;
 use crate::client::Handle;
 use crate::context::Context;
-use crate::{Error, Properties};
+use crate::native::produce_batch;
+use crate::{Error, Parcel, Properties};
 
 const TOPIC_CREATION: Duration = Duration::from_secs(3);
 const QUEUE_KIB: &str = "queue.buffering.max.kbytes";
@@ -29,10 +31,6 @@ pub struct Outgoing<'a> {
     pub value: Option<&'a [u8]>,
     /// Milliseconds since the epoch; the present if there is none.
     pub timestamp: Option<i64>,
-    /// In place of the one that the key would pick.
-    pub partition: Option<i32>,
-    /// The sender's own number for it, which comes back if it fails.
-    pub tag: usize,
     /// Names and values.
     pub headers: &'a [(&'a str, Option<&'a [u8]>)],
 }
@@ -87,27 +85,45 @@ impl Producer {
 
     /// Queues a record. It is pending, and not queued, if there was no room within `patience`.
     pub fn send(&self, outgoing: Outgoing<'_>, patience: Duration) -> Poll<Result<(), Error>> {
-        let Outgoing { topic, key, value, timestamp, partition, tag, headers } = outgoing;
+        let Outgoing { topic, key, value, timestamp, headers } = outgoing;
         let add =
             |all: OwnedHeaders, &(key, value): &(&str, Option<&[u8]>)| all.insert(Header { key, value });
         let headers = (!headers.is_empty()).then(|| headers.iter().fold(OwnedHeaders::new(), add));
-        let record = BaseRecord {
-            key,
-            payload: value,
-            timestamp,
-            partition,
-            headers,
-            ..BaseRecord::with_opaque_to(topic, tag)
-        };
+        let record =
+            BaseRecord { key, payload: value, timestamp, headers, ..BaseRecord::with_opaque_to(topic, 0) };
         match self.client.send(record) {
             Ok(()) => Poll::Ready(Ok(())),
-            Err((KafkaError::MessageProduction(Code::QueueFull), _)) => {
-                self.client.poll(patience);
-                self.client.catch_up()?;
-                Poll::Pending
+            Err((KafkaError::MessageProduction(Code::QueueFull), _)) => self.await_room(patience),
+            Err((error, _)) => {
+                Poll::Ready(Err(unwritten(error.rdkafka_error_code().unwrap_or(Code::Unknown), topic)))
             }
-            Err((error, _)) => Poll::Ready(Err(unwritten(&error, topic))),
         }
+    }
+
+    /// Moves a parcel's records into the queue, and is pending while some are left. One that is refused here
+    /// counts as [`Undelivered`].
+    pub fn send_parcel(
+        &self,
+        topic: &str,
+        parcel: &mut Parcel,
+        patience: Duration,
+    ) -> Poll<Result<(), Error>> {
+        let name = CString::new(topic).map_err(|_| unwritten(Code::InvalidTopic, topic))?;
+        let outcomes =
+            produce_batch(self.client.client(), &name, parcel.iter()).map_err(|it| unwritten(it, topic))?;
+        let mut taken = 0;
+        for (tag, outcome) in outcomes.take_while(|(_, outcome)| *outcome != Err(Code::QueueFull)) {
+            outcome.unwrap_or_else(|code| self.client.context().notes().note_undelivered(code, topic, tag));
+            taken += 1;
+        }
+        parcel.remove_first(taken);
+        if parcel.records() == 0 { Poll::Ready(Ok(())) } else { self.await_room(patience) }
+    }
+
+    fn await_room(&self, patience: Duration) -> Poll<Result<(), Error>> {
+        self.client.poll(patience);
+        self.client.catch_up()?;
+        Poll::Pending
     }
 
     /// Waits for the outcome of everything queued since the last flush, and returns the first failure.
@@ -140,7 +156,6 @@ impl Producer {
     }
 }
 
-pub(crate) fn unwritten(error: &KafkaError, topic: &str) -> Error {
-    let code = error.rdkafka_error_code().unwrap_or(Code::Unknown);
+pub(crate) fn unwritten(code: Code, topic: &str) -> Error {
     Error::new(code, format_args!("cannot write to topic {topic}: {code}"))
 }

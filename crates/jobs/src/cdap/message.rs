@@ -19,7 +19,10 @@ impl Format {
         }
         for (index, value) in record.values.iter().enumerate() {
             out.extend((index > 0).then_some(b','));
-            write_cell(out, *value)?;
+            match value {
+                Value::String(text) => out.extend_from_slice(text.as_bytes()),
+                other => write_cell(out, *other)?,
+            }
         }
         Ok(())
     }

@@ -120,7 +120,6 @@ impl DeadLetters {
             value: original.value.as_deref(),
             timestamp: original.timestamp,
             headers: &headers,
-            ..Outgoing::default()
         };
         let Poll::Ready(outcome) = self.producer.send(letter, Duration::ZERO) else {
             // The producer's own queue is the smaller, and the next attempt empties it first.

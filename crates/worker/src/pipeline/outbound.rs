@@ -37,7 +37,6 @@ impl Outbound {
             value: value.write(topic, record.value)?,
             timestamp: record.timestamp,
             headers: headers.into_bump_slice(),
-            ..Outgoing::default()
         }))
     }
 }

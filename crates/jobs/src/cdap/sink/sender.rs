@@ -3,8 +3,8 @@
 use std::task::Poll;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail};
-use culvert_kafka::{Outgoing, Producer, Undelivered};
+use anyhow::{anyhow, bail};
+use culvert_kafka::{Packed, Parcel, Producer, Undelivered};
 use culvert_record::{Struct, Value};
 use indicatif::ProgressBar;
 
@@ -12,23 +12,25 @@ use super::Sink;
 use crate::cdap::message;
 use crate::{json, progress};
 
-/// A batch ends at either.
-const BATCH_RECORDS: u64 = 10_000;
-const BATCH_BYTES: usize = 2 << 20;
+/// A parcel ends at either. Records without a key go to one partition for each parcel.
+const PARCEL_RECORDS: usize = 1000;
+const PARCEL_BYTES: usize = 128 << 10;
+const PARCELS_IN_A_BATCH: u32 = 10;
 const ROOM_PATIENCE: Duration = Duration::from_millis(2);
 
 pub struct Sender<'a> {
     sink: &'a Sink,
     producer: Producer,
     partitions: i32,
+    first_partition: u32,
     /// Before a record's number, it says where that is from, as in `orders.csv, line`.
     origin: String,
     key: Vec<u8>,
     value: Vec<u8>,
+    parcel: Parcel,
+    parcels_sent: u32,
     /// Those that have been queued, and are not known to have failed.
     records: u64,
-    batch_records: u64,
-    batch_bytes: usize,
     /// After a fatal error nothing more will be acknowledged.
     is_cut_off: bool,
     bar: ProgressBar,
@@ -38,7 +40,7 @@ impl<'a> Sender<'a> {
     /// Returns once the topic has been found.
     pub fn connect(sink: &'a Sink) -> anyhow::Result<Self> {
         let producer = Producer::new(&sink.producer)?;
-        let (origin, key, value) = Default::default();
+        let (origin, key, value, parcel) = Default::default();
         Ok(Self {
             partitions: producer.partition_count(&sink.topic)?,
             sink,
@@ -47,8 +49,9 @@ impl<'a> Sender<'a> {
             key,
             value,
             records: 0,
-            batch_records: 0,
-            batch_bytes: 0,
+            parcel,
+            parcels_sent: 0,
+            first_partition: fastrand::u16(..).into(),
             is_cut_off: false,
             bar: ProgressBar::hidden(),
         })
@@ -78,25 +81,9 @@ impl<'a> Sender<'a> {
         let partition =
             record.and_then(|record| self.encode(&record)).map_err(|cause| self.fault(number, cause))?;
         let key = self.sink.key.as_ref().map(|_| &*self.key);
-        let outgoing = Outgoing {
-            topic: &self.sink.topic,
-            key,
-            value: Some(&self.value),
-            partition,
-            tag: number,
-            ..Outgoing::default()
-        };
-        let queued = loop {
-            if let Poll::Ready(outcome) = self.producer.send(outgoing, ROOM_PATIENCE) {
-                break outcome;
-            }
-        };
-        self.is_cut_off = queued.is_err() && !self.producer.is_too_large(&outgoing);
-        queued.map_err(|cause| self.fault(number, cause))?;
-        self.batch_bytes += outgoing.size();
-        (self.records, self.batch_records) = (self.records + 1, self.batch_records + 1);
-        if self.batch_records >= BATCH_RECORDS || self.batch_bytes >= BATCH_BYTES {
-            self.end_batch()
+        self.parcel.push(Packed { key, value: &self.value, partition, tag: number });
+        if self.parcel.records() >= PARCEL_RECORDS || self.parcel.size() >= PARCEL_BYTES {
+            self.end_parcel()
         } else {
             Ok(())
         }
@@ -109,6 +96,7 @@ impl<'a> Sender<'a> {
 
     /// Waits for the outcome of all that has been sent.
     pub fn settle(&mut self) -> anyhow::Result<()> {
+        self.queue_parcel()?;
         while !self.is_cut_off {
             let Poll::Ready(outcome) = self.producer.drain(Duration::from_secs(1)) else { continue };
             self.is_cut_off = outcome.is_err();
@@ -124,17 +112,28 @@ impl<'a> Sender<'a> {
         if self.is_cut_off { self.records.saturating_sub(self.producer.unconfirmed()) } else { self.records }
     }
 
-    fn end_batch(&mut self) -> anyhow::Result<()> {
-        (self.batch_records, self.batch_bytes) = (0, 0);
+    fn end_parcel(&mut self) -> anyhow::Result<()> {
+        self.queue_parcel()?;
         if self.bar.length().is_none() {
             self.bar.set_position(self.records);
         }
-        let has_failed = self
-            .producer
-            .has_failed()
-            .inspect_err(|_| self.is_cut_off = true)
-            .context("the broker has cut the job off")?;
-        if has_failed || !self.sink.is_async { self.settle() } else { Ok(()) }
+        let has_failed = self.producer.has_failed().inspect_err(|_| self.is_cut_off = true)?;
+        let ends_batch = !self.sink.is_async && self.parcels_sent.is_multiple_of(PARCELS_IN_A_BATCH);
+        if has_failed || ends_batch { self.settle() } else { Ok(()) }
+    }
+
+    fn queue_parcel(&mut self) -> anyhow::Result<()> {
+        while !self.is_cut_off
+            && let waiting @ 1.. = self.parcel.records()
+        {
+            let outcome = self.producer.send_parcel(&self.sink.topic, &mut self.parcel, ROOM_PATIENCE);
+            self.records += (waiting - self.parcel.records()) as u64;
+            if let Poll::Ready(outcome) = outcome {
+                outcome.inspect_err(|_| self.is_cut_off = true)?;
+                self.parcels_sent += 1;
+            }
+        }
+        Ok(())
     }
 
     /// Returns the partition, unless Kafka's partitioner is to pick one.
@@ -142,7 +141,11 @@ impl<'a> Sender<'a> {
     fn encode(&mut self, record: &Struct<'_>) -> Result<Option<i32>, String> {
         self.value.clear();
         self.sink.format.write(&mut self.value, record)?;
-        let Some(name) = &self.sink.key else { return Ok(None) };
+        let Some(name) = &self.sink.key else {
+            return Ok(Some(
+                ((self.first_partition + self.parcels_sent) % self.partitions.unsigned_abs()).cast_signed(),
+            ));
+        };
         let Some((_, key)) = record.fields().find(|(field, _)| field.name == *name) else {
             let names: Vec<_> = record.fields().map(|(field, _)| &*field.name).collect();
             return Err(format!("the sink's `key` is `{name}`, but the fields are `{}`", names.join("`, `")));

@@ -1,11 +1,13 @@
 //! CSV with a header, as RFC 4180 and spreadsheets have it.
 
 use std::io::BufRead;
+use std::mem::replace;
+use std::ops::Range;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use culvert_record::{Arena, Struct, Value};
 
-use super::text::{Lines, MOST_RECORD_BYTES, other_separator};
+use super::text::{Line, Lines, MOST_RECORD_BYTES, other_separator};
 use crate::cdap::schema::Record;
 use crate::cdap::sink::Sender;
 use crate::json::record_of;
@@ -89,61 +91,90 @@ impl Header {
 
 const TITLE: &str = "the header must come first, with no title above it";
 
-/// The parser is fed by the line, so that each row knows where it starts, and a line break in a cell is always LF.
+/// Rows are read by the line, so that each knows where it starts, and a line break in a cell is always LF.
 struct Rows<R> {
     lines: Lines<R>,
-    parser: Reader,
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
-    filled: (usize, usize),
+    delimiter: u8,
+    quoted: QuotedRow,
+    text: String,
+    /// Where each cell is in `text`.
+    cells: Vec<Range<usize>>,
 }
 
 impl<R: BufRead> Rows<R> {
     fn new(input: R, delimiter: u8) -> Self {
-        let parser = ReaderBuilder::new().delimiter(delimiter).build();
-        Self { lines: Lines::new(input), parser, bytes: vec![0; 1024], ends: vec![0; 32], filled: (0, 0) }
+        let (text, cells) = Default::default();
+        Self { lines: Lines::new(input), delimiter, quoted: QuotedRow::new(delimiter), text, cells }
     }
 
     /// Moves to the next row that is not blank, and returns its line.
     fn next(&mut self, sender: &Sender<'_>) -> anyhow::Result<Option<usize>> {
-        let mut start = None;
-        self.filled = (0, 0);
-        while self.filled.0 <= MOST_RECORD_BYTES
-            && let Some(line) = self.lines.next(sender)?
-        {
-            if line.text.is_empty() && start.is_none() {
-                continue;
-            }
-            let (number, mut is_complete) = (*start.get_or_insert(line.number), false);
-            for mut input in [line.text.as_bytes(), b"\n"] {
-                while !input.is_empty() {
-                    let (bytes, ends) = (&mut self.bytes[self.filled.0..], &mut self.ends[self.filled.1..]);
-                    let (result, read, written, ended) = self.parser.read_record(input, bytes, ends);
-                    (input, self.filled) = (&input[read..], (self.filled.0 + written, self.filled.1 + ended));
-                    match result {
-                        ReadRecordResult::OutputFull => self.bytes.resize(2 * self.bytes.len(), 0),
-                        ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.ends.len(), 0),
-                        result => is_complete = result == ReadRecordResult::Record,
-                    }
+        while let Some(Line { mut text, number, .. }) = self.lines.next(sender)? {
+            let mut start = 0;
+            self.cells.clear();
+            if memchr::memchr(b'"', text.as_bytes()).is_none() {
+                let ends = memchr::memchr_iter(self.delimiter, text.as_bytes()).chain([text.len()]);
+                self.cells.extend(ends.map(|end| replace(&mut start, end + 1)..end));
+            } else {
+                (self.quoted.length, self.quoted.count) = (0, 0);
+                while !self.quoted.add_line(text) {
+                    let line = self.lines.next(sender)?.filter(|_| self.quoted.length <= MOST_RECORD_BYTES);
+                    let column = self.quoted.count + 1;
+                    text = line
+                        .ok_or_else(|| {
+                            sender.fault(number, format_args!("column {column}: its quote is not closed"))
+                        })?
+                        .text;
                 }
+                text = str::from_utf8(&self.quoted.bytes[..self.quoted.length])?;
+                self.cells.extend(
+                    self.quoted.ends[..self.quoted.count].iter().map(|&end| replace(&mut start, end)..end),
+                );
             }
-            match is_complete {
-                true if self.bytes[..self.filled.0].trim_ascii().is_empty() => {
-                    (start, self.filled) = (None, (0, 0))
-                }
-                true => return Ok(Some(number)),
-                false => {}
+            text.clone_into(&mut self.text);
+            if !self.cells().all(|cell| cell.trim_ascii().is_empty()) {
+                return Ok(Some(number));
             }
         }
-        start.map_or(Ok(None), |line| {
-            Err(sender.fault(line, format_args!("column {}: its quote is not closed", self.filled.1 + 1)))
-        })
+        Ok(None)
     }
 
     fn cells(&self) -> impl ExactSizeIterator<Item = &str> {
-        let text = simdutf8::basic::from_utf8(&self.bytes[..self.filled.0])
-            .expect("only ASCII was taken out of text");
-        let mut start = 0;
-        self.ends[..self.filled.1].iter().map(move |&end| &text[std::mem::replace(&mut start, end)..end])
+        self.cells.iter().map(|cell| &self.text[cell.clone()])
+    }
+}
+
+/// A row that has quotes, and so takes a parser. Its buffers are filled up to `length` and `count`.
+struct QuotedRow {
+    parser: Reader,
+    bytes: Vec<u8>,
+    length: usize,
+    ends: Vec<usize>,
+    count: usize,
+}
+
+impl QuotedRow {
+    fn new(delimiter: u8) -> Self {
+        let parser = ReaderBuilder::new().delimiter(delimiter).build();
+        Self { parser, bytes: vec![0; 1024], length: 0, ends: vec![0; 32], count: 0 }
+    }
+
+    /// Says whether the row is complete.
+    fn add_line(&mut self, line: &str) -> bool {
+        let mut is_complete = false;
+        for mut input in [line.as_bytes(), b"\n"] {
+            while !input.is_empty() {
+                let (bytes, ends) = (&mut self.bytes[self.length..], &mut self.ends[self.count..]);
+                let (result, read, written, ended) = self.parser.read_record(input, bytes, ends);
+                (input, self.length, self.count) =
+                    (&input[read..], self.length + written, self.count + ended);
+                match result {
+                    ReadRecordResult::OutputFull => self.bytes.resize(2 * self.bytes.len(), 0),
+                    ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.ends.len(), 0),
+                    result => is_complete = result == ReadRecordResult::Record,
+                }
+            }
+        }
+        is_complete
     }
 }
