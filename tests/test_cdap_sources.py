@@ -77,7 +77,8 @@ def test_csv_as_it_is_saved_gives_the_clean_result(form, culvert, kafka):
         ("id\tnote\n1\ta\n", "line 1: .*separated by tabs", 0),
         ("Orders\nid,note\n1,a\n", "line 2: .*title", 0),
         ("Orders,\n\nid,note\n1,a\n", "line 3: .*title", 0),
-        ("Orders, 2024\nid,note\n1,a\n", "line 2: .*title", None),
+        ("# Exported today\n# By hand\n# In full\nid,note\n1,a\n", "line 4: .*title", 0),
+        ("Orders,2024\nid,note\n1,a\n", "line 2: .*title", None),
         ('id,note\r\n1,"a\r\nb"\r\n\r\n2,"c\r\n3,d\r\n', "line 5: .*quote is not closed", 1),
         ("id,note\n1,a\n2,b,c\n", "line 3: it has 3 cells", 1),
         (b"id,note\n1,a\n2,caf\xe9\n", "line 3: it is not valid UTF-8", 1),
@@ -105,6 +106,20 @@ def test_another_separator_can_be_named_and_a_schema_orders_the_fields(culvert, 
     schema = schema_of(id="long", note="string", more=["null", "int"])
     _, messages = from_input(culvert, kafka, 'NOTE ;id;\n"a ""b""";7;\n', "--delimiter", ";", schema=schema)
     assert messages == ['{"id":7,"note":"a \\"b\\"","more":null}']
+
+
+def test_a_header_may_differ_in_case_but_not_hide_spaces_in_the_values(culvert, kafka):
+    assert from_input(culvert, kafka, "ID,NOTE\n1,a\n", key="id", format="CSV")[1] == ["1,a"]
+    result, messages = from_input(culvert, kafka, "id, note\n1, a\n")
+    assert ("line 1: a space follows each separator" in result.stderr, messages) == (True, [])
+
+
+def test_only_csv_holds_what_is_not_a_finite_number(culvert, kafka):
+    content, schema = "x\n-0\n-Infinity\nNaN\n", schema_of(x="double")
+    assert from_input(culvert, kafka, content, schema=schema, format="CSV")[1] == ["-0.0", "-Infinity", "NaN"]
+    assert (
+        "line 3: field `x`: JSON cannot hold -Infinity" in from_input(culvert, kafka, content, schema=schema)[0].stderr
+    )
 
 
 def test_jsonl_keeps_its_digits_and_for_csv_its_first_fields(culvert, kafka):

@@ -48,6 +48,14 @@ pub fn read(section: &Section<'_>, key: &Key) -> Option<Record> {
     })
 }
 
+/// The value of the field with that name, or else with that name in another case.
+pub fn field_of<'a>(record: &Struct<'a>, name: &str) -> Option<Value<'a>> {
+    let exact = record.fields().find(|(field, _)| field.name == name);
+    exact
+        .or_else(|| record.fields().find(|(field, _)| field.name.eq_ignore_ascii_case(name)))
+        .map(|(_, value)| value)
+}
+
 impl Record {
     pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.schema.fields().iter().map(|field| &*field.name)
@@ -68,12 +76,7 @@ impl Record {
 
     /// Takes its fields from `record`, by their names in any case.
     pub fn conform<'a>(&'a self, record: Struct<'a>, arena: &'a Arena) -> Result<Struct<'a>, String> {
-        self.fill(arena, |_, name, ty| {
-            let exact = record.fields().find(|(field, _)| field.name == name);
-            let found =
-                exact.or_else(|| record.fields().find(|(field, _)| field.name.eq_ignore_ascii_case(name)));
-            ty.conform(found.map_or(Value::Null, |(_, value)| value), arena)
-        })
+        self.fill(arena, |_, name, ty| ty.conform(field_of(&record, name).unwrap_or(Value::Null), arena))
     }
 }
 

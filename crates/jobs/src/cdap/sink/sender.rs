@@ -10,6 +10,7 @@ use indicatif::ProgressBar;
 
 use super::Sink;
 use crate::cdap::message;
+use crate::cdap::schema::field_of;
 use crate::{json, progress};
 
 /// A parcel ends at either. Records without a key go to one partition for each parcel.
@@ -89,6 +90,11 @@ impl<'a> Sender<'a> {
         }
     }
 
+    /// Drops the records that are not queued yet, for a file whose first rows turn out to be no data.
+    pub fn retract(&mut self) {
+        self.parcel = Parcel::default();
+    }
+
     /// An error that names the record.
     pub fn fault(&self, number: usize, cause: impl std::fmt::Display) -> anyhow::Error {
         anyhow!("{} {number}: {cause}", self.origin)
@@ -146,7 +152,7 @@ impl<'a> Sender<'a> {
                 ((self.first_partition + self.parcels_sent) % self.partitions.unsigned_abs()).cast_signed(),
             ));
         };
-        let Some((_, key)) = record.fields().find(|(field, _)| field.name == *name) else {
+        let Some(key) = field_of(record, name) else {
             let names: Vec<_> = record.fields().map(|(field, _)| &*field.name).collect();
             return Err(format!("the sink's `key` is `{name}`, but the fields are `{}`", names.join("`, `")));
         };

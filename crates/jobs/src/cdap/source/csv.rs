@@ -7,7 +7,7 @@ use std::ops::Range;
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use culvert_record::{Arena, Struct, Value};
 
-use super::text::{Line, Lines, MOST_RECORD_BYTES, other_separator};
+use super::text::{Line, Lines, MOST_RECORD_BYTES, MOST_TITLE_LINES, other_separator};
 use crate::cdap::schema::Record;
 use crate::cdap::sink::Sender;
 use crate::json::record_of;
@@ -40,6 +40,9 @@ pub fn send(
                 Ok(Struct { schema: &names, values: arena.alloc_slice_fill_iter(values) })
             }
         });
+        if record.is_err() && header.names.len() == 1 && cells.len() > 1 && line <= first + MOST_TITLE_LINES {
+            sender.retract();
+        }
         sender.send(line, record)?;
     }
     Ok(())
@@ -59,6 +62,11 @@ impl Header {
         let expected = char::from(delimiter).to_string();
         if let Some(other) = other_separator(&names.join(&expected), &expected) {
             return Err(format!("the header is separated by {other}; name the separator with --delimiter"));
+        }
+        if names.len() > 1 && cells[1..names.len()].iter().all(|name| name.starts_with(' ')) {
+            return Err(
+                "a space follows each separator, and would become part of each value; remove them".to_owned()
+            );
         }
         for (index, name) in names.iter().enumerate() {
             if name.is_empty() || names[..index].contains(name) {

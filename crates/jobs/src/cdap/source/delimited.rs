@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use culvert_record::{Arena, Struct};
 
-use super::text::{Lines, MOST_RECORD_BYTES, other_separator};
+use super::text::{Lines, MOST_RECORD_BYTES, MOST_TITLE_LINES, other_separator};
 use crate::cdap::schema::Record;
 use crate::cdap::sink::Sender;
 
@@ -40,9 +40,11 @@ impl Delimited {
                 continue;
             }
             rows_seen += 1;
-            if rows_seen <= 3 {
-                self.check_start(&row, &cells, &names, rows_seen)
-                    .map_err(|cause| sender.fault(number, cause))?;
+            if rows_seen <= MOST_TITLE_LINES
+                && let Err(cause) = self.check_start(&row, &cells, &names, rows_seen)
+            {
+                sender.retract();
+                return Err(sender.fault(number, cause));
             }
             if rows_seen > 1 || !self.skips_header {
                 sender.send(number, self.record(&cells, schema, path, &arena))?;

@@ -13,7 +13,9 @@ use crate::cdap::sink::Sender;
 
 const BUFFER_BYTES: usize = 64 << 10;
 pub const MOST_RECORD_BYTES: usize = 64 << 20;
-pub const NOT_UTF8: &str = "it is not valid UTF-8; save the file as UTF-8";
+/// How far down a header is looked for, to tell that what is above it is no data.
+pub const MOST_TITLE_LINES: usize = 20;
+const NOT_UTF8: &str = "it is not valid UTF-8; save the file as UTF-8";
 const SEPARATORS: [(char, &str); 4] = [(',', "commas"), (';', "semicolons"), ('\t', "tabs"), ('|', "bars")];
 
 /// A file's contents, decompressed if its name ends in `.gz` or `.bz2`.

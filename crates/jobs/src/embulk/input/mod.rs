@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::bail;
-use culvert_config::{Key, Section};
+use culvert_config::{Key, Section, Severity};
 use culvert_kafka::{Mark, Partition, Properties, Role, Span, Survey, is_topic_name};
 use yaml_rust2::Yaml;
 
@@ -98,6 +98,11 @@ impl Input {
 
 /// The consumer, with the `options` that are Java's client properties, and whether it commits.
 fn consumer(section: &Section<'_>, brokers: &Key, group: &str, options: &Section<'_>) -> (Properties, bool) {
+    let overruled =
+        |(name, value): &(&str, &str)| *name == "bootstrap.servers" || *name == "group.id" && *value != group;
+    for (name, _) in options.entries().into_iter().filter(overruled) {
+        options.report(Severity::Warning, name, "ignored, as in Embulk, since the input has a key for it");
+    }
     let is_own = |name: &str| name == "enable.auto.commit" || name.ends_with("deserializer.encoding");
     let entries = options.claim_all().into_iter().filter(|(name, _)| !is_own(name));
     let mut properties = Properties::consumer(CONSUMER_MEMORY_BYTES)
