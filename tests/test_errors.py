@@ -187,7 +187,7 @@ def test_reading_waits_for_dead_letters_in_bounded_memory(culvert, new_job, tmp_
         ({"errors.deadletterqueue.topic.name": '"dead"'}, {}, "is not a topic's name"),
         ({"topics": "a,dead", "errors.deadletterqueue.topic.name": "dead"}, {}, "the connector reads `dead`"),
         ({"topics": None, "topics.regex": "d.*", "errors.deadletterqueue.topic.name": "dead"}, {}, "reads `dead`"),
-        ({"admin.override.security.protocol": "TLS"}, {}, "admin.security.protocol"),
+        ({"admin.override.security.protocol": "TLS"}, {}, "admin.override.security.protocol"),
         ({"producer.override.acks": "1"}, {"connector.client.config.override.policy": "None"}, "override.acks"),
         (
             {"errors.deadletterqueue.topic.name": "dead", "producer.override.acks": "1"},

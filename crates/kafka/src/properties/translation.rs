@@ -5,11 +5,13 @@ use rdkafka::ClientConfig;
 
 use super::rules::Rule::{Dropped, Same, To};
 use super::{Properties, Role};
-use crate::is_security_key;
+use crate::security::{PROTOCOL, is_security_key};
 
 impl Properties {
     /// Translates every key in a section such as `consumer.`, and reports what cannot be honoured.
     pub fn translate(role: Role, section: &Section<'_>) -> Self {
+        // The other security keys wait for every override, but this one is wrong by itself.
+        section.choice(&PROTOCOL);
         Self::translate_entries(role, section, section.claim_all())
     }
 

@@ -14,6 +14,7 @@ use culvert_config::{Config, Finding, Section, Settings, Severity};
 
 pub(crate) use self::keeper::{Credential, Login, keep_logged_in};
 pub use self::kerberos::{discard_tickets, keytab_login};
+pub(crate) use self::keys::PROTOCOL;
 pub use self::keys::SECURITY_KEYS;
 pub(crate) use self::tls::explain_distrust;
 
