@@ -103,6 +103,13 @@ def test_basic_authentication_from_each_source():
         assert_refused({URL: registry.endpoint.replace("//", f"//other:{SECRET}@")}, "refused the credentials with 401")
 
 
+def test_an_inherited_password_may_be_empty():
+    jaas = 'org.example.Login required username="culvert" password="";'
+    settings = {"basic.auth.credentials.source": "SASL_INHERIT", "sasl.jaas.config": jaas}
+    with Guarded(basic("culvert:")) as registry:
+        assert numbers(settings | {URL: registry.endpoint}) == [7]
+
+
 def test_a_static_token_and_extra_headers():
     settings = {"bearer.auth.token": SECRET, "bearer.auth.logical.cluster": "c1", "request.header.X-Team": "data"}
     with Guarded(f"Bearer {SECRET}") as registry:

@@ -140,7 +140,7 @@ impl Login {
 
     fn from_jaas(entry: &str) -> Option<Self> {
         let jaas = Jaas::parse(entry).ok()?;
-        Some(Self::new(jaas.option("username")?, jaas.option("password")?))
+        Some(Self::new(jaas.option("username")?, jaas.options.get("password")?))
     }
 
     fn sign(&self, request: RequestBuilder) -> RequestBuilder {
