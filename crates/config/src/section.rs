@@ -136,7 +136,12 @@ impl<'a> Section<'a> {
         self.find(key).map(|(_, value)| value).or(key.default)
     }
 
-    /// The same, untrimmed, for a key whose value may be a tab or a space.
+    /// The same, unless it is empty.
+    pub fn given(&self, key: &Key) -> Option<&'a str> {
+        self.text(key).filter(|text| !text.is_empty())
+    }
+
+    /// The value or the default, untrimmed, for a key whose value may be a tab or a space.
     pub fn verbatim(&self, key: &Key) -> Option<&'a str> {
         self.config.resolved.get(&self.full_name(self.spelling(key))).or(key.default)
     }

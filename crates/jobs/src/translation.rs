@@ -13,9 +13,8 @@ impl Translation {
         more: impl IntoIterator<Item = (String, String)>,
         read: impl FnOnce(&Section<'_>) -> Option<T>,
     ) -> Option<T> {
-        let given = |&(key, name): &(&Key, &str)| {
-            section.text(key).filter(|text| !text.is_empty()).map(|text| (name.to_owned(), text.to_owned()))
-        };
+        let given =
+            |&(key, name): &(&Key, &str)| section.given(key).map(|text| (name.to_owned(), text.to_owned()));
         let config = Config::new(Settings::new("", self.0.iter().filter_map(given).chain(more)));
         let outcome = read(&config.root());
         for finding in config.finish() {

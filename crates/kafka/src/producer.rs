@@ -65,12 +65,12 @@ impl Producer {
     pub fn new(properties: &Properties) -> Result<Self, Error> {
         let number = |key| properties.get(key).and_then(|value| value.parse::<usize>().ok());
         let mut fitting = properties.clone();
-        let largest_bytes = number("message.max.bytes").unwrap_or(usize::MAX);
+        let largest = number("message.max.bytes");
         // A record that is larger than the queue would wait for room for ever.
-        if let Some((largest, queue)) = number("message.max.bytes").zip(number(QUEUE_KIB)) {
+        if let Some((largest, queue)) = largest.zip(number(QUEUE_KIB)) {
             fitting = fitting.with(QUEUE_KIB, queue.max(largest.div_ceil(1024)));
         }
-        Ok(Self { client: BaseProducer::start(&fitting)?, largest_bytes })
+        Ok(Self { client: BaseProducer::start(&fitting)?, largest_bytes: largest.unwrap_or(usize::MAX) })
     }
 
     /// How many partitions a topic has. As with sending, the broker may create a missing one.

@@ -17,16 +17,15 @@ pub struct StoreKeys {
 impl StoreKeys {
     /// The store's PEM text, with the key to blame for it. `None` if it is unset, or after an error.
     pub fn read(&self, section: &Section<'_>) -> Option<(&'static Key, String)> {
-        let given = |key: &Key| section.text(key).filter(|text| !text.is_empty());
-        let text: String = self.inline.iter().filter_map(|key| given(key)).collect();
-        if given(self.location).is_none() {
+        let text: String = self.inline.iter().filter_map(|key| section.given(key)).collect();
+        if section.given(self.location).is_none() {
             return (!text.is_empty()).then(|| (self.inline[0], restore_lines(&text)));
         }
         if !text.is_empty() {
             section.error(self.location, format_args!("excludes `{}`; remove one", self.inline[0].name));
         }
-        let password = given(self.password).unwrap_or_default();
-        let key_password = self.key_password.map_or("", |key| given(key).unwrap_or(password));
+        let password = section.given(self.password).unwrap_or_default();
+        let key_password = self.key_password.map_or("", |key| section.given(key).unwrap_or(password));
         Some((self.location, section.parse(self.location, |path| crate::read(path, password, key_password))?))
     }
 }

@@ -52,7 +52,7 @@ pub(crate) fn copies(transform: impl Transform + Clone + Send + Sync + 'static) 
 /// The items of a list, of which a required one must have at least one.
 pub(crate) fn names(section: &Section<'_>, key: &Key) -> Vec<String> {
     let names = section.list(key);
-    if key.required && names.is_empty() && section.text(key).is_some_and(|text| !text.is_empty()) {
+    if key.required && names.is_empty() && section.given(key).is_some() {
         section.error(key, "list at least one name");
     }
     names.into_iter().map(str::to_owned).collect()

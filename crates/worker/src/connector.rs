@@ -176,7 +176,7 @@ impl Source {
 
 fn topics(file: &Section<'_>) -> Option<Topics> {
     let names = file.list(&keys::TOPICS);
-    let has_pattern = file.text(&keys::TOPICS_REGEX).is_some_and(|pattern| !pattern.is_empty());
+    let has_pattern = file.given(&keys::TOPICS_REGEX).is_some();
     let problem = match (names.iter().find(|name| !is_topic_name(name)), names.is_empty(), has_pattern) {
         (None, false, false) => return Some(Topics::Named(names.into_iter().map(str::to_owned).collect())),
         (None, true, true) => return file.parse(&keys::TOPICS_REGEX, whole_match).map(Topics::Matching),

@@ -26,7 +26,7 @@ pub(crate) struct WorkerSettings {
 impl WorkerSettings {
     pub fn read(file: &Section<'_>, plugins: &Plugins) -> Self {
         file.declare(keys::WORKER);
-        let is_set = |key| file.text(key).is_some_and(|text| !text.is_empty());
+        let is_set = |key| file.given(key).is_some();
         if is_set(&keys::CONFIG_TOPIC) {
             file.error(
                 &keys::CONFIG_TOPIC,
@@ -49,7 +49,7 @@ impl WorkerSettings {
             memory_bytes: file.integer(&keys::MEMORY_BYTES),
             spill_dir,
             spill_bytes: file.integer(&keys::SPILL_BYTES),
-            offset_file: file.text(&keys::OFFSET_FILE).filter(|path| !path.is_empty()).map(PathBuf::from),
+            offset_file: file.given(&keys::OFFSET_FILE).map(PathBuf::from),
             creates_topics: file.boolean(&keys::CREATES_TOPICS),
             clients: Clients::read(file),
             converters: ConverterChoices::read(file, plugins),

@@ -10,7 +10,7 @@ mod tls;
 
 use std::collections::BTreeMap;
 
-use culvert_config::{Config, Finding, Section, Settings, Severity};
+use culvert_config::{Config, Finding, Settings, Severity};
 
 pub(crate) use self::keeper::{Credential, Login, keep_logged_in};
 pub use self::kerberos::{discard_tickets, keytab_login};
@@ -79,11 +79,6 @@ impl Security {
     fn set(&mut self, key: &'static str, value: impl Into<String>) {
         self.native.push((key, value.into()));
     }
-}
-
-/// A key's value, unless it is empty.
-fn given<'a>(file: &Section<'a>, key: &culvert_config::Key) -> Option<&'a str> {
-    file.text(key).filter(|text| !text.is_empty())
 }
 
 #[cfg(test)]

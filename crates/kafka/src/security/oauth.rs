@@ -12,7 +12,7 @@ use reqwest::{Certificate, StatusCode};
 use serde_json::{Map, Value as Json};
 use url::{Url, form_urlencoded};
 
-use super::{Credential, Login, given, keys};
+use super::{Credential, Login, keys};
 use crate::Error;
 
 const REQUEST_PATIENCE: Duration = Duration::from_secs(10);
@@ -49,7 +49,7 @@ impl OAuth {
                 .filter_map(move |(name, it)| Some((name.strip_prefix(prefix)?.to_owned(), it.clone())))
         };
         let not_a_url = || format!("`{}` is not an https:, http: or file: URL", keys::ISSUER.name);
-        let source = match given(file, &keys::ISSUER).map(Url::parse).transpose().map_err(|_| not_a_url())? {
+        let source = match file.given(&keys::ISSUER).map(Url::parse).transpose().map_err(|_| not_a_url())? {
             Some(url) if url.scheme() == "file" => {
                 Source::File(url.to_file_path().map_err(|()| not_a_url())?)
             }
@@ -87,7 +87,7 @@ impl Login for OAuth {
 
 impl Issuer {
     fn read(url: Url, file: &Section<'_>, jaas: &Jaas) -> Result<Self, String> {
-        let either = |key: &Key, option| given(file, key).or(jaas.option(option)).map(str::to_owned);
+        let either = |key: &Key, option| file.given(key).or(jaas.option(option)).map(str::to_owned);
         let needed =
             |key, option| either(key, option).ok_or(format!("the login module lacks the option `{option}`"));
         let truststore = |path| {

@@ -5,7 +5,7 @@ use culvert_config::{Jaas, Section, simple_name};
 use super::kerberos::Keytab;
 use super::msk::Msk;
 use super::oauth::OAuth;
-use super::{Security, given, keys};
+use super::{Security, keys};
 
 const MSK_HANDLERS: [&str; 2] = ["IAMOAuthBearerLoginCallbackHandler", "IAMClientCallbackHandler"];
 
@@ -13,7 +13,7 @@ pub(super) fn read(file: &Section<'_>, brokers: &str, security: &mut Security) {
     let mechanism = file.choice(&keys::MECHANISM);
     let mut is_msk = mechanism == "AWS_MSK_IAM";
     for key in [&keys::LOGIN_HANDLER, &keys::CLIENT_HANDLER] {
-        match given(file, key).map(simple_name) {
+        match file.given(key).map(simple_name) {
             None | Some("OAuthBearerLoginCallbackHandler") => {}
             Some(class) if MSK_HANDLERS.contains(&class) => is_msk = true,
             Some(_) => {
@@ -51,7 +51,7 @@ fn login_module(file: &Section<'_>, mechanism: &str) -> Result<Jaas, String> {
     };
     let missing =
         || format!("{mechanism} needs this key; if a JAAS file has the `KafkaClient` entry, copy it here");
-    let jaas = Jaas::parse(given(file, &keys::JAAS).ok_or_else(missing)?)?;
+    let jaas = Jaas::parse(file.given(&keys::JAAS).ok_or_else(missing)?)?;
     match modules.contains(&simple_name(&jaas.module)) {
         true => Ok(jaas),
         false => Err(format!("{mechanism} takes {}; check `sasl.mechanism`", modules.join(" or "))),
@@ -59,7 +59,7 @@ fn login_module(file: &Section<'_>, mechanism: &str) -> Result<Jaas, String> {
 }
 
 fn kerberos(file: &Section<'_>, jaas: &Jaas, security: &mut Security) -> Result<(), String> {
-    let service = given(file, &keys::SERVICE).or(jaas.option("serviceName"));
+    let service = file.given(&keys::SERVICE).or(jaas.option("serviceName"));
     let service = service.ok_or("Kerberos needs `sasl.kerberos.service.name`, which is usually `kafka`")?;
     security.set("sasl.kerberos.service.name", service);
     // librdkafka would run kinit through a shell, with the principal and the path pasted in.

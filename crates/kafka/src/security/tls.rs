@@ -10,7 +10,7 @@ use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{CertificateError as Flaw, ClientConfig, ClientConnection, RootCertStore};
 
-use super::{Security, given, keys};
+use super::{Security, keys};
 
 const TRUSTSTORE: StoreKeys = StoreKeys {
     location: &keys::TRUSTSTORE,
@@ -38,7 +38,7 @@ pub(super) fn read(file: &Section<'_>, security: &mut Security) {
             security.set("ssl.key.pem", &pem);
             security.set("ssl.certificate.pem", pem);
             // Without any, OpenSSL would ask for one on the terminal.
-            security.set("ssl.key.password", given(file, &keys::KEY_PASSWORD).unwrap_or("unset"));
+            security.set("ssl.key.password", file.given(&keys::KEY_PASSWORD).unwrap_or("unset"));
         }
         Some((key, _)) => file.error(key, "holds no private key with its certificate"),
         None => {}

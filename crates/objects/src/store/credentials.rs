@@ -82,7 +82,7 @@ pub(super) fn read(file: &Section<'_>, access: &Access, region: &str) -> Option<
 }
 
 fn read_role(file: &Section<'_>) -> Option<Role> {
-    let text = |key| file.text(key).filter(|text| !text.is_empty()).map(str::to_owned);
+    let text = |key| file.given(key).map(str::to_owned);
     let duration = Duration::from_secs(file.integer(&keys::ROLE_SECONDS));
     // The original's default stands for the region's endpoint, whose credentials work everywhere.
     let endpoint = file.parse(&keys::STS_ENDPOINT, parse_endpoint);

@@ -44,7 +44,7 @@ pub struct Issuer {
 
 impl Auth {
     pub fn read(section: &Section<'_>) -> Option<Self> {
-        let is_given = |key: &Key| section.text(key).is_some_and(|text| !text.is_empty());
+        let is_given = |key: &Key| section.given(key).is_some();
         let needed = |key: &Key, source: &str| {
             if !is_given(key) {
                 section.error(key, format_args!("the credentials source {source} needs this key"));
@@ -83,7 +83,7 @@ impl Auth {
                 Self::Issued(Issuer {
                     url: url.and_then(|_| section.parse(&ISSUER, parse_url))?,
                     login: Login::new(id?, secret?),
-                    scope: section.text(&SCOPE).filter(|scope| !scope.is_empty()).map(str::to_owned),
+                    scope: section.given(&SCOPE).map(str::to_owned),
                     token: Mutex::default(),
                 })
             }

@@ -181,7 +181,7 @@ fn headers(section: &Section<'_>) -> HeaderMap {
 
 fn proxy(section: &Section<'_>) -> Option<Proxy> {
     let port: i32 = section.integer(&PROXY_PORT);
-    let host = section.text(&PROXY_HOST).filter(|host| !host.is_empty())?;
+    let host = section.given(&PROXY_HOST)?;
     let proxy = Proxy::all(format!("http://{host}:{port}")).ok().filter(|_| port > 0 && !host.contains('/'));
     if proxy.is_none() {
         section.error(&PROXY_HOST, "a proxy needs a bare host name here, and its port in `proxy.port`");

@@ -52,7 +52,7 @@ impl Mode {
             );
             suffix = "";
         }
-        let given = |key| file.text(key).filter(|text| !text.is_empty()).map(|_| file.integer::<i64>(key));
+        let given = |key| file.given(key).map(|_| file.integer::<i64>(key));
         Self {
             ids,
             times,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use culvert_config::{Key, Section, whole_match};
+use culvert_config::{Section, whole_match};
 use fancy_regex::Regex;
 use serde_json::{Value as Json, json};
 
@@ -54,25 +54,24 @@ pub struct Selection {
 
 impl Selection {
     pub fn read(file: &Section<'_>) -> Self {
-        let given = |key: &Key| file.text(key).filter(|text| !text.is_empty());
         let exclusive = [&keys::QUERY, &keys::WHITELIST, &keys::BLACKLIST, &keys::INCLUDE];
         if let [first, second, ..] =
-            exclusive.into_iter().filter(|key| given(key).is_some()).collect::<Vec<_>>()[..]
+            exclusive.into_iter().filter(|key| file.given(key).is_some()).collect::<Vec<_>>()[..]
         {
             file.error(second, format_args!("excludes `{}`; remove one", first.name));
         }
         let owned = |key| file.list(key).into_iter().map(str::to_owned).collect::<Vec<_>>();
         let patterns = |key| file.parse(key, |_| file.list(key).into_iter().map(whole_match).collect());
-        let mut whitelist = given(&keys::WHITELIST).map(|_| owned(&keys::WHITELIST));
+        let mut whitelist = file.given(&keys::WHITELIST).map(|_| owned(&keys::WHITELIST));
         Self {
-            query: given(&keys::QUERY).map(|query| query.trim_end_matches([';', ' ', '\n']).to_owned()),
+            query: file.given(&keys::QUERY).map(|query| query.trim_end_matches([';', ' ', '\n']).to_owned()),
             views: take_views(file, whitelist.as_mut().unwrap_or(&mut Vec::new())),
             whitelist,
             blacklist: owned(&keys::BLACKLIST),
             include: patterns(&keys::INCLUDE).unwrap_or_default(),
             exclude: patterns(&keys::EXCLUDE).unwrap_or_default(),
-            catalog: given(&keys::CATALOG).and_then(|_| file.parse(&keys::CATALOG, like)),
-            schema: given(&keys::SCHEMA).and_then(|_| file.parse(&keys::SCHEMA, like)),
+            catalog: file.given(&keys::CATALOG).and_then(|_| file.parse(&keys::CATALOG, like)),
+            schema: file.given(&keys::SCHEMA).and_then(|_| file.parse(&keys::SCHEMA, like)),
             types: owned(&keys::TYPES),
             qualifies_offsets: file.boolean(&keys::QUALIFY),
             is_fork: file.is_set(&keys::VIEWS)

@@ -30,7 +30,7 @@ keys! {
 const NANOS_PER_MILLI: i64 = 1_000_000;
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let has_format = section.text(&FORMAT).is_some_and(|text| !text.is_empty());
+    let has_format = section.given(&FORMAT).is_some();
     let pattern = has_format.then(|| DatePattern::configure(section, &FORMAT)).flatten();
     let unit_nanos = match section.choice(&PRECISION) {
         "seconds" => 1000 * NANOS_PER_MILLI,

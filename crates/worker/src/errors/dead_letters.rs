@@ -37,7 +37,7 @@ impl DeadLetterPlan {
     pub fn read(file: &Section<'_>, sources: Option<&Topics>, clients: &Clients) -> Option<Self> {
         let replication_factor = file.integer(&keys::DEAD_LETTER_REPLICAS);
         let adds_context = file.boolean(&keys::DEAD_LETTER_CONTEXT);
-        let topic = file.text(&keys::DEAD_LETTER_TOPIC).filter(|topic| !topic.is_empty())?;
+        let topic = file.given(&keys::DEAD_LETTER_TOPIC)?;
         if !is_topic_name(topic) {
             file.error(&keys::DEAD_LETTER_TOPIC, format_args!("`{topic}` is not a topic's name"));
         } else if sources.is_some_and(|sources| sources.includes(topic)) {

@@ -62,7 +62,7 @@ impl LinkPlan {
         section.declare(keys::TRANSFORM);
         let configured = configure(plugins.transforms, section, &keys::TRANSFORM_TYPE);
         let negate = section.boolean(&keys::NEGATE);
-        let predicate = match section.text(&keys::GUARD).filter(|name| !name.is_empty()) {
+        let predicate = match section.given(&keys::GUARD) {
             Some(_) => {
                 let find =
                     |name| predicates.get(name).ok_or(format!("`{name}` is not listed in `predicates`"));

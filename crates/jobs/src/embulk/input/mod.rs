@@ -122,7 +122,7 @@ fn consumer(section: &Section<'_>, brokers: &Key, group: &str, options: &Section
 }
 
 fn map_under<'a>(section: &Section<'a>, key: &Key) -> Section<'a> {
-    if section.text(key).is_some_and(|text| !text.is_empty()) {
+    if section.given(key).is_some() {
         section.error(key, "it must be a map, with a `name: value` on each line");
     }
     section.within(key.name)

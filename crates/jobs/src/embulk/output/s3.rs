@@ -83,7 +83,7 @@ impl S3 {
         for (key, is_needed) in
             [(&ACCESS_KEY, takes_pair), (&SECRET_KEY, takes_pair), (&SESSION_TOKEN, method == "session")]
         {
-            match (is_needed, section.text(key).is_some_and(|text| !text.is_empty())) {
+            match (is_needed, section.given(key).is_some()) {
                 (true, false) => section.error(key, "this `auth_method` needs it"),
                 (false, true) => section.error(key, "this `auth_method` does not take it"),
                 _ => {}
