@@ -63,9 +63,9 @@ pub struct Member {
 
 impl Mapping {
     pub fn read(file: &Section<'_>, flavor: Flavor) -> Self {
-        let numeric = match file.text(&keys::NUMERIC) {
-            None | Some("") if file.boolean(&keys::NUMERIC_PRECISION) => "precision_only",
-            None | Some("") => "none",
+        let numeric = match file.given(&keys::NUMERIC) {
+            None if file.boolean(&keys::NUMERIC_PRECISION) => "precision_only",
+            None => "none",
             Some(_) => file.choice(&keys::NUMERIC),
         };
         let (unit, spelling) = file.choice(&keys::GRANULARITY).split_once('_').unwrap_or_default();
