@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SERVICES = ROOT / "target" / "services"
 KAFKA_VERSION = "4.1.1"
 APICURIO_VERSION = "2.3.1.Final"
-KAFKA_ARTIFACTS = ["kafka_2.13", "connect-runtime", "connect-json", "connect-transforms"]
+KAFKA_ARTIFACTS = ["kafka_2.13", "connect-runtime", "connect-json", "connect-transforms", "connect-file"]
 
 
 def minio() -> Path:
@@ -56,7 +56,7 @@ def java() -> Path:
 
 def kafka_classpath() -> str:
     """The jars of the broker and of the Java Connect worker."""
-    return str(_installed(f"kafka-{KAFKA_VERSION}", _fetch_kafka) / "libs" / "*")
+    return str(_installed(f"kafka-connect-{KAFKA_VERSION}", _fetch_kafka) / "libs" / "*")
 
 
 def apicurio() -> Path:

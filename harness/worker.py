@@ -1,4 +1,4 @@
-"""A standalone worker, Culvert's or Java's, run as a process."""
+"""A worker, Culvert's or Java's, run as a process."""
 
 import os
 import signal
@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self, TypeVar
 
+from harness import provision
 from harness.properties import properties
 from harness.waiting import PATIENCE_SECONDS, wait_until
 
@@ -24,14 +25,30 @@ def write_configs(
         "bootstrap.servers": bootstrap,
         "key.converter": BYTES_CONVERTER,
         "value.converter": BYTES_CONVERTER,
-        "offset.storage.file.filename": folder / "offsets",
     }
+    if "config.storage.topic" not in settings:
+        defaults["offset.storage.file.filename"] = str(folder / "offsets")
     configs: dict[Path, Mapping[str, object]] = {folder / "worker.properties": {**defaults, **settings}}
     configs |= {folder / f"connector-{number}.properties": config for number, config in enumerate(connectors)}
     folder.mkdir(parents=True, exist_ok=True)
     for path, config in configs.items():
         path.write_text(properties(config))
     return list(configs)
+
+
+def cluster_settings(name: str, replicas: int = 1) -> dict[str, object]:
+    """What makes a worker file that of the cluster called `name`."""
+    settings: dict[str, object] = {"group.id": name, "offset.storage.partitions": 3, "status.storage.partitions": 2}
+    for kind in ("config", "offset", "status"):
+        settings |= {f"{kind}.storage.topic": f"{name}-{kind}", f"{kind}.storage.replication.factor": replicas}
+    return settings
+
+
+def java_command(distributed: bool) -> list[str | Path]:
+    """Apache's own worker, tuned to start quickly."""
+    main = "org.apache.kafka.connect.cli." + ("ConnectDistributed" if distributed else "ConnectStandalone")
+    options = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+    return [provision.java(), *options, "-cp", provision.kafka_classpath(), main]
 
 
 def isolated_environment() -> dict[str, str]:

@@ -19,14 +19,15 @@ pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> 
     }
     let files_are_sound = report.errors == 0;
     if let Some(plan) = &plan {
-        for connector in &plan.connectors {
+        if let Some(summary) = plan.cluster_summary() {
+            writeln!(io::stdout(), "the worker joins {summary}")?;
+            report.add(files.worker.display(), runtime.map(|_| plan.probe_cluster()).unwrap_or_default())?;
+        }
+        for connector in plan.connectors() {
             describe(connector)?;
             if let Some(runtime) = runtime {
                 try_broker(connector, &mut report)?;
-                for (severity, text) in connector.probe(&plan.resources(runtime)) {
-                    let text = format_args!("{}: {text}", connector.origin);
-                    if severity == Severity::Error { report.error(text)? } else { report.warning(text)? }
-                }
+                report.add(&connector.origin, connector.probe(&plan.resources(runtime)))?;
             }
         }
     }
@@ -78,6 +79,13 @@ struct Report {
 }
 
 impl Report {
+    fn add(&mut self, origin: impl Display, findings: Vec<(Severity, String)>) -> io::Result<()> {
+        findings.into_iter().try_for_each(|(severity, text)| match severity {
+            Severity::Error => self.error(format_args!("{origin}: {text}")),
+            Severity::Warning => self.warning(format_args!("{origin}: {text}")),
+        })
+    }
+
     fn error(&mut self, text: impl Display) -> io::Result<()> {
         self.errors += 1;
         writeln!(io::stdout(), "error: {text}")

@@ -8,7 +8,7 @@ use culvert_jobs::cdap::{self, InputFormat, Supplies};
 use culvert_jobs::{Loaded, embulk};
 use tokio::runtime::Handle;
 
-use crate::{Status, log_findings};
+use crate::Status;
 
 #[derive(Subcommand)]
 pub enum Embulk {
@@ -98,7 +98,7 @@ fn run_loaded<Job>(
     (job, findings): Loaded<Job>,
     run: impl FnOnce(Job) -> anyhow::Result<()>,
 ) -> anyhow::Result<Status> {
-    log_findings(&findings);
+    findings.iter().for_each(culvert_config::Finding::log);
     job.map_or(Ok(Status::BadConfig), |job| run(job).map(|()| Status::Success))
 }
 

@@ -14,9 +14,9 @@ use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
 use culvert_config::Finding;
-use culvert_worker::Plan;
+use culvert_worker::{Plan, loggers};
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::prelude::*;
 
 /// It also serves librdkafka, which allocates each message on one thread and frees it on another.
@@ -39,7 +39,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run connectors, from the files that connect-standalone.sh takes
+    /// Run a worker, from the files that connect-standalone.sh or connect-distributed.sh takes
+    ///
+    /// A worker file with `config.storage.topic` joins a cluster. The REST API, /metrics and the
+    /// status page /ui are at `listeners`, or else at http://127.0.0.1:8083.
     ///
     /// SIGTERM or Ctrl-C stores and commits all that has been read, and then exits. A second one
     /// exits at once, which loses nothing either.
@@ -121,19 +124,12 @@ fn execute(command: Command) -> anyhow::Result<Status> {
     status
 }
 
-fn log_findings(findings: &[Finding]) {
-    for finding in findings {
-        if finding.is_error() { tracing::error!("{finding}") } else { tracing::warn!("{finding}") }
-    }
-}
-
-/// Libraries log their errors only: below that level, some repeat what they send.
 fn log_to_stderr(level: Level) {
     let lines = tracing_subscriber::fmt::layer()
         .with_writer(std::io::stderr)
         .with_ansi(std::io::stderr().is_terminal())
         .with_target(false)
         .log_internal_errors(false);
-    let targets = Targets::new().with_target("culvert", level).with_default(Level::ERROR);
-    tracing_subscriber::registry().with(lines).with(targets).init();
+    loggers::start_at(level);
+    tracing_subscriber::registry().with(lines).with(filter_fn(loggers::is_logged)).init();
 }

@@ -3,8 +3,13 @@
 use culvert_connector::Plugins;
 
 pub static ALL: Plugins = Plugins {
-    sinks: &[&culvert_objects::S3_SINK, &culvert_sql::CONFLUENT_SINK, &culvert_sql::AIVEN_SINK],
-    sources: &[&culvert_sql::CONFLUENT_SOURCE, &culvert_sql::AIVEN_SOURCE],
+    sinks: &[
+        &culvert_objects::S3_SINK,
+        &culvert_sql::CONFLUENT_SINK,
+        &culvert_sql::AIVEN_SINK,
+        &culvert_file_stream::SINK,
+    ],
+    sources: &[&culvert_sql::CONFLUENT_SOURCE, &culvert_sql::AIVEN_SOURCE, &culvert_file_stream::SOURCE],
     converters: &[
         &culvert_convert::bytes::PLUGIN,
         &culvert_convert::string::PLUGIN,

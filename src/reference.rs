@@ -25,6 +25,9 @@ fn page() -> Result<String, fmt::Error> {
     let mut page = INTRODUCTION.to_owned();
     let common = [
         ("Worker file", keys::WORKER),
+        ("Worker file: the REST API", keys::REST),
+        ("Worker file, under `listeners.https.` or `admin.listeners.https.`", keys::HTTPS),
+        ("Worker file of a cluster", keys::CLUSTER),
         ("Worker file, under `config.providers.<name>.`", PROVIDER_KEYS),
         ("Worker or connector file", keys::CONVERTERS),
         ("Connector file", keys::CONNECTOR),

@@ -1,23 +1,24 @@
 //! `culvert run`: the worker, until a signal stops it.
 
-use culvert_worker::{Ending, Standalone, Stopper};
+use culvert_config::Finding;
+use culvert_worker::{Ending, Plan, Stopper, Worker};
 use tokio::runtime::Handle;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::{Files, Status, log_findings};
+use crate::{Files, Status};
 
 /// A connector whose file has an error is left out, and the others run.
 pub fn run(files: &Files, runtime: &Handle) -> anyhow::Result<Status> {
     let (plan, findings) = files.load();
-    log_findings(&findings);
-    let Some(plan) = plan.filter(|plan| !plan.connectors.is_empty()) else {
-        if !findings.iter().any(|finding| finding.is_error()) {
-            tracing::error!("there is nothing to run; name a connector file after the worker file");
-        }
-        return Ok(Status::BadConfig);
+    findings.iter().for_each(Finding::log);
+    // With no connector files, it waits for the REST API to bring some.
+    let can_run = |plan: &Plan| {
+        files.connectors.is_empty()
+            || (plan.connectors().next().is_some() && plan.cluster_summary().is_none())
     };
+    let Some(plan) = plan.filter(can_run) else { return Ok(Status::BadConfig) };
     let signals = StopSignals::catch(runtime)?;
-    let worker = Standalone::start(&plan, runtime)?;
+    let worker = Worker::start(plan, runtime)?;
     runtime.spawn(signals.relay(worker.stopper()));
     Ok(worker.wait().into())
 }

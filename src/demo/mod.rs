@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, anyhow, bail};
 use culvert_config::Finding;
 use culvert_kafka::MockBroker;
-use culvert_worker::Standalone;
+use culvert_worker::Worker;
 use jiff::Timestamp;
 use tokio::runtime::Handle;
 use url::Url;
@@ -50,7 +50,7 @@ pub fn demo(folder: &Path, runtime: &Handle) -> anyhow::Result<Status> {
         orders::COUNT
     )?;
     orders::send(&address)?;
-    let worker = Standalone::start(&plan, runtime)?;
+    let worker = Worker::start(plan.without_rest_api(), runtime)?;
     let objects = await_objects(&bucket)?;
     worker.stopper().stop();
     let status = worker.wait().into();

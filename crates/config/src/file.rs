@@ -17,8 +17,20 @@ const MAX_FILE_BYTES: u64 = 16 << 20;
 pub struct ConnectorFile {
     /// Its keys, with `name` among them.
     pub settings: Settings,
-    /// False if `initial_state` asks for it to be paused or stopped.
-    pub starts: bool,
+    /// Its `initial_state`.
+    pub target: Target,
+}
+
+/// The state that a connector is meant to be in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Target {
+    /// Its tasks work.
+    #[default]
+    Running,
+    /// Its tasks wait.
+    Paused,
+    /// It has no tasks.
+    Stopped,
 }
 
 /// Reads a Java properties file.
@@ -32,7 +44,10 @@ pub fn load_connector(path: &Path) -> Result<ConnectorFile, Finding> {
         if origin.ends_with(".json") || text.trim_start().starts_with(['{', '[']) {
             parse_json(origin, text)
         } else {
-            Ok(ConnectorFile { settings: Settings::new(origin, parse_properties(text)?), starts: true })
+            Ok(ConnectorFile {
+                settings: Settings::new(origin, parse_properties(text)?),
+                target: Target::Running,
+            })
         }
     })
 }
@@ -90,27 +105,33 @@ fn join_surrogate_escapes(text: &str) -> String {
 }
 
 fn parse_json(origin: &str, text: &str) -> Result<ConnectorFile, String> {
-    let mut outer = match serde_json::from_str(text).map_err(|error| format!("invalid JSON: {error}"))? {
-        Value::Object(members) => members,
-        _ => return Err("the file holds no JSON object; give each connector a file with one".to_owned()),
-    };
+    match serde_json::from_str(text).map_err(|error| format!("invalid JSON: {error}"))? {
+        Value::Object(members) => connector_from_json(origin, members),
+        _ => Err("the file holds no JSON object; give each connector a file with one".to_owned()),
+    }
+}
+
+/// Reads a flat object, or one with `name`, `config` and `initial_state`.
+pub fn connector_from_json(origin: &str, mut outer: Map<String, Value>) -> Result<ConnectorFile, String> {
     let Some(Value::Object(mut config)) = outer.get_mut("config").map(Value::take) else {
-        return Ok(ConnectorFile { settings: flat_settings(origin, outer)?, starts: true });
+        return Ok(ConnectorFile { settings: flat_settings(origin, outer)?, target: Target::Running });
     };
     if let Some(name) = outer.remove("name")
         && *config.entry("name").or_insert_with(|| name.clone()) != name
     {
         return Err("`name` and `config.name` differ; keep one of them".to_owned());
     }
-    let starts = match outer.get("initial_state").and_then(Value::as_str).map(str::to_uppercase).as_deref() {
-        None | Some("RUNNING") => true,
-        Some("PAUSED" | "STOPPED") => false,
+    let target = match outer.get("initial_state").and_then(Value::as_str).map(str::to_uppercase).as_deref() {
+        None | Some("RUNNING") => Target::Running,
+        Some("PAUSED") => Target::Paused,
+        Some("STOPPED") => Target::Stopped,
         Some(other) => return Err(format!("`initial_state` is `{other}`; use RUNNING, PAUSED or STOPPED")),
     };
-    Ok(ConnectorFile { settings: flat_settings(origin, config)?, starts })
+    Ok(ConnectorFile { settings: flat_settings(origin, config)?, target })
 }
 
-fn flat_settings(origin: &str, members: Map<String, Value>) -> Result<Settings, String> {
+/// Numbers and booleans become text, and nulls are left out.
+pub fn flat_settings(origin: &str, members: Map<String, Value>) -> Result<Settings, String> {
     let entries = members.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| match value {
         Value::String(text) => Ok((key, text)),
         Value::Array(_) | Value::Object(_) => {

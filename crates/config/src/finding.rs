@@ -32,6 +32,16 @@ impl Finding {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+
+    /// Logs it, at the level of its severity.
+    pub fn log(&self) {
+        if self.is_error() { tracing::error!("{self}") } else { tracing::warn!("{self}") }
+    }
+
+    /// The errors among `findings`, a line each.
+    pub fn errors(findings: &[Self]) -> String {
+        findings.iter().filter(|it| it.is_error()).map(Self::to_string).collect::<Vec<_>>().join("\n")
+    }
 }
 
 impl fmt::Display for Finding {

@@ -1,6 +1,9 @@
-//! The value of `sasl.jaas.config`. It holds passwords, so no error repeats any of it.
+//! The value of `sasl.jaas.config`, or an entry of a JAAS file. It holds passwords, so no error repeats any of it.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 const FORM: &str = "write it as: some.LoginModule required name=\"value\" other=\"value\";";
 const FLAGS: [&str; 4] = ["required", "requisite", "sufficient", "optional"];
@@ -31,6 +34,17 @@ impl Jaas {
             options.insert(name, token(rest)?);
         }
         Ok(Self { module, options })
+    }
+
+    /// Reads the entry `name { … };` of a JAAS file, which must have one module.
+    pub fn from_file(text: &str, name: &str) -> Result<Self, String> {
+        static QUOTED_OR_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"("(?:\\.|[^"\\])*")|//.*|(?s:/\*.*?\*/)"#).expect("a valid pattern")
+        });
+        let text = QUOTED_OR_COMMENT.replace_all(text, "$1");
+        let entry = format!(r#"\b{}\s*\{{((?:"(?:\\.|[^"\\])*"|[^"}}])*)\}}"#, regex::escape(name));
+        let entry = Regex::new(&entry).expect("a valid pattern").captures(&text);
+        Self::parse(&entry.ok_or_else(|| format!("it has no entry `{name} {{ … }};`"))?[1])
     }
 
     /// An option that is not empty.
@@ -83,6 +97,14 @@ mod tests {
         assert_eq!(jaas.module, "a.B");
         let values = ["user", "password", "realm"].map(|name| jaas.option(name).unwrap());
         assert_eq!(values, ["me", "x\" y=;\\", "é"]);
+    }
+
+    #[test]
+    fn an_entry_is_found_among_others_and_comments() {
+        let text = "KafkaClient { a.B required p=\"}\"; };\n// Own { no.X required; };\nOwn {\r\n /* } */ c.D required\r\n file=\"//x/*y\";\n};";
+        let jaas = Jaas::from_file(text, "Own").unwrap();
+        assert_eq!((&*jaas.module, jaas.option("file")), ("c.D", Some("//x/*y")));
+        assert!(Jaas::from_file(text, "Client").err().unwrap().contains("no entry"));
     }
 
     #[test]

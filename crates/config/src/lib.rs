@@ -13,7 +13,9 @@ mod provider;
 mod section;
 mod settings;
 
-pub use file::{ConnectorFile, load_connector, load_properties, read_text};
+pub use file::{
+    ConnectorFile, Target, connector_from_json, flat_settings, load_connector, load_properties, read_text,
+};
 pub use finding::{Finding, Severity, nearest};
 pub use jaas::Jaas;
 pub use key::{Key, Kind};

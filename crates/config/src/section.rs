@@ -114,10 +114,15 @@ impl<'a> Section<'a> {
         entries.filter_map(|(key, value)| Some((key.strip_prefix(&self.prefix)?, value.trim()))).collect()
     }
 
+    /// Claims a key that has no table.
+    pub fn claim(&self, name: &str) {
+        self.config.known.borrow_mut().insert(self.full_name(name));
+    }
+
     /// Claims and returns [`Self::entries`].
     pub fn claim_all(&self) -> Vec<(&'a str, &'a str)> {
         let entries = self.entries();
-        self.config.known.borrow_mut().extend(entries.iter().map(|(name, _)| self.full_name(name)));
+        entries.iter().for_each(|(name, _)| self.claim(name));
         entries
     }
 

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 /// The keys and values of one file. It has no `Debug`, since any value may be a secret.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Settings {
     origin: String,
     entries: BTreeMap<String, String>,

@@ -9,8 +9,15 @@ const REMINDER: Duration = Duration::from_secs(30);
 #[derive(Clone, Default)]
 pub struct Outages(Arc<Mutex<BTreeMap<&'static str, Outage>>>);
 
-struct Outage {
-    since: Instant,
+/// A service that is away.
+#[derive(Clone)]
+pub struct Outage {
+    /// It completes "waiting for …".
+    pub service: &'static str,
+    /// Why the first attempt failed.
+    pub cause: String,
+    /// When that was.
+    pub since: Instant,
     logged: Instant,
 }
 
@@ -21,12 +28,13 @@ impl Outages {
         let mut outages = self.lock();
         match outages.get_mut(service) {
             Some(outage) if now < outage.logged + REMINDER => {}
-            Some(Outage { since, logged }) => {
+            Some(Outage { since, logged, .. }) => {
                 *logged = now;
                 tracing::warn!("still waiting for {service} after {} s: {cause}", since.elapsed().as_secs());
             }
             None => {
-                outages.insert(service, Outage { since: now, logged: now });
+                outages
+                    .insert(service, Outage { service, cause: cause.to_string(), since: now, logged: now });
                 tracing::warn!("waiting for {service}: {cause}");
             }
         }
@@ -44,9 +52,9 @@ impl Outages {
         self.lock().remove(service);
     }
 
-    /// One of the services that are down.
-    pub fn any(&self) -> Option<&'static str> {
-        self.lock().keys().next().copied()
+    /// Those in progress.
+    pub fn all(&self) -> Vec<Outage> {
+        self.lock().values().cloned().collect()
     }
 
     fn lock(&self) -> MutexGuard<'_, BTreeMap<&'static str, Outage>> {

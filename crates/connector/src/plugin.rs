@@ -27,6 +27,10 @@ impl<Configure> Plugin<Configure> {
         plugins.iter().copied().find(|plugin| class_matches(plugin.class, written))
     }
 
+    fn listing(&self, kind: &'static str) -> Listing {
+        Listing { kind, class: self.class, keys: self.keys }
+    }
+
     fn classes(plugins: &[&'static Self]) -> impl Iterator<Item = &'static str> + Clone {
         plugins.iter().map(|plugin| plugin.class)
     }
@@ -65,15 +69,55 @@ pub enum ConnectorPlugin {
     Source(&'static SourcePlugin),
 }
 
+impl ConnectorPlugin {
+    /// Its line in a list of plug-ins.
+    pub fn listing(self) -> Listing {
+        match self {
+            Self::Sink(plugin) => plugin.listing("sink"),
+            Self::Source(plugin) => plugin.listing("source"),
+        }
+    }
+}
+
+/// What all kinds of plug-in have in common.
+#[derive(Clone, Copy)]
+pub struct Listing {
+    /// Connect's word for the kind.
+    pub kind: &'static str,
+    /// The class's full name.
+    pub class: &'static str,
+    /// Its key table.
+    pub keys: &'static [Key],
+}
+
 impl Plugins {
     /// [`Plugin::select`], among the sinks and the sources.
     pub fn connector(&self, section: &Section<'_>, key: &Key) -> Option<ConnectorPlugin> {
-        section.parse(key, |written| {
-            let sink = Plugin::find(self.sinks, written).map(ConnectorPlugin::Sink);
-            let found = sink.or_else(|| Plugin::find(self.sources, written).map(ConnectorPlugin::Source));
-            let classes = Plugin::classes(self.sinks).chain(Plugin::classes(self.sources));
-            found.ok_or_else(|| unsupported(written, classes))
-        })
+        section.parse(key, |written| self.find_connector(written))
+    }
+
+    /// The sink or source that `written` names.
+    pub fn find_connector(&self, written: &str) -> Result<ConnectorPlugin, String> {
+        let sink = Plugin::find(self.sinks, written).map(ConnectorPlugin::Sink);
+        let found = sink.or_else(|| Plugin::find(self.sources, written).map(ConnectorPlugin::Source));
+        let classes = Plugin::classes(self.sinks).chain(Plugin::classes(self.sources));
+        found.ok_or_else(|| unsupported(written, classes))
+    }
+
+    /// Every plug-in, connectors first.
+    pub fn listings(&self) -> impl Iterator<Item = Listing> {
+        fn of<C>(kind: &'static str, plugins: &[&'static Plugin<C>]) -> Vec<Listing> {
+            plugins.iter().map(|plugin| plugin.listing(kind)).collect()
+        }
+        let kinds = [
+            of("sink", self.sinks),
+            of("source", self.sources),
+            of("transformation", self.transforms),
+            of("predicate", self.predicates),
+            of("converter", self.converters),
+            of("header_converter", self.converters),
+        ];
+        kinds.into_iter().flatten()
     }
 }
 

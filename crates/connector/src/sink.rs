@@ -7,7 +7,7 @@ use culvert_config::Section;
 use culvert_record::Record;
 use jiff::Timestamp;
 
-use crate::{Failure, Outages, Plugin};
+use crate::{Failure, Outages, Plugin, Share};
 
 /// A sink connector class. Its section is the whole connector file.
 pub type SinkPlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SinkConnector>>>;
@@ -17,12 +17,10 @@ pub type SinkPlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SinkConnector>>>
 pub struct Resources {
     /// Where requests run while the task's own thread encodes.
     pub runtime: tokio::runtime::Handle,
-    /// For all of the sink's buffers and encoders.
-    pub memory_bytes: usize,
+    /// How much memory and spill space it may take. A cut keeps the memory that it began with.
+    pub share: Share,
     /// The folder for what does not fit in memory.
     pub spill_dir: PathBuf,
-    /// How much may go there.
-    pub spill_bytes: u64,
     /// Where to say what the task is waiting for.
     pub outages: Outages,
 }
@@ -31,6 +29,14 @@ pub struct Resources {
 pub trait SinkConnector: Send + Sync {
     /// What becomes of `topic`, for `check` to show. It completes "the connector writes …".
     fn sample(&self, topic: &str) -> String;
+
+    /// The Java class of its tasks, which the REST API names.
+    fn task_class(&self) -> &'static str;
+
+    /// Where it keeps offsets of its own, if it does. They count for more than the group's.
+    fn own_offsets(&self) -> Option<String> {
+        None
+    }
 
     /// The memory that a task needs, whatever its share is.
     fn least_memory_bytes(&self) -> usize;
@@ -60,6 +66,15 @@ pub enum Room {
     Busy,
     /// It should be published now.
     Full,
+}
+
+/// What the open cut holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Footprint {
+    /// In memory.
+    pub buffered_bytes: usize,
+    /// On the disk.
+    pub spilled_bytes: u64,
 }
 
 /// Gathers records into a *cut*, and makes the cut visible only when told to.
@@ -97,6 +112,9 @@ pub trait SinkTask {
 
     /// Works on making the cut visible, which may hold no record. Once that is done and durable, the cut is closed.
     fn publish(&mut self, patience: Duration) -> Poll<Result<(), Failure>>;
+
+    /// For the metrics.
+    fn footprint(&self) -> Footprint;
 
     /// Drops the open cut, however far it has come.
     fn discard(&mut self);

@@ -19,6 +19,15 @@ pub trait SourceConnector: Send + Sync {
     /// The most tasks that it has work for.
     fn most_tasks(&self) -> usize;
 
+    /// The Java class of its tasks, which the REST API names.
+    fn task_class(&self) -> &'static str;
+
+    /// Whether its offsets say exactly where its records end, which exactly once rests on.
+    fn has_offsets(&self) -> bool;
+
+    /// Says what is wrong with an offset that a person wants to store.
+    fn check_offset(&self, partition: &Json, offset: &Json) -> Result<(), String>;
+
     /// Tries what it would read, and returns what a task would warn of.
     fn probe(&self) -> Result<Vec<String>, Failure>;
 
@@ -43,7 +52,7 @@ pub struct TaskShare {
 
 /// A connector's stored offsets.
 pub trait SourceOffsets: Send + Sync {
-    /// Partitions are compared as text, so their members must be in the Java connector's order.
+    /// Java compares partitions as text, so their members must be in the Java connector's order.
     fn get(&self, partition: &Json) -> Option<Json>;
 }
 
@@ -82,6 +91,11 @@ pub trait Outlet {
     /// Leaves it to `errors.tolerance` whether the task goes on without a record that it cannot read.
     fn skip(&mut self, cause: String, place: &str) -> Result<(), Halt>;
 
-    /// Has an offset stored, once the broker has acknowledged every record that was sent before.
+    /// Has an offset stored, once the broker has acknowledged every record that was sent before. The offsets must
+    /// then cover just those records, also when a poll ends or halts, unless [`Self::retract`] follows.
     fn advance(&mut self, partition: &Json, offset: Json);
+
+    /// Says that some of the records that were sent lie beyond the offsets, and will be read again. The poll must
+    /// send nothing more.
+    fn retract(&mut self);
 }

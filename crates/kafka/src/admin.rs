@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
+use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, TopicReplication};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::producer::BaseProducer;
 
@@ -22,6 +22,20 @@ pub fn is_topic_name(name: &str) -> bool {
 /// Connects, and lists the cluster's topics. It joins no group and creates nothing.
 pub fn list_topics(properties: &Properties) -> Result<Vec<String>, Error> {
     topic_names(&*BaseProducer::start(properties)?, METADATA_PATIENCE)
+}
+
+/// Connects, and asks for the cluster's id.
+pub fn cluster_id(properties: &Properties) -> Option<String> {
+    BaseProducer::start(properties).ok()?.client().fetch_cluster_id(METADATA_PATIENCE)
+}
+
+/// One of a topic's settings. `None` if the broker does not tell, as it may not without the permission.
+pub fn topic_setting(properties: &Properties, topic: &str, key: &str) -> Option<String> {
+    let admin = AdminClient::<Context>::start(properties).ok()?;
+    let options = AdminOptions::new().request_timeout(Some(METADATA_PATIENCE));
+    let mut answers =
+        pollster::block_on(admin.describe_configs([&ResourceSpecifier::Topic(topic)], &options)).ok()?;
+    answers.pop()?.ok()?.get(key)?.value.clone()
 }
 
 /// What a topic is created with. A count of -1 stands for the broker's default.

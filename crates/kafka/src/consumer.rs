@@ -12,6 +12,7 @@ use crate::batch::{Batch, Delivery};
 use crate::client::Handle;
 use crate::context::{Notes, Rebalance};
 use crate::native::{Client, Queue};
+use crate::scan::{Mark, offsets_at};
 use crate::subscription::Subscription;
 use crate::{Error, Properties, Topics};
 
@@ -216,6 +217,11 @@ impl Consumer {
         outcome.map_or(Poll::Pending, |outcome| Poll::Ready(outcome.map_err(failed)))
     }
 
+    /// Each slot's offset at `mark`, if it has one. It waits only briefly for the answer.
+    pub fn offsets(&self, mark: Mark) -> Result<Vec<Option<i64>>, Error> {
+        Ok(offsets_at(&self.client, &self.partitions, mark, PROBE_PATIENCE)?)
+    }
+
     fn notes(&self) -> MutexGuard<'_, Notes> {
         Handle::context(&*self.client).notes()
     }
@@ -248,13 +254,8 @@ impl Consumer {
 }
 
 impl Drop for Consumer {
-    /// The client then leaves the group, which takes until its session ends if no broker answers.
     fn drop(&mut self) {
-        let mut notes = self.notes();
-        notes.closing = true;
-        for rebalance in notes.rebalances.drain(..) {
-            _ = rebalance.carry_out(&self.client);
-        }
+        Handle::context(&*self.client).prepare_to_leave(&self.client);
     }
 }
 

@@ -30,6 +30,8 @@ pub(crate) struct Notes {
     pub called: bool,
     /// Nobody is left to act on notes, so rebalances are carried out at once.
     pub closing: bool,
+    /// The group has refused this member for its protocol.
+    pub is_among_strangers: bool,
     pub undelivered: Option<Undelivered>,
     /// The thread that renews the login ends when this is dropped.
     pub keeper: Option<Sender<()>>,
@@ -54,6 +56,15 @@ impl Context {
 
     pub fn notes(&self) -> MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A consumer leaves its group as it is dropped, which takes until its session ends if no broker answers.
+    pub fn prepare_to_leave(&self, client: &BaseConsumer<Self>) {
+        let mut notes = self.notes();
+        notes.closing = true;
+        for rebalance in notes.rebalances.drain(..) {
+            _ = rebalance.carry_out(client);
+        }
     }
 
     /// What a failed handshake means, if trying again will not help. `reason` starts as `ssl://host:port/id: `.
@@ -140,13 +151,15 @@ impl ClientContext for Context {
 
     fn error(&self, error: KafkaError, reason: &str) {
         let mut notes = self.notes();
+        let code = error.rdkafka_error_code().unwrap_or(Code::Unknown);
         notes.called = true;
-        match error.rdkafka_error_code().unwrap_or(Code::Unknown) {
-            code @ (Code::BrokerTransportFailure
+        notes.is_among_strangers |= code == Code::InconsistentGroupProtocol;
+        match code {
+            Code::BrokerTransportFailure
             | Code::Resolve
             | Code::OperationTimedOut
             | Code::SSL
-            | Code::Authentication) => {
+            | Code::Authentication => {
                 reason.clone_into(&mut notes.last_broker_error);
                 if notes.fatal.is_none() && notes.login_outage.is_none() {
                     notes.fatal = self.refusal(code, reason);
@@ -156,7 +169,8 @@ impl ClientContext for Context {
                 notes.unreachable = Some(reason.to_owned())
             }
             Code::AllBrokersDown => notes.unreachable = Some(notes.last_broker_error.clone()),
-            code => match Error::new(code, reason) {
+            Code::Fenced | Code::ProducerFenced => tracing::debug!("{reason}"),
+            _ => match Error::new(code, reason) {
                 Error::Transient(text) => tracing::warn!("{text}"),
                 fatal => notes.fatal = Some(fatal),
             },

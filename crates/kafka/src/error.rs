@@ -16,6 +16,7 @@ impl Error {
         let fix = match code {
             Code::TopicAuthorizationFailed
             | Code::GroupAuthorizationFailed
+            | Code::TransactionalIdAuthorizationFailed
             | Code::ClusterAuthorizationFailed => "grant this client the permission",
             Code::SaslAuthenticationFailed => "check the client's credentials",
             // librdkafka skips what it cannot decode, so going on would lose records.
@@ -36,7 +37,7 @@ impl Error {
             Code::PolicyViolation => "create the topic as the cluster's policy asks",
             Code::InvalidTimestamp => "widen the topic's `message.timestamp.before.max.ms`",
             Code::InvalidRecord => "a compacted topic takes no record without a key",
-            Code::Fatal => "restart the connector",
+            Code::InvalidTransactionTimeout => "raise the broker's `transaction.max.timeout.ms`",
             _ => return Self::Transient(detail.to_string()),
         };
         Self::Fatal(format!("{detail}; {fix}"))

@@ -6,10 +6,12 @@ mod client;
 mod consumer;
 mod context;
 mod error;
+mod group;
+mod membership;
 mod mock;
 #[expect(
     unsafe_code,
-    reason = "the `rdkafka` crate lacks batches, commits that can be awaited, and SASL extensions"
+    reason = "the `rdkafka` crate lacks batches, commits that can be awaited, requests about groups, and SASL extensions"
 )]
 mod native;
 mod parcel;
@@ -18,16 +20,19 @@ mod properties;
 mod scan;
 mod security;
 mod subscription;
+mod transaction;
 
-pub use admin::{TopicLayout, ensure_topic, is_topic_name, list_topics};
+pub use admin::{TopicLayout, cluster_id, ensure_topic, is_topic_name, list_topics, topic_setting};
 pub use batch::Delivery;
 pub use consumer::{Checkpoint, Consumer, Partition};
 pub use error::Error;
+pub use group::Group;
+pub use membership::Membership;
 pub use mock::MockBroker;
 pub use native::Message;
 pub use parcel::{Packed, Parcel};
 pub use producer::{Outgoing, Producer, Undelivered};
 pub use properties::{Properties, Role, bootstrap_servers};
 pub use scan::{Mark, Scan, Span, Survey};
-pub use security::{SECURITY_KEYS, discard_tickets, is_security_key, keytab_login};
+pub use security::{SECURITY_KEYS, discard_tickets, is_security_key, keytab_login, settle_ticket_cache};
 pub use subscription::Topics;

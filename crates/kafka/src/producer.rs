@@ -56,7 +56,7 @@ pub struct Undelivered {
 
 /// Sends records, and tells when the broker has them all.
 pub struct Producer {
-    client: Arc<BaseProducer<Context>>,
+    pub(crate) client: Arc<BaseProducer<Context>>,
     largest_bytes: usize,
 }
 

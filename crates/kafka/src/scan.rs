@@ -69,25 +69,8 @@ impl Survey {
 
     /// Each partition's offset at `mark`, if it has one.
     pub fn offsets(&self, partitions: &[Partition], mark: Mark) -> Result<Vec<Option<i64>>, Error> {
-        let (wanted, patience) = match mark {
-            Mark::First => (Offset::Beginning, METADATA_PATIENCE),
-            Mark::End => (Offset::End, METADATA_PATIENCE),
-            Mark::Time(millis) => (Offset::Offset(millis), METADATA_PATIENCE),
-            Mark::Committed => (Offset::Invalid, GROUP_PATIENCE),
-        };
-        self.0.ask(patience, |patience| {
-            let asked = list(partitions.iter().map(|partition| (partition, wanted)))?;
-            let answer = match mark {
-                Mark::Committed => self.0.committed_offsets(asked, patience)?,
-                _ => self.0.offsets_for_times(asked, patience)?,
-            };
-            answer.elements().iter().try_for_each(|entry| entry.error())?;
-            let offsets = answer.to_topic_map();
-            let of = |it: &Partition| {
-                offsets.get(&(it.topic.clone(), it.number))?.to_raw().filter(|&raw| raw >= 0)
-            };
-            Ok(partitions.iter().map(of).collect())
-        })
+        let patience = if matches!(mark, Mark::Committed) { GROUP_PATIENCE } else { METADATA_PATIENCE };
+        self.0.ask(patience, |patience| offsets_at(&self.0, partitions, mark, patience))
     }
 
     /// Commits the `next` of each span.
@@ -177,6 +160,25 @@ impl Scan {
         }
         Ok(moved.cast_unsigned())
     }
+}
+
+pub(crate) fn offsets_at(
+    client: &Client,
+    partitions: &[Partition],
+    mark: Mark,
+    patience: Duration,
+) -> KafkaResult<Vec<Option<i64>>> {
+    let asked = |wanted| list(partitions.iter().map(|partition| (partition, wanted)));
+    let answer = match mark {
+        Mark::First => client.offsets_for_times(asked(Offset::Beginning)?, patience)?,
+        Mark::End => client.offsets_for_times(asked(Offset::End)?, patience)?,
+        Mark::Time(millis) => client.offsets_for_times(asked(Offset::Offset(millis))?, patience)?,
+        Mark::Committed => client.committed_offsets(asked(Offset::Invalid)?, patience)?,
+    };
+    answer.elements().iter().try_for_each(|entry| entry.error())?;
+    let offsets = answer.to_topic_map();
+    let of = |it: &Partition| offsets.get(&(it.topic.clone(), it.number))?.to_raw().filter(|&raw| raw >= 0);
+    Ok(partitions.iter().map(of).collect())
 }
 
 fn positions<'a>(spans: impl Iterator<Item = &'a Span>) -> KafkaResult<TopicPartitionList> {

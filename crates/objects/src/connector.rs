@@ -66,6 +66,10 @@ impl SinkConnector for ObjectSink {
         format!("objects such as {}/{}", self.destination, self.naming.sample(topic))
     }
 
+    fn task_class(&self) -> &'static str {
+        "io.aiven.kafka.connect.s3.S3SinkTask"
+    }
+
     fn least_memory_bytes(&self) -> usize {
         let writer_bytes = self.format.encoder_bytes() + self.compression.memory_bytes();
         Budget::least_bytes(self.destination.part_bytes, writer_bytes)

@@ -4,6 +4,7 @@ use culvert_config::{Section, Severity};
 use culvert_kafka::{Properties, Role, is_security_key};
 
 use crate::keys;
+use crate::rest::keys::CLIENT_AUTH;
 
 const PRINCIPAL_KEYS: [&str; 3] = ["security.protocol", "sasl.mechanism", "sasl.jaas.config"];
 
@@ -13,6 +14,8 @@ pub(crate) struct Clients {
     pub consumer: Properties,
     pub producer: Properties,
     pub admin: Properties,
+    /// For the worker's own clients, from the keys without a prefix.
+    pub own: Properties,
     override_policy: &'static str,
 }
 
@@ -23,19 +26,24 @@ impl Clients {
         for prefix in ["security", "ssl", "sasl"] {
             worker.within(prefix).claim_all();
         }
+        let is_shared = |(name, _): &(&str, &str)| is_security_key(name) && *name != CLIENT_AUTH.name;
+        let security = worker.entries().into_iter().filter(is_shared);
+        let secured = security.fold(cluster.clone(), |all, (name, value)| all.with_security(name, value));
         let client = |role, prefix| {
             let own = worker.within(prefix);
             // Java's clients inherit no security, which is of no use unless they are sent another way.
             let inherits =
                 ["security.protocol", "bootstrap.servers"].iter().all(|key| own.raw(key).is_none());
-            let shared = worker.entries().into_iter().filter(|(name, _)| inherits && is_security_key(name));
-            let shared = shared.fold(cluster.clone(), |all, (name, value)| all.with_security(name, value));
-            shared.merged(&Properties::translate(role, &own))
+            // `admin.listeners` belongs to the REST API.
+            let entries = own.claim_all().into_iter().filter(|(name, _)| !name.starts_with("listeners"));
+            let shared = if inherits { &secured } else { &cluster };
+            shared.clone().merged(&Properties::translate_entries(role, &own, entries))
         };
         Self {
             consumer: client(Role::Consumer, "consumer"),
             producer: client(Role::Producer, "producer"),
             admin: client(Role::Admin, "admin"),
+            own: secured.clone(),
             override_policy: worker.choice(&keys::OVERRIDE_POLICY),
         }
     }
@@ -48,6 +56,7 @@ impl Clients {
             consumer: client(&self.consumer, Role::Consumer, "consumer.override"),
             producer: client(&self.producer, Role::Producer, "producer.override"),
             admin: client(&self.admin, Role::Admin, "admin.override"),
+            own: self.own.clone(),
             override_policy: self.override_policy,
         }
     }

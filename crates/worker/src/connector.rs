@@ -9,11 +9,12 @@ use culvert_connector::{
 use culvert_kafka::{Properties, Role, Topics, is_topic_name};
 
 use crate::clients::Clients;
+use crate::cluster::ClusterSettings;
 use crate::errors::ErrorPolicy;
 use crate::keys;
 use crate::pipeline::PipelinePlan;
 use crate::settings::WorkerSettings;
-use crate::source::TopicCreation;
+use crate::source::{TopicCreation, Transactions};
 
 /// A connector that is ready to run.
 #[derive(Clone)]
@@ -24,11 +25,13 @@ pub struct Connector {
     pub origin: String,
     /// Which way its records go.
     pub work: Work,
-    /// How many tasks it runs; none if its file asks for it to be paused or stopped.
+    /// How many tasks it runs.
     pub tasks: usize,
     pub(crate) pipeline: PipelinePlan,
     pub(crate) errors: ErrorPolicy,
     pub(crate) clients: Clients,
+    /// The timing of a cluster's own group, so that a dead worker's partitions move when its tasks do.
+    session: Option<Properties>,
 }
 
 /// What a connector's tasks do.
@@ -55,6 +58,8 @@ pub struct Source {
     /// What it reads.
     pub connector: Arc<dyn SourceConnector>,
     pub(crate) topics: TopicCreation,
+    /// `None` without exactly once.
+    pub(crate) transactions: Option<Transactions>,
 }
 
 impl Connector {
@@ -87,7 +92,11 @@ impl Connector {
             pipeline: pipeline?,
             errors,
             clients,
+            session: worker.cluster.as_deref().map(ClusterSettings::session),
         };
+        if connector.name.contains(char::is_control) {
+            file.error(&keys::NAME, "a name cannot hold control characters");
+        }
         match connector.work {
             Work::Sink(_) => connector.consumer(0, 0).check(Role::Consumer, &file.within("consumer")),
             Work::Source(_) => connector.producer(0).check(Role::Producer, &file.within("producer")),
@@ -110,6 +119,13 @@ impl Connector {
         findings
     }
 
+    pub(crate) fn task_class(&self) -> &'static str {
+        match &self.work {
+            Work::Sink(sink) => sink.connector.task_class(),
+            Work::Source(source) => source.connector.task_class(),
+        }
+    }
+
     /// The properties of the client that carries its records.
     pub fn client(&self) -> Properties {
         match self.work {
@@ -123,6 +139,13 @@ impl Connector {
             .with("group.id", format!("connect-{}", self.name))
             .with("client.id", format!("connector-consumer-{}-{task}", self.name))
             .merged(&self.clients.consumer);
+        let is_open = ["session.timeout.ms", "heartbeat.interval.ms"].map(|key| properties.get(key))
+            == [None; 2]
+            && properties.get("group.protocol") == Some("classic");
+        let properties = match &self.session {
+            Some(session) if is_open => properties.merged(session),
+            _ => properties,
+        };
         // Java gives every task the same id, so that they fence each other.
         match self.clients.consumer.get("group.instance.id") {
             Some(id) if task > 0 => properties.with("group.instance.id", format!("{id}-{task}")),
@@ -162,15 +185,24 @@ impl Source {
     fn read(file: &Section<'_>, plugin: &SourcePlugin, worker: &WorkerSettings) -> Option<Self> {
         file.declare(keys::SOURCE);
         file.declare(plugin.keys);
-        if worker.offset_file.is_none() {
-            let fix = format_args!("a source needs `{}` in the worker file", keys::OFFSET_FILE.name);
-            file.error(&keys::CLASS, fix);
-        }
-        if file.choice(&keys::EXACTLY_ONCE) == "required" {
-            file.error(&keys::EXACTLY_ONCE, "a standalone worker's sources deliver at least once");
+        match &worker.cluster {
+            None if worker.offset_file.is_none() => {
+                let fix = format_args!("a source needs `{}` in the worker file", keys::OFFSET_FILE.name);
+                file.error(&keys::CLASS, fix);
+            }
+            Some(cluster)
+                if file.given(&keys::OWN_OFFSETS_TOPIC).is_some_and(|it| it != cluster.offsets.name) =>
+            {
+                let fix =
+                    "not supported; Java copies these offsets to the worker's topic, so remove this key";
+                file.error(&keys::OWN_OFFSETS_TOPIC, fix);
+            }
+            _ => {}
         }
         let topics = TopicCreation::read(file, worker.creates_topics);
-        Some(Self { connector: (plugin.configure)(file)?, topics })
+        let connector = (plugin.configure)(file);
+        let transactions = Transactions::read(file, worker, connector.as_deref());
+        Some(Self { connector: connector?, topics, transactions })
     }
 }
 

@@ -3,6 +3,9 @@
 use culvert_config::Kind::{Boolean, Choice, Ignored, Integer, List, Text};
 use culvert_config::{Key, keys};
 
+pub use crate::cluster::keys::CLUSTER;
+pub use crate::rest::keys::{HTTPS, REST};
+
 keys! {
     /// The keys of a worker file.
     pub WORKER;
@@ -18,14 +21,14 @@ keys! {
     /// Which client properties a connector may override. `Principal` allows those for signing in.
     OVERRIDE_POLICY =
         Key::new("connector.client.config.override.policy", Choice(&["All", "None", "Principal"])).default("All");
-    /// If it is set, the worker stays up after all its connectors have failed. No REST API is served.
-    LISTENERS = Key::new("listeners", List);
-    /// The file for the offsets of sources, in Java's format. Sinks keep theirs in Kafka.
+    /// The file for the offsets of a standalone worker's sources, in Java's format. Sinks keep theirs in Kafka.
     OFFSET_FILE = Key::new("offset.storage.file.filename", Text);
     /// Whether the `topic.creation.` keys of sources count.
     CREATES_TOPICS = Key::new("topic.creation.enable", Boolean).default("true");
-    /// Refused, since it asks for distributed mode.
-    CONFIG_TOPIC = Key::new("config.storage.topic", Text);
+    /// Whether the topics that each connector uses are recorded, for the REST API.
+    TRACKS_TOPICS = Key::new("topic.tracking.enable", Boolean).default("true");
+    /// Whether that record may be reset.
+    RESETS_TOPICS = Key::new("topic.tracking.allow.reset", Boolean).default("true");
     /// The memory for buffers, encoders and fetched records, shared equally by all tasks.
     MEMORY_BYTES = Key::new("culvert.memory.bytes", Integer(16 << 20, i64::MAX)).default("67108864");
     /// The folder for records that wait and do not fit in memory. Unset, it is the system's temporary folder.
@@ -78,7 +81,7 @@ keys! {
     RETRY_DELAY = Key::new("errors.retry.delay.max.ms", Integer(0, i64::MAX)).default("60000");
     /// A connector never has more tasks than `tasks.max`.
     TASKS_ENFORCE = Key::new("tasks.max.enforce", Ignored);
-    /// Providers are read once, at the start.
+    /// Providers are read when a connector is created, changed or restarted.
     RELOAD = Key::new("config.action.reload", Ignored);
 }
 
@@ -106,8 +109,15 @@ keys! {
     /// the first group that takes it says, or else as the group `default` does. Without these keys, it is left to the
     /// broker.
     CREATION_GROUPS = Key::new("topic.creation.groups", List);
-    /// `required` is refused, since a source can repeat records after a kill.
+    /// `required` makes it an error if the worker or the source cannot deliver exactly once.
     EXACTLY_ONCE = Key::new("exactly.once.support", Choice(&["requested", "required"])).default("requested");
+    /// Under exactly once, `poll` commits a transaction about every second, and `interval` as the next key says.
+    /// Either commits when the source has no more to read.
+    BOUNDARY = Key::new("transaction.boundary", Choice(&["poll", "interval"])).default("poll");
+    /// The length of such a transaction. Unset, it is the worker's `offset.flush.interval.ms`.
+    BOUNDARY_INTERVAL = Key::new("transaction.boundary.interval.ms", Integer(0, 600_000));
+    /// In a cluster, only the worker's `offset.storage.topic` is accepted.
+    OWN_OFFSETS_TOPIC = Key::new("offsets.storage.topic", Text);
 }
 
 keys! {

@@ -40,7 +40,7 @@ pub(crate) fn set_token(
 
 /// The environment is the only way to tell librdkafka's Kerberos library of a cache.
 pub(crate) fn set_ticket_cache(file: &Path) {
-    // SAFETY: Rust's own readers take a lock. This runs while a config is checked, which is before any client
-    // has started the threads in which C code reads the environment.
+    // SAFETY: Rust's own readers take a lock. This runs at the latest when the cache is settled, which is before
+    // any client has started the threads in which C code reads the environment.
     unsafe { std::env::set_var("KRB5CCNAME", file) }
 }

@@ -8,7 +8,7 @@ use rdkafka::bindings as rd;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::RDKafkaErrorCode as Code;
 
-use super::{Message, check};
+use super::{Event, Message, check, items};
 use crate::context::Context;
 
 pub(crate) type Client = Arc<BaseConsumer<Context>>;
@@ -20,6 +20,9 @@ pub(crate) struct Queue {
     /// Outlives the queue and its messages.
     client: Client,
 }
+
+// SAFETY: librdkafka locks its queues, and ties neither them nor their messages to a thread.
+unsafe impl Send for Queue {}
 
 impl Queue {
     pub fn new(client: &Client) -> Self {
@@ -86,21 +89,25 @@ impl Queue {
 
     /// The outcome of a commit. librdkafka calls it a success if any partition worked; this does not.
     pub fn await_commit(&self, patience: Duration) -> Option<Result<(), Code>> {
-        // SAFETY: the event owns its list, which holds `cnt` elements, and is destroyed after both are read.
-        unsafe {
-            let event = NonNull::new(rd::rd_kafka_queue_poll(self.raw.as_ptr(), millis(patience)))?.as_ptr();
-            let list = rd::rd_kafka_event_topic_partition_list(event).as_ref();
-            let partitions = list
-                .filter(|list| list.cnt > 0)
-                .map_or(&[][..], |list| std::slice::from_raw_parts(list.elems, list.cnt as usize));
-            let outcome = check(rd::rd_kafka_event_error(event))
-                .and_then(|()| partitions.iter().try_for_each(|partition| check(partition.err)));
-            rd::rd_kafka_event_destroy(event);
-            Some(outcome)
-        }
+        let event = self.next_event(patience)?;
+        // SAFETY: the event owns its list, which holds `cnt` elements.
+        let partitions = unsafe {
+            let list = rd::rd_kafka_event_topic_partition_list(event.as_ptr()).as_ref();
+            list.map_or(&[][..], |list| items(list.elems, list.cnt as usize))
+        };
+        Some(event.status().and_then(|()| partitions.iter().try_for_each(|partition| check(partition.err))))
     }
 
-    fn client_ptr(&self) -> *mut rd::rd_kafka_t {
+    pub(super) fn next_event(&self, patience: Duration) -> Option<Event> {
+        // SAFETY: the queue is alive, and the event becomes ours.
+        NonNull::new(unsafe { rd::rd_kafka_queue_poll(self.raw.as_ptr(), millis(patience)) }).map(Event)
+    }
+
+    pub(super) fn as_ptr(&self) -> *mut rd::rd_kafka_queue_t {
+        self.raw.as_ptr()
+    }
+
+    pub(super) fn client_ptr(&self) -> *mut rd::rd_kafka_t {
         self.client.client().native_ptr()
     }
 }

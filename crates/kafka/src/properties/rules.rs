@@ -18,6 +18,11 @@ pub enum Role {
 }
 
 impl Role {
+    /// Whether Java's client of this kind has such a property, security apart.
+    pub fn knows(self, name: &str) -> bool {
+        self.rules().any(|(java, _)| *java == name)
+    }
+
     /// Each key that Java's client of this kind knows, with its rule.
     pub(super) fn rules(self) -> impl Iterator<Item = &'static (&'static str, Rule)> {
         COMMON.iter().chain(match self {

@@ -10,8 +10,6 @@ use crate::security::{PROTOCOL, is_security_key};
 impl Properties {
     /// Translates every key in a section such as `consumer.`, and reports what cannot be honoured.
     pub fn translate(role: Role, section: &Section<'_>) -> Self {
-        // The other security keys wait for every override, but this one is wrong by itself.
-        section.choice(&PROTOCOL);
         Self::translate_entries(role, section, section.claim_all())
     }
 
@@ -21,6 +19,8 @@ impl Properties {
         section: &Section<'_>,
         entries: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Self {
+        // The other security keys wait for every override, but this one is wrong by itself.
+        section.choice(&PROTOCOL);
         let mut properties = Self::default();
         for (name, value) in entries {
             let warn = |reason: &str| section.report(Severity::Warning, name, reason);

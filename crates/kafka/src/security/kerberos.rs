@@ -1,33 +1,20 @@
 //! Tickets from a keytab. They go to a cache of this process's own, so the user's stays as it is.
 
-use std::fs::{File, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
 use culvert_config::Section;
-use tempfile::TempDir;
 
+use super::tickets::{Holder, TICKETS, hold_private_cache};
 use super::{Credential, Login, keys};
 use crate::Error;
-use crate::native::set_ticket_cache;
-
-const TICKETS: &str = "tickets";
-
-/// The Kerberos library has one cache for the whole process, and so one principal.
-static CACHE: Mutex<Option<Cache>> = Mutex::new(None);
-
-struct Cache {
-    principal: String,
-    renewed: Option<Instant>,
-    folder: TempDir,
-}
 
 pub(super) struct Keytab {
     program: String,
-    principal: String,
+    holder: Arc<Holder>,
     path: String,
     interval: Duration,
 }
@@ -38,39 +25,13 @@ pub fn keytab_login(principal: &str, path: &str) -> String {
     format!("Krb5LoginModule required useKeyTab=true principal=\"{principal}\" keyTab=\"{path}\";")
 }
 
-/// Removes the tickets that this process has got. Call it last.
-pub fn discard_tickets() {
-    cache().take();
-}
-
-fn cache() -> MutexGuard<'static, Option<Cache>> {
-    CACHE.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Keytab {
     pub fn new(file: &Section<'_>, principal: &str, path: &str) -> Result<Self, String> {
         let path = path.strip_prefix("file://").unwrap_or(path);
         File::open(path).map_err(|error| format!("cannot read the keytab `{path}`: {error}"))?;
-        match &mut *cache() {
-            Some(cache) if cache.principal == principal => {}
-            Some(Cache { principal: other, .. }) => {
-                return Err(format!(
-                    "another client is `{other}`, and a process has only one Kerberos principal"
-                ));
-            }
-            unset => {
-                let folder = tempfile::Builder::new()
-                    .prefix("culvert-krb5-")
-                    .permissions(Permissions::from_mode(0o700))
-                    .tempdir();
-                let folder = folder.map_err(|error| format!("cannot create a ticket cache: {error}"))?;
-                set_ticket_cache(&folder.path().join(TICKETS));
-                *unset = Some(Cache { principal: principal.to_owned(), renewed: None, folder });
-            }
-        }
         Ok(Self {
             program: file.text(&keys::KINIT).unwrap_or_default().to_owned(),
-            principal: principal.to_owned(),
+            holder: hold_private_cache(principal)?,
             path: path.to_owned(),
             interval: Duration::from_millis(file.integer(&keys::RELOGIN)),
         })
@@ -78,7 +39,7 @@ impl Keytab {
 
     /// An older kinit empties a cache before it fills it, so it is given another, which then takes its place.
     fn kinit(&self, folder: &Path) -> Result<(), Error> {
-        let Self { program, principal, path, .. } = self;
+        let (Self { program, path, .. }, principal) = (self, &self.holder.principal);
         let (mut kinit, next) = (Command::new(program), folder.join("next"));
         kinit.env("KRB5CCNAME", &next);
         kinit
@@ -104,11 +65,10 @@ impl Keytab {
 
 impl Login for Keytab {
     fn renew(&self) -> Result<Credential, Error> {
-        if let Some(cache) = &mut *cache()
-            && cache.renewed.is_none_or(|time| time.elapsed() >= self.interval)
-        {
-            self.kinit(cache.folder.path())?;
-            cache.renewed = Some(Instant::now());
+        let mut renewed = self.holder.renewed.lock().unwrap_or_else(PoisonError::into_inner);
+        if renewed.is_none_or(|time| time.elapsed() >= self.interval) {
+            self.kinit(&self.holder.folder)?;
+            *renewed = Some(Instant::now());
         }
         Ok(Credential::Ticket(self.interval))
     }

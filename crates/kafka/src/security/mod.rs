@@ -6,6 +6,7 @@ mod keys;
 mod msk;
 mod oauth;
 mod sasl;
+mod tickets;
 mod tls;
 
 use std::collections::BTreeMap;
@@ -13,9 +14,10 @@ use std::collections::BTreeMap;
 use culvert_config::{Config, Finding, Settings, Severity};
 
 pub(crate) use self::keeper::{Credential, Login, keep_logged_in};
-pub use self::kerberos::{discard_tickets, keytab_login};
+pub use self::kerberos::keytab_login;
 pub(crate) use self::keys::PROTOCOL;
 pub use self::keys::SECURITY_KEYS;
+pub use self::tickets::{discard_tickets, settle_ticket_cache};
 pub(crate) use self::tls::explain_distrust;
 
 /// Keys that only tune Java's own logins and TLS.

@@ -5,6 +5,7 @@ use culvert_config::{Jaas, Section, simple_name};
 use super::kerberos::Keytab;
 use super::msk::Msk;
 use super::oauth::OAuth;
+use super::tickets::use_users_cache;
 use super::{Security, keys};
 
 const MSK_HANDLERS: [&str; 2] = ["IAMOAuthBearerLoginCallbackHandler", "IAMClientCallbackHandler"];
@@ -70,6 +71,8 @@ fn kerberos(file: &Section<'_>, jaas: &Jaas, security: &mut Security) -> Result<
         security.login = Some(Box::new(keytab));
     } else if jaas.option("ticketCache").is_some() {
         return Err("the option `ticketCache` is not supported; name the cache in KRB5CCNAME".to_owned());
+    } else {
+        use_users_cache()?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@ const LEAST_WAITING_BYTES: usize = 1 << 20;
 /// How a task divides its memory.
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
+    pub total_bytes: usize,
     /// For requests under way.
     pub upload_bytes: usize,
     /// For rows that wait. Beyond it they are spilled.
@@ -26,6 +27,12 @@ impl Budget {
         let shared_bytes = total_bytes - upload_bytes - waiting_bytes;
         let writer_bytes = if is_keyed { shared_bytes / 4 } else { shared_bytes / 8 * 7 };
         // A request is admitted while the others are within their share, so one part is kept free.
-        Self { upload_bytes: upload_bytes - part_bytes, waiting_bytes, shared_bytes, writer_bytes }
+        Self {
+            total_bytes,
+            upload_bytes: upload_bytes - part_bytes,
+            waiting_bytes,
+            shared_bytes,
+            writer_bytes,
+        }
     }
 }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_connector::{CutStart, Failure, Resources, Room, SinkConnector, SinkTask};
+use culvert_connector::{CutStart, Failure, Footprint, Resources, Room, SinkConnector, SinkTask};
 use culvert_record::Record;
 use jiff::Timestamp;
 
@@ -34,6 +34,7 @@ pub(crate) struct Task {
     reads_headers: bool,
     takes_packed_values: bool,
     resources: Resources,
+    least_memory_bytes: usize,
     output: Output,
     row: Vec<u8>,
     cut: Option<Cut>,
@@ -47,10 +48,9 @@ struct Cut {
 }
 
 impl Task {
-    pub fn new(sink: &ObjectSink, mut resources: Resources) -> Result<Self, Failure> {
-        resources.memory_bytes = resources.memory_bytes.max(sink.least_memory_bytes());
-        let part_bytes = sink.destination.part_bytes;
-        let budget = Budget::new(resources.memory_bytes, part_bytes, sink.naming.is_keyed());
+    pub fn new(sink: &ObjectSink, resources: Resources) -> Result<Self, Failure> {
+        let (least_memory_bytes, part_bytes) = (sink.least_memory_bytes(), sink.destination.part_bytes);
+        let budget = Budget::new(least_memory_bytes, part_bytes, sink.naming.is_keyed());
         let output = Output {
             uploads: sink.destination.uploads(&resources.runtime, &resources.outages, budget.upload_bytes)?,
             levels: LevelChooser::new(sink.compression),
@@ -65,6 +65,7 @@ impl Task {
             reads_headers,
             takes_packed_values: sink.format.takes_packed_values(),
             resources,
+            least_memory_bytes,
             output,
             row: Vec::new(),
             cut: None,
@@ -82,6 +83,9 @@ impl SinkTask for Task {
     }
 
     fn begin(&mut self, start: CutStart) {
+        let memory_bytes = self.resources.share.memory_bytes().max(self.least_memory_bytes);
+        self.output.budget = Budget::new(memory_bytes, self.output.part_bytes, self.naming.is_keyed());
+        self.output.uploads.budget_bytes = self.output.budget.upload_bytes;
         self.rows.begin();
         self.cut = Some(Cut {
             is_replay: start.replay,
@@ -141,6 +145,15 @@ impl SinkTask for Task {
         if self.output.uploads.finish(deadline)? { Poll::Ready(Ok(())) } else { Poll::Pending }
     }
 
+    fn footprint(&self) -> Footprint {
+        let objects = self.cut.as_ref().map(|cut| &cut.objects);
+        let gathered_bytes = objects.map_or(0, |it| it.waiting_bytes() + it.fixed_bytes());
+        Footprint {
+            buffered_bytes: gathered_bytes + self.output.uploads.held_bytes(),
+            spilled_bytes: objects.map_or(0, Objects::spilled_bytes),
+        }
+    }
+
     fn discard(&mut self) {
         self.cut = None;
         self.output.uploads.abandon();
@@ -162,7 +175,9 @@ impl Cut {
         if waiting_bytes <= budget.waiting_bytes / 2 {
             return Room::Free;
         }
-        if !self.is_replay && self.objects.spilled_bytes() + waiting_bytes as u64 > resources.spill_bytes {
+        if !self.is_replay
+            && self.objects.spilled_bytes() + waiting_bytes as u64 > resources.share.spill_bytes()
+        {
             return Room::Full;
         }
         let Err(cause) = self.objects.spill() else {
@@ -174,7 +189,7 @@ impl Cut {
         if !self.is_replay {
             tracing::warn!("ending a cut early: {cause}");
             Room::Full
-        } else if waiting_bytes < resources.memory_bytes {
+        } else if waiting_bytes < budget.total_bytes {
             Room::Free
         } else {
             resources.outages.report(DISK, cause);

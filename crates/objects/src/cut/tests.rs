@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use culvert_connector::Outages;
+use culvert_connector::{Outages, Share};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
@@ -32,9 +32,8 @@ impl Rig {
         ];
         let resources = Resources {
             runtime: runtime.handle().clone(),
-            memory_bytes,
+            share: Share::of(memory_bytes, u64::MAX),
             spill_dir: spill_dir.to_owned(),
-            spill_bytes: u64::MAX,
             outages: Outages::default(),
         };
         let mut task = Task::new(&configured(&entries, ObjectSink::read).0.unwrap(), resources).unwrap();

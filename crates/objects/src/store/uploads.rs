@@ -23,7 +23,7 @@ pub(crate) struct Uploads {
     /// Each yields the number of bytes that it held.
     requests: JoinSet<Result<usize, Failure>>,
     held_bytes: usize,
-    budget_bytes: usize,
+    pub budget_bytes: usize,
     /// The multipart uploads of this cut.
     open: Vec<Upload>,
 }
@@ -62,6 +62,10 @@ impl Uploads {
             budget_bytes,
             open: Vec::new(),
         }
+    }
+
+    pub fn held_bytes(&self) -> usize {
+        self.held_bytes
     }
 
     /// Starts to write a whole object.

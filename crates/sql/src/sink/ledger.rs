@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 
 /// Where one connector's offsets are.
 pub struct LedgerName {
-    table: Parts,
+    pub table: Parts,
     connector: String,
 }
 

@@ -81,6 +81,17 @@ impl SinkConnector for Shared {
         }
     }
 
+    fn task_class(&self) -> &'static str {
+        match self.0.flavor {
+            Flavor::Confluent => "io.confluent.connect.jdbc.sink.JdbcSinkTask",
+            Flavor::Aiven => "io.aiven.connect.jdbc.sink.JdbcSinkTask",
+        }
+    }
+
+    fn own_offsets(&self) -> Option<String> {
+        Some(format!("the table {} of {}", self.0.ledger.as_ref()?.table.split.join("."), self.0.database))
+    }
+
     fn least_memory_bytes(&self) -> usize {
         0
     }

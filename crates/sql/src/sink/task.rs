@@ -5,7 +5,8 @@ use std::task::{Poll, ready};
 use std::time::{Duration, Instant};
 
 use culvert_connector::{
-    Backoff, CutStart, Failure, Outages, Rejection, Resources, Room, SinkTask, Transactional,
+    Backoff, CutStart, Failure, Footprint, Outages, Rejection, Resources, Room, Share, SinkTask,
+    Transactional,
 };
 use culvert_record::Record;
 use jiff::Timestamp;
@@ -27,7 +28,7 @@ pub struct Task {
     sink: Arc<Sink>,
     shapes: Shapes,
     batch: Batch,
-    most_batch_bytes: usize,
+    share: Share,
     cut: Option<Cut>,
     writer: Option<Writer>,
     /// Whether the order that a pending call waits for has been sent.
@@ -51,7 +52,7 @@ impl Task {
             sink,
             shapes: Shapes::default(),
             batch: Batch::default(),
-            most_batch_bytes: resources.memory_bytes / 16,
+            share: resources.share,
             cut: None,
             writer: None,
             has_asked: false,
@@ -148,7 +149,9 @@ impl SinkTask for Task {
         if self.cut.as_ref().is_some_and(|cut| cut.opened.elapsed() >= CUT_LENGTH) {
             return Ok(Room::Full);
         }
-        if self.batch.rows >= self.sink.batch_rows || self.batch.memory_bytes() >= self.most_batch_bytes {
+        if self.batch.rows >= self.sink.batch_rows
+            || self.batch.memory_bytes() >= self.share.memory_bytes() / 16
+        {
             if self.writer().unanswered() >= MOST_BATCHES_SENT && self.receive(patience)?.is_pending() {
                 return Ok(Room::Busy);
             }
@@ -163,6 +166,10 @@ impl SinkTask for Task {
         self.backoff.reset();
         self.outages.clear(DATABASE);
         Poll::Ready(Ok(()))
+    }
+
+    fn footprint(&self) -> Footprint {
+        Footprint { buffered_bytes: self.batch.memory_bytes(), spilled_bytes: 0 }
     }
 
     /// The writer stays if it has had no part in the cut.

@@ -115,6 +115,7 @@ impl Feed {
             outlet,
             arena,
             rows: 0,
+            reported_rows: 0,
             latest: None,
             halt: None,
         };
@@ -124,6 +125,9 @@ impl Feed {
             progress.position = latest;
         }
         progress.report(plan, calendar, outlet);
+        if outcome.is_err() && plan.id.is_none() && plan.time.is_some() && latest.is_some() {
+            outlet.retract();
+        }
         self.due = Instant::now() + source.poll_interval;
         halt.map_or(outcome.map(Ok), |halt| Ok(Err(halt)))
     }

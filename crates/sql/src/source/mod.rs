@@ -22,10 +22,12 @@ use std::time::Duration;
 
 use culvert_config::Section;
 use culvert_connector::{Failure, SourceConnector, SourcePlugin, SourceTask, TaskShare};
+use serde_json::Value as Json;
 
 use self::mapping::Mapping;
 use self::mode::Mode;
 use self::plan::Plan;
+use self::position::Position;
 use self::selection::Selection;
 use crate::Flavor;
 use crate::database::Database;
@@ -90,6 +92,24 @@ impl SourceConnector for Source {
 
     fn most_tasks(&self) -> usize {
         if self.selection.is_query() { 1 } else { usize::MAX }
+    }
+
+    fn task_class(&self) -> &'static str {
+        match self.flavor {
+            Flavor::Confluent => "io.confluent.connect.jdbc.source.JdbcSourceTask",
+            Flavor::Aiven => "io.aiven.connect.jdbc.source.JdbcSourceTask",
+        }
+    }
+
+    fn has_offsets(&self) -> bool {
+        self.mode.ids.is_some() || self.mode.times.is_some()
+    }
+
+    fn check_offset(&self, partition: &Json, offset: &Json) -> Result<(), String> {
+        if !["table", "query"].iter().any(|member| partition[member].is_string()) {
+            return Err("a partition has `table` or `query`, as the stored offsets show".to_owned());
+        }
+        Position::check(offset)
     }
 
     fn probe(&self) -> Result<Vec<String>, Failure> {

@@ -21,6 +21,18 @@ impl Position {
         Self { time: offset["timestamp"].as_i64().map(instant), id: offset["incrementing"].as_i64() }
     }
 
+    /// Whether every member means something.
+    pub fn check(offset: &Json) -> Result<(), String> {
+        let is_known = |name: &str| ["incrementing", "timestamp", "timestamp_nanos"].contains(&name);
+        match offset.as_object().into_iter().flatten().all(|(name, value)| is_known(name) && value.is_i64()) {
+            true => Ok(()),
+            false => {
+                Err("an offset has whole numbers as `incrementing`, `timestamp` and `timestamp_nanos`"
+                    .to_owned())
+            }
+        }
+    }
+
     /// The members are in the order of Java's map.
     pub fn to_offset(self) -> Json {
         let members = [

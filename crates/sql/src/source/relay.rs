@@ -33,6 +33,8 @@ pub struct Relay<'a> {
     pub outlet: &'a mut dyn Outlet,
     pub arena: Arena,
     pub rows: u64,
+    /// With times alone, the count when an offset was last reported. That is done only between two times.
+    pub reported_rows: u64,
     /// That of the last row. With times alone, it is reached only once the rows of that time have all been sent.
     pub latest: Option<Position>,
     /// Why the outlet has interrupted the result.
@@ -62,6 +64,10 @@ impl Reader for Relay<'_> {
         let position = layout.position(row, plan.time.is_some(), arena)?;
         if plan.id.is_none() && self.latest.is_some_and(|latest| latest != position) {
             self.progress.position = self.latest.unwrap_or_default();
+            if *rows > self.reported_rows + ROWS_PER_OFFSET {
+                self.progress.report(plan, &source.database.calendar, self.outlet);
+                self.reported_rows = *rows;
+            }
         }
         let place = || match position.id {
             Some(id) => format!("{subject}, id {id}"),
@@ -81,9 +87,9 @@ impl Reader for Relay<'_> {
         self.latest = Some(position);
         if plan.id.is_some() {
             self.progress.position = position;
-        }
-        if self.rows.is_multiple_of(ROWS_PER_OFFSET) {
-            self.progress.report(plan, &source.database.calendar, self.outlet);
+            if self.rows.is_multiple_of(ROWS_PER_OFFSET) {
+                self.progress.report(plan, &source.database.calendar, self.outlet);
+            }
         }
         Ok(())
     }

@@ -11,8 +11,10 @@ use culvert_kafka::{
 };
 
 use super::Original;
+use crate::assignment::{Assignment, from_kafka};
 use crate::clients::Clients;
 use crate::keys;
+use crate::meters::Meters;
 use crate::pipeline::Fault;
 
 const SERVICE: &str = "the dead letter topic";
@@ -50,7 +52,8 @@ impl DeadLetterPlan {
         Some(Self { topic: topic.to_owned(), replication_factor, adds_context, clients: clients.clone() })
     }
 
-    pub fn build(&self, connector: &str, task: usize, outages: Outages) -> Result<DeadLetters, kafka::Error> {
+    pub fn build(&self, connector: &str, assignment: &Assignment) -> Result<DeadLetters, kafka::Error> {
+        let task = assignment.number;
         let client_id = |role| format!("connector-dlq-{role}-{connector}-{task}");
         let producer = Properties::producer().with("client.id", client_id("producer"));
         Ok(DeadLetters {
@@ -64,7 +67,8 @@ impl DeadLetterPlan {
             topic_exists: false,
             queued_bytes: 0,
             waiting_since: None,
-            outages,
+            outages: assignment.resources.outages.clone(),
+            meters: assignment.meters.clone(),
         })
     }
 }
@@ -79,6 +83,7 @@ pub(super) struct DeadLetters {
     queued_bytes: usize,
     waiting_since: Option<Instant>,
     outages: Outages,
+    meters: Meters,
 }
 
 impl DeadLetters {
@@ -126,6 +131,7 @@ impl DeadLetters {
             self.queued_bytes = usize::MAX;
             return Poll::Pending;
         };
+        self.meters.lock().errors.letters += 1;
         self.queued_bytes += letter.size() + BYTES_AROUND_A_LETTER;
         Poll::Ready(outcome.map_err(|error| self.lost(error)))
     }
@@ -148,6 +154,7 @@ impl DeadLetters {
     /// Java logs a letter that it could not send, and commits past it. That would lose the record.
     fn lost(&mut self, error: kafka::Error) -> Failure {
         self.topic_exists = false;
+        self.meters.lock().errors.lost_letters += 1;
         failure(error)
     }
 
@@ -168,8 +175,8 @@ impl DeadLetters {
 }
 
 fn failure(error: kafka::Error) -> Failure {
-    match error {
-        kafka::Error::Transient(cause) => Failure::Outage(cause),
-        kafka::Error::Fatal(cause) => Failure::Config(cause).at("errors.deadletterqueue"),
+    match from_kafka(error) {
+        fatal @ Failure::Config(_) => fatal.at("errors.deadletterqueue"),
+        outage => outage,
     }
 }

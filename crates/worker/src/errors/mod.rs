@@ -9,11 +9,14 @@ use std::time::Duration;
 use culvert_config::Section;
 use culvert_connector::{Backoff, Failure, Outages};
 use culvert_kafka::{self as kafka, Partition, Topics};
+use jiff::Timestamp;
 
 use self::dead_letters::{DeadLetterPlan, DeadLetters};
 pub(crate) use self::original::Original;
+use crate::assignment::Assignment;
 use crate::clients::Clients;
 use crate::keys;
+use crate::meters::Meters;
 use crate::pipeline::Fault;
 
 /// The only service that a converter depends on.
@@ -47,17 +50,16 @@ impl ErrorPolicy {
         self.dead_letters = DeadLetterPlan::read(file, topics, clients);
     }
 
-    pub fn build(
-        &self,
-        connector: &str,
-        task: usize,
-        outages: Outages,
-    ) -> Result<ErrorHandler, kafka::Error> {
-        let dead_letters =
-            self.dead_letters.as_ref().map(|plan| plan.build(connector, task, outages.clone()));
-        let dead_letters = dead_letters.transpose()?;
-        let pause = Backoff::new(self.longest_delay);
-        Ok(ErrorHandler { policy: self.clone(), dead_letters, outages, pause, skipped: None })
+    pub fn build(&self, connector: &str, assignment: &Assignment) -> Result<ErrorHandler, kafka::Error> {
+        let dead_letters = self.dead_letters.as_ref().map(|plan| plan.build(connector, assignment));
+        Ok(ErrorHandler {
+            policy: self.clone(),
+            dead_letters: dead_letters.transpose()?,
+            outages: assignment.resources.outages.clone(),
+            meters: assignment.meters.clone(),
+            pause: Backoff::new(self.longest_delay),
+            skipped: None,
+        })
     }
 }
 
@@ -66,6 +68,7 @@ pub(crate) struct ErrorHandler {
     policy: ErrorPolicy,
     dead_letters: Option<DeadLetters>,
     outages: Outages,
+    meters: Meters,
     /// Before a record that met an outage is tried again.
     pause: Backoff,
     skipped: Option<Skipped>,
@@ -112,6 +115,7 @@ impl ErrorHandler {
 
     /// Ready if the record is skipped, and pending if it must be offered again. A failure ends the task.
     pub fn judge(&mut self, failure: &Failure, place: String) -> Result<Poll<()>, Failure> {
+        self.count(failure);
         match failure {
             Failure::Config(_) => return Err(failure.clone().at(place)),
             Failure::Outage(cause) => {
@@ -128,6 +132,16 @@ impl ErrorHandler {
             Failure::Record(_) => self.skipped.get_or_insert(Skipped { count: 0, first: place }).count += 1,
         }
         Ok(Poll::Ready(()))
+    }
+
+    fn count(&self, failure: &Failure) {
+        let errors = &mut self.meters.lock().errors;
+        let is_skipped = matches!(failure, Failure::Record(_)) && self.policy.skips;
+        errors.last = Some(Timestamp::now());
+        errors.failures += 1;
+        errors.retries += u64::from(matches!(failure, Failure::Outage(_)));
+        errors.skipped += u64::from(is_skipped);
+        errors.logged += u64::from(is_skipped && self.policy.logs);
     }
 
     /// How long it is until the record that met an outage is due again.

@@ -1,9 +1,6 @@
 //! A `HashMap<byte[], byte[]>` in Java's serialization.
 
-use std::collections::BTreeMap;
-
-/// A null value is an offset that was deleted.
-pub(crate) type Entries = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
+use super::Entries;
 
 /// The stream's magic, and the description of the class with its two fields.
 const MAP: &[u8] = b"\xac\xed\0\x05sr\0\x11java.util.HashMap\x05\x07\xda\xc1\xc3\x16\x60\xd1\x03\0\x02\

@@ -1,93 +1,69 @@
-//! Where a standalone worker's sources have got to: one file, in Java's format.
+//! Where sources have got to, in the keys and values that Java keeps in its offsets file and topic.
 
+mod file;
 mod java;
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::collections::BTreeMap;
 
-use culvert_connector::{Failure, SourceOffsets};
+use culvert_connector::SourceOffsets;
+use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 
-use self::java::Entries;
-use crate::keys::OFFSET_FILE;
+pub(crate) use self::file::OffsetFile;
 
-pub(crate) struct OffsetFile {
-    path: PathBuf,
-    /// Those of connectors that no longer run are kept too.
-    entries: Mutex<Entries>,
-    /// Two workers would overwrite each other's entries.
-    _lock: File,
+/// Those of every connector. `None` has been deleted.
+pub(crate) type Entries = BTreeMap<Vec<u8>, Option<Vec<u8>>>;
+
+/// How far a source has got in one of its partitions. A null `position` deletes it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Offset {
+    pub partition: Json,
+    pub position: Json,
 }
 
-impl OffsetFile {
-    pub fn open(path: &Path) -> Result<Self, Failure> {
-        // Replacing a link would leave its target behind.
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let refuse = |cause: String| Failure::Config(cause).at(OFFSET_FILE.name);
-        let locked = File::create(path.with_added_extension("lock")).map_err(TryLockError::Error);
-        let lock = locked.and_then(|file| file.try_lock().map(|()| file)).map_err(|error| match error {
-            TryLockError::WouldBlock => refuse(format!("another worker is using {}", path.display())),
-            TryLockError::Error(error) => refuse(format!("cannot write beside {}: {error}", path.display())),
-        })?;
-        Ok(Self { entries: Mutex::new(Self::read(&path)?), path, _lock: lock })
+impl Offset {
+    pub fn entry(&self, connector: &str) -> (Vec<u8>, Option<Vec<u8>>) {
+        let value = (!self.position.is_null()).then(|| self.position.to_string().into_bytes());
+        (json!([connector, self.partition]).to_string().into_bytes(), value)
     }
+}
 
-    /// To start afresh on a file that cannot be read would send every record again.
-    pub fn read(path: &Path) -> Result<Entries, Failure> {
-        let cause = match fs::read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Entries::new()),
-            Err(error) => format!("cannot read {}: {error}", path.display()),
-            Ok(bytes) => match java::read(&bytes) {
-                Some(entries) => return Ok(entries),
-                None => format!("{} is damaged, or is not Connect's offsets file", path.display()),
-            },
+/// One connector's offsets.
+pub(crate) struct Offsets(Mutex<Vec<Offset>>);
+
+impl Offsets {
+    pub fn among(entries: &Entries, connector: &str) -> Self {
+        let prefix = format!("[{},", json!(connector)).into_bytes();
+        let own = entries.range(prefix.clone()..).take_while(|(key, _)| key.starts_with(&prefix));
+        let read = |(key, value): (&Vec<u8>, &Option<Vec<u8>>)| {
+            let [_, partition] = serde_json::from_slice::<[Json; 2]>(key).ok()?;
+            Some(Offset { partition, position: serde_json::from_slice(value.as_ref()?).ok()? })
         };
-        Err(Failure::Config(cause).at(OFFSET_FILE.name))
+        Self(Mutex::new(own.filter_map(read).filter(|offset| !offset.position.is_null()).collect()))
     }
 
-    fn entries(&self) -> MutexGuard<'_, Entries> {
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn into_vec(self) -> Vec<Offset> {
+        self.0.into_inner()
     }
 
-    /// A crash leaves the old file or the new one.
-    fn replace(&self, entries: &Entries) -> io::Result<()> {
-        let draft = self.path.with_added_extension("new");
-        let mut file = File::create(&draft)?;
-        file.write_all(&java::write(entries))?;
-        file.sync_all()?;
-        fs::rename(&draft, &self.path)?;
-        File::open(std::path::absolute(&self.path)?.parent().unwrap_or(Path::new("/")))?.sync_all()
+    /// Notes offsets that have been stored.
+    pub fn update(&self, stored: &[Offset]) {
+        let mut offsets = self.0.lock();
+        offsets.retain(|old| stored.iter().all(|new| new.partition != old.partition));
+        offsets.extend_from_slice(stored);
     }
 }
 
-/// One connector's entries.
-pub(crate) struct ConnectorOffsets {
-    pub file: Arc<OffsetFile>,
-    pub connector: String,
-}
-
-impl ConnectorOffsets {
-    /// Returns once the offsets are on disk.
-    pub fn store(&self, offsets: &[(Json, Json)]) -> Result<(), String> {
-        let mut entries = self.file.entries();
-        for (partition, offset) in offsets {
-            entries.insert(self.key(partition), Some(offset.to_string().into_bytes()));
-        }
-        self.file
-            .replace(&entries)
-            .map_err(|error| format!("cannot write {}: {error}", self.file.path.display()))
-    }
-
-    fn key(&self, partition: &Json) -> Vec<u8> {
-        json!([self.connector, partition]).to_string().into_bytes()
-    }
-}
-
-impl SourceOffsets for ConnectorOffsets {
+impl SourceOffsets for Offsets {
+    /// A person may have stored a partition with its members in another order. That counts until the source has
+    /// stored its own.
     fn get(&self, partition: &Json) -> Option<Json> {
-        serde_json::from_slice(self.file.entries().get(&self.key(partition))?.as_deref()?).ok()
+        let offsets = self.0.lock();
+        let equal = offsets.iter().filter(|offset| offset.partition == *partition);
+        let text = partition.to_string();
+        equal
+            .max_by_key(|offset| text == format!("{}", offset.partition))
+            .map(|offset| offset.position.clone())
     }
 }
 
@@ -95,29 +71,13 @@ impl SourceOffsets for ConnectorOffsets {
 mod tests {
     use super::*;
 
-    fn offsets(path: &Path, connector: &str) -> ConnectorOffsets {
-        ConnectorOffsets { file: Arc::new(OffsetFile::open(path).unwrap()), connector: connector.to_owned() }
-    }
-
     #[test]
-    fn a_connector_keeps_the_entries_of_the_others() {
-        let folder = tempfile::tempdir().unwrap();
-        let (path, table) = (folder.path().join("offsets"), json!({"table": "t"}));
-        offsets(&path, "a").store(&[(table.clone(), json!({"incrementing": 1}))]).unwrap();
-        assert_eq!(offsets(&path, "b").get(&table), None);
-        offsets(&path, "b").store(&[(table.clone(), json!({"incrementing": 2}))]).unwrap();
-        assert_eq!(offsets(&path, "a").get(&table), Some(json!({"incrementing": 1})));
-    }
-
-    #[test]
-    fn a_file_that_is_taken_or_damaged_is_refused() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("offsets");
-        let refusal = || OffsetFile::open(&path).err().unwrap().to_string();
-        let first = OffsetFile::open(&path).unwrap();
-        assert!(refusal().contains("another worker"));
-        drop(first);
-        fs::write(&path, "text").unwrap();
-        assert!(refusal().contains("damaged"));
+    fn a_partition_is_found_in_any_order_of_its_members_but_best_in_its_own() {
+        let offset = |partition, position: i32| Offset { partition, position: json!(position) };
+        let (own, typed) = (json!({"protocol": "1", "table": "t"}), json!({"table": "t", "protocol": "1"}));
+        let mut entries = Entries::from([offset(typed, 1).entry("a"), offset(own.clone(), 9).entry("ab")]);
+        assert_eq!(Offsets::among(&entries, "a").get(&own), Some(json!(1)));
+        entries.extend([offset(own.clone(), 2).entry("a")]);
+        assert_eq!(Offsets::among(&entries, "a").get(&own), Some(json!(2)));
     }
 }

@@ -23,7 +23,7 @@ impl Task {
         self.consumer.fetch(TICK);
         let now = Timestamp::now();
         match self.sink.room(now, TICK)? {
-            Room::Free if self.unconfirmed.memory_bytes() <= self.most_unconfirmed_bytes => {}
+            Room::Free if self.unconfirmed.memory_bytes() <= self.share.memory_bytes() / 4 => {}
             Room::Busy => return Ok(()),
             Room::Free | Room::Full => self.protocol.seal(),
         }
@@ -34,7 +34,10 @@ impl Task {
             std::thread::sleep(left.min(TICK));
             return Ok(());
         }
-        match self.take_batch(now) {
+        let started = Instant::now();
+        let outcome = self.take_batch(now);
+        self.gauge.finish_batch(started);
+        match outcome {
             Poll::Ready(Ok(())) => self.errors.resume(),
             Poll::Ready(Err(failure @ Failure::Outage(_))) => return Err(failure),
             // A replay cannot end early, so there is nothing to store first.
@@ -82,12 +85,16 @@ impl Task {
                         if self.is_transactional && destination.is_some() {
                             self.unconfirmed.push(slot, message, self.errors.needs_originals());
                         }
+                        self.gauge.took(destination.is_some());
                         self.protocol.took(slot, offset, destination.unwrap_or(NOWHERE));
                     }
                     Admission::Park => self.consumer.park(slot),
                     Admission::Defer => break,
                 },
-                Delivery::End { slot, offset } => self.protocol.reached(slot, offset),
+                Delivery::End { slot, offset } => {
+                    self.gauge.reached(slot, offset);
+                    self.protocol.reached(slot, offset);
+                }
                 Delivery::Failed(kafka::Error::Transient(cause)) => tracing::warn!("{cause}"),
                 Delivery::Failed(kafka::Error::Fatal(cause)) => {
                     return Poll::Ready(Err(Failure::Config(cause)));

@@ -1,18 +1,18 @@
 //! A sink task: the loop that carries out what the [`Protocol`] asks for.
 
 mod fill;
+mod gauge;
 mod transaction;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_connector::{Failure, Outages, SinkTask};
+use culvert_connector::{Failure, Outages, Share, SinkTask};
 use culvert_kafka::{self as kafka, Consumer};
 
+use self::gauge::Gauge;
 use self::transaction::{Barrier, Unconfirmed};
-use crate::assignment::{Assignment, BROKER, TICK};
+use crate::assignment::{Assignment, BROKER, Controls, TICK};
 use crate::errors::ErrorHandler;
 use crate::pipeline::Inbound;
 use crate::protocol::{Protocol, Step};
@@ -32,7 +32,8 @@ pub(crate) struct Task {
     errors: ErrorHandler,
     protocol: Protocol,
     outages: Outages,
-    stop: Arc<AtomicBool>,
+    controls: Controls,
+    gauge: Gauge,
     flush_interval: Duration,
     opened: Option<Instant>,
     rebalance_wanted: Option<Instant>,
@@ -40,33 +41,31 @@ pub(crate) struct Task {
     failure: Option<Failure>,
     is_transactional: bool,
     unconfirmed: Unconfirmed,
-    most_unconfirmed_bytes: usize,
+    share: Share,
     barriers: Vec<Barrier>,
 }
 
 impl Task {
-    pub fn new(connector: &Connector, work: &Sink, assignment: Assignment) -> Result<Self, Failure> {
-        let Assignment { number, consumer_memory_bytes, resources, flush_interval, stop } = assignment;
+    pub fn new(connector: &Connector, work: &Sink, assignment: &Assignment) -> Result<Self, Failure> {
         let refused = |error: kafka::Error| Failure::Config(error.to_string());
-        let properties = connector.consumer(number, consumer_memory_bytes);
-        let outages = resources.outages.clone();
-        let most_unconfirmed_bytes = resources.memory_bytes / 4;
-        let mut sink = work.connector.task(resources)?;
+        let properties = connector.consumer(assignment.number, assignment.consumer_memory_bytes);
+        let mut sink = work.connector.task(assignment.resources.clone())?;
         Ok(Self {
             consumer: Consumer::new(&properties, work.topics.clone()).map_err(refused)?,
             pipeline: connector.pipeline.inbound(&*sink),
             is_transactional: sink.transactional().is_some(),
             sink,
-            errors: connector.errors.build(&connector.name, number, outages.clone()).map_err(refused)?,
+            errors: connector.errors.build(&connector.name, assignment).map_err(refused)?,
             protocol: Protocol::default(),
-            outages,
-            stop,
-            flush_interval,
+            outages: assignment.resources.outages.clone(),
+            controls: assignment.controls.clone(),
+            gauge: Gauge::new(assignment.meters.clone()),
+            flush_interval: assignment.flush_interval,
             opened: None,
             rebalance_wanted: None,
             failure: None,
             unconfirmed: Unconfirmed::default(),
-            most_unconfirmed_bytes,
+            share: assignment.resources.share.clone(),
             barriers: Vec::new(),
         })
     }
@@ -82,10 +81,19 @@ impl Task {
 
     fn work(&mut self) -> Result<(), Failure> {
         loop {
+            self.controls.check_abandoned()?;
             self.attend()?;
-            let stopping = self.stop.load(Ordering::Relaxed) || self.failure.is_some();
-            if stopping && self.has_nothing_to_finish() {
+            let is_ending = self.controls.is_stopped() || self.failure.is_some();
+            let stopping = is_ending || self.controls.is_paused();
+            let is_resting = stopping && self.has_nothing_to_finish();
+            if is_resting && is_ending {
                 return self.failure.take().map_or(Ok(()), Err);
+            }
+            self.measure(is_resting);
+            if is_resting {
+                // It stays in its group, since the offsets of an empty one expire.
+                std::thread::sleep(TICK);
+                continue;
             }
             if stopping && !self.protocol.is_replay() {
                 self.errors.cancel_pause();
@@ -139,6 +147,7 @@ impl Task {
         let waited = self.rebalance_wanted.get_or_insert_with(Instant::now).elapsed();
         if matches!(self.protocol.step(), Step::Acquire | Step::Fill) || waited > REBALANCE_PATIENCE {
             self.abandon();
+            self.gauge.forget_cut();
             self.rebalance_wanted = None;
             self.consumer.rebalance().map_err(|error| Failure::Config(error.to_string()))?;
             match self.consumer.partitions().len() {
@@ -173,6 +182,7 @@ impl Task {
             .map_err(|(slot, cause)| Failure::Config(cause).at(&partitions[slot]))?;
         for (slot, first, last) in self.protocol.replayed() {
             tracing::info!("replaying {}, offsets {first} to {last}", partitions[slot]);
+            self.gauge.meters.lock().replays += 1;
         }
         if stored.iter().any(Option::is_some) {
             for ((partition, stored), checkpoint) in partitions.iter().zip(&stored).zip(checkpoints) {
@@ -192,10 +202,12 @@ impl Task {
 
     /// A commit that fails may have landed, so it is repeated unchanged, or else all is dropped.
     fn commit(&mut self) -> Result<(), Failure> {
+        self.gauge.start_commit();
         let Poll::Ready(outcome) = self.consumer.commit(&self.protocol.checkpoints(), TICK) else {
             return Ok(());
         };
         if self.survive(COORDINATOR, outcome)?.is_none() {
+            self.gauge.meters.lock().failed_commits += 1;
             if self.consumer.must_rebalance() {
                 self.abandon();
             }
@@ -209,7 +221,11 @@ impl Task {
                      the topic was compacted or trimmed, or the config has changed",
                     self.consumer.partitions()[slot],
                 );
+                self.gauge.meters.lock().mismatches += 1;
             }
+        } else {
+            self.note_progress();
+            self.gauge.finish_commit();
         }
         self.protocol.done();
         Ok(())
@@ -231,6 +247,7 @@ impl Task {
     fn abandon(&mut self) {
         self.sink.discard();
         self.errors.cut_discarded();
+        self.gauge.discard_cut();
         self.protocol = Protocol::default();
         self.unconfirmed = Unconfirmed::default();
         self.opened = None;

@@ -1,75 +1,135 @@
-//! A source task: the loop that polls a source, and stores its offsets behind its records.
+//! A source task: the loop that polls a source, and stores its offsets behind its records, or with them.
 
 mod outlet;
+mod sender;
 mod topics;
+mod transactions;
 
+use std::convert::Infallible;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use culvert_connector::{Failure, Halt, SourceTask, TaskShare};
+use culvert_kafka::{self as kafka, Producer};
 
 use self::outlet::KafkaOutlet;
 pub(crate) use self::topics::TopicCreation;
+pub(crate) use self::transactions::Transactions;
 use crate::Connector;
-use crate::assignment::{Assignment, TICK};
+use crate::assignment::{Assignment, BROKER, TICK, from_kafka};
 use crate::connector::Source;
-use crate::offsets::{ConnectorOffsets, OffsetFile};
+use crate::service::Service;
 
 const PAUSE_BEFORE_RESTART: Duration = Duration::from_secs(1);
+/// The producer retries silently, so a wait this long is the only sign of an outage.
+const OVERDUE: Duration = Duration::from_secs(3);
+const OFFSETS: &str = "the store of offsets";
 
-/// Runs until it is stopped and has stored the offsets of all that it has sent, or until it fails.
-pub(crate) fn run(
-    connector: &Connector,
-    source: &Source,
-    assignment: &Assignment,
-    file: Arc<OffsetFile>,
-) -> Result<(), Failure> {
-    let offsets = Arc::new(ConnectorOffsets { file, connector: connector.name.clone() });
-    let share = TaskShare {
-        number: assignment.number,
-        tasks: connector.tasks,
-        offsets: offsets.clone(),
-        outages: assignment.resources.outages.clone(),
-        stop: assignment.stop.clone(),
-    };
-    loop {
-        let mut outlet = KafkaOutlet::new(connector, source, assignment, &offsets)?;
-        let Err(halt) = work(&mut *source.connector.clone().task(share.clone()), &mut outlet, assignment);
-        match (halt, outlet.store()) {
-            (Halt::Stopped, stored) => return stored,
-            (Halt::Failed(Failure::Outage(cause)), _) => {
-                tracing::warn!("starting again from the stored offsets: {cause}");
-                rest(PAUSE_BEFORE_RESTART, assignment).or(Err(Failure::Outage(cause)))?;
+#[derive(Clone, Copy)]
+pub(crate) struct Task<'a> {
+    pub connector: &'a Connector,
+    pub source: &'a Source,
+    /// That of the connector's config.
+    pub revision: u64,
+    pub assignment: &'a Assignment,
+    pub service: &'a Service,
+}
+
+impl Task<'_> {
+    /// Runs until it is stopped and has stored the offsets of all that it has sent, or until it fails.
+    pub fn run(self) -> Result<(), Failure> {
+        loop {
+            match self.attempt() {
+                Err(Halt::Failed(Failure::Outage(cause))) => {
+                    self.assignment.controls.check_abandoned()?;
+                    tracing::warn!("starting again from the stored offsets: {cause}");
+                    self.rest(PAUSE_BEFORE_RESTART).or(Err(Failure::Outage(cause)))?;
+                }
+                Err(Halt::Failed(failure)) => return Err(failure),
+                Err(Halt::Stopped) => return Ok(()),
             }
-            (Halt::Failed(failure), _) => return Err(failure),
         }
     }
-}
 
-fn work(
-    task: &mut dyn SourceTask,
-    outlet: &mut KafkaOutlet<'_>,
-    assignment: &Assignment,
-) -> Result<std::convert::Infallible, Halt> {
-    loop {
-        let idle = task.poll(outlet)?;
-        // Storing costs nothing while there is no other work, and leaves a kill less to repeat.
-        if !idle.is_zero() || outlet.is_due() {
-            outlet.store()?;
+    fn attempt(self) -> Result<Infallible, Halt> {
+        let Self { connector, assignment, .. } = self;
+        let producer = match &self.source.transactions {
+            Some(transactions) => transactions.take_over(self)?,
+            None => Producer::new(&connector.producer(assignment.number)).map_err(from_kafka)?,
+        };
+        let read = || self.service.store()?.read_offsets(&connector.name);
+        let offsets = Arc::new(self.retry(OFFSETS, read, || self.rest(TICK))?);
+        let share = TaskShare {
+            number: assignment.number,
+            tasks: connector.tasks,
+            offsets: offsets.clone(),
+            outages: assignment.resources.outages.clone(),
+            stop: assignment.controls.stop.clone(),
+        };
+        let mut outlet = KafkaOutlet::new(self, producer, &offsets)?;
+        let Err(halt) = self.work(&mut *self.source.connector.clone().task(share), &mut outlet);
+        match (halt, outlet.store()) {
+            (Halt::Stopped, Err(failure)) => Err(failure.into()),
+            // A record that is refused spoils its transaction, which shows first as an outage.
+            (Halt::Failed(Failure::Outage(_)), Err(failure @ Failure::Config(_))) => Err(failure.into()),
+            (halt, _) => Err(halt),
         }
-        rest(idle, assignment)?;
     }
-}
 
-/// Sleeps, unless the worker is stopping.
-fn rest(length: Duration, assignment: &Assignment) -> Result<(), Halt> {
-    let started = Instant::now();
-    while !assignment.stop.load(Ordering::Relaxed) {
-        match length.checked_sub(started.elapsed()) {
-            Some(left) => std::thread::sleep(left.min(TICK)),
-            None => return Ok(()),
+    fn work(self, task: &mut dyn SourceTask, outlet: &mut KafkaOutlet<'_>) -> Result<Infallible, Halt> {
+        loop {
+            let idle = outlet.poll(task)?;
+            // Storing costs nothing while there is no other work, and leaves a kill less to repeat.
+            if !idle.is_zero() || outlet.is_due() {
+                outlet.store()?;
+            }
+            self.rest(idle)?;
         }
     }
-    Err(Halt::Stopped)
+
+    /// Sleeps, unless the task is stopped.
+    fn rest(self, length: Duration) -> Result<(), Halt> {
+        let started = Instant::now();
+        while !self.assignment.controls.is_stopped() {
+            match length.checked_sub(started.elapsed()) {
+                Some(left) => std::thread::sleep(left.min(TICK)),
+                None => return Ok(()),
+            }
+        }
+        Err(Halt::Stopped)
+    }
+
+    /// Repeats a call through the outages of `service`, for as long as `pause` allows.
+    fn retry<T, E: From<Failure>>(
+        self,
+        service: &'static str,
+        mut call: impl FnMut() -> Result<T, Failure>,
+        pause: impl Fn() -> Result<(), E>,
+    ) -> Result<T, E> {
+        let outages = &self.assignment.resources.outages;
+        loop {
+            match call() {
+                Err(Failure::Outage(cause)) => outages.report(service, cause),
+                outcome => return Ok(outcome.inspect(|_| outages.clear(service))?),
+            }
+            pause()?;
+        }
+    }
+
+    /// Repeats a call while it is pending. It goes on through a stop, which the supervisor bounds.
+    #[inline]
+    fn await_broker(self, mut call: impl FnMut() -> Poll<Result<(), kafka::Error>>) -> Result<(), Failure> {
+        let (outages, mut since) = (&self.assignment.resources.outages, None);
+        loop {
+            if let Poll::Ready(outcome) = call() {
+                since.inspect(|_| outages.clear(BROKER));
+                return outcome.map_err(from_kafka);
+            }
+            self.assignment.controls.check_abandoned()?;
+            if since.get_or_insert_with(Instant::now).elapsed() > OVERDUE {
+                outages.report(BROKER, "it takes no records; it is down, or a topic does not exist");
+            }
+        }
+    }
 }

@@ -1,102 +1,135 @@
-//! A source's records on their way to the broker, and its offsets on theirs to the file.
+//! What a source writes to. It keeps the stored offsets true to the records that the broker has.
 
-use std::collections::HashSet;
-use std::sync::atomic::Ordering;
-use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_connector::{Failure, Halt, Outages, Outlet};
-use culvert_kafka::{self as kafka, Outgoing, Producer, Properties, ensure_topic, is_topic_name};
+use culvert_connector::{Failure, Halt, Outlet, SourceTask};
+use culvert_kafka::Producer;
 use culvert_record::{Arena, Record};
 use serde_json::Value as Json;
 
-use super::{TopicCreation, rest};
-use crate::Connector;
-use crate::assignment::{Assignment, BROKER, TICK};
-use crate::connector::Source;
+use super::sender::Sender;
+use super::{OFFSETS, Task};
+use crate::assignment::{TICK, from_kafka};
 use crate::errors::ErrorHandler;
-use crate::offsets::ConnectorOffsets;
+use crate::offsets::{Offset, Offsets};
 use crate::pipeline::Outbound;
 
-const DISK: &str = "the offsets file";
-/// The producer retries silently, so a wait this long is the only sign of an outage.
-const OVERDUE: Duration = Duration::from_secs(3);
-const ROOM_PATIENCE: Duration = Duration::from_millis(2);
+/// One poll may last for hours, so it is measured in batches of this many records.
+const BATCH_RECORDS: u64 = 1024;
 
 pub(super) struct KafkaOutlet<'a> {
+    task: Task<'a>,
     pipeline: Outbound,
     errors: ErrorHandler,
     sender: Sender<'a>,
-    assignment: &'a Assignment,
-    offsets: &'a ConnectorOffsets,
+    offsets: &'a Offsets,
     /// The offset of each partition that has advanced since `stored`.
-    pending: Vec<(Json, Json)>,
+    pending: Vec<Offset>,
     stored: Instant,
     must_store: bool,
     /// Once a record is lost, no later offset is true.
     lost: Option<Failure>,
+    /// The transaction holds records beyond the offsets, and must not be committed.
+    is_retracted: bool,
+    batch: Batch,
 }
 
-struct Sender<'a> {
-    producer: Producer,
-    admin: Properties,
-    creation: &'a TopicCreation,
-    known_topics: HashSet<String>,
-    last_topic: Option<String>,
-    assignment: &'a Assignment,
+struct Batch {
+    started: Instant,
+    read: u64,
+    sent: u64,
 }
 
 impl<'a> KafkaOutlet<'a> {
-    pub fn new(
-        connector: &Connector,
-        source: &'a Source,
-        assignment: &'a Assignment,
-        offsets: &'a ConnectorOffsets,
-    ) -> Result<Self, Failure> {
-        let outages = assignment.resources.outages.clone();
+    pub fn new(task: Task<'a>, producer: Producer, offsets: &'a Offsets) -> Result<Self, Failure> {
+        let Task { connector, assignment, .. } = task;
         Ok(Self {
+            task,
             pipeline: connector.pipeline.outbound(),
-            errors: connector.errors.build(&connector.name, assignment.number, outages).map_err(failure)?,
-            sender: Sender {
-                producer: Producer::new(&connector.producer(assignment.number)).map_err(failure)?,
-                admin: connector.admin(assignment.number),
-                creation: &source.topics,
-                known_topics: HashSet::new(),
-                last_topic: None,
-                assignment,
-            },
-            assignment,
+            errors: connector.errors.build(&connector.name, assignment).map_err(from_kafka)?,
+            sender: Sender::new(task, producer),
             offsets,
             pending: Vec::new(),
             stored: Instant::now(),
             must_store: false,
             lost: None,
+            is_retracted: false,
+            batch: Batch { started: Instant::now(), read: 0, sent: 0 },
         })
     }
 
-    pub fn is_due(&self) -> bool {
-        self.stored.elapsed() >= self.assignment.flush_interval
+    /// Returns how long the source has nothing to do.
+    pub fn poll(&mut self, source: &mut dyn SourceTask) -> Result<Duration, Halt> {
+        self.batch.started = Instant::now();
+        let idle = source.poll(self);
+        self.finish_batch();
+        match idle {
+            Ok(_) if self.is_retracted => Err(Failure::Outage("a read was cut short".to_owned()).into()),
+            idle => idle,
+        }
     }
 
-    /// Waits until the broker has every record, and then until the file has their offsets.
+    pub fn is_due(&self) -> bool {
+        let transactions = self.task.source.transactions.as_ref();
+        self.stored.elapsed() >= transactions.map_or(self.task.assignment.flush_interval, |it| it.length)
+    }
+
+    /// Waits until the broker has every record, and their offsets are stored.
     pub fn store(&mut self) -> Result<(), Failure> {
-        let outages = &self.assignment.resources.outages;
+        let (started, meters) = (Instant::now(), &self.task.assignment.meters);
+        self.finish_batch();
         if self.lost.is_none() {
-            let flushed = await_broker(outages, || self.sender.producer.flush(TICK));
-            self.lost = flushed.err().map(failure);
+            self.lost = self.sender.flush().and_then(|()| self.store_offsets()).err();
+            meters.lock().failed_commits += u64::from(self.lost.is_some());
         }
-        self.lost.clone().map_or(Ok(()), Err)?;
-        if !self.pending.is_empty() {
-            while let Err(cause) = self.offsets.store(&self.pending) {
-                outages.report(DISK, cause);
-                std::thread::sleep(TICK);
-            }
-            outages.clear(DISK);
-            self.pending.clear();
+        if self.lost.is_some() || self.is_retracted {
+            self.sender.abort();
+            meters.lock().active = 0;
+            return self.lost.clone().map_or(Ok(()), Err);
         }
+        self.offsets.update(&std::mem::take(&mut self.pending));
         self.errors.summarise();
+        if meters.lock().active_since.is_some() {
+            meters.lock().add_commit(started);
+        }
         (self.stored, self.must_store) = (Instant::now(), false);
         Ok(())
+    }
+
+    fn store_offsets(&mut self) -> Result<(), Failure> {
+        let Task { connector, source, service, assignment, .. } = self.task;
+        match &source.transactions {
+            Some(_) if self.is_retracted => Ok(()),
+            Some(transactions) => self.sender.commit(&transactions.offsets_topic, &self.pending),
+            None if self.pending.is_empty() => Ok(()),
+            None => {
+                let write = || service.store()?.write_offsets(&connector.name, &self.pending);
+                self.task.retry(OFFSETS, write, || {
+                    std::thread::sleep(TICK);
+                    assignment.controls.check_abandoned()
+                })
+            }
+        }
+    }
+
+    fn finish_batch(&mut self) {
+        let next = Batch { started: Instant::now(), read: 0, sent: 0 };
+        if let Batch { started, read: read @ 1.., sent } = std::mem::replace(&mut self.batch, next) {
+            self.task.assignment.meters.lock().add_batch(read, sent, started);
+        }
+    }
+
+    #[inline]
+    fn count(&mut self, is_sent: bool) {
+        self.batch.read += 1;
+        self.batch.sent += u64::from(is_sent);
+        if self.batch.read == BATCH_RECORDS {
+            self.finish_batch();
+            // With no offsets to keep in step with, a transaction may end anywhere.
+            let source = self.task.source;
+            self.must_store |=
+                source.transactions.is_some() && !source.connector.has_offsets() && self.is_due();
+        }
     }
 }
 
@@ -107,105 +140,45 @@ impl Outlet for KafkaOutlet<'_> {
         arena: &'a Arena,
         place: &dyn Fn() -> String,
     ) -> Result<(), Halt> {
-        if self.assignment.stop.load(Ordering::Relaxed) {
+        if self.task.assignment.controls.is_stopped() {
             return Err(Halt::Stopped);
         }
         if self.must_store {
             self.store()?;
         }
-        loop {
+        let is_sent = loop {
             let failure = match self.pipeline.convert(record, arena) {
-                Ok(None) => break,
+                Ok(None) => break false,
                 Ok(Some(outgoing)) => match self.sender.send(outgoing) {
-                    Ok(()) => break,
+                    Ok(()) => break true,
                     Err(Halt::Failed(failure @ Failure::Record(_))) => failure,
                     Err(halt) => return Err(halt),
                 },
                 Err(fault) => fault.failure,
             };
             if self.errors.judge(&failure, place())?.is_ready() {
-                break;
+                break false;
             }
-            rest(self.errors.pause_left().unwrap_or_default(), self.assignment)?;
-        }
+            self.task.rest(self.errors.pause_left().unwrap_or_default())?;
+        };
         self.errors.resume();
+        self.count(is_sent);
         Ok(())
     }
 
     fn skip(&mut self, cause: String, place: &str) -> Result<(), Halt> {
-        Ok(self.errors.judge(&Failure::Record(cause), place.to_owned()).map(drop)?)
-    }
-
-    fn advance(&mut self, partition: &Json, offset: Json) {
-        self.pending.retain(|(other, _)| other != partition);
-        self.pending.push((partition.clone(), offset));
-        self.must_store = self.is_due();
-    }
-}
-
-impl Sender<'_> {
-    #[inline]
-    fn send(&mut self, outgoing: Outgoing<'_>) -> Result<(), Halt> {
-        if self.last_topic.as_deref() != Some(outgoing.topic) {
-            self.turn_to(outgoing.topic)?;
-        }
-        let outages = &self.assignment.resources.outages;
-        await_broker(outages, || self.producer.send(outgoing, ROOM_PATIENCE)).map_err(|error| {
-            match self.producer.is_too_large(&outgoing) {
-                true => Failure::Record(error.to_string()).into(),
-                false => failure(error).into(),
-            }
-        })
-    }
-
-    fn turn_to(&mut self, topic: &str) -> Result<(), Halt> {
-        if !self.known_topics.contains(topic) {
-            if !is_topic_name(topic) {
-                let fix =
-                    format!("`{topic}` is not a topic's name; give it one with a RegexRouter transform");
-                return Err(Failure::Config(fix).into());
-            }
-            self.create(topic)?;
-            self.known_topics.insert(topic.to_owned());
-        }
-        topic.clone_into(self.last_topic.get_or_insert_default());
+        _ = self.errors.judge(&Failure::Record(cause), place.to_owned())?;
+        self.count(false);
         Ok(())
     }
 
-    fn create(&self, topic: &str) -> Result<(), Halt> {
-        let Some(layout) = self.creation.layout_of(topic) else { return Ok(()) };
-        let outages = &self.assignment.resources.outages;
-        loop {
-            match ensure_topic(&self.admin, topic, layout) {
-                Err(kafka::Error::Transient(cause)) => outages.report(BROKER, cause),
-                outcome => {
-                    outages.clear(BROKER);
-                    return Ok(outcome.map_err(|error| failure(error).at("topic.creation"))?);
-                }
-            }
-            rest(TICK, self.assignment)?;
-        }
+    fn advance(&mut self, partition: &Json, position: Json) {
+        self.pending.retain(|other| other.partition != *partition);
+        self.pending.push(Offset { partition: partition.clone(), position });
+        self.must_store = self.is_due();
     }
-}
 
-/// Repeats a call while it is pending. It goes on through a stop, which the worker bounds.
-#[inline]
-fn await_broker<T>(outages: &Outages, mut call: impl FnMut() -> Poll<T>) -> T {
-    let mut since = None;
-    loop {
-        if let Poll::Ready(outcome) = call() {
-            since.inspect(|_| outages.clear(BROKER));
-            return outcome;
-        }
-        if since.get_or_insert_with(Instant::now).elapsed() > OVERDUE {
-            outages.report(BROKER, "it takes no records; it is down, or a topic does not exist");
-        }
-    }
-}
-
-fn failure(error: kafka::Error) -> Failure {
-    match error {
-        kafka::Error::Transient(cause) => Failure::Outage(cause),
-        kafka::Error::Fatal(cause) => Failure::Config(cause),
+    fn retract(&mut self) {
+        self.is_retracted = self.task.source.transactions.is_some();
     }
 }

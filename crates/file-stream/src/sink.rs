@@ -1,0 +1,123 @@
+//! Appends each value's text to a file, as a line. After a kill, the last lines may repeat.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::Duration;
+
+use culvert_config::{Key, Kind, keys};
+use culvert_connector::{
+    CutStart, Failure, Footprint, Rejection, Resources, Room, SinkConnector, SinkPlugin, SinkTask,
+    Transactional,
+};
+use culvert_record::{Record, java};
+use jiff::Timestamp;
+
+keys! {
+    KEYS;
+    /// The file to append to. Unset, lines go to the standard output.
+    FILE = Key::new("file", Kind::Text);
+}
+
+/// Apache's `FileStreamSink`.
+pub static SINK: SinkPlugin = SinkPlugin {
+    class: "org.apache.kafka.connect.file.FileStreamSinkConnector",
+    keys: KEYS,
+    configure: |file| Some(Arc::new(Sink { path: file.given(&FILE).map(PathBuf::from) })),
+};
+
+struct Sink {
+    path: Option<PathBuf>,
+}
+
+impl SinkConnector for Sink {
+    fn sample(&self, _: &str) -> String {
+        self.path
+            .as_ref()
+            .map_or("lines to the standard output".to_owned(), |it| format!("lines to {}", it.display()))
+    }
+
+    fn task_class(&self) -> &'static str {
+        "org.apache.kafka.connect.file.FileStreamSinkTask"
+    }
+
+    fn least_memory_bytes(&self) -> usize {
+        0
+    }
+
+    fn probe(&self, _: &Resources) -> Result<(), Failure> {
+        let folder = self.path.as_ref().and_then(|path| path.parent()).filter(|it| *it != "" && !it.is_dir());
+        folder.map_or(Ok(()), |it| Err(Failure::Config(format!("file: {} is not a folder", it.display()))))
+    }
+
+    fn task(&self, _: Resources) -> Result<Box<dyn SinkTask>, Failure> {
+        let open = |path: &PathBuf| {
+            let opened = File::options().create(true).append(true).open(path);
+            opened.map_err(|error| Failure::Config(format!("file: cannot open {}: {error}", path.display())))
+        };
+        Ok(Box::new(Task { file: self.path.as_ref().map(open).transpose()?, lines: String::new() }))
+    }
+}
+
+struct Task {
+    file: Option<File>,
+    lines: String,
+}
+
+impl Task {
+    fn append(&mut self) -> io::Result<()> {
+        let Some(file) = &mut self.file else { return io::stdout().write_all(self.lines.as_bytes()) };
+        file.write_all(self.lines.as_bytes())?;
+        // A pipe or a device cannot be synced.
+        if file.metadata()?.is_file() { file.sync_data() } else { Ok(()) }
+    }
+}
+
+impl SinkTask for Task {
+    fn transactional(&mut self) -> Option<&mut dyn Transactional> {
+        Some(self)
+    }
+
+    fn reads_headers(&self) -> bool {
+        false
+    }
+
+    fn begin(&mut self, _: CutStart) {}
+
+    fn put(&mut self, _: &str, record: &Record<'_>) -> Result<u64, Failure> {
+        self.lines += &format!("{}\n", java::text(record.value.value));
+        Ok(0)
+    }
+
+    /// Each batch is a cut, so that lines appear as they arrive.
+    fn room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Failure> {
+        Ok(if self.lines.is_empty() { Room::Free } else { Room::Full })
+    }
+
+    fn publish(&mut self, _: Duration) -> Poll<Result<(), Failure>> {
+        let appended = self.append().map_err(|error| Failure::Config(format!("file: cannot write: {error}")));
+        self.discard();
+        Poll::Ready(appended)
+    }
+
+    fn footprint(&self) -> Footprint {
+        Footprint { buffered_bytes: self.lines.len(), spilled_bytes: 0 }
+    }
+
+    fn discard(&mut self) {
+        self.lines.clear();
+    }
+}
+
+/// A file has no place for offsets, and refuses no line.
+impl Transactional for Task {
+    fn resume(&mut self, partitions: &[(&str, i32)], _: Duration) -> Poll<Result<Vec<Option<i64>>, Failure>> {
+        Poll::Ready(Ok(vec![None; partitions.len()]))
+    }
+
+    fn prepare(&mut self, _: &[(usize, i64)], _: Duration) -> Poll<Result<Vec<Rejection>, Failure>> {
+        Poll::Ready(Ok(Vec::new()))
+    }
+}

@@ -1,0 +1,73 @@
+//! A consumer group, seen from outside.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::CString;
+use std::time::Duration;
+
+use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer as _};
+use rdkafka::error::RDKafkaErrorCode as Code;
+use rdkafka::{Offset, TopicPartitionList};
+
+use crate::client::Handle;
+use crate::native::{Client, GroupRequests};
+use crate::{Error, Partition, Properties};
+
+/// A new group's coordinator can take a while to come up.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// The group that a consumer's `group.id` names. It is not joined.
+pub struct Group {
+    name: CString,
+    client: Client,
+}
+
+impl Group {
+    /// Starts to connect.
+    pub fn of(consumer: &Properties) -> Result<Self, Error> {
+        let name = CString::new(consumer.get("group.id").unwrap_or_default());
+        let name = name.map_err(|_| Error::Fatal("the group's name holds a NUL".to_owned()))?;
+        Ok(Self { name, client: BaseConsumer::start(consumer)? })
+    }
+
+    /// The `client.id` of each member.
+    pub fn members(&self) -> Result<BTreeSet<String>, Error> {
+        self.explain(self.requests().members())
+    }
+
+    /// Every offset that the group has committed.
+    pub fn offsets(&self) -> Result<BTreeMap<Partition, i64>, Error> {
+        let list = self.explain(self.requests().offsets())?;
+        let committed = list.into_iter().filter(|(_, offset)| *offset >= 0);
+        Ok(committed.collect())
+    }
+
+    /// Commits offsets, and deletes those that are `None`. The broker refuses while the group has members.
+    pub fn alter(&self, offsets: &BTreeMap<Partition, Option<i64>>) -> Result<(), Error> {
+        let committed = self.offsets()?;
+        let (mut set, mut deleted) = (TopicPartitionList::new(), TopicPartitionList::new());
+        for (partition @ Partition { topic, number }, offset) in offsets {
+            match offset {
+                Some(offset) => set.add_partition_offset(topic, *number, Offset::Offset(*offset))?,
+                None if committed.contains_key(partition) => _ = deleted.add_partition(topic, *number),
+                None => {}
+            }
+        }
+        if set.count() > 0 {
+            self.client.commit(&set, CommitMode::Sync)?;
+        }
+        if deleted.count() > 0 {
+            self.explain(self.requests().delete_offsets(&deleted))?;
+        }
+        Ok(())
+    }
+
+    fn requests(&self) -> GroupRequests<'_> {
+        GroupRequests { client: &self.client, group: &self.name, patience: PATIENCE }
+    }
+
+    fn explain<T>(&self, outcome: Result<T, Code>) -> Result<T, Error> {
+        self.client.catch_up()?;
+        outcome
+            .map_err(|code| Error::new(code, format_args!("group {}: {code}", self.name.to_string_lossy())))
+    }
+}

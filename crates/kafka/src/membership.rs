@@ -1,0 +1,101 @@
+//! A consumer that reads nothing: it joins a group only to be dealt some partitions of one topic.
+
+use std::collections::BTreeSet;
+
+use rdkafka::TopicPartitionList;
+use rdkafka::consumer::{BaseConsumer, Consumer as _};
+
+use crate::client::Handle;
+use crate::context::Rebalance;
+use crate::native::{Client, Queue};
+use crate::{Error, Properties};
+
+/// A member of a group. It gives up a partition only in [`Membership::release`], unless it is evicted.
+pub struct Membership {
+    /// `None` until the group has dealt for the first time.
+    held: Option<BTreeSet<i32>>,
+    topic: String,
+    /// Takes whatever is fetched before a partition is paused.
+    unread: Queue,
+    client: Client,
+}
+
+impl Membership {
+    /// Starts to join. Partitions stay with their members as far as the balance allows.
+    pub fn join(properties: &Properties, topic: &str) -> Result<Self, Error> {
+        let properties = (properties.clone())
+            .with("partition.assignment.strategy", "cooperative-sticky")
+            .with("auto.offset.reset", "latest");
+        let client = BaseConsumer::start(&properties)?;
+        client.subscribe(&[topic])?;
+        Ok(Self { held: None, topic: topic.to_owned(), unread: Queue::new(&client), client })
+    }
+
+    /// Takes on what the group has dealt, without waiting. It must be called more often than `max.poll.interval.ms`.
+    pub fn attend(&mut self) -> Result<(), Error> {
+        self.client.catch_up()?;
+        self.carry_out_while(|rebalance| matches!(rebalance, Rebalance::Assign(_)))
+    }
+
+    /// Whether the group has taken this member in.
+    pub fn has_joined(&self) -> bool {
+        self.held.is_some()
+    }
+
+    /// Whether the group has refused it, since its members are not consumers like this one.
+    pub fn is_among_strangers(&self) -> bool {
+        Handle::context(&*self.client).notes().is_among_strangers
+    }
+
+    /// The partitions that are this member's, and that the group has not asked for.
+    pub fn kept(&self) -> BTreeSet<i32> {
+        let held = self.held.as_ref().filter(|_| !self.client.assignment_lost());
+        held.map_or_else(BTreeSet::new, |held| held - &self.wanted_back().unwrap_or_default())
+    }
+
+    /// The partitions for which the group waits, if it does.
+    pub fn wanted_back(&self) -> Option<BTreeSet<i32>> {
+        match Handle::context(&*self.client).notes().rebalances.front()? {
+            Rebalance::Revoke(list) => Some(numbers(list).collect()),
+            Rebalance::Assign(_) => None,
+        }
+    }
+
+    /// Gives them up.
+    pub fn release(&mut self) -> Result<(), Error> {
+        let mut is_first = true;
+        self.carry_out_while(|_| std::mem::take(&mut is_first))
+    }
+
+    fn carry_out_while(&mut self, mut is_due: impl FnMut(&Rebalance) -> bool) -> Result<(), Error> {
+        let context = Handle::context(&*self.client);
+        loop {
+            let Some(rebalance) = context.notes().rebalances.pop_front_if(|it| is_due(it)) else {
+                return Ok(());
+            };
+            let held = self.held.get_or_insert_default();
+            match &rebalance {
+                Rebalance::Assign(list) => {
+                    numbers(list).for_each(|number| self.unread.divert(&self.topic, number));
+                    rebalance.carry_out(&self.client)?;
+                    self.client.pause(list)?;
+                    held.extend(numbers(list));
+                }
+                Rebalance::Revoke(list) => {
+                    numbers(list).for_each(|number| _ = held.remove(&number));
+                    rebalance.carry_out(&self.client)?;
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Membership {
+    fn drop(&mut self) {
+        Handle::context(&*self.client).prepare_to_leave(&self.client);
+    }
+}
+
+fn numbers(list: &TopicPartitionList) -> impl Iterator<Item = i32> {
+    list.elements().into_iter().map(|entry| entry.partition())
+}

@@ -1,0 +1,209 @@
+//! Changes and reports as records: Connect's own for the config and status topics, and Culvert's for pulses.
+//!
+//! Reading gives `None` for a record that is of no use here, such as a task's config or Java's session key.
+
+use culvert_config::{Settings, Target, flat_settings};
+use jiff::Timestamp;
+use serde_json::{Value as Json, json};
+
+use crate::meters::Pulse;
+use crate::state::{Change, Id, Report, Scope, State, Status};
+use crate::{VERSION, loggers};
+
+/// A key and a value. Null is a tombstone.
+pub(super) type Entry = (String, Json);
+
+pub(super) fn write_change(change: &Change) -> Vec<Entry> {
+    // Culvert keeps no configs for tasks. An empty set makes Java derive them anew, and not run old ones.
+    let no_tasks = |name| (format!("commit-{name}"), json!({"tasks": 0}));
+    match change {
+        Change::Config { name, written: Some(written) } => {
+            vec![
+                (format!("connector-{name}"), json!({"properties": Json::from_iter(written.iter())})),
+                no_tasks(name),
+            ]
+        }
+        Change::Config { name, written: None } => {
+            vec![(format!("connector-{name}"), Json::Null), (format!("target-state-{name}"), Json::Null)]
+        }
+        Change::Target { name, target } => {
+            let state = |old, new| (format!("target-state-{name}"), json!({"state": old, "state.v2": new}));
+            match target {
+                Target::Running => vec![state("STARTED", "STARTED")],
+                Target::Paused => vec![state("PAUSED", "PAUSED")],
+                Target::Stopped => vec![no_tasks(name), state("PAUSED", "STOPPED")],
+            }
+        }
+        Change::Fenced { name, tasks } => {
+            vec![(format!("tasks-fencing-{name}"), json!({"task-count": tasks}))]
+        }
+        Change::Restart { name, scope } => {
+            let value = match scope {
+                Scope::Connector { includes_tasks, only_failed } => {
+                    json!({"include-tasks": includes_tasks, "only-failed": only_failed})
+                }
+                Scope::Task(task) => json!({"include-tasks": false, "only-failed": true, "task": task}),
+            };
+            vec![(format!("restart-connector-{name}"), value)]
+        }
+        Change::Logger { name, level } => {
+            vec![(format!("logger-cluster-{name}"), json!({"level": loggers::name_of(*level)}))]
+        }
+    }
+}
+
+pub(super) fn read_change((key, value): &Entry) -> Option<Change> {
+    let after = |prefix| key.strip_prefix(prefix).map(str::to_owned);
+    if let Some(name) = after("connector-") {
+        let written = if value.is_null() { None } else { Some(read_settings(&name, value)?) };
+        Some(Change::Config { name, written })
+    } else if let Some(name) = after("target-state-") {
+        let target = match value["state.v2"].as_str().or(value["state"].as_str())? {
+            "STARTED" => Target::Running,
+            "STOPPED" => Target::Stopped,
+            _ => Target::Paused,
+        };
+        Some(Change::Target { name, target })
+    } else if let Some(name) = after("tasks-fencing-") {
+        Some(Change::Fenced { name, tasks: number(&value["task-count"])? })
+    } else if let Some(name) = after("restart-connector-") {
+        let (includes_tasks, only_failed) = (value["include-tasks"] == true, value["only-failed"] == true);
+        let scope =
+            number(&value["task"]).map_or(Scope::Connector { includes_tasks, only_failed }, Scope::Task);
+        Some(Change::Restart { name, scope })
+    } else {
+        let name = after("logger-cluster-")?;
+        Some(Change::Logger { name, level: loggers::level_named(value["level"].as_str()?)? })
+    }
+}
+
+fn read_settings(name: &str, value: &Json) -> Option<Settings> {
+    let settings = value["properties"].as_object().and_then(|it| flat_settings(name, it.clone()).ok());
+    if settings.is_none() {
+        tracing::error!("ignoring a config of {name} in the config topic, since it is not a map of strings");
+    }
+    settings
+}
+
+pub(super) fn write_report(report: &Report) -> Entry {
+    match report {
+        Report::Status { id: Id { connector, task }, status } => {
+            let key = match task {
+                Some(task) => format!("status-task-{connector}-{task}"),
+                None => format!("status-connector-{connector}"),
+            };
+            let value = status.as_ref().map(|Status { state, trace, worker }| {
+                json!({"state": state.name(), "trace": trace, "worker_id": worker, "generation": 0, "version": VERSION})
+            });
+            (key, value.into())
+        }
+        Report::Topic { connector, topic, task } => {
+            let now = Timestamp::now().as_millisecond();
+            let value = task.map(|task| {
+                json!({"topic": {"name": topic, "connector": connector, "task": task, "discoverTimestamp": now}})
+            });
+            (format!("status-topic-{topic}:connector-{connector}"), value.into())
+        }
+        Report::Pulses { worker, pulses } => {
+            let row = |(id, pulse): &(Id, Pulse)| {
+                json!([id.connector, id.task, pulse.records_per_second, pulse.lag, pulse.unwritten_seconds])
+            };
+            (format!("pulses-v1-{worker}"), pulses.iter().map(row).collect())
+        }
+    }
+}
+
+pub(super) fn read_report((key, value): &Entry) -> Option<Report> {
+    let status_of = |id| {
+        let status = if value.is_null() { None } else { Some(read_status(value)?) };
+        Some(Report::Status { id, status })
+    };
+    if let Some(connector) = key.strip_prefix("status-connector-") {
+        status_of(Id::new(connector, None))
+    } else if let Some(task) = key.strip_prefix("status-task-") {
+        let (connector, number) = task.rsplit_once('-')?;
+        status_of(Id::new(connector, Some(number.parse().ok()?)))
+    } else if let Some(usage) = key.strip_prefix("status-topic-") {
+        let (topic, connector) = usage.split_once(":connector-")?;
+        let task = number(&value["topic"]["task"]);
+        Some(Report::Topic { connector: connector.to_owned(), topic: topic.to_owned(), task })
+    } else {
+        let worker = key.strip_prefix("pulses-v1-")?.to_owned();
+        Some(Report::Pulses { worker, pulses: value.as_array()?.iter().filter_map(read_pulse).collect() })
+    }
+}
+
+fn read_status(value: &Json) -> Option<Status> {
+    Some(Status {
+        state: State::ALL
+            .into_iter()
+            .find(|state| value["state"] == state.name())
+            .unwrap_or(State::Unassigned),
+        trace: value["trace"].as_str().map(str::to_owned),
+        worker: value["worker_id"].as_str()?.to_owned(),
+    })
+}
+
+fn read_pulse(row: &Json) -> Option<(Id, Pulse)> {
+    let pulse = Pulse {
+        records_per_second: row[2].as_f64()?,
+        lag: row[3].as_u64()?,
+        unwritten_seconds: row[4].as_u64()?,
+    };
+    Some((Id::new(row[0].as_str()?, number(&row[1])), pulse))
+}
+
+fn number(value: &Json) -> Option<usize> {
+    value.as_u64()?.try_into().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Stored records: every later release must read them.
+    #[test]
+    fn each_kind_of_change_is_written_as_it_was_read() {
+        for entry in [
+            ("connector-a-1", json!({"properties": {"name": "a-1", "topics": "${env:T}"}})),
+            ("connector-a-1", Json::Null),
+            ("target-state-a", json!({"state": "STARTED", "state.v2": "STARTED"})),
+            ("target-state-a", json!({"state": "PAUSED", "state.v2": "PAUSED"})),
+            ("target-state-a", json!({"state": "PAUSED", "state.v2": "STOPPED"})),
+            ("tasks-fencing-a", json!({"task-count": 3})),
+            ("restart-connector-a", json!({"include-tasks": true, "only-failed": false})),
+            ("restart-connector-a", json!({"include-tasks": false, "only-failed": true, "task": 2})),
+            ("logger-cluster-culvert.sql", json!({"level": "DEBUG"})),
+        ] {
+            let entry = (entry.0.to_owned(), entry.1);
+            assert!(write_change(&read_change(&entry).unwrap()).contains(&entry), "{entry:?}");
+        }
+    }
+
+    #[test]
+    fn what_only_java_needs_and_what_is_damaged_changes_nothing() {
+        for key in ["task-a-0", "commit-a", "session-key", "connector-a", "target-state-a", "tasks-fencing-a"]
+        {
+            assert!(read_change(&(key.to_owned(), json!({"tasks": 1}))).is_none(), "{key}");
+        }
+    }
+
+    #[test]
+    fn each_kind_of_report_is_read_as_it_was_written() {
+        let status = Some(Status { state: State::Failed, trace: Some("why".into()), worker: "w:1".into() });
+        let (id, pulse) =
+            (Id::new("a-1", Some(2)), Pulse { records_per_second: 0.2, lag: 7, unwritten_seconds: 9 });
+        let pulses = Report::Pulses { worker: "w:1".into(), pulses: vec![(id.clone(), pulse)] };
+        assert_eq!(write_report(&pulses), ("pulses-v1-w:1".to_owned(), json!([["a-1", 2, 0.2, 7, 9]])));
+        for report in [
+            Report::Status { id, status: status.clone() },
+            Report::Status { id: Id::new("a-1", None), status },
+            Report::Status { id: Id::new("a", None), status: None },
+            Report::Topic { connector: "a:connector-b".into(), topic: "t".into(), task: Some(0) },
+            Report::Topic { connector: "a".into(), topic: "t".into(), task: None },
+            pulses,
+        ] {
+            assert_eq!(read_report(&write_report(&report)), Some(report));
+        }
+    }
+}

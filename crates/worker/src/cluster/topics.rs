@@ -1,0 +1,68 @@
+//! The topics that hold a cluster's state.
+
+use culvert_config::{Key, Severity};
+use culvert_connector::Failure;
+use culvert_kafka::{Group, Partition, Survey, TopicLayout, ensure_topic, list_topics, topic_setting};
+
+use super::{ClusterSettings, keys};
+use crate::assignment::from_kafka;
+
+const PROBE_ID: &str = "culvert-check";
+
+pub(crate) struct StateTopic {
+    pub name: String,
+    pub(super) key: &'static Key,
+    pub(super) layout: TopicLayout,
+}
+
+impl StateTopic {
+    /// Creates it if it is missing, and returns its partitions.
+    pub(super) fn prepare(
+        &self,
+        cluster: &ClusterSettings,
+        survey: &Survey,
+    ) -> Result<Vec<Partition>, Failure> {
+        let created = ensure_topic(&cluster.client, &self.name, &self.layout);
+        created.map_err(|error| from_kafka(error).at(self.key.name))?;
+        self.inspect(cluster, survey)
+    }
+
+    fn inspect(&self, cluster: &ClusterSettings, survey: &Survey) -> Result<Vec<Partition>, Failure> {
+        let Self { name, key, .. } = self;
+        // A broker may not yet know of a topic that has just been created.
+        let partitions = survey.partitions(name).map_err(|error| Failure::Outage(error.to_string()))?;
+        let must_last = key.name != keys::SLOT_TOPIC.name;
+        let problem = match topic_setting(&cluster.client, name, "cleanup.policy") {
+            Some(policy) if must_last && policy != "compact" => {
+                format!(
+                    "{name} has `cleanup.policy={policy}`, and so would lose records; set it to `compact`"
+                )
+            }
+            _ if key.name == keys::CONFIG_TOPIC.name && partitions.len() > 1 => {
+                format!("{name} has {} partitions, and needs one to keep its order", partitions.len())
+            }
+            _ => return Ok(partitions),
+        };
+        Err(Failure::Config(problem).at(key.name))
+    }
+}
+
+/// Tries the brokers, the topics and the group, and writes nothing.
+pub(crate) fn probe(cluster: &ClusterSettings) -> Vec<(Severity, String)> {
+    let consumer = cluster.consumer(PROBE_ID);
+    let (existing, survey) =
+        match list_topics(&cluster.client).and_then(|it| Ok((it, Survey::new(&consumer)?))) {
+            Ok(reached) => reached,
+            Err(error) => return vec![(Severity::Error, format!("bootstrap.servers: {error}"))],
+        };
+    let of_topic = |topic: &StateTopic| match existing.contains(&topic.name) {
+        true => topic.inspect(cluster, &survey).err().map(|failure| (Severity::Error, failure.to_string())),
+        false => {
+            let text = format!("{}: `{}` is hidden, or else will be created", topic.key.name, topic.name);
+            Some((Severity::Warning, text))
+        }
+    };
+    let refusal = Group::of(&consumer).and_then(|group| group.offsets()).err();
+    let of_group = refusal.map(|error| (Severity::Error, format!("{}: {error}", keys::GROUP.name)));
+    cluster.topics().into_iter().filter_map(of_topic).chain(of_group).collect()
+}

@@ -1,0 +1,93 @@
+//! Writing to the config topic. A worker first takes the one transactional id, which fences any other writer, so
+//! a transaction that commits was decided on the whole topic.
+
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use culvert_connector::Failure;
+use culvert_kafka::{self as kafka, Outgoing, Producer};
+
+use super::{Cluster, records};
+use crate::assignment::{TICK, from_kafka};
+use crate::state::{Decide, Refusal};
+
+/// How long a writer that has died can hold up the topic's readers.
+const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(10);
+const LONGEST_BACKOFF_MILLIS: u64 = 2000;
+
+impl Cluster {
+    pub(super) fn write(&self, deadline: Instant, decide: Decide<'_>) -> Result<(), Refusal> {
+        let _turn = self.writing.try_lock_until(deadline).ok_or_else(overdue)?;
+        let mut backoff_millis = 200;
+        loop {
+            match self.attempt(deadline, decide) {
+                Err(Refusal::Failed(Failure::Outage(cause))) if Instant::now() < deadline => {
+                    tracing::debug!("writing to the config topic again: {cause}");
+                    // At random, so that two writers do not fence each other for ever.
+                    std::thread::sleep(Duration::from_millis(fastrand::u64(..backoff_millis)));
+                    backoff_millis = LONGEST_BACKOFF_MILLIS.min(backoff_millis * 2);
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    fn attempt(&self, deadline: Instant, decide: Decide<'_>) -> Result<(), Refusal> {
+        let (settings, topic) = (&self.settings, &self.settings.configs);
+        let properties =
+            settings.producer(&self.worker).transactional(&settings.writer_id(), TRANSACTION_TIMEOUT);
+        let producer = Producer::new(&properties).map_err(from_kafka)?;
+        until(deadline, || producer.claim_id(TICK))?;
+        self.follower.catch_up(topic, TRANSACTION_TIMEOUT)?;
+        let entries = decide(&self.view.catalog())?
+            .iter()
+            .flat_map(records::write_change)
+            .map(encode)
+            .collect::<Vec<_>>();
+        let outgoing: Vec<_> = entries.iter().map(|entry| outgoing(&topic.name, entry)).collect();
+        if outgoing.is_empty() {
+            return Ok(());
+        }
+        if outgoing.iter().any(|record| producer.is_too_large(record)) {
+            return Err(Refusal::Invalid(
+                "in a cluster, a connector's config may take at most 1 MiB".to_owned(),
+            ));
+        }
+        producer.begin().map_err(from_kafka)?;
+        outgoing.iter().try_for_each(|record| until(deadline, || producer.send(*record, TICK)))?;
+        until(deadline, || producer.flush(TICK))?;
+        until(deadline, || producer.commit(TICK))?;
+        // The change is made, whether or not this worker gets to see it in time.
+        _ = self.follower.catch_up(topic, TRANSACTION_TIMEOUT);
+        Ok(())
+    }
+}
+
+/// A key and a value, as they are sent.
+pub(super) type Encoded = (Vec<u8>, Option<Vec<u8>>);
+
+pub(super) fn encode((key, value): records::Entry) -> Encoded {
+    (key.into_bytes(), (!value.is_null()).then(|| value.to_string().into_bytes()))
+}
+
+pub(crate) fn outgoing<'a>(topic: &'a str, (key, value): &'a Encoded) -> Outgoing<'a> {
+    Outgoing { topic, key: Some(key), value: value.as_deref(), ..Outgoing::default() }
+}
+
+/// Repeats a call while it is pending.
+pub(crate) fn until(
+    deadline: Instant,
+    mut call: impl FnMut() -> Poll<Result<(), kafka::Error>>,
+) -> Result<(), Failure> {
+    loop {
+        match call() {
+            Poll::Ready(outcome) => return outcome.map_err(from_kafka),
+            Poll::Pending if Instant::now() >= deadline => return Err(overdue()),
+            Poll::Pending => {}
+        }
+    }
+}
+
+fn overdue() -> Failure {
+    Failure::Outage("the broker has not answered in time".to_owned())
+}

@@ -1,0 +1,78 @@
+//! Which of Culvert's messages are logged. Levels have Log4j's names, and loggers have dotted ones.
+//!
+//! A logger such as `culvert.worker` covers that crate and its modules, and `root` covers the rest. Libraries log
+//! their errors only, whatever is set: below that level, some repeat what they send.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use parking_lot::RwLock;
+use tracing::level_filters::LevelFilter;
+use tracing::{Level, Metadata};
+
+const ROOT: &str = "root";
+const LEVELS: [(&str, LevelFilter); 8] = [
+    ("OFF", LevelFilter::OFF),
+    ("ERROR", LevelFilter::ERROR),
+    ("WARN", LevelFilter::WARN),
+    ("INFO", LevelFilter::INFO),
+    ("DEBUG", LevelFilter::DEBUG),
+    ("TRACE", LevelFilter::TRACE),
+    ("FATAL", LevelFilter::ERROR),
+    ("ALL", LevelFilter::TRACE),
+];
+
+static LOGGERS: RwLock<BTreeMap<String, Logger>> = RwLock::new(BTreeMap::new());
+
+#[derive(Clone, Copy)]
+pub(crate) struct Logger {
+    pub level: LevelFilter,
+    pub modified: Option<Timestamp>,
+}
+
+/// Sets the level that the process starts with.
+pub fn start_at(level: Level) {
+    LOGGERS.write().insert(ROOT.to_owned(), Logger { level: level.into(), modified: None });
+}
+
+/// The filter for the process's subscriber.
+pub fn is_logged(metadata: &Metadata<'_>) -> bool {
+    if !metadata.target().starts_with("culvert") {
+        return *metadata.level() == Level::ERROR;
+    }
+    let (name, loggers) =
+        (metadata.target().replace("::", ".").replacen("culvert_", "culvert.", 1), LOGGERS.read());
+    let nearest = loggers.iter().rfind(|(logger, _)| *logger != ROOT && covers(logger, &name));
+    let logger = nearest.map(|(_, logger)| logger).or_else(|| loggers.get(ROOT));
+    metadata.is_span() || logger.is_some_and(|logger| *metadata.level() <= logger.level)
+}
+
+pub(crate) fn all() -> BTreeMap<String, Logger> {
+    LOGGERS.read().clone()
+}
+
+/// Sets a logger and those under it, and returns their names.
+pub(crate) fn set(name: &str, level: LevelFilter) -> Vec<String> {
+    let name = if name.eq_ignore_ascii_case(ROOT) { ROOT } else { name };
+    let changed = Logger { level, modified: Some(Timestamp::now()) };
+    let mut loggers = LOGGERS.write();
+    loggers.insert(name.to_owned(), changed);
+    let covered: Vec<_> =
+        loggers.keys().filter(|other| name == ROOT || covers(name, other)).cloned().collect();
+    loggers.extend(covered.iter().map(|other| (other.clone(), changed)));
+    drop(loggers);
+    tracing::callsite::rebuild_interest_cache();
+    covered
+}
+
+pub(crate) fn level_named(name: &str) -> Option<LevelFilter> {
+    LEVELS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, level)| level)
+}
+
+pub(crate) fn name_of(level: LevelFilter) -> &'static str {
+    LEVELS.iter().find(|(_, known)| *known == level).map_or("", |(name, _)| name)
+}
+
+fn covers(logger: &str, name: &str) -> bool {
+    name.strip_prefix(logger).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}

@@ -1,0 +1,109 @@
+//! What a worker file says about the REST API.
+
+use std::fmt;
+use std::str::FromStr;
+
+use axum::http::{HeaderValue, Method};
+use culvert_config::{Key, Section};
+use tokio_rustls::TlsAcceptor;
+
+use super::accounts::Accounts;
+use super::{keys, tls};
+
+pub(super) const DEFAULT_PORT: u16 = 8083;
+
+pub(crate) struct RestSettings {
+    pub(super) listeners: Vec<Address>,
+    /// `None` if the admin routes are served with the others.
+    pub(super) admin_listeners: Option<Vec<Address>>,
+    /// Nobody has asked for an API, so it serves this machine alone.
+    pub(super) is_private: bool,
+    pub(super) advertised_host: Option<String>,
+    pub(super) advertised_port: Option<u16>,
+    /// `None` if no password is asked for.
+    pub(super) accounts: Option<Accounts>,
+    pub(super) allowed_origins: Vec<HeaderValue>,
+    pub(super) allowed_methods: Vec<Method>,
+}
+
+#[derive(Clone)]
+pub(super) struct Address {
+    /// Empty for every address.
+    pub host: String,
+    pub port: u16,
+    pub tls: Option<TlsAcceptor>,
+}
+
+impl RestSettings {
+    pub fn read(file: &Section<'_>) -> Self {
+        file.declare(keys::REST);
+        let advertised_host = file.given(&keys::ADVERTISED_HOST).map(str::to_owned);
+        let mut listeners = addresses(file, &keys::LISTENERS);
+        let is_private = listeners.is_empty() && advertised_host.is_none();
+        if listeners.is_empty() {
+            let host = if is_private { "127.0.0.1" } else { "" }.to_owned();
+            listeners.push(Address { host, port: DEFAULT_PORT, tls: None });
+        }
+        let admin_listeners = addresses(file, &keys::ADMIN_LISTENERS);
+        Self {
+            listeners,
+            admin_listeners: file.is_set(&keys::ADMIN_LISTENERS).then_some(admin_listeners),
+            is_private,
+            advertised_host,
+            advertised_port: file.given(&keys::ADVERTISED_PORT).map(|_| file.integer(&keys::ADVERTISED_PORT)),
+            accounts: Accounts::read(file),
+            allowed_origins: items(file, &keys::ALLOWED_ORIGINS, |origin| {
+                origin.trim_end_matches('/').to_lowercase()
+            }),
+            allowed_methods: items(file, &keys::ALLOWED_METHODS, str::to_uppercase),
+        }
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}://{}:{}", if self.tls.is_some() { "https" } else { "http" }, self.host, self.port)
+    }
+}
+
+fn items<T: FromStr<Err: fmt::Display>>(file: &Section<'_>, key: &Key, tidy: fn(&str) -> String) -> Vec<T> {
+    file.parse(key, |_| file.list(key).into_iter().map(|item| tidy(item).parse()).collect())
+        .unwrap_or_default()
+}
+
+fn addresses(file: &Section<'_>, key: &Key) -> Vec<Address> {
+    let own = file.within(key.name).within("https");
+    own.declare(keys::HTTPS);
+    let stores = if own.entries().is_empty() && file.given(&keys::KEYSTORE).is_some() { file } else { &own };
+    let address = |text| {
+        let Some((is_secure, host, port)) = split(text) else {
+            file.error(
+                key,
+                format_args!("`{text}` is not of the form http://host:port or https://host:port"),
+            );
+            return None;
+        };
+        let tls = if is_secure { Some(tls::acceptor(stores)?) } else { None };
+        Some(Address { host: host.to_owned(), port, tls })
+    };
+    file.list(key).into_iter().filter_map(address).collect()
+}
+
+fn split(url: &str) -> Option<(bool, &str, u16)> {
+    let (scheme, rest) = url.split_once("://")?;
+    let (host, port) = rest.trim_end_matches('/').rsplit_once(':')?;
+    let is_secure = scheme.eq_ignore_ascii_case("https");
+    (is_secure || scheme.eq_ignore_ascii_case("http")).then_some((is_secure, host, port.parse().ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listener_needs_a_scheme_and_a_port() {
+        assert_eq!(split("HTTP://:8083"), Some((false, "", 8083)));
+        assert_eq!(split("https://[::1]:1/"), Some((true, "[::1]", 1)));
+        assert_eq!(["a:1", "http://a", "ftp://a:1", "http://a:65536"].map(split), [None; 4]);
+    }
+}

@@ -1,0 +1,97 @@
+//! A source's records on their way to the broker.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use culvert_connector::{Failure, Halt};
+use culvert_kafka::{Outgoing, Producer, ensure_topic, is_topic_name};
+
+use super::Task;
+use crate::assignment::{BROKER, TICK, from_kafka};
+use crate::cluster::outgoing;
+use crate::offsets::Offset;
+
+const ROOM_PATIENCE: Duration = Duration::from_millis(2);
+
+pub(super) struct Sender<'a> {
+    task: Task<'a>,
+    producer: Producer,
+    known_topics: HashSet<String>,
+    last_topic: Option<String>,
+    is_in_transaction: bool,
+}
+
+impl<'a> Sender<'a> {
+    pub fn new(task: Task<'a>, producer: Producer) -> Self {
+        Self { task, producer, known_topics: HashSet::new(), last_topic: None, is_in_transaction: false }
+    }
+
+    #[inline]
+    pub fn send(&mut self, outgoing: Outgoing<'_>) -> Result<(), Halt> {
+        if self.last_topic.as_deref() != Some(outgoing.topic) {
+            self.turn_to(outgoing.topic)?;
+        }
+        self.task.await_broker(|| self.producer.send(outgoing, ROOM_PATIENCE)).map_err(|failure| {
+            let is_too_large = self.producer.is_too_large(&outgoing);
+            if is_too_large { Failure::Record(failure.to_string()).into() } else { failure.into() }
+        })
+    }
+
+    /// Waits until the broker has every record.
+    pub fn flush(&mut self) -> Result<(), Failure> {
+        self.last_topic = None;
+        self.task.await_broker(|| self.producer.flush(TICK))
+    }
+
+    /// Commits the records that have been flushed, together with their offsets.
+    pub fn commit(&mut self, topic: &str, offsets: &[Offset]) -> Result<(), Failure> {
+        for entry in offsets.iter().map(|offset| offset.entry(&self.task.connector.name)) {
+            self.begin()?;
+            self.task.await_broker(|| self.producer.send(outgoing(topic, &entry), ROOM_PATIENCE))?;
+        }
+        if std::mem::take(&mut self.is_in_transaction) {
+            self.flush()?;
+            self.task.await_broker(|| self.producer.commit(TICK))?;
+        }
+        Ok(())
+    }
+
+    /// Spares the topics' readers the wait for a timeout. If it fails, the id's next holder aborts.
+    pub fn abort(&mut self) {
+        if std::mem::take(&mut self.is_in_transaction) {
+            _ = self.task.await_broker(|| self.producer.abort(TICK));
+        }
+    }
+
+    fn begin(&mut self) -> Result<(), Failure> {
+        if self.task.source.transactions.is_some() && !self.is_in_transaction {
+            self.producer.begin().map_err(from_kafka)?;
+            self.is_in_transaction = true;
+        }
+        Ok(())
+    }
+
+    /// Comes before the first record after a flush, too.
+    fn turn_to(&mut self, topic: &str) -> Result<(), Halt> {
+        if !self.known_topics.contains(topic) {
+            if !is_topic_name(topic) {
+                let fix =
+                    format!("`{topic}` is not a topic's name; give it one with a RegexRouter transform");
+                return Err(Failure::Config(fix).into());
+            }
+            self.create(topic)?;
+            self.known_topics.insert(topic.to_owned());
+        }
+        self.begin()?;
+        self.task.assignment.meters.lock().topics.insert(topic.to_owned());
+        topic.clone_into(self.last_topic.get_or_insert_default());
+        Ok(())
+    }
+
+    fn create(&self, topic: &str) -> Result<(), Halt> {
+        let Some(layout) = self.task.source.topics.layout_of(topic) else { return Ok(()) };
+        let admin = self.task.connector.admin(self.task.assignment.number);
+        let create = || ensure_topic(&admin, topic, layout).map_err(|it| from_kafka(it).at("topic.creation"));
+        self.task.retry(BROKER, create, || self.task.rest(TICK))
+    }
+}
