@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 from confluent_kafka.cimpl import NewPartitions, NewTopic
 
@@ -49,7 +49,7 @@ class Kafka:
         self.admin = AdminClient(self.client_config)
 
     def create_topic(self, topic: str, partitions: int = 1, settings: dict[str, str] | None = None) -> None:
-        self.admin.create_topics([NewTopic(topic, partitions, 1, config=settings or {})])[topic].result()
+        self.admin.create_topics([NewTopic(topic, partitions, -1, config=settings or {})])[topic].result()
         self._await_partitions(topic, partitions)
 
     def grow_topic(self, topic: str, partitions: int) -> None:
@@ -93,18 +93,22 @@ class Kafka:
             raise RuntimeError(f"records were not delivered: {errors[:1]}")
 
     def read(self, topic: str) -> list[Record]:
-        """All that a topic holds, partition by partition."""
+        """All that a topic holds, partition by partition, without what is aborted or not yet committed."""
         partitions = self.admin.list_topics(topic, timeout=PATIENCE_SECONDS).topics[topic].partitions
-        consumer = Consumer(self.client_config | {"group.id": "unused", "enable.auto.commit": False})
+        own = {"group.id": "unused", "enable.auto.commit": False, "enable.partition.eof": True, "fetch.wait.max.ms": 10}
+        consumer = Consumer(self.client_config | own)
         records = []
         with closing(consumer):
             for number in sorted(partitions):
                 start, end = watermarks(consumer, topic, number)
                 consumer.assign([TopicPartition(topic, number, start)])
-                for _ in range(start, end):
+                while start < end:
                     message: Any = consumer.poll(PATIENCE_SECONDS)
+                    if message is not None and message.error() == KafkaError._PARTITION_EOF:
+                        break
                     if message is None or message.error():
                         raise RuntimeError(f"cannot read {topic}: {message and message.error()}")
+                    start = message.offset() + 1
                     timestamp, headers = message.timestamp()[1], message.headers() or ()
                     records.append(Record(topic, message.value(), number, message.key(), timestamp, headers))
         return records

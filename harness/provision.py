@@ -46,6 +46,17 @@ def kcat() -> Path:
     return _conda_prefix("kcat", "kafkacat") / "bin" / "kcat"
 
 
+def chromium() -> Path:
+    """Debian's build, which takes root's rights to install."""
+    if not shutil.which("chromium"):
+        apt = ["apt-get", "-qq"] if os.geteuid() == 0 else ["sudo", "--non-interactive", "apt-get", "-qq"]
+        SERVICES.mkdir(parents=True, exist_ok=True)
+        with FileLock(SERVICES / "chromium.lock"):
+            for command in (["update"], ["install", "--yes", "chromium"]):
+                subprocess.run([*apt, *command], stdout=sys.stderr, check=True)
+    return Path(shutil.which("chromium") or "chromium")
+
+
 def java() -> Path:
     """The Java on the PATH if Kafka can run on it, or else conda-forge's."""
     found = shutil.which("java")

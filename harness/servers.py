@@ -9,6 +9,7 @@ import tempfile
 import urllib.request
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
@@ -110,10 +111,11 @@ class KafkaServer(Server):
         java_options: Sequence[str] = ("-Xmx1g",),
         listeners: Sequence[str] = (),
         classes: Sequence[Path] = (),
+        controller: str | None = None,
     ) -> None:
         super().__init__(folder)
         self.bootstrap = f"127.0.0.1:{free_port()}"
-        controller = f"127.0.0.1:{free_port()}"
+        controller = controller or f"127.0.0.1:{free_port()}"
         advertised = ",".join([f"PLAINTEXT://{self.bootstrap}", *listeners])
         defaults = {
             "process.roles": "broker,controller",
@@ -148,6 +150,36 @@ class KafkaServer(Server):
 
     def _ready(self) -> bool:
         return b"Kafka Server started" in self.log_path.read_bytes()[self._log_start :]
+
+
+@contextmanager
+def three_brokers(folder: Path, java_options: Sequence[str]) -> Iterator[list[KafkaServer]]:
+    """A cluster that keeps three copies of everything, and goes on without any one node."""
+    controllers = {node: f"127.0.0.1:{free_port()}" for node in (1, 2, 3)}
+    shared = {
+        "controller.quorum.voters": ",".join(f"{node}@{address}" for node, address in controllers.items()),
+        "default.replication.factor": 3,
+        "min.insync.replicas": 2,
+        "offsets.topic.replication.factor": 3,
+        "offsets.topic.num.partitions": 3,
+        "transaction.state.log.replication.factor": 3,
+        "transaction.state.log.min.isr": 2,
+        "transaction.state.log.num.partitions": 3,
+        "log.cleaner.dedupe.buffer.size": 4 << 20,
+        "log.index.size.max.bytes": 1 << 20,
+    }
+    brokers = [
+        KafkaServer(folder / f"broker-{node}", shared | {"node.id": node}, java_options, controller=address)
+        for node, address in controllers.items()
+    ]
+    try:
+        # None is ready before a majority has started.
+        with ThreadPoolExecutor(len(brokers)) as pool:
+            list(pool.map(KafkaServer.start, brokers))
+        yield brokers
+    finally:
+        for broker in brokers:
+            broker.stop()
 
 
 class MinioServer(Server):

@@ -7,8 +7,9 @@ import time
 
 import psutil
 
+from harness.rest import Api
 from harness.waiting import PATIENCE_SECONDS
-from harness.worker import Worker, isolated_environment, write_configs
+from harness.worker import Worker, isolated_environment, java_command, write_configs
 
 QUICK_FLUSH = {"offset.flush.interval.ms": 300}
 NO_FLUSH = {"offset.flush.interval.ms": 3_600_000}
@@ -61,9 +62,22 @@ class Culvert:
         return self.folder / name
 
     def start_on(self, files, environment=None, command=("run",)):
+        return self.launch([self.binary, *command], files, environment)
+
+    def launch(self, command, files, environment=None):
         log = self.folder / f"worker-{len(self._workers)}.log"
-        self._workers.append(Worker([self.binary, *command], files, log, environment))
+        self._workers.append(Worker(command, files, log, environment))
         return self._workers[-1]
+
+    def serve(self, *jobs, settings=None, environment=None, api=None, java=False):
+        """A healthy worker, Culvert's or Java's, with its REST API as `api`."""
+        api, settings = api or Api(), settings or {}
+        files = self.files(*jobs, settings={"listeners": api.url} | settings)
+        command = java_command("config.storage.topic" in settings) if java else [self.binary, "run"]
+        worker = self.launch(command, files, environment)
+        worker.api = api
+        worker.wait_until(api.is_healthy, "a healthy worker")
+        return worker
 
     def start(self, *jobs, settings=None, environment=None):
         return self.start_on(self.files(*jobs, settings=settings), environment)

@@ -229,9 +229,9 @@ class Series:
         self.call("DELETE", f"/connectors/{name}")
 
     def loggers(self):
-        self.call("GET", "/admin/loggers", view=lambda loggers: members(loggers.values()))
         self.call("GET", "/admin/loggers/no.such.logger")
         self.call("PUT", "/admin/loggers/some.logger", {"level": "DEBUG"}, view=lambda names: type(names))
+        self.call("GET", "/admin/loggers", view=lambda loggers: members(loggers.values()))
         self.call("GET", "/admin/loggers/some.logger", view=sorted)
         self.call("PUT", "/admin/loggers/some.logger?scope=cluster", {"level": "WARN"})
         for body in ({}, {"level": "LOUD"}):
