@@ -6,6 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -13,9 +14,10 @@ from bench.build import build_culvert
 from bench.jobs import JOBS
 from bench.memory import SCENARIOS, Memory, measure_memory
 from bench.options import parse_options
+from bench.service import MEASURES
 from bench.services import Services, running_services
 from bench.speed import Speed, measure_speed
-from bench.tables import CULVERT, memory_table, speed_table
+from bench.tables import CULVERT, memory_table, service_table, speed_table
 from bench.trial import MeasurementError
 from bench.workloads import WORKLOADS
 
@@ -27,7 +29,7 @@ def main() -> int:
     # Unwinding stops the servers and the worker, which may be frozen.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     culvert = options.culvert or build_culvert()
-    run_mode = {"speed": _run_speed, "memory": _run_memory, "jobs": _run_jobs}[options.mode]
+    run_mode = {"speed": _run_speed, "memory": _run_memory, "jobs": _run_jobs, "service": _run_service}[options.mode]
     with running_services() as services:
         return 0 if run_mode(services, culvert, options) else 1
 
@@ -37,9 +39,8 @@ def _run_speed(services: Services, culvert: list[str], options: argparse.Namespa
     warm_up = options.warm_up or options.records
     medians: dict[str, dict[str, Speed | None]] = {}
     for workload in options.only:
-        measure = partial(
-            measure_speed, services, workload=WORKLOADS[workload], warm_up=warm_up, records=options.records
-        )
+        chosen = replace(WORKLOADS[workload], config={**WORKLOADS[workload].config, "tasks.max": str(options.tasks)})
+        measure = partial(measure_speed, services, workload=chosen, warm_up=warm_up, records=options.records)
         measures = {worker: partial(measure, command) for worker, command in commands.items()}
         medians[workload] = _in_turns(workload, measures, options.runs)
     print(f"Records measured: {options.records:,}, after {warm_up:,} to warm up. Runs: {options.runs}.\n")
@@ -64,6 +65,12 @@ def _run_jobs(services: Services, culvert: list[str], options: argparse.Namespac
     print(f"Records: {options.records:,}. Runs: {options.runs}.\n")
     print(speed_table(medians), flush=True)
     return all(all(programs.values()) for programs in medians.values())
+
+
+def _run_service(services: Services, culvert: list[str], options: argparse.Namespace) -> bool:
+    runs = {name: [MEASURES[name](services, culvert)._asdict() for _ in range(options.runs)] for name in options.only}
+    print(service_table(runs), flush=True)
+    return True
 
 
 def _in_turns(title: str, measures: Mapping[str, Callable[[], Speed]], runs: int) -> dict[str, Speed | None]:

@@ -7,6 +7,7 @@ import shutil
 
 from bench.jobs import JOBS
 from bench.memory import SCENARIOS
+from bench.service import MEASURES
 from bench.tables import CULVERT
 from bench.workloads import WORKLOADS
 
@@ -31,6 +32,7 @@ def parse_options() -> argparse.Namespace:
     )
     speed.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), help="the workloads to run")
     speed.add_argument("--records", type=_count, default=1_000_000, help="in a backlog (default: %(default)s)")
+    speed.add_argument("--tasks", type=_count, default=1, help="the connector's `tasks.max` (default: %(default)s)")
     speed.add_argument("--warm-up", type=_count, metavar="RECORDS", help="in the unmeasured backlog, if it differs")
 
     memory = modes.add_parser("memory", help="Culvert's peak memory on long backlogs, many keys, many partitions")
@@ -44,9 +46,12 @@ def parse_options() -> argparse.Namespace:
     jobs.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS), help="the jobs to run")
     jobs.add_argument("--records", type=_count, default=10_000_000, help="in each job (default: %(default)s)")
 
-    for mode in (speed, jobs):
+    service = modes.add_parser("service", help="the cost of 100 idle sinks, and the time of a takeover")
+    service.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES), help="the measures to take")
+
+    for mode in (speed, jobs, service):
         mode.add_argument("--runs", type=_count, default=1, help="each figure is their median (default: %(default)s)")
-    for mode in (speed, memory, jobs):
+    for mode in (speed, memory, jobs, service):
         mode.add_argument(
             "--culvert", type=_command, metavar="COMMAND", help="such as 'target/release/culvert run'; skips the build"
         )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from statistics import median
 
 from bench.memory import Memory
 from bench.speed import Speed
@@ -45,6 +46,16 @@ def _worker_rows(workers: Mapping[str, Speed | None]) -> Iterator[list[str]]:
             _cell(culvert.seconds_to_start / min(peer.seconds_to_start for peer in peers), 3),
         ]
         yield [f"**{CULVERT} / best peer**", *(ratio and f"**{ratio}\N{MULTIPLICATION SIGN}**" for ratio in ratios)]
+
+
+def service_table(measures: Mapping[str, Sequence[Mapping[str, float]]]) -> str:
+    """A row for each figure of each measure, over its runs."""
+    rows = []
+    for name, runs in measures.items():
+        for figure in runs[0]:
+            values = [run[figure] for run in runs]
+            rows.append([name, figure.replace("_", " "), *(f"{pick(values):.1f}" for pick in (median, max))])
+    return _table(["Measure", "Figure"], ["Median", "Worst"], rows)
 
 
 def _memory_cells(memory: Memory | None) -> list[str]:

@@ -37,7 +37,7 @@ def watermarks(consumer: Consumer, topic: str, partition: int) -> tuple[int, int
 
 
 class Kafka:
-    """Topics, records and consumer groups on one broker."""
+    """Topics, records and consumer groups on one cluster, all of whose brokers `bootstrap` names."""
 
     def __init__(self, bootstrap: str) -> None:
         self.bootstrap = bootstrap
@@ -117,8 +117,8 @@ class Kafka:
         """The group's committed offsets, with their metadata. Waits for a coordinator that is still loading."""
 
         def ask() -> tuple[list[Commit]] | None:
-            commits = fetch_commits(self.bootstrap, group)
-            return None if commits is None else (commits,)
+            answers = (fetch_commits(broker, group) for broker in self.bootstrap.split(","))
+            return next(((commits,) for commits in answers if commits is not None), None)
 
         return wait_until(ask, f"the offsets of {group}")[0]
 

@@ -26,7 +26,7 @@ class Commit:
 
 
 def fetch_commits(broker: str, group: str) -> list[Commit] | None:
-    """Asks the only broker of a cluster. None if it is away, or not yet the group's coordinator."""
+    """Asks one broker. None if it is away, or is not (yet) the group's coordinator."""
     try:
         reply = _ask(broker, OFFSET_FETCH, _string(group) + EVERY_TOPIC)
         commits = []

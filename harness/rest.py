@@ -82,6 +82,12 @@ class Api:
         status = self.status(name)
         return [part["state"] for part in (status["connector"], *status["tasks"])] if status else []
 
+    def placement(self) -> dict[tuple[str, int], str]:
+        """The worker of each running task, by connector and number."""
+        statuses = [entry["status"] for entry in self.ask("GET", "/connectors?expand=status").values()]
+        tasks = ((status["name"], task) for status in statuses for task in status["tasks"])
+        return {(name, task["id"]): task["worker_id"] for name, task in tasks if task["state"] == "RUNNING"}
+
     def metrics(self) -> dict[str, float]:
         """Each sample, by its name and labels as they are printed."""
         lines = [line.rpartition(" ") for line in self.call("GET", "/metrics").text.splitlines() if line[0] != "#"]

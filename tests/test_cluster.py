@@ -10,12 +10,12 @@ from harness.names import unique_name
 from harness.rest import Api, connector_path
 from support.jdbc import BY_ID, BY_TIME, ONCE, TableSource, add_events, create_events
 from support.manual import example_settings
-from support.service import EXACTLY_ONCE, Lines, await_states, new_cluster, placement
+from support.service import EXACTLY_ONCE, Lines, await_states, new_cluster
 
 
 def await_placement(worker, tasks, workers):
     def settled():
-        placed = placement(worker.api)
+        placed = worker.api.placement()
         return placed if (len(placed), set(placed.values())) == (tasks, {it.api.address for it in workers}) else None
 
     return worker.wait_until(settled, f"{tasks} tasks on {len(workers)} workers")
@@ -32,7 +32,7 @@ def test_a_new_worker_takes_its_share_and_no_other_task_stops(culvert, new_job):
     before, started = await_placement(workers[1], 12, workers), sum(map(starts, workers))
     job.send_numbered(120)
     workers.append(culvert.serve(settings=settings))
-    workers[2].wait_until(lambda: set(Counter(placement(workers[2].api).values()).values()) == {4}, "a balance")
+    workers[2].wait_until(lambda: set(Counter(workers[2].api.placement().values()).values()) == {4}, "a balance")
     after = await_placement(workers[2], 12, workers)
     assert [after[task] for task in after if after[task] != before[task]] == [workers[2].api.address] * 4
     assert sum(map(starts, workers)) == started + 4
@@ -144,7 +144,9 @@ def test_offsets_that_a_person_writes_in_another_order_count(culvert, kafka, sql
 )
 def test_exactly_once_is_refused_where_it_cannot_be_given(culvert, kafka, sqlite, more, mode, cause):
     source = TableSource(kafka, sqlite, mode | {"exactly.once.support": "required"})
-    reply = culvert.serve(settings=new_cluster() | more).api.call("PUT", f"/connectors/{source.name}/config", source.config)
+    reply = culvert.serve(settings=new_cluster() | more).api.call(
+        "PUT", f"/connectors/{source.name}/config", source.config
+    )
     assert reply.status == 400
     assert cause in reply.json["message"]
 
@@ -156,7 +158,8 @@ def test_a_config_that_the_topic_cannot_hold_is_refused(culvert):
 
 
 @pytest.mark.parametrize(
-    ("partitions", "policy", "cause"), [(2, "compact", "needs one to keep its order"), (1, "delete", "would lose records")]
+    ("partitions", "policy", "cause"),
+    [(2, "compact", "needs one to keep its order"), (1, "delete", "would lose records")],
 )
 def test_a_config_topic_that_would_lose_configs_is_refused(culvert, kafka, partitions, policy, cause):
     settings = new_cluster() | {"listeners": Api().url}
@@ -185,3 +188,11 @@ def test_a_clusters_worker_file_is_checked_as_a_whole(culvert, new_job):
         assert text in result.stdout
     result = culvert.execute("run", *culvert.files(new_job(), settings=new_cluster()))
     assert (result.returncode, "through the REST API" in result.stderr) == (2, True)
+
+
+def test_a_worker_without_its_brokers_is_starting_and_can_be_stopped(culvert):
+    api = Api()
+    worker = culvert.start(settings=new_cluster() | {"listeners": api.url, "bootstrap.servers": Api().address})
+    worker.wait_for_log("waiting for the cluster")
+    assert (api.call("GET", "/health").json["status"], api.call("GET", "/connectors").status) == ("starting", 503)
+    assert worker.stop() == 0

@@ -17,7 +17,7 @@ from support.broker import LEAN_JAVA
 from support.feed import FRAGILE_NAMES, Feed
 from support.jdbc import BY_ID, TableSource, add_events, create_events
 from support.job import Job
-from support.service import EXACTLY_ONCE, new_cluster, placement
+from support.service import EXACTLY_ONCE, new_cluster
 
 FAULTS = int(os.environ.get("CULVERT_FAULTS", "6"))
 SEED = int(os.environ.get("CULVERT_SEED", "1"))
@@ -52,7 +52,7 @@ class Trial:
     def await_all_tasks(self):
         tasks, worker = sum(config["tasks.max"] for config in self.configs), self.workers[0]
         alive = {it.api.address for it in self.workers}
-        worker.wait_until(lambda: sum(it in alive for it in placement(worker.api).values()) == tasks, "every task")
+        worker.wait_until(lambda: sum(it in alive for it in worker.api.placement().values()) == tasks, "every task")
 
     def kill(self):
         self.workers.pop(0).kill()
@@ -102,7 +102,9 @@ def rows_arriving(database):
 def test_the_bucket_and_a_sources_topics_hold_each_record_once(culvert, store, postgres, own_folder):
     with three_brokers(own_folder, LEAN_JAVA) as brokers:
         kafka = Kafka(",".join(broker.bootstrap for broker in brokers))
-        job = Job.create(kafka, store, FRAGILE_NAMES | {"value.converter": BYTES_CONVERTER, "tasks.max": 3}, partitions=4)
+        job = Job.create(
+            kafka, store, FRAGILE_NAMES | {"value.converter": BYTES_CONVERTER, "tasks.max": 3}, partitions=4
+        )
         for table in TABLES:
             create_events(postgres, table)
         own = {"tasks.max": 3, "exactly.once.support": "required", "topic.creation.default.replication.factor": 3}

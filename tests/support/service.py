@@ -18,13 +18,6 @@ def await_states(worker, name, *states):
     worker.wait_until(lambda: worker.api.states(name) == list(states), f"{name} to be {states}")
 
 
-def placement(api):
-    """The worker of each running task, by connector and number."""
-    statuses = [entry["status"] for entry in api.ask("GET", "/connectors?expand=status").values()]
-    tasks = ((status["name"], task) for status in statuses for task in status["tasks"])
-    return {(name, task["id"]): task["worker_id"] for name, task in tasks if task["state"] == "RUNNING"}
-
-
 class Lines:
     """A file whose lines one connector sends to a topic, and another to a second file."""
 
