@@ -1,11 +1,14 @@
 """Distributed workers: where tasks run, who may write, and what a worker file must say."""
 
+import json
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from harness.kafka import Record
 from harness.names import unique_name
 from harness.rest import Api, connector_path
 from support.jdbc import BY_ID, BY_TIME, ONCE, TableSource, add_events, create_events
@@ -89,6 +92,34 @@ def test_any_worker_restarts_a_task_and_sets_a_logger_on_the_others(culvert, kaf
     other.api.ask("PUT", "/admin/loggers/culvert.kafka?scope=cluster", {"level": "ERROR"})
     owner.wait_until(lambda: "culvert.kafka" in owner.api.ask("GET", "/admin/loggers"), "the level")
     assert list(culvert.serve(settings=settings).api.ask("GET", "/admin/loggers")) == ["root"]
+
+
+def test_a_task_that_moves_gets_the_secrets_of_today(culvert, kafka, tmp_path):
+    lines, secrets = Lines(kafka, tmp_path), culvert.write("secrets", f"out={tmp_path / 'old'}")
+    settings = new_cluster() | {"config.providers": "file", "config.providers.file.class": "FileConfigProvider"}
+    workers = [culvert.serve(settings=settings) for _ in range(2)]
+    for config in (lines.source, lines.sink | {"file": f"${{file:{secrets}:out}}"}):
+        workers[0].api.put(config)
+    time.sleep(5)  # Until what each worker has read is no longer fresh.
+    owner = workers[0].wait_until(lambda: workers[0].api.placement().get((lines.sink["name"], 0)), "the sink")
+    secrets.write_text(f"out={lines.sink['file']}")
+    leaving, staying = sorted(workers, key=lambda worker: worker.api.address != owner)
+    assert leaving.stop() == 0
+    lines.add(1)
+    lines.await_copy(staying)
+
+
+def test_a_connector_that_only_java_has_fails_alone_and_keeps_its_config(culvert, kafka):
+    settings, config = new_cluster(), {"name": "theirs", "connector.class": "com.example.Theirs", "tasks.max": "2"}
+    topic = settings["config.storage.topic"]
+    kafka.create_topic(topic, settings={"cleanup.policy": "compact"})
+    values = {b"connector-theirs": json.dumps({"properties": config}).encode(), b"connector-x": b"{", b"\xff": b"1"}
+    kafka.produce(Record(topic, value, key=key) for key, value in values.items())
+    worker = culvert.serve(settings=settings)
+    await_states(worker, "theirs", *["FAILED"] * 3)
+    assert "`com.example.Theirs` is not supported" in worker.api.status("theirs")["connector"]["trace"]
+    assert worker.api.ask("GET", "/connectors?expand=info").keys() == {"theirs"}
+    assert worker.api.ask("GET", "/connectors/theirs/config") == config
 
 
 def test_a_woken_workers_old_task_commits_nothing_after_its_table_has_moved(culvert, kafka, postgres):

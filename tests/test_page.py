@@ -33,6 +33,7 @@ def test_a_failed_task_comes_first_says_why_and_is_restarted(culvert, kafka, tmp
     expect(failed.locator(".state")).to_have_text(["Failed"] * 3)
     expect(failed.locator(".name").first).to_have_text(name)
     expect(failed.locator(".trace").last).to_contain_text(f"cannot open {missing}")
+    expect(failed.locator(".lag").first).to_have_text("unknown")
     expect(page).to_have_title("1 failed · Culvert")
     assert page.locator("img").count() == 0
 

@@ -139,11 +139,8 @@ impl Connector {
             .with("group.id", format!("connect-{}", self.name))
             .with("client.id", format!("connector-consumer-{}-{task}", self.name))
             .merged(&self.clients.consumer);
-        let is_open = ["session.timeout.ms", "heartbeat.interval.ms"].map(|key| properties.get(key))
-            == [None; 2]
-            && properties.get("group.protocol") == Some("classic");
         let properties = match &self.session {
-            Some(session) if is_open => properties.merged(session),
+            Some(session) if takes_session(&properties, session) => session.clone().merged(&properties),
             _ => properties,
         };
         // Java gives every task the same id, so that they fence each other.
@@ -204,6 +201,13 @@ impl Source {
         let transactions = Transactions::read(file, worker, connector.as_deref());
         Some(Self { connector: connector?, topics, transactions })
     }
+}
+
+/// The newer protocol leaves the timing to the broker, and a consumer's own heartbeat may be too slow for it.
+fn takes_session(consumer: &Properties, session: &Properties) -> bool {
+    let millis = |of: &Properties, key| of.get(key).and_then(|value| value.parse::<u64>().ok());
+    let heartbeats = millis(consumer, "heartbeat.interval.ms").map(|interval| 2 * interval);
+    consumer.get("group.protocol") == Some("classic") && heartbeats < millis(session, "session.timeout.ms")
 }
 
 fn topics(file: &Section<'_>) -> Option<Topics> {

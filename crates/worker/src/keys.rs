@@ -81,7 +81,7 @@ keys! {
     RETRY_DELAY = Key::new("errors.retry.delay.max.ms", Integer(0, i64::MAX)).default("60000");
     /// A connector never has more tasks than `tasks.max`.
     TASKS_ENFORCE = Key::new("tasks.max.enforce", Ignored);
-    /// Providers are read when a connector is created, changed or restarted.
+    /// Providers are read when a connector is created, changed or restarted, and when it arrives on a worker.
     RELOAD = Key::new("config.action.reload", Ignored);
 }
 

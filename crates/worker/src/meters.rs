@@ -32,8 +32,8 @@ pub(crate) struct Figures {
     /// When the first of them was read.
     pub active_since: Option<Instant>,
     pub partitions: usize,
-    /// The offsets that a sink has yet to read.
-    pub lag: u64,
+    /// The offsets that a sink has yet to read. Only one that runs knows them.
+    pub lag: Option<u64>,
     pub footprint: Footprint,
     pub replays: u64,
     pub mismatches: u64,
@@ -68,15 +68,17 @@ pub(crate) struct Pulse {
 }
 
 impl Figures {
-    /// Ends a beat.
-    pub fn beat(&mut self) -> Pulse {
+    /// Ends a beat. A task that is running with nothing to do has no pulse.
+    pub fn beat(&mut self) -> Option<Pulse> {
         let records_per_second = self.read.current.sum / BEAT.as_secs_f64();
         for tally in [&mut self.read, &mut self.sent, &mut self.batch_millis, &mut self.commit_millis] {
             tally.beat();
         }
         self.beats += 1;
         self.resting_beats += u64::from(self.is_resting);
-        Pulse { records_per_second, lag: self.lag, unwritten_seconds: self.unwritten_for().as_secs() }
+        let (lag, unwritten_seconds) = (self.lag.unwrap_or(0), self.unwritten_for().as_secs());
+        Some(Pulse { records_per_second, lag, unwritten_seconds })
+            .filter(|it| self.is_resting || *it != Pulse::default())
     }
 
     pub fn unwritten_for(&self) -> Duration {

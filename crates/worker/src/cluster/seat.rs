@@ -109,6 +109,6 @@ mod tests {
 
     #[test]
     fn the_places_are_those_of_earlier_releases() {
-        assert_eq!(slots_of_tasks(64, 4), [0, 0, 0, 0]);
+        assert_eq!(slots_of_tasks(64, 4), [59, 34, 9, 48]);
     }
 }

@@ -37,7 +37,7 @@ impl Cluster {
         let properties =
             settings.producer(&self.worker).transactional(&settings.writer_id(), TRANSACTION_TIMEOUT);
         let producer = Producer::new(&properties).map_err(from_kafka)?;
-        until(deadline, || producer.claim_id(TICK))?;
+        until(deadline, || producer.claim_id(TICK)).map_err(|failure| failure.at(settings.writer_id()))?;
         self.follower.catch_up(topic, TRANSACTION_TIMEOUT)?;
         let entries = decide(&self.view.catalog())?
             .iter()

@@ -98,3 +98,14 @@ async fn handle(request: Request, next: Next) -> Result<Response, Fault> {
         |_| Fault::new(StatusCode::INTERNAL_SERVER_ERROR, "This is a bug; the worker's log has the place");
     Fault::dress(response.map_err(bug)?).await
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_a_site_could_own_is_not_local() {
+        assert_eq!(["LocalHost:8083", "127.0.0.1", "[::1]:8083", ""].map(is_local), [true; 4]);
+        assert_eq!(["site.example:8083", "127.0.0.1.example", "localhost.example"].map(is_local), [false; 3]);
+    }
+}

@@ -169,13 +169,13 @@ fn add_sink(page: &mut Page, labels: Labels<'_>, figures: &Figures) {
     ];
     page.add("kafka_connect_sink_task", labels, &samples);
     let samples = [
-        ("lag_records", figures.lag as f64),
         ("buffered_bytes", figures.footprint.buffered_bytes as f64),
         ("spilled_bytes", figures.footprint.spilled_bytes as f64),
         ("replays_total", figures.replays as f64),
         ("replay_mismatches_total", figures.mismatches as f64),
     ];
     page.add("culvert_task", labels, &samples);
+    page.add("culvert_task", labels, figures.lag.map(|lag| ("lag_records", lag as f64)).as_slice());
 }
 
 fn add_source(page: &mut Page, labels: Labels<'_>, figures: &Figures) {

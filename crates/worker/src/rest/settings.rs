@@ -98,7 +98,19 @@ fn split(url: &str) -> Option<(bool, &str, u16)> {
 
 #[cfg(test)]
 mod tests {
+    use culvert_config::{Config, Settings};
+
     use super::*;
+
+    #[test]
+    fn other_machines_are_served_only_if_the_file_speaks_of_them() {
+        let first = |key| {
+            let settings = RestSettings::read(&Config::new(Settings::new("w", [(key, "a")])).root());
+            (settings.listeners[0].to_string(), settings.is_private)
+        };
+        assert_eq!(first("other"), ("http://127.0.0.1:8083".to_owned(), true));
+        assert_eq!(first("rest.advertised.host.name"), ("http://:8083".to_owned(), false));
+    }
 
     #[test]
     fn a_listener_needs_a_scheme_and_a_port() {

@@ -86,7 +86,7 @@ impl Task {
         let mut figures = self.gauge.meters.lock();
         (figures.is_resting, figures.partitions, figures.footprint) =
             (is_resting, partitions, self.sink.footprint());
-        figures.lag = lag.unwrap_or(figures.lag);
+        figures.lag = lag.or(figures.lag);
     }
 
     /// Notes how far the cut has come, and from which topics.

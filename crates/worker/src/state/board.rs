@@ -1,6 +1,7 @@
 //! What the workers have said about their connectors and tasks.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use crate::meters::Pulse;
@@ -59,6 +60,11 @@ impl Id {
     pub fn new(connector: &str, task: Option<usize>) -> Self {
         Self { connector: connector.to_owned(), task }
     }
+
+    /// A connector's tasks, from the `first` on.
+    pub fn tasks_from(connector: &str, first: usize) -> RangeInclusive<Self> {
+        Self::new(connector, Some(first))..=Self::new(connector, Some(usize::MAX))
+    }
 }
 
 impl State {
@@ -111,8 +117,7 @@ impl Board {
 
     /// The first `wanted` tasks of a connector, and those beyond them that have not yet ended.
     pub fn tasks(&self, connector: &str, wanted: usize) -> Vec<(usize, Status)> {
-        let surplus =
-            self.statuses.range(Id::new(connector, Some(wanted))..=Id::new(connector, Some(usize::MAX)));
+        let surplus = self.statuses.range(Id::tasks_from(connector, wanted));
         let numbers = (0..wanted).chain(surplus.filter_map(|(id, _)| id.task));
         numbers.map(|number| (number, self.status(&Id::new(connector, Some(number))))).collect()
     }

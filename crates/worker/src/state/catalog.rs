@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use culvert_config::{Finding, Settings, Target};
 use tracing::level_filters::LevelFilter;
@@ -9,6 +10,8 @@ use tracing::level_filters::LevelFilter;
 use super::Refusal;
 use crate::settings::WorkerSettings;
 use crate::{Connector, keys};
+
+const FRESH: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Default)]
 pub(crate) struct Catalog {
@@ -26,7 +29,7 @@ pub(crate) struct Definition {
     /// With its placeholders.
     pub written: Settings,
     pub revision: u64,
-    reading: OnceLock<Result<Connector, String>>,
+    reading: OnceLock<(Instant, Result<Connector, String>)>,
 }
 
 /// From this revision on, only this many tasks may hold transactional ids.
@@ -131,12 +134,14 @@ impl Catalog {
             Change::Fenced { name, tasks } => {
                 self.fences.insert(name.clone(), Fence { tasks: *tasks, revision: self.revision });
             }
-            Change::Restart { name, .. } => {
-                if let Some(old) = self.connectors.get(name) {
-                    self.define(name, old.written.clone(), old.revision);
-                }
-            }
+            Change::Restart { name, .. } => self.forget_reading(name),
             Change::Logger { .. } => {}
+        }
+    }
+
+    pub(super) fn forget_reading(&mut self, name: &str) {
+        if let Some(old) = self.connectors.get(name) {
+            self.define(name, old.written.clone(), old.revision);
         }
     }
 
@@ -149,16 +154,22 @@ impl Catalog {
 impl Definition {
     /// What this worker makes of it, or else its errors. The first call reads files, and logs what it finds.
     pub fn read(&self, worker: &WorkerSettings) -> &Result<Connector, String> {
-        self.reading.get_or_init(|| {
+        let (_, reading) = self.reading.get_or_init(|| {
             let (connector, findings) = worker.read_connector(&self.written);
             findings.iter().for_each(Finding::log);
-            connector.ok_or_else(|| Finding::errors(&findings))
-        })
+            (Instant::now(), connector.ok_or_else(|| Finding::errors(&findings)))
+        });
+        reading
+    }
+
+    /// Whether it was read without an error, but so long ago that its files may have changed.
+    pub fn is_stale(&self) -> bool {
+        self.reading.get().is_some_and(|(time, reading)| reading.is_ok() && time.elapsed() > FRESH)
     }
 
     /// Spares the first [`Self::read`].
     pub fn remember(&self, connector: Connector) {
-        _ = self.reading.set(Ok(connector));
+        _ = self.reading.set((Instant::now(), Ok(connector)));
     }
 }
 

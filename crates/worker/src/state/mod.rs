@@ -77,6 +77,11 @@ impl View {
         self.wake();
     }
 
+    /// Has this worker read a connector's config anew.
+    pub fn forget_reading(&self, name: &str) {
+        Arc::make_mut(&mut self.catalog.lock()).forget_reading(name);
+    }
+
     /// Those that were asked for since the last call.
     pub fn take_restarts(&self) -> Vec<(String, Scope)> {
         std::mem::take(&mut self.restarts.lock())

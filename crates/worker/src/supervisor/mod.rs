@@ -82,6 +82,7 @@ impl Supervisor {
             let has_moved = self.seat.as_mut().map_or(Ok(false), Seat::attend)?;
             // These come first, so that the catalog has the configs that they have had read anew.
             self.restart();
+            self.refresh(&service.view.catalog());
             let catalog = service.view.catalog();
             self.stop_unwanted(&catalog);
             self.report_topics(&catalog, service.store()?);
@@ -138,6 +139,21 @@ impl Supervisor {
         }
     }
 
+    /// A connector that arrives here, or is resumed, gets the secrets of today and not those of its creation.
+    fn refresh(&self, catalog: &Catalog) {
+        for Id { connector, .. } in self.share_of(catalog).iter().filter(|id| id.task.is_some()) {
+            let is_due =
+                catalog.target(connector) == Target::Running && self.runs_of(connector).next().is_none();
+            if is_due && catalog.connectors[connector].is_stale() {
+                self.service.view.forget_reading(connector);
+            }
+        }
+    }
+
+    fn runs_of(&self, connector: &str) -> impl Iterator<Item = &Run> {
+        self.runs.range(Id::tasks_from(connector, 0)).map(|(_, run)| run)
+    }
+
     fn stop_unwanted(&mut self, catalog: &Catalog) {
         let wanted = BTreeSet::from_iter(self.share_of(catalog));
         for (id, run) in &mut self.runs {
@@ -167,11 +183,9 @@ impl Supervisor {
         let is_due = |id: &Id| {
             // Work may have moved between a connector's tasks, so the old ones end first.
             let revision = catalog.connectors[&id.connector].revision;
-            let mut siblings =
-                self.runs.range(Id::new(&id.connector, None)..=Id::new(&id.connector, Some(usize::MAX)));
             catalog.target(&id.connector) == Target::Running
                 && !self.runs.contains_key(id)
-                && siblings.all(|(_, run)| run.revision == revision)
+                && self.runs_of(&id.connector).all(|run| run.revision == revision)
         };
         let due: Vec<_> = tasks.into_iter().filter(is_due).collect();
         self.share.divide_among(due.len() + self.runs.values().filter(|run| run.failure().is_none()).count());

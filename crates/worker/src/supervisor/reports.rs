@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use culvert_config::Target;
 
 use super::Supervisor;
-use crate::meters::{BEAT, Pulse};
+use crate::meters::BEAT;
 use crate::state::{Catalog, Id, Report, State, Status, Store};
 
 /// How long a report may take to show on the board.
@@ -92,8 +92,8 @@ impl Supervisor {
     }
 
     fn beat(&self, store: &dyn Store) {
-        let pulses = self.runs.iter().map(|(id, run)| (id.clone(), run.meters.lock().beat()));
-        let pulses: Vec<_> = pulses.filter(|(_, pulse)| *pulse != Pulse::default()).collect();
+        let pulses: Vec<_> =
+            self.runs.iter().filter_map(|(id, run)| Some((id.clone(), run.meters.lock().beat()?))).collect();
         if !pulses.is_empty() {
             store.report(Report::Pulses { worker: self.service.id.clone(), pulses });
         }

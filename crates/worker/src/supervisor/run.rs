@@ -7,6 +7,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use culvert_connector::{Failure, Outages};
+use tracing::Span;
 
 use crate::assignment::{Assignment, Controls};
 use crate::meters::Meters;
@@ -27,6 +28,7 @@ pub(super) struct Run {
     pub is_restarting: bool,
     /// It may outlive the task, since leaving a group can take long.
     pub thread: Option<JoinHandle<()>>,
+    span: Span,
     is_sink: bool,
     controls: Controls,
     outcome: Arc<OnceLock<Result<(), String>>>,
@@ -46,6 +48,7 @@ impl Run {
             outages: assignment.resources.outages.clone(),
             is_restarting: false,
             thread: None,
+            span: tracing::error_span!("task", connector = %connector.name, number = assignment.number),
             is_sink: matches!(connector.work, Work::Sink(_)),
             controls: assignment.controls.clone(),
             outcome: Arc::default(),
@@ -54,7 +57,10 @@ impl Run {
         let thread =
             thread::Builder::new().name(format!("task-{}", assignment.number)).stack_size(STACK_BYTES);
         let (service, connector, outcome) = (service.clone(), connector.clone(), run.outcome.clone());
-        match thread.spawn(move || work(&service, &connector, revision, &assignment, &outcome)) {
+        let span = run.span.clone();
+        match thread
+            .spawn(move || span.in_scope(|| work(&service, &connector, revision, &assignment, &outcome)))
+        {
             Ok(thread) => run.thread = Some(thread),
             Err(error) => _ = run.outcome.set(Err(format!("cannot start a thread: {error}"))),
         }
@@ -95,7 +101,7 @@ impl Run {
             );
             if self.outcome.set(Err(text.clone())).is_ok() {
                 self.controls.abandon.store(true, Ordering::Relaxed);
-                tracing::error!("{text}");
+                self.span.in_scope(|| tracing::error!("{text}"));
             }
         }
     }
@@ -121,8 +127,6 @@ fn work(
     assignment: &Assignment,
     outcome: &OnceLock<Result<(), String>>,
 ) {
-    let _span =
-        tracing::error_span!("task", connector = %connector.name, number = assignment.number).entered();
     let count = |has_started| service.vitals.lock().task_starts.count(has_started);
     // The end is reported before the sink is dropped.
     let mut sink = None;
@@ -143,6 +147,7 @@ fn work(
     if let (Err(failure), None) = (&ended, outcome.get()) {
         tracing::error!("the task has failed: {failure}");
     }
+    assignment.meters.lock().lag = None;
     _ = outcome.set(ended);
     service.view.wake();
 }

@@ -51,26 +51,27 @@ function figures(tasks) {
     return Array.from({ length: overview.history / overview.beat }, (_, index) => sum(all.map((it) => it[index])));
   };
   const unwritten = Math.max(0, ...tasks.map((task) => series(task, "unwritten").at(-1)));
-  return { rate: total("rate"), lag: total("lag"), unwritten };
+  const isMeasured = tasks.some(({ state, pulses }) => state === "RUNNING" || (state === "PAUSED" && pulses.length));
+  return { rate: total("rate"), lag: total("lag"), unwritten, isMeasured };
 }
 
-function drawChart(chart, values) {
+function drawChart(chart, values, isKnown = true) {
   const most = Math.max(...values);
   const points = values.map((value, index) => `${index},${(20 - (20 * value) / (most || 1)).toFixed(1)}`).join(" ");
   find("polyline", chart).setAttribute("points", points);
   find("polygon", chart).setAttribute("points", `0,20 ${points} ${values.length - 1},20`);
-  write(find("span", chart), compact.format(values.at(-1)));
+  write(find("span", chart), isKnown ? compact.format(values.at(-1)) : "unknown");
   chart.title = `At most ${compact.format(most)}`;
   chart.classList.toggle("flat", most === 0);
 }
 
-function drawLine(line, { tone, label, name, detail, trace, type, rate, lag, unwritten, actions }) {
+function drawLine(line, { tone, label, name, detail, trace, type, rate, lag, isMeasured, unwritten, actions }) {
   line.className = `line ${tone}`;
   write(find(".state", line), label);
   write(find(".name", line), name);
   write(find(".detail", line), detail);
   drawChart(find(".rate", line), rate);
-  drawChart(find(".lag", line), lag);
+  drawChart(find(".lag", line), lag, isMeasured);
   find(".lag", line).classList.toggle("absent", type === "source");
   write(find(".unwritten", line), unwritten ? duration(unwritten) : "–");
   notify(find(".trace", line), trace);
@@ -103,7 +104,7 @@ function describe(connector) {
     ...figures(tasks),
     type,
     name,
-    detail: [connector.class, only ? only.worker : count(tasks.length, "task")].filter(Boolean).join(" · "),
+    detail: [connector.class?.replace(/Connector$/, ""), only ? only.worker : count(tasks.length, "task")].filter(Boolean).join(" · "),
     trace: connector.trace ?? only?.trace,
     actions: {
       [toggle]: ["PUT", `${path}/${toggle}`],
