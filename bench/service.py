@@ -51,7 +51,7 @@ def measure_idle(services: Services, command: Sequence[str]) -> Idle:
 def measure_takeover(services: Services, command: Sequence[str]) -> Takeover:
     """Kills the busiest of three workers, which run a sink and as many exactly-once sources as it has tasks."""
     kafka, name = services.kafka, unique_name()
-    settings = cluster_settings(name) | {"exactly.once.source.support": "enabled"}
+    settings = cluster_settings(name) | {"exactly.once.source.support": "enabled", "offset.flush.interval.ms": 100}
     files = [OUTPUT / "workers" / f"{name}-{number}.txt" for number in range(TASKS)]
     with ExitStack() as stack:
         members = [stack.enter_context(_member(services, command, settings)) for _ in range(3)]
@@ -95,7 +95,7 @@ MEASURES: dict[str, Callable[[Services, Sequence[str]], Idle | Takeover]] = {
 @contextmanager
 def _member(services: Services, command: Sequence[str], settings: Mapping[str, object]) -> Iterator[tuple[Worker, Api]]:
     api, folder = Api(), OUTPUT / "workers" / unique_name()
-    own = {"listeners": api.url, "offset.flush.interval.ms": 100, "session.timeout.ms": SESSION_SECONDS * 1000}
+    own = {"listeners": api.url, "session.timeout.ms": SESSION_SECONDS * 1000}
     files = write_configs(folder, services.kafka.bootstrap, {**settings, **own}, [])
     with Worker(command, files, folder / "log") as worker:
         worker.wait_until(api.is_healthy, "a healthy worker")

@@ -13,7 +13,9 @@ from support.service import EXACTLY_ONCE, Lines, await_states, new_cluster
 
 def grant(kafka, kind, name, operations, pattern="LITERAL"):
     resource = ResourceType[kind], name, ResourcePatternType[pattern]
-    rights = [AclBinding(*resource, "User:ann", "*", AclOperation[it], AclPermissionType.ALLOW) for it in operations.split()]
+    rights = [
+        AclBinding(*resource, "User:ann", "*", AclOperation[it], AclPermissionType.ALLOW) for it in operations.split()
+    ]
     for outcome in kafka.admin.create_acls(rights).values():
         outcome.result()
 
@@ -28,12 +30,16 @@ def test_the_listed_permissions_are_enough_and_a_missing_one_is_named(culvert, o
         "listener.name.sasl_plaintext.plain.sasl.jaas.config": f'{PLAIN} user_ann="{PASSWORD}";',
         "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT",
     }
-    settings = new_cluster() | EXACTLY_ONCE | {
-        "bootstrap.servers": address,
-        "security.protocol": "SASL_PLAINTEXT",
-        "sasl.mechanism": "PLAIN",
-        "sasl.jaas.config": f'{PLAIN} username="ann" password="{PASSWORD}";',
-    }
+    settings = (
+        new_cluster()
+        | EXACTLY_ONCE
+        | {
+            "bootstrap.servers": address,
+            "security.protocol": "SASL_PLAINTEXT",
+            "sasl.mechanism": "PLAIN",
+            "sasl.jaas.config": f'{PLAIN} username="ann" password="{PASSWORD}";',
+        }
+    )
     with small_broker(own_folder, strict, listeners=[f"SASL_PLAINTEXT://{address}"]) as broker:
         kafka, group = Kafka(broker.bootstrap), settings["group.id"]
         lines = Lines(kafka, tmp_path)

@@ -22,6 +22,11 @@ pub(crate) trait Handle: FromClientConfigAndContext<Context> + Send + Sync + 'st
     /// Runs one callback, if any waits.
     fn serve(&self) {}
 
+    /// Prepares a client that nobody else holds yet.
+    fn equip(self) -> Self {
+        self
+    }
+
     fn context(&self) -> &Context {
         self.client().context()
     }
@@ -31,7 +36,7 @@ pub(crate) trait Handle: FromClientConfigAndContext<Context> + Send + Sync + 'st
         let (config, login) = properties.config()?;
         // A client connects at once, so its ticket must be there before it.
         let login = login.map(|login| (login.renew(), login));
-        let client = Arc::new(config.create_with_context::<_, Self>(Context::new(&config))?);
+        let client = Arc::new(config.create_with_context::<_, Self>(Context::new(&config))?.equip());
         login.map(|(first, login)| keep_logged_in(&client, first, login)).transpose()?;
         let fatal = client.context().notes().fatal.take();
         fatal.map_or(Ok(client), Err)
@@ -70,6 +75,13 @@ pub(crate) trait Handle: FromClientConfigAndContext<Context> + Send + Sync + 'st
 impl Handle for BaseConsumer<Context> {
     fn client(&self) -> &Client<Context> {
         Consumer::client(self)
+    }
+
+    /// An event unparks the thread that has made it.
+    fn equip(mut self) -> Self {
+        let thread = std::thread::current();
+        self.set_nonempty_callback(move || thread.unpark());
+        self
     }
 
     fn serve(&self) {

@@ -50,6 +50,7 @@ pub struct Consumer {
     commit_outcomes: Queue,
     committing: bool,
     subscription: Subscription,
+    longest_nap: Duration,
     /// Sorted.
     partitions: Vec<Partition>,
     /// Parallel to `partitions`.
@@ -69,11 +70,15 @@ impl Consumer {
     /// Starts to join the group.
     pub fn new(properties: &Properties, topics: Topics) -> Result<Self, Error> {
         let client = BaseConsumer::start(properties)?;
+        let poll_interval = properties.get("max.poll.interval.ms").and_then(|millis| millis.parse().ok());
         Ok(Self {
             batch: Batch::new(&client),
             commit_outcomes: Queue::new(&client),
             committing: false,
             subscription: Subscription::new(topics, properties.metadata_interval()),
+            longest_nap: properties
+                .metadata_interval()
+                .min(poll_interval.map_or(Duration::MAX, Duration::from_millis) / 2),
             partitions: Vec::new(),
             readings: Vec::new(),
             client,
@@ -84,6 +89,11 @@ impl Consumer {
     #[inline]
     pub fn partitions(&self) -> &[Partition] {
         &self.partitions
+    }
+
+    /// Parks the thread that has made this consumer, for at most `length`, and until it must [attend](Self::attend).
+    pub fn nap(&self, length: Duration) {
+        std::thread::park_timeout(length.min(self.longest_nap));
     }
 
     /// Attends to the group, which evicts a member that does not. A transient error says that no
@@ -219,6 +229,9 @@ impl Consumer {
 
     /// Each slot's offset at `mark`, if it has one. It waits only briefly for the answer.
     pub fn offsets(&self, mark: Mark) -> Result<Vec<Option<i64>>, Error> {
+        if self.partitions.is_empty() {
+            return Ok(Vec::new());
+        }
         Ok(offsets_at(&self.client, &self.partitions, mark, PROBE_PATIENCE)?)
     }
 

@@ -27,7 +27,7 @@ keys! {
     STATUS_PARTITIONS = Key::new("status.storage.partitions", Integer(-1, 100_000)).default("5");
     /// How long a worker may be silent before its tasks move. Sinks' consumers get it too, unless they have their own.
     SESSION = Key::new("session.timeout.ms", Integer(1000, 3_600_000)).default("10000");
-    /// How often a worker hears of changes in the group. Culvert shortens it to a second.
+    /// How often sinks' consumers hear of changes in their groups, likewise. The worker itself does so every second.
     HEARTBEAT = Key::new("heartbeat.interval.ms", Integer(1, 3_600_000)).default("3000");
     /// How long the group waits for a worker to join again.
     REBALANCE = Key::new("rebalance.timeout.ms", Integer(1, 86_400_000)).default("60000");

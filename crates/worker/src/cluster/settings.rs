@@ -9,7 +9,7 @@ use culvert_kafka::{Properties, Role, TopicLayout, is_topic_name};
 use super::keys;
 use super::topics::StateTopic;
 
-/// A takeover needs up to two heartbeats after the session has ended.
+/// A worker hears of a takeover with its next heartbeat, and its sinks' groups need one of theirs after that.
 const LONGEST_HEARTBEAT_MILLIS: u64 = 1000;
 const FETCH_MEMORY_BYTES: usize = 32 << 20;
 
@@ -73,9 +73,7 @@ impl ClusterSettings {
             is_exactly_once: file.choice(&keys::EXACTLY_ONCE) == "enabled",
             client: client(file, own),
             session_millis,
-            heartbeat_millis: LONGEST_HEARTBEAT_MILLIS
-                .min(session_millis / 3)
-                .min(file.integer(&keys::HEARTBEAT)),
+            heartbeat_millis: (session_millis / 3).min(file.integer(&keys::HEARTBEAT)),
             rebalance_millis: session_millis.max(file.integer(&keys::REBALANCE)),
         };
         settings.check_names(file);
@@ -86,7 +84,7 @@ impl ClusterSettings {
         [&self.configs, &self.offsets, &self.statuses, &self.slots]
     }
 
-    /// The timing of the workers' group.
+    /// The timing that the worker file asks for.
     pub fn session(&self) -> Properties {
         Properties::default()
             .with("session.timeout.ms", self.session_millis)
@@ -102,6 +100,7 @@ impl ClusterSettings {
         (Properties::consumer(FETCH_MEMORY_BYTES).merged(&self.client).merged(&self.session()))
             .with("group.id", &self.group)
             .with("client.id", worker)
+            .with("heartbeat.interval.ms", self.heartbeat_millis.min(LONGEST_HEARTBEAT_MILLIS))
             .with("max.poll.interval.ms", self.rebalance_millis)
             .with("allow.auto.create.topics", false)
     }

@@ -6,28 +6,35 @@ use std::time::Instant;
 use culvert_kafka::{self as kafka, Mark};
 
 use super::Task;
-use crate::meters::{BEAT, Meters};
+use crate::meters::Meters;
 
 pub(super) struct Gauge {
     pub meters: Meters,
+    /// When it last read a record, or dropped its cut.
+    pub busy: Instant,
+    /// The partitions' ends, if it had read up to them when it last asked.
+    pub caught_up_at: Option<Vec<Option<i64>>>,
     /// The records of the present batch.
     read: u64,
     sent: u64,
     /// The next offset to read, for the slots where it is known.
     positions: BTreeMap<usize, i64>,
     commit_started: Option<Instant>,
-    lag_measured: Option<Instant>,
+    /// When it last asked.
+    pub looked: Option<Instant>,
 }
 
 impl Gauge {
     pub fn new(meters: Meters) -> Self {
         Self {
             meters,
+            busy: Instant::now(),
+            caught_up_at: None,
             read: 0,
             sent: 0,
             positions: BTreeMap::new(),
             commit_started: None,
-            lag_measured: None,
+            looked: None,
         }
     }
 
@@ -44,6 +51,7 @@ impl Gauge {
 
     pub fn finish_batch(&mut self, started: Instant) {
         if self.read > 0 {
+            self.busy = started;
             self.meters.lock().add_batch(
                 std::mem::take(&mut self.read),
                 std::mem::take(&mut self.sent),
@@ -65,24 +73,20 @@ impl Gauge {
         let mut figures = self.meters.lock();
         figures.discarded_cuts += u64::from(std::mem::take(&mut figures.active) > 0);
         self.positions.clear();
-        self.commit_started = None;
+        (self.commit_started, self.caught_up_at, self.busy) = (None, None, Instant::now());
     }
 
     /// Its records may be another task's now.
     pub fn forget_cut(&mut self) {
         self.meters.lock().active_since = None;
+        self.looked = None;
     }
 }
 
 impl Task {
     pub(super) fn measure(&mut self, is_resting: bool) {
-        let is_due = self.gauge.lag_measured.is_none_or(|time| time.elapsed() >= BEAT);
+        let lag = self.until_next_look().is_zero().then(|| self.lag().ok()).flatten();
         let partitions = self.consumer.partitions().len();
-        let lag = match partitions {
-            0 => Some(0),
-            _ if is_due => self.lag().ok(),
-            _ => None,
-        };
         let mut figures = self.gauge.meters.lock();
         (figures.is_resting, figures.partitions, figures.footprint) =
             (is_resting, partitions, self.sink.footprint());
@@ -99,7 +103,7 @@ impl Task {
 
     /// It asks the broker, since a task that is paused or stuck fetches nothing from which to learn the ends.
     fn lag(&mut self) -> Result<u64, kafka::Error> {
-        self.gauge.lag_measured = Some(Instant::now());
+        (self.gauge.looked, self.gauge.caught_up_at) = (Some(Instant::now()), None);
         self.note_progress();
         let positions = &mut self.gauge.positions;
         for mark in [Mark::Committed, Mark::First] {
@@ -111,6 +115,8 @@ impl Task {
         }
         let ends = self.consumer.offsets(Mark::End)?;
         let behind = |(&slot, position): (&usize, &i64)| u64::try_from(ends[slot]? - position).ok();
-        Ok(positions.iter().filter_map(behind).sum())
+        let lag = positions.iter().filter_map(behind).sum();
+        self.gauge.caught_up_at = (lag == 0).then_some(ends);
+        Ok(lag)
     }
 }

@@ -1,5 +1,6 @@
 //! A sink task: the loop that carries out what the [`Protocol`] asks for.
 
+mod doze;
 mod fill;
 mod gauge;
 mod transaction;
@@ -10,6 +11,7 @@ use std::time::{Duration, Instant};
 use culvert_connector::{Failure, Outages, Share, SinkTask};
 use culvert_kafka::{self as kafka, Consumer};
 
+use self::doze::Doze;
 use self::gauge::Gauge;
 use self::transaction::{Barrier, Unconfirmed};
 use crate::assignment::{Assignment, BROKER, Controls, TICK};
@@ -34,6 +36,7 @@ pub(crate) struct Task {
     outages: Outages,
     controls: Controls,
     gauge: Gauge,
+    doze: Option<Doze>,
     flush_interval: Duration,
     opened: Option<Instant>,
     rebalance_wanted: Option<Instant>,
@@ -60,6 +63,7 @@ impl Task {
             outages: assignment.resources.outages.clone(),
             controls: assignment.controls.clone(),
             gauge: Gauge::new(assignment.meters.clone()),
+            doze: None,
             flush_interval: assignment.flush_interval,
             opened: None,
             rebalance_wanted: None,
@@ -90,9 +94,9 @@ impl Task {
                 return self.failure.take().map_or(Ok(()), Err);
             }
             self.measure(is_resting);
-            if is_resting {
-                // It stays in its group, since the offsets of an empty one expire.
-                std::thread::sleep(TICK);
+            // A paused task stays in its group, since the offsets of an empty one expire.
+            if self.doze(is_resting) {
+                self.consumer.nap(self.until_next_look());
                 continue;
             }
             if stopping && !self.protocol.is_replay() {
@@ -131,7 +135,7 @@ impl Task {
     /// Follows the group. A cut is finished before its partitions move, if that can be done.
     fn attend(&mut self) -> Result<(), Failure> {
         let idle = self.consumer.partitions().is_empty() || self.consumer.is_evicted();
-        let attended = self.consumer.attend(if idle { TICK } else { Duration::ZERO });
+        let attended = self.consumer.attend(if idle && self.doze.is_none() { TICK } else { Duration::ZERO });
         self.survive(BROKER, attended)?;
         if self.consumer.is_committing() {
             return Ok(());
@@ -251,6 +255,7 @@ impl Task {
         self.protocol = Protocol::default();
         self.unconfirmed = Unconfirmed::default();
         self.opened = None;
+        self.doze = None;
         self.failure = None;
     }
 

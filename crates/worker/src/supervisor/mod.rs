@@ -26,7 +26,7 @@ use crate::settings::consumer_memory_bytes;
 use crate::state::{Catalog, Definition, Id};
 
 /// A change of config, or a task's end, starts a round at once.
-const ROUND: Duration = Duration::from_millis(250);
+const ROUND: Duration = Duration::from_millis(500);
 
 pub(crate) struct Supervisor {
     service: Arc<Service>,
@@ -67,7 +67,7 @@ impl Supervisor {
         self.leaving.extend(self.seat.take().map(|seat| std::thread::spawn(|| drop(seat))));
         let deadline = Instant::now() + self.service.settings.grace;
         while is_drained && Instant::now() < deadline && !self.leaving.iter().all(JoinHandle::is_finished) {
-            std::thread::sleep(ROUND / 25);
+            std::thread::sleep(ROUND / 50);
         }
         if is_drained && halt == Halt::Stopped { Ending::Stopped } else { Ending::Failed }
     }

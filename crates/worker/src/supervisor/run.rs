@@ -1,7 +1,7 @@
 //! One task's thread, as the supervisor sees it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -69,15 +69,22 @@ impl Run {
 
     /// Asks it to store what it has read, and to end.
     pub fn stop(&mut self) {
-        self.controls.stop.store(true, Ordering::Relaxed);
+        self.tell(&self.controls.stop, true);
         self.stopped.get_or_insert_with(Instant::now);
     }
 
     /// A sink rests in its group. A source ends, and lets go of its database.
     pub fn pause(&mut self, is_paused: bool) {
-        self.controls.pause.store(is_paused, Ordering::Relaxed);
+        self.tell(&self.controls.pause, is_paused);
         if is_paused && !self.is_sink && self.failure().is_none() {
             self.stop();
+        }
+    }
+
+    /// The thread may be dozing.
+    fn tell(&self, control: &AtomicBool, value: bool) {
+        if control.swap(value, Ordering::Relaxed) != value {
+            self.thread.iter().for_each(|thread| thread.thread().unpark());
         }
     }
 
@@ -100,7 +107,7 @@ impl Run {
                 "gave up waiting for {service}; nothing is lost, and the next start goes on from here"
             );
             if self.outcome.set(Err(text.clone())).is_ok() {
-                self.controls.abandon.store(true, Ordering::Relaxed);
+                self.tell(&self.controls.abandon, true);
                 self.span.in_scope(|| tracing::error!("{text}"));
             }
         }
