@@ -1,6 +1,7 @@
 use std::collections::VecDeque;
 use std::sync::mpsc::Sender;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, Consumer as _, ConsumerContext, RebalanceProtocol};
@@ -12,6 +13,9 @@ use rdkafka::{ClientConfig, ClientContext, Message as _, TopicPartitionList};
 use crate::producer::unwritten;
 use crate::security::explain_distrust;
 use crate::{Error, Undelivered};
+
+/// For this long after a login has been renewed, a broker may still refuse a handshake that began with the old one.
+const STALE_HANDSHAKES: Duration = Duration::from_secs(10);
 
 /// Takes notes of librdkafka's callbacks, for the polling thread to act on in its own time.
 pub(crate) struct Context {
@@ -39,7 +43,7 @@ pub(crate) struct Notes {
     last_broker_error: String,
     /// Why the login could not be renewed. A broker's refusal is then no news.
     login_outage: Option<String>,
-    login_is_back: bool,
+    login_returned: Option<Instant>,
 }
 
 pub(crate) enum Rebalance {
@@ -92,7 +96,7 @@ impl Context {
 
 impl Notes {
     pub fn note_login(&mut self, failure: Option<&Error>) {
-        self.login_is_back = failure.is_none();
+        self.login_returned = failure.is_none().then(|| self.login_returned.unwrap_or_else(Instant::now));
         match failure {
             Some(Error::Transient(cause)) if self.login_outage.replace(cause.clone()).is_none() => {
                 tracing::warn!("cannot log in to the broker: {cause}");
@@ -115,7 +119,8 @@ impl Notes {
 
     /// To be called when no callback waits.
     pub fn settle(&mut self) -> Result<(), Error> {
-        self.login_outage.take_if(|_| self.login_is_back);
+        self.login_outage
+            .take_if(|_| self.login_returned.is_some_and(|time| time.elapsed() > STALE_HANDSHAKES));
         self.fatal.take().map_or(Ok(()), Err)
     }
 
@@ -204,5 +209,23 @@ impl ProducerContext for Context {
             notes.note_undelivered(error.rdkafka_error_code().unwrap_or(Code::Unknown), message.topic(), tag);
             notes.called = true;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_just_after_the_issuers_return_is_not_fatal() {
+        let context = Context::new(&ClientConfig::new());
+        let refuse = || {
+            context.error(KafkaError::Global(Code::Authentication), "invalid_token");
+            context.notes().settle()
+        };
+        assert!(refuse().is_err());
+        context.notes().note_login(Some(&Error::Transient("away".to_owned())));
+        context.notes().note_login(None);
+        assert_eq!([refuse(), refuse()], [Ok(()), Ok(())]);
     }
 }
