@@ -57,6 +57,7 @@ def test_every_route_but_the_health_check_needs_the_password(culvert, through_ka
     ("passwords", "more", "cause"),
     [
         ("# nobody yet", {}, "has no line of the form"),
+        ("ann: é".encode("latin-1"), {}, "ann: the value is not valid UTF-8"),
         ("ann: x", {"rest.extension.classes": "com.example.Ldap"}, "`com.example.Ldap` is not supported"),
         ("ann: x", {"rest.extension.classes": ""}, "set `rest.extension.classes="),
         ("ann: x", {"culvert.rest.jaas.file": ""}, "name the JAAS file"),

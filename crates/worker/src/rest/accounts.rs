@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use culvert_config::{Jaas, Section, Settings, class_matches, load_properties, read_text};
+use culvert_config::{Config, Jaas, Section, Settings, class_matches, load_properties, read_text};
 use subtle::ConstantTimeEq;
 
 use super::keys;
@@ -32,7 +32,7 @@ impl Accounts {
             || options.split_whitespace().filter_map(|it| it.strip_prefix(JAAS_OPTION)).next_back();
         let accounts = match file.given(&keys::JAAS_FILE).or_else(from_options) {
             Some(path) => {
-                Self::load(path.trim_start_matches('=')).map_err(|cause| format!("{path}: {cause}"))
+                Self::load(path.trim_start_matches('='), file).map_err(|cause| format!("{path}: {cause}"))
             }
             None => Err(format!("name the JAAS file in `{}`, or in KAFKA_OPTS", keys::JAAS_FILE.name)),
         };
@@ -52,7 +52,7 @@ impl Accounts {
         check().unwrap_or_default()
     }
 
-    fn load(jaas_path: &str) -> Result<Self, String> {
+    fn load(jaas_path: &str, file: &Section<'_>) -> Result<Self, String> {
         let text =
             read_text(Path::new(jaas_path)).map_err(|error| format!("cannot read the file: {error}"))?;
         let jaas = Jaas::from_file(&text, "KafkaConnect")?;
@@ -60,11 +60,11 @@ impl Accounts {
         let path =
             path.ok_or_else(|| format!("the only login module is {MODULE}, with its option `file`"))?;
         let users = load_properties(Path::new(path)).map_err(|finding| finding.to_string())?;
-        if users
-            .iter()
-            .any(|(user, password)| [user, password].concat().contains(char::REPLACEMENT_CHARACTER))
-        {
-            return Err(format!("{path} is not valid UTF-8; save it as UTF-8"));
+        let config = Config::new(users.clone());
+        config.root().claim_all();
+        // Quotes or another encoding would lock a user out, with no word of why.
+        for finding in config.finish() {
+            file.report(finding.severity, keys::EXTENSIONS.name, finding);
         }
         // Java lets everyone in if the file is empty.
         let has_user = users.iter().any(|(_, password)| !password.is_empty());
