@@ -43,8 +43,13 @@ impl Task<'_> {
             match self.attempt() {
                 Err(Halt::Failed(Failure::Outage(cause))) => {
                     self.assignment.controls.check_abandoned()?;
-                    tracing::warn!("starting again from the stored offsets: {cause}");
-                    self.rest(PAUSE_BEFORE_RESTART).or(Err(Failure::Outage(cause)))?;
+                    let is_exact = self.source.transactions.is_some();
+                    let hint = if is_exact { "; it may have been fenced by its successor" } else { "" };
+                    tracing::warn!("going back to the stored offsets: {cause}{hint}");
+                    if self.rest(PAUSE_BEFORE_RESTART).is_err() {
+                        // A transaction that is dropped leaves nothing to repeat.
+                        return if is_exact { Ok(()) } else { Err(Failure::Outage(cause)) };
+                    }
                 }
                 Err(Halt::Failed(failure)) => return Err(failure),
                 Err(Halt::Stopped) => return Ok(()),
