@@ -24,6 +24,13 @@ from harness.store import Store
 from harness.worker import STRING_CONVERTER
 
 BY_KEY = {"file.name.template": "{{key}}", "key.converter": STRING_CONVERTER}
+BY_FIELD = {
+    "culvert.name.template": "user={{key_field:name=user}}/{{topic}}-{{partition}}-{{start_offset}}.gz",
+    "key.converter": STRING_CONVERTER,
+    "transforms": "wrap",
+    "transforms.wrap.type": "org.apache.kafka.connect.transforms.HoistField$Key",
+    "transforms.wrap.field": "user",
+}
 # Reading an object takes milliseconds, so only this many keys have their value compared.
 SAMPLED_KEYS = 1000
 # A cut of 100,000 objects commits nothing until the last is stored.
@@ -42,6 +49,8 @@ class Scenario:
     # If not 0, each of this many keys names an object. A multiple of `partitions`, so that a key stays in one.
     keys: int = 0
     fits_one_cut: bool = False
+    # Whether the keys name directories, and not objects.
+    has_paths: bool = False
 
     def scaled(self, scale: float) -> Self:
         """The same partitions, with the records and keys of each multiplied."""
@@ -51,6 +60,10 @@ class Scenario:
 
         return replace(self, records=times_scale(self.records), keys=times_scale(self.keys))
 
+    @property
+    def config(self) -> dict[str, str]:
+        return BY_FIELD if self.has_paths else BY_KEY if self.keys else {}
+
     def key_of(self, number: int) -> bytes:
         return b"user-%d" % (number % self.keys) if self.keys else user_key(number)
 
@@ -58,6 +71,7 @@ class Scenario:
 SCENARIOS = {
     "backlog": Scenario(records=10_000_000, partitions=4),
     "keys": Scenario(records=300_000, partitions=4, keys=100_000),
+    "paths": Scenario(records=2_000_000, partitions=4, keys=10_000, fits_one_cut=True, has_paths=True),
     "partitions": Scenario(records=2_000_000, partitions=400, fits_one_cut=True),
     "postgres-table": Scenario(records=10_000_000, database="postgres"),
     "mysql-table": Scenario(records=10_000_000, database="mysql"),
@@ -81,7 +95,7 @@ def measure_memory(services: Services, command: Sequence[str], scenario: Scenari
     route = TopicToBucket(services, json_values(), scenario.partitions, scenario.key_of)
     route.load(scenario.records)
 
-    with Trial(services, route, command, PATIENT_STOP, BY_KEY if scenario.keys else {}) as trial:
+    with Trial(services, route, command, PATIENT_STOP, scenario.config) as trial:
         trial.await_start()
         if stop_when_idle:
             _await_idle(trial)
@@ -95,7 +109,7 @@ def measure_memory(services: Services, command: Sequence[str], scenario: Scenari
         raise trial.failure(f"{committed:,} of {scenario.records:,} records were committed{hint}")
     if not (sizes := services.store.sizes(route.name)):
         raise trial.failure("the records were committed, but the bucket is empty")
-    find_faults = _key_faults if scenario.keys else _record_faults
+    find_faults = _key_faults if scenario.keys and not scenario.has_paths else _record_faults
     faults = find_faults(services.store, route.name, list(sizes), scenario)
     services.kafka.delete_topic(route.name)
     smallest, median = min(sizes.values()), statistics.median(sizes.values())
@@ -142,8 +156,8 @@ def _record_faults(store: Store, bucket: str, names: list[str], scenario: Scenar
     faults = []
     if (arrived := count_records(store, bucket, names)) != scenario.records:
         faults.append(f"{arrived:,} records arrived")
-    if scenario.fits_one_cut and len(names) != scenario.partitions:
-        faults.append(f"one cut should give {scenario.partitions:,} objects")
+    if scenario.fits_one_cut and len(names) != (expected := scenario.keys or scenario.partitions):
+        faults.append(f"one cut should give {expected:,} objects")
     return faults
 
 

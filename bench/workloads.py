@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from bench.events import avro_values, json_values
 from bench.routes import Route, TableToTopic, TopicToBucket, TopicToTable
 from bench.services import Services
-from harness.worker import JSON_CONVERTER, STRING_CONVERTER
+from harness.worker import BYTES_CONVERTER, JSON_CONVERTER, STRING_CONVERTER
 
 RAW_CSV = {"format.output.fields": "value", "format.output.fields.value.encoding": "none"}
 JSON_TO_JSONL = {
@@ -16,6 +16,8 @@ JSON_TO_JSONL = {
     "format.output.type": "jsonl",
     "format.output.fields": "key,value,offset,timestamp",
 }
+# Java ignores the key, and writes base64.
+VERBATIM = {"value.converter": BYTES_CONVERTER, "culvert.output.value.verbatim": "true"}
 TRANSFORMS = {
     "transforms": "drop,mask,add",
     "transforms.drop.type": "org.apache.kafka.connect.transforms.ReplaceField$Value",
@@ -48,6 +50,7 @@ WORKLOADS = {
     "csv-gzip": Workload({}),
     "jsonl-gzip": Workload(JSON_TO_JSONL | {"file.compression.type": "gzip"}),
     "jsonl-zstd": Workload(JSON_TO_JSONL | {"file.compression.type": "zstd"}),
+    "jsonl-verbatim": Workload(JSON_TO_JSONL | VERBATIM | {"file.compression.type": "zstd"}),
     "transforms": Workload(JSON_TO_JSONL | TRANSFORMS | {"file.compression.type": "zstd"}),
     "parquet": Workload(AVRO | PARQUET, lambda services: TopicToBucket(services, avro_values()), needs_registry=True),
     "table-sink": Workload(

@@ -7,7 +7,7 @@ use crate::compression::Compression;
 use crate::cut::{Budget, Task};
 use crate::format::{self, Format};
 use crate::keys;
-use crate::naming::{Naming, Suffixes};
+use crate::naming::{Naming, Suffixes, template_key};
 use crate::store::{Access, Destination};
 
 /// Aiven's S3 sink.
@@ -22,6 +22,8 @@ pub(crate) struct ObjectSink {
     pub compression: Compression,
     pub naming: Arc<Naming>,
     pub destination: Destination,
+    /// 0 for none.
+    pub target_bytes: u64,
 }
 
 impl ObjectSink {
@@ -43,6 +45,7 @@ impl ObjectSink {
             compression: if wraps { configured } else { Compression::NONE },
             naming: Arc::new(naming?),
             destination: destination?,
+            target_bytes: file.integer(&keys::TARGET_BYTES),
         })
     }
 }
@@ -51,7 +54,7 @@ fn warn_of_unmarked_gzip(file: &Section<'_>) {
     if file.is_set(&keys::COMPRESSION) || file.is_set(&keys::LEGACY_PREFIX) {
         return;
     }
-    let message = match file.text(&keys::TEMPLATE) {
+    let message = match file.text(template_key(file)) {
         Some(template) if template.ends_with(".gz") => return,
         Some(_) => "unset, so objects are gzip, though their names do not say so",
         None => {

@@ -42,6 +42,9 @@ keys! {
     RETRIES = Key::new("aws.s3.backoff.max.retries", Integer(1, 30)).default("3");
     /// Names the objects. Unset, `{{topic}}-{{partition}}-{{start_offset}}` and the compression's suffix.
     TEMPLATE = Key::new("file.name.template", Text);
+    /// Takes the place of that template, and also has minutes and variables for a record's data: see
+    /// [layout.md](layout.md).
+    EXTENDED_TEMPLATE = Key::new("culvert.name.template", Text);
     /// Text to put before each name, unless the template starts with it.
     NAME_PREFIX = Key::new("file.name.prefix", Text);
     /// The zone of the template's `{{timestamp}}`.
@@ -50,6 +53,10 @@ keys! {
     TIME_SOURCE = Key::new("file.name.timestamp.source", TIME_SOURCES).default("WALLCLOCK");
     /// The most records in an object; 0 for no limit. It splits objects, and does not hasten them.
     MAX_RECORDS = Key::new("file.max.records", Integer(0, i32::MAX as i64)).default("0");
+    /// Ends a cut before its time once an object has about this size; 0 for never.
+    TARGET_BYTES = Key::new("culvert.file.target.bytes", Integer(0, i64::MAX)).default("0");
+    /// Gives a cut one Parquet or Avro file for each schema, and not a new one at every change.
+    PER_SCHEMA = Key::new("culvert.file.per.schema", Boolean).default("false");
     /// Selects legacy names: this template, then `<topic>-<partition>-<offset>` and the suffix.
     LEGACY_PREFIX = Key::new("aws.s3.prefix", Text).alias("aws_s3_prefix");
     /// The zone of `{{timestamp}}` in `aws.s3.prefix`.
@@ -64,6 +71,8 @@ keys! {
     VALUE_ENCODING = Key::new("format.output.fields.value.encoding", Choice(&["base64", "none"])).default("base64");
     /// `false` writes the one output field bare.
     ENVELOPE = Key::new("format.output.envelope", Boolean).default("true");
+    /// In json and jsonl, copies the value's JSON as it arrived. It needs `ByteArrayConverter`.
+    VERBATIM = Key::new("culvert.output.value.verbatim", Boolean).default("false");
     /// How objects are compressed. For Parquet it is the codec of the pages, and unset means `none`.
     COMPRESSION = Key::new("file.compression.type", Choice(&["none", "gzip", "snappy", "zstd"]))
         .alias("output_compression")

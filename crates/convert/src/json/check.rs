@@ -13,6 +13,18 @@ pub fn starts_with_value(text: &str, arena: &Arena) -> bool {
         && skip_strictly(&mut scanner).is_ok()
 }
 
+/// A message's one JSON value, without the white space around it. As for the converter, a blank message is null.
+pub fn checked<'a>(bytes: &'a [u8], arena: &mut Arena) -> Result<&'a str, Failure> {
+    arena.reset();
+    let text = super::text_of(bytes)?;
+    let mut scanner = Scanner::new(text, arena);
+    if scanner.peek().is_none() {
+        return Ok("null");
+    }
+    skip_strictly(&mut scanner)?;
+    scanner.end().map(|()| text.trim_ascii())
+}
+
 fn skip_strictly(scanner: &mut Scanner<'_>) -> Result<(), Failure> {
     scanner.peek();
     if let [b'0', b'0'..=b'9', ..] | [b'-', b'0', b'0'..=b'9', ..] = scanner.rest() {

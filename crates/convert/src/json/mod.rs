@@ -14,16 +14,16 @@ mod string;
 mod typed;
 mod writer;
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::{Key, Kind, Section, keys, read_text};
 use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
 
-pub use self::check::starts_with_value;
+pub use self::check::{checked, starts_with_value};
 use self::envelope::Envelopes;
 use self::scanner::Scanner;
 pub use self::shapes::Shapes;
 pub use self::string::write_string;
-use self::typed::Typed;
+use self::typed::{Fit, Typed};
 use self::writer::{Style, Writer};
 use crate::scalar;
 
@@ -38,6 +38,11 @@ keys! {
     /// A schema, in the envelope's notation, under which bare payloads are read. It needs
     /// `schemas.enable`, and has no effect on writing.
     SCHEMA_CONTENT = Key::new("schema.content", Kind::Text);
+    /// A file with a schema in that notation, under which bare payloads are read whatever `schemas.enable` says.
+    /// Unlike with `schema.content`, a value of another type, or a number out of range, is an error.
+    SCHEMA_FILE = Key::new("culvert.schema.file", Kind::Text);
+    /// What becomes of a record with a member that the file's schema lacks: it fails, or the member is dropped.
+    EXTRA_MEMBERS = Key::new("culvert.schema.extra.members", Kind::Choice(&["fail", "drop"])).default("fail");
     /// How many parsed schemas each task keeps, within 1 MiB of their text.
     CACHE_SIZE = Key::new("schemas.cache.size", Kind::Integer(0, i32::MAX as i64)).default("1000");
     /// How a Decimal is written: as the base64 of its unscaled integer, or as a number. Both are read.
@@ -60,6 +65,7 @@ pub fn write(out: &mut Vec<u8>, datum: Datum<'_>) -> Result<(), Failure> {
 struct Options {
     schemas: bool,
     fixed_schema: Option<Schema>,
+    fit: Fit,
     style: Style,
 }
 
@@ -68,15 +74,35 @@ fn configure(section: &Section<'_>, _: Side) -> Option<Factory<dyn Converter>> {
         "" => Ok(None),
         _ => schema::read(&mut Scanner::new(text, &Arena::default())),
     };
+    let read_file = |path: &str| {
+        let text = read_text(path.as_ref()).map_err(|error| format!("cannot read {path}: {error}"))?;
+        let arena = Arena::default();
+        let mut scanner = Scanner::new(&text, &arena);
+        let schema = schema::read(&mut scanner).and_then(|schema| scanner.end().map(|()| schema));
+        // The rest of the message is advice for a record.
+        let cause = |failure: Failure| {
+            format!("{path}: {}", failure.to_string().split("; ").next().unwrap_or_default())
+        };
+        schema.map_err(cause)?.ok_or_else(|| format!("{path} holds no schema"))
+    };
+    let file_schema = section.given(&SCHEMA_FILE).and_then(|_| section.parse(&SCHEMA_FILE, read_file));
+    if file_schema.is_some() && section.given(&SCHEMA_CONTENT).is_some() {
+        section.error(&SCHEMA_FILE, "excludes `schema.content`; remove one");
+    }
     let options = Options {
+        fit: match (&file_schema, section.choice(&EXTRA_MEMBERS)) {
+            (None, _) => Fit::Loose,
+            (Some(_), "drop") => Fit::Types,
+            (Some(_), _) => Fit::TypesAndMembers,
+        },
         schemas: section.boolean(&SCHEMAS_ENABLE),
-        fixed_schema: section.parse(&SCHEMA_CONTENT, parse_schema).flatten(),
+        fixed_schema: file_schema.or(section.parse(&SCHEMA_CONTENT, parse_schema).flatten()),
         style: Style {
             numeric_decimals: section.choice(&DECIMAL_FORMAT) == "NUMERIC",
             use_defaults: section.boolean(&USE_DEFAULTS),
         },
     };
-    if options.fixed_schema.is_some() && !options.schemas {
+    if options.fixed_schema.is_some() && !options.schemas && options.fit == Fit::Loose {
         section.warn(&SCHEMA_CONTENT, "has no effect while `schemas.enable` is false");
     }
     let cache_size = section.integer(&CACHE_SIZE);
@@ -102,16 +128,20 @@ impl Converter for JsonConverter {
     fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
         let Some(bytes) = bytes else { return Ok(Datum::NULL) };
         let mut scanner = Scanner::new(text_of(bytes)?, arena);
-        let use_defaults = self.options.style.use_defaults;
+        let (use_defaults, fit) = (self.options.style.use_defaults, self.options.fit);
         let mut payload = |scanner: &mut Scanner<'a>, schema: Option<&'a Schema>| match schema {
             Some(schema) => {
-                Typed { use_defaults }.value(scanner, schema).map(|value| Datum::new(schema, value))
+                Typed { use_defaults, fit }.value(scanner, schema).map(|value| Datum::new(schema, value))
             }
             None => schemaless::read(scanner, &mut self.shapes).map(Datum::schemaless),
         };
         match (self.options.schemas, &self.options.fixed_schema) {
             (true, None) => self.envelopes.read(&mut scanner, payload),
             _ if scanner.peek().is_none() => Ok(Datum::NULL),
+            (_, Some(schema)) if fit != Fit::Loose => {
+                let datum = payload(&mut scanner, Some(arena.keep(schema.clone())))?;
+                scanner.end().map(|()| datum)
+            }
             (true, Some(schema)) => payload(&mut scanner, Some(arena.keep(schema.clone()))),
             (false, _) => payload(&mut scanner, None),
         }

@@ -123,6 +123,11 @@ impl<'a> Scanner<'a> {
         Ok(&self.text[start..self.at])
     }
 
+    /// Makes sure that only white space is left.
+    pub fn end(&mut self) -> Result<(), Failure> {
+        self.peek().map_or(Ok(()), |_| Err(self.expected("nothing after the value")))
+    }
+
     /// The text that is still to be read.
     #[inline(always)]
     pub fn rest(&self) -> &'a [u8] {

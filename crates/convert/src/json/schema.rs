@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::number::Number;
 use super::scanner::{Scanner, Token};
 use super::string::write_string;
-use super::typed::Typed;
+use super::typed::{Fit, Typed};
 use super::writer::{Style, Writer};
 use crate::append;
 
@@ -129,8 +129,9 @@ impl<'a> Members<'a> {
         if let Some(mut scanner) = self.default {
             // Defaults within a default stay unexpanded, or a small schema could fill the memory.
             let schema = scanner.arena.keep(definition.clone().into());
-            let default =
-                Typed { use_defaults: false }.value(&mut scanner, schema).map_err(|it| it.at("default"))?;
+            let default = Typed { use_defaults: false, fit: Fit::Loose }
+                .value(&mut scanner, schema)
+                .map_err(|it| it.at("default"))?;
             definition.default = (default != Value::Null).then(|| Literal::from(default));
         }
         Ok(definition.into())

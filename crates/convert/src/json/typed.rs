@@ -1,7 +1,7 @@
 //! Reads a payload under its schema.
 //!
 //! Like Java, it hardly checks plain types: what is not a number reads as zero, what is not a string
-//! as null, and a number that is too wide wraps.
+//! as null, and a number that is too wide wraps. A stricter [`Fit`] refuses those.
 
 use bumpalo::collections::Vec as BumpVec;
 use culvert_connector::Failure;
@@ -10,6 +10,7 @@ use culvert_record::{Arena, Decimal, Logical, Schema, Struct, Type, Value};
 
 use super::number::Number;
 use super::scanner::{Scanner, Token};
+use super::schema::type_name;
 use super::writer::{MAX_EXPANSION, in_field, too_many_defaults};
 
 /// More than the widest numeric type of any database.
@@ -18,6 +19,17 @@ const MAX_DECIMAL_BYTES: usize = 64 << 10;
 #[derive(Clone, Copy)]
 pub(super) struct Typed {
     pub use_defaults: bool,
+    pub fit: Fit,
+}
+
+/// What must agree with the schema.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fit {
+    /// As little as in Java.
+    Loose,
+    Types,
+    /// A struct has no other members either.
+    TypesAndMembers,
 }
 
 impl Typed {
@@ -25,6 +37,9 @@ impl Typed {
         let arena = scanner.arena;
         match (&schema.ty, scanner.token()?) {
             (_, Token::Null) => self.null(schema, arena),
+            (ty, token) if self.fit != Fit::Loose && schema.logical().is_none() && !fits(ty, token) => {
+                Err(mismatch(&format!("the value is no {}", type_name(ty))))
+            }
             (Type::Array(items), token) => self.array(scanner, items, token).map(Value::Array),
             (Type::Map { keys, values }, token) => self.map(scanner, keys, values, token).map(Value::Map),
             (Type::Struct(_), Token::Object) => self.record(scanner, schema),
@@ -119,6 +134,12 @@ impl Typed {
         scanner.members(|scanner, name| {
             let mut indexes = (next..fields.len()).chain(0..next);
             let Some(index) = indexes.find(|&index| name == Value::String(&fields[index].name)) else {
+                if self.fit == Fit::TypesAndMembers {
+                    return Err(mismatch(&format!(
+                        "the schema has no field `{:.64}`",
+                        java::text(name).to_string()
+                    )));
+                }
                 return scanner.skip().map(drop);
             };
             values[index] = self.value(scanner, &fields[index].schema).map_err(in_field(&fields[index]))?;
@@ -130,6 +151,25 @@ impl Typed {
             values[index] = self.null(&field.schema, arena).map_err(in_field(field))?;
         }
         Ok(Value::Struct(arena.alloc(Struct { schema, values })))
+    }
+}
+
+/// Whether the value that `token` starts is read as what it says.
+fn fits(ty: &Type, token: Token<'_>) -> bool {
+    match (ty, token) {
+        (Type::Int8, Token::Number(Number::Integer(number))) => i8::try_from(number).is_ok(),
+        (Type::Int16, Token::Number(Number::Integer(number))) => i16::try_from(number).is_ok(),
+        (Type::Int32, Token::Number(Number::Integer(number))) => i32::try_from(number).is_ok(),
+        (Type::Float32, Token::Number(number)) => number.to_f32().is_finite(),
+        (Type::Float64, Token::Number(number)) => number.to_f64().is_finite(),
+        (Type::Float32 | Type::Float64, _) => not_finite(token).is_some(),
+        (Type::Int64, Token::Number(Number::Integer(_)))
+        | (Type::Boolean, Token::Boolean(_))
+        | (Type::String | Type::Bytes, Token::String(_))
+        | (Type::Array(_), Token::Array)
+        // These two check for themselves.
+        | (Type::Map { .. } | Type::Struct(_), _) => true,
+        _ => false,
     }
 }
 

@@ -21,11 +21,11 @@ impl Budget {
     }
 
     /// `total_bytes` is at least [`Budget::least_bytes`].
-    pub fn new(total_bytes: usize, part_bytes: usize, is_keyed: bool) -> Self {
+    pub fn new(total_bytes: usize, part_bytes: usize, has_many_names: bool) -> Self {
         let upload_bytes = (total_bytes / 4).max(part_bytes);
         let waiting_bytes = (total_bytes / 8).max(LEAST_WAITING_BYTES);
         let shared_bytes = total_bytes - upload_bytes - waiting_bytes;
-        let writer_bytes = if is_keyed { shared_bytes / 4 } else { shared_bytes / 8 * 7 };
+        let writer_bytes = if has_many_names { shared_bytes / 4 } else { shared_bytes / 8 * 7 };
         // A request is admitted while the others are within their share, so one part is kept free.
         Self {
             total_bytes,

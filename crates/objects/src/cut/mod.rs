@@ -3,6 +3,7 @@
 mod budget;
 mod objects;
 mod spill;
+mod target;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -19,6 +20,7 @@ use jiff::Timestamp;
 pub(crate) use self::budget::Budget;
 use self::objects::{Objects, Output};
 use self::spill::Spill;
+use self::target::Target;
 use crate::compression::LevelChooser;
 use crate::connector::ObjectSink;
 use crate::format::Rows;
@@ -50,20 +52,22 @@ struct Cut {
 impl Task {
     pub fn new(sink: &ObjectSink, resources: Resources) -> Result<Self, Failure> {
         let (least_memory_bytes, part_bytes) = (sink.least_memory_bytes(), sink.destination.part_bytes);
-        let budget = Budget::new(least_memory_bytes, part_bytes, sink.naming.is_keyed());
+        let budget = Budget::new(least_memory_bytes, part_bytes, sink.naming.has_many_names());
         let output = Output {
             uploads: sink.destination.uploads(&resources.runtime, &resources.outages, budget.upload_bytes)?,
             levels: LevelChooser::new(sink.compression),
             part_bytes,
             budget,
             keeps_latest: sink.naming.keeps_latest(),
+            target: Target::new(sink.target_bytes),
         };
-        let (rows, reads_headers) = (sink.format.rows(), sink.format.reads_headers());
+        let (rows, reads_headers) =
+            (sink.format.rows(), sink.format.reads_headers() || sink.naming.reads_headers());
         Ok(Self {
             naming: sink.naming.clone(),
             rows,
             reads_headers,
-            takes_packed_values: sink.format.takes_packed_values(),
+            takes_packed_values: sink.format.takes_packed_values() && !sink.naming.reads_value(),
             resources,
             least_memory_bytes,
             output,
@@ -84,8 +88,9 @@ impl SinkTask for Task {
 
     fn begin(&mut self, start: CutStart) {
         let memory_bytes = self.resources.share.memory_bytes().max(self.least_memory_bytes);
-        self.output.budget = Budget::new(memory_bytes, self.output.part_bytes, self.naming.is_keyed());
+        self.output.budget = Budget::new(memory_bytes, self.output.part_bytes, self.naming.has_many_names());
         self.output.uploads.budget_bytes = self.output.budget.upload_bytes;
+        self.output.target.begin();
         self.rows.begin();
         self.cut = Some(Cut {
             is_replay: start.replay,
@@ -165,6 +170,7 @@ impl Cut {
     fn is_due(&self, now: Timestamp, rows: &dyn Rows, output: &Output) -> bool {
         let fixed_bytes = self.namer.memory_bytes() + self.objects.fixed_bytes() + rows.memory_bytes();
         self.namer.is_outdated(now)
+            || output.target.is_reached_by(self.objects.largest_row_bytes())
             || fixed_bytes > output.budget.shared_bytes
             || self.row_bytes > MAX_PARTS * output.part_bytes as u64
     }

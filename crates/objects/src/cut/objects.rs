@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Budget;
 use super::spill::{Chain, Run, Spill};
+use super::target::Target;
 use super::writer::Writer;
 use crate::compression::LevelChooser;
 use crate::format::Layout;
@@ -21,6 +22,7 @@ pub(super) struct Output {
     pub budget: Budget,
     /// Whether a row replaces the others of its object.
     pub keeps_latest: bool,
+    pub target: Target,
 }
 
 /// The objects of one cut, by their numbers from the [`Namer`].
@@ -36,6 +38,7 @@ pub(super) struct Objects {
     live: Vec<usize>,
     waiting_bytes: usize,
     writer_bytes: usize,
+    largest_row_bytes: u64,
     /// How many objects publishing has been through.
     published: usize,
     /// The runs that are left of the object being published, last first.
@@ -48,16 +51,33 @@ struct Object {
     writer: Option<Box<Writer>>,
     spilled: Chain,
     waiting: Vec<u8>,
+    /// All that it has been given.
+    row_bytes: u64,
 }
 
 impl Objects {
     pub fn new(spill: Spill) -> Self {
         let (all, ripe, live, unread) = Default::default();
-        Self { all, spill, ripe, live, waiting_bytes: 0, writer_bytes: 0, published: 0, unread }
+        Self {
+            all,
+            spill,
+            ripe,
+            live,
+            waiting_bytes: 0,
+            writer_bytes: 0,
+            largest_row_bytes: 0,
+            published: 0,
+            unread,
+        }
     }
 
     pub fn waiting_bytes(&self) -> usize {
         self.waiting_bytes
+    }
+
+    /// What the rows of the largest object take before they are encoded.
+    pub fn largest_row_bytes(&self) -> u64 {
+        self.largest_row_bytes
     }
 
     pub fn spilled_bytes(&self) -> u64 {
@@ -75,7 +95,9 @@ impl Objects {
         if number == self.all.len() {
             self.all.push(Object::new(layout));
         }
-        let waiting = &mut self.all[number].waiting;
+        let Object { waiting, row_bytes, .. } = &mut self.all[number];
+        *row_bytes += row.len() as u64;
+        self.largest_row_bytes = self.largest_row_bytes.max(*row_bytes);
         let (capacity, was_ripe) = (waiting.capacity(), waiting.len() >= CHUNK_BYTES);
         waiting.extend_from_slice(row);
         self.waiting_bytes += waiting.capacity() - capacity;
@@ -109,6 +131,7 @@ impl Objects {
             let mut rows = mem::take(&mut object.waiting);
             object.write(&rows, namer.name(number), output)?;
             rows.clear();
+            output.target.glimpse(object.row_bytes, object.writer.as_mut().map_or(0, |it| it.stored_bytes()));
             object.waiting = rows;
         }
         Ok(())
@@ -151,7 +174,8 @@ impl Objects {
         object.write(&rows, namer.name(number), output)?;
         if let Some(writer) = object.writer.take() {
             // The original writes no empty object. Under a key's name, that would leave a stale value.
-            writer.finish(output.keeps_latest, &mut output.uploads)?;
+            let stored_bytes = writer.finish(output.keeps_latest, &mut output.uploads)?;
+            output.target.learn(object.row_bytes, stored_bytes);
         }
         self.published += usize::from(number == self.published);
         Ok(true)
@@ -160,7 +184,13 @@ impl Objects {
 
 impl Object {
     fn new(layout: &Arc<dyn Layout>) -> Self {
-        Self { layout: layout.clone(), writer: None, spilled: Chain::default(), waiting: Vec::new() }
+        Self {
+            layout: layout.clone(),
+            writer: None,
+            spilled: Chain::default(),
+            waiting: Vec::new(),
+            row_bytes: 0,
+        }
     }
 
     fn write(&mut self, rows: &[u8], name: &str, output: &mut Output) -> io::Result<()> {

@@ -24,6 +24,7 @@ struct Parts {
     full: Vec<PutPayload>,
     upload: Option<Upload>,
     sent: usize,
+    total_bytes: u64,
 }
 
 impl Writer {
@@ -33,7 +34,14 @@ impl Writer {
         compression: Compression,
         part_bytes: usize,
     ) -> io::Result<Self> {
-        let parts = Parts { part_bytes, filling: empty_part(), full: Vec::new(), upload: None, sent: 0 };
+        let parts = Parts {
+            part_bytes,
+            filling: empty_part(),
+            full: Vec::new(),
+            upload: None,
+            sent: 0,
+            total_bytes: 0,
+        };
         Ok(Self {
             name: name.to_owned(),
             encoder: layout.encoder()?,
@@ -48,8 +56,14 @@ impl Writer {
         Ok(())
     }
 
-    /// Starts the last request. A small object becomes visible with it, and a large one with [`Uploads::finish`].
-    pub fn finish(mut self, keep_if_empty: bool, uploads: &mut Uploads) -> io::Result<()> {
+    /// What the encoder and the compressor have let out so far.
+    pub fn stored_bytes(&mut self) -> u64 {
+        self.compressor.output().total_bytes
+    }
+
+    /// Starts the last request, and returns the object's size. A small object becomes visible with that
+    /// request, and a large one with [`Uploads::finish`].
+    pub fn finish(mut self, keep_if_empty: bool, uploads: &mut Uploads) -> io::Result<u64> {
         self.encoder.finish(self.compressor.input())?;
         let mut parts = self.compressor.finish()?;
         let rest = mem::take(&mut parts.filling).freeze();
@@ -60,7 +74,7 @@ impl Writer {
         } else if has_rest || keep_if_empty {
             uploads.put(self.name, rest);
         }
-        Ok(())
+        Ok(parts.total_bytes)
     }
 }
 
@@ -82,6 +96,7 @@ impl Write for Parts {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let taken = bytes.len().min(BLOCK_BYTES).min(self.part_bytes - self.filling.content_length());
         self.filling.extend_from_slice(&bytes[..taken]);
+        self.total_bytes += taken as u64;
         if self.filling.content_length() == self.part_bytes {
             self.full.push(mem::replace(&mut self.filling, empty_part()).freeze());
         }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use culvert_connector::Failure;
 use culvert_convert::json;
-use culvert_record::{Header, Record};
+use culvert_record::{Arena, Header, Record, Value};
 use jiff::tz::TimeZone;
 
 use super::lines::Punctuation;
 use super::{Field, Format, Layout, Rows, write_integer};
+use crate::keys;
 use crate::naming::{Moment, Year};
 
 #[derive(Clone)]
@@ -16,16 +17,19 @@ pub(super) struct Json {
     /// Each field with all the text that goes before it.
     fields: Vec<(Vec<u8>, Field)>,
     envelope: bool,
+    is_verbatim: bool,
     punctuation: Punctuation,
 }
 
 struct JsonRows {
     json: Json,
     layout: Arc<dyn Layout>,
+    /// For checking a verbatim value.
+    arena: Arena,
 }
 
 impl Json {
-    pub fn new(mut fields: Vec<Field>, envelope: bool, punctuation: Punctuation) -> Self {
+    pub fn new(mut fields: Vec<Field>, envelope: bool, is_verbatim: bool, punctuation: Punctuation) -> Self {
         fields.sort();
         fields.dedup();
         let lead = |index, field| match (envelope, index) {
@@ -35,7 +39,7 @@ impl Json {
         };
         let fields =
             fields.into_iter().enumerate().map(|(index, field)| (lead(index, field), field)).collect();
-        Self { fields, envelope, punctuation }
+        Self { fields, envelope, is_verbatim, punctuation }
     }
 }
 
@@ -51,7 +55,7 @@ fn member(field: Field) -> &'static [u8] {
 
 impl Format for Json {
     fn rows(&self) -> Box<dyn Rows> {
-        Box::new(JsonRows { json: self.clone(), layout: Arc::new(self.punctuation) })
+        Box::new(JsonRows { json: self.clone(), layout: Arc::new(self.punctuation), arena: Arena::default() })
     }
 
     fn reads_headers(&self) -> bool {
@@ -66,6 +70,7 @@ impl Rows for JsonRows {
             match (field, record.timestamp) {
                 (Field::Headers, _) => write_headers(out, record.headers)?,
                 (Field::Offset, _) => write_integer(out, record.offset),
+                (Field::Value, _) if self.json.is_verbatim => copy(out, record.value.value, &mut self.arena)?,
                 (Field::Value, _) => {
                     json::write(out, record.value).map_err(|failure| failure.at("the value"))?
                 }
@@ -79,6 +84,22 @@ impl Rows for JsonRows {
         }
         Ok(&self.layout)
     }
+}
+
+/// In JSON, a line break is only ever white space.
+fn copy(out: &mut Vec<u8>, value: Value<'_>, arena: &mut Arena) -> Result<(), Failure> {
+    let text = match value {
+        Value::Null => "null",
+        Value::Bytes(bytes) => json::checked(bytes, arena).map_err(|failure| failure.at("the value"))?,
+        _ => {
+            let fix = "this needs `value.converter=org.apache.kafka.connect.converters.ByteArrayConverter`";
+            return Err(Failure::Config(fix.to_owned()).at(keys::VERBATIM.name));
+        }
+    };
+    let start = out.len();
+    out.extend_from_slice(text.as_bytes());
+    memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).for_each(|index| out[start + index] = b' ');
+    Ok(())
 }
 
 fn write_headers(out: &mut Vec<u8>, headers: &[Header<'_>]) -> Result<(), Failure> {

@@ -101,9 +101,13 @@ pub(crate) fn read(file: &Section<'_>) -> Option<Box<dyn Format>> {
     if kind != "csv" {
         warn_of_defaults(file);
     }
+    let is_verbatim = file.boolean(&keys::VERBATIM);
+    if is_verbatim && !kind.starts_with("json") {
+        file.error(&keys::VERBATIM, "this is for json and jsonl; set `format.output.type`");
+    }
     Some(match kind {
-        "json" => Box::new(json::Json::new(fields, envelope, lines::ARRAY)),
-        "jsonl" => Box::new(json::Json::new(fields, envelope, lines::LINES)),
+        "json" => Box::new(json::Json::new(fields, envelope, is_verbatim, lines::ARRAY)),
+        "jsonl" => Box::new(json::Json::new(fields, envelope, is_verbatim, lines::LINES)),
         "parquet" | "avro" => Box::new(tabular::Tabular::read(file, kind == "parquet", &fields, envelope)),
         _ => Box::new(csv::Csv::new(fields, raw_value)),
     })

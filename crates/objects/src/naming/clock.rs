@@ -1,6 +1,6 @@
 //! Times and zones, as `java.time` reads and prints them.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use culvert_config::{Key, Section};
 use culvert_connector::Failure;
@@ -12,7 +12,7 @@ use jiff::{Timestamp, civil};
 #[derive(Clone)]
 pub(super) struct Clock {
     pub source: Source,
-    zone: TimeZone,
+    pub zone: TimeZone,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,11 +23,58 @@ pub(super) enum Source {
 
 /// As much of a time as a name can show.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Hour {
-    pub year: Year,
-    pub month: i8,
-    pub day: i8,
-    pub hour: i8,
+pub(super) struct LocalTime {
+    year: Year,
+    month: i8,
+    day: i8,
+    hour: i8,
+    pub minute: i8,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Unit {
+    Year,
+    Month,
+    Day,
+    Hour,
+    Minute,
+}
+
+impl Unit {
+    pub const NAMES: [(&str, Self); 6] = [
+        ("yyyy", Self::Year),
+        ("YYYY", Self::Year),
+        ("MM", Self::Month),
+        ("dd", Self::Day),
+        ("HH", Self::Hour),
+        ("mm", Self::Minute),
+    ];
+}
+
+impl LocalTime {
+    #[inline]
+    pub fn at(millis: i64, zone: &TimeZone) -> Self {
+        let Moment { year, rest } = Moment::new(millis, zone);
+        Self { year, ..rest.into() }
+    }
+
+    pub fn write(self, unit: Unit, out: &mut String) -> fmt::Result {
+        match unit {
+            Unit::Year => write!(out, "{}", self.year),
+            Unit::Month => write!(out, "{:02}", self.month),
+            Unit::Day => write!(out, "{:02}", self.day),
+            Unit::Hour => write!(out, "{:02}", self.hour),
+            Unit::Minute => write!(out, "{:02}", self.minute),
+        }
+    }
+}
+
+impl From<civil::DateTime> for LocalTime {
+    #[inline]
+    fn from(time: civil::DateTime) -> Self {
+        let (month, day, hour, minute) = (time.month(), time.day(), time.hour(), time.minute());
+        Self { year: Year(time.year().into()), month, day, hour, minute }
+    }
 }
 
 impl Clock {
@@ -38,15 +85,14 @@ impl Clock {
         }
     }
 
-    pub fn hour(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<Hour, Failure> {
+    pub fn time(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<LocalTime, Failure> {
         let millis = match self.source {
             Source::WallClock => wall_clock.as_millisecond(),
             Source::Event => event.ok_or_else(|| {
                 Failure::Record("it has no timestamp to name its object by; use WALLCLOCK time".to_owned())
             })?,
         };
-        let Moment { year, rest } = Moment::new(millis, &self.zone);
-        Ok(Hour { year, month: rest.month(), day: rest.day(), hour: rest.hour() })
+        Ok(LocalTime::at(millis, &self.zone))
     }
 }
 

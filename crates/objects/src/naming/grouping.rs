@@ -1,4 +1,4 @@
-use super::template::Variable::{Key, Partition, StartOffset, Timestamp, Topic};
+use super::template::Variable::{Data, Key, Partition, StartOffset, Timestamp, Topic};
 use super::template::{Template, Variable};
 
 /// Which records share an object.
@@ -14,8 +14,8 @@ pub(super) enum Grouping {
 
 /// Each grouping with the variables that it needs, and those that it may have. The first fit wins.
 const RULES: [(Grouping, &[Variable], &[Variable]); 3] = [
-    (Grouping::PartitionAndKey, &[Topic, Partition, StartOffset, Key], &[Timestamp]),
-    (Grouping::Partition, &[Topic, Partition, StartOffset], &[Timestamp]),
+    (Grouping::PartitionAndKey, &[Topic, Partition, StartOffset, Key], &[Timestamp, Data]),
+    (Grouping::Partition, &[Topic, Partition, StartOffset], &[Timestamp, Data]),
     (Grouping::Latest, &[Key], &[Topic, Partition]),
 ];
 

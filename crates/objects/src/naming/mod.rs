@@ -1,6 +1,7 @@
 //! Which object a record goes to.
 
 mod clock;
+mod data;
 mod grouping;
 mod namer;
 mod path;
@@ -37,6 +38,8 @@ pub(crate) struct Naming {
     grouping: Grouping,
     /// 0 for no limit.
     max_records: u32,
+    has_data: bool,
+    is_per_schema: bool,
     routes: Routes,
     /// Guards the one warning about escaped keys.
     escaping: Once,
@@ -48,13 +51,17 @@ impl Naming {
         let max_records = file.integer(&keys::MAX_RECORDS);
         let legacy = legacy_template(file, &suffixes.legacy);
         let default = format!("{DEFAULT_TEMPLATE}{}", suffixes.default);
-        let text = file.text(&keys::TEMPLATE).unwrap_or(&default);
-        let (grouping, mut template) = Template::parse(text, Dialect::Current, clock)
+        let key = template_key(file);
+        let dialect = if key.name == keys::TEMPLATE.name { Dialect::Current } else { Dialect::Extended };
+        let text = file.text(key).unwrap_or(&default);
+        let (grouping, mut template) = Template::parse(text, dialect, clock)
             .and_then(|mut template| Ok((Grouping::of(&mut template)?, template)))
-            .map_err(|problem| file.error(&keys::TEMPLATE, problem))
+            .map_err(|problem| file.error(key, problem))
             .ok()?;
         if legacy.is_none() {
-            finish(&mut template, file, &keys::TEMPLATE);
+            finish(&mut template, file, key);
+        } else if dialect == Dialect::Extended {
+            file.error(key, "`aws.s3.prefix` names the objects too; remove one of the two");
         }
         if grouping == Grouping::Latest && max_records > 1 {
             file.error(&keys::MAX_RECORDS, "an object that a key names holds one record; remove this key");
@@ -64,7 +71,10 @@ impl Naming {
                 "as in Java, the objects of one flush share a start offset, whichever hour they are in";
             file.warn(&keys::TIME_SOURCE, quirk);
         }
+        let has_data = template.data().next().is_some();
         Some(Self {
+            has_data,
+            is_per_schema: file.boolean(&keys::PER_SCHEMA),
             template,
             legacy,
             grouping,
@@ -84,8 +94,20 @@ impl Naming {
         self.grouping == Grouping::Latest
     }
 
-    /// Whether there may be as many objects as keys.
-    pub fn is_keyed(&self) -> bool {
+    /// Whether there may be as many objects as records.
+    pub fn has_many_names(&self) -> bool {
+        self.is_keyed() || self.has_data
+    }
+
+    pub fn reads_headers(&self) -> bool {
+        self.template.data().any(|(_, variable)| variable.reads_headers())
+    }
+
+    pub fn reads_value(&self) -> bool {
+        self.template.data().any(|(_, variable)| variable.reads_value())
+    }
+
+    fn is_keyed(&self) -> bool {
         self.grouping != Grouping::Partition
     }
 
@@ -93,6 +115,11 @@ impl Naming {
     pub fn differs(&self, first: Timestamp, second: Timestamp) -> bool {
         self.legacy.iter().chain([&self.template]).any(|template| template.differs(first, second))
     }
+}
+
+/// The key of the template that counts. Java's may stay beside Culvert's, for the way back.
+pub(crate) fn template_key(file: &Section<'_>) -> &'static Key {
+    if file.given(&keys::EXTENDED_TEMPLATE).is_some() { &keys::EXTENDED_TEMPLATE } else { &keys::TEMPLATE }
 }
 
 fn legacy_template(file: &Section<'_>, suffix: &str) -> Option<Template> {
@@ -135,7 +162,11 @@ fn finish(template: &mut Template, file: &Section<'_>, key: &Key) {
         }
     }
     for stray in template.strays() {
-        file.warn(key, format_args!("`{stray}` is not filled in here, and appears in names as it is"));
+        if key.name == keys::EXTENDED_TEMPLATE.name {
+            file.error(key, format_args!("`{stray}` is no variable, or none that goes with the others"));
+        } else {
+            file.warn(key, format_args!("`{stray}` is not filled in here, and appears in names as it is"));
+        }
     }
     if template.runs_together() {
         file.warn(

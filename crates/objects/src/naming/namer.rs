@@ -8,7 +8,7 @@ use indexmap::{Equivalent, IndexMap};
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::clock::Hour;
+use super::clock::LocalTime;
 use super::grouping::Grouping;
 use super::template::Values;
 use super::{Naming, path};
@@ -39,7 +39,10 @@ struct GroupId<Text> {
     source: Text,
     topic: Text,
     partition: i32,
+    /// What the name takes from the record's data, and then its key.
     key: Text,
+    /// 0, unless each layout keeps an object of its own.
+    layout: u64,
 }
 
 /// Where a group's last record went, and why.
@@ -47,7 +50,7 @@ struct GroupId<Text> {
 struct Group {
     head: i64,
     layout: u64,
-    hour: Hour,
+    time: LocalTime,
     object: usize,
 }
 
@@ -90,16 +93,27 @@ impl Namer {
             + self.groups.len() * (size_of::<(GroupId<Box<str>>, Group)>() + 2 * OVERHEAD)
     }
 
-    /// Counts a record into its object. A change of `layout` within a group starts a new object.
+    /// Counts a record into its object. A change of `layout` within a group starts a new object, unless
+    /// each layout has a group of its own.
     #[inline]
     pub fn place(&mut self, source: &str, record: &Record<'_>, layout: u64) -> Result<Placement, Failure> {
         let mut key = std::mem::take(&mut self.key);
         key.clear();
+        if self.naming.has_data {
+            self.naming.template.write_data(record, &mut key)?;
+        }
+        let data_bytes = key.len();
         if self.naming.is_keyed() {
             write!(key, "{}", java::text(record.key.value)).expect("a String takes every write");
         }
-        let id = GroupId { source, topic: record.topic, partition: record.partition, key: &key };
-        let object = self.find(id, record, layout);
+        let id = GroupId {
+            source,
+            topic: record.topic,
+            partition: record.partition,
+            key: &key,
+            layout: if self.naming.is_per_schema { layout } else { 0 },
+        };
+        let object = self.find(id, data_bytes, record, layout);
         self.key = key;
         let object = object?;
         let Object { records, name_hash, .. } = &mut self.objects[object];
@@ -108,10 +122,17 @@ impl Namer {
     }
 
     #[inline]
-    fn find(&mut self, id: GroupId<&str>, record: &Record<'_>, layout: u64) -> Result<usize, Failure> {
+    fn find(
+        &mut self,
+        id: GroupId<&str>,
+        data_bytes: usize,
+        record: &Record<'_>,
+        layout: u64,
+    ) -> Result<usize, Failure> {
         let (Record { topic, partition, offset, .. }, wall_clock) = (*record, self.wall_clock);
-        let hour = self.naming.template.hour(record.timestamp, wall_clock)?;
-        let values = Values { topic, partition, offset, key: id.key, hour, wall_clock };
+        let time = self.naming.template.time(record.timestamp, wall_clock)?;
+        let (data, key) = id.key.split_at(data_bytes);
+        let values = Values { topic, partition, offset, key, data, time, wall_clock };
         if self.naming.grouping == Grouping::Latest {
             let name = self.render(values);
             return self.open(name, 0, record);
@@ -121,7 +142,7 @@ impl Namer {
         }
         let group = self.groups.get_index(self.last_group).map(|(_, group)| *group);
         match group.filter(|group| group.layout == layout) {
-            Some(group) if group.hour == hour && !self.is_full(&self.objects[group.object]) => {
+            Some(group) if group.time == time && !self.is_full(&self.objects[group.object]) => {
                 Ok(group.object)
             }
             group => self.move_on(id, group.map_or(offset, |group| group.head), values, record, layout),
@@ -148,9 +169,15 @@ impl Namer {
             name = self.render(values);
         }
         let object = self.open(name, self.last_group as u32, record)?;
-        let GroupId { source, topic, partition, key } = id;
-        let id = GroupId { source: source.into(), topic: topic.into(), partition, key: key.into() };
-        self.groups.insert(id, Group { head, layout, hour: values.hour, object });
+        let GroupId { source, topic, partition, key, .. } = id;
+        let id = GroupId {
+            source: source.into(),
+            topic: topic.into(),
+            partition,
+            key: key.into(),
+            layout: id.layout,
+        };
+        self.groups.insert(id, Group { head, layout, time: values.time, object });
         Ok(object)
     }
 
@@ -206,8 +233,8 @@ impl Namer {
     fn legacy_name(&self, record: &Record<'_>) -> Result<Option<String>, Failure> {
         let Some(template) = &self.naming.legacy else { return Ok(None) };
         let (Record { topic, partition, offset, .. }, wall_clock) = (*record, self.wall_clock);
-        let hour = template.hour(record.timestamp, wall_clock)?;
-        Ok(Some(template.render(&Values { topic, partition, offset, key: "", hour, wall_clock })))
+        let time = template.time(record.timestamp, wall_clock)?;
+        Ok(Some(template.render(&Values { topic, partition, offset, key: "", data: "", time, wall_clock })))
     }
 }
 
@@ -217,6 +244,7 @@ impl Equivalent<GroupId<Box<str>>> for GroupId<&str> {
         // Most keys are empty. AVX-512's `memcmp` takes some 150 ns over an empty string's dangling pointer.
         let has_same_key = if self.key.is_empty() { other.key.is_empty() } else { *self.key == *other.key };
         has_same_key
+            && self.layout == other.layout
             && (self.partition, self.source, self.topic) == (other.partition, &other.source, &other.topic)
     }
 }

@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 const MAX_BYTES: usize = 1024;
 const ALWAYS_ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 /// Stands for the empty key, which has no character to escape.
-const EMPTY: &str = "%";
+pub(super) const EMPTY: &str = "%";
 
 /// Says why no object can have this name.
 pub(super) fn check(name: &str) -> Result<(), String> {

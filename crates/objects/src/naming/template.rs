@@ -4,15 +4,21 @@ use std::fmt::Write;
 use std::sync::LazyLock;
 
 use culvert_connector::Failure;
+use culvert_record::Record;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use regex::Regex;
 
-use super::clock::{Clock, Hour, Source};
+use super::clock::{Clock, LocalTime, Source, Unit};
+use super::data::DataVariable;
+
+/// Follows the text of each [`DataVariable`], which cannot hold it.
+const DATA_END: char = '\0';
 
 pub(super) struct Template {
     pieces: Vec<Piece>,
     clock: Clock,
+    shows_minutes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,6 +26,8 @@ pub(super) enum Dialect {
     Current,
     /// That of `aws.s3.prefix`, which has dates and never pads a partition.
     Legacy,
+    /// That of `culvert.name.template`, which has minutes and the record's data.
+    Extended,
 }
 
 /// What decides how a template groups records.
@@ -30,6 +38,7 @@ pub(super) enum Variable {
     StartOffset,
     Timestamp,
     Key,
+    Data,
     Other,
 }
 
@@ -50,11 +59,9 @@ enum Meaning {
     StartOffset {
         digits: usize,
     },
-    Year,
-    Month,
-    Day,
-    Hour,
+    Time(Unit),
     Date(TimeZone),
+    Data(DataVariable),
 }
 
 /// What fills a template in.
@@ -64,8 +71,10 @@ pub(super) struct Values<'a> {
     pub partition: i32,
     pub offset: i64,
     pub key: &'a str,
-    /// From [`Template::hour`].
-    pub hour: Hour,
+    /// From [`Template::write_data`].
+    pub data: &'a str,
+    /// From [`Template::time`].
+    pub time: LocalTime,
     pub wall_clock: Timestamp,
 }
 
@@ -73,16 +82,27 @@ impl Template {
     pub fn parse(text: &str, dialect: Dialect, clock: Clock) -> Result<Self, String> {
         static PLACEHOLDER: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(?-u)\{\{\s*(\w*)(?::(\w*)(?:=(\w*))?)?\s*\}\}").unwrap());
+        static ANY_PLACEHOLDER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\{\{\s*(\w*)\s*(?::([^{}=]*)(?:=([^{}]*?))?)?\s*\}\}").unwrap());
         let literal = |text: &str| Piece { written: text.to_owned(), meaning: Meaning::Text };
         let (mut pieces, mut parsed) = (Vec::new(), 0);
-        for placeholder in PLACEHOLDER.captures_iter(text) {
+        let pattern = if dialect == Dialect::Extended { &ANY_PLACEHOLDER } else { &PLACEHOLDER };
+        for placeholder in pattern.captures_iter(text) {
             let whole = placeholder.get_match();
             let word = |group| placeholder.get(group).map(|word| word.as_str());
-            let meaning = match (&placeholder[1], word(2), word(3)) {
-                ("", ..) | (_, Some(""), _) | (_, Some(_), None | Some("")) => {
+            let parameters = format!("{}={}", word(2).unwrap_or_default(), word(3).unwrap_or_default());
+            let data =
+                DataVariable::parse(&placeholder[1], &parameters).filter(|_| dialect == Dialect::Extended);
+            let meaning = match (data, &placeholder[1], word(2), word(3)) {
+                (Some(data), ..) => {
+                    let starts_segment =
+                        matches!(text[..whole.start()].chars().next_back(), None | Some('/' | '}'));
+                    data.map(|data| Meaning::Data(data.at_start_of_segment(starts_segment)))
+                }
+                (_, "", ..) | (_, _, Some(""), _) | (_, _, Some(_), None | Some("")) => {
                     Err("is incomplete; write {{name}} or {{name:parameter=value}}")
                 }
-                (name, _, argument) => Meaning::of(name, argument.unwrap_or_default(), dialect),
+                (_, name, _, argument) => Meaning::of(name, argument.unwrap_or_default().trim(), dialect),
             };
             let meaning = meaning.map_err(|problem| format!("`{}` {problem}", whole.as_str()))?;
             pieces.extend([
@@ -93,7 +113,27 @@ impl Template {
         }
         pieces.push(literal(&text[parsed..]));
         pieces.retain(|piece| !piece.written.is_empty());
-        Ok(Self { pieces, clock })
+        let shows_minutes = pieces.iter().any(|piece| matches!(piece.meaning, Meaning::Time(Unit::Minute)));
+        Ok(Self { pieces, clock, shows_minutes })
+    }
+
+    /// Each with its placeholder.
+    pub fn data(&self) -> impl Iterator<Item = (&str, &DataVariable)> {
+        self.pieces.iter().filter_map(|piece| match &piece.meaning {
+            Meaning::Data(variable) => Some((&*piece.written, variable)),
+            _ => None,
+        })
+    }
+
+    /// Appends what it takes from a record's data.
+    pub fn write_data(&self, record: &Record<'_>, out: &mut String) -> Result<(), Failure> {
+        for (placeholder, variable) in self.data() {
+            variable
+                .write(record, &self.clock.zone, out)
+                .map_err(|cause| Failure::Record(cause).at(placeholder))?;
+            out.push(DATA_END);
+        }
+        Ok(())
     }
 
     pub fn variables(&self) -> impl Iterator<Item = Variable> {
@@ -118,9 +158,12 @@ impl Template {
 
     /// Whether two variables of varying width touch, as partition 1 at 23 and partition 12 at 3 would.
     pub fn runs_together(&self) -> bool {
-        use Meaning::{Key, Partition, StartOffset, Topic};
+        use Meaning::{Data, Key, Partition, StartOffset, Topic};
         let varies = |piece: &Piece| {
-            matches!(piece.meaning, Topic | Key | Partition { digits: 0 } | StartOffset { digits: 0 })
+            matches!(
+                piece.meaning,
+                Topic | Key | Data(_) | Partition { digits: 0 } | StartOffset { digits: 0 }
+            )
         };
         self.pieces.windows(2).any(|pair| pair.iter().all(varies))
     }
@@ -135,8 +178,12 @@ impl Template {
     }
 
     /// The time that it shows for a record.
-    pub fn hour(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<Hour, Failure> {
-        self.clock().map_or(Ok(Hour::default()), |clock| clock.hour(event, wall_clock))
+    pub fn time(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<LocalTime, Failure> {
+        let mut time =
+            self.clock().map_or(Ok(LocalTime::default()), |clock| clock.time(event, wall_clock))?;
+        // A record whose time differs from the last one's has its name rendered anew.
+        time.minute *= i8::from(self.shows_minutes);
+        Ok(time)
     }
 
     /// Whether it renders one record differently at these two readings of the wall clock.
@@ -151,7 +198,7 @@ impl Template {
     }
 
     pub fn render(&self, values: &Values<'_>) -> String {
-        let mut name = String::new();
+        let (mut name, mut data) = (String::new(), values.data.split(DATA_END));
         for Piece { written, meaning } in &self.pieces {
             let done = match meaning {
                 Meaning::Text | Meaning::Stray => name.write_str(written),
@@ -159,10 +206,8 @@ impl Template {
                 Meaning::Key => name.write_str(values.key),
                 Meaning::Partition { digits } => write!(name, "{:0digits$}", values.partition),
                 Meaning::StartOffset { digits } => write!(name, "{:0digits$}", values.offset),
-                Meaning::Year => write!(name, "{}", values.hour.year),
-                Meaning::Month => write!(name, "{:02}", values.hour.month),
-                Meaning::Day => write!(name, "{:02}", values.hour.day),
-                Meaning::Hour => write!(name, "{:02}", values.hour.hour),
+                Meaning::Time(unit) => values.time.write(*unit, &mut name),
+                Meaning::Data(_) => name.write_str(data.next().unwrap_or_default()),
                 Meaning::Date(zone) => write!(name, "{}", zone.to_datetime(values.wall_clock).date()),
             };
             done.expect("a String takes every write");
@@ -171,8 +216,13 @@ impl Template {
     }
 
     fn sample_at(&self, topic: &str, event: Timestamp, wall_clock: Timestamp) -> String {
-        let hour = self.hour(Some(event.as_millisecond()), wall_clock).unwrap_or_default();
-        self.render(&Values { topic, partition: 0, offset: 0, key: "key", hour, wall_clock })
+        let (time, mut data) =
+            (self.time(Some(event.as_millisecond()), wall_clock).unwrap_or_default(), String::new());
+        for (_, variable) in self.data() {
+            variable.sample(LocalTime::at(event.as_millisecond(), &self.clock.zone), &mut data);
+            data.push(DATA_END);
+        }
+        self.render(&Values { topic, partition: 0, offset: 0, key: "key", data: &data, time, wall_clock })
     }
 }
 
@@ -183,16 +233,16 @@ impl Meaning {
         Ok(match (name, argument, dialect) {
             ("topic", ..) => Self::Topic,
             ("key", ..) => Self::Key,
-            ("partition", _, Dialect::Current) => Self::Partition { digits: padded(10) },
             ("partition", _, Dialect::Legacy) => Self::Partition { digits: 0 },
+            ("partition", ..) => Self::Partition { digits: padded(10) },
             ("start_offset", ..) => Self::StartOffset { digits: padded(20) },
-            ("timestamp", "yyyy" | "YYYY", _) => Self::Year,
-            ("timestamp", "MM", _) => Self::Month,
-            ("timestamp", "dd", _) => Self::Day,
-            ("timestamp", "HH", _) => Self::Hour,
-            ("timestamp", ..) => {
-                return Err("needs a unit of yyyy, MM, dd or HH, as in {{timestamp:unit=dd}}");
-            }
+            ("timestamp", ..) => match Unit::NAMES.into_iter().find(|(name, _)| *name == argument) {
+                Some((_, unit)) if unit != Unit::Minute || dialect == Dialect::Extended => Self::Time(unit),
+                _ => {
+                    return Err("needs a unit of yyyy, MM, dd or HH, as in {{timestamp:unit=dd}}; \
+                                `culvert.name.template` also has mm");
+                }
+            },
             ("utc_date", _, Dialect::Legacy) => Self::Date(TimeZone::UTC),
             ("local_date", _, Dialect::Legacy) => Self::Date(TimeZone::system()),
             _ => Self::Stray,
@@ -206,7 +256,8 @@ impl Meaning {
             Self::Key => Variable::Key,
             Self::Partition { .. } => Variable::Partition,
             Self::StartOffset { .. } => Variable::StartOffset,
-            Self::Year | Self::Month | Self::Day | Self::Hour => Variable::Timestamp,
+            Self::Time(_) => Variable::Timestamp,
+            Self::Data(_) => Variable::Data,
             Self::Stray | Self::Date(_) => Variable::Other,
         })
     }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use culvert_connector::Failure;
-use culvert_record::Record;
+use culvert_record::{Datum, Record, Value};
 
 use super::*;
 use crate::testing::{configured, record};
@@ -129,4 +129,72 @@ fn a_record_that_cannot_be_named_leaves_no_trace() {
     let mut namer = namer(&[("file.name.template", "{{key}}/{{topic}}-{{partition}}-{{start_offset}}")]);
     assert!(matches!(name(&mut namer, "t", record(0, &"k".repeat(1020), b""), 0), Err(Failure::Record(_))));
     assert_eq!(namer.place("t", &record(1, "k", b""), 0).unwrap().object, 0);
+}
+
+fn extended(variables: &str) -> String {
+    format!("{variables}/{{{{topic}}}}-{{{{partition}}}}-{{{{start_offset}}}}")
+}
+
+/// The directory of a record whose value has `value` under `a.b`.
+fn directory(variables: &str, value: Value<'_>) -> Result<String, Failure> {
+    let entries =
+        [("culvert.name.template", &*extended(variables)), ("file.name.timestamp.timezone", "+02:00")];
+    let inner = [(Value::String("b"), value)];
+    let outer = [(Value::String("a"), Value::Map(&inner))];
+    let record = Record { value: Datum::schemaless(Value::Map(&outer)), ..record(0, "k", b"") };
+    name(&mut namer(&entries), "t", record, 0).map(|name| name.replace("/t-0-0", ""))
+}
+
+#[test]
+fn a_fields_value_stays_within_its_segment() {
+    for (value, expected) in [
+        (Value::String("../x:é\0"), "..%2Fx%3Aé%00"),
+        (Value::String(".."), "%2E."),
+        (Value::String(""), "%"),
+        (Value::String("Null"), "%4Eull"),
+        (Value::Int8(-1), "-1"),
+        (Value::Boolean(true), "true"),
+        (Value::Date(1), "1970-01-02"),
+        (Value::Null, "__HIVE_DEFAULT_PARTITION__"),
+    ] {
+        assert_eq!(directory("{{field:name=a.b}}", value).unwrap(), expected);
+    }
+    assert_eq!(directory("x={{ field:name=a.c.d }}", Value::Null).unwrap(), "x=__HIVE_DEFAULT_PARTITION__");
+    for (path, value) in [("a", Value::Null), ("a.b.c", Value::Int8(1)), ("a.b", Value::Timestamp(0))] {
+        assert!(
+            matches!(directory(&format!("{{{{field:name={path}}}}}"), value), Err(Failure::Record(_))),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn an_instant_moves_into_the_zone_and_a_local_time_does_not() {
+    for (value, expected) in [
+        (Value::Int64(60_000), "1970-01-01T02_01"),
+        (Value::Timestamp(-1), "1970-01-01T01_59"),
+        (Value::String("60000"), "1970-01-01T02_01"),
+        (Value::String("2026-03-01T23:30:00-01:00"), "2026-03-02T02_30"),
+        (Value::String("2026-03-01 23:30:00"), "2026-03-01T23_30"),
+        (Value::Date(0), "1970-01-01T00_00"),
+    ] {
+        assert_eq!(directory("{{field:unit=yyyy-MM-ddTHH_mm, name=a.b}}", value).unwrap(), expected);
+    }
+    assert_eq!(directory("{{timestamp:unit=HH}}{{timestamp:unit=mm}}", Value::Null).unwrap(), "0230");
+}
+
+#[test]
+fn only_culverts_template_has_the_new_variables_and_it_refuses_what_it_cannot_fill_in() {
+    let javas = "{{field:name=a}}/{{timestamp:unit=HH}}/{{topic}}-{{partition}}-{{start_offset}}";
+    assert_eq!(names(&[("file.name.template", javas)], &[0]), ["{{field:name=a}}/00/t-0-0"]);
+    for (template, cause) in [
+        (extended("{{field}}"), "needs a `name`"),
+        (extended("{{field:name=a,unit=yyyy/MM}}"), "needs a unit made of"),
+        (extended("{{header:name=a}}/{{feild:name=a}}"), "is no variable"),
+        (extended("{{field:name=a}"), "is no variable"),
+        ("{{key}}/{{topic}}/{{field:name=a}}".to_owned(), "none that goes with the others"),
+    ] {
+        let findings = read(&[("culvert.name.template", &template)]).1.concat();
+        assert!(findings.contains(cause), "{template}: {findings}");
+    }
 }
