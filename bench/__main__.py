@@ -11,10 +11,10 @@ from functools import partial
 from typing import TypeVar
 
 from bench.build import build_culvert
+from bench.cluster import MEASURES
 from bench.jobs import JOBS
 from bench.memory import SCENARIOS, Memory, measure_memory
 from bench.options import parse_options
-from bench.service import MEASURES
 from bench.services import Services, running_services
 from bench.speed import Speed, measure_speed
 from bench.tables import CULVERT, memory_table, service_table, speed_table

@@ -5,9 +5,9 @@ import math
 import shlex
 import shutil
 
+from bench.cluster import MEASURES
 from bench.jobs import JOBS
 from bench.memory import SCENARIOS
-from bench.service import MEASURES
 from bench.tables import CULVERT
 from bench.workloads import WORKLOADS
 

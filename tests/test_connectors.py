@@ -53,6 +53,7 @@ def test_the_worker_exits_1_once_all_connectors_have_failed(culvert, new_job):
     assert worker.wait_for_exit() == 1
     for job in jobs:
         assert f"topic {job.topic}, partition 0, offset 0" in worker.log()
+        assert job.kafka.assignments(job.group) == [], "the next start would wait for this member"
 
 
 def test_a_worker_with_listeners_outlives_its_connectors(culvert, new_job):

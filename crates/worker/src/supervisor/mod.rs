@@ -101,7 +101,9 @@ impl Supervisor {
     /// Says whether every task that was running has stored what it had read.
     fn drain(&mut self) -> bool {
         let mut is_clean = true;
-        self.runs.retain(|_, run| run.failure().is_none());
+        // Those that failed earlier do not count, but should still get to leave their groups.
+        let failed = self.runs.extract_if(.., |_, run| run.failure().is_some());
+        self.leaving.extend(failed.filter_map(|(_, run)| run.thread));
         self.runs.values_mut().for_each(Run::stop);
         loop {
             is_clean &= self.reap();
