@@ -48,10 +48,11 @@ def kcat() -> Path:
 
 def chromium() -> Path:
     """Debian's build, which takes root's rights to install."""
-    if not shutil.which("chromium"):
-        apt = ["apt-get", "-qq"] if os.geteuid() == 0 else ["sudo", "--non-interactive", "apt-get", "-qq"]
-        SERVICES.mkdir(parents=True, exist_ok=True)
-        with FileLock(SERVICES / "chromium.lock"):
+    apt = ["apt-get", "-qq"] if os.geteuid() == 0 else ["sudo", "--non-interactive", "apt-get", "-qq"]
+    SERVICES.mkdir(parents=True, exist_ok=True)
+    # The program is on the PATH before its installation is complete.
+    with FileLock(SERVICES / "chromium.lock"):
+        if not shutil.which("chromium"):
             for command in (["update"], ["install", "--yes", "chromium"]):
                 subprocess.run([*apt, *command], stdout=sys.stderr, check=True)
     return Path(shutil.which("chromium") or "chromium")
