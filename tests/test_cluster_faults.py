@@ -11,7 +11,9 @@ from contextlib import contextmanager
 import pytest
 
 from harness.kafka import Kafka
+from harness.offsets import fetch_commits
 from harness.servers import three_brokers
+from harness.waiting import wait_until
 from harness.worker import BYTES_CONVERTER
 from support.broker import LEAN_JAVA
 from support.feed import FRAGILE_NAMES, Feed
@@ -50,9 +52,11 @@ class Trial:
         self.await_all_tasks()
 
     def await_all_tasks(self):
-        tasks, worker = sum(config["tasks.max"] for config in self.configs), self.workers[0]
-        alive = {it.api.address for it in self.workers}
-        worker.wait_until(lambda: sum(it in alive for it in worker.api.placement().values()) == tasks, "every task")
+        """Every worker must know of them."""
+        tasks, alive = sum(config["tasks.max"] for config in self.configs), {it.api.address for it in self.workers}
+        for worker in self.workers:
+            placement = worker.api.placement
+            worker.wait_until(lambda ask=placement: sum(it in alive for it in ask().values()) == tasks, "every task")
 
     def kill(self):
         self.workers.pop(0).kill()
@@ -76,7 +80,11 @@ class Trial:
             self.workers[1].api.put(config)
 
     def kill_broker(self):
-        broker = self.chance.choice(self.brokers)
+        """The one that coordinates the workers' group, which then moves."""
+        group = self.settings["group.id"]
+        [broker] = wait_until(
+            lambda: [it for it in self.brokers if fetch_commits(it.bootstrap, group) is not None][:1], "the coordinator"
+        )
         broker.stop()
         broker.start()
 

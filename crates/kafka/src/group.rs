@@ -16,6 +16,8 @@ use crate::{Error, Partition, Properties};
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// The group that a consumer's `group.id` names. It is not joined.
+///
+/// Make a new one after an error: librdkafka goes on asking the first coordinator, even once that has moved.
 pub struct Group {
     name: CString,
     client: Client,

@@ -14,7 +14,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use culvert_connector::Failure;
-use culvert_kafka::{Group, Packed, Parcel, Producer};
+use culvert_kafka::{Group, Packed, Parcel, Producer, Properties};
 use parking_lot::Mutex;
 
 use self::follower::Follower;
@@ -61,9 +61,8 @@ impl Cluster {
             reports: producer()?,
             offsets: Mutex::new(producer()?),
         });
-        let (group, weak) =
-            (Group::of(&settings.consumer(worker)).map_err(from_kafka)?, Arc::downgrade(&cluster));
-        spawn("roll-call", move || call_the_roll(&weak, &group))?;
+        let (consumer, weak) = (settings.consumer(worker), Arc::downgrade(&cluster));
+        spawn("roll-call", move || call_the_roll(&weak, &consumer))?;
         Ok((cluster, Seat::take(settings, worker, slots, follower)?))
     }
 
@@ -108,10 +107,14 @@ impl Store for Cluster {
 }
 
 /// Keeps the list of workers fresh, and tells of reports that were lost.
-fn call_the_roll(cluster: &Weak<Cluster>, group: &Group) {
+fn call_the_roll(cluster: &Weak<Cluster>, consumer: &Properties) {
+    let mut working = None;
     while let Some(cluster) = cluster.upgrade() {
-        match group.members() {
-            Ok(members) => cluster.view.board.lock().workers = Some(members),
+        let group = working.take().map_or_else(|| Group::of(consumer), Ok);
+        match group.and_then(|group| Ok((group.members()?, group))) {
+            Ok((members, group)) => {
+                (cluster.view.board.lock().workers, working) = (Some(members), Some(group))
+            }
             Err(error) => tracing::debug!("cannot list the workers: {error}"),
         }
         if let Poll::Ready(Err(error)) = cluster.reports.flush(Duration::ZERO) {
