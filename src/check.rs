@@ -4,10 +4,12 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use culvert_config::Severity;
+use culvert_jobs::backup::Backup;
 use culvert_kafka::{Topics, list_topics};
 use culvert_worker::{Connector, Work};
 use tokio::runtime::Handle;
 
+use crate::backup::fidelity;
 use crate::{Files, Status};
 
 /// Given a `runtime`, it also tries the servers.
@@ -25,6 +27,9 @@ pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> 
         }
         for connector in plan.connectors() {
             describe(connector)?;
+            if let Some(backup) = Backup::of(connector) {
+                writeln!(io::stdout(), "{}", fidelity(backup))?;
+            }
             if let Some(runtime) = runtime {
                 try_broker(connector, &mut report)?;
                 report.add(&connector.origin, connector.probe(&plan.resources(runtime)))?;

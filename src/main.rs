@@ -1,5 +1,6 @@
 //! The command line.
 
+mod backup;
 mod check;
 mod demo;
 mod jobs;
@@ -57,6 +58,16 @@ enum Command {
         #[command(flatten)]
         files: Files,
     },
+    /// Send an S3 sink's objects back into a topic
+    ///
+    /// It first says what the sink's config has not stored. If it is stopped, the same command
+    /// resumes it, and a read-committed consumer sees each record once.
+    Restore(backup::Restore),
+    /// Compare an S3 sink's bucket with what its topics still hold
+    ///
+    /// Reports missing, repeated and differing records and unreadable objects, and then exits with 1.
+    /// It writes nothing, and is safe beside the running sink.
+    Verify(backup::Verify),
     /// Copy topics to files, from an Embulk config with a Kafka input
     #[command(subcommand)]
     Embulk(jobs::Embulk),
@@ -116,6 +127,8 @@ fn execute(command: Command) -> anyhow::Result<Status> {
     let status = match command {
         Command::Run(files) => run::run(&files, runtime.handle()),
         Command::Check { connect, files } => check::check(&files, connect.then(|| runtime.handle())),
+        Command::Restore(command) => backup::restore(command, runtime.handle()),
+        Command::Verify(command) => backup::verify(command, runtime.handle()),
         Command::Embulk(command) => jobs::embulk(command, runtime.handle()),
         Command::Cdap(command) => jobs::cdap(command),
         Command::Demo { folder } => demo::demo(&folder, runtime.handle()),

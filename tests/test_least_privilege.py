@@ -5,6 +5,7 @@ from minio import Minio, MinioAdmin, S3Error
 from minio.credentials import StaticProvider
 
 from harness.store import ACCESS_KEY, REGION, SECRET_KEY
+from support.backup import restore
 
 ACTIONS = [
     "s3:GetObject",
@@ -40,6 +41,11 @@ def test_small_and_multipart_objects_are_written(culvert, job):
     job.send_multipart()
     culvert.drain(job)
     job.assert_stored_once()
+
+
+def test_restore_names_the_permission_that_it_lacks(culvert, job):
+    result = restore(culvert, job)
+    assert (result.returncode, "allow these credentials s3:ListBucket" in result.stderr) == (1, True)
 
 
 def test_check_connects(culvert, job):

@@ -23,6 +23,7 @@ pub fn send(broker: &str) -> anyhow::Result<()> {
         let value = format!(r#"{{"order":{number},"item":"{item}","quantity":{quantity}}}"#);
         let order = Outgoing {
             topic: TOPIC,
+            partition: None,
             key: Some(key.as_bytes()),
             value: Some(value.as_bytes()),
             timestamp: Some(OPENING_MILLIS + number as i64 * MILLIS_BETWEEN),

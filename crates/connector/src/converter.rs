@@ -1,5 +1,5 @@
 use culvert_config::Section;
-use culvert_record::{Arena, Datum};
+use culvert_record::{Arena, Datum, Type};
 
 use crate::{Factory, Failure, Plugin};
 
@@ -17,8 +17,24 @@ pub enum Side {
     Header,
 }
 
+/// What a converter makes of a message, which decides how much of it can be had back from the value.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Form {
+    /// A value of this type, which gives the same bytes again.
+    Exact(Type),
+    /// A string, in which bytes that are not text are replaced.
+    Text,
+    /// Any value, which it can write again with or without a schema.
+    Parsed,
+    /// Any value, which it can write again only with its schema.
+    Registered,
+}
+
 /// Turns Kafka's bytes into Connect's values, and back. `None` is Kafka's null, as opposed to empty.
 pub trait Converter {
+    /// What `read` gives.
+    fn form(&self) -> Form;
+
     /// Reads a value, which borrows from `bytes` wherever it can.
     fn read<'a>(
         &mut self,

@@ -9,7 +9,7 @@ mod sink;
 mod source;
 mod transform;
 
-pub use converter::{Converter, ConverterPlugin, Side};
+pub use converter::{Converter, ConverterPlugin, Form, Side};
 pub use failure::Failure;
 pub use outage::{Backoff, Outage, Outages};
 pub use plugin::{ConnectorPlugin, Factory, Listing, Plugin, Plugins, factory};

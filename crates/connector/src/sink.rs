@@ -1,3 +1,4 @@
+use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::task::Poll;
@@ -26,7 +27,7 @@ pub struct Resources {
 }
 
 /// A configured sink.
-pub trait SinkConnector: Send + Sync {
+pub trait SinkConnector: Any + Send + Sync {
     /// What becomes of `topic`, for `check` to show. It completes "the connector writes …".
     fn sample(&self, topic: &str) -> String;
 

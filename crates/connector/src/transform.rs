@@ -22,6 +22,16 @@ pub enum Verdict {
 pub trait Transform {
     /// Changes `record` in place. After a failure, the record is in no particular state.
     fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure>;
+
+    /// Whether it may change a record's topic.
+    fn routes(&self) -> bool {
+        false
+    }
+
+    /// Whether it gives records keys that the key converter has not read.
+    fn makes_keys(&self) -> bool {
+        false
+    }
 }
 
 /// Chooses the records that a transform applies to.

@@ -1,6 +1,6 @@
 //! `BooleanConverter`: one byte, 0 or 1.
 
-use culvert_connector::{Converter, ConverterPlugin, Failure, factory};
+use culvert_connector::{Converter, ConverterPlugin, Failure, Form, factory};
 use culvert_record::{Arena, Datum, Type, Value};
 
 use crate::scalar::{self, Shared};
@@ -19,6 +19,10 @@ static SCHEMA: Shared = Shared::new(|| scalar::optional(Type::Boolean));
 struct BooleanConverter;
 
 impl Converter for BooleanConverter {
+    fn form(&self) -> Form {
+        Form::Exact(Type::Boolean)
+    }
+
     fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, _: &'a Arena) -> Result<Datum<'a>, Failure> {
         let value = match bytes.map(|bytes| scalar::exactly(NAME, bytes)).transpose()? {
             None => Value::Null,

@@ -1,6 +1,6 @@
 //! `ByteArrayConverter`: the bytes as they are.
 
-use culvert_connector::{Converter, ConverterPlugin, Failure, factory};
+use culvert_connector::{Converter, ConverterPlugin, Failure, Form, factory};
 use culvert_record::{Arena, Datum, Type, Value};
 
 use crate::scalar::{self, Shared};
@@ -17,6 +17,10 @@ static SCHEMA: Shared = Shared::new(|| scalar::optional(Type::Bytes));
 struct ByteArrayConverter;
 
 impl Converter for ByteArrayConverter {
+    fn form(&self) -> Form {
+        Form::Exact(Type::Bytes)
+    }
+
     fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, _: &'a Arena) -> Result<Datum<'a>, Failure> {
         Ok(Datum::new(&SCHEMA, bytes.map_or(Value::Null, Value::Bytes)))
     }

@@ -1,6 +1,6 @@
 //! The five converters for big-endian numbers of a fixed width. None of them widens.
 
-use culvert_connector::{Converter, ConverterPlugin, Failure, factory};
+use culvert_connector::{Converter, ConverterPlugin, Failure, Form, factory};
 use culvert_record::{Arena, Datum, Schema, Type, Value};
 
 use crate::scalar::{self, Shared};
@@ -52,6 +52,10 @@ struct NumberConverter<const N: usize> {
 }
 
 impl<const N: usize> Converter for NumberConverter<N> {
+    fn form(&self) -> Form {
+        Form::Exact(self.codec.schema.ty.clone())
+    }
+
     fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, _: &'a Arena) -> Result<Datum<'a>, Failure> {
         let bytes = bytes.map(|bytes| scalar::exactly(self.codec.name, bytes)).transpose()?;
         Ok(Datum::new(self.codec.schema, bytes.map_or(Value::Null, self.codec.decode)))

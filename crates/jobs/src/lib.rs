@@ -1,12 +1,14 @@
-//! Jobs that run to an end: Embulk's Kafka input, and CDAP's Kafka sink.
+//! Jobs that run to an end: Embulk's Kafka input, CDAP's Kafka sink, and the restoring and verifying of a bucket.
 //!
 //! Each is loaded from its own kind of config, which reports every mistake before anything is read or sent.
 
+pub mod backup;
 pub mod cdap;
 pub mod embulk;
 
 mod json;
 mod progress;
+mod table;
 mod time_pattern;
 mod translation;
 

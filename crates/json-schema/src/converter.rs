@@ -1,7 +1,7 @@
 //! Joins the registry, the framing and the mappings.
 
 use culvert_config::Section;
-use culvert_connector::{Converter, Factory, Failure, Side, factory};
+use culvert_connector::{Converter, Factory, Failure, Form, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
 use culvert_registry::{Cache, Format, Registered, Registry, SchemaId, frame, unframe};
 
@@ -41,6 +41,10 @@ struct Target {
 }
 
 impl Converter for JsonSchemaConverter {
+    fn form(&self) -> Form {
+        Form::Registered
+    }
+
     fn read<'a>(
         &mut self,
         topic: &str,

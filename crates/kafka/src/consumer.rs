@@ -12,7 +12,7 @@ use crate::batch::{Batch, Delivery};
 use crate::client::Handle;
 use crate::context::{Notes, Rebalance};
 use crate::native::{Client, Queue};
-use crate::scan::{Mark, offsets_at};
+use crate::scan::{Mark, checkpoints, offsets_at};
 use crate::subscription::Subscription;
 use crate::{Error, Properties, Topics};
 
@@ -240,21 +240,7 @@ impl Consumer {
     }
 
     fn checkpoints(&self) -> Result<Vec<Option<Checkpoint>>, Error> {
-        let mut checkpoints = vec![None; self.partitions.len()];
-        if checkpoints.is_empty() {
-            return Ok(checkpoints);
-        }
-        let list = self.client.committed_offsets(self.list(0..checkpoints.len()), REQUEST_PATIENCE)?;
-        // librdkafka may reorder the list.
-        for (entry, partition) in list.elements().iter().zip(partitions_in(&list)) {
-            entry.error()?;
-            if let (Ok(slot), Offset::Offset(offset)) =
-                (self.partitions.binary_search(&partition), entry.offset())
-            {
-                checkpoints[slot] = Some(Checkpoint { offset, metadata: entry.metadata().to_owned() });
-            }
-        }
-        Ok(checkpoints)
+        Ok(checkpoints(&self.client, &self.partitions, REQUEST_PATIENCE)?)
     }
 
     fn list(&self, slots: impl IntoIterator<Item = usize>) -> TopicPartitionList {

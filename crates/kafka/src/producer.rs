@@ -25,6 +25,8 @@ const FLUSH_SLICE: Duration = Duration::from_millis(2);
 pub struct Outgoing<'a> {
     /// Where to.
     pub topic: &'a str,
+    /// In place of the one that the key would pick.
+    pub partition: Option<i32>,
     /// Also picks the partition, as Java's partitioner does.
     pub key: Option<&'a [u8]>,
     /// The value.
@@ -85,12 +87,18 @@ impl Producer {
 
     /// Queues a record. It is pending, and not queued, if there was no room within `patience`.
     pub fn send(&self, outgoing: Outgoing<'_>, patience: Duration) -> Poll<Result<(), Error>> {
-        let Outgoing { topic, key, value, timestamp, headers } = outgoing;
+        let Outgoing { topic, partition, key, value, timestamp, headers } = outgoing;
         let add =
             |all: OwnedHeaders, &(key, value): &(&str, Option<&[u8]>)| all.insert(Header { key, value });
         let headers = (!headers.is_empty()).then(|| headers.iter().fold(OwnedHeaders::new(), add));
-        let record =
-            BaseRecord { key, payload: value, timestamp, headers, ..BaseRecord::with_opaque_to(topic, 0) };
+        let record = BaseRecord {
+            partition,
+            key,
+            payload: value,
+            timestamp,
+            headers,
+            ..BaseRecord::with_opaque_to(topic, 0)
+        };
         match self.client.send(record) {
             Ok(()) => Poll::Ready(Ok(())),
             Err((KafkaError::MessageProduction(Code::QueueFull), _)) => self.await_room(patience),

@@ -1,5 +1,6 @@
 //! Reading given ranges of offsets to their end, without joining a group.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer as _};
@@ -11,7 +12,7 @@ use crate::batch::{Batch, Delivery};
 use crate::client::Handle;
 use crate::context::Context;
 use crate::native::Client;
-use crate::{Error, Message, Partition, Properties};
+use crate::{Checkpoint, Error, Message, Partition, Properties};
 
 /// A new group's coordinator can take a while to come up.
 const GROUP_PATIENCE: Duration = Duration::from_secs(30);
@@ -53,7 +54,7 @@ impl Span {
 }
 
 /// Finds and commits offsets, on behalf of a group that has no members.
-pub struct Survey(Client);
+pub struct Survey(pub(crate) Client);
 
 impl Survey {
     /// Starts to connect.
@@ -71,6 +72,11 @@ impl Survey {
     pub fn offsets(&self, partitions: &[Partition], mark: Mark) -> Result<Vec<Option<i64>>, Error> {
         let patience = if matches!(mark, Mark::Committed) { GROUP_PATIENCE } else { METADATA_PATIENCE };
         self.0.ask(patience, |patience| offsets_at(&self.0, partitions, mark, patience))
+    }
+
+    /// What the group has committed for each partition, with its metadata.
+    pub fn checkpoints(&self, partitions: &[Partition]) -> Result<Vec<Option<Checkpoint>>, Error> {
+        self.0.ask(GROUP_PATIENCE, |patience| checkpoints(&self.0, partitions, patience))
     }
 
     /// Commits the `next` of each span.
@@ -92,9 +98,18 @@ pub struct Scan {
 
 impl Scan {
     /// Starts to fetch. If retention overtakes the reader, that is an error.
-    pub fn new(properties: &Properties, mut spans: Vec<Span>) -> Result<Self, Error> {
+    pub fn new(properties: &Properties, spans: Vec<Span>) -> Result<Self, Error> {
+        Self::start(properties, spans, "error")
+    }
+
+    /// The same, but it goes on from the oldest record that retention has left.
+    pub fn of_what_is_left(properties: &Properties, spans: Vec<Span>) -> Result<Self, Error> {
+        Self::start(properties, spans, "earliest")
+    }
+
+    fn start(properties: &Properties, mut spans: Vec<Span>, reset: &str) -> Result<Self, Error> {
         spans.sort_by(|a, b| a.partition.cmp(&b.partition));
-        let client = BaseConsumer::<Context>::start(&properties.clone().with("auto.offset.reset", "error"))?;
+        let client = BaseConsumer::<Context>::start(&properties.clone().with("auto.offset.reset", reset))?;
         let (batch, unread) = (Batch::new(&client), spans.iter().filter(|span| !span.is_read()));
         unread.clone().for_each(|span| batch.divert(&span.partition));
         client.assign(&positions(unread.clone())?)?;
@@ -179,6 +194,27 @@ pub(crate) fn offsets_at(
     let offsets = answer.to_topic_map();
     let of = |it: &Partition| offsets.get(&(it.topic.clone(), it.number))?.to_raw().filter(|&raw| raw >= 0);
     Ok(partitions.iter().map(of).collect())
+}
+
+pub(crate) fn checkpoints(
+    client: &Client,
+    partitions: &[Partition],
+    patience: Duration,
+) -> KafkaResult<Vec<Option<Checkpoint>>> {
+    if partitions.is_empty() {
+        return Ok(Vec::new());
+    }
+    let asked = list(partitions.iter().map(|partition| (partition, Offset::Invalid)))?;
+    let (answer, mut found) = (client.committed_offsets(asked, patience)?, BTreeMap::new());
+    // librdkafka may reorder the list.
+    for entry in answer.elements() {
+        entry.error()?;
+        if let Offset::Offset(offset) = entry.offset() {
+            let partition = Partition { topic: entry.topic().to_owned(), number: entry.partition() };
+            found.insert(partition, Checkpoint { offset, metadata: entry.metadata().to_owned() });
+        }
+    }
+    Ok(partitions.iter().map(|partition| found.remove(partition)).collect())
 }
 
 fn positions<'a>(spans: impl Iterator<Item = &'a Span>) -> KafkaResult<TopicPartitionList> {

@@ -6,11 +6,13 @@
 use std::task::Poll;
 use std::time::Duration;
 
+use rdkafka::consumer::Consumer as _;
 use rdkafka::error::{KafkaError, KafkaResult};
 use rdkafka::producer::Producer as _;
+use rdkafka::{Offset, TopicPartitionList};
 
 use crate::client::Handle;
-use crate::{Error, Producer, Properties};
+use crate::{Checkpoint, Error, Partition, Producer, Properties, Survey};
 
 impl Properties {
     /// The same, for a producer with transactions. They last for at most `timeout`.
@@ -32,6 +34,21 @@ impl Producer {
     /// Opens a transaction.
     pub fn begin(&self) -> Result<(), Error> {
         Ok(self.client.begin_transaction()?)
+    }
+
+    /// Makes a commit of `group` part of the transaction.
+    pub fn include(
+        &self,
+        group: &Survey,
+        (partition, checkpoint): (&Partition, &Checkpoint),
+        patience: Duration,
+    ) -> Poll<Result<(), Error>> {
+        let mut list = TopicPartitionList::new();
+        let mut entry = list.add_partition(&partition.topic, partition.number);
+        entry.set_offset(Offset::Offset(checkpoint.offset))?;
+        entry.set_metadata(&checkpoint.metadata);
+        let member = group.0.group_metadata().ok_or_else(|| Error::Fatal("there is no `group.id`".into()))?;
+        self.conclude(self.client.send_offsets_to_transaction(&list, &member, patience))
     }
 
     /// Commits the transaction, whose records must have been [flushed](Self::flush).

@@ -5,7 +5,7 @@ use culvert_connector::{Failure, Resources, SinkConnector, SinkPlugin, SinkTask}
 
 use crate::compression::Compression;
 use crate::cut::{Budget, Task};
-use crate::format::{self, Format};
+use crate::format::{self, Contents, Format};
 use crate::keys;
 use crate::naming::{Naming, Suffixes, template_key};
 use crate::store::{Access, Destination};
@@ -18,6 +18,7 @@ pub static S3_SINK: SinkPlugin = SinkPlugin {
 };
 
 pub(crate) struct ObjectSink {
+    pub contents: Contents,
     pub format: Box<dyn Format>,
     pub compression: Compression,
     pub naming: Arc<Naming>,
@@ -28,25 +29,32 @@ pub(crate) struct ObjectSink {
 
 impl ObjectSink {
     pub fn read(file: &Section<'_>) -> Option<Self> {
-        let format = format::read(file);
+        let contents = format::read(file);
+        let format = contents.as_ref().map(Contents::format);
         let configured = Compression::read(file);
         let wraps = !format.as_ref().is_some_and(|format| format.compresses_itself());
         let extension = format.as_ref().map_or("", |format| format.extension());
         let legacy = format!("{extension}{}", configured.suffix());
         let is_compressed = wraps || file.raw(keys::COMPRESSION.name).is_some();
         let default = if is_compressed { legacy.clone() } else { extension.to_owned() };
+        let unsure = if wraps && !file.is_set(&keys::COMPRESSION) { configured.suffix() } else { "" };
         if wraps {
             warn_of_unmarked_gzip(file);
         }
-        let naming = Naming::read(file, &Suffixes { default, legacy });
+        let naming = Naming::read(file, &Suffixes { default, legacy, unsure });
         let destination = Destination::read(file, &Access::default());
         Some(Self {
+            contents: contents?,
             format: format?,
             compression: if wraps { configured } else { Compression::NONE },
             naming: Arc::new(naming?),
             destination: destination?,
             target_bytes: file.integer(&keys::TARGET_BYTES),
         })
+    }
+
+    pub fn reads_headers(&self) -> bool {
+        self.format.reads_headers() || self.naming.reads_headers()
     }
 }
 

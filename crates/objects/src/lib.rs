@@ -1,8 +1,10 @@
 //! The object sink: Aiven's S3 sink, with its keys, names and bytes.
 //!
 //! A record takes this way: `format` makes a row of it, `naming` picks its object, `cut` holds the
-//! rows within a memory budget, `compression` packs them, and `store` uploads the result.
+//! rows within a memory budget, `compression` packs them, and `store` uploads the result. An [`archive`] reads
+//! the objects back.
 
+pub mod archive;
 mod compression;
 mod connector;
 mod cut;

@@ -3,7 +3,7 @@
 use culvert_avro::{AvroSchema, Decoder, Encoder, Kind, Options, Packer, write_bytes};
 use culvert_config::Section;
 use culvert_config::joined_keys;
-use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Side, factory};
+use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Form, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
 
 use crate::{Cache, Format, Registered, Registry, SchemaId, frame, unframe};
@@ -54,6 +54,10 @@ struct Writing {
 }
 
 impl Converter for AvroConverter {
+    fn form(&self) -> Form {
+        Form::Registered
+    }
+
     fn read<'a>(
         &mut self,
         topic: &str,

@@ -23,7 +23,12 @@ pub struct ContainerReader<R> {
 
 impl<R: BufRead> ContainerReader<R> {
     /// Reads the header.
-    pub fn open(mut input: R) -> io::Result<Self> {
+    pub fn open(input: R) -> io::Result<Self> {
+        Self::with_mapping(input, Options::default())
+    }
+
+    /// The same, for a file that was written under these options.
+    pub fn with_mapping(mut input: R, mapping: Options) -> io::Result<Self> {
         if array(&mut input)? != *MAGIC {
             return Err(io::Error::other("it is not an Avro file"));
         }
@@ -41,8 +46,8 @@ impl<R: BufRead> ContainerReader<R> {
             }
         }
         let unknown = || io::Error::other(format!("the codec `{codec}` is not supported"));
-        let decoder =
-            AvroSchema::parse(&schema, []).and_then(|it| Decoder::new(it, None, None, Options::default()));
+        let decoder = AvroSchema::parse(&schema, [])
+            .and_then(|it| Decoder::new(it.without_null_fields(), None, None, mapping));
         Ok(Self {
             codec: CODECS.into_iter().find(|it| it.name() == codec).ok_or_else(unknown)?,
             decoder: decoder.map_err(io::Error::other)?,

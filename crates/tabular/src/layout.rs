@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bumpalo::Bump;
-use culvert_avro::{self as avro, Encoder as ValueEncoder, Id, Kind, Name, Translator, write_long};
+use culvert_avro::{
+    self as avro, AvroSchema, Encoder as ValueEncoder, Id, Kind, Name, Translator, write_long,
+};
 use culvert_connector::Failure;
 use culvert_record::{Definition, Record, Schema, Type, Value};
 use xxhash_rust::xxh3::xxh3_64;
@@ -23,6 +25,7 @@ pub struct Layout {
     /// A field that is always null takes no bytes, and is not among these.
     parts: Vec<(Field, ValueEncoder)>,
     file: File,
+    pub(crate) schema: AvroSchema,
     fingerprint: u64,
     memory_bytes: usize,
 }
@@ -73,7 +76,7 @@ impl Layout {
         // The schemas and the plans for them each take memory in proportion to this text.
         let description = format!("{shape:?}");
         let (fingerprint, memory_bytes) = (xxh3_64(description.as_bytes()), 8 * description.len());
-        Ok(Self { shape, parts, file, fingerprint, memory_bytes })
+        Ok(Self { shape, parts, file, schema, fingerprint, memory_bytes })
     }
 
     /// Equal for layouts whose rows may share a file, whenever and wherever they were made.
@@ -185,7 +188,7 @@ impl Member {
         let Some(schema) = self.schema.as_ref().filter(|_| self.field != Field::Headers) else {
             return Ok(false);
         };
-        let alone = avro::AvroSchema::from_connect(Some(schema), settings.mapping)?;
+        let alone = AvroSchema::from_connect(Some(schema), settings.mapping)?;
         Ok(matches!(alone[alone.root()].kind, Kind::Record(_)))
     }
 }

@@ -9,6 +9,7 @@ mod container_reader;
 mod headers;
 mod layout;
 mod parquet;
+mod rehearsal;
 mod row;
 mod settings;
 mod shape;
@@ -17,6 +18,8 @@ use std::io::{self, Write};
 
 pub use container_reader::ContainerReader;
 pub use layout::Layout;
+pub use parquet::ParquetReader;
+pub use rehearsal::Rehearsal;
 pub use row::RowWriter;
 pub use settings::{Field, KEYS, PageCodec, Settings};
 

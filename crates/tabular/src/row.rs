@@ -15,7 +15,7 @@ use crate::{Layout, Settings};
 const LENGTH_BYTES: usize = size_of::<u32>();
 /// Parquet counts a page's bytes in 31 bits, and a number takes up to eight times the room there.
 const MAX_ROW_BYTES: usize = 1 << 27;
-const KEPT_LAYOUTS: usize = 16;
+pub(crate) const KEPT_LAYOUTS: usize = 16;
 
 /// Turns one task's records into rows.
 ///

@@ -121,6 +121,11 @@ impl Settings {
         !(self.mapping.enhanced || self.mapping.generalized || self.mapping.keep_nulls)
     }
 
+    /// How Connect's types become Avro's.
+    pub fn mapping(&self) -> culvert_avro::Options {
+        self.mapping
+    }
+
     /// About the most memory that one [`Encoder`](crate::Encoder) holds, apart from its largest row.
     pub fn encoder_bytes(&self) -> usize {
         match self.format {

@@ -134,7 +134,8 @@ impl Connector {
         }
     }
 
-    pub(crate) fn consumer(&self, task: usize, memory_bytes: usize) -> Properties {
+    /// The properties of a task's consumer, with queues that fit `memory_bytes`.
+    pub fn consumer(&self, task: usize, memory_bytes: usize) -> Properties {
         let properties = Properties::consumer(memory_bytes)
             .with("group.id", format!("connect-{}", self.name))
             .with("client.id", format!("connector-consumer-{}-{task}", self.name))
@@ -150,13 +151,15 @@ impl Connector {
         }
     }
 
-    pub(crate) fn producer(&self, task: usize) -> Properties {
+    /// The properties of a task's producer.
+    pub fn producer(&self, task: usize) -> Properties {
         Properties::producer()
             .with("client.id", format!("connector-producer-{}-{task}", self.name))
             .merged(&self.clients.producer)
     }
 
-    pub(crate) fn admin(&self, task: usize) -> Properties {
+    /// The properties with which a task creates topics.
+    pub fn admin(&self, task: usize) -> Properties {
         Properties::default()
             .with("client.id", format!("connector-adminclient-{}-{task}", self.name))
             .merged(&self.clients.admin)

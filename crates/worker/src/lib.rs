@@ -26,6 +26,7 @@ mod supervisor;
 mod worker;
 
 pub use connector::{Connector, Sink, Source, Work};
+pub use pipeline::Inbound;
 pub use plan::Plan;
 pub use worker::{Ending, Stopper, Worker};
 

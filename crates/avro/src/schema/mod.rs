@@ -136,6 +136,15 @@ impl AvroSchema {
         self.root
     }
 
+    /// The same data, without the root's fields of the null type. They take no bytes, and Connect has no such type.
+    pub fn without_null_fields(mut self) -> Self {
+        if let Kind::Record(mut record) = self[self.root].kind.clone() {
+            record.fields.retain(|field| self[field.ty].kind != Kind::Null);
+            self.nodes[self.root.0].kind = Kind::Record(record);
+        }
+        self
+    }
+
     /// For a union of null and one other type, that type.
     pub fn nullable(&self, id: Id) -> Option<Id> {
         match self[id].kind {

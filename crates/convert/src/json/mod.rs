@@ -6,6 +6,7 @@
 mod check;
 mod envelope;
 mod number;
+mod parts;
 mod scanner;
 mod schema;
 mod schemaless;
@@ -15,11 +16,12 @@ mod typed;
 mod writer;
 
 use culvert_config::{Key, Kind, Section, keys, read_text};
-use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Side, factory};
+use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Form, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
 
 pub use self::check::{checked, starts_with_value};
 use self::envelope::Envelopes;
+pub use self::parts::{Parser, elements, is_one_value, members, parse_as, string};
 use self::scanner::Scanner;
 pub use self::shapes::Shapes;
 pub use self::string::write_string;
@@ -125,6 +127,10 @@ struct JsonConverter {
 }
 
 impl Converter for JsonConverter {
+    fn form(&self) -> Form {
+        Form::Parsed
+    }
+
     fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
         let Some(bytes) = bytes else { return Ok(Datum::NULL) };
         let mut scanner = Scanner::new(text_of(bytes)?, arena);

@@ -8,7 +8,7 @@ mod render;
 mod schema;
 mod time;
 
-use culvert_connector::{Converter, ConverterPlugin, Failure, factory};
+use culvert_connector::{Converter, ConverterPlugin, Failure, Form, factory};
 use culvert_record::{Arena, Datum, Value};
 
 use crate::scalar;
@@ -39,6 +39,10 @@ struct SimpleHeaderConverter {
 }
 
 impl Converter for SimpleHeaderConverter {
+    fn form(&self) -> Form {
+        Form::Parsed
+    }
+
     fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
         bytes.map_or(Ok(Datum::NULL), |bytes| parse(Charset::Utf8.decode(bytes, arena), arena))
     }

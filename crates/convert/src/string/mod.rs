@@ -3,7 +3,7 @@
 mod charset;
 
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Side, factory};
+use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Form, Side, factory};
 use culvert_record::{Arena, Datum, Type, Value, java};
 
 pub use self::charset::Charset;
@@ -54,6 +54,10 @@ struct StringConverter {
 }
 
 impl Converter for StringConverter {
+    fn form(&self) -> Form {
+        Form::Text
+    }
+
     fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
         Ok(Datum::new(
             &SCHEMA,

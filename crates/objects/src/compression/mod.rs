@@ -3,13 +3,14 @@
 mod level;
 mod snappy;
 
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 
 use culvert_config::Section;
+use flate2::bufread::MultiGzDecoder;
 use flate2::write::GzEncoder;
 
 pub(crate) use self::level::LevelChooser;
-use self::snappy::SnappyEncoder;
+use self::snappy::{SnappyDecoder, SnappyEncoder};
 use crate::keys;
 
 #[derive(Clone, Copy)]
@@ -87,6 +88,19 @@ impl Compression {
             }
             Codec::Snappy => Compressor::Snappy(Box::new(SnappyEncoder::new(out)?)),
             Codec::Zstd => Compressor::Zstd(zstd::Encoder::new(out, self.level().into())?),
+        })
+    }
+
+    /// What `stored` held before it was compressed. A stream that is cut short ends in an error.
+    pub fn decompressor(self, stored: impl BufRead + 'static) -> io::Result<Box<dyn BufRead>> {
+        const BUFFER_BYTES: usize = 64 << 10;
+        Ok(match self.codec {
+            Codec::None => Box::new(stored),
+            Codec::Gzip => Box::new(BufReader::with_capacity(BUFFER_BYTES, MultiGzDecoder::new(stored))),
+            Codec::Snappy => Box::new(BufReader::with_capacity(BUFFER_BYTES, SnappyDecoder::new(stored)?)),
+            Codec::Zstd => {
+                Box::new(BufReader::with_capacity(BUFFER_BYTES, zstd::Decoder::with_buffer(stored)?))
+            }
         })
     }
 

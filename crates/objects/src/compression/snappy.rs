@@ -1,7 +1,9 @@
-use std::io::{self, Write};
+use std::io::{self, BufRead, Cursor, Read, Write};
 
 const HEADER: &[u8] = b"\x82SNAPPY\0\0\0\0\x01\0\0\0\x01";
 const BLOCK_BYTES: usize = 32 << 10;
+/// Other writers may choose larger blocks. Beyond this, a length is taken for damage.
+const MOST_BLOCK_BYTES: usize = 16 << 20;
 
 /// snappy-java's stream, which is neither the standard framing nor Hadoop's.
 pub(crate) struct SnappyEncoder<W> {
@@ -44,6 +46,44 @@ impl<W: Write> Write for SnappyEncoder<W> {
         self.block.clear();
         self.out.write_all(&(compressed.len() as u32).to_be_bytes())?;
         self.out.write_all(&compressed)
+    }
+}
+
+/// Reads that stream.
+pub(crate) struct SnappyDecoder<R> {
+    input: R,
+    block: Cursor<Vec<u8>>,
+}
+
+impl<R: BufRead> SnappyDecoder<R> {
+    pub fn new(mut input: R) -> io::Result<Self> {
+        let mut header = [0; HEADER.len()];
+        input.read_exact(&mut header)?;
+        if header != HEADER {
+            return Err(io::Error::other("it is not snappy-java's stream"));
+        }
+        Ok(Self { input, block: Cursor::default() })
+    }
+
+    fn next_block(&mut self) -> io::Result<Vec<u8>> {
+        let plausible = |bytes| {
+            (bytes <= MOST_BLOCK_BYTES).then_some(bytes).ok_or_else(|| io::Error::other("a block is damaged"))
+        };
+        let mut length = [0; 4];
+        self.input.read_exact(&mut length)?;
+        let mut compressed = vec![0; plausible(u32::from_be_bytes(length) as usize)?];
+        self.input.read_exact(&mut compressed)?;
+        plausible(snap::raw::decompress_len(&compressed)?)?;
+        Ok(snap::raw::Decoder::new().decompress_vec(&compressed)?)
+    }
+}
+
+impl<R: BufRead> Read for SnappyDecoder<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.block.fill_buf()?.is_empty() && !self.input.fill_buf()?.is_empty() {
+            self.block = Cursor::new(self.next_block()?);
+        }
+        self.block.read(buffer)
     }
 }
 

@@ -61,12 +61,10 @@ impl Task {
             keeps_latest: sink.naming.keeps_latest(),
             target: Target::new(sink.target_bytes),
         };
-        let (rows, reads_headers) =
-            (sink.format.rows(), sink.format.reads_headers() || sink.naming.reads_headers());
         Ok(Self {
             naming: sink.naming.clone(),
-            rows,
-            reads_headers,
+            rows: sink.format.rows(),
+            reads_headers: sink.reads_headers(),
             takes_packed_values: sink.format.takes_packed_values() && !sink.naming.reads_value(),
             resources,
             least_memory_bytes,

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use culvert_config::Section;
 use culvert_connector::Failure;
 use culvert_record::Record;
+use culvert_tabular::Settings;
 
 use crate::keys;
 
@@ -79,7 +80,8 @@ pub(crate) trait Encoder {
 
 /// A part of a record, in the order of a JSON envelope.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Field {
+#[expect(missing_docs, reason = "these are the words of `format.output.fields`")]
+pub enum Field {
     Headers,
     Offset,
     Value,
@@ -87,7 +89,51 @@ enum Field {
     Timestamp,
 }
 
-pub(crate) fn read(file: &Section<'_>) -> Option<Box<dyn Format>> {
+impl Field {
+    #[inline]
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "key" => Self::Key,
+            "value" => Self::Value,
+            "offset" => Self::Offset,
+            "timestamp" => Self::Timestamp,
+            "headers" => Self::Headers,
+            _ => return None,
+        })
+    }
+}
+
+/// What the `format.` keys say.
+pub(crate) struct Contents {
+    pub syntax: Syntax,
+    /// As they are listed.
+    pub fields: Vec<Field>,
+    pub envelope: bool,
+}
+
+pub(crate) enum Syntax {
+    Csv { raw_value: bool },
+    Json { is_array: bool, is_verbatim: bool },
+    Tabular { is_parquet: bool, settings: Settings },
+}
+
+impl Contents {
+    pub fn format(&self) -> Box<dyn Format> {
+        let fields = self.fields.clone();
+        match self.syntax {
+            Syntax::Csv { raw_value } => Box::new(csv::Csv::new(fields, raw_value)),
+            Syntax::Json { is_array, is_verbatim } => {
+                let punctuation = if is_array { lines::ARRAY } else { lines::LINES };
+                Box::new(json::Json::new(fields, self.envelope, is_verbatim, punctuation))
+            }
+            Syntax::Tabular { is_parquet, ref settings } => {
+                Box::new(tabular::Tabular::new(settings.clone(), is_parquet, &fields))
+            }
+        }
+    }
+}
+
+pub(crate) fn read(file: &Section<'_>) -> Option<Contents> {
     let (kind, envelope) = (file.choice(&keys::FORMAT), file.boolean(&keys::ENVELOPE));
     let raw_value = file.choice(&keys::VALUE_ENCODING) == "none";
     let fields = file.parse(&keys::FIELDS, |_| parse_fields(&file.list(&keys::FIELDS)))?;
@@ -105,23 +151,21 @@ pub(crate) fn read(file: &Section<'_>) -> Option<Box<dyn Format>> {
     if is_verbatim && !kind.starts_with("json") {
         file.error(&keys::VERBATIM, "this is for json and jsonl; set `format.output.type`");
     }
-    Some(match kind {
-        "json" => Box::new(json::Json::new(fields, envelope, is_verbatim, lines::ARRAY)),
-        "jsonl" => Box::new(json::Json::new(fields, envelope, is_verbatim, lines::LINES)),
-        "parquet" | "avro" => Box::new(tabular::Tabular::read(file, kind == "parquet", &fields, envelope)),
-        _ => Box::new(csv::Csv::new(fields, raw_value)),
-    })
+    let is_parquet = kind == "parquet";
+    let syntax = match kind {
+        "json" | "jsonl" => Syntax::Json { is_array: kind == "json", is_verbatim },
+        "parquet" | "avro" => {
+            Syntax::Tabular { is_parquet, settings: tabular::settings(file, is_parquet, &fields, envelope) }
+        }
+        _ => Syntax::Csv { raw_value },
+    };
+    Some(Contents { syntax, fields, envelope })
 }
 
 fn parse_fields(names: &[&str]) -> Result<Vec<Field>, String> {
     const CHOICES: &str = "use key, value, offset, timestamp or headers";
-    let parse = |name: &&str| match name.to_ascii_lowercase().as_str() {
-        "key" => Ok(Field::Key),
-        "value" => Ok(Field::Value),
-        "offset" => Ok(Field::Offset),
-        "timestamp" => Ok(Field::Timestamp),
-        "headers" => Ok(Field::Headers),
-        _ => Err(format!("`{name}` is not a field; {CHOICES}")),
+    let parse = |name: &&str| {
+        Field::named(&name.to_ascii_lowercase()).ok_or_else(|| format!("`{name}` is not a field; {CHOICES}"))
     };
     if names.is_empty() {
         Err(format!("the list is empty; {CHOICES}"))

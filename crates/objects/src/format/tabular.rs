@@ -18,14 +18,17 @@ pub(super) struct Tabular {
 }
 
 impl Tabular {
-    pub fn read(file: &Section<'_>, is_parquet: bool, fields: &[Field], envelope: bool) -> Self {
-        let columns: Vec<_> = fields.iter().copied().map(column).collect();
-        let settings = if is_parquet {
-            Settings::parquet(file, &columns, envelope, page_codec(file))
-        } else {
-            Settings::avro(file, &columns, envelope)
-        };
+    pub fn new(settings: Settings, is_parquet: bool, fields: &[Field]) -> Self {
         Self { settings, is_parquet, reads_headers: fields.contains(&Field::Headers) }
+    }
+}
+
+pub(super) fn settings(file: &Section<'_>, is_parquet: bool, fields: &[Field], envelope: bool) -> Settings {
+    let columns: Vec<_> = fields.iter().copied().map(column).collect();
+    if is_parquet {
+        Settings::parquet(file, &columns, envelope, page_codec(file))
+    } else {
+        Settings::avro(file, &columns, envelope)
     }
 }
 

@@ -8,6 +8,9 @@ use culvert_record::java;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 
+/// The calendar repeats itself every 400 years, and so do the zones' rules after today's.
+const CYCLE_MILLIS: i64 = 146_097 * 86_400_000;
+
 /// Where a template's `{{timestamp}}` comes from.
 #[derive(Clone)]
 pub(super) struct Clock {
@@ -106,13 +109,23 @@ pub(crate) struct Moment {
 impl Moment {
     #[inline]
     pub fn new(millis: i64, zone: &TimeZone) -> Self {
-        // The calendar repeats itself every 400 years, and so do the zones' rules after today's.
-        const CYCLE_MILLIS: i64 = 146_097 * 86_400_000;
         let cycles = millis / CYCLE_MILLIS;
         let cycles = cycles - cycles.signum();
         let near = Timestamp::from_millisecond(millis - cycles * CYCLE_MILLIS);
         let rest = zone.to_datetime(near.expect("it is within 800 years of 1970"));
         Self { year: Year(i64::from(rest.year()) + 400 * cycles), rest }
+    }
+
+    /// The inverse of [`Self::new`] in UTC, for `rest` in the year that [`Self::stand_in`] gives.
+    pub fn utc_millis(&self) -> Option<i64> {
+        let near = TimeZone::UTC.to_timestamp(self.rest).ok()?.as_millisecond();
+        let cycles = (self.year.0 - i64::from(self.rest.year())) / 400;
+        (i128::from(cycles) * i128::from(CYCLE_MILLIS) + i128::from(near)).try_into().ok()
+    }
+
+    /// A year that `jiff` knows, with the same calendar.
+    pub fn stand_in(year: Year) -> i16 {
+        2000 + year.0.rem_euclid(400) as i16
     }
 }
 

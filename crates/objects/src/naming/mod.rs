@@ -3,6 +3,7 @@
 mod clock;
 mod data;
 mod grouping;
+mod lookup;
 mod namer;
 mod path;
 mod routes;
@@ -16,6 +17,8 @@ use jiff::Timestamp;
 use self::clock::{Clock, Source};
 pub(crate) use self::clock::{Moment, Year};
 use self::grouping::Grouping;
+pub use self::lookup::Arrangement;
+pub(crate) use self::lookup::{Facts, Recognizer};
 pub(crate) use self::namer::Namer;
 use self::routes::Routes;
 use self::template::{Dialect, Template, Variable};
@@ -28,6 +31,8 @@ const LEGACY_TAIL: &str = "{{topic}}-{{partition}}-{{start_offset:padding=true}}
 pub(crate) struct Suffixes {
     pub default: String,
     pub legacy: String,
+    /// The end of `default` that Java may have left out.
+    pub unsure: &'static str,
 }
 
 /// A connector's rules for names.
@@ -35,6 +40,8 @@ pub(crate) struct Naming {
     /// Divides records among objects, and names those unless there is a `legacy` template.
     template: Template,
     legacy: Option<Template>,
+    /// The end of the names that Java may have left out.
+    unsure_suffix: &'static str,
     grouping: Grouping,
     /// 0 for no limit.
     max_records: u32,
@@ -74,6 +81,7 @@ impl Naming {
         let has_data = template.data().next().is_some();
         Some(Self {
             has_data,
+            unsure_suffix: if file.text(key).is_none() && legacy.is_none() { suffixes.unsure } else { "" },
             is_per_schema: file.boolean(&keys::PER_SCHEMA),
             template,
             legacy,
@@ -86,7 +94,17 @@ impl Naming {
 
     /// The name of a partition's first object, if it were written now.
     pub fn sample(&self, topic: &str) -> String {
-        self.legacy.as_ref().unwrap_or(&self.template).sample(topic, Timestamp::now())
+        self.spelling().sample(topic, Timestamp::now())
+    }
+
+    /// The template, with any prefix and suffix.
+    pub fn pattern(&self) -> String {
+        self.spelling().pieces.iter().map(|piece| piece.written.as_str()).collect()
+    }
+
+    /// The template that the objects are named by.
+    fn spelling(&self) -> &Template {
+        self.legacy.as_ref().unwrap_or(&self.template)
     }
 
     /// Whether a name holds just the last record that it was given.

@@ -33,6 +33,12 @@ pub(super) fn key_text<'a>(key: &'a str, render: &impl Fn(&str) -> String) -> Co
     }
 }
 
+/// The key that [`key_text`] makes `text` of.
+pub(super) fn key_of<'a>(text: &'a str, render: &impl Fn(&str) -> String) -> Cow<'a, str> {
+    let decoded = if text == EMPTY { "".into() } else { percent_decode_str(text).decode_utf8_lossy() };
+    if key_text(&decoded, render) == text { decoded } else { text.into() }
+}
+
 fn is_path(name: &str) -> bool {
     !name.bytes().any(|byte| byte.is_ascii_control())
         && !name.split('/').any(|it| matches!(it, "" | "." | ".."))
@@ -97,6 +103,7 @@ mod tests {
             let render = |key: &str| template.replace("{}", key);
             let names: HashSet<_> = keys.iter().map(|key| render(&key_text(key, &render))).collect();
             assert_eq!(names.len(), keys.len(), "{template}");
+            assert_eq!(keys.iter().find(|&key| key_of(&key_text(key, &render), &render) != *key), None);
             assert_eq!(names.iter().find(|name| check(name).is_err()), None);
         }
     }

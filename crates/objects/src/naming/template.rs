@@ -16,7 +16,7 @@ use super::data::DataVariable;
 const DATA_END: char = '\0';
 
 pub(super) struct Template {
-    pieces: Vec<Piece>,
+    pub pieces: Vec<Piece>,
     clock: Clock,
     shows_minutes: bool,
 }
@@ -42,12 +42,12 @@ pub(super) enum Variable {
     Other,
 }
 
-struct Piece {
-    written: String,
-    meaning: Meaning,
+pub(super) struct Piece {
+    pub written: String,
+    pub meaning: Meaning,
 }
 
-enum Meaning {
+pub(super) enum Meaning {
     Text,
     /// A placeholder that nothing fills in.
     Stray,
@@ -198,8 +198,13 @@ impl Template {
     }
 
     pub fn render(&self, values: &Values<'_>) -> String {
+        self.render_some(values, |_| true)
+    }
+
+    /// A name without the pieces that are not `wanted`, none of which may be data.
+    pub fn render_some(&self, values: &Values<'_>, wanted: impl Fn(&Meaning) -> bool) -> String {
         let (mut name, mut data) = (String::new(), values.data.split(DATA_END));
-        for Piece { written, meaning } in &self.pieces {
+        for Piece { written, meaning } in self.pieces.iter().filter(|piece| wanted(&piece.meaning)) {
             let done = match meaning {
                 Meaning::Text | Meaning::Stray => name.write_str(written),
                 Meaning::Topic => name.write_str(values.topic),

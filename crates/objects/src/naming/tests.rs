@@ -12,7 +12,9 @@ const BY_HOUR: (&str, &str) =
 const EVENT_TIME: (&str, &str) = ("file.name.timestamp.source", "event");
 
 fn read(entries: &[(&str, &str)]) -> (Option<Naming>, Vec<String>) {
-    configured(entries, |file| Naming::read(file, &Suffixes { default: ".gz".into(), legacy: ".zst".into() }))
+    configured(entries, |file| {
+        Naming::read(file, &Suffixes { default: ".gz".into(), legacy: ".zst".into(), unsure: "" })
+    })
 }
 
 /// A cut that starts at half past midnight on 2 January 1970.

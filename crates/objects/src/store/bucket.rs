@@ -2,18 +2,16 @@
 
 use std::io::Read;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use culvert_config::Section;
 use culvert_connector::{Failure, Outages};
 use secrecy::SecretString;
 use tokio::runtime::Handle;
 
-use super::{Destination, Uploads};
+use super::{Destination, JOB_PATIENCE, Uploads};
 use crate::keys;
 
-/// Unlike a connector, a job gives up on a store that stays away.
-const PATIENCE: Duration = Duration::from_secs(300);
 /// S3's limit.
 const MOST_PARTS: u64 = 10_000;
 
@@ -79,9 +77,9 @@ fn send(
     } else {
         let upload = uploads.begin(name.to_owned());
         for index in 0..length.div_ceil(part_bytes) as usize {
-            in_time(uploads.wait_for_room(Instant::now() + PATIENCE)?)?;
+            in_time(uploads.wait_for_room(Instant::now() + JOB_PATIENCE)?)?;
             uploads.put_part(&upload, index, next_part()?);
         }
     }
-    in_time(uploads.finish(Instant::now() + PATIENCE)?)
+    in_time(uploads.finish(Instant::now() + JOB_PATIENCE)?)
 }

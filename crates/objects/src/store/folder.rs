@@ -2,15 +2,19 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use culvert_config::Section;
 use object_store::PutPayload;
 use object_store::multipart::PartId;
 use url::Url;
+use walkdir::WalkDir;
 
-use super::{Fault, Store};
+use super::{Fault, Listed, Store};
 use crate::keys;
 
 /// Files grow in `<root>/.staging`, and are renamed into `<root>/<bucket>` once they are on the disk.
@@ -41,8 +45,7 @@ impl Folder {
         name: &str,
         work: impl FnOnce() -> io::Result<T> + Send + 'static,
     ) -> Result<T, Fault> {
-        let outcome = tokio::task::spawn_blocking(work).await.unwrap_or_else(|cause| Err(cause.into()));
-        outcome.map_err(|error| {
+        off_thread(work).await.map_err(|error| {
             let text = format!("cannot write {}: {error}", self.bucket.join(name).display());
             match error.kind() {
                 ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::TimedOut => {
@@ -113,6 +116,44 @@ impl Store for Folder {
         self.run(name, || fs::remove_file(staged)).await
     }
 
+    async fn list(&self, prefix: &str, _: Option<String>) -> Result<(Vec<Listed>, Option<String>), Fault> {
+        let (bucket, prefix) = (self.bucket.clone(), prefix.to_owned());
+        let walk = move || {
+            let (start, mut found) = (bucket.join(prefix.rsplit_once('/').unwrap_or_default().0), Vec::new());
+            if bucket.read_dir().and_then(|_| start.try_exists())? {
+                for entry in WalkDir::new(start).follow_links(true) {
+                    let (metadata, path) =
+                        entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path())))?;
+                    let name = path.strip_prefix(&bucket).ok().and_then(Path::to_str);
+                    let name = name.filter(|name| metadata.is_file() && name.starts_with(&prefix));
+                    found.extend(name.map(|name| Listed {
+                        name: name.into(),
+                        bytes: metadata.len(),
+                        tag: None,
+                    }));
+                }
+            }
+            Ok((found, None))
+        };
+        off_thread(walk).await.map_err(|error| unreadable(&self.bucket, &error))
+    }
+
+    async fn get(&self, name: &str, range: Range<u64>, _: Option<&str>) -> Result<(Bytes, Listed), Fault> {
+        let path = self.bucket.join(name);
+        let (file, name) = (path.clone(), name.into());
+        let read = move || {
+            let file = File::open(file)?;
+            let bytes = file.metadata()?.len();
+            let mut content = vec![0; range.end.min(bytes).saturating_sub(range.start) as usize];
+            file.read_exact_at(&mut content, range.start)?;
+            Ok((content.into(), Listed { name, bytes, tag: None }))
+        };
+        off_thread(read).await.map_err(|error| match error.kind() {
+            ErrorKind::NotFound | ErrorKind::UnexpectedEof => Fault::Changed,
+            _ => unreadable(&path, &error),
+        })
+    }
+
     async fn probe(&self) -> Result<(), Fault> {
         let bucket = self.bucket.clone();
         self.run("", move || match bucket.ancestors().find_map(|folder| folder.metadata().ok()) {
@@ -122,6 +163,16 @@ impl Store for Folder {
         })
         .await
     }
+}
+
+async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    tokio::task::spawn_blocking(work).await.unwrap_or_else(|cause| Err(cause.into()))
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Fault {
+    Fault::Refused(format!("cannot read {}: {error}", path.display()))
 }
 
 fn create_parent(file: &Path) -> io::Result<()> {

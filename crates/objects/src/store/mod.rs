@@ -2,6 +2,7 @@
 
 mod bucket;
 mod credentials;
+mod downloads;
 mod folder;
 mod lease;
 mod refusal;
@@ -10,10 +11,12 @@ mod s3;
 mod uploads;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use culvert_config::Section;
 use culvert_connector::{Failure, Outages};
 use object_store::PutPayload;
@@ -22,6 +25,7 @@ use tokio::runtime::Handle;
 use url::Url;
 
 pub use self::bucket::{Access, Bucket};
+pub(crate) use self::downloads::{Download, Downloads, Listed, Meter};
 use self::folder::Folder;
 use self::retry::Backoff;
 use self::s3::S3Settings;
@@ -30,6 +34,8 @@ use crate::keys;
 
 /// S3 refuses smaller parts, but only when it is asked to complete the object.
 const LEAST_PART_BYTES: usize = 5 << 20;
+/// Unlike a connector, a job gives up on a store that stays away.
+const JOB_PATIENCE: Duration = Duration::from_secs(300);
 const PROBE_PATIENCE: Duration = Duration::from_secs(15);
 
 /// Single attempts at S3's requests. An object appears whole and durably, or not at all, and
@@ -54,6 +60,12 @@ trait Store: Send + Sync {
 
     async fn abort(&self, name: &str, upload: &str) -> Result<(), Fault>;
 
+    /// A page of the objects whose names start with `prefix`, and the token for the next one.
+    async fn list(&self, prefix: &str, page: Option<String>) -> Result<(Vec<Listed>, Option<String>), Fault>;
+
+    /// As much of `range` as the object has, and the object as it is now. Given a `tag`, it must have that one.
+    async fn get(&self, name: &str, range: Range<u64>, tag: Option<&str>) -> Result<(Bytes, Listed), Fault>;
+
     /// Finds what faults it can without writing.
     async fn probe(&self) -> Result<(), Fault>;
 }
@@ -67,6 +79,8 @@ enum Fault {
     /// The upload is gone, whether completed or aborted, so the object must be written anew.
     #[error("{0}")]
     UploadLost(String),
+    #[error("it was deleted or replaced while it was read")]
+    Changed,
     /// A person must act.
     #[error("{0}")]
     Refused(String),
@@ -76,6 +90,7 @@ impl From<Fault> for Failure {
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::Transient(cause) | Fault::UploadLost(cause) => Self::Outage(cause),
+            Fault::Changed => Self::Record(fault.to_string()),
             Fault::Refused(cause) => Self::Config(cause),
         }
     }
@@ -120,6 +135,10 @@ impl Destination {
         budget_bytes: usize,
     ) -> Result<Uploads, Failure> {
         Ok(Uploads::new(self.open()?, self.backoff, runtime, outages, budget_bytes))
+    }
+
+    pub fn downloads(&self, runtime: &Handle, on_arrival: Meter) -> Result<Downloads, Failure> {
+        Ok(Downloads::new(self.open()?, self.backoff, runtime, on_arrival))
     }
 
     pub async fn probe(&self) -> Result<(), Failure> {

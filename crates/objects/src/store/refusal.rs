@@ -5,12 +5,21 @@ use std::iter::successors;
 
 use super::Fault;
 
-pub(super) fn explain(error: &object_store::Error, bucket: &str, name: &str) -> Fault {
+/// The advice for a request that is denied.
+pub(super) const TO_WRITE: &str = "allow these credentials s3:PutObject and s3:AbortMultipartUpload";
+pub(super) const TO_READ: &str = "allow these credentials s3:ListBucket and s3:GetObject";
+
+pub(super) fn explain(error: &object_store::Error, bucket: &str, name: &str, permit: &str) -> Fault {
+    if let object_store::Error::InvalidPath { source } = error {
+        return Fault::Refused(format!(
+            "bucket {bucket} has a name that cannot be handled: {source}; rename it"
+        ));
+    }
     let causes = successors(Some(error as &dyn Error), |&error| error.source());
     if let Some(fault) = causes.clone().find_map(|cause| cause.downcast_ref::<Fault>()) {
         return fault.clone();
     }
-    classify(&causes.last().unwrap_or(error).to_string(), bucket, name)
+    classify(&causes.last().unwrap_or(error).to_string(), bucket, name, permit)
 }
 
 /// `object_store` takes any completion that mentions `SlowDown` or `InternalError` for a failure,
@@ -21,7 +30,7 @@ pub(super) fn is_false_alarm(error: &object_store::Error) -> bool {
 }
 
 /// The rest of a body is never repeated, since it may echo the session token.
-fn classify(text: &str, bucket: &str, name: &str) -> Fault {
+fn classify(text: &str, bucket: &str, name: &str, permit: &str) -> Fault {
     let between = |start, end| Some(text.split_once(start)?.1.split_once(end)?.0);
     let (status, code) = (between("non-2xx status code: ", ":"), between("<Code>", "</Code>"));
     let answer = match code {
@@ -37,7 +46,9 @@ fn classify(text: &str, bucket: &str, name: &str) -> Fault {
         ("InvalidAccessKeyId" | "SignatureDoesNotMatch" | "InvalidToken" | "InvalidTokenId", _) => {
             "check `aws.access.key.id` and `aws.secret.access.key`, or wherever else the credentials come from"
         }
-        ("AccessDenied", _) => "allow these credentials s3:PutObject and s3:AbortMultipartUpload",
+        ("AccessDenied", _) => permit,
+        ("NoSuchKey" | "PreconditionFailed" | "InvalidRange", _) => return Fault::Changed,
+        ("InvalidObjectState", _) => "bring the object back from its archive storage class",
         ("AuthorizationHeaderMalformed" | "IllegalLocationConstraintException", _) | (_, Some(300..400)) => {
             REGION_FIX
         }
@@ -68,14 +79,17 @@ mod tests {
 
     fn answer(status: &str, code: &str) -> Fault {
         let body = format!("<Error><Code>{code}</Code><Message>why</Message><Token>secret</Token></Error>");
-        classify(&format!("Server returned non-2xx status code: {status}: {body}"), "b", "n")
+        classify(&format!("Server returned non-2xx status code: {status}: {body}"), "b", "n", TO_WRITE)
     }
 
     #[test]
     fn only_what_cannot_pass_is_a_refusal() {
         assert_eq!(answer("503 Service Unavailable", "SlowDown"), Fault::Transient("SlowDown (why)".into()));
         assert!(matches!(answer("400 Bad Request", "RequestTimeout"), Fault::Transient(_)));
-        assert!(matches!(classify("Connection refused (os error 111)", "b", "n"), Fault::Transient(_)));
+        assert!(matches!(
+            classify("Connection refused (os error 111)", "b", "n", TO_WRITE),
+            Fault::Transient(_)
+        ));
         assert!(matches!(answer("404 Not Found", "NoSuchUpload"), Fault::UploadLost(_)));
         assert!(matches!(answer("501 Not Implemented", "NotImplemented"), Fault::Refused(_)));
         let Fault::Refused(text) = answer("403 Forbidden", "SignatureDoesNotMatch") else { panic!() };

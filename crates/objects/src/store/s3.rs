@@ -1,18 +1,23 @@
 //! S3's requests, by way of `object_store`.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use bytes::Bytes;
 use culvert_config::Section;
 use http::{HeaderName, HeaderValue};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
+use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::multipart::{MultipartStore, PartId};
 use object_store::path::Path;
-use object_store::{ClientOptions, ObjectStoreExt, PutPayload, RetryConfig};
+use object_store::{
+    ClientOptions, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutPayload, RetryConfig,
+};
 use secrecy::ExposeSecret;
 use url::Url;
 
-use super::{Access, Fault, Store, credentials, refusal};
+use super::{Access, Fault, Listed, Store, credentials, refusal};
 use crate::keys;
 
 /// A request may take a minute, and on top of that the time to send a part this slowly.
@@ -99,12 +104,16 @@ fn parse_region(text: &str) -> Result<&str, String> {
 
 impl S3 {
     fn explain(&self, name: &str) -> impl Fn(object_store::Error) -> Fault {
-        move |error| refusal::explain(&error, &self.bucket, name)
+        move |error| refusal::explain(&error, &self.bucket, name, refusal::TO_WRITE)
     }
 }
 
 fn path(name: &str) -> Result<Path, Fault> {
     Path::parse(name).map_err(|cause| Fault::Refused(cause.to_string()))
+}
+
+fn listed(ObjectMeta { location, size, e_tag, .. }: ObjectMeta) -> Listed {
+    Listed { name: location.as_ref().into(), bytes: size, tag: e_tag.map(Into::into) }
 }
 
 #[async_trait]
@@ -139,6 +148,24 @@ impl Store for S3 {
 
     async fn abort(&self, name: &str, upload: &str) -> Result<(), Fault> {
         self.client.abort_multipart(&path(name)?, &upload.to_owned()).await.map_err(self.explain(name))
+    }
+
+    async fn list(&self, prefix: &str, page: Option<String>) -> Result<(Vec<Listed>, Option<String>), Fault> {
+        let options = PaginatedListOptions { page_token: page, ..PaginatedListOptions::default() };
+        let page = self.client.list_paginated(Some(prefix), options).await;
+        let page =
+            page.map_err(|error| refusal::explain(&error, &self.bucket, "a listing", refusal::TO_READ))?;
+        Ok((page.result.objects.into_iter().map(listed).collect(), page.page_token))
+    }
+
+    async fn get(&self, name: &str, range: Range<u64>, tag: Option<&str>) -> Result<(Bytes, Listed), Fault> {
+        let (path, options) = (path(name)?, GetOptions::new().with_range(Some(range)).with_if_match(tag));
+        let read = async {
+            let reply = self.client.get_opts(&path, options).await?;
+            let object = listed(reply.meta.clone());
+            Ok((reply.bytes().await?, object))
+        };
+        read.await.map_err(|error| refusal::explain(&error, &self.bucket, name, refusal::TO_READ))
     }
 
     /// Aborting an upload that never was takes no permission that the sink does not need anyway.

@@ -4,8 +4,10 @@
 //! encodes one column after another, so there is one dictionary and one compressor at a time, however
 //! wide the schema is.
 
+mod assemble;
 mod column;
 mod plan;
+mod reader;
 mod shred;
 mod types;
 
@@ -20,8 +22,10 @@ use ::parquet::file::writer::SerializedFileWriter;
 
 use self::column::Column;
 pub use self::plan::Plan;
+pub use self::reader::ParquetReader;
 use crate::{Encoder, row};
 
+const AVRO_SCHEMA: &str = "parquet.avro.schema";
 const CREATED_BY: &str = concat!("culvert version ", env!("CARGO_PKG_VERSION"));
 /// Small enough to be compressed while it is in the CPU's cache.
 const PAGE_BYTES: usize = 256 << 10;
@@ -69,7 +73,7 @@ impl Writer {
 
     fn properties(&self) -> WriterProperties {
         // With these, parquet-avro reads back the Avro types that went in.
-        let metadata = [("parquet.avro.schema", &*self.plan.avro_schema), ("writer.model.name", "avro")];
+        let metadata = [(AVRO_SCHEMA, &*self.plan.avro_schema), ("writer.model.name", "avro")];
         let metadata = metadata.map(|(key, value)| KeyValue::new(key.to_owned(), value.to_owned()));
         let mut properties = WriterProperties::builder()
             .set_created_by(CREATED_BY.to_owned())

@@ -1,11 +1,13 @@
 //! What encoders make of rows.
 
+use std::io::Write;
+use std::iter;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use culvert_avro::{Decoder, Options};
-use culvert_record::{Arena, Datum, Definition, Schema, Type, Value};
-use culvert_tabular::{Field, Layout, RowWriter};
+use culvert_record::{Arena, Datum, Definition, Schema, Type, Value, java};
+use culvert_tabular::{Field, Layout, ParquetReader, Rehearsal, RowWriter};
 use fastrand::Rng;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
@@ -55,6 +57,31 @@ fn a_file_has_every_row_whatever_pieces_they_came_in() {
                 "seed {seed}"
             );
         }
+    }
+}
+
+#[test]
+fn a_parquet_file_reads_back_as_it_was_rehearsed() {
+    for seed in 0..60 {
+        let mut rng = Rng::with_seed(seed);
+        let decoder = Decoder::new(generated::schema(&mut rng), None, None, Options::default()).unwrap();
+        let lists =
+            ("connect.parquet.avro.write-old-list-structure", if rng.bool() { "true" } else { "false" });
+        let settings = parquet(&[Field::Key, Field::Value, Field::Headers], true, &[SMALL_GROUPS, lists]);
+        let (mut writer, mut rehearsal) = (RowWriter::new(settings.clone()), Rehearsal::new(settings));
+        let (arena, mut rows, mut expected, mut layout) = (Arena::default(), Vec::new(), Vec::new(), None);
+        for _ in 0..600 {
+            let message = generated::message(&mut rng, decoder.writer());
+            let Ok(record) = decoder.decode(&message, &arena).map(record) else { continue };
+            let Ok(written) = writer.write(&record, &mut rows) else { continue };
+            layout = Some(Arc::clone(written));
+            expected.push(java::text(rehearsal.read_back(&record, &arena).unwrap()).to_string());
+        }
+        let mut stored = tempfile::tempfile().unwrap();
+        stored.write_all(&file(&layout.unwrap(), &[rows])).unwrap();
+        let mut reader = ParquetReader::open(stored, Options::default()).unwrap();
+        let found = iter::from_fn(|| reader.read(&arena).unwrap().map(|row| java::text(row).to_string()));
+        assert!(found.eq(expected), "seed {seed}");
     }
 }
 

@@ -33,6 +33,10 @@ struct RegexRouter {
 }
 
 impl Transform for RegexRouter {
+    fn routes(&self) -> bool {
+        true
+    }
+
     fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
         let topic = record.topic;
         let route = self.routes.get(topic, || {

@@ -46,6 +46,10 @@ struct TimestampRouter {
 }
 
 impl Transform for TimestampRouter {
+    fn routes(&self) -> bool {
+        true
+    }
+
     fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
         let millis = record.timestamp.ok_or_else(|| {
             Failure::Record("the record has no timestamp; have the producer or the broker set one".to_owned())

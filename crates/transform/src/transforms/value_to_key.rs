@@ -29,6 +29,10 @@ fn configure(section: &Section<'_>) -> Configured {
 struct ValueToKey(Reshaper<Only>);
 
 impl Transform for ValueToKey {
+    fn makes_keys(&self) -> bool {
+        true
+    }
+
     fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
         record.key = self.0.rearrange(present(record.value)?, arena)?;
         Ok(Verdict::Keep)

@@ -121,6 +121,7 @@ impl DeadLetters {
             .collect();
         let letter = Outgoing {
             topic: &self.plan.topic,
+            partition: None,
             key: original.key.as_deref(),
             value: original.value.as_deref(),
             timestamp: original.timestamp,

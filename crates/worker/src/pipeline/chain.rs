@@ -132,6 +132,10 @@ impl Chain {
         self.0.is_empty()
     }
 
+    pub fn any(&self, holds: impl Fn(&dyn Transform) -> bool) -> bool {
+        self.0.iter().any(|link| holds(&*link.transform))
+    }
+
     pub fn reads_headers(&self) -> bool {
         self.0.iter().filter_map(|link| link.predicate.as_ref()).any(|predicate| predicate.reads_headers())
     }

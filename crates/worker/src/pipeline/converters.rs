@@ -88,6 +88,10 @@ impl ConvertersPlan {
         self.0.each_ref().map(|chosen| Staged { converter: (chosen.factory)(), stage: chosen.stage.clone() })
     }
 
+    pub fn bare(&self) -> [Box<dyn Converter>; 3] {
+        self.0.each_ref().map(|chosen| (chosen.factory)())
+    }
+
     pub fn build(&self, reads_headers: bool) -> Converters {
         let [key, value, header] = self.each();
         Converters { key, value, header: reads_headers.then_some(header) }

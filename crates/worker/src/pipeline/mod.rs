@@ -5,14 +5,15 @@ mod converters;
 mod outbound;
 
 use culvert_config::Section;
-use culvert_connector::{Failure, Plugins, SinkTask, Verdict};
+use culvert_connector::{Converter, Failure, Plugins, SinkTask, Transform, Verdict};
 use culvert_kafka::{Message, Partition};
-use culvert_record::Arena;
+use culvert_record::{Arena, Record};
 
 use self::chain::{Chain, ChainPlan};
 pub(crate) use self::converters::ConverterChoices;
 use self::converters::{Converters, ConvertersPlan};
 pub(crate) use self::outbound::Outbound;
+use crate::Connector;
 
 /// A failure on one record, and where in the pipeline it came from.
 pub(crate) struct Fault {
@@ -68,37 +69,77 @@ impl PipelinePlan {
     }
 
     pub fn inbound(&self, sink: &dyn SinkTask) -> Inbound {
-        let chain = self.chain.build();
-        let mut converters = self.converters.build(sink.reads_headers() || chain.reads_headers());
-        if sink.takes_packed_values() && chain.is_empty() {
-            converters.allow_packed_values();
+        let mut inbound = self.unpacked_inbound(sink.reads_headers());
+        if sink.takes_packed_values() && inbound.chain.is_empty() {
+            inbound.converters.allow_packed_values();
         }
+        inbound
+    }
+
+    fn unpacked_inbound(&self, reads_headers: bool) -> Inbound {
+        let chain = self.chain.build();
+        let converters = self.converters.build(reads_headers || chain.reads_headers());
         Inbound { converters, chain, arena: Arena::default() }
     }
 }
 
+/// For jobs that retrace a sink's work.
+impl Connector {
+    /// Those of its keys, values and headers.
+    pub fn converters(&self) -> [Box<dyn Converter>; 3] {
+        self.pipeline.converters.bare()
+    }
+
+    /// Whether `holds` for any of its transforms.
+    pub fn has_transform(&self, holds: impl Fn(&dyn Transform) -> bool) -> bool {
+        self.pipeline.chain.build().any(holds)
+    }
+
+    /// What a task does to a message before its sink gets it.
+    pub fn inbound(&self, reads_headers: bool) -> Inbound {
+        self.pipeline.unpacked_inbound(reads_headers)
+    }
+}
+
 /// From Kafka's bytes into a sink.
-pub(crate) struct Inbound {
+pub struct Inbound {
     converters: Converters,
     chain: Chain,
     arena: Arena,
 }
 
 impl Inbound {
+    /// The record that a sink would get, unless it is filtered out.
+    #[inline]
+    pub fn record<'a>(
+        &'a mut self,
+        partition: &'a Partition,
+        message: &'a Message,
+    ) -> Result<Option<Record<'a>>, Failure> {
+        self.convert(partition, message).map_err(|fault| fault.failure)
+    }
+
     /// Returns the sink's hash of where the record went, unless it was filtered out. After a fault,
     /// the sink is as it was.
     #[inline]
-    pub fn deliver(
+    pub(crate) fn deliver(
         &mut self,
         partition: &Partition,
         message: &Message,
         sink: &mut dyn SinkTask,
     ) -> Result<Option<u64>, Box<Fault>> {
+        let Some(record) = self.convert(partition, message)? else { return Ok(None) };
+        sink.put(&partition.topic, &record).map(Some).map_err(|failure| Box::new(Fault::of_sink(failure)))
+    }
+
+    #[inline(always)]
+    fn convert<'a>(
+        &'a mut self,
+        partition: &'a Partition,
+        message: &'a Message,
+    ) -> Result<Option<Record<'a>>, Box<Fault>> {
         self.arena.reset();
         let mut record = self.converters.read(partition, message, &self.arena)?;
-        if self.chain.apply(&mut record, &self.arena)? == Verdict::Drop {
-            return Ok(None);
-        }
-        sink.put(&partition.topic, &record).map(Some).map_err(|failure| Box::new(Fault::of_sink(failure)))
+        Ok((self.chain.apply(&mut record, &self.arena)? == Verdict::Keep).then_some(record))
     }
 }

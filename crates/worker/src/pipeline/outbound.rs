@@ -33,6 +33,7 @@ impl Outbound {
         }
         Ok(Some(Outgoing {
             topic,
+            partition: None,
             key: key.write(topic, record.key)?,
             value: value.write(topic, record.value)?,
             timestamp: record.timestamp,

@@ -1,0 +1,69 @@
+//! An S3 sink's bucket as the backup of its topics.
+
+mod losses;
+pub mod restore;
+pub mod verify;
+
+use std::fs::File;
+
+use anyhow::Context;
+use culvert_connector::{Failure, Resources};
+use culvert_kafka::Topics;
+use culvert_objects::archive::{Archive, Listing, Object, Shelf};
+use culvert_worker::{Connector, Work};
+use indicatif::ProgressBar;
+
+/// What a consumer's queues may take.
+const CONSUMER_BYTES: usize = 16 << 20;
+
+/// A connector that is an S3 sink.
+#[derive(Clone, Copy)]
+pub struct Backup<'a> {
+    connector: &'a Connector,
+    topics: &'a Topics,
+    archive: Archive<'a>,
+}
+
+impl<'a> Backup<'a> {
+    /// `None` for any other connector.
+    pub fn of(connector: &'a Connector) -> Option<Self> {
+        let Work::Sink(sink) = &connector.work else { return None };
+        Some(Self { connector, topics: &sink.topics, archive: Archive::of(&*sink.connector)? })
+    }
+
+    /// The connector's.
+    pub fn name(self) -> &'a str {
+        &self.connector.name
+    }
+
+    /// Behind a router, the objects of any topic count as the sink's. Each byte that is read moves `bar` on.
+    fn list(self, resources: &Resources, bar: &ProgressBar) -> Result<(Shelf<'a>, Listing), Failure> {
+        let is_routed = self.is_routed();
+        let named = match self.topics {
+            Topics::Named(names) if !is_routed => Some(&**names),
+            _ => None,
+        };
+        let bar = bar.downgrade();
+        let on_arrival = move |bytes| bar.upgrade().into_iter().for_each(|bar| bar.inc(bytes));
+        let shelf = Shelf::open(self.archive, named, resources, on_arrival)?;
+        let listing = shelf.list(|topic| is_routed || self.topics.includes(topic))?;
+        Ok((shelf, listing))
+    }
+
+    fn is_routed(self) -> bool {
+        self.connector.has_transform(|transform| transform.routes())
+    }
+}
+
+fn total_bytes<'o>(objects: impl IntoIterator<Item = &'o Object>) -> u64 {
+    objects.into_iter().map(Object::bytes).sum()
+}
+
+/// An unlinked file.
+fn scratch_file(resources: &Resources) -> anyhow::Result<File> {
+    tempfile::tempfile_in(&resources.spill_dir).with_context(|| no_room(resources))
+}
+
+fn no_room(resources: &Resources) -> String {
+    format!("cannot write to {} (`culvert.spill.dir`)", resources.spill_dir.display())
+}

@@ -1,0 +1,200 @@
+//! `culvert verify`: the bucket against what the topics still hold.
+//!
+//! It goes one partition number at a time. The objects' rows are boiled down to `digests` on disk. The topics
+//! are then read through the sink's own converters and transforms, and a `judge` finds each record's row.
+
+mod by_key;
+mod by_offset;
+mod by_position;
+mod digests;
+mod judge;
+mod report;
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::ensure;
+use culvert_connector::{Failure, Resources};
+use culvert_kafka::{Mark, Partition, Properties, Scan, Span, Survey, Topics, list_topics};
+use culvert_objects::archive::{Arrangement, Forecast, Object, Shelf};
+use foldhash::HashMap;
+use indicatif::ProgressBar;
+
+use self::digests::{Digests, Sheet};
+use self::judge::{Expected, Judge, Source};
+pub use self::report::Report;
+use self::report::{Finding, Kind};
+use super::{Backup, CONSUMER_BYTES, total_bytes};
+use crate::progress;
+
+const TICK: Duration = Duration::from_millis(100);
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+
+struct Verification<'a> {
+    backup: Backup<'a>,
+    consumer: Properties,
+    survey: Survey,
+    shelf: Shelf<'a>,
+    resources: &'a Resources,
+    /// The names of objects that are not the sink's, by their likeness.
+    strangers: HashMap<u64, String>,
+    /// An object's bytes count once as they are read, and once more as its partition is.
+    bar: ProgressBar,
+}
+
+impl Backup<'_> {
+    /// Why it cannot be verified, if that is so.
+    pub fn obstacle_to_verifying(self) -> Option<&'static str> {
+        (self.archive.keeps_latest() && self.archive.arrangement() != Arrangement::Latest)
+            .then_some("these objects hold each key's last record of each flush, and flushes leave no trace")
+    }
+
+    /// Compares up to the sink's committed offsets. It joins no group, and writes only scratch files.
+    pub fn verify(self, resources: &Resources) -> anyhow::Result<Report> {
+        let consumer = self.connector.consumer(0, CONSUMER_BYTES).with("allow.auto.create.topics", false);
+        let (survey, existing) = (Survey::new(&consumer)?, list_topics(&consumer)?);
+        if let Topics::Named(names) = self.topics {
+            for name in names.iter().filter(|name| !existing.contains(name)) {
+                tracing::warn!("topic {name} does not exist, or is hidden, so its objects are only read");
+            }
+        }
+        let mut partitions = Vec::new();
+        for topic in self.topics.select(&existing) {
+            partitions.extend(survey.partitions(&topic)?);
+        }
+        // What is committed has been stored, so the listing must come after this.
+        let committed = survey.checkpoints(&partitions)?;
+        let commits: Vec<_> = partitions
+            .into_iter()
+            .zip(committed)
+            .filter_map(|(it, commit)| Some((it, commit?.offset)))
+            .collect();
+        if commits.is_empty() {
+            let group = consumer.get("group.id").unwrap_or_default();
+            tracing::warn!("group {group} has no committed offsets, so no record is compared");
+        }
+        let bar = progress::bar(Some(0));
+        let (shelf, listing) = self.list(resources, &bar)?;
+        bar.set_length(2 * total_bytes(&listing.objects));
+
+        let strangers =
+            listing.strangers.into_iter().filter_map(|it| Some((it.likeness()?, it.name().to_owned())));
+        let verification = Verification {
+            backup: self,
+            consumer,
+            survey,
+            shelf,
+            resources,
+            strangers: strangers.collect(),
+            bar,
+        };
+        let round_of = |partition: &Partition| self.archive.names_partitions().then_some(partition.number);
+        let of_objects = listing.objects.iter().map(|object| object.partition);
+        let mut report = Report::default();
+        report.objects = listing.objects.len() as u64;
+        for round in commits.iter().map(|(it, _)| round_of(it)).chain(of_objects).collect::<BTreeSet<_>>() {
+            let from = listing.objects.partition_point(|object| object.partition < round);
+            let to = listing.objects.partition_point(|object| object.partition <= round);
+            let commits: Vec<_> = commits.iter().filter(|(it, _)| round_of(it) == round).cloned().collect();
+            verification.round(&listing.objects[from..to], commits, &mut report)?;
+        }
+        Ok(report.sorted())
+    }
+}
+
+impl Verification<'_> {
+    fn round(
+        &self,
+        objects: &[Object],
+        commits: Vec<(Partition, i64)>,
+        report: &mut Report,
+    ) -> anyhow::Result<()> {
+        let (digests, sheets) = Digests::of(self.backup.archive, &self.shelf, objects, self.resources)?;
+        // No object that has been read can hold a record beyond these ends.
+        let (partitions, committed): (Vec<_>, Vec<_>) = commits.into_iter().unzip();
+        let ends =
+            if partitions.is_empty() { Vec::new() } else { self.survey.offsets(&partitions, Mark::End)? };
+        let source = |((partition, committed), end): ((Partition, i64), Option<i64>)| {
+            let end = end.unwrap_or(committed);
+            Source { partition, committed: committed.min(end), end }
+        };
+        let sources: Vec<_> = partitions.into_iter().zip(committed).zip(ends).map(source).collect();
+        sheets.iter().for_each(|sheet| self.inspect(sheet, &sources, report));
+        let mut judge = judge::choose(self.backup, &digests, &sheets, &sources)?;
+        self.compare(&sources, &mut *judge, total_bytes(objects), report)?;
+        Ok(judge.finish(report)?)
+    }
+
+    /// Reports what is wrong with an object by itself. One that is not committed may be replaced at any moment.
+    fn inspect(&self, sheet: &Sheet<'_>, sources: &[Source], report: &mut Report) {
+        let source = sources.iter().find(|it| sheet.object.topic.as_deref() == Some(&it.partition.topic));
+        let is_pending = source.is_some_and(|it| (it.committed..it.end).contains(&sheet.object.start));
+        if sheet.fault.is_some() && !is_pending {
+            report.add(Finding::about(Kind::Unreadable, sheet, source));
+        }
+        if let Some(copy) = sheet.object.likeness().and_then(|likeness| self.strangers.get(&likeness)) {
+            let mut finding = Finding::about(Kind::Repeated, sheet, source);
+            finding.cause =
+                finding.object.replace(copy.clone()).map(|name| format!("it is a copy of {name}"));
+            report.add(finding);
+        }
+    }
+
+    /// It moves the bar on by `weight` in all.
+    fn compare(
+        &self,
+        sources: &[Source],
+        judge: &mut dyn Judge,
+        weight: u64,
+        report: &mut Report,
+    ) -> anyhow::Result<()> {
+        let before = self.bar.position();
+        if sources.is_empty() {
+            self.bar.inc(weight);
+            return Ok(());
+        }
+        let partitions: Vec<_> = sources.iter().map(|source| source.partition.clone()).collect();
+        let span = |(source, first): (&Source, Option<i64>)| {
+            let end = if judge.reads_uncommitted() { source.end } else { source.committed };
+            Span { partition: source.partition.clone(), next: first.unwrap_or(0), end: Some(end) }
+        };
+        let spans: Vec<_> =
+            sources.iter().zip(self.survey.offsets(&partitions, Mark::First)?).map(span).collect();
+        let (length, mut passed) = (spans.iter().map(Span::length).sum::<u64>(), 0);
+        let mut scan = Scan::of_what_is_left(&self.consumer, spans)?;
+        let mut forecast = Forecast::new(self.backup.archive);
+        let mut inbound = self.backup.connector.inbound(forecast.reads_headers());
+        let (mut rows, mut source, mut moved) = (Vec::new(), 0, Instant::now());
+        while !scan.is_done() {
+            let offsets = scan.read(TICK, |partition, message| {
+                if partitions[source] != *partition {
+                    source = partitions.iter().position(|it| it == partition).expect("it was asked for");
+                }
+                rows.clear();
+                let offset = message.offset();
+                let placed = inbound.record(partition, message).and_then(|record| {
+                    record.map(|record| Ok((record.topic, forecast.rows(&record, &mut rows)?))).transpose()
+                });
+                match placed {
+                    Ok(Some((topic, lane))) => {
+                        report.records += u64::from(offset < sources[source].committed);
+                        Ok(judge.judge(&Expected { source, topic, offset, lane, rows: &rows }, report)?)
+                    }
+                    Ok(None) | Err(Failure::Record(_)) => {
+                        report.left_out += u64::from(offset < sources[source].committed);
+                        Ok(())
+                    }
+                    Err(failure) => {
+                        Err(anyhow::Error::from(failure.at(format_args!("{partition}, offset {offset}"))))
+                    }
+                }
+            })?;
+            moved = if offsets > 0 { Instant::now() } else { moved };
+            ensure!(moved.elapsed() < LONGEST_SILENCE, scan.silence());
+            passed += offsets;
+            self.bar.set_position(before + (weight as f64 * passed as f64 / length as f64) as u64);
+        }
+        self.bar.set_position(before + weight);
+        Ok(())
+    }
+}

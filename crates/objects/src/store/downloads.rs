@@ -1,0 +1,121 @@
+//! Listing and reading objects. An object comes in ranges, so a failed request costs one range.
+
+use std::io::{self, BufRead, Read};
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::{Buf, Bytes};
+use culvert_connector::{Failure, Outages};
+use tokio::runtime::Handle;
+use tokio::task::JoinHandle;
+
+use super::{Backoff, Fault, JOB_PATIENCE, Store};
+
+/// Many objects are begun ahead of their turn, so their first ranges are small.
+const FIRST_RANGE_BYTES: u64 = 256 << 10;
+const RANGE_BYTES: u64 = 4 << 20;
+
+/// An object as a listing shows it.
+#[derive(Clone)]
+pub(crate) struct Listed {
+    pub name: Box<str>,
+    pub bytes: u64,
+    /// Its ETag, if the store has them.
+    pub tag: Option<Box<str>>,
+}
+
+/// Is told how many bytes have come.
+pub(crate) type Meter = Arc<dyn Fn(u64) + Send + Sync>;
+
+#[derive(Clone)]
+pub(crate) struct Downloads {
+    store: Arc<dyn Store>,
+    backoff: Backoff,
+    runtime: Handle,
+    outages: Outages,
+    on_arrival: Meter,
+}
+
+type Request = JoinHandle<Result<(Bytes, Listed), Failure>>;
+
+/// An object's bytes, with the next range under way. Its errors wrap a [`Failure`].
+pub(crate) struct Download {
+    downloads: Downloads,
+    position: u64,
+    next: Option<Request>,
+    in_hand: Bytes,
+}
+
+impl Downloads {
+    pub(super) fn new(store: Arc<dyn Store>, backoff: Backoff, runtime: &Handle, on_arrival: Meter) -> Self {
+        Self { store, backoff, runtime: runtime.clone(), outages: Outages::default(), on_arrival }
+    }
+
+    pub fn list(&self, prefix: &str, mut take: impl FnMut(Listed)) -> Result<(), Failure> {
+        let mut page = None;
+        loop {
+            let (objects, next) =
+                self.runtime.block_on(self.retry(|| self.store.list(prefix, page.clone())))?;
+            objects.into_iter().for_each(&mut take);
+            if next.is_none() {
+                return Ok(());
+            }
+            page = next;
+        }
+    }
+
+    pub fn start(&self, object: &Listed) -> Download {
+        // It may have been replaced since, so the first answer says which object the others must be of.
+        let next = (object.bytes > 0).then(|| self.request(object.name.clone(), 0..FIRST_RANGE_BYTES, None));
+        Download { downloads: self.clone(), position: 0, next, in_hand: Bytes::new() }
+    }
+
+    fn request(&self, name: Box<str>, range: Range<u64>, tag: Option<Box<str>>) -> Request {
+        let this = self.clone();
+        self.runtime
+            .spawn(async move { this.retry(|| this.store.get(&name, range.clone(), tag.as_deref())).await })
+    }
+
+    async fn retry<T, Attempt: Future<Output = Result<T, Fault>>>(
+        &self,
+        attempt: impl Fn() -> Attempt,
+    ) -> Result<T, Failure> {
+        let outcome = tokio::time::timeout(JOB_PATIENCE, self.backoff.retry(&self.outages, attempt)).await;
+        outcome
+            .unwrap_or_else(|_| Err(Failure::Outage("the store has been away for five minutes".to_owned())))
+    }
+}
+
+impl BufRead for Download {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.in_hand.is_empty()
+            && let Some(next) = self.next.take()
+        {
+            let (content, Listed { name, bytes, tag }) =
+                self.downloads.runtime.block_on(next)?.map_err(io::Error::other)?;
+            (self.downloads.on_arrival)(content.len() as u64);
+            (self.position, self.in_hand) = (self.position + content.len() as u64, content);
+            let range = self.position..self.position + RANGE_BYTES;
+            self.next = (self.position < bytes).then(|| self.downloads.request(name, range, tag));
+        }
+        Ok(&self.in_hand)
+    }
+
+    fn consume(&mut self, count: usize) {
+        self.in_hand.advance(count);
+    }
+}
+
+impl Read for Download {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.consume(count);
+        Ok(count)
+    }
+}
+
+impl Drop for Download {
+    fn drop(&mut self) {
+        self.next.iter().for_each(JoinHandle::abort);
+    }
+}
