@@ -1,32 +1,22 @@
 """Measures the batch jobs beside kcat, from each process's start to its exit. Both move the same bytes."""
 
 import json
-import math
-import resource
-import subprocess
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
-from confluent_kafka import Consumer
-
 from bench.backlog import Backlog
+from bench.backup import MANY_OBJECTS, restoring, verifying
 from bench.events import json_values, user_key
+from bench.process import PARTITIONS, Measures, expect, offsets_in, run_to_end
 from bench.services import OUTPUT, Services
 from bench.speed import Speed
 from bench.tables import CULVERT
-from bench.trial import MeasurementError
-from bench.usage import peak_resident_mib
 from harness import provision
-from harness.kafka import watermarks
 from harness.names import unique_name
-
-PARTITIONS = 4
-Measures = dict[str, Callable[[], Speed]]
 
 
 @contextmanager
@@ -40,9 +30,9 @@ def topic_to_file(services: Services, binary: str, records: int) -> Iterator[Mea
         config.write_text(json.dumps({"in": source}))
 
         def measure(command: Sequence[str | Path]) -> Speed:
-            speed = _run(command, output, records)
+            speed = run_to_end(command, output, records)
             with output.open("rb") as lines:
-                _expect(sum(1 for _ in lines), records)
+                expect(sum(1 for _ in lines), records)
             return speed
 
         kcat = ["-C", "-b", brokers, "-t", topic, "-o", "beginning", "-e", "-q", "-K", ",", "-X", "check.crcs=true"]
@@ -68,10 +58,8 @@ def file_to_topic(services: Services, binary: str, records: int) -> Iterator[Mea
 
         def measure(command: Callable[[str], Sequence[str | Path]], header_lines: int) -> Speed:
             services.kafka.create_topic(topic := unique_name(), PARTITIONS)
-            speed = _run(command(topic), Path(name, "output"), records)
-            consumer = Consumer(services.kafka.client_config | {"group.id": "unused"})
-            _expect(sum(watermarks(consumer, topic, it)[1] for it in range(PARTITIONS)) - header_lines, records)
-            consumer.close()
+            speed = run_to_end(command(topic), Path(name, "output"), records)
+            expect(offsets_in(services.kafka, topic) - header_lines, records)
             services.kafka.delete_topic(topic)
             return speed
 
@@ -84,26 +72,11 @@ def file_to_topic(services: Services, binary: str, records: int) -> Iterator[Mea
         }
 
 
-def _run(command: Sequence[str | Path], output: Path, records: int) -> Speed:
-    def children_cpu() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    with output.open("wb") as stdout:
-        cpu_before, started, peak_mib = children_cpu(), time.monotonic(), 0.0
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout)
-    while process.poll() is None:
-        peak_mib = max(peak_mib, peak_resident_mib(process.pid))
-        time.sleep(0.02)
-    if process.returncode:
-        raise MeasurementError(f"it exited with {process.returncode}")
-    cpu, wall = children_cpu() - cpu_before, time.monotonic() - started
-    return Speed(records / cpu, records / wall, peak_mib, math.nan, math.nan)
-
-
-def _expect(arrived: int, records: int) -> None:
-    if arrived != records:
-        raise MeasurementError(f"{arrived:,} records arrived, not {records:,}")
-
-
-JOBS = {"embulk": topic_to_file, "cdap": file_to_topic}
+JOBS: dict[str, Callable[[Services, str, int], AbstractContextManager[Measures]]] = {
+    "embulk": topic_to_file,
+    "cdap": file_to_topic,
+    "restore": restoring,
+    "restore-objects": partial(restoring, objects=MANY_OBJECTS),
+    "verify": verifying,
+    "verify-objects": partial(verifying, objects=MANY_OBJECTS),
+}

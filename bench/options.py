@@ -42,7 +42,7 @@ def parse_options() -> argparse.Namespace:
         "--wait-for-flush", action="store_true", help="wait out the 60 s interval; by default an idle worker is stopped"
     )
 
-    jobs = modes.add_parser("jobs", help="the Embulk and CDAP jobs, beside kcat")
+    jobs = modes.add_parser("jobs", help="the Embulk and CDAP jobs, restore and verify, beside kcat")
     jobs.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS), help="the jobs to run")
     jobs.add_argument("--records", type=_count, default=10_000_000, help="in each job (default: %(default)s)")
 

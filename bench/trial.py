@@ -31,9 +31,9 @@ class Trial:
         # Without `listeners`, a Java worker serves its REST API on every interface.
         settings = {"listeners": "http://127.0.0.1:0", **worker_settings}
         connector = {"name": route.name, **route.config, **config}
-        files = write_configs(folder, services.kafka.bootstrap, settings, [connector])
+        self.files = write_configs(folder, services.kafka.bootstrap, settings, [connector])
         self.started = time.monotonic()
-        self.worker = Worker(command, files, folder / "log")
+        self.worker = Worker(command, self.files, folder / "log")
         self.pid = self.worker.process.pid
 
     def await_start(self) -> float:

@@ -1,19 +1,14 @@
 """What an Embulk job writes: its formats, files, filters, templates and previews."""
 
 import bz2
-import contextlib
 import gzip
 import json
-import os
-import pty
-import subprocess
 
 import pytest
 
 from harness.kafka import Record
 from harness.names import unique_name
 from harness.store import ACCESS_KEY, SECRET_KEY
-from harness.worker import isolated_environment
 from support.batch import CSV_FILES, embulk, kafka_input, kafka_sink, new_topic, numbered, s3_output
 from support.job import noise
 from support.manual import example
@@ -173,12 +168,5 @@ def test_a_terminal_shows_a_bar_and_then_the_counts(culvert, kafka):
         ],
     }
     for counts, arguments in jobs.items():
-        screen, terminal = pty.openpty()
-        environment, shown = isolated_environment() | {"TERM": "xterm", "NO_COLOR": ""}, b""
-        with subprocess.Popen([culvert.binary, *arguments], cwd=culvert.folder, stderr=terminal, env=environment):
-            os.close(terminal)
-            with contextlib.suppress(OSError):
-                while chunk := os.read(screen, 4096):
-                    shown += chunk
-        os.close(screen)
+        shown = culvert.on_terminal(*arguments)
         assert 0 < shown.find(b" left") < shown.find(counts)

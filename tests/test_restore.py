@@ -41,7 +41,9 @@ def simple_records(job, count):
     """What every format can hold."""
     for n in range(count):
         value = None if n % 7 == 3 else b"value,%d" % n
-        yield Record(job.topic, value, n % job.partitions, b"k%d" % (n % 5), FIRST_TIME + n * HOUR // 4, [("h", b"%d" % n)])
+        yield Record(
+            job.topic, value, n % job.partitions, b"k%d" % (n % 5), FIRST_TIME + n * HOUR // 4, [("h", b"%d" % n)]
+        )
 
 
 def filled_job(culvert, new_job, settings, count=40, partitions=2):
@@ -215,6 +217,12 @@ def test_selection_and_a_dry_run(culvert, new_job, kafka):
     )
     assert dry.stdout.endswith(f"would send 4 records to {dry.topic}\n")
     assert dry.topic not in kafka.admin.list_topics().topics
+
+
+def test_both_commands_show_progress_on_a_terminal(culvert, new_job):
+    files = culvert.files(filled_job(culvert, new_job, {}))
+    assert b"%, " in culvert.on_terminal("restore", *files, "--to-topic", unique_name())
+    assert b"%, " in culvert.on_terminal("verify", *files)
 
 
 def test_several_topics_need_a_choice(culvert, new_job, kafka):

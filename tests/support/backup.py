@@ -18,7 +18,7 @@ def awkward_records(job, count, seed=0):
     chance = random.Random(seed)
 
     def part():
-        return chance.choice([None, b"", b"\n,;:\"", chance.randbytes(9), chance.randbytes(40)])
+        return chance.choice([None, b"", b'\n,;:"', chance.randbytes(9), chance.randbytes(40)])
 
     for number in range(count):
         headers = [(chance.choice(["a", "a", "é:;", ""]), part()) for _ in range(chance.randrange(4))]

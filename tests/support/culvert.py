@@ -1,6 +1,9 @@
 """The binary under test."""
 
+import contextlib
 import json
+import os
+import pty
 import signal
 import subprocess
 import time
@@ -53,6 +56,18 @@ class Culvert:
         )
         print(f"--- culvert {arguments}\n{result.stdout[-6000:]}{result.stderr}")
         return result
+
+    def on_terminal(self, *arguments):
+        """What a command shows on a terminal that is its stderr."""
+        screen, terminal = pty.openpty()
+        environment, shown = isolated_environment() | {"TERM": "xterm", "NO_COLOR": ""}, b""
+        with subprocess.Popen([self.binary, *arguments], cwd=self.folder, stderr=terminal, env=environment):
+            os.close(terminal)
+            with contextlib.suppress(OSError):
+                while chunk := os.read(screen, 4096):
+                    shown += chunk
+        os.close(screen)
+        return shown
 
     def write(self, name, content):
         """Saves text or bytes where commands run, and anything else as JSON, which is also YAML."""
