@@ -14,7 +14,7 @@ from harness.servers import Server, free_port
 
 
 class RegistryServer(Server):
-    """Keeps its schemas in memory."""
+    """Keeps its port and schemas across a restart."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
@@ -25,6 +25,7 @@ class RegistryServer(Server):
         options = ["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
         # Registrations that overlap can fail with "already exists", so it serves one request at a time.
         options.append("-Dquarkus.thread-pool.max-threads=1")
+        options.append(f"-Dquarkus.datasource.jdbc.url=jdbc:h2:file:{self.folder / 'schemas'};WRITE_DELAY=0")
         address = ["-Dquarkus.http.host=127.0.0.1", f"-Dquarkus.http.port={self._port}"]
         self._launch([provision.java(), *options, *address, "-jar", provision.apicurio()], {})
 

@@ -42,11 +42,13 @@ class Feed:
         self._flow.result()
 
     def _send(self):
-        job = self._job
         while not self._stopped.wait(0.1):
-            sent = len(job.records)
-            if sent - job.committed() < LONGEST_BACKLOG:
-                job.send(self._record(number) for number in range(sent, sent + 6))
+            self.send_some()
+
+    def send_some(self):
+        sent = len(self._job.records)
+        if sent - self._job.committed() < LONGEST_BACKLOG:
+            self._job.send(self._record(number) for number in range(sent, sent + 6))
 
     def _record(self, number):
         hours_late = self._random.choice([1, 2]) if self._random.random() < 1 / 8 else 0
