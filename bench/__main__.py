@@ -10,14 +10,16 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from bench.build import build_culvert
+from bench.build import build
 from bench.cluster import MEASURES
+from bench.floor import measure_floor
 from bench.jobs import JOBS
 from bench.memory import SCENARIOS, Memory, measure_memory
 from bench.options import parse_options
+from bench.routes import TableToTopic
 from bench.services import Services, running_services
 from bench.speed import Speed, measure_speed
-from bench.tables import CULVERT, memory_table, service_table, speed_table
+from bench.tables import CULVERT, FLOOR, memory_table, service_table, speed_table
 from bench.trial import MeasurementError
 from bench.workloads import WORKLOADS
 
@@ -28,7 +30,7 @@ def main() -> int:
     options = parse_options()
     # Unwinding stops the servers and the worker, which may be frozen.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    culvert = options.culvert or build_culvert()
+    culvert = options.culvert or [build("--bin", "culvert"), "run"]
     run_mode = {"speed": _run_speed, "memory": _run_memory, "jobs": _run_jobs, "service": _run_service}[options.mode]
     with running_services() as services:
         return 0 if run_mode(services, culvert, options) else 1
@@ -37,11 +39,14 @@ def main() -> int:
 def _run_speed(services: Services, culvert: list[str], options: argparse.Namespace) -> bool:
     commands = {CULVERT: culvert, **dict(options.peers)}
     warm_up = options.warm_up or options.records
+    floor = build("--example", "floor") if options.floor is True else options.floor
     medians: dict[str, dict[str, Speed | None]] = {}
     for workload in options.only:
         chosen = replace(WORKLOADS[workload], config={**WORKLOADS[workload].config, "tasks.max": str(options.tasks)})
         measure = partial(measure_speed, services, workload=chosen, warm_up=warm_up, records=options.records)
         measures = {worker: partial(measure, command) for worker, command in commands.items()}
+        if floor and chosen.route is not TableToTopic:
+            measures[FLOOR] = partial(measure_floor, services, floor, culvert, chosen, options.records)
         medians[workload] = _in_turns(workload, measures, options.runs)
     print(f"Records measured: {options.records:,}, after {warm_up:,} to warm up. Runs: {options.runs}.\n")
     print(speed_table(medians), flush=True)

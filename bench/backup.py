@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from bench.events import json_values, user_key
@@ -71,7 +72,14 @@ def verifying(services: Services, binary: str, records: int, objects: int = 0) -
 
 @contextmanager
 def _backup(services: Services, binary: str, records: int, objects: int) -> Iterator[tuple[list[Path], Path]]:
-    """The sink's files, and a path for a command's output. Without `objects`, there are as few as the sink makes."""
+    """The sink's files, and a path for a command's output."""
+    with tempfile.TemporaryDirectory(dir=OUTPUT) as folder:
+        yield _fill_bucket(services, binary, records, objects), Path(folder, "output")
+
+
+@cache
+def _fill_bucket(services: Services, binary: str, records: int, objects: int) -> list[Path]:
+    """Without `objects`, there are as few as the sink makes."""
     route = TopicToBucket(services, json_values())
     route.load(records)
     config = LOSSLESS | {"file.max.records": str(objects and max(records // objects, 1))}
@@ -79,6 +87,4 @@ def _backup(services: Services, binary: str, records: int, objects: int) -> Iter
         trial.await_end(STALL_SECONDS)
     if (found := len(services.store.sizes(route.name))) < min(objects, records):
         raise MeasurementError(f"the bucket has only {found:,} objects")
-    with tempfile.TemporaryDirectory(dir=OUTPUT) as folder:
-        yield trial.files, Path(folder, "output")
-    services.kafka.delete_topic(route.name)
+    return trial.files

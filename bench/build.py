@@ -1,4 +1,4 @@
-"""Builds the Culvert under measurement."""
+"""Builds the programs under measurement."""
 
 import json
 import subprocess
@@ -7,11 +7,11 @@ import sys
 from harness.provision import ROOT
 
 
-def build_culvert() -> list[str]:
-    """The command that runs a worker from a fresh release build, wherever Cargo is set to put it."""
-    cargo = ["cargo", "build", "--release", "--bin", "culvert", "--message-format=json-render-diagnostics"]
-    build = subprocess.run(cargo, cwd=ROOT, stdout=subprocess.PIPE, text=True)
-    if build.returncode:
+def build(*target: str) -> str:
+    """The executable of a fresh release build, wherever Cargo is set to put it."""
+    cargo = ["cargo", "build", "--release", *target, "--message-format=json-render-diagnostics"]
+    built = subprocess.run(cargo, cwd=ROOT, stdout=subprocess.PIPE, text=True)
+    if built.returncode:
         sys.exit("bench: the release build failed")
-    messages = map(json.loads, build.stdout.splitlines())
-    return [next(message["executable"] for message in messages if message.get("executable")), "run"]
+    messages = map(json.loads, built.stdout.splitlines())
+    return str(next(message["executable"] for message in messages if message.get("executable")))

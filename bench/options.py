@@ -8,7 +8,7 @@ import shutil
 from bench.cluster import MEASURES
 from bench.jobs import JOBS
 from bench.memory import SCENARIOS
-from bench.tables import CULVERT
+from bench.tables import CULVERT, FLOOR
 from bench.workloads import WORKLOADS
 
 DESCRIPTION = """Measures Culvert on Kafka, MinIO and databases that it starts and stops. A worker's COMMAND is
@@ -29,6 +29,13 @@ def parse_options() -> argparse.Namespace:
         type=_peer,
         metavar="NAME=COMMAND",
         help="another worker to measure, such as java=connect-standalone.sh; repeatable",
+    )
+    speed.add_argument(
+        "--floor",
+        nargs="?",
+        const=True,
+        metavar="PROGRAM",
+        help="also measure consuming and compressing alone; PROGRAM is a built bench/floor.rs",
     )
     speed.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), help="the workloads to run")
     speed.add_argument("--records", type=_count, default=1_000_000, help="in a backlog (default: %(default)s)")
@@ -58,9 +65,9 @@ def parse_options() -> argparse.Namespace:
 
     options = parser.parse_args()
     if options.mode == "speed":
-        names = [CULVERT, *(name for name, _ in options.peers)]
+        names = [CULVERT, FLOOR, *(name for name, _ in options.peers)]
         if len(set(names)) < len(names):
-            speed.error(f"each peer needs a name of its own, other than {CULVERT}")
+            speed.error(f"each peer needs a name of its own, other than {CULVERT} and {FLOOR}")
     return options
 
 

@@ -7,7 +7,7 @@ from statistics import median
 from bench.memory import Memory
 from bench.speed import Speed
 
-CULVERT = "culvert"
+CULVERT, FLOOR = "culvert", "floor"
 SPEED_COLUMNS = ["Records per CPU-second", "Records per second", "Peak MiB", "Bytes per record", "Seconds to start"]
 MEMORY_COLUMNS = ["Records", "Peak MiB", "Objects", "Smallest bytes", "Median bytes", "Seconds", "Output"]
 
@@ -35,7 +35,10 @@ def _speed_cells(speed: Speed | None) -> list[str]:
 def _worker_rows(workers: Mapping[str, Speed | None]) -> Iterator[list[str]]:
     for name, speed in workers.items():
         yield [name, *_speed_cells(speed)]
-    culvert, peers = workers[CULVERT], [speed for name, speed in workers.items() if name != CULVERT and speed]
+    culvert, peers = (
+        workers[CULVERT],
+        [speed for name, speed in workers.items() if name not in (CULVERT, FLOOR) and speed],
+    )
     # A peer that failed might have been the best, so it leaves no ratio.
     if culvert and peers and all(workers.values()):
         ratios = [

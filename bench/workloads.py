@@ -8,7 +8,11 @@ from bench.routes import Route, TableToTopic, TopicToBucket, TopicToTable
 from bench.services import Services
 from harness.worker import BYTES_CONVERTER, JSON_CONVERTER, STRING_CONVERTER
 
-RAW_CSV = {"format.output.fields": "value", "format.output.fields.value.encoding": "none"}
+RAW_CSV = {
+    "format.output.fields": "value",
+    "format.output.fields.value.encoding": "none",
+    "file.compression.type": "none",
+}
 JSON_TO_JSONL = {
     "key.converter": STRING_CONVERTER,
     "value.converter": JSON_CONVERTER,
@@ -27,6 +31,7 @@ TRANSFORMS = {
     "transforms.add.type": "org.apache.kafka.connect.transforms.InsertField$Value",
     "transforms.add.partition.field": "partition",
 }
+ZSTD = {"file.compression.type": "zstd"}
 AVRO = {"key.converter": STRING_CONVERTER, "value.converter": "io.confluent.connect.avro.AvroConverter"}
 PARQUET = {
     "format.output.type": "parquet",
@@ -43,15 +48,18 @@ class Workload:
     needs_registry: bool = False
     # Of the records asked for. A database is slower to fill than a bucket.
     share: float = 1
+    # For the floor: the codec, and the level that the sink picks for these rows.
+    compression: str = ""
 
 
 WORKLOADS = {
-    "csv-raw": Workload(RAW_CSV | {"file.compression.type": "none"}),
-    "csv-gzip": Workload({}),
-    "jsonl-gzip": Workload(JSON_TO_JSONL | {"file.compression.type": "gzip"}),
-    "jsonl-zstd": Workload(JSON_TO_JSONL | {"file.compression.type": "zstd"}),
-    "jsonl-verbatim": Workload(JSON_TO_JSONL | VERBATIM | {"file.compression.type": "zstd"}),
-    "transforms": Workload(JSON_TO_JSONL | TRANSFORMS | {"file.compression.type": "zstd"}),
+    "csv-raw": Workload(RAW_CSV),
+    "csv-raw-crc": Workload(RAW_CSV | {"culvert.s3.checksum": "crc64nvme"}),
+    "csv-gzip": Workload({}, compression="gzip 5"),
+    "jsonl-gzip": Workload(JSON_TO_JSONL | {"file.compression.type": "gzip"}, compression="gzip 5"),
+    "jsonl-zstd": Workload(JSON_TO_JSONL | ZSTD, compression="zstd 1"),
+    "jsonl-verbatim": Workload(JSON_TO_JSONL | VERBATIM | ZSTD, compression="zstd 1"),
+    "transforms": Workload(JSON_TO_JSONL | TRANSFORMS | ZSTD, compression="zstd 1"),
     "parquet": Workload(AVRO | PARQUET, lambda services: TopicToBucket(services, avro_values()), needs_registry=True),
     "table-sink": Workload(
         AVRO, lambda services: TopicToTable(services, avro_values()), needs_registry=True, share=0.25

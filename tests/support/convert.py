@@ -1,4 +1,4 @@
-"""Culvert's converters in either direction, through `examples/convert.rs`, which `cargo test` builds."""
+"""Culvert's converters in either direction, through `convert.rs`, which `cargo test` builds."""
 
 import json
 import os

@@ -3,7 +3,7 @@
 //! The arguments are a topic, and settings such as `from=JsonConverter`, `to=AvroConverter` and
 //! `to.schema.registry.url=…`. Each line of the input and of the output is a message in hex, or `null`.
 
-#[path = "../src/plugins.rs"]
+#[path = "../../src/plugins.rs"]
 mod plugins;
 
 use std::{env, io};
