@@ -11,7 +11,7 @@ use crate::admin::partition_count;
 use crate::client::Handle;
 use crate::context::Context;
 use crate::native::produce_batch;
-use crate::{Error, Parcel, Properties};
+use crate::{Error, Packed, Parcel, Properties};
 
 const TOPIC_CREATION: Duration = Duration::from_secs(3);
 const QUEUE_KIB: &str = "queue.buffering.max.kbytes";
@@ -37,7 +37,14 @@ pub struct Outgoing<'a> {
     pub headers: &'a [(&'a str, Option<&'a [u8]>)],
 }
 
-impl Outgoing<'_> {
+impl<'a> Outgoing<'a> {
+    /// The same for a parcel, which has no place for a timestamp, headers or a null value.
+    #[inline]
+    pub fn packed(&self) -> Option<Packed<'a>> {
+        let value = self.value.filter(|_| self.timestamp.is_none() && self.headers.is_empty())?;
+        Some(Packed { key: self.key, value, partition: self.partition, tag: 0 })
+    }
+
     /// The bytes in its key, its value and its headers.
     pub fn size(&self) -> usize {
         let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);

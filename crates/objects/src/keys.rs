@@ -32,6 +32,8 @@ keys! {
     STS_ENDPOINT = Key::new("aws.sts.config.endpoint", Text);
     /// Server-side encryption, with the bucket's or the account's key.
     ENCRYPTION = Key::new("aws.s3.sse.algorithm", Choice(&["AES256", "aws:kms", "aws:kms:dsse"]));
+    /// How the store checks an upload. `crc64nvme` takes less CPU, but some stores refuse it or ignore it.
+    CHECKSUM = Key::new("culvert.s3.checksum", Choice(&["sha256", "crc64nvme"])).default("sha256");
     /// The size of an upload's parts; at least 5 MiB is used. A smaller object is one request.
     PART_BYTES = Key::new("aws.s3.part.size.bytes", Integer(1, 2_000_000_000)).default("5242880");
     /// The longest pause before a request's first retry. It doubles with each retry.
@@ -77,8 +79,8 @@ keys! {
     COMPRESSION = Key::new("file.compression.type", Choice(&["none", "gzip", "snappy", "zstd"]))
         .alias("output_compression")
         .default("gzip");
-    /// The level for gzip (1 to 9) or zstd (1 to 19). Unset, it is Java's, or a faster one for as long as
-    /// samples of the data come out no more than 1% larger with that.
+    /// The level for gzip (1 to 9) or zstd (1 to 19). Unset, it is the fastest at which samples of
+    /// the data come out no more than 1.5% larger than Java's.
     COMPRESSION_LEVEL = Key::new("culvert.compression.level", Integer(1, 19));
     /// Requests are retried by the `aws.s3.backoff.` keys, and records are not delivered again.
     REDELIVERY_BACKOFF = Key::new("kafka.retry.backoff.ms", Ignored);

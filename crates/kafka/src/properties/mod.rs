@@ -105,7 +105,8 @@ impl Properties {
             Ok(config.create_with_context::<_, C>(Context::new(config)).map(drop)?)
         }
         let mut config = self.config_with(&security);
-        config.remove("bootstrap.servers");
+        // A consumer that has a group takes 100 ms to close.
+        config.remove("bootstrap.servers").remove("group.id");
         let outcome = match role {
             _ if findings.iter().any(Finding::is_error) => Ok(()),
             Role::Consumer => create::<BaseConsumer<Context>>(&config),

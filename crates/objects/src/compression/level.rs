@@ -7,8 +7,11 @@ const MOST_SAMPLE_BYTES: usize = 256 << 10;
 /// Keeps the trials below 1% of the work.
 const BYTES_BETWEEN_TRIALS: usize = 128 << 20;
 
-/// Picks a faster level than Java's for as long as that costs no storage. Whether it does depends on
-/// the data: zstd's level 1 beats its level 3 on some events, and loses a tenth on others.
+/// A sample's greatest size, in thousandths of Java's. It leaves a margin below the 2% that is promised.
+const TOLERANCE: usize = 1015;
+
+/// Picks the fastest level that stores about as little as Java does. Which that is depends on the data:
+/// zstd's level 1 beats its level 3 on some events, and loses a tenth on others.
 pub(crate) struct LevelChooser {
     configured: Compression,
     chosen: Compression,
@@ -22,19 +25,26 @@ impl LevelChooser {
 
     /// The compression for an object that starts with `rows`.
     pub fn choose(&mut self, rows: &[u8]) -> io::Result<Compression> {
-        let faster = match self.configured {
-            Compression { codec: Codec::Gzip, level: None } => 5,
-            Compression { codec: Codec::Zstd, level: None } => 1,
-            fixed => return Ok(fixed),
-        };
         if self.bytes_until_trial == 0 && rows.len() >= LEAST_SAMPLE_BYTES {
-            let sample = &rows[..rows.len().min(MOST_SAMPLE_BYTES)];
-            let faster = Compression { level: Some(faster), ..self.configured };
-            let is_as_small = size(faster, sample)? * 100 <= size(self.configured, sample)? * 101;
-            self.chosen = if is_as_small { faster } else { self.configured };
+            self.chosen = self.trial(&rows[..rows.len().min(MOST_SAMPLE_BYTES)])?;
             self.bytes_until_trial = BYTES_BETWEEN_TRIALS;
         }
         Ok(self.chosen)
+    }
+
+    fn trial(&self, sample: &[u8]) -> io::Result<Compression> {
+        let (javas_bytes, faster_levels, last_resort) = match self.configured {
+            Compression { codec: Codec::Gzip, level: None } => (zlib_size(sample), 4..=6, 7),
+            Compression { codec: Codec::Zstd, level: None } => (size(self.configured, sample)?, 1..=1, 3),
+            fixed => return Ok(fixed),
+        };
+        let at = |level| Compression { level: Some(level), ..self.configured };
+        for candidate in faster_levels.map(at) {
+            if size(candidate, sample)? * 1000 <= javas_bytes * TOLERANCE {
+                return Ok(candidate);
+            }
+        }
+        Ok(at(last_resort))
     }
 
     /// Notes how much has been compressed.
@@ -47,6 +57,19 @@ fn size(compression: Compression, sample: &[u8]) -> io::Result<usize> {
     let mut compressor = compression.compressor(Vec::new())?;
     compressor.input().write_all(sample)?;
     Ok(compressor.finish()?.len())
+}
+
+/// What Java's gzip makes of `sample`. It uses the original zlib, whose levels differ from ours by a few percent
+/// either way. librdkafka links that in already, but no safe crate reaches it beside `flate2`'s other backend.
+#[expect(unsafe_code)]
+fn zlib_size(sample: &[u8]) -> usize {
+    /// What gzip's header and trailer take beyond zlib's.
+    const FRAME_BYTES: usize = 12;
+    let mut output = vec![0; 2 * MOST_SAMPLE_BYTES];
+    let mut length = output.len() as _;
+    // SAFETY: each pointer comes with its buffer's length. The output has room for any sample.
+    unsafe { libz_sys::compress2(output.as_mut_ptr(), &mut length, sample.as_ptr(), sample.len() as _, 6) };
+    length as usize + FRAME_BYTES
 }
 
 #[cfg(test)]
@@ -66,5 +89,11 @@ mod tests {
         assert_eq!(chooser.choose(&prose).unwrap().level(), 1);
         chooser.count(BYTES_BETWEEN_TRIALS);
         assert_eq!(chooser.choose(&prose).unwrap().level(), 3);
+    }
+
+    #[test]
+    fn a_configured_level_is_kept() {
+        let mut chooser = LevelChooser::new(Compression { codec: Codec::Gzip, level: Some(9) });
+        assert_eq!(chooser.choose(&[0; MOST_SAMPLE_BYTES]).unwrap().level(), 9);
     }
 }

@@ -62,6 +62,7 @@ fn classify(text: &str, bucket: &str, name: &str, permit: &str) -> Fault {
             | "RequestTimeout"
             | "ThrottlingException"
             | "TokenRefreshRequired"
+            | "XAmzContentChecksumMismatch"
             | "XAmzContentSHA256Mismatch",
             _,
         )

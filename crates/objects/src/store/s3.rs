@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use culvert_config::Section;
 use http::{HeaderName, HeaderValue};
-use object_store::aws::{AmazonS3, AmazonS3Builder};
+use object_store::aws::{AmazonS3, AmazonS3Builder, Checksum};
 use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::multipart::{MultipartStore, PartId};
 use object_store::path::Path;
@@ -44,7 +44,7 @@ impl S3Settings {
         bucket: Option<&str>,
         part_bytes: usize,
     ) -> Option<Self> {
-        let encryption = file.choice(&keys::ENCRYPTION);
+        let (encryption, checksum) = (file.choice(&keys::ENCRYPTION), file.choice(&keys::CHECKSUM));
         let region = file.parse(&keys::REGION, parse_region)?;
         let (credentials, bucket) = (credentials::read(file, access, region)?, bucket?);
         let is_plain = endpoint.as_ref().is_some_and(|url| url.scheme() == "http");
@@ -76,6 +76,9 @@ impl S3Settings {
             // AWS's certificate does not cover a bucket's host name if that has further dots.
             None => builder.with_virtual_hosted_style_request(!bucket.contains('.')),
         };
+        if checksum == "crc64nvme" {
+            builder = builder.with_unsigned_payload(true).with_checksum_algorithm(Checksum::CRC64NVME);
+        }
         if !encryption.is_empty() {
             let key = "aws_server_side_encryption".parse().expect("object_store documents this key");
             builder = builder.with_config(key, encryption);

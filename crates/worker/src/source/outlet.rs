@@ -61,7 +61,7 @@ impl<'a> KafkaOutlet<'a> {
     /// Returns how long the source has nothing to do.
     pub fn poll(&mut self, source: &mut dyn SourceTask) -> Result<Duration, Halt> {
         self.batch.started = Instant::now();
-        let idle = source.poll(self);
+        let idle = source.poll(self).and_then(|idle| Ok(self.sender.dispatch().map(|()| idle)?));
         self.finish_batch();
         match idle {
             Ok(_) if self.is_retracted => Err(Failure::Outage("a read was cut short".to_owned()).into()),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use culvert_connector::{Failure, Halt};
-use culvert_kafka::{Outgoing, Producer, ensure_topic, is_topic_name};
+use culvert_kafka::{Outgoing, Parcel, Producer, ensure_topic, is_topic_name};
 
 use super::Task;
 use crate::assignment::{BROKER, TICK, from_kafka};
@@ -12,18 +12,23 @@ use crate::cluster::outgoing;
 use crate::offsets::Offset;
 
 const ROOM_PATIENCE: Duration = Duration::from_millis(2);
+const PARCEL_RECORDS: usize = 512;
+const PARCEL_BYTES: usize = 64 << 10;
 
 pub(super) struct Sender<'a> {
     task: Task<'a>,
     producer: Producer,
     known_topics: HashSet<String>,
     last_topic: Option<String>,
+    /// Records for `last_topic`.
+    parcel: Parcel,
     is_in_transaction: bool,
 }
 
 impl<'a> Sender<'a> {
     pub fn new(task: Task<'a>, producer: Producer) -> Self {
-        Self { task, producer, known_topics: HashSet::new(), last_topic: None, is_in_transaction: false }
+        let (known_topics, parcel) = Default::default();
+        Self { task, producer, known_topics, last_topic: None, parcel, is_in_transaction: false }
     }
 
     #[inline]
@@ -31,14 +36,29 @@ impl<'a> Sender<'a> {
         if self.last_topic.as_deref() != Some(outgoing.topic) {
             self.turn_to(outgoing.topic)?;
         }
+        let is_too_large = self.producer.is_too_large(&outgoing);
+        if let Some(record) = outgoing.packed().filter(|_| !is_too_large) {
+            self.parcel.push(record);
+            let is_full = self.parcel.records() >= PARCEL_RECORDS || self.parcel.size() >= PARCEL_BYTES;
+            return Ok(if is_full { self.dispatch() } else { Ok(()) }?);
+        }
+        self.dispatch()?;
         self.task.await_broker(|| self.producer.send(outgoing, ROOM_PATIENCE)).map_err(|failure| {
-            let is_too_large = self.producer.is_too_large(&outgoing);
             if is_too_large { Failure::Record(failure.to_string()).into() } else { failure.into() }
         })
     }
 
+    /// Queues the records that wait in the parcel.
+    pub fn dispatch(&mut self) -> Result<(), Failure> {
+        let Some(topic) = self.last_topic.as_deref().filter(|_| self.parcel.records() > 0) else {
+            return Ok(());
+        };
+        self.task.await_broker(|| self.producer.send_parcel(topic, &mut self.parcel, ROOM_PATIENCE))
+    }
+
     /// Waits until the broker has every record.
     pub fn flush(&mut self) -> Result<(), Failure> {
+        self.dispatch()?;
         self.last_topic = None;
         self.task.await_broker(|| self.producer.flush(TICK))
     }
@@ -73,6 +93,7 @@ impl<'a> Sender<'a> {
 
     /// Comes before the first record after a flush, too.
     fn turn_to(&mut self, topic: &str) -> Result<(), Halt> {
+        self.dispatch()?;
         if !self.known_topics.contains(topic) {
             if !is_topic_name(topic) {
                 let fix =
