@@ -72,6 +72,14 @@ def test_a_diff_file_makes_runs_incremental(is_original, culvert, kafka):
     assert rows(culvert, section, "-c", "diff.yml") == ['{"n":9}' if is_original else "9"]
 
 
+def test_stored_diff_files_are_read(culvert, kafka):
+    topic = new_topic(kafka, [b'{"n":%d}' % n for n in range(3)])
+    culvert.write("a.yml", f"---\nin:\n  seek:\n    - topic: {topic}\n      partition: 0\n      offset: 2\nout: {{}}\n")
+    culvert.write("b.yml", f'---\nin:\n  seek_mode: offset\n  offsets_for_seeking:\n    "{topic}:0": 2\nout: {{}}\n')
+    assert rows(culvert, kafka_input(kafka.bootstrap, topic), "-c", "a.yml") == ['{"n":2}']
+    assert rows(culvert, maintained(kafka, topic, {"n": "long"}), "-c", "b.yml") == ["2"]
+
+
 def test_an_offset_that_retention_has_removed_loses_no_more(culvert, kafka):
     topic = new_topic(kafka, numbered(0, 9))
     kafka.trim(topic, 0, 6)

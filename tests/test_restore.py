@@ -29,7 +29,7 @@ from support.backup import (
     send_in_transactions,
 )
 from support.culvert import QUICK_RESTART
-from support.job import noise
+from support.job import Job, noise
 from support.s3_proxy import s3_error
 from support.serdes import BY_TOPIC, value_of
 
@@ -263,6 +263,19 @@ def test_a_damaged_object_stops_it_and_it_resumes_once_that_is_mended(culvert, n
     job.store.s3.put_object(Bucket=job.name, Key=name, Body=whole)
     assert "after those of an earlier run" in restore(culvert, job, to=failed.topic).stdout
     assert [it.value for it in kafka.read(failed.topic)] == [it.value for it in contents(job.records)]
+
+
+def test_stored_progress_is_found_and_resumed(culvert, kafka, store):
+    """The group's name and its metadata are a stored format."""
+    job = Job(kafka, store, "fixture", {"topics": "fixture"} | LOSSLESS | PLAIN_NAMES, 1, name="fixture")
+    kafka.create_topic("fixture")
+    job.send_numbered(3)
+    culvert.drain_in_one_cut(job)
+    kafka.create_topic("fixture-again")
+    progress = "culvert-restore/1 from=1 offset=1 row=0 topic=fixture/"
+    kafka.commit("culvert-restore-fixture-again-50f4aa5a7b9c50b0", [TopicPartition("fixture-again", 0, 0, progress)])
+    assert restore(culvert, job, to="fixture-again").returncode == 0
+    assert [record.value for record in kafka.read("fixture-again")] == [b"record-2"]
 
 
 def test_a_large_object_comes_in_ranges_and_failed_requests_are_repeated(culvert, new_job, proxy):

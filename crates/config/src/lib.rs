@@ -6,6 +6,8 @@
 
 mod file;
 mod finding;
+#[cfg(test)]
+mod fuzz;
 mod jaas;
 mod key;
 mod pattern;

@@ -1,5 +1,7 @@
 //! Files of keys and certificates in Java's formats, as the PEM text that every TLS library takes.
 
+#[cfg(test)]
+mod fuzz;
 mod jks;
 mod keys;
 

@@ -9,6 +9,8 @@ mod compression;
 mod connector;
 mod cut;
 mod format;
+#[cfg(test)]
+mod fuzz;
 mod keys;
 mod naming;
 mod store;

@@ -9,6 +9,8 @@ mod database;
 mod dialect;
 mod driver;
 mod error;
+#[cfg(test)]
+mod fuzz;
 mod keys;
 mod query;
 mod sink;

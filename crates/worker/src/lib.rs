@@ -9,6 +9,8 @@ mod clients;
 mod cluster;
 mod connector;
 mod errors;
+#[cfg(test)]
+mod fuzz;
 pub mod keys;
 pub mod loggers;
 mod meters;

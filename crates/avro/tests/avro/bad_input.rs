@@ -1,3 +1,4 @@
+use culvert_testing::on_task_stack;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -7,7 +8,7 @@ use super::*;
 /// No message here is refused after more memory than this.
 const LITTLE: usize = 1 << 20;
 
-fn every_type() -> Json {
+pub fn every_type() -> Json {
     let decimal = json!({ "type": "bytes", "logicalType": "decimal", "scale": 2 });
     let fields = [
         ("flag", json!("boolean")),
@@ -20,7 +21,7 @@ fn every_type() -> Json {
     record("All", &fields)
 }
 
-const VALID: &[u8] = &[1, 4, 2, b'x', 2, 2, b'k', 4, 2, 0x80, 1, 0, 0, 2, 9, 0, 0, 0, 0];
+pub const VALID: &[u8] = &[1, 4, 2, b'x', 2, 2, b'k', 4, 2, 0x80, 1, 0, 0, 2, 9, 0, 0, 0, 0];
 
 /// One decoder that reads every field, and one that skips them all.
 fn both_ways(schema: &Json) -> [Decoder; 2] {
@@ -36,10 +37,6 @@ fn assert_refused_cheaply(schema: &Json, bytes: &[u8], words: &str, most_bytes: 
         assert_refused(decoder.decode(bytes, &arena), words);
         assert!(arena.allocated_bytes() < most_bytes, "{} bytes", arena.allocated_bytes());
     }
-}
-
-fn on_task_stack(test: fn()) {
-    std::thread::Builder::new().stack_size(16 << 20).spawn(test).unwrap().join().unwrap();
 }
 
 #[test]

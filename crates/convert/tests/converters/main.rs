@@ -2,6 +2,7 @@
 //! what Kafka 4.1's converters give.
 
 mod envelope;
+mod fuzz;
 mod header;
 mod scalar;
 mod schemaless;
@@ -10,6 +11,7 @@ use culvert_config::{Config, Finding, Settings};
 use culvert_connector::{Converter, ConverterPlugin, Failure, Side};
 use culvert_convert::json;
 use culvert_record::{Arena, Datum};
+use culvert_testing::on_task_stack;
 use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 
 type Entries<'a> = &'a [(&'a str, &'a str)];
@@ -53,11 +55,6 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T, Failure>, words: &str) {
         matches!(&result, Err(Failure::Record(text)) if text.contains(words)),
         "{result:?} lacks `{words}`"
     );
-}
-
-/// Runs `test` with the stack of a task's thread.
-fn on_task_stack(test: fn()) {
-    std::thread::Builder::new().stack_size(16 << 20).spawn(test).unwrap().join().unwrap();
 }
 
 fn seeded(cases: u32) -> ProptestConfig {

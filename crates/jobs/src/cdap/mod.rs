@@ -3,6 +3,8 @@
 //! `pipeline` finds the stages, `macros` fill in their properties, a `source` reads records, `message` makes
 //! bytes of each, and `sink` sends them.
 
+#[cfg(test)]
+mod fuzz;
 mod macros;
 mod message;
 mod pipeline;

@@ -6,6 +6,8 @@
 mod column;
 mod document;
 mod filters;
+#[cfg(test)]
+mod fuzz;
 mod input;
 mod output;
 mod preview;

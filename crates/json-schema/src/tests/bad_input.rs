@@ -1,3 +1,4 @@
+use culvert_testing::on_task_stack;
 use fastrand::Rng;
 use serde_json::Map;
 
@@ -5,11 +6,6 @@ use super::*;
 use crate::MAX_DEPTH;
 
 const VALIDATING: &[&str] = &["json.fail.invalid.schema=true"];
-
-/// Runs `test` with the stack of a task's thread.
-fn on_task_stack(test: fn()) {
-    std::thread::Builder::new().stack_size(16 << 20).spawn(test).unwrap().join().unwrap();
-}
 
 /// Whether `payload` is read. Either way, it takes little memory.
 fn is_read(reader: &Reader, payload: &[u8]) -> bool {

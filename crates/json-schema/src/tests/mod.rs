@@ -1,6 +1,7 @@
 //! The mappings, without a registry.
 
 mod bad_input;
+mod fuzz;
 mod reading;
 mod writing;
 

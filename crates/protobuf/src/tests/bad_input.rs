@@ -2,17 +2,13 @@ use std::fmt::Write;
 
 use culvert_connector::Failure;
 use culvert_record::Value;
+use culvert_testing::on_task_stack;
 use fastrand::Rng;
 
 use super::*;
 use crate::wire::{put_delimited, put_varint};
 use crate::write::Declared;
 use crate::{MAX_DEPTH, indexes};
-
-/// Runs `test` with the stack of a task's thread.
-fn on_task_stack(test: fn()) {
-    std::thread::Builder::new().stack_size(16 << 20).spawn(test).unwrap().join().unwrap();
-}
 
 /// Whether `bytes` are read. Either way, it takes little memory.
 fn is_read(reader: &Reader, bytes: &[u8]) -> bool {

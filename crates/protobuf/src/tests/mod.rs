@@ -2,6 +2,7 @@
 //! no code with the plans.
 
 mod bad_input;
+mod fuzz;
 mod reading;
 mod writing;
 

@@ -15,7 +15,7 @@ use crate::{avro, generated, parquet, record};
 
 const SMALL_GROUPS: (&str, &str) = ("culvert.parquet.row.group.bytes", "65536");
 
-fn file(layout: &Layout, pieces: &[Vec<u8>]) -> Vec<u8> {
+pub fn file(layout: &Layout, pieces: &[Vec<u8>]) -> Vec<u8> {
     let (mut encoder, mut out) = (layout.encoder(), Vec::new());
     pieces.iter().for_each(|rows| encoder.write(rows, &mut out).unwrap());
     encoder.finish(&mut out).unwrap();

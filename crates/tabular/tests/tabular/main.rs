@@ -1,6 +1,7 @@
 //! Rows and files. Other programs read the files in the project's outside tests.
 
 mod files;
+mod fuzz;
 mod generated;
 mod layouts;
 mod packed;

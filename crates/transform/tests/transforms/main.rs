@@ -1,6 +1,7 @@
 //! What `tests/test_differential.py` cannot ask Java: the transforms that have no jar, the results where
 //! Culvert departs from Java, and the wording of errors.
 
+mod fuzz;
 mod mistakes;
 mod rulings;
 mod typik;

@@ -3,7 +3,7 @@
 
 mod follower;
 pub(crate) mod keys;
-mod records;
+pub(crate) mod records;
 mod seat;
 mod settings;
 mod topics;

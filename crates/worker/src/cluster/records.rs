@@ -11,9 +11,9 @@ use crate::state::{Change, Id, Report, Scope, State, Status};
 use crate::{VERSION, loggers};
 
 /// A key and a value. Null is a tombstone.
-pub(super) type Entry = (String, Json);
+pub type Entry = (String, Json);
 
-pub(super) fn write_change(change: &Change) -> Vec<Entry> {
+pub fn write_change(change: &Change) -> Vec<Entry> {
     // Culvert keeps no configs for tasks. An empty set makes Java derive them anew, and not run old ones.
     let no_tasks = |name| (format!("commit-{name}"), json!({"tasks": 0}));
     match change {
@@ -52,7 +52,7 @@ pub(super) fn write_change(change: &Change) -> Vec<Entry> {
     }
 }
 
-pub(super) fn read_change((key, value): &Entry) -> Option<Change> {
+pub fn read_change((key, value): &Entry) -> Option<Change> {
     let after = |prefix| key.strip_prefix(prefix).map(str::to_owned);
     if let Some(name) = after("connector-") {
         let written = if value.is_null() { None } else { Some(read_settings(&name, value)?) };
@@ -85,7 +85,7 @@ fn read_settings(name: &str, value: &Json) -> Option<Settings> {
     settings
 }
 
-pub(super) fn write_report(report: &Report) -> Entry {
+pub fn write_report(report: &Report) -> Entry {
     match report {
         Report::Status { id: Id { connector, task }, status } => {
             let key = match task {
@@ -113,7 +113,7 @@ pub(super) fn write_report(report: &Report) -> Entry {
     }
 }
 
-pub(super) fn read_report((key, value): &Entry) -> Option<Report> {
+pub fn read_report((key, value): &Entry) -> Option<Report> {
     let status_of = |id| {
         let status = if value.is_null() { None } else { Some(read_status(value)?) };
         Some(Report::Status { id, status })
@@ -186,6 +186,23 @@ mod tests {
         {
             assert!(read_change(&(key.to_owned(), json!({"tasks": 1}))).is_none(), "{key}");
         }
+    }
+
+    #[test]
+    fn stored_reports_are_read() {
+        let read = |key: &str, value| read_report(&(key.to_owned(), value)).unwrap();
+        let status = Some(Status { state: State::Failed, trace: Some("why".into()), worker: "w:1".into() });
+        let stored = json!({"state": "FAILED", "trace": "why", "worker_id": "w:1", "generation": 0});
+        for (key, task) in [("status-task-a-2", Some(2)), ("status-connector-a", None)] {
+            assert_eq!(
+                read(key, stored.clone()),
+                Report::Status { id: Id::new("a", task), status: status.clone() }
+            );
+        }
+        assert_eq!(
+            read("status-topic-t:connector-a", json!({"topic": {"name": "t", "connector": "a", "task": 1}})),
+            Report::Topic { connector: "a".into(), topic: "t".into(), task: Some(1) }
+        );
     }
 
     #[test]

@@ -15,7 +15,7 @@ const NULL: &[u8] = b"p";
 const END: &[u8] = b"x";
 
 /// As in Java, an empty file holds no entries.
-pub(super) fn read(mut input: &[u8]) -> Option<Entries> {
+pub fn read(mut input: &[u8]) -> Option<Entries> {
     if input.is_empty() {
         return Some(Entries::new());
     }
@@ -39,7 +39,7 @@ fn number(input: &mut &[u8]) -> Option<usize> {
     Some(u32::from_be_bytes(input.split_off(..4)?.try_into().ok()?) as usize)
 }
 
-pub(super) fn write(entries: &Entries) -> Vec<u8> {
+pub fn write(entries: &Entries) -> Vec<u8> {
     let number = |number: usize| (number as u32).to_be_bytes();
     let buckets = (entries.len() * 4).div_ceil(3).next_power_of_two().max(16);
     let (threshold, count) = (number(buckets / 4 * 3), number(entries.len()));
@@ -58,7 +58,22 @@ pub(super) fn write(entries: &Entries) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+    use crate::offsets::{Offset, Offsets};
+
+    /// Java 17 wrote it, for Connect 4.1.
+    const STORED: &[u8] = b"\xac\xed\0\x05sr\0\x11java.util.HashMap\x05\x07\xda\xc1\xc3\x16`\xd1\x03\0\x02F\0\x0aloadFactor\
+        I\0\x09thresholdxp?@\0\0\0\0\0\x0cw\x08\0\0\0\x10\0\0\0\x01ur\0\x02[B\xac\xf3\x17\xf8\x06\x08T\xe0\x02\0\0xp\
+        \0\0\0\x16[\"shop\",{\"table\":\"a\"}]uq\0~\0\x02\0\0\0\x12{\"incrementing\":7}x";
+
+    #[test]
+    fn a_stored_file_is_read_and_written() {
+        let offset = Offset { partition: json!({"table": "a"}), position: json!({"incrementing": 7}) };
+        assert_eq!(write(&Entries::from([offset.entry("shop")])), STORED);
+        assert_eq!(Offsets::among(&read(STORED).unwrap(), "shop").into_vec(), [offset]);
+    }
 
     #[test]
     fn entries_come_back_and_no_part_of_a_file_passes_for_one() {

@@ -1,7 +1,7 @@
 //! Where sources have got to, in the keys and values that Java keeps in its offsets file and topic.
 
 mod file;
-mod java;
+pub(crate) mod java;
 
 use std::collections::BTreeMap;
 

@@ -5,7 +5,7 @@
 //! Whoever finds a pin replays exactly that range at exactly that time, and so overwrites the same
 //! objects with the same contents.
 
-mod pin;
+pub(crate) mod pin;
 #[cfg(test)]
 mod simulation;
 

@@ -3,7 +3,7 @@
 mod decode;
 mod encode;
 mod load;
-mod numeric;
+pub mod numeric;
 mod settings;
 mod tls;
 
