@@ -9,11 +9,11 @@ mod plugins;
 mod reference;
 mod run;
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use culvert_config::Finding;
 use culvert_worker::{Plan, loggers};
 use tracing::Level;
@@ -80,6 +80,8 @@ enum Command {
         #[arg(default_value = "culvert-demo")]
         folder: PathBuf,
     },
+    /// Print a shell's completions, as in: source <(culvert completions bash)
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -132,9 +134,18 @@ fn execute(command: Command) -> anyhow::Result<Status> {
         Command::Embulk(command) => jobs::embulk(command, runtime.handle()),
         Command::Cdap(command) => jobs::cdap(command),
         Command::Demo { folder } => demo::demo(&folder, runtime.handle()),
+        Command::Completions { shell } => print_completions(shell),
     };
     runtime.shutdown_background();
     status
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
+    // `generate` panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "culvert", &mut script);
+    std::io::stdout().write_all(&script)?;
+    Ok(Status::Success)
 }
 
 fn log_to_stderr(level: Level) {

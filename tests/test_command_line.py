@@ -1,5 +1,7 @@
 """Help, and the exit status of bad usage."""
 
+import subprocess
+
 import pytest
 
 
@@ -14,6 +16,12 @@ def test_bad_usage_exits_2_and_shows_the_usage(arguments, culvert):
     result = culvert.execute(*arguments.split())
     assert result.returncode == 2
     assert "Usage" in result.stderr
+
+
+def test_bash_completes_a_command(culvert):
+    script = culvert.execute("completions", "bash").stdout
+    ask = 'COMP_WORDS=(culvert res); COMP_CWORD=1; _culvert culvert res culvert; echo "${COMPREPLY[@]}"'
+    assert subprocess.check_output(["bash"], input=f"{script}\n{ask}", text=True) == "restore\n"
 
 
 def test_a_missing_file_is_named(culvert):
