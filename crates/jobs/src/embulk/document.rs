@@ -8,7 +8,7 @@ use culvert_config::{Finding, Settings, read_text};
 use yaml_rust2::yaml::Hash;
 use yaml_rust2::{Yaml, YamlEmitter, YamlLoader};
 
-use super::template;
+use super::{extent, template};
 
 /// Nested keys are joined by dots, and a list's maps numbered from 0. Other lists are joined by commas.
 pub fn load(path: &Path, diff: Option<&Path>) -> Result<Settings, Finding> {
@@ -46,6 +46,7 @@ fn parse(path: &Path) -> Result<Yaml, Finding> {
         if path.extension().is_some_and(|extension| extension == "liquid") {
             text = template::render(&text, path.parent().unwrap_or(Path::new("")))?;
         }
+        extent::check(&text)?;
         let mut documents =
             YamlLoader::load_from_str(&text).map_err(|error| format!("invalid YAML: {error}"))?;
         documents.retain(|document| !matches!(document, Yaml::Null | Yaml::BadValue));

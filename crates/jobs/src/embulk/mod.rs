@@ -5,6 +5,7 @@
 
 mod column;
 mod document;
+mod extent;
 mod filters;
 #[cfg(test)]
 mod fuzz;

@@ -1,0 +1,49 @@
+//! How large a YAML document will be. The loader recurses and copies each alias, with no limit on either.
+
+use std::collections::HashMap;
+
+use yaml_rust2::parser::{Event, Parser};
+
+const MOST_LEVELS: usize = 100;
+const MOST_BYTES: usize = 64 << 20;
+/// About what a node takes beside its text.
+const NODE_BYTES: usize = 64;
+
+#[derive(Clone, Copy)]
+struct Extent {
+    levels: usize,
+    bytes: usize,
+}
+
+/// Mistakes of syntax are left to the loader.
+pub fn check(text: &str) -> Result<(), &'static str> {
+    const LEAF: Extent = Extent { levels: 0, bytes: NODE_BYTES };
+    let (mut parser, mut anchors) = (Parser::new_from_str(text), HashMap::new());
+    let (mut open, mut total_bytes) = (Vec::<(usize, Extent)>::new(), 0);
+    while let Ok((event, _)) = parser.next_token() {
+        let (anchor, node) = match event {
+            Event::StreamEnd => break,
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) if open.len() <= MOST_LEVELS => {
+                open.push((anchor, LEAF));
+                continue;
+            }
+            Event::SequenceStart(..) | Event::MappingStart(..) => (0, LEAF),
+            Event::SequenceEnd | Event::MappingEnd => open.pop().unwrap_or((0, LEAF)),
+            Event::Scalar(text, _, anchor, _) => (anchor, Extent { bytes: NODE_BYTES + text.len(), ..LEAF }),
+            Event::Alias(anchor) => (0, anchors.get(&anchor).copied().unwrap_or(LEAF)),
+            _ => continue,
+        };
+        anchors.insert(anchor, node);
+        // A node counts again in each one around it, since an anchor there keeps a copy.
+        total_bytes += node.bytes;
+        if open.len() + node.levels > MOST_LEVELS {
+            return Err("the YAML nests deeper than 100 levels");
+        } else if total_bytes > MOST_BYTES {
+            return Err("the YAML is too large, with its aliases filled in");
+        }
+        if let Some((_, parent)) = open.last_mut() {
+            *parent = Extent { levels: parent.levels.max(node.levels + 1), bytes: parent.bytes + node.bytes };
+        }
+    }
+    Ok(())
+}
