@@ -8,7 +8,7 @@ import pytest
 from cryptography.x509 import DNSName
 
 from support.certificates import Identity, as_jks
-from support.convert import AVRO_CONVERTER, Refused, read
+from support.convert import AVRO_CONVERTER, Refused, read, write
 from support.loopback import LoopbackServer, Reply
 from support.manual import example_settings
 from support.mock_registry import IntRegistry, framed_int, reply
@@ -206,6 +206,13 @@ def test_a_client_certificate_from_each_kind_of_store(authority, save):
         assert_refused(stores | {SSL + "keystore.location": ""}, registry.endpoint)
         assert_refused(stores | {SSL + "keystore.password": f"not-{SECRET}"}, "the password is wrong")
         assert len(registry.requests) == served
+
+
+def test_a_registry_in_read_only_mode_is_not_the_records_fault():
+    with IntRegistry() as registry:
+        registry.answer = lambda _: reply(422, error_code=42205, message="Subject t-value is in read-only mode")
+        with pytest.raises(Refused, match="read-only mode; change the registry's mode"):
+            write(AVRO_CONVERTER, {URL: registry.endpoint}, "t", [{"schema": {"type": "int32"}, "payload": 7}])
 
 
 def test_security_settings_that_cannot_be_honoured_are_errors(save):

@@ -26,6 +26,8 @@ pub const GUIDS: &str = "schemas/guids";
 
 const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";
 const MAX_BODY_BYTES: u64 = 16 << 20;
+/// Confluent's code for a write in read-only or import mode.
+const NOT_PERMITTED: u64 = 42205;
 
 pub struct Http {
     servers: Vec<Server>,
@@ -133,12 +135,15 @@ impl Http {
         };
         // A wrong path gives 404 too, but without a code of the registry's own. It must not pass for an unknown id.
         let is_registrys = json["error_code"].as_u64().is_some_and(|code| code / 100 == 404);
+        let reason = json["message"].as_str().unwrap_or("no reason given");
         match status.as_u16() {
             200..300 if json.is_object() => Ok(Answer::Found(json)),
             404 if is_registrys || path.starts_with(GUIDS) => Ok(Answer::Missing),
-            409 | 422 => {
-                Ok(Answer::Rejected(json["message"].as_str().unwrap_or("no reason given").to_owned()))
-            }
+            // No record of the subject could pass, so this is not the fault of one.
+            422 if json["error_code"] == NOT_PERMITTED => Err(Failure::Config(format!(
+                "{reason}; change the registry's mode, or set auto.register.schemas=false"
+            ))),
+            409 | 422 => Ok(Answer::Rejected(reason.to_owned())),
             401 | 403 | 407 => Err(Failure::Config(format!(
                 "the registry refused the credentials with {status}; check `basic.auth.*` or `bearer.auth.*`"
             ))),

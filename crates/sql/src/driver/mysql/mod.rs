@@ -113,13 +113,36 @@ impl From<mysql_async::Error> for Error {
         match refusal.code {
             // Most of MySQL's own errors have the state HY000. These are for a full disk or table, ...
             3 | 1021 | 1030 | 1037 | 1038 | 1041 | 1114 => Self::Outage(refusal.message),
-            // ... too many connections, a lock's timeout, a query or a connection that was killed, ...
-            1203 | 1226 | 1205 | 1317 | 1927 | 3024 | 4031 | 1412 | 1615 => Self::Outage(refusal.message),
+            // ... too many connections, threads or prepared statements, ...
+            1135 | 1203 | 1226 | 1461 => Self::Outage(refusal.message),
+            // ... a lock's timeout, a query or a connection that was killed, a table that has changed, ...
+            1205 | 1317 | 1927 | 3024 | 3169 | 4031 | 1412 | 1615 => Self::Outage(refusal.message),
             // ... and a server that is read-only, offline or failing over.
-            1180 | 1290 | 1836 | 3032 | 3100 | 3101 => Self::Outage(refusal.message),
+            1180 | 1290 | 1792 | 1836 | 3032 | 3100 | 3101 => Self::Outage(refusal.message),
             // A value that is cut short, missing, of the wrong kind, or refused by a check or a partition.
-            1265 | 1364 | 1366 | 1526 | 3819 | 3854 | 3988 => Self::Data(refusal.message),
+            1265 | 1300 | 1364 | 1366 | 1526 | 3819 | 3854 | 3988 => Self::Data(refusal.message),
             _ => Self::of_state(&refusal.state, refusal.message),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mysql_async::ServerError;
+
+    use super::*;
+
+    fn judged(code: u16, state: &str) -> Error {
+        mysql_async::Error::Server(ServerError { code, state: state.to_owned(), message: String::new() })
+            .into()
+    }
+
+    #[test]
+    fn the_number_beats_a_state_that_misleads() {
+        for (code, state) in [(1135, "HY000"), (1461, "42000"), (1792, "25006"), (3169, "HY000")] {
+            assert_eq!(judged(code, state), Error::Outage(String::new()), "{code}");
+        }
+        assert_eq!(judged(1300, "HY000"), Error::Data(String::new()));
+        assert_eq!(judged(1142, "42000"), Error::Config(String::new()));
     }
 }
