@@ -86,7 +86,7 @@ def test_buckets_topics_and_tables_hold_each_record_once(culvert, own_folder):
         )
         usage = Usage(faults.survivor.process.pid)
         with repeating([usage.sample, *(flow.feed for flow in flows.values())]):
-            print(faults.strike(FAULTS))
+            print(faults.strike(FAULTS, flows["small objects"].catch_up))
         usage.report()
 
         print({name: flow.count(faults.survivor) for name, flow in flows.items()})

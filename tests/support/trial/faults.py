@@ -31,8 +31,11 @@ class Faults:
     def workers(self):
         return [self.survivor, *self._mortals]
 
-    def strike(self, count):
-        """Returns how many there were of each kind, once all is mended. The first eleven are one of each."""
+    def strike(self, count, catch_up):
+        """Returns how many there were of each kind, once all is mended. The first eleven are one of each.
+
+        Now and then it waits for `catch_up`, since the next fault would hide a task that has stalled.
+        """
         quick = [self.kill, self.freeze, self.join, self.change, self.jump_clock]
         slow = [self.broker, self.store, self.registry, self.postgres, self.mysql, self.fill_spill]
         deck = quick + slow + quick + [self.kill, self.change, self.jump_clock, self.store]
@@ -44,6 +47,7 @@ class Faults:
                 # Otherwise, it strikes while earlier ones are being mended.
                 if self._chance.random() < 0.2:
                     self._await_all_tasks()
+                    catch_up()
                 time.sleep(self._chance.uniform(0, 3))
                 self._chance.shuffle(self._mortals)
                 print(time.strftime("%T"), fault.__name__, self._mortals[0].log_path.name)

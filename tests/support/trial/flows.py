@@ -1,5 +1,6 @@
 """The trial's connectors. Each flow has their `configs`, can `feed` them, and can `count` what has arrived."""
 
+from collections import Counter
 from contextlib import suppress
 
 import psycopg
@@ -26,8 +27,19 @@ class Trickle:
         self._job = Job.create(kafka, store, FRAGILE_NAMES | {"value.converter": BYTES_CONVERTER}, partitions=4)
         self.configs, self.feed = [self._job.config], Feed(self._job, seed).send_some
 
+    def catch_up(self):
+        """Waits for all that has been sent so far."""
+        job, sent = self._job, len(self._job.records)
+        with suppress(TimeoutError):
+            wait_until(lambda: job.committed() >= sent, "the commit")
+        assert job.committed() >= sent, f"{job.name} is stuck at {job.kafka.commits(job.group)}, of {self._ends()}"
+
+    def _ends(self):
+        return Counter(record.partition for record in self._job.kafka.read(self._job.topic))
+
     def count(self, worker):
-        self._job.wait_until_drained(worker)
+        assert self._ends().total() == len(self._job.records), "the brokers have lost or repeated a record"
+        self.catch_up()
         self._job.assert_stored_once()
         return len(self._job.records)
 
