@@ -17,6 +17,7 @@ from bench.jobs import JOBS
 from bench.memory import SCENARIOS, Memory, measure_memory
 from bench.options import parse_options
 from bench.routes import TableToTopic
+from bench.scales import SCALES
 from bench.services import Services, running_services
 from bench.speed import Speed, measure_speed
 from bench.tables import CULVERT, FLOOR, memory_table, service_table, speed_table
@@ -42,10 +43,11 @@ def _run_speed(services: Services, culvert: list[str], options: argparse.Namespa
     floor = build("--example", "floor") if options.floor is True else options.floor
     medians: dict[str, dict[str, Speed | None]] = {}
     for workload in options.only:
-        chosen = replace(WORKLOADS[workload], config={**WORKLOADS[workload].config, "tasks.max": str(options.tasks)})
+        chosen = (WORKLOADS | SCALES)[workload]
+        chosen = replace(chosen, config={**chosen.config, "tasks.max": str(options.tasks)})
         measure = partial(measure_speed, services, workload=chosen, warm_up=warm_up, records=options.records)
         measures = {worker: partial(measure, command) for worker, command in commands.items()}
-        if floor and chosen.route is not TableToTopic:
+        if floor and workload in WORKLOADS and chosen.route is not TableToTopic:
             measures[FLOOR] = partial(measure_floor, services, floor, culvert, chosen, options.records)
         medians[workload] = _in_turns(workload, measures, options.runs)
     print(f"Records measured: {options.records:,}, after {warm_up:,} to warm up. Runs: {options.runs}.\n")

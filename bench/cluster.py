@@ -1,10 +1,11 @@
-"""Measures the worker as a service: what idle connectors cost, and how soon a dead worker's tasks run again."""
+"""Measures the worker as a service: what quiet connectors cost, and how soon a dead worker's tasks run again."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
+from bench.events import json_values
 from bench.services import OUTPUT, Services
 from bench.usage import cpu_seconds, peak_resident_mib
 from harness.kafka import Record
@@ -16,6 +17,7 @@ from harness.worker import STRING_CONVERTER, Worker, cluster_settings, write_con
 IDLE_SINKS = 100
 SETTLING_SECONDS = 15
 IDLE_SECONDS = 60
+TRICKLE_PER_SECOND = 100
 # Connect's default.
 SESSION_SECONDS = 10
 TASKS = 8
@@ -46,6 +48,21 @@ def measure_idle(services: Services, command: Sequence[str]) -> Idle:
         time.sleep(IDLE_SECONDS)
         used = cpu_seconds(worker.process.pid) - before
         return Idle(peak_resident_mib(worker.process.pid), 100 * used / IDLE_SECONDS)
+
+
+def measure_trickle(services: Services, command: Sequence[str]) -> Idle:
+    """One S3 sink with its defaults, whose records come one by one for as long as its flush interval."""
+    name, producer = unique_name(), services.kafka.producer({"linger.ms": 0})
+    with _member(services, command, {}) as (worker, api):
+        api.put(_sink(services, name, 1))
+        wait_until(lambda: any(services.kafka.assignments(f"connect-{name}")), "the assignment")
+        before, started = cpu_seconds(worker.process.pid), time.monotonic()
+        for number, value in enumerate(json_values()[: TRICKLE_PER_SECOND * IDLE_SECONDS]):
+            time.sleep(max(started + number / TRICKLE_PER_SECOND - time.monotonic(), 0))
+            producer.produce(name, value)
+        wait_until(lambda: services.kafka.committed(f"connect-{name}"), "the first cut")
+        used = cpu_seconds(worker.process.pid) - before
+        return Idle(peak_resident_mib(worker.process.pid), 100 * used / (time.monotonic() - started))
 
 
 def measure_takeover(services: Services, command: Sequence[str]) -> Takeover:
@@ -88,6 +105,7 @@ def measure_takeover(services: Services, command: Sequence[str]) -> Takeover:
 
 MEASURES: dict[str, Callable[[Services, Sequence[str]], Idle | Takeover]] = {
     "idle": measure_idle,
+    "trickle": measure_trickle,
     "takeover": measure_takeover,
 }
 

@@ -40,6 +40,13 @@ def json_values() -> list[bytes]:
     return [json.dumps(event, separators=(",", ":")).encode() for event in _events()]
 
 
+def sized_values(size: int) -> list[bytes]:
+    """JSON objects of that many bytes, cut from the events' text."""
+    text = b"".join(json_values()).replace(b'"', b"'")
+    length = size - len(b'{"text":""}')
+    return [b'{"text":"%s"}' % text[start : start + length] for start in range(0, len(text) - length, length)]
+
+
 @cache
 def avro_values() -> list[bytes]:
     """In Confluent's framing: a zero byte, the schema's id, then the datum."""

@@ -31,7 +31,7 @@ def measure_floor(services: Services, program: str, culvert: list[str], workload
             step: 1 / run_to_end([program, *arguments], output, count).records_per_cpu_second
             for step, (arguments, count) in commands.items()
         }
-    services.kafka.delete_topic(route.name)
+    route.remove_input()
     print(", ".join(f"{step} {each * 1e6:.2f} µs" for step, each in seconds.items()), file=sys.stderr)
     return Speed(1 / sum(seconds.values()), math.nan, math.nan, math.nan, math.nan)
 

@@ -8,6 +8,7 @@ import shutil
 from bench.cluster import MEASURES
 from bench.jobs import JOBS
 from bench.memory import SCENARIOS
+from bench.scales import SCALES
 from bench.tables import CULVERT, FLOOR
 from bench.workloads import WORKLOADS
 
@@ -37,7 +38,13 @@ def parse_options() -> argparse.Namespace:
         metavar="PROGRAM",
         help="also measure consuming and compressing alone; PROGRAM is a built bench/floor.rs",
     )
-    speed.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), help="the workloads to run")
+    speed.add_argument(
+        "--only",
+        nargs="+",
+        choices=WORKLOADS | SCALES,
+        default=list(WORKLOADS),
+        help="the workloads to run; by default, those up to table-source",
+    )
     speed.add_argument("--records", type=_count, default=1_000_000, help="in a backlog (default: %(default)s)")
     speed.add_argument("--tasks", type=_count, default=1, help="the connector's `tasks.max` (default: %(default)s)")
     speed.add_argument("--warm-up", type=_count, metavar="RECORDS", help="in the unmeasured backlog, if it differs")
@@ -53,7 +60,9 @@ def parse_options() -> argparse.Namespace:
     jobs.add_argument("--only", nargs="+", choices=JOBS, default=list(JOBS), help="the jobs to run")
     jobs.add_argument("--records", type=_count, default=10_000_000, help="in each job (default: %(default)s)")
 
-    service = modes.add_parser("service", help="the cost of 100 idle sinks, and the time of a takeover")
+    service = modes.add_parser(
+        "service", help="the cost of 100 idle sinks and of a trickle, and the time of a takeover"
+    )
     service.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES), help="the measures to take")
 
     for mode in (speed, jobs, service):

@@ -47,6 +47,10 @@ class Route(ABC):
         self._append(count)
         self.loaded += count
 
+    def _names(self, count: int) -> list[str]:
+        """For inputs, of which the first has the route's own."""
+        return [self.name, *(f"{self.name}_{number}" for number in range(1, count))]
+
     @abstractmethod
     def _append(self, count: int) -> None: ...
 
@@ -70,16 +74,22 @@ class FromTopic(Route):
         values: Sequence[bytes],
         partitions: int = 4,
         key_of: Callable[[int], bytes] = user_key,
+        topics: int = 1,
     ) -> None:
         super().__init__(services)
-        self._backlog = Backlog(self._kafka, self.name, partitions, values, key_of)
-        self.config = {"topics": self.name, **self._open_output(services)}
+        self._backlogs = {it: Backlog(self._kafka, it, partitions, values, key_of) for it in self._names(topics)}
+        self.config = {"topics": ",".join(self._backlogs), **self._open_output(services)}
 
     @abstractmethod
     def _open_output(self, services: Services) -> Mapping[str, object]: ...
 
     def _append(self, count: int) -> None:
-        self._backlog.load(count)
+        for backlog, share in zip(self._backlogs.values(), _shares(count, len(self._backlogs)), strict=True):
+            backlog.load(share)
+
+    def remove_input(self) -> None:
+        for topic in self._backlogs:
+            self._kafka.delete_topic(topic)
 
     def is_under_way(self) -> bool:
         return any(self._kafka.assignments(f"connect-{self.name}"))
@@ -98,7 +108,7 @@ class TopicToBucket(FromTopic):
         sizes = self._store.sizes(self.name)
         arrived = Arrived(count_records(self._store, self.name, sizes), sum(sizes.values()))
         self._store.remove_bucket(self.name)
-        self._kafka.delete_topic(self.name)
+        self.remove_input()
         return arrived
 
 
@@ -111,35 +121,45 @@ class TopicToTable(FromTopic):
     def close(self) -> Arrived:
         [(rows,)] = self._database.execute(f"select count(*) from {self.name}")
         self._database.execute(f"drop table {self.name}")
-        self._kafka.delete_topic(self.name)
+        self.remove_input()
         return Arrived(rows)
 
 
 class TableToTopic(Route):
-    def __init__(self, services: Services, kind: str = "postgres") -> None:
+    """The rows of all tables go to one topic. A `width` above 1 repeats the five columns beside the id."""
+
+    def __init__(self, services: Services, kind: str = "postgres", tables: int = 1, width: int = 1) -> None:
         super().__init__(services)
         self._database: Database = services.new_database(kind)
         self._topic = f"db-{self.name}"
         self._kafka.create_topic(self._topic)
         self._reader = Consumer(self._kafka.client_config | {"group.id": "unused"})
-        columns = f"event_id text, at {self._database.timestamp}, url text, amount float8, items int"
-        self._database.execute(f"create table {self.name} (id bigint primary key, {columns})")
+        self._tables, self._width = self._names(tables), width
+        group = f"event_id# text, at# {self._database.timestamp}, url# text, amount# float8, items# int"
+        columns = ", ".join(group.replace("#", str(number or "")) for number in range(width))
+        self._database.execute(*(f"create table {it} (id bigint primary key, {columns})" for it in self._tables))
+        router = {"type": "org.apache.kafka.connect.transforms.RegexRouter", "regex": ".*", "replacement": self._topic}
+        routing = {"transforms": "one"} | {f"transforms.one.{key}": value for key, value in router.items()}
         self.config = self._database.config | {
             "connector.class": "io.aiven.connect.jdbc.JdbcSourceConnector",
             "mode": "incrementing",
             "incrementing.column.name": "id",
-            "table.whitelist": self.name,
+            "table.whitelist": ",".join(self._tables),
             "topic.prefix": "db-",
             "poll.interval.ms": "500",
             "value.converter": JSON_CONVERTER,
             "value.converter.schemas.enable": "false",
+            **(routing if tables > 1 else {}),
         }
 
     def _append(self, count: int) -> None:
-        end = self.loaded + count
-        for start in range(self.loaded, end, ROWS_PER_INSERT):
-            rows = ROWS[self._database.kind].format(first=start + 1, last=min(start + ROWS_PER_INSERT, end))
-            self._database.execute(f"insert into {self.name} {rows}")
+        for table, share in zip(self._tables, _shares(count, len(self._tables)), strict=True):
+            end = self.loaded + share
+            for start in range(self.loaded, end, ROWS_PER_INSERT):
+                rows = ROWS[self._database.kind].format(first=start + 1, last=min(start + ROWS_PER_INSERT, end))
+                if self._width > 1:
+                    rows = f"select n{', a, b, c, d, e' * self._width} from ({rows}) narrow (n, a, b, c, d, e)"
+                self._database.execute(f"insert into {table} {rows}")
 
     def is_under_way(self) -> bool:
         return self.progress() > 0
@@ -150,6 +170,10 @@ class TableToTopic(Route):
     def close(self) -> Arrived:
         arrived = Arrived(self.progress())
         self._reader.close()
-        self._database.execute(f"drop table {self.name}")
+        self._database.execute(f"drop table {', '.join(self._tables)}")
         self._kafka.delete_topic(self._topic)
         return arrived
+
+
+def _shares(count: int, parts: int) -> list[int]:
+    return [len(range(part, count, parts)) for part in range(parts)]

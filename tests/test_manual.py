@@ -2,6 +2,7 @@
 
 import re
 
+from bench import chart
 from harness.provision import ROOT
 from support.manual import examples
 
@@ -25,6 +26,10 @@ def test_every_source_file_that_is_named_exists():
         path for page in PAGES for path in re.findall(r"`((?:crates|tests|src|bench)/[\w./-]+)`", page.read_text())
     }
     assert {path for path in named if not (ROOT / path).exists()} == set()
+
+
+def test_the_chart_shows_the_table():
+    assert chart.CHART.read_text() == chart.draw()
 
 
 def test_the_walk_through_quotes_the_transform_as_it_is():
