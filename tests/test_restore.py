@@ -272,7 +272,7 @@ def test_stored_progress_is_found_and_resumed(culvert, kafka, store):
     job.send_numbered(3)
     culvert.drain_in_one_cut(job)
     kafka.create_topic("fixture-again")
-    progress = "culvert-restore/1 from=1 offset=1 row=0 topic=fixture/"
+    progress = "culvert-restore/1 from=0 offset=1 row=0 topic=fixture/"
     kafka.commit("culvert-restore-fixture-again-50f4aa5a7b9c50b0", [TopicPartition("fixture-again", 0, 0, progress)])
     assert restore(culvert, job, to="fixture-again").returncode == 0
     assert [record.value for record in kafka.read("fixture-again")] == [b"record-2"]
