@@ -1,10 +1,13 @@
 """Where the sink gets its credentials, when the config holds no pair."""
 
+import threading
 import time
+
+import pytest
 
 from harness.store import ACCESS_KEY, SECRET_KEY
 from support.culvert import finish
-from support.sts import Sts
+from support.sts import Sts, refusal
 
 NO_PAIR = {"aws.access.key.id": None, "aws.secret.access.key": None}
 ROLE = "arn:aws:iam::123456789012:role/archiver"
@@ -72,3 +75,48 @@ def test_a_roles_credentials_are_renewed_when_they_expire(culvert, new_job, stor
     job.assert_stored_once()
     renewed = {lease.token for lease in sts.leases[len(expired) :]}
     assert set() < tokens(proxy.requests[earlier_requests:]) <= renewed
+
+
+def test_a_profile_that_is_rotated_is_read_again(culvert, new_job, store, tmp_path):
+    profiles = tmp_path / "credentials"
+    profiles.write_text("[default]\naws_access_key_id=before\naws_secret_access_key=secret\n")
+    with Sts(store.endpoint, lease_seconds=2) as sts:
+        job = new_job(NO_PAIR | assume_role(sts))
+        job.send_numbered(5)
+        worker = culvert.start(job, environment={"AWS_SHARED_CREDENTIALS_FILE": str(profiles)})
+        job.wait_until_drained(worker)
+        profiles.write_text(profiles.read_text().replace("before", "after"))
+        time.sleep(sts.lease_seconds)
+        job.send_numbered(5)
+        finish(worker, job)
+    assert "Credential=before/" in sts.leases[0].authorization
+    assert "Credential=after/" in sts.leases[-1].authorization
+
+
+def test_a_wrong_clock_and_a_silent_sts_are_waited_out(culvert, new_job, store):
+    over = threading.Event()
+    mishaps = [
+        lambda: refusal("SignatureDoesNotMatch", "Signature expired: 20260301T100000Z is now earlier than ..."),
+        lambda: refusal("SignatureDoesNotMatch", "Signature not yet current: 20260301T120000Z is still later than ..."),
+        lambda: over.wait() and None,
+    ]
+    with Sts(store.endpoint, 3600, mishaps) as sts:
+        job = new_job(NO_PAIR | assume_role(sts))
+        job.send_numbered(5)
+        try:
+            culvert.drain(job, environment=CALLER)
+        finally:
+            over.set()
+    assert sts.mishaps == []
+    job.assert_stored_once()
+
+
+@pytest.mark.parametrize("code", ["AccessDenied", "RegionDisabledException", "SignatureDoesNotMatch"])
+def test_a_refusal_by_sts_stops_the_task(culvert, new_job, store, code):
+    with Sts(store.endpoint, 3600, [lambda: refusal(code, "no")] * 100) as sts:
+        job = new_job(NO_PAIR | assume_role(sts))
+        job.send_numbered(5)
+        worker = culvert.start(job, environment=CALLER)
+        assert worker.wait_for_exit() == 1
+    assert "STS refused the role" in worker.log()
+    assert code in worker.log()

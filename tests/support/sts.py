@@ -18,6 +18,11 @@ REPLY = """<AssumeRoleResponse xmlns="https://sts.amazonaws.com/doc/2011-06-15/"
 </AssumeRoleResult></AssumeRoleResponse>"""
 
 
+def refusal(code, message):
+    error = f"<ErrorResponse><Error><Code>{code}</Code><Message>{message}</Message></Error></ErrorResponse>"
+    return Reply(403, error.encode(), {"Content-Type": "text/xml"})
+
+
 @dataclass
 class Lease:
     parameters: dict
@@ -27,12 +32,16 @@ class Lease:
 
 
 class Sts(LoopbackServer):
-    """Answers AssumeRole with credentials that are said to last `lease_seconds`, and logs them in `leases`."""
+    """Answers AssumeRole with credentials that are said to last `lease_seconds`, and logs them in `leases`.
 
-    def __init__(self, store_endpoint, lease_seconds):
+    The first requests are answered by the functions in `mishaps`.
+    """
+
+    def __init__(self, store_endpoint, lease_seconds, mishaps=()):
         super().__init__()
         self.lease_seconds = lease_seconds
         self.leases = []
+        self.mishaps = list(mishaps)
         self._issuer = boto3.client(
             "sts",
             endpoint_url=store_endpoint,
@@ -43,6 +52,8 @@ class Sts(LoopbackServer):
         )
 
     def answer(self, request):
+        if self.mishaps:
+            return self.mishaps.pop(0)()
         parameters = dict(parse_qsl(request.body.decode()))
         arn = parameters["RoleArn"]
         credentials = self._issuer.assume_role(RoleArn=arn, RoleSessionName="stand-in")["Credentials"]

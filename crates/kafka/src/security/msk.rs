@@ -17,6 +17,8 @@ use super::{Credential, Login};
 use crate::Error;
 
 const LIFE: Duration = Duration::from_secs(900);
+/// The SDK does not limit the wait for STS.
+const PATIENCE: Duration = Duration::from_secs(20);
 const OPTIONS: [&str; 8] = [
     "awsProfileName",
     "awsRoleArn",
@@ -79,7 +81,10 @@ impl Login for Msk {
         let unsigned = |cause: &dyn StdError| Error::Fatal(format!("cannot sign for MSK: {cause}"));
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|it| unsigned(&it))?;
-        let ((credentials, region), now) = (runtime.block_on(self.identity())?, SystemTime::now());
+        let identity = runtime.block_on(async { tokio::time::timeout(PATIENCE, self.identity()).await });
+        let (credentials, region) =
+            identity.map_err(|_| explain(&CredentialsError::provider_timed_out(PATIENCE)))??;
+        let now = SystemTime::now();
         let expiry = credentials.expiry().map_or(now + LIFE, |end| end.min(now + LIFE));
         let url = presign(credentials, region.as_ref(), now).map_err(|it| unsigned(&*it))?;
         let value = base64_simd::URL_SAFE_NO_PAD.encode_to_string(url.as_str());

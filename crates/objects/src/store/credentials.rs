@@ -21,13 +21,14 @@ use culvert_config::{Key, Section};
 use object_store::StaticCredentialProvider;
 use object_store::aws::{AwsCredential, AwsCredentialProvider};
 use secrecy::{ExposeSecret, SecretString};
-use tokio::sync::OnceCell;
+use tokio::time::timeout;
 use url::Url;
 
 use super::lease::Leases;
 use super::{Access, parse_endpoint};
 use crate::keys;
 
+const PATIENCE: Duration = Duration::from_secs(20);
 /// The provider classes of both Java SDKs, without their packages.
 const CLASSES: [(&str, Source); 9] = [
     ("DefaultAWSCredentialsProviderChain", Source::DefaultChain),
@@ -78,7 +79,7 @@ pub(super) fn read(file: &Section<'_>, access: &Access, region: &str) -> Option<
         (None, None) => Source::DefaultChain,
     };
     let region = Region::new(region.to_owned());
-    Some(Arc::new(Leases::new(Provider { source, region, built: OnceCell::new() })))
+    Some(Arc::new(Leases::new(Provider { source, region })))
 }
 
 fn read_role(file: &Section<'_>) -> Option<Role> {
@@ -135,17 +136,18 @@ fn parse_class(class: &str) -> Result<Source, String> {
     })
 }
 
-/// Asks a [`Source`], which is set up at the first request, so that `check` stays offline.
+/// Asks a [`Source`].
 #[derive(Debug)]
 pub(super) struct Provider {
     source: Source,
     region: Region,
-    built: OnceCell<SharedCredentialsProvider>,
 }
 
 impl Provider {
+    /// The SDK reads a profile only once, so each request has a new provider. Nor does it limit the wait for STS.
     pub async fn provide(&self) -> Result<aws_credential_types::Credentials, CredentialsError> {
-        self.built.get_or_init(|| Box::pin(self.build())).await.provide_credentials().await
+        let request = Box::pin(async { self.build().await.provide_credentials().await });
+        timeout(PATIENCE, request).await.map_err(|_| CredentialsError::provider_timed_out(PATIENCE))?
     }
 
     async fn build(&self) -> SharedCredentialsProvider {

@@ -14,11 +14,13 @@ use super::Fault;
 use super::credentials::Provider;
 
 /// For credentials that do not expire, so that a rotated file is noticed.
-const DEFAULT_LEASE: Duration = Duration::from_secs(1800);
+const DEFAULT_LEASE: Duration = Duration::from_secs(600);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(30);
 /// STS's codes for what no retry will change.
-const REFUSALS: [&str; 4] =
-    ["AccessDenied", "InvalidClientTokenId", "SignatureDoesNotMatch", "ValidationError"];
+const REFUSALS: [&str; 5] =
+    ["AccessDenied", "InvalidClientTokenId", "RegionDisabled", "SignatureDoesNotMatch", "ValidationError"];
+/// STS has no code of its own for a clock that is wrong.
+const CLOCK_SKEW: [&str; 2] = ["Signature expired", "Signature not yet current"];
 
 /// Keeps a provider's credentials for all of a connector's tasks, and renews them at half their life.
 #[derive(Debug)]
@@ -88,7 +90,8 @@ fn explain(error: &CredentialsError, has_worked: bool) -> Fault {
     let is_absent = causes.filter_map(|cause| cause.downcast_ref()).any(|cause| {
         matches!(cause, CredentialsError::CredentialsNotLoaded(_) | CredentialsError::InvalidConfiguration(_))
     });
-    if REFUSALS.iter().any(|code| text.contains(code)) {
+    let says = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    if says(&REFUSALS) && !says(&CLOCK_SKEW) {
         Fault::Refused(format!(
             "STS refused the role: {text}; check `aws.sts.role.arn` and the role's trust policy"
         ))
