@@ -16,6 +16,8 @@
 
 static const int64_t none = 0;
 static const volatile int64_t *shift = &none;
+// The shift at this thread's last reading, from which it has worked out its deadline.
+static __thread __attribute__((tls_model("initial-exec"))) int64_t seen;
 
 __attribute__((constructor)) static void map_shift(void) {
   shift = mmap(NULL, sizeof *shift, PROT_READ, MAP_SHARED, open(getenv("CLOCK_SHIFT"), O_RDONLY), 0);
@@ -24,7 +26,7 @@ __attribute__((constructor)) static void map_shift(void) {
 // The allocator reads the clock, so this must not call `dlsym`, which allocates.
 int clock_gettime(clockid_t clock, struct timespec *now) {
   int status = syscall(SYS_clock_gettime, clock, now);
-  if (clock == CLOCK_REALTIME) now->tv_sec += *shift;
+  if (clock == CLOCK_REALTIME) now->tv_sec += seen = *shift;
   return status;
 }
 
@@ -41,10 +43,10 @@ int gettimeofday(struct timeval *now, void *zone) {
 }
 
 int cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timespec *until) {
-  return ORIGINAL(cnd_timedwait)(condition, mutex, &(struct timespec){until->tv_sec - *shift, until->tv_nsec});
+  return ORIGINAL(cnd_timedwait)(condition, mutex, &(struct timespec){until->tv_sec - seen, until->tv_nsec});
 }
 
 int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *until) {
-  struct timespec unshifted = {until->tv_sec - *shift, until->tv_nsec};
+  struct timespec unshifted = {until->tv_sec - seen, until->tv_nsec};
   return ORIGINAL(pthread_cond_timedwait)(condition, mutex, &unshifted);
 }
