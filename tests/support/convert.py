@@ -1,13 +1,11 @@
-"""Culvert's converters in either direction, through `convert.rs`, which `cargo test` builds."""
+"""Culvert's converters in either direction, through `convert.rs`."""
 
 import json
-import os
 import subprocess
-from pathlib import Path
 
-from harness.provision import ROOT
 from harness.waiting import PATIENCE_SECONDS
 from harness.worker import JSON_CONVERTER, isolated_environment
+from support.culvert import example_program
 
 AVRO_CONVERTER = "io.confluent.connect.avro.AvroConverter"
 
@@ -21,9 +19,8 @@ def convert(source, target, topic, messages):
     arguments = []
     for name, (converter, settings) in {"from": source, "to": target}.items():
         arguments += [f"{name}={converter}", *(f"{name}.{key}={value}" for key, value in settings.items())]
-    binary = Path(os.environ.get("CULVERT_BINARY", ROOT / "target/debug/culvert"))
     result = subprocess.run(
-        [os.environ.get("CULVERT_CONVERT", binary.parent / "examples/convert"), topic, *arguments],
+        [example_program("convert"), topic, *arguments],
         input="".join(("null" if message is None else message.hex()) + "\n" for message in messages),
         env=isolated_environment(),
         capture_output=True,

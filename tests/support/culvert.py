@@ -10,6 +10,7 @@ import time
 
 import psutil
 
+from harness.provision import ROOT
 from harness.rest import Api
 from harness.waiting import PATIENCE_SECONDS
 from harness.worker import Worker, isolated_environment, java_command, write_configs
@@ -117,6 +118,11 @@ class Culvert:
                 return job
             job = job.twin()
         raise AssertionError("a clean stop left records uncommitted")
+
+
+def example_program(name):
+    """One of the workspace's examples, which `cargo test` builds."""
+    return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug/examples" / name
 
 
 def finish(worker, *jobs):

@@ -7,13 +7,14 @@ from functools import cache
 from pathlib import Path
 
 from harness.provision import ROOT, java, kafka_classpath
+from support.culvert import example_program
 
 # The names of months and the first day of the week follow Java's locale, and `Date.toString` its zone.
 JAVA_OPTIONS = ["-Duser.language=en", "-Duser.country=US", "-Duser.timezone=UTC", "-XX:TieredStopAtLevel=1", "-Xmx256m"]
 
 
 def ask_culvert(cases):
-    return _ask(["cargo", "run", "--quiet", "--package=culvert-transform", "--example=replay"], cases)
+    return _ask([example_program("replay")], cases)
 
 
 def ask_java(cases):
