@@ -13,11 +13,10 @@ pytest.register_assert_rewrite("support")
 from harness.database_servers import MysqlServer, PostgresServer  # noqa: E402
 from harness.databases import Mysql, Postgres, Sqlite  # noqa: E402
 from harness.kafka import Kafka  # noqa: E402
-from harness.provision import ROOT  # noqa: E402
 from harness.registry import demand_registry, registry_on_demand  # noqa: E402
 from harness.servers import MinioServer, servers_folder  # noqa: E402
 from harness.store import Store  # noqa: E402
-from support.culvert import Culvert  # noqa: E402
+from support.culvert import DEBUG_BUILD, Culvert  # noqa: E402
 from support.job import Job  # noqa: E402
 from support.s3_proxy import S3Proxy  # noqa: E402
 from support.secured import Secured, secured_broker  # noqa: E402
@@ -79,7 +78,7 @@ def registry(pytestconfig):
 
 @pytest.fixture
 def culvert(kafka, tmp_path):
-    binary = Path(os.environ.get("CULVERT_BINARY", ROOT / "target/debug/culvert")).resolve()
+    binary = Path(os.environ.get("CULVERT_BINARY", DEBUG_BUILD / "culvert")).resolve()
     with Culvert(binary, kafka.bootstrap, tmp_path) as culvert:
         yield culvert
 

@@ -15,6 +15,7 @@ from harness.rest import Api
 from harness.waiting import PATIENCE_SECONDS
 from harness.worker import Worker, isolated_environment, java_command, write_configs
 
+DEBUG_BUILD = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug"
 QUICK_FLUSH = {"offset.flush.interval.ms": 300}
 NO_FLUSH = {"offset.flush.interval.ms": 3_600_000}
 # A static member takes its dead self's place at once, instead of waiting for that session to end.
@@ -122,7 +123,7 @@ class Culvert:
 
 def example_program(name):
     """One of the workspace's examples, which `cargo test` builds."""
-    return ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug/examples" / name
+    return DEBUG_BUILD / "examples" / name
 
 
 def finish(worker, *jobs):
