@@ -136,7 +136,7 @@ fn parse_class(class: &str) -> Result<Source, String> {
     })
 }
 
-/// Asks a [`Source`].
+/// Asks a [`Source`], which is not set up before a request, so that `check` stays offline.
 #[derive(Debug)]
 pub(super) struct Provider {
     source: Source,
