@@ -54,6 +54,7 @@ class Workload:
 
 WORKLOADS = {
     "csv-raw": Workload(RAW_CSV),
+    "csv-raw-sha256": Workload(RAW_CSV | {"culvert.s3.checksum": "sha256"}),
     "csv-raw-crc": Workload(RAW_CSV | {"culvert.s3.checksum": "crc64nvme"}),
     "csv-gzip": Workload({}, compression="gzip 5"),
     "jsonl-gzip": Workload(JSON_TO_JSONL | {"file.compression.type": "gzip"}, compression="gzip 5"),

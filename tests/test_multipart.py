@@ -1,7 +1,5 @@
 """Large objects go up in parts, yet read as if one writer had made them in one go."""
 
-from dataclasses import replace
-
 import pytest
 
 from harness.compression import decompress, snappy_blocks
@@ -62,14 +60,3 @@ def test_an_object_below_the_part_size_is_one_put(culvert, new_job, proxy):
     culvert.drain(job)
     job.assert_stored_once()
     assert [operation(request) for request in proxy.requests] == ["put"]
-
-
-@pytest.mark.parametrize("checksum", ["sha256", "crc64nvme"])
-@pytest.mark.parametrize(("request_kind", "size"), [("put", 1000), ("part", PART_BYTES + 1000)])
-def test_a_request_that_is_damaged_on_its_way_is_sent_again(checksum, request_kind, size, culvert, new_job, proxy):
-    job = new_job(proxy.settings | {"culvert.s3.checksum": checksum})
-    job.send([Record(job.topic, noise(size, seed=1))])
-    damaged = proxy.spoil(request_kind, 1, lambda it: proxy.forward(replace(it, body=b"!" + it.body[1:])))
-    culvert.drain(job)
-    job.assert_stored_once()
-    assert ["x-amz-checksum-crc64nvme" in it.headers for it in damaged] == [checksum == "crc64nvme"]

@@ -32,8 +32,9 @@ keys! {
     STS_ENDPOINT = Key::new("aws.sts.config.endpoint", Text);
     /// Server-side encryption, with the bucket's or the account's key.
     ENCRYPTION = Key::new("aws.s3.sse.algorithm", Choice(&["AES256", "aws:kms", "aws:kms:dsse"]));
-    /// How the store checks an upload. `crc64nvme` takes less CPU, but some stores refuse it or ignore it.
-    CHECKSUM = Key::new("culvert.s3.checksum", Choice(&["sha256", "crc64nvme"])).default("sha256");
+    /// How the store checks an upload. `auto` sends both until the store acknowledges the CRC, then that alone; after
+    /// a refusal it sends SHA-256 alone. Only SHA-256 protects a body from tampering on an `http://` endpoint.
+    CHECKSUM = Key::new("culvert.s3.checksum", Choice(&["auto", "sha256", "crc64nvme"])).default("auto");
     /// The size of an upload's parts; at least 5 MiB is used. A smaller object is one request.
     PART_BYTES = Key::new("aws.s3.part.size.bytes", Integer(1, 2_000_000_000)).default("5242880");
     /// The longest pause before a request's first retry. It doubles with each retry.

@@ -9,7 +9,8 @@ use culvert_connector::{Failure, Outages};
 use secrecy::SecretString;
 use tokio::runtime::Handle;
 
-use super::{Destination, JOB_PATIENCE, Uploads};
+use super::checksum::Checksum;
+use super::{Destination, JOB_PATIENCE, Place, Uploads};
 use crate::keys;
 
 /// S3's limit.
@@ -39,7 +40,12 @@ impl Bucket {
     /// Reads the sink's `aws.` keys.
     pub fn read(file: &Section<'_>, access: &Access) -> Option<Self> {
         file.declare(keys::KEYS);
-        Destination::read(file, access).map(Self)
+        let mut destination = Destination::read(file, access)?;
+        if let Place::S3(settings) = &mut destination.place {
+            // Trying a CRC may lose an upload, and a job's content can be read only once.
+            settings.checksum.get_or_insert(Checksum::Sha256);
+        }
+        Some(Self(destination))
     }
 
     /// Stores the `length` bytes of `content`, whole or not at all.

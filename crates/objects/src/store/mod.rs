@@ -1,6 +1,7 @@
 //! Where objects go: S3, or a folder.
 
 mod bucket;
+mod checksum;
 mod credentials;
 mod downloads;
 mod folder;
