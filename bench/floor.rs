@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Result, bail};
 use culvert_kafka::{Consumer, Delivery, Properties, Topics};
+use zstd::stream::raw::CParameter;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -20,7 +21,11 @@ fn main() -> Result<()> {
             compress(flate2::write::GzEncoder::new(io::sink(), level), file, times.parse()?)
         }
         ["zstd", level, file, times] => {
-            compress(zstd::Encoder::new(io::sink(), level.parse()?)?, file, times.parse()?)
+            let mut encoder = zstd::Encoder::new(io::sink(), level.parse()?)?;
+            // What the sink picks for these rows.
+            encoder.set_parameter(CParameter::WindowLog(17))?;
+            encoder.set_parameter(CParameter::HashLog(12))?;
+            compress(encoder, file, times.parse()?)
         }
         _ => bail!("usage: floor consume BROKERS TOPIC RECORDS, or floor gzip|zstd LEVEL FILE TIMES"),
     }

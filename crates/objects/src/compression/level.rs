@@ -33,13 +33,19 @@ impl LevelChooser {
     }
 
     fn trial(&self, sample: &[u8]) -> io::Result<Compression> {
-        let (javas_bytes, faster_levels, last_resort) = match self.configured {
-            Compression { codec: Codec::Gzip, level: None } => (zlib_size(sample), 4..=6, 7),
-            Compression { codec: Codec::Zstd, level: None } => (size(self.configured, sample)?, 1..=1, 3),
+        let at = |level| Compression { level: Some(level), ..self.configured };
+        let (javas_bytes, faster, last_resort) = match self.configured {
+            Compression { codec: Codec::Gzip, level: None, .. } => {
+                (zlib_size(sample), vec![at(4), at(5), at(6)], 7)
+            }
+            Compression { codec: Codec::Zstd, level: None, .. } => (
+                size(self.configured, sample)?,
+                vec![Compression { is_nearsighted: true, ..at(1) }, at(1)],
+                3,
+            ),
             fixed => return Ok(fixed),
         };
-        let at = |level| Compression { level: Some(level), ..self.configured };
-        for candidate in faster_levels.map(at) {
+        for candidate in faster {
             if size(candidate, sample)? * 1000 <= javas_bytes * TOLERANCE {
                 return Ok(candidate);
             }
@@ -54,9 +60,14 @@ impl LevelChooser {
 }
 
 fn size(compression: Compression, sample: &[u8]) -> io::Result<usize> {
-    let mut compressor = compression.compressor(Vec::new())?;
-    compressor.input().write_all(sample)?;
-    Ok(compressor.finish()?.len())
+    let compressed = |piece| {
+        let mut compressor = compression.compressor(Vec::new())?;
+        compressor.input().write_all(piece)?;
+        Ok(compressor.finish()?.len())
+    };
+    // A sample may be a single block, and would then hide what it costs to start each block afresh.
+    let pieces = if compression.is_nearsighted { 2 } else { 1 };
+    sample.chunks(sample.len().div_ceil(pieces)).map(compressed).sum()
 }
 
 /// What Java's gzip makes of `sample`. It uses the original zlib, whose levels differ from ours by a few percent
@@ -83,7 +94,7 @@ mod tests {
         let words: Vec<_> = noise.chunks(5).take(3000).collect();
         let prose: Vec<_> = (0..50_000).flat_map(|_| words[random.usize(..words.len())]).copied().collect();
 
-        let mut chooser = LevelChooser::new(Compression { codec: Codec::Zstd, level: None });
+        let mut chooser = LevelChooser::new(Compression { codec: Codec::Zstd, ..Compression::NONE });
         assert_eq!(chooser.choose(&noise[..100]).unwrap().level(), 3);
         assert_eq!(chooser.choose(&noise).unwrap().level(), 1);
         assert_eq!(chooser.choose(&prose).unwrap().level(), 1);
@@ -92,8 +103,20 @@ mod tests {
     }
 
     #[test]
+    fn zstd_is_nearsighted_unless_rows_repeat_from_afar() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut noise = |length| Vec::from_iter((0..length).map(|_| random.u8(..)));
+        let near: Vec<_> = (0..1024).flat_map(|_| noise(64).repeat(2)).collect();
+        let far = noise(16 << 10).repeat(8);
+        let zstd = Compression { codec: Codec::Zstd, ..Compression::NONE };
+        let is_nearsighted = |rows| LevelChooser::new(zstd).choose(rows).unwrap().is_nearsighted;
+        assert_eq!([&near[..], &far].map(is_nearsighted), [true, false]);
+    }
+
+    #[test]
     fn a_configured_level_is_kept() {
-        let mut chooser = LevelChooser::new(Compression { codec: Codec::Gzip, level: Some(9) });
+        let mut chooser =
+            LevelChooser::new(Compression { codec: Codec::Gzip, level: Some(9), ..Compression::NONE });
         assert_eq!(chooser.choose(&[0; MOST_SAMPLE_BYTES]).unwrap().level(), 9);
     }
 }

@@ -8,6 +8,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use culvert_config::Section;
 use flate2::bufread::MultiGzDecoder;
 use flate2::write::GzEncoder;
+use zstd::stream::raw::CParameter;
 
 pub(crate) use self::level::LevelChooser;
 use self::snappy::{SnappyDecoder, SnappyEncoder};
@@ -18,6 +19,9 @@ pub(crate) struct Compression {
     codec: Codec,
     /// Set by the config, or else for each object by a [`LevelChooser`].
     level: Option<u8>,
+    /// Whether zstd finds matches within each block alone, with a table that stays in the CPU's nearest cache.
+    /// That takes a quarter less time, and short rows repeat often enough to lose little by it.
+    is_nearsighted: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +40,7 @@ pub(crate) enum Compressor<W: Write> {
 }
 
 impl Compression {
-    pub const NONE: Self = Self { codec: Codec::None, level: None };
+    pub const NONE: Self = Self { codec: Codec::None, level: None, is_nearsighted: false };
 
     pub fn read(file: &Section<'_>) -> Self {
         let codec = match file.choice(&keys::COMPRESSION) {
@@ -53,7 +57,7 @@ impl Compression {
             }
             _ => {}
         }
-        Self { codec, level }
+        Self { codec, level, ..Self::NONE }
     }
 
     pub fn suffix(self) -> &'static str {
@@ -87,7 +91,14 @@ impl Compression {
                 Compressor::Gzip(GzEncoder::new(out, flate2::Compression::new(self.level().into())))
             }
             Codec::Snappy => Compressor::Snappy(Box::new(SnappyEncoder::new(out)?)),
-            Codec::Zstd => Compressor::Zstd(zstd::Encoder::new(out, self.level().into())?),
+            Codec::Zstd => {
+                let mut encoder = zstd::Encoder::new(out, self.level().into())?;
+                if self.is_nearsighted {
+                    encoder.set_parameter(CParameter::WindowLog(zstd::zstd_safe::BLOCKSIZELOG_MAX))?;
+                    encoder.set_parameter(CParameter::HashLog(12))?;
+                }
+                Compressor::Zstd(encoder)
+            }
         })
     }
 
