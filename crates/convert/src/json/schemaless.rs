@@ -52,7 +52,7 @@ impl<'a> Reader<'a, '_> {
         let (members, arena) = (&self.members[first..], scanner.arena);
         let order =
             self.shapes.get(members, || java::iteration_order(members, DEFAULT_CAPACITY, arena).into());
-        let entries = arena.alloc_slice_fill_iter(order.iter().map(|&index| members[index]));
+        let entries = arena.alloc_slice_fill_with(order.len(), |place| members[order[place]]);
         self.members.truncate(first);
         Ok(entries)
     }

@@ -1,37 +1,31 @@
 use culvert_record::Value;
 use culvert_record::java::Entry;
 
-use super::string::padded;
-
 const SLOTS: usize = 61;
-/// With the slots and [`Name::MAX_BYTES`], this bounds the memory.
+/// With the slots, these bound the memory.
 const MAX_MEMBERS: usize = 256;
+const MAX_NAME_BYTES: usize = 128;
 
 /// Remembers something about each list of names seen lately, such as Java's order for them. A topic's
 /// objects have few such shapes, and comparing names costs much less than hashing and sorting them.
 #[derive(Clone)]
 pub struct Shapes<T> {
     slots: Box<[Option<Shape<T>>; SLOTS]>,
+    /// The slot that was used last, which is tried before any hashing.
+    latest: usize,
     /// The answer for the last shape whose names took too much room to remember.
     outsized: Option<T>,
 }
 
 #[derive(Clone)]
 struct Shape<T> {
-    names: Vec<Name>,
+    names: Vec<Box<str>>,
     answer: T,
-}
-
-/// A name that, if it is short, compares without a call of `memcmp`.
-#[derive(Clone)]
-enum Name {
-    Short(usize, [u8; 16]),
-    Long(Box<str>),
 }
 
 impl<T> Default for Shapes<T> {
     fn default() -> Self {
-        Self { slots: Box::new([const { None }; SLOTS]), outsized: None }
+        Self { slots: Box::new([const { None }; SLOTS]), latest: 0, outsized: None }
     }
 }
 
@@ -39,51 +33,51 @@ impl<T> Shapes<T> {
     /// What `learn` gives, which must depend on nothing but the names of `members` and their order.
     #[inline]
     pub fn get(&mut self, members: &[Entry<'_>], learn: impl FnOnce() -> T) -> &T {
-        let length = |(name, _): &Entry<'_>| if let Value::String(name) = name { name.len() } else { 0 };
-        let slot = members.iter().fold(0_usize, |slot, member| slot.rotate_left(3) ^ length(member));
-        let slot = &mut self.slots[slot % SLOTS];
-        match slot {
-            Some(shape) if shape.fits(members) => &slot.as_ref().expect("just matched").answer,
-            _ => match Name::all(members) {
-                Some(names) => &slot.insert(Shape { names, answer: learn() }).answer,
-                None => self.outsized.insert(learn()),
-            },
+        if !self.is_latest(members) {
+            let length = |(name, _): &Entry<'_>| if let Value::String(name) = name { name.len() } else { 0 };
+            self.latest = members.iter().fold(0_usize, |hash, it| hash.rotate_left(3) ^ length(it)) % SLOTS;
+            if !self.is_latest(members) {
+                let Some(names) = names(members) else { return self.outsized.insert(learn()) };
+                self.slots[self.latest] = Some(Shape { names, answer: learn() });
+            }
         }
+        &self.slots[self.latest].as_ref().expect("just matched or filled").answer
+    }
+
+    #[inline]
+    fn is_latest(&self, members: &[Entry<'_>]) -> bool {
+        self.slots[self.latest].as_ref().is_some_and(|shape| shape.fits(members))
     }
 }
 
 impl<T> Shape<T> {
     #[inline]
     fn fits(&self, members: &[Entry<'_>]) -> bool {
-        self.names.len() == members.len()
-            && self.names.iter().zip(members).all(|(known, (name, _))| known.is(name))
+        let is_named = |(known, (name, _)): (&str, &Entry<'_>)| matches!(name, Value::String(name) if are_equal(known.as_bytes(), name.as_bytes()));
+        self.names.len() == members.len() && self.names.iter().map(|it| &**it).zip(members).all(is_named)
     }
 }
 
-impl Name {
-    const MAX_BYTES: usize = 128;
+#[cold]
+fn names(members: &[Entry<'_>]) -> Option<Vec<Box<str>>> {
+    let name = |(name, _): &Entry<'_>| match *name {
+        Value::String(name) if name.len() <= MAX_NAME_BYTES => Some(name.into()),
+        _ => None,
+    };
+    (members.len() <= MAX_MEMBERS).then(|| members.iter().map(name).collect())?
+}
 
-    #[cold]
-    fn all(members: &[Entry<'_>]) -> Option<Vec<Self>> {
-        (members.len() <= MAX_MEMBERS).then(|| members.iter().map(|(name, _)| Self::new(name)).collect())?
+/// A short name is covered by its two ends, which compare without a call of `memcmp`.
+#[inline(always)]
+fn are_equal(a: &[u8], b: &[u8]) -> bool {
+    fn by_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
     }
-
-    fn new(name: &Value<'_>) -> Option<Self> {
-        match *name {
-            Value::String(name) if name.len() < 16 => Some(Self::Short(name.len(), padded(name.as_bytes()))),
-            Value::String(name) if name.len() <= Self::MAX_BYTES => Some(Self::Long(name.into())),
-            _ => None,
+    a.len() == b.len()
+        && match a.len() {
+            8..=16 => by_ends::<8>(a, b),
+            4..8 => by_ends::<4>(a, b),
+            2..4 => by_ends::<2>(a, b),
+            _ => a == b,
         }
-    }
-
-    #[inline]
-    fn is(&self, name: &Value<'_>) -> bool {
-        match (self, *name) {
-            (Self::Short(length, bytes), Value::String(name)) => {
-                name.len() == *length && padded(name.as_bytes()) == *bytes
-            }
-            (Self::Long(known), Value::String(name)) => **known == *name,
-            _ => false,
-        }
-    }
 }

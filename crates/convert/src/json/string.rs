@@ -10,18 +10,43 @@ use wide::u8x16;
 #[inline(always)]
 pub fn write_string(out: &mut Vec<u8>, text: &str) {
     let bytes = text.as_bytes();
-    let marks = |lanes: [u8; 16]| escaped_on_writing(lanes.into()).to_bitmask();
+    let is_written = match bytes.len() {
+        8..=16 => write_short::<8>(out, bytes),
+        4..8 => write_short::<4>(out, bytes),
+        2..4 => write_short::<2>(out, bytes),
+        _ => false,
+    };
+    if !is_written {
+        write_any(out, text);
+    }
+}
+
+/// Writes from `N` to twice `N` bytes, unless one needs an escape. Their two ends cover them, and
+/// copying fixed widths saves a call of `memcpy`.
+#[inline(always)]
+fn write_short<const N: usize>(out: &mut Vec<u8>, bytes: &[u8]) -> bool {
+    let (first, last) = (&bytes[..N], &bytes[bytes.len() - N..]);
+    let mut lanes = [b' '; 16];
+    lanes[..N].copy_from_slice(first);
+    lanes[8..][..N].copy_from_slice(last);
+    if escaped_on_writing(lanes.into()).any() {
+        return false;
+    }
+    let start = out.len();
+    out.extend_from_slice(&[b'"'; 18]);
+    let between_quotes = &mut out[start + 1..][..bytes.len()];
+    between_quotes[..N].copy_from_slice(first);
+    between_quotes[bytes.len() - N..].copy_from_slice(last);
+    out.truncate(start + bytes.len() + 2);
+    true
+}
+
+fn write_any(out: &mut Vec<u8>, text: &str) {
+    let bytes = text.as_bytes();
+    let marks = |lanes: [u8; 16]| escaped_on_writing(lanes.into());
     out.push(b'"');
     match bytes.last_chunk() {
-        // Copying a fixed width, and taking back the excess, saves a call of `memcpy`.
-        None if marks(padded(bytes)) & ((1 << bytes.len()) - 1) == 0 => {
-            let end = out.len() + bytes.len();
-            out.extend_from_slice(&padded(bytes));
-            out.truncate(end);
-        }
-        Some(&last)
-            if bytes.as_chunks().0.iter().fold(marks(last), |all, &chunk| all | marks(chunk)) == 0 =>
-        {
+        Some(&last) if bytes.as_chunks().0.iter().fold(marks(last), |all, &it| all | marks(it)).none() => {
             out.extend_from_slice(bytes);
         }
         _ => write_escaped(out, text),
@@ -157,7 +182,7 @@ fn length_before(bytes: &[u8], special: impl Fn(u8x16) -> u8x16) -> usize {
 /// Fewer than sixteen bytes, then zeros. Two overlapping loads do what a loop or `memcpy` would,
 /// several times faster.
 #[inline(always)]
-pub(super) fn padded(bytes: &[u8]) -> [u8; 16] {
+fn padded(bytes: &[u8]) -> [u8; 16] {
     let length = bytes.len();
     let number = if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
         u128::from(u64::from_le_bytes(first)) | u128::from(u64::from_le_bytes(last)) << (8 * (length - 8))

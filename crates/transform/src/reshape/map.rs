@@ -7,6 +7,8 @@ use culvert_record::java::{self, DEFAULT_CAPACITY, Entry};
 
 use super::in_field;
 
+const ABSENT: Entry<'static> = (Value::Null, Value::Null);
+
 /// One entry of the output.
 #[derive(Clone)]
 pub(crate) struct Slot<E> {
@@ -60,27 +62,48 @@ impl<'e, E: Copy> MapDraft<'e, E> {
 }
 
 impl<E> Slot<E> {
-    #[inline(always)]
     fn entry<'a>(&self, input: &[Entry<'a>], bump: &'a Bump) -> Entry<'a> {
-        let entry = self.from.map_or((Value::Null, Value::Null), |index| input[index]);
+        let entry = self.from.map_or(ABSENT, |index| input[index]);
         self.name.as_deref().map_or(entry, |name| (Value::String(bump.alloc_str(name)), entry.1))
     }
 }
 
-#[inline]
-pub(super) fn build<'a, E: Copy>(
-    slots: &[Slot<E>],
-    input: &[Entry<'a>],
-    bump: &'a Bump,
-    mut edit: impl FnMut(E, Value<'a>) -> Result<Value<'a>, Failure>,
-) -> Result<&'a [Entry<'a>], Failure> {
-    let entries = bump.alloc_slice_fill_iter(slots.iter().map(|slot| slot.entry(input, bump)));
-    for (slot, (name, value)) in slots.iter().zip(&mut *entries) {
-        if let Some(wanted) = slot.edit {
-            *value = edit(wanted, *value).map_err(|failure| in_field(failure, *name))?;
+/// A map's slots, parted so that the many that only carry an entry over cost no more than a copy.
+#[derive(Clone)]
+pub(super) struct MapPlan<E> {
+    sources: Vec<Option<usize>>,
+    names: Vec<(usize, Box<str>)>,
+    edits: Vec<(usize, E)>,
+}
+
+impl<E: Copy> MapPlan<E> {
+    pub fn new(slots: &[Slot<E>]) -> Self {
+        let numbered = || slots.iter().enumerate();
+        Self {
+            sources: slots.iter().map(|slot| slot.from).collect(),
+            names: numbered().filter_map(|(index, slot)| Some((index, slot.name.clone()?))).collect(),
+            edits: numbered().filter_map(|(index, slot)| Some((index, slot.edit?))).collect(),
         }
     }
-    Ok(entries)
+
+    #[inline]
+    pub fn build<'a>(
+        &self,
+        input: &[Entry<'a>],
+        bump: &'a Bump,
+        mut edit: impl FnMut(E, Value<'a>) -> Result<Value<'a>, Failure>,
+    ) -> Result<&'a [Entry<'a>], Failure> {
+        let source = |index: usize| *self.sources[index].map_or(&ABSENT, |from| &input[from]);
+        let entries = bump.alloc_slice_fill_with(self.sources.len(), source);
+        for (index, name) in &self.names {
+            entries[*index].0 = Value::String(bump.alloc_str(name));
+        }
+        for &(index, wanted) in &self.edits {
+            let (name, value) = &mut entries[index];
+            *value = edit(wanted, *value).map_err(|failure| in_field(failure, *name))?;
+        }
+        Ok(entries)
+    }
 }
 
 /// The index of the entry called `name`.

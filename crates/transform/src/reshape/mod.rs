@@ -10,6 +10,7 @@ use culvert_convert::json::Shapes;
 use culvert_record::java::{self, Entry};
 use culvert_record::{Arena, Datum, Field, Schema, Type, Value};
 
+use self::map::MapPlan;
 pub(crate) use self::map::{MapDraft, Slot, entry_named, in_hash_order};
 use self::structs::StructPlan;
 pub(crate) use self::structs::{Column, Outline, field_named, or_default, struct_datum, struct_of};
@@ -35,7 +36,7 @@ pub(crate) struct Reshaper<R: Rule> {
     rule: R,
     use_defaults: bool,
     structs: BySchema<StructPlan<R::Edit>>,
-    maps: Shapes<Vec<Slot<R::Edit>>>,
+    maps: Shapes<MapPlan<R::Edit>>,
 }
 
 impl<R: Rule> Reshaper<R> {
@@ -53,8 +54,8 @@ impl<R: Rule> Reshaper<R> {
     ) -> Result<Datum<'a>, Failure> {
         match (datum.schema, datum.value) {
             (None, Value::Map(entries)) => {
-                let slots = self.maps.get(entries, || self.rule.plan_map(entries));
-                Ok(Datum::schemaless(Value::Map(map::build(slots, entries, arena, edit)?)))
+                let plan = self.maps.get(entries, || MapPlan::new(&self.rule.plan_map(entries)));
+                Ok(Datum::schemaless(Value::Map(plan.build(entries, arena, edit)?)))
             }
             (Some(schema), Value::Struct(_) | Value::Null) if matches!(schema.ty, Type::Struct(_)) => {
                 let plan = self.structs.get(schema, || {
