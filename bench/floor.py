@@ -26,7 +26,7 @@ def measure_floor(services: Services, program: str, culvert: list[str], workload
         if workload.compression:
             rows.write_bytes(_sample_rows(services, culvert, workload))
             times = math.ceil(records / SAMPLE_RECORDS)
-            commands["compressing"] = ([*workload.compression.split(), str(rows), str(times)], times * SAMPLE_RECORDS)
+            commands["compressing"] = ([workload.compression, str(rows), str(times)], times * SAMPLE_RECORDS)
         seconds = {
             step: 1 / run_to_end([program, *arguments], output, count).records_per_cpu_second
             for step, (arguments, count) in commands.items()

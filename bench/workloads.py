@@ -48,7 +48,7 @@ class Workload:
     needs_registry: bool = False
     # Of the records asked for. A database is slower to fill than a bucket.
     share: float = 1
-    # For the floor: the codec, and the level that the sink picks for these rows.
+    # The codec, for the floor.
     compression: str = ""
 
 
@@ -56,11 +56,11 @@ WORKLOADS = {
     "csv-raw": Workload(RAW_CSV),
     "csv-raw-sha256": Workload(RAW_CSV | {"culvert.s3.checksum": "sha256"}),
     "csv-raw-crc": Workload(RAW_CSV | {"culvert.s3.checksum": "crc64nvme"}),
-    "csv-gzip": Workload({}, compression="gzip 5"),
-    "jsonl-gzip": Workload(JSON_TO_JSONL | {"file.compression.type": "gzip"}, compression="gzip 5"),
-    "jsonl-zstd": Workload(JSON_TO_JSONL | ZSTD, compression="zstd 1"),
-    "jsonl-verbatim": Workload(JSON_TO_JSONL | VERBATIM | ZSTD, compression="zstd 1"),
-    "transforms": Workload(JSON_TO_JSONL | TRANSFORMS | ZSTD, compression="zstd 1"),
+    "csv-gzip": Workload({}, compression="gzip"),
+    "jsonl-gzip": Workload(JSON_TO_JSONL | {"file.compression.type": "gzip"}, compression="gzip"),
+    "jsonl-zstd": Workload(JSON_TO_JSONL | ZSTD, compression="zstd"),
+    "jsonl-verbatim": Workload(JSON_TO_JSONL | VERBATIM | ZSTD, compression="zstd"),
+    "transforms": Workload(JSON_TO_JSONL | TRANSFORMS | ZSTD, compression="zstd"),
     "parquet": Workload(AVRO | PARQUET, lambda services: TopicToBucket(services, avro_values()), needs_registry=True),
     "table-sink": Workload(
         AVRO, lambda services: TopicToTable(services, avro_values()), needs_registry=True, share=0.25

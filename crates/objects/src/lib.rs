@@ -15,6 +15,7 @@ mod keys;
 mod naming;
 mod store;
 
+pub use compression::{Compression, Compressor, LevelChooser};
 pub use connector::S3_SINK;
 pub use store::{Access, Bucket};
 

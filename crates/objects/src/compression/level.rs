@@ -1,6 +1,6 @@
 use std::io;
 
-use super::{Codec, Compression};
+use super::{Codec, Compression, Search};
 
 const LEAST_SAMPLE_BYTES: usize = 64 << 10;
 const MOST_SAMPLE_BYTES: usize = 256 << 10;
@@ -12,13 +12,14 @@ const TOLERANCE: usize = 1015;
 
 /// Picks the fastest level that stores about as little as Java does. Which that is depends on the data:
 /// zstd's level 1 beats its level 3 on some events, and loses a tenth on others.
-pub(crate) struct LevelChooser {
+pub struct LevelChooser {
     configured: Compression,
     chosen: Compression,
     bytes_until_trial: usize,
 }
 
 impl LevelChooser {
+    /// A level that is set in `configured` is kept.
     pub fn new(configured: Compression) -> Self {
         Self { configured, chosen: configured, bytes_until_trial: 0 }
     }
@@ -33,24 +34,24 @@ impl LevelChooser {
     }
 
     fn trial(&self, sample: &[u8]) -> io::Result<Compression> {
-        let at = |level| Compression { level: Some(level), ..self.configured };
-        let (javas_bytes, faster, last_resort) = match self.configured {
+        use Search::{Nearest, Usual, WithinBlock};
+        let at =
+            |&(level, search): &(u8, Search)| Compression { level: Some(level), search, ..self.configured };
+        let (javas_bytes, faster, last_resort): (_, &[_], _) = match self.configured {
             Compression { codec: Codec::Gzip, level: None, .. } => {
-                (zlib_size(sample), vec![at(4), at(5), at(6)], 7)
+                (zlib_size(sample), &[(5, Nearest(4)), (5, Nearest(8)), (5, Nearest(24)), (6, Usual)], 7)
             }
-            Compression { codec: Codec::Zstd, level: None, .. } => (
-                size(self.configured, sample)?,
-                vec![Compression { is_nearsighted: true, ..at(1) }, at(1)],
-                3,
-            ),
+            Compression { codec: Codec::Zstd, level: None, .. } => {
+                (size(self.configured, sample)?, &[(1, WithinBlock), (1, Usual)], 3)
+            }
             fixed => return Ok(fixed),
         };
-        for candidate in faster {
+        for candidate in faster.iter().map(at) {
             if size(candidate, sample)? * 1000 <= javas_bytes * TOLERANCE {
                 return Ok(candidate);
             }
         }
-        Ok(at(last_resort))
+        Ok(at(&(last_resort, Usual)))
     }
 
     /// Notes how much has been compressed.
@@ -66,7 +67,7 @@ fn size(compression: Compression, sample: &[u8]) -> io::Result<usize> {
         Ok(compressor.finish()?.len())
     };
     // A sample may be a single block, and would then hide what it costs to start each block afresh.
-    let pieces = if compression.is_nearsighted { 2 } else { 1 };
+    let pieces = if compression.search == Search::WithinBlock { 2 } else { 1 };
     sample.chunks(sample.len().div_ceil(pieces)).map(compressed).sum()
 }
 
@@ -94,7 +95,7 @@ mod tests {
         let words: Vec<_> = noise.chunks(5).take(3000).collect();
         let prose: Vec<_> = (0..50_000).flat_map(|_| words[random.usize(..words.len())]).copied().collect();
 
-        let mut chooser = LevelChooser::new(Compression { codec: Codec::Zstd, ..Compression::NONE });
+        let mut chooser = LevelChooser::new(Compression::ZSTD);
         assert_eq!(chooser.choose(&noise[..100]).unwrap().level(), 3);
         assert_eq!(chooser.choose(&noise).unwrap().level(), 1);
         assert_eq!(chooser.choose(&prose).unwrap().level(), 1);
@@ -103,20 +104,30 @@ mod tests {
     }
 
     #[test]
-    fn zstd_is_nearsighted_unless_rows_repeat_from_afar() {
+    fn zstd_searches_within_a_block_unless_rows_repeat_from_afar() {
         let mut random = fastrand::Rng::with_seed(1);
         let mut noise = |length| Vec::from_iter((0..length).map(|_| random.u8(..)));
         let near: Vec<_> = (0..1024).flat_map(|_| noise(64).repeat(2)).collect();
         let far = noise(16 << 10).repeat(8);
-        let zstd = Compression { codec: Codec::Zstd, ..Compression::NONE };
-        let is_nearsighted = |rows| LevelChooser::new(zstd).choose(rows).unwrap().is_nearsighted;
-        assert_eq!([&near[..], &far].map(is_nearsighted), [true, false]);
+        let search = |rows| LevelChooser::new(Compression::ZSTD).choose(rows).unwrap().search;
+        assert_eq!([&near[..], &far].map(search), [Search::WithinBlock, Search::Usual]);
+    }
+
+    #[test]
+    fn gzip_tries_few_candidates_unless_many_rows_start_alike() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut noise = |length| Vec::from_iter((0..length).map(|_| random.u8(..)));
+        let distinct: Vec<_> = (0..1024).flat_map(|_| noise(64).repeat(2)).collect();
+        let tails: Vec<_> = (0..3).map(|_| noise(8)).collect();
+        let alike: Vec<_> =
+            noise(16 << 10).iter().flat_map(|&n| &tails[usize::from(n) % 3]).copied().collect();
+        let search = |rows| LevelChooser::new(Compression::GZIP).choose(rows).unwrap().search;
+        assert_eq!([&distinct[..], &alike].map(search), [Search::Nearest(4), Search::Usual]);
     }
 
     #[test]
     fn a_configured_level_is_kept() {
-        let mut chooser =
-            LevelChooser::new(Compression { codec: Codec::Gzip, level: Some(9), ..Compression::NONE });
+        let mut chooser = LevelChooser::new(Compression { level: Some(9), ..Compression::GZIP });
         assert_eq!(chooser.choose(&[0; MOST_SAMPLE_BYTES]).unwrap().level(), 9);
     }
 }

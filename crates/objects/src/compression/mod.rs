@@ -1,5 +1,6 @@
 //! The compression around a whole object: always one stream, since some readers stop after the first.
 
+mod gzip;
 mod level;
 mod snappy;
 
@@ -7,21 +8,31 @@ use std::io::{self, BufRead, BufReader, Write};
 
 use culvert_config::Section;
 use flate2::bufread::MultiGzDecoder;
-use flate2::write::GzEncoder;
 use zstd::stream::raw::CParameter;
 
-pub(crate) use self::level::LevelChooser;
+use self::gzip::GzipEncoder;
+pub use self::level::LevelChooser;
 use self::snappy::{SnappyDecoder, SnappyEncoder};
 use crate::keys;
 
+/// A codec, and how hard it tries.
 #[derive(Clone, Copy)]
-pub(crate) struct Compression {
+pub struct Compression {
     codec: Codec,
     /// Set by the config, or else for each object by a [`LevelChooser`].
     level: Option<u8>,
-    /// Whether zstd finds matches within each block alone, with a table that stays in the CPU's nearest cache.
-    /// That takes a quarter less time, and short rows repeat often enough to lose little by it.
-    is_nearsighted: bool,
+    search: Search,
+}
+
+/// Where a codec looks for matches. Short rows repeat often enough to lose little by a narrow search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Search {
+    /// As far as the level says.
+    Usual,
+    /// For gzip: at this many of the nearest candidates.
+    Nearest(u8),
+    /// For zstd: within each block, with a table that stays in the CPU's nearest cache.
+    WithinBlock,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,17 +43,24 @@ enum Codec {
     Zstd,
 }
 
-pub(crate) enum Compressor<W: Write> {
+/// A stream that is being compressed.
+pub struct Compressor<W: Write>(Encoder<W>);
+
+enum Encoder<W: Write> {
     None(W),
-    Gzip(GzEncoder<W>),
+    Gzip(GzipEncoder<W>),
     Snappy(Box<SnappyEncoder<W>>),
     Zstd(zstd::Encoder<'static, W>),
 }
 
 impl Compression {
-    pub const NONE: Self = Self { codec: Codec::None, level: None, is_nearsighted: false };
+    pub(crate) const NONE: Self = Self { codec: Codec::None, level: None, search: Search::Usual };
+    /// Gzip, at Java's level until a [`LevelChooser`] finds a better one.
+    pub const GZIP: Self = Self { codec: Codec::Gzip, ..Self::NONE };
+    /// Zstd, likewise.
+    pub const ZSTD: Self = Self { codec: Codec::Zstd, ..Self::NONE };
 
-    pub fn read(file: &Section<'_>) -> Self {
+    pub(crate) fn read(file: &Section<'_>) -> Self {
         let codec = match file.choice(&keys::COMPRESSION) {
             "gzip" => Codec::Gzip,
             "snappy" => Codec::Snappy,
@@ -60,7 +78,7 @@ impl Compression {
         Self { codec, level, ..Self::NONE }
     }
 
-    pub fn suffix(self) -> &'static str {
+    pub(crate) fn suffix(self) -> &'static str {
         match self.codec {
             Codec::None => "",
             Codec::Gzip => ".gz",
@@ -70,7 +88,7 @@ impl Compression {
     }
 
     /// What one compressor takes, rounded up.
-    pub fn memory_bytes(self) -> usize {
+    pub(crate) fn memory_bytes(self) -> usize {
         let kib = match (self.codec, self.level()) {
             (Codec::None, _) => 0,
             (Codec::Snappy, _) => 128,
@@ -84,26 +102,31 @@ impl Compression {
         kib << 10
     }
 
+    /// Starts a stream.
     pub fn compressor<W: Write>(self, out: W) -> io::Result<Compressor<W>> {
-        Ok(match self.codec {
-            Codec::None => Compressor::None(out),
+        Ok(Compressor(match self.codec {
+            Codec::None => Encoder::None(out),
             Codec::Gzip => {
-                Compressor::Gzip(GzEncoder::new(out, flate2::Compression::new(self.level().into())))
+                let mut encoder = GzipEncoder::new(out, self.level())?;
+                if let Search::Nearest(candidates) = self.search {
+                    encoder.limit_search(candidates)?;
+                }
+                Encoder::Gzip(encoder)
             }
-            Codec::Snappy => Compressor::Snappy(Box::new(SnappyEncoder::new(out)?)),
+            Codec::Snappy => Encoder::Snappy(Box::new(SnappyEncoder::new(out)?)),
             Codec::Zstd => {
                 let mut encoder = zstd::Encoder::new(out, self.level().into())?;
-                if self.is_nearsighted {
+                if self.search == Search::WithinBlock {
                     encoder.set_parameter(CParameter::WindowLog(zstd::zstd_safe::BLOCKSIZELOG_MAX))?;
                     encoder.set_parameter(CParameter::HashLog(12))?;
                 }
-                Compressor::Zstd(encoder)
+                Encoder::Zstd(encoder)
             }
-        })
+        }))
     }
 
     /// What `stored` held before it was compressed. A stream that is cut short ends in an error.
-    pub fn decompressor(self, stored: impl BufRead + 'static) -> io::Result<Box<dyn BufRead>> {
+    pub(crate) fn decompressor(self, stored: impl BufRead + 'static) -> io::Result<Box<dyn BufRead>> {
         const BUFFER_BYTES: usize = 64 << 10;
         Ok(match self.codec {
             Codec::None => Box::new(stored),
@@ -124,30 +147,31 @@ impl Compression {
 impl<W: Write> Compressor<W> {
     /// What the next bytes go into.
     pub fn input(&mut self) -> &mut dyn Write {
-        match self {
-            Self::None(out) => out,
-            Self::Gzip(encoder) => encoder,
-            Self::Snappy(encoder) => encoder,
-            Self::Zstd(encoder) => encoder,
+        match &mut self.0 {
+            Encoder::None(out) => out,
+            Encoder::Gzip(encoder) => encoder,
+            Encoder::Snappy(encoder) => encoder,
+            Encoder::Zstd(encoder) => encoder,
         }
     }
 
     /// What has come out so far.
     pub fn output(&mut self) -> &mut W {
-        match self {
-            Self::None(out) => out,
-            Self::Gzip(encoder) => encoder.get_mut(),
-            Self::Snappy(encoder) => encoder.get_mut(),
-            Self::Zstd(encoder) => encoder.get_mut(),
+        match &mut self.0 {
+            Encoder::None(out) => out,
+            Encoder::Gzip(encoder) => encoder.get_mut(),
+            Encoder::Snappy(encoder) => encoder.get_mut(),
+            Encoder::Zstd(encoder) => encoder.get_mut(),
         }
     }
 
+    /// Ends the stream.
     pub fn finish(self) -> io::Result<W> {
-        match self {
-            Self::None(out) => Ok(out),
-            Self::Gzip(encoder) => encoder.finish(),
-            Self::Snappy(encoder) => encoder.finish(),
-            Self::Zstd(encoder) => encoder.finish(),
+        match self.0 {
+            Encoder::None(out) => Ok(out),
+            Encoder::Gzip(encoder) => encoder.finish(),
+            Encoder::Snappy(encoder) => encoder.finish(),
+            Encoder::Zstd(encoder) => encoder.finish(),
         }
     }
 }
