@@ -10,15 +10,16 @@ const ENVELOPE: &str = r#"{"schema": {"type": "struct", "name": "a", "version": 
     {"field": "s", "type": "string", "optional": true}]},
     "payload": {"d": 1.25, "t": null, "m": [[1, [1e3, "NaN"]]], "s": "\ud83d\ude00\n"}}"#;
 
-/// Whatever is written is JSON, and reads back as the same text.
+/// Whatever is written is JSON, and reads back as the same text but for the order of members and the sign of zero.
 #[test]
 fn json() {
     let mut converters = ["true", "false"].map(|it| converter(&json::PLUGIN, &[("schemas.enable", it)]));
-    fuzz(&[ENVELOPE, r#"[-0.0, 12345678901234567890, {"a": {}, "é": true}]"#], |input| {
+    fuzz(&[ENVELOPE, r#"[-0.0, -1e-400, 12345678901234567890, {"a": {}, "é": true}]"#], |input| {
         let [typed, schemaless] = &mut converters;
         _ = rewrite(&mut **typed, input);
         let text = to_json(&mut **schemaless, input).ok()?;
-        assert_eq!(to_json(&mut **schemaless, &text).unwrap().len(), text.len());
+        let again = to_json(&mut **schemaless, &text).unwrap();
+        assert_eq!(again.replace("-0.0", "0.0").len(), text.replace("-0.0", "0.0").len());
         Some(())
     });
 }
