@@ -1,16 +1,16 @@
 //! The work that no sink can avoid, with Culvert's libraries and nothing around them. See `floor.py`.
 
 use std::time::Duration;
-use std::{env, fs, io};
+use std::{env, fs, io, thread};
 
 use anyhow::{Result, bail};
-use culvert_kafka::{Consumer, Delivery, Properties, Topics};
+use culvert_kafka::{Consumer, Delivery, GroupConsumer, Properties, Topics};
 use culvert_objects::{Compression, LevelChooser};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const PATIENCE: Duration = Duration::from_millis(100);
+const TIMEOUT: Duration = Duration::from_millis(100);
 
 fn main() -> Result<()> {
     match Vec::from_iter(env::args().skip(1)).iter().map(String::as_str).collect::<Vec<_>>()[..] {
@@ -26,11 +26,16 @@ fn consume(brokers: &str, topic: &str, mut records: usize) -> Result<()> {
         Properties::consumer(16 << 20).with("bootstrap.servers", brokers).with("group.id", topic);
     let mut consumer = Consumer::new(&properties, Topics::Named(vec![topic.to_owned()]))?;
     while consumer.partitions().is_empty() {
-        consumer.attend(PATIENCE)?;
+        thread::park_timeout(TIMEOUT);
+        consumer.poll_group()?;
         consumer.rebalance()?;
     }
+    consumer.start(&vec![Some(0); consumer.partitions().len()])?;
     while records > 0 {
-        consumer.fetch(PATIENCE);
+        consumer.fetch();
+        if consumer.peek().is_none() {
+            thread::park_timeout(TIMEOUT);
+        }
         while let Some(delivery) = consumer.peek() {
             records -= usize::from(matches!(delivery, Delivery::Record { .. }));
             consumer.advance();

@@ -5,11 +5,20 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaError, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient
+from confluent_kafka import (
+    Consumer,
+    ConsumerGroupTopicPartitions,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewPartitions, NewTopic
 
-from harness.offsets import Commit, fetch_commits
+from harness.protocol import Commit, elect_preferred_leaders, fetch_commits, reassign
 from harness.waiting import PATIENCE_SECONDS, wait_until
 
 
@@ -59,10 +68,54 @@ class Kafka:
     def delete_topic(self, topic: str) -> None:
         self.admin.delete_topics([topic])[topic].result()
 
+    def recreate_topic(self, topic: str, partitions: int = 1) -> None:
+        self.delete_topic(topic)
+        self.create_topic(topic, partitions)
+
+    def topic_id(self, topic: str) -> str:
+        """As Kafka's own tools print it."""
+        [description] = self.admin.describe_topics(TopicCollection([topic])).values()
+        return str(description.result().topic_id).replace("+", "-").replace("/", "_")
+
     def trim(self, topic: str, partition: int, first_kept: int) -> None:
         """Removes the start of a partition, as retention does."""
         [deletion] = self.admin.delete_records([TopicPartition(topic, partition, first_kept)]).values()
         deletion.result()
+
+    def move_leaders(self, topics: Iterable[str]) -> int:
+        """Has the next replica of each partition lead it. Returns how many did; one that is away or behind cannot."""
+        known = self.admin.list_topics(timeout=PATIENCE_SECONDS).topics
+        moved = 0
+        for topic in filter(known.__contains__, topics):
+            orders = {}
+            for number, partition in known[topic].partitions.items():
+                replicas = sorted(partition.replicas)
+                later = [node for node in replicas if node > partition.leader]
+                orders[number] = later + [node for node in replicas if node not in later]
+            for broker in self.bootstrap.split(","):
+                if reassign(broker, topic, orders):
+                    moved += elect_preferred_leaders(broker, topic, list(orders))
+                    break
+        return moved
+
+    def ends(self, topic: str, isolation: IsolationLevel = IsolationLevel.READ_UNCOMMITTED) -> list[int]:
+        """The end of each partition. Waits for leaders that are moving."""
+
+        def ask() -> list[int] | None:
+            with suppress(KafkaException):
+                numbers = sorted(self.admin.list_topics(topic, timeout=PATIENCE_SECONDS).topics[topic].partitions)
+                latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
+                wanted = {TopicPartition(topic, number): latest for number in numbers}
+                answers = self.admin.list_offsets(wanted, isolation_level=isolation, request_timeout=10)
+                ends = [answers[partition].result().offset for partition in wanted]
+                return ends if ends and min(ends) >= 0 else None
+            return None
+
+        return wait_until(ask, f"the ends of {topic}")
+
+    def await_transactions(self, topic: str) -> None:
+        """Waits until none is open. A producer's commit returns a moment before its records can be read."""
+        wait_until(lambda: self.ends(topic, IsolationLevel.READ_COMMITTED) == self.ends(topic), "the markers")
 
     def producer(self, settings: dict[str, Any] | None = None) -> Producer:
         """A producer that neither reorders nor repeats records."""

@@ -9,6 +9,7 @@ use culvert_connector::Resources;
 use culvert_jobs::backup::Backup;
 use culvert_jobs::backup::restore::{Request, Selection};
 use culvert_kafka::is_topic_name;
+use culvert_record::TopicId;
 use culvert_worker::Plan;
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -35,12 +36,22 @@ pub struct Restore {
     /// Add to a topic that holds other records
     #[arg(long)]
     append: bool,
+    /// Restore the rest, although objects are missing or retention has left gaps
+    #[arg(long)]
+    allow_missing: bool,
+    /// Send both records where two objects differ at one offset
+    #[arg(long)]
+    allow_conflicts: bool,
     /// Read the objects and show what would be sent; no broker is asked
     #[arg(long)]
     dry_run: bool,
     /// A topic in the objects' names; repeatable, and needed if there are several
     #[arg(long = "topic", value_name = "NAME", value_delimiter = ',', help_heading = "Selection")]
     topics: Vec<String>,
+    /// A topic's id, or `none` for objects without one; repeatable, and needed if a topic was recreated
+    #[arg(long = "topic-id", value_name = "ID", value_delimiter = ',', value_parser = topic_id)]
+    #[arg(allow_hyphen_values = true, help_heading = "Selection")]
+    topic_ids: Vec<Life>,
     /// A partition; repeatable
     #[arg(long = "partition", value_name = "N", value_delimiter = ',', help_heading = "Selection")]
     partitions: Vec<i32>,
@@ -65,14 +76,32 @@ pub struct Verify {
     /// Print JSON in place of a table
     #[arg(long)]
     json: bool,
+    /// Pass over gaps and missing objects from before this time whose records the topic no longer holds
+    #[arg(long, value_name = "TIME", value_parser = instant)]
+    since: Option<Timestamp>,
 }
+
+/// A value of `--topic-id`.
+#[derive(Clone)]
+struct Life(Option<TopicId>);
 
 pub fn restore(command: Restore, runtime: &Handle) -> anyhow::Result<Status> {
     let Restore { topics, partitions, from_offset, to_offset, from_time, before_time, .. } = command;
+    let topic_ids = command.topic_ids.into_iter().map(|life| life.0).collect();
     let request = Request {
         target: command.to_topic,
-        selection: Selection { topics, partitions, from_offset, to_offset, from_time, before_time },
+        selection: Selection {
+            topics,
+            topic_ids,
+            partitions,
+            from_offset,
+            to_offset,
+            from_time,
+            before_time,
+        },
         appends: command.append,
+        allows_missing: command.allow_missing,
+        allows_conflicts: command.allow_conflicts,
         is_dry_run: command.dry_run,
     };
     command.files.with_backup(runtime, |backup, resources| {
@@ -80,18 +109,24 @@ pub fn restore(command: Restore, runtime: &Handle) -> anyhow::Result<Status> {
             Ok(warning) => warning.into_iter().for_each(|text| tracing::warn!("{text}")),
             Err(problem) => return Ok(refuse(problem)),
         }
-        writeln!(io::stderr(), "{}", fidelity(backup))?;
-        write!(io::stdout(), "{}", backup.restore(&request, resources)?)?;
-        Ok(Status::Success)
+        if !backup.losses().is_empty() {
+            writeln!(io::stderr(), "{}", fidelity(backup))?;
+        }
+        let summary = backup.restore(&request, resources)?;
+        write!(io::stdout(), "{summary}")?;
+        if let Some(verdict) = summary.verdict() {
+            writeln!(io::stderr(), "{verdict}")?;
+        }
+        Ok(if summary.has_holes() && !request.allows_missing { Status::Failed } else { Status::Success })
     })
 }
 
-pub fn verify(Verify { files, json }: Verify, runtime: &Handle) -> anyhow::Result<Status> {
+pub fn verify(Verify { files, json, since }: Verify, runtime: &Handle) -> anyhow::Result<Status> {
     files.with_backup(runtime, |backup, resources| {
         if let Some(obstacle) = backup.obstacle_to_verifying() {
             return Ok(refuse(obstacle));
         }
-        let report = backup.verify(resources)?;
+        let report = backup.verify(since, resources)?;
         io::stdout().write_all(if json { report.to_json() } else { report.to_string() }.as_bytes())?;
         Ok(if report.is_clean() { Status::Success } else { Status::Failed })
     })
@@ -136,6 +171,10 @@ fn refuse(problem: &str) -> Status {
 
 fn topic(text: &str) -> Result<String, &'static str> {
     is_topic_name(text).then(|| text.to_owned()).ok_or("a topic's name has letters, digits, `.`, `_` and `-`")
+}
+
+fn topic_id(text: &str) -> Result<Life, &'static str> {
+    if text == "none" { Ok(Life(None)) } else { text.parse().map(|id| Life(Some(id))) }
 }
 
 /// A time of day without an offset could be meant in any zone.

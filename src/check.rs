@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use culvert_config::Severity;
-use culvert_jobs::backup::Backup;
+use culvert_jobs::backup::{Backup, collisions};
 use culvert_kafka::{Topics, list_topics};
 use culvert_worker::{Connector, Work};
 use tokio::runtime::Handle;
@@ -19,21 +19,35 @@ pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> 
     for finding in findings {
         if finding.is_error() { report.error(finding)? } else { report.warning(finding)? }
     }
-    let files_are_sound = report.errors == 0;
+    let mut files_are_sound = report.errors == 0;
     if let Some(plan) = &plan {
         if let Some(summary) = plan.cluster_summary() {
             writeln!(io::stdout(), "the worker joins {summary}")?;
             report.add(files.worker.display(), runtime.map(|_| plan.probe_cluster()).unwrap_or_default())?;
         }
+        let mut topics = Vec::new();
         for connector in plan.connectors() {
             describe(connector)?;
             if let Some(backup) = Backup::of(connector) {
                 writeln!(io::stdout(), "{}", fidelity(backup))?;
             }
             if let Some(runtime) = runtime {
-                try_broker(connector, &mut report)?;
+                let errors_before = report.errors;
+                let existing = try_broker(connector, &mut report)?;
                 report.add(&connector.origin, connector.probe(&plan.resources(runtime)))?;
+                let backup = Backup::of(connector).filter(|_| report.errors == errors_before);
+                if let Some(collision) =
+                    backup.and_then(|backup| backup.collision_in_bucket(&existing, runtime))
+                {
+                    report.error(format_args!("{}: {collision}", connector.origin))?;
+                }
+                topics.extend(existing);
             }
+        }
+        let sinks: Vec<_> = plan.connectors().filter_map(Backup::of).collect();
+        for (origin, severity, text) in collisions(&sinks, &topics) {
+            files_are_sound &= severity != Severity::Error;
+            report.add(origin, vec![(severity, text)])?;
         }
     }
     writeln!(io::stdout(), "{} error(s), {} warning(s)", report.errors, report.warnings)?;
@@ -58,23 +72,29 @@ fn describe(Connector { name, work, .. }: &Connector) -> io::Result<()> {
     }
 }
 
-fn try_broker(connector: &Connector, report: &mut Report) -> io::Result<()> {
+/// Returns the topics that exist.
+fn try_broker(connector: &Connector, report: &mut Report) -> io::Result<Vec<String>> {
     let Connector { origin, work, .. } = connector;
     let existing = match list_topics(&connector.client()) {
         Ok(existing) => existing,
-        Err(error) => return report.error(format_args!("{origin}: bootstrap.servers: {error}")),
-    };
-    let Work::Sink(sink) = work else { return Ok(()) };
-    let topics = &sink.topics;
-    match topics {
-        Topics::Named(names) => names.iter().filter(|name| !existing.contains(name)).try_for_each(|name| {
-            report.warning(format_args!("{origin}: topics: `{name}` does not exist yet, or is hidden"))
-        }),
-        Topics::Matching(_) if topics.select(&existing).is_empty() => {
-            report.warning(format_args!("{origin}: topics.regex: no topic matches yet"))
+        Err(error) => {
+            return report.error(format_args!("{origin}: bootstrap.servers: {error}")).map(|()| Vec::new());
         }
-        Topics::Matching(_) => Ok(()),
+    };
+    let Work::Sink(sink) = work else { return Ok(existing) };
+    match &sink.topics {
+        Topics::Named(names) => {
+            for name in names.iter().filter(|name| !existing.contains(name)) {
+                report
+                    .warning(format_args!("{origin}: topics: `{name}` does not exist yet, or is hidden"))?;
+            }
+        }
+        pattern if pattern.select(&existing).is_empty() => {
+            report.warning(format_args!("{origin}: topics.regex: no topic matches yet"))?;
+        }
+        Topics::Matching(_) => {}
     }
+    Ok(existing)
 }
 
 #[derive(Default)]

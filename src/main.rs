@@ -65,7 +65,7 @@ enum Command {
     Restore(backup::Restore),
     /// Compare an S3 sink's bucket with what its topics still hold
     ///
-    /// Reports missing, repeated and differing records and unreadable objects, and then exits with 1.
+    /// Reports missing, repeated and differing records, gaps and unreadable objects, and then exits with 1.
     /// It writes nothing, and is safe beside the running sink.
     Verify(backup::Verify),
     /// Copy topics to files, from an Embulk config with a Kafka input

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from harness.kafka import Record
+from harness.store import ACCESS_KEY, SECRET_KEY
 from support.culvert import finish
 from support.job import PART_BYTES, noise
 from support.s3_proxy import operation, s3_error
@@ -97,7 +98,58 @@ def test_a_store_that_objects_gets_sha256_alone(step, objects_to, status, code, 
 
 def test_a_configured_crc_is_not_given_up(culvert, new_job, proxy):
     job = new_job(proxy.settings | {"culvert.s3.checksum": "crc64nvme"})
-    refused = proxy.spoil("put", 1, lambda _: s3_error(501, "NotImplemented"))
+    refused = proxy.spoil("put", float("inf"), lambda _: s3_error(501, "NotImplemented"))
     job.send([Record(job.topic, b"one")])
     culvert.start(job).wait_for_log("refused")
-    assert proxy.requests == refused
+    assert {frozenset(checksums(request)) for request in refused} == {frozenset({"crc"})}
+
+
+def under_object_lock(proxy, knows_crc):
+    """Such a bucket refuses a body that has no checksum header, whatever its signature covers."""
+
+    def answer(request):
+        if mentions_crc(request) and not knows_crc:
+            return s3_error(501, "NotImplemented")
+        if operation(request) in SIZES and CRC not in request.headers and "Content-MD5" not in request.headers:
+            wish = "Content-MD5 OR x-amz-checksum- HTTP header is required for requests with Object Lock parameters"
+            return s3_error(400, "InvalidRequest", wish)
+        return proxy.forward(request)
+
+    return answer
+
+
+@pytest.mark.parametrize(("checksum", "knows_crc"), [("auto", False), ("sha256", True)])
+@pytest.mark.parametrize("step", SIZES)
+def test_a_bucket_under_object_lock_gets_an_md5_where_it_gets_no_crc(
+    step, checksum, knows_crc, culvert, new_job, proxy
+):
+    proxy.intercept = under_object_lock(proxy, knows_crc)
+    store_three_objects(culvert, new_job(proxy.settings | {"culvert.s3.checksum": checksum}), SIZES[step])
+    assert "Content-MD5" in proxy.seen(step)[-1].headers
+
+
+def test_a_bucket_under_object_lock_is_written_to_after_a_lost_upload(culvert, new_job, proxy):
+    locked, lost = under_object_lock(proxy, knows_crc=True), []
+
+    def lose_one_upload(request):
+        if operation(request) == "complete" and not lost:
+            lost.append(request)
+            return s3_error(404, "NoSuchUpload")
+        return locked(request)
+
+    proxy.intercept = lose_one_upload
+    store_three_objects(culvert, new_job(proxy.settings), SIZES["part"])
+    assert lost
+
+
+def test_a_job_writes_to_a_bucket_under_object_lock(culvert, new_job, proxy):
+    proxy.intercept, job = under_object_lock(proxy, knows_crc=True), new_job()
+    job.send_numbered(3)
+    keys = {"access_key_id": ACCESS_KEY, "secret_access_key": SECRET_KEY, "endpoint": proxy.endpoint}
+    config = {
+        "in": {"type": "kafka", "broker_list": job.kafka.bootstrap, "topics": [job.topic], "load_from_beginning": True},
+        "out": {"type": "s3", "bucket": job.name, "path_prefix": "o", "file_ext": "csv", "formatter": {"type": "csv"}},
+    }
+    config["in"]["columns"], config["out"] = ["value"], config["out"] | keys
+    assert culvert.execute("embulk", "run", culvert.write("job.yml", config)).returncode == 0
+    assert b"".join(job.objects().values()).count(b"record-") == 3

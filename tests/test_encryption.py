@@ -26,7 +26,8 @@ def test_the_header_goes_with_each_request_that_begins_an_object(algorithm, culv
     job.send_multipart()
     finish(worker, job)
 
-    sent = {(operation(request), request.headers["x-amz-server-side-encryption"]) for request in proxy.requests}
+    writes = [request for request in proxy.requests if request.method != "HEAD"]
+    sent = {(operation(request), request.headers["x-amz-server-side-encryption"]) for request in writes}
     # S3 refuses the header on a part.
     assert sent == {("put", algorithm), ("create", algorithm), ("part", None), ("complete", None)}
     # The config has no key id, so the bucket's or the account's key must apply.

@@ -59,4 +59,4 @@ def test_an_object_below_the_part_size_is_one_put(culvert, new_job, proxy):
     job.send([Record(job.topic, noise(PART_BYTES - 1, seed=1))])
     culvert.drain(job)
     job.assert_stored_once()
-    assert [operation(request) for request in proxy.requests] == ["put"]
+    assert [operation(request) for request in proxy.requests if request.method != "HEAD"] == ["put"]

@@ -55,7 +55,7 @@ def test_a_cut_is_pinned_while_it_is_published_and_no_longer(culvert, new_job, p
     hold = proxy.hold_puts()
     worker = culvert.start(job)
     hold.wait_for_put(worker)
-    [pin] = job.commit_metadata()
+    [pin] = job.pins()
     assert pin.startswith(b"culvert/1 ")
     assert pin.endswith(b"\0")
     assert pin[:-1].decode("ascii").isprintable()
@@ -63,26 +63,7 @@ def test_a_cut_is_pinned_while_it_is_published_and_no_longer(culvert, new_job, p
 
     hold.release()
     finish(worker, job)
-    assert job.commit_metadata() == [b""]
-
-
-def test_a_transactions_marker_and_aborted_records_are_passed_over(culvert, new_job, kafka):
-    job = new_job({"consumer.override.isolation.level": "read_committed"})
-    producer = kafka.producer({"transactional.id": job.name})
-    producer.init_transactions()
-    for value, end in [
-        (b"first", producer.commit_transaction),
-        (b"aborted", producer.abort_transaction),
-        (b"last", producer.commit_transaction),
-    ]:
-        producer.begin_transaction()
-        producer.produce(job.topic, value)
-        producer.flush()
-        end()
-    worker = culvert.start(job)
-    worker.wait_until(lambda: job.committed() >= 5, "a commit past the last record, at offset 4")
-    assert worker.stop() == 0
-    assert b"\n".join(job.objects().values()) == b"first\nlast"
+    assert job.pins() == []
 
 
 def test_a_pin_from_a_later_release_stops_the_task_and_stays(culvert, new_job, kafka):
@@ -103,4 +84,5 @@ def test_a_replay_whose_records_have_expired_says_so_and_goes_on(sent, first_kep
     kafka.trim(job.topic, 0, first_kept)
     worker = culvert.drain(job)
     job.assert_stored_once(job.records[first_kept:])
-    assert "offsets 2 to 5 came out differently" in worker.log()
+    assert f"removed offsets 2 to {first_kept - 1} before they were stored" in worker.log()
+    assert ("came out differently" in worker.log()) == (first_kept < 6)

@@ -9,12 +9,12 @@ from dataclasses import replace
 from itertools import cycle
 
 import pytest
-from confluent_kafka import TopicPartition
+from confluent_kafka import Consumer, TopicPartition
 from confluent_kafka.admin import ConfigResource
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
 
-from harness.kafka import Record
+from harness.kafka import Record, watermarks
 from harness.names import unique_name
 from harness.worker import JSON_CONVERTER, STRING_CONVERTER
 from support.backup import (
@@ -300,3 +300,28 @@ def test_a_large_object_comes_in_ranges_and_failed_requests_are_repeated(culvert
 def test_a_request_that_cannot_be_met_is_refused(culvert, new_job, options, status, cause):
     result = restore(culvert, new_job(), *options)
     assert (result.returncode, cause in result.stderr) == (status, True)
+
+
+def test_a_sink_on_the_topic_of_a_killed_restore_stores_each_record_once(culvert, new_job, kafka, proxy):
+    """The kill leaves a transaction with records, which the resumed restore aborts."""
+    job, copy = new_job(proxy.settings | {"file.max.records": 10}), new_job()
+    job.send_numbered(400)
+    culvert.drain(job)
+
+    def stall_at_the_last_object(request):
+        if request.method == "GET" and request.target.endswith("-0-390"):
+            return s3_error(503, "SlowDown")
+        return proxy.forward(request)
+
+    proxy.intercept = stall_at_the_last_object
+    restoring = culvert.start_on(culvert.files(job), command=("restore", "--to-topic", copy.topic))
+    consumer = Consumer(kafka.client_config | {"group.id": "unused", "isolation.level": "read_uncommitted"})
+    restoring.wait_until(lambda: watermarks(consumer, copy.topic, 0)[1] >= 390, "records in an open transaction")
+    restoring.kill()
+    consumer.close()
+    proxy.intercept = proxy.forward
+    assert restore(culvert, job, to=copy.topic).returncode == 0
+
+    worker = culvert.start(copy)
+    worker.wait_until(lambda: b"record-399" in b"".join(copy.objects().values()), "the last record")
+    copy.assert_stored_once(job.records)

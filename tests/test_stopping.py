@@ -16,7 +16,7 @@ def test_a_signal_flushes_commits_and_leaves_the_group(how, culvert, new_job, ka
     job = culvert.drain_in_one_cut(job, stop=how)
     job.assert_stored_once()
     assert set(job.objects()) == {f"{job.topic}-{partition}-0" for partition in range(3)}
-    assert job.commit_metadata() == [b""] * 3
+    assert job.pins() == []
     assert kafka.assignments(job.group) == []
 
 

@@ -1,9 +1,13 @@
 """Replies that S3 is known to give on a bad day."""
 
+import ssl
+
 import pytest
 
+from support.backup import findings
+from support.certificates import Identity
 from support.culvert import finish
-from support.s3_proxy import s3_error
+from support.s3_proxy import S3Proxy, s3_error
 
 QUICK_RETRIES = {"aws.s3.backoff.delay.ms": 10, "aws.s3.backoff.max.delay.ms": 100, "aws.s3.backoff.max.retries": 2}
 
@@ -77,7 +81,8 @@ def test_a_lost_reply(step, culvert, job, proxy):
 def test_an_upload_that_vanished_is_not_mistaken_for_a_completed_one(culvert, job, proxy, store):
     """A lifecycle rule aborts the upload, and an older object has its name, as after a Java worker's crash."""
     name = f"{job.topic}-0-0"
-    store.s3.put_object(Bucket=job.name, Key=name, Body=b"an older, shorter object")
+    job.send_numbered(1)
+    store.s3.put_object(Bucket=job.name, Key=name, Body=job.records[0].value)
 
     def abort_first(request):
         for upload in store.s3.list_multipart_uploads(Bucket=job.name, Prefix=name)["Uploads"]:
@@ -86,6 +91,40 @@ def test_an_upload_that_vanished_is_not_mistaken_for_a_completed_one(culvert, jo
 
     aborted = proxy.spoil("complete", 1, abort_first)
     job.send_multipart()
-    culvert.drain(job)
+    worker = culvert.serve(job, settings={"offset.flush.interval.ms": 3000})
+    finish(worker, job)
     job.assert_stored_once()
     assert aborted
+
+
+def test_a_listing_that_ends_in_an_empty_token_ends(culvert, job, proxy):
+    def with_empty_token(request):
+        reply = proxy.forward(request)
+        if b"</ListBucketResult>" in reply.body:
+            reply.body = reply.body.replace(b"<KeyCount>", b"<NextContinuationToken></NextContinuationToken><KeyCount>")
+            reply.headers["Content-Length"] = len(reply.body)
+            listings.append(reply.body)
+        return reply
+
+    job.send_numbered(5)
+    culvert.drain(job)
+    proxy.intercept, listings = with_empty_token, []
+    assert findings(culvert, job) == []
+    assert [b"<NextContinuationToken>" in listing for listing in listings] == [True]
+
+
+def test_a_certificate_that_is_not_trusted_is_the_configs_fault(culvert, job):
+    authority = Identity.create("authority")
+    own, context = Identity.create("store", authority), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(culvert.write("store.pem", own.key_pem() + own.certificate_pem()))
+    secured = S3Proxy(job.store.endpoint)
+    secured.socket = context.wrap_socket(secured.socket, server_side=True)
+    with secured:
+        job.settings["aws.s3.endpoint"] = secured.endpoint.replace("http:", "https:")
+        job.send_numbered(5)
+        result = culvert.execute("run", *culvert.files(job))
+        assert (result.returncode, "certificate is not trusted" in result.stderr) == (1, True)
+
+        trusted = culvert.write("authority.pem", authority.certificate_pem())
+        culvert.drain(job, environment={"SSL_CERT_FILE": str(trusted)})
+        job.assert_stored_once()

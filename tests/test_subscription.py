@@ -2,8 +2,10 @@
 
 import pytest
 
-from harness.kafka import Record
+from harness.kafka import Kafka, Record
+from support.broker import small_broker
 from support.culvert import finish
+from support.job import Job
 
 QUICK_DISCOVERY = {"consumer.metadata.max.age.ms": 500, "consumer.heartbeat.interval.ms": 300}
 
@@ -84,3 +86,19 @@ def test_batches_are_read_in_every_codec(culvert, new_job, kafka):
         job.send_numbered(200)
     culvert.drain(job)
     job.assert_stored_once()
+
+
+@pytest.mark.long
+def test_a_regex_never_brings_a_deleted_topic_back(culvert, store, own_folder):
+    with small_broker(own_folder, {"auto.create.topics.enable": "true"}) as broker:
+        kafka = Kafka(broker.bootstrap)
+        job = Job.create(kafka, store)
+        kafka.create_topic(deleted := f"{job.topic}-deleted", 3)
+        job.settings |= {"topics": None, "topics.regex": f"{job.topic}.*"}
+        worker = culvert.start(job, settings={"bootstrap.servers": broker.bootstrap})
+        worker.wait_until(lambda: list(map(len, kafka.assignments(job.group))) == [4], "both topics")
+        kafka.delete_topic(deleted)
+        worker.wait_until(lambda: kafka.assignments(job.group) == [[(job.topic, 0)]], "the other topic alone", 60)
+        job.send_numbered(5)
+        finish(worker, job)
+        assert deleted not in kafka.admin.list_topics().topics

@@ -169,4 +169,4 @@ def test_it_writes_nothing_and_finds_nothing_beside_a_running_sink(culvert, new_
             assert findings(culvert, watched) == []
     job.wait_until_drained(worker)
     assert worker.log().count("assigned") == 1
-    assert {request.method for request in proxy.requests} == {"GET"}
+    assert {request.method for request in proxy.requests} == {"GET", "HEAD"}

@@ -51,6 +51,8 @@ def restore(culvert, job, *options, to=None):
     to = to or unique_name()
     result = culvert.execute("restore", *culvert.files(job), "--to-topic", to, *options)
     result.topic = to
+    if result.returncode == 0 and "--dry-run" not in options:
+        job.kafka.await_transactions(to)
     return result
 
 

@@ -6,9 +6,6 @@ import os
 import pty
 import signal
 import subprocess
-import time
-
-import psutil
 
 from harness.provision import ROOT
 from harness.rest import Api
@@ -104,21 +101,13 @@ class Culvert:
         return finish(self.start(job, settings=settings, environment=environment), job)
 
     def drain_in_one_cut(self, job, settings=None, stop=signal.SIGTERM):
-        """Lets a worker read everything and then stops it, so that no flush timer decides where objects end.
-
-        A worker shows that it has read everything only by going idle, which a starved one seems to do as well.
-        If it was stopped too soon, a twin of the job gets longer. Returns the job that was drained.
-        """
-        for idle_seconds in (1, 4, 16):
-            worker = self.start(job, settings=NO_FLUSH | (settings or {}))
-            worker.wait_for_log("assigned")
-            _wait_until_idle(worker, idle_seconds)
-            assert job.committed() == 0, "a cut ended before the stop"
-            assert worker.stop(stop) == 0
-            if job.drained():
-                return job
-            job = job.twin()
-        raise AssertionError("a clean stop left records uncommitted")
+        """Lets a worker read everything and then stops it, so that no flush timer decides where objects end."""
+        worker = self.serve(job, settings=NO_FLUSH | (settings or {}))
+        await_read(worker, job)
+        assert job.committed() == 0, "a cut ended before the stop"
+        assert worker.stop(stop) == 0
+        assert job.drained(), "a clean stop left records uncommitted"
+        return job
 
 
 def example_program(name):
@@ -136,14 +125,29 @@ def finish(worker, *jobs):
     return worker
 
 
-def _wait_until_idle(worker, seconds):
-    process = psutil.Process(worker.process.pid)
+def metric(worker, name):
+    """The sum of a metric over the worker's tasks."""
+    return sum(value for sample, value in worker.api.metrics().items() if sample.partition("{")[0] == name)
 
-    def idle():
-        if not worker.alive():
-            return False
-        before = sum(process.cpu_times()[:2])
-        time.sleep(seconds)
-        return sum(process.cpu_times()[:2]) - before < 0.05 * seconds
 
-    worker.wait_until(idle, "going idle")
+def await_read(worker, job, count=None):
+    """Waits until the worker has read `count` records, by default all of the job's."""
+    count = len(job.records) if count is None else count
+    worker.wait_until(lambda: metric(worker, "kafka_connect_sink_task_sink_record_read_total") >= count, "reading")
+
+
+def trace(worker, job):
+    """What the status of the job's first task says besides its state."""
+    tasks = (worker.api.status(job.name) or {}).get("tasks")
+    return tasks[0].get("trace", "") if tasks else ""
+
+
+def await_trace(worker, job, phrase):
+    worker.wait_until(lambda: phrase in trace(worker, job), f"{phrase!r} in the status")
+    return trace(worker, job)
+
+
+def await_failure(worker, job):
+    """The trace of the job's first task, once that has failed."""
+    worker.wait_until(lambda: worker.api.states(job.name)[1:2] == ["FAILED"], "the task's failure")
+    return trace(worker, job)

@@ -51,6 +51,9 @@ class Sink:
         """Of each partition that has a commit."""
         return [commit.metadata for commit in self.kafka.commits(self.group)]
 
+    def pins(self):
+        return [metadata for metadata in self.commit_metadata() if metadata.startswith(b"culvert/")]
+
     def drained(self):
         return self.committed() == len(self.records)
 
@@ -72,6 +75,9 @@ class Job(Sink):
 
     def __post_init__(self):
         self.store.create_bucket(self.name)
+        self._new_producer()
+
+    def _new_producer(self):
         self.producer = self.kafka.producer({"message.max.bytes": LARGEST_RECORD_BYTES})
 
     @classmethod
@@ -92,12 +98,23 @@ class Job(Sink):
 
     def send_numbered(self, count):
         """Sends small, distinct records to the partitions in turn."""
-        numbers = range(len(self.records), len(self.records) + count)
-        self.send(Record(self.topic, b"record-%d" % n, n % self.partitions) for n in numbers)
+        self.send_values(b"record", count)
 
     def send_multipart(self):
         """Sends one record so large that its object has three parts, wherever the cuts fall."""
         self.send([Record(self.topic, noise(2 * PART_BYTES + 1000, seed=len(self.records)))])
+
+    def recreate_topic(self):
+        """Deletes the topic and creates it again. Returns the records of its old life, and forgets them."""
+        self.kafka.recreate_topic(self.topic, self.partitions)
+        self._new_producer()
+        old, self.records = self.records, []
+        return old
+
+    def send_values(self, prefix, count):
+        """Sends values that start with `prefix` to the partitions in turn."""
+        numbers = range(len(self.records), len(self.records) + count)
+        self.send(Record(self.topic, b"%s-%d" % (prefix, n), n % self.partitions) for n in numbers)
 
     def objects(self):
         """Each object's plain bytes, by name."""

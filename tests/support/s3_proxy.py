@@ -2,9 +2,15 @@
 
 import threading
 from contextlib import closing
+from dataclasses import replace
 from http.client import HTTPConnection
 from urllib.parse import parse_qs, unquote, urlsplit
 
+from botocore.auth import S3SigV4Auth
+from botocore.awsrequest import AWSRequest
+from botocore.credentials import Credentials
+
+from harness.store import ACCESS_KEY, REGION, SECRET_KEY
 from harness.waiting import PATIENCE_SECONDS, wait_until
 from support.loopback import LoopbackServer, Reply
 
@@ -28,8 +34,9 @@ def object_name(request):
     return unquote(urlsplit(request.target).path).split("/", 2)[2]
 
 
-def s3_error(status, code):
-    body = f'<?xml version="1.0" encoding="UTF-8"?>\n<Error><Code>{code}</Code><Message>{code}</Message></Error>'
+def s3_error(status, code, message=None):
+    message = message or code
+    body = f'<?xml version="1.0" encoding="UTF-8"?>\n<Error><Code>{code}</Code><Message>{message}</Message></Error>'
     return Reply(status, body.encode(), {"Content-Type": "application/xml"})
 
 
@@ -57,6 +64,14 @@ class S3Proxy(LoopbackServer):
             reply = store.getresponse()
             headers = {k.title(): v for k, v in reply.getheaders() if k.lower() != "transfer-encoding"}
             return Reply(reply.status, reply.read(), headers)
+
+    def forward_unconditionally(self, request):
+        """Forwards a write as a store that ignores its condition would take it. That needs a new signature."""
+        left_out = {"if-none-match", "if-match", "authorization", "x-amz-date"}
+        headers = {name: value for name, value in request.headers.items() if name.lower() not in left_out}
+        unsigned = AWSRequest(request.method, self.endpoint + request.target, headers, request.body)
+        S3SigV4Auth(Credentials(ACCESS_KEY, SECRET_KEY), "s3", REGION).add_auth(unsigned)
+        return self.forward(replace(request, headers=unsigned.headers))
 
     def seen(self, wanted):
         return [request for request in self.requests if operation(request) == wanted]

@@ -4,18 +4,20 @@ mod converter;
 mod failure;
 mod outage;
 mod plugin;
+mod replayable;
 mod share;
 mod sink;
 mod source;
+mod transactional;
 mod transform;
 
 pub use converter::{Converter, ConverterPlugin, Form, Side};
 pub use failure::Failure;
 pub use outage::{Backoff, Outage, Outages};
 pub use plugin::{ConnectorPlugin, Factory, Listing, Plugin, Plugins, factory};
+pub use replayable::{CutStart, Link, Placement, Publication, ReplayableSink, SourcePartition};
 pub use share::Share;
-pub use sink::{
-    CutStart, Footprint, Rejection, Resources, Room, SinkConnector, SinkPlugin, SinkTask, Transactional,
-};
+pub use sink::{Footprint, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask};
 pub use source::{Halt, Outlet, SourceConnector, SourceOffsets, SourcePlugin, SourceTask, TaskShare};
+pub use transactional::{Rejection, TransactionalSink};
 pub use transform::{Predicate, PredicatePlugin, Transform, TransformPlugin, Verdict};

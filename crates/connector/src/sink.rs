@@ -1,14 +1,12 @@
 use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::task::Poll;
 use std::time::Duration;
 
 use culvert_config::Section;
-use culvert_record::Record;
 use jiff::Timestamp;
 
-use crate::{Failure, Outages, Plugin, Share};
+use crate::{Failure, Outages, Plugin, ReplayableSink, Share, TransactionalSink};
 
 /// A sink connector class. Its section is the whole connector file.
 pub type SinkPlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SinkConnector>>>;
@@ -46,16 +44,15 @@ pub trait SinkConnector: Any + Send + Sync {
     fn probe(&self, resources: &Resources) -> Result<(), Failure>;
 
     /// Makes a task, on the thread that will run it.
-    fn task(&self, resources: Resources) -> Result<Box<dyn SinkTask>, Failure>;
+    fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Failure>;
 }
 
-/// What a cut's output may depend on, besides its records and the config.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct CutStart {
-    /// The cut's one reading of the clock.
-    pub time: Timestamp,
-    /// Whether its end is fixed already, so that it must never report [`Room::Full`].
-    pub replay: bool,
+/// A task, by the way in which it survives a crash.
+pub enum SinkKind {
+    /// It writes the same cut again.
+    Replayable(Box<dyn ReplayableSink>),
+    /// It writes a cut whole or not at all.
+    Transactional(Box<dyn TransactionalSink>),
 }
 
 /// Whether the open cut takes more records.
@@ -78,22 +75,14 @@ pub struct Footprint {
     pub spilled_bytes: u64,
 }
 
-/// Gathers records into a *cut*, and makes the cut visible only when told to.
+/// Gathers records into a *cut*, and makes the cut visible only when told to. This is the part that both
+/// [kinds](SinkKind) of task have.
 ///
-/// Unless the sink is [`Transactional`], the same records, [`CutStart::time`] and config must give
-/// the same output, and publishing it twice must equal publishing it once: that is how a replay
-/// repairs a crash. No call blocks for longer than its `patience`, since the caller has a consumer
-/// group to attend to.
-///
-/// A task waits out outages by itself. A [`Failure::Outage`] from any call but `put` says that the
-/// cut is beyond repair, and must be discarded and read again.
+/// No call blocks for longer than its `timeout`, since the caller has a consumer group to serve. A task waits out
+/// outages by itself. A [`Failure::Outage`] from any call but `put` says that the cut is beyond repair, and must be
+/// discarded and read again.
 pub trait SinkTask {
-    /// The same task, if its cuts are transactions.
-    fn transactional(&mut self) -> Option<&mut dyn Transactional> {
-        None
-    }
-
-    /// Whether [`Record::headers`] is read at all.
+    /// Whether [`Record::headers`](culvert_record::Record::headers) is read at all.
     fn reads_headers(&self) -> bool;
 
     /// Whether a record's value may be [packed](culvert_record::Datum::packed).
@@ -101,50 +90,12 @@ pub trait SinkTask {
         false
     }
 
-    /// Opens a cut. There is none open.
-    fn begin(&mut self, start: CutStart);
-
-    /// Adds a record that was read from `source_topic`, or fails and leaves the cut as it was.
-    /// Returns a hash of where it will go, by which a replay is compared with the first attempt.
-    fn put(&mut self, source_topic: &str, record: &Record<'_>) -> Result<u64, Failure>;
-
     /// Asked before each batch of records.
-    fn room(&mut self, now: Timestamp, patience: Duration) -> Result<Room, Failure>;
-
-    /// Works on making the cut visible, which may hold no record. Once that is done and durable, the cut is closed.
-    fn publish(&mut self, patience: Duration) -> Poll<Result<(), Failure>>;
+    fn room(&mut self, now: Timestamp, timeout: Duration) -> Result<Room, Failure>;
 
     /// For the metrics.
     fn footprint(&self) -> Footprint;
 
     /// Drops the open cut, however far it has come.
     fn discard(&mut self);
-}
-
-/// A sink whose cut is a transaction, which [`SinkTask::publish`] commits. It is never replayed.
-/// To store each record once, it keeps the partitions' offsets in that same transaction.
-///
-/// A call that is pending is repeated with the same arguments, unless the cut is discarded.
-pub trait Transactional {
-    /// Comes before the first cut, and after each that was discarded. For each topic and partition,
-    /// it gives the offset to go on from, or `None` for the group's.
-    fn resume(
-        &mut self,
-        partitions: &[(&str, i32)],
-        patience: Duration,
-    ) -> Poll<Result<Vec<Option<i64>>, Failure>>;
-
-    /// Does all but commit. `ends` has the offset after the cut for each partition that is part of
-    /// it, by its index in the last `resume`. The records that it returns are left out of the cut.
-    fn prepare(&mut self, ends: &[(usize, i64)], patience: Duration)
-    -> Poll<Result<Vec<Rejection>, Failure>>;
-}
-
-/// A record that was put, but that the destination has refused.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Rejection {
-    /// How many records the cut took before it.
-    pub index: usize,
-    /// The cause and the likely fix.
-    pub cause: String,
 }

@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use culvert_config::{Key, Kind, keys};
 use culvert_connector::{
-    CutStart, Failure, Footprint, Rejection, Resources, Room, SinkConnector, SinkPlugin, SinkTask,
-    Transactional,
+    Failure, Footprint, Rejection, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask,
+    TransactionalSink,
 };
 use culvert_record::{Record, java};
 use jiff::Timestamp;
@@ -52,12 +52,13 @@ impl SinkConnector for Sink {
         folder.map_or(Ok(()), |it| Err(Failure::Config(format!("file: {} is not a folder", it.display()))))
     }
 
-    fn task(&self, _: Resources) -> Result<Box<dyn SinkTask>, Failure> {
+    fn task(self: Arc<Self>, _: Resources) -> Result<SinkKind, Failure> {
         let open = |path: &PathBuf| {
             let opened = File::options().create(true).append(true).open(path);
             opened.map_err(|error| Failure::Config(format!("file: cannot open {}: {error}", path.display())))
         };
-        Ok(Box::new(Task { file: self.path.as_ref().map(open).transpose()?, lines: String::new() }))
+        let file = self.path.as_ref().map(open).transpose()?;
+        Ok(SinkKind::Transactional(Box::new(Task { file, lines: String::new() })))
     }
 }
 
@@ -76,30 +77,13 @@ impl Task {
 }
 
 impl SinkTask for Task {
-    fn transactional(&mut self) -> Option<&mut dyn Transactional> {
-        Some(self)
-    }
-
     fn reads_headers(&self) -> bool {
         false
-    }
-
-    fn begin(&mut self, _: CutStart) {}
-
-    fn put(&mut self, _: &str, record: &Record<'_>) -> Result<u64, Failure> {
-        self.lines += &format!("{}\n", java::text(record.value.value));
-        Ok(0)
     }
 
     /// Each batch is a cut, so that lines appear as they arrive.
     fn room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Failure> {
         Ok(if self.lines.is_empty() { Room::Free } else { Room::Full })
-    }
-
-    fn publish(&mut self, _: Duration) -> Poll<Result<(), Failure>> {
-        let appended = self.append().map_err(|error| Failure::Config(format!("file: cannot write: {error}")));
-        self.discard();
-        Poll::Ready(appended)
     }
 
     fn footprint(&self) -> Footprint {
@@ -112,12 +96,25 @@ impl SinkTask for Task {
 }
 
 /// A file has no place for offsets, and refuses no line.
-impl Transactional for Task {
+impl TransactionalSink for Task {
     fn resume(&mut self, partitions: &[(&str, i32)], _: Duration) -> Poll<Result<Vec<Option<i64>>, Failure>> {
         Poll::Ready(Ok(vec![None; partitions.len()]))
     }
 
+    fn begin(&mut self) {}
+
+    fn put(&mut self, record: &Record<'_>) -> Result<(), Failure> {
+        self.lines += &format!("{}\n", java::text(record.value.value));
+        Ok(())
+    }
+
     fn prepare(&mut self, _: &[(usize, i64)], _: Duration) -> Poll<Result<Vec<Rejection>, Failure>> {
         Poll::Ready(Ok(Vec::new()))
+    }
+
+    fn commit(&mut self, _: Duration) -> Poll<Result<(), Failure>> {
+        let appended = self.append().map_err(|error| Failure::Config(format!("file: cannot write: {error}")));
+        self.discard();
+        Poll::Ready(appended)
     }
 }

@@ -1,7 +1,9 @@
 use std::sync::Arc;
 
 use culvert_config::Section;
-use culvert_connector::{Failure, Resources, SinkConnector, SinkPlugin, SinkTask};
+use culvert_connector::{Failure, Resources, SinkConnector, SinkKind, SinkPlugin};
+use jiff::Timestamp;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::compression::Compression;
 use crate::cut::{Budget, Task};
@@ -18,6 +20,8 @@ pub static S3_SINK: SinkPlugin = SinkPlugin {
 };
 
 pub(crate) struct ObjectSink {
+    /// The connector's name.
+    pub connector: String,
     pub contents: Contents,
     pub format: Box<dyn Format>,
     pub compression: Compression,
@@ -44,6 +48,7 @@ impl ObjectSink {
         let naming = Naming::read(file, &Suffixes { default, legacy, unsure });
         let destination = Destination::read(file, &Access::default());
         Some(Self {
+            connector: file.raw("name").unwrap_or_default().to_owned(),
             contents: contents?,
             format: format?,
             compression: if wraps { configured } else { Compression::NONE },
@@ -55,6 +60,21 @@ impl ObjectSink {
 
     pub fn reads_headers(&self) -> bool {
         self.format.reads_headers() || self.naming.reads_headers()
+    }
+
+    /// Where the objects are, and how they are named.
+    pub fn address(&self) -> String {
+        format!("{}/{}", self.destination, self.naming.pattern())
+    }
+
+    /// See [`ReplayableSink::series`](culvert_connector::ReplayableSink::series).
+    pub fn series(&self) -> u32 {
+        xxh3_64(self.address().as_bytes()) as u32
+    }
+
+    /// Whether an object with just this row has no bytes. Like the original, the sink does not write such an object.
+    pub fn may_leave_no_object(&self, row: &[u8]) -> bool {
+        row == b"\n" && self.compression.suffix().is_empty()
     }
 }
 
@@ -74,7 +94,7 @@ fn warn_of_unmarked_gzip(file: &Section<'_>) {
 
 impl SinkConnector for ObjectSink {
     fn sample(&self, topic: &str) -> String {
-        format!("objects such as {}/{}", self.destination, self.naming.sample(topic))
+        format!("objects such as {}/{}", self.destination, self.naming.sample(topic, None, Timestamp::now()))
     }
 
     fn task_class(&self) -> &'static str {
@@ -90,7 +110,7 @@ impl SinkConnector for ObjectSink {
         resources.runtime.block_on(self.destination.probe())
     }
 
-    fn task(&self, resources: Resources) -> Result<Box<dyn SinkTask>, Failure> {
-        Ok(Box::new(Task::new(self, resources)?))
+    fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Failure> {
+        Ok(SinkKind::Replayable(Box::new(Task::new(self, resources)?)))
     }
 }

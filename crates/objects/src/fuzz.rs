@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::archive::{Archive, Row};
 use crate::connector::ObjectSink;
 use crate::naming::Namer;
-use crate::testing::{configured, record};
+use crate::testing::{configured, record, source};
 
 /// An input is a config, a key that also stands for an object's name, and an object.
 #[test]
@@ -34,7 +34,7 @@ fn names_and_objects() {
         let settings: Vec<_> = entries(settings).filter(|(key, _)| !key.contains("schema")).collect();
         let sink = configured(&settings, ObjectSink::read).0?;
         let record = Record { timestamp: Some(1), ..record(5, name, object) };
-        _ = Namer::new(sink.naming.clone(), Timestamp::UNIX_EPOCH).place("t", &record, 0);
+        _ = Namer::new(sink.naming.clone(), Timestamp::UNIX_EPOCH).place(&source("t"), &record, 0);
         let recognizer = sink.naming.recognizer(None).ok()?;
         _ = (recognizer.facts(name), recognizer.key(name));
         let rows = sink.compression.decompressor(Cursor::new(object.to_vec())).ok()?;

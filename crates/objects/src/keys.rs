@@ -35,6 +35,10 @@ keys! {
     /// How the store checks an upload. `auto` sends both until the store acknowledges the CRC, then that alone; after
     /// a refusal it sends SHA-256 alone. Only SHA-256 protects a body from tampering on an `http://` endpoint.
     CHECKSUM = Key::new("culvert.s3.checksum", Choice(&["auto", "sha256", "crc64nvme"])).default("auto");
+    /// Whether the store checks `If-None-Match` and `If-Match` on a write, which guards other data at no extra request.
+    /// `auto` relies on that for AWS and a recent MinIO, and elsewhere also looks for each name first. `true` always
+    /// relies on it. `false` only looks, and sends no condition.
+    CONDITIONS = Key::new("culvert.s3.conditional.writes", Choice(&["auto", "true", "false"])).default("auto");
     /// The size of an upload's parts; at least 5 MiB is used. A smaller object is one request.
     PART_BYTES = Key::new("aws.s3.part.size.bytes", Integer(1, 2_000_000_000)).default("5242880");
     /// The longest pause before a request's first retry. It doubles with each retry.
@@ -45,7 +49,7 @@ keys! {
     RETRIES = Key::new("aws.s3.backoff.max.retries", Integer(1, 30)).default("3");
     /// Names the objects. Unset, `{{topic}}-{{partition}}-{{start_offset}}` and the compression's suffix.
     TEMPLATE = Key::new("file.name.template", Text);
-    /// Takes the place of that template, and also has minutes and variables for a record's data: see
+    /// Takes the place of that template, and also has minutes, the topic's id and variables for a record's data: see
     /// [layout.md](layout.md).
     EXTENDED_TEMPLATE = Key::new("culvert.name.template", Text);
     /// Text to put before each name, unless the template starts with it.

@@ -1,7 +1,7 @@
 //! The object sink: Aiven's S3 sink, with its keys, names and bytes.
 //!
 //! A record takes this way: `format` makes a row of it, `naming` picks its object, `cut` holds the
-//! rows within a memory budget, `compression` packs them, and `store` uploads the result. An [`archive`] reads
+//! rows within a memory budget, `compression` packs them, and `store` uploads the result with its `origin`. An [`archive`] reads
 //! the objects back.
 
 pub mod archive;
@@ -13,6 +13,7 @@ mod format;
 mod fuzz;
 mod keys;
 mod naming;
+mod origin;
 mod store;
 
 pub use compression::{Compression, Compressor, LevelChooser};

@@ -1,7 +1,8 @@
 //! What the unit tests share.
 
 use culvert_config::{Config, Section, Settings};
-use culvert_record::{Datum, Record, Value};
+use culvert_connector::{Link, SourcePartition};
+use culvert_record::{Datum, Record, TopicId, Value};
 
 /// Reads a connector file, and returns the result with the findings.
 pub fn configured<T>(entries: &[(&str, &str)], read: impl Fn(&Section<'_>) -> T) -> (T, Vec<String>) {
@@ -10,6 +11,11 @@ pub fn configured<T>(entries: &[(&str, &str)], read: impl Fn(&Section<'_>) -> T)
     config.root().declare(crate::keys::KEYS);
     let result = read(&config.root());
     (result, config.finish().iter().map(ToString::to_string).collect())
+}
+
+/// Partition 0 of a topic whose id is 1.
+pub fn source(topic: &str) -> SourcePartition {
+    SourcePartition { topic: topic.to_owned(), topic_id: TopicId::new(1), number: 0, link: Link::default() }
 }
 
 /// A record in partition 0 of topic `t`.

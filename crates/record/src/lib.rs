@@ -9,10 +9,12 @@ pub mod java;
 mod literal;
 mod record;
 mod schema;
+mod topic_id;
 mod value;
 
 pub use arena::Arena;
 pub use literal::Literal;
 pub use record::{Datum, Header, Record};
 pub use schema::{Definition, Field, Logical, Schema, Type};
+pub use topic_id::TopicId;
 pub use value::{Decimal, Struct, Value};

@@ -24,6 +24,11 @@ impl Rehearsal {
         Self { mapping: settings.mapping, writer: RowWriter::new(settings), decoders, row }
     }
 
+    /// Forgets the records so far, as at the start of a file.
+    pub fn begin(&mut self) {
+        self.writer.begin();
+    }
+
     /// The file's record for `record`. It fails where [`RowWriter::write`] does.
     pub fn read_back<'a>(&'a mut self, record: &Record<'_>, arena: &'a Arena) -> Result<Value<'a>, Failure> {
         self.row.clear();

@@ -6,13 +6,12 @@ use culvert_config::{Section, Severity, whole_match};
 use culvert_connector::{
     ConnectorPlugin, Failure, Plugins, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,
 };
-use culvert_kafka::{Properties, Role, Topics, is_topic_name};
+use culvert_kafka::{self as kafka, Consumer, Properties, Role, Topics, is_topic_name};
+use culvert_task::{ErrorPolicy, PipelinePlan, SinkRunner, TaskContext};
 
 use crate::clients::Clients;
 use crate::cluster::ClusterSettings;
-use crate::errors::ErrorPolicy;
 use crate::keys;
-use crate::pipeline::PipelinePlan;
 use crate::settings::WorkerSettings;
 use crate::source::{TopicCreation, Transactions};
 
@@ -27,7 +26,8 @@ pub struct Connector {
     pub work: Work,
     /// How many tasks it runs.
     pub tasks: usize,
-    pub(crate) pipeline: PipelinePlan,
+    /// Its converters and transforms.
+    pub pipeline: PipelinePlan,
     pub(crate) errors: ErrorPolicy,
     pub(crate) clients: Clients,
     /// The timing of a cluster's own group, so that a dead worker's partitions move when its tasks do.
@@ -119,6 +119,16 @@ impl Connector {
         findings
     }
 
+    /// Makes one of a sink's tasks, on the thread that will run it.
+    pub(crate) fn sink_task(&self, sink: &Sink, context: &TaskContext) -> Result<SinkRunner, Failure> {
+        let refused = |error: kafka::Error| Failure::Config(error.to_string());
+        let task = sink.connector.clone().task(context.resources.clone())?;
+        let properties = self.consumer(context.number, context.consumer_memory_bytes);
+        let consumer = Consumer::new(&properties, sink.topics.clone()).map_err(refused)?;
+        let errors = self.errors.build(&self.name, context).map_err(refused)?;
+        Ok(SinkRunner::new(consumer, task, &self.pipeline, errors, context))
+    }
+
     pub(crate) fn task_class(&self) -> &'static str {
         match &self.work {
             Work::Sink(sink) => sink.connector.task_class(),
@@ -176,7 +186,7 @@ impl Sink {
         file.declare(keys::SINK);
         file.declare(plugin.keys);
         let topics = topics(file);
-        errors.read_dead_letters(file, topics.as_ref(), clients);
+        errors.read_dead_letters(file, topics.as_ref(), &clients.producer, &clients.admin);
         Some(Self { connector: (plugin.configure)(file)?, topics: topics? })
     }
 }

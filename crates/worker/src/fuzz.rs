@@ -2,14 +2,13 @@ use culvert_testing::{fuzz, joined, split};
 
 use crate::cluster::records::{read_change, read_report, write_change, write_report};
 use crate::offsets::{Entries, Offsets, java};
-use crate::protocol::pin::Pin;
 
-/// An input is a state record's key and value, a pin, and an offsets file.
+/// An input is a state record's key and value, and an offsets file.
 #[test]
 fn stored_state() {
     let file =
         java::write(&Entries::from([(br#"["a",{"t":1}]"#.to_vec(), Some(b"{}".to_vec())), (vec![1], None)]));
-    let seed = |(key, value)| joined([key, value, "culvert/1 end=42 time=1700000000123 digest=ff"], &file);
+    let seed = |(key, value)| joined([key, value], &file);
     let records = [
         ("connector-a", r#"{"properties":{"name":"a"}}"#),
         ("restart-connector-a", r#"{"include-tasks":true,"task":1}"#),
@@ -17,11 +16,9 @@ fn stored_state() {
         ("pulses-v1-w:1", r#"[["a",2,0.2,7,9]]"#),
     ];
     fuzz(&records.map(seed), |input| {
-        let ([key, value, metadata], file) = split(input)?;
+        let ([key, value], file) = split(input)?;
         let entry = (key.to_owned(), value.parse().ok()?);
         _ = (read_change(&entry).as_ref().map(write_change), read_report(&entry).as_ref().map(write_report));
-        let pin = Pin::from_metadata(metadata).ok()??;
-        assert_eq!(Pin::from_metadata(&pin.to_metadata()), Ok(Some(pin)));
         let entries = java::read(file)?;
         Offsets::among(&entries, "a");
         assert_eq!(java::read(&java::write(&entries)), Some(entries));

@@ -1,10 +1,16 @@
 //! The key tables of a worker file, and of what all connector files share.
 
 use culvert_config::Kind::{Boolean, Choice, Ignored, Integer, List, Text};
-use culvert_config::{Key, keys};
+use culvert_config::{Key, joined_keys, keys};
+pub use culvert_task::keys::{CONVERTERS, PREDICATE, TRANSFORM};
 
 pub use crate::cluster::keys::CLUSTER;
 pub use crate::rest::keys::{HTTPS, REST};
+
+/// The keys of every connector file.
+pub const CONNECTOR: &[Key] = joined_keys![OWN_CONNECTOR, culvert_task::keys::PIPELINE];
+/// The keys of every sink's file.
+pub const SINK: &[Key] = joined_keys![OWN_SINK, culvert_task::keys::DEAD_LETTERS];
 
 keys! {
     /// The keys of a worker file.
@@ -44,41 +50,13 @@ keys! {
 }
 
 keys! {
-    /// The keys that choose converters, in a worker file or a connector file.
-    pub CONVERTERS;
-    /// The class that reads keys. Its own keys start with `key.converter.`, and come from the file that names it.
-    KEY_CONVERTER = Key::new("key.converter", Text);
-    /// The class that reads values, likewise.
-    VALUE_CONVERTER = Key::new("value.converter", Text);
-    /// The class that reads header values, likewise. `SimpleHeaderConverter` if neither file names one.
-    HEADER_CONVERTER = Key::new("header.converter", Text);
-}
-
-keys! {
-    /// The keys of every connector file.
-    pub CONNECTOR;
+    OWN_CONNECTOR;
     /// Unique in a worker. A sink's consumer group is `connect-<name>`.
     NAME = Key::new("name", Text).required();
     /// The connector's class.
     CLASS = Key::new("connector.class", Text).required();
     /// The number of tasks. Each has a thread, a Kafka client and its share of the partitions or tables.
     TASKS = Key::new("tasks.max", Integer(1, 1024)).default("1");
-    /// The aliases of the transforms, in the order in which they run. Each is set up under `transforms.<alias>.`.
-    TRANSFORMS = Key::new("transforms", List);
-    /// The aliases of the predicates, each set up under `predicates.<alias>.`.
-    PREDICATES = Key::new("predicates", List);
-    /// At a record that a converter, a transform or the connector cannot handle, `none` stops the task and
-    /// `all` skips the record.
-    TOLERANCE = Key::new("errors.tolerance", Choice(&["none", "all"])).default("none");
-    /// Logs each skipped record's place and cause. Otherwise each commit logs how many were skipped.
-    LOG = Key::new("errors.log.enable", Boolean).default("false");
-    /// With `errors.log.enable`, also logs the first 1,024 bytes of the record's key and value.
-    LOG_CONTENTS = Key::new("errors.log.include.messages", Boolean).default("false");
-    /// Has no effect: an outage is retried for as long as it lasts, and a bad record stays bad.
-    RETRY_TIMEOUT = Key::new("errors.retry.timeout", Integer(-1, i64::MAX)).default("0");
-    /// The longest wait between two attempts at a record while the schema registry is away. The first is 300 ms,
-    /// and each is twice the last.
-    RETRY_DELAY = Key::new("errors.retry.delay.max.ms", Integer(0, i64::MAX)).default("60000");
     /// A connector never has more tasks than `tasks.max`.
     TASKS_ENFORCE = Key::new("tasks.max.enforce", Ignored);
     /// Providers are read when a connector is created, changed or restarted, and when it arrives on a worker.
@@ -86,20 +64,11 @@ keys! {
 }
 
 keys! {
-    /// The keys of every sink's file.
-    pub SINK;
+    OWN_SINK;
     /// The topics to read. Set this or `topics.regex`.
     TOPICS = Key::new("topics", List);
     /// Reads every topic whose whole name matches, also those that appear later.
     TOPICS_REGEX = Key::new("topics.regex", Text);
-    /// The topic that gets each record that fails, as Kafka held it. If it is missing, it is created with one
-    /// partition.
-    DEAD_LETTER_TOPIC = Key::new("errors.deadletterqueue.topic.name", Text);
-    /// The replication factor that it is created with; -1 stands for the broker's default.
-    DEAD_LETTER_REPLICAS =
-        Key::new("errors.deadletterqueue.topic.replication.factor", Integer(-1, 32767)).default("3");
-    /// Adds the `__connect.errors.` headers, which say where a dead letter is from and why it failed.
-    DEAD_LETTER_CONTEXT = Key::new("errors.deadletterqueue.context.headers.enable", Boolean).default("false");
 }
 
 keys! {
@@ -131,22 +100,4 @@ keys! {
     INCLUDE = Key::new("include", List);
     /// It does not if the name also matches one of these.
     EXCLUDE = Key::new("exclude", List);
-}
-
-keys! {
-    /// The keys under `transforms.<alias>.`, besides those of the transform's class.
-    pub TRANSFORM;
-    /// The transform's class.
-    TRANSFORM_TYPE = Key::new("type", Text).required();
-    /// The alias of a predicate. The transform then applies only to the records for which that holds.
-    GUARD = Key::new("predicate", Text);
-    /// Applies the transform to the other records instead.
-    NEGATE = Key::new("negate", Boolean).default("false");
-}
-
-keys! {
-    /// The keys under `predicates.<alias>.`, besides those of the predicate's class.
-    pub PREDICATE;
-    /// The predicate's class.
-    PREDICATE_TYPE = Key::new("type", Text).required();
 }

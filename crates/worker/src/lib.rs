@@ -4,31 +4,24 @@
 //! The `rest` API changes that state, and the `supervisor` runs a `sink` or `source` task
 //! for whatever the state asks of this worker.
 
-mod assignment;
 mod clients;
 mod cluster;
 mod connector;
-mod errors;
 #[cfg(test)]
 mod fuzz;
 pub mod keys;
 pub mod loggers;
-mod meters;
 mod offsets;
-mod pipeline;
 mod plan;
-mod protocol;
 mod rest;
 mod service;
 mod settings;
-mod sink;
 mod source;
 mod state;
 mod supervisor;
 mod worker;
 
 pub use connector::{Connector, Sink, Source, Work};
-pub use pipeline::Inbound;
 pub use plan::Plan;
 pub use worker::{Ending, Stopper, Worker};
 

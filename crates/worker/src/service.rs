@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use culvert_connector::{Failure, Outages};
 use culvert_kafka::cluster_id;
+use culvert_task::metrics::{Series, SharedMetrics};
 use parking_lot::Mutex;
 
-use crate::meters::{Meters, Tally};
 use crate::settings::WorkerSettings;
 use crate::state::{Id, Store, View};
 
@@ -30,10 +30,10 @@ pub(crate) struct Vitals {
     pub seen: Option<Instant>,
     /// How many connectors are this worker's.
     pub connectors: usize,
-    pub tasks: BTreeMap<Id, (Meters, Outages)>,
+    pub tasks: BTreeMap<Id, (SharedMetrics, Outages)>,
     pub connector_starts: Starts,
     pub task_starts: Starts,
-    pub rebalance_millis: Tally,
+    pub rebalance_millis: Series,
     pub rebalancing_since: Option<Instant>,
     pub rebalanced: Option<Instant>,
 }

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use culvert_config::{Config, Finding, Providers, Section, Settings};
 use culvert_connector::{Outages, Plugins, Resources, Share};
+use culvert_task::ConverterChoices;
 use tokio::runtime::Handle;
 
 use crate::clients::Clients;
 use crate::cluster::ClusterSettings;
-use crate::pipeline::ConverterChoices;
 use crate::rest::{self, RestSettings};
 use crate::{Connector, keys};
 

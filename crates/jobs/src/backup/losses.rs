@@ -9,7 +9,7 @@ impl Backup<'_> {
     /// Each completes "it does not store …". A config without any is lossless.
     pub fn losses(self) -> Vec<String> {
         let (archive, notation) = (self.archive, self.archive.notation());
-        let [key, value, header] = self.connector.converters().map(|converter| converter.form());
+        let [key, value, header] = self.connector.pipeline.converters().map(|converter| converter.form());
         let mut losses = Vec::new();
         for (field, name, form) in
             [(Field::Key, "keys", key), (Field::Value, "values", value), (Field::Headers, "headers", header)]
@@ -37,7 +37,7 @@ impl Backup<'_> {
                 "the order of headers, or more than the last of each name",
             ),
             (
-                self.connector.has_transform(|transform| !transform.routes()),
+                self.connector.pipeline.has_transform(|transform| !transform.routes()),
                 "whatever the transforms change or drop",
             ),
         ];

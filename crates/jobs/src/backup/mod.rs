@@ -1,5 +1,6 @@
 //! An S3 sink's bucket as the backup of its topics.
 
+mod collisions;
 mod losses;
 pub mod restore;
 pub mod verify;
@@ -12,6 +13,8 @@ use culvert_kafka::Topics;
 use culvert_objects::archive::{Archive, Listing, Object, Shelf};
 use culvert_worker::{Connector, Work};
 use indicatif::ProgressBar;
+
+pub use self::collisions::collisions;
 
 /// What a consumer's queues may take.
 const CONSUMER_BYTES: usize = 16 << 20;
@@ -36,22 +39,25 @@ impl<'a> Backup<'a> {
         &self.connector.name
     }
 
-    /// Behind a router, the objects of any topic count as the sink's. Each byte that is read moves `bar` on.
-    fn list(self, resources: &Resources, bar: &ProgressBar) -> Result<(Shelf<'a>, Listing), Failure> {
-        let is_routed = self.is_routed();
+    /// Each byte that is read moves `bar` on.
+    fn shelf(self, resources: &Resources, bar: &ProgressBar) -> Result<Shelf<'a>, Failure> {
         let named = match self.topics {
-            Topics::Named(names) if !is_routed => Some(&**names),
+            Topics::Named(names) if !self.is_routed() => Some(&**names),
             _ => None,
         };
         let bar = bar.downgrade();
         let on_arrival = move |bytes| bar.upgrade().into_iter().for_each(|bar| bar.inc(bytes));
-        let shelf = Shelf::open(self.archive, named, resources, on_arrival)?;
-        let listing = shelf.list(|topic| is_routed || self.topics.includes(topic))?;
-        Ok((shelf, listing))
+        Shelf::open(self.archive, named, resources, on_arrival)
+    }
+
+    /// Behind a router, the objects of any topic count as the sink's.
+    fn list(self, shelf: &Shelf<'_>) -> Result<Listing, Failure> {
+        let is_routed = self.is_routed();
+        shelf.list(|topic| is_routed || self.topics.includes(topic))
     }
 
     fn is_routed(self) -> bool {
-        self.connector.has_transform(|transform| transform.routes())
+        self.connector.pipeline.has_transform(|transform| transform.routes())
     }
 }
 

@@ -5,11 +5,17 @@ use culvert_record::{Arena, Record};
 use culvert_tabular::Rehearsal;
 
 use super::{Archive, Row};
+use crate::connector::ObjectSink;
 use crate::format::{Rows, Syntax};
 
-/// Turns records into the digests of their rows.
+/// Turns records into their lanes, and the digests of their rows.
 pub struct Forecast<'s> {
     archive: Archive<'s>,
+    digests: RowDigests,
+}
+
+/// Turns records into the digests that their rows have when they are read back.
+pub(crate) struct RowDigests {
     writer: Writer,
     arena: Arena,
 }
@@ -22,11 +28,7 @@ enum Writer {
 impl<'s> Forecast<'s> {
     /// For the objects of `archive`.
     pub fn new(archive: Archive<'s>) -> Self {
-        let writer = match &archive.0.contents.syntax {
-            Syntax::Tabular { settings, .. } => Writer::Table(Rehearsal::new(settings.clone()).into()),
-            _ => Writer::Text(archive.0.format.rows(), Vec::new()),
-        };
-        Self { archive, writer, arena: Arena::default() }
+        Self { archive, digests: RowDigests::new(archive.0) }
     }
 
     /// Whether [`Record::headers`] is read at all.
@@ -38,9 +40,40 @@ impl<'s> Forecast<'s> {
     /// in a raw value. It fails where the sink would.
     #[inline]
     pub fn rows(&mut self, record: &Record<'_>, digests: &mut Vec<u64>) -> Result<u64, Failure> {
+        let lane = self.archive.0.naming.lane(record)?;
+        self.digests.append(self.archive, record, digests)?;
+        Ok(lane)
+    }
+}
+
+impl RowDigests {
+    pub fn new(sink: &ObjectSink) -> Self {
+        let writer = match &sink.contents.syntax {
+            Syntax::Tabular { settings, .. } => Writer::Table(Rehearsal::new(settings.clone()).into()),
+            _ => Writer::Text(sink.format.rows(), Vec::new()),
+        };
+        Self { writer, arena: Arena::default() }
+    }
+
+    /// The digest of the first row of an object that starts with `record`.
+    pub fn of_first_row(&mut self, sink: &ObjectSink, record: &Record<'_>) -> Option<u64> {
+        if let Writer::Table(rehearsal) = &mut self.writer {
+            rehearsal.begin();
+        }
+        let mut digests = Vec::new();
+        self.append(Archive(sink), record, &mut digests).ok()?;
+        digests.first().copied()
+    }
+
+    #[inline]
+    fn append(
+        &mut self,
+        archive: Archive<'_>,
+        record: &Record<'_>,
+        digests: &mut Vec<u64>,
+    ) -> Result<(), Failure> {
         self.arena.reset();
-        let (archive, arena) = (self.archive, &self.arena);
-        let lane = archive.0.naming.lane(record)?;
+        let arena = &self.arena;
         match &mut self.writer {
             Writer::Table(rehearsal) => {
                 digests.push(archive.digest(Row::Table(rehearsal.read_back(record, arena)?), arena)?);
@@ -56,6 +89,6 @@ impl<'s> Forecast<'s> {
                 }
             }
         }
-        Ok(lane)
+        Ok(())
     }
 }

@@ -1,8 +1,9 @@
 //! A sink's objects, read back by the config that wrote them, whether Culvert or Java ran it.
 //!
 //! A [`Shelf`] lists the objects and gives a [`Reader`] for each. The [`Archive`] says what a [`Row`]
-//! holds, and a [`Forecast`] says what rows a record would have become.
+//! holds, and a [`Forecast`] says what rows a record would have become. The objects' origins show any [`Hole`].
 
+mod chain;
 mod csv;
 mod forecast;
 mod json;
@@ -13,16 +14,23 @@ mod tabular;
 use std::any::Any;
 
 use culvert_connector::{Failure, SinkConnector};
-use culvert_record::{Arena, Datum, Value};
+use culvert_record::{Arena, Datum, TopicId, Value};
+use jiff::Timestamp;
+use tokio::runtime::Handle;
 use xxhash_rust::xxh3::xxh3_64;
 
+pub use self::chain::{Hole, HoleCause};
 pub use self::forecast::Forecast;
+pub(crate) use self::forecast::RowDigests;
 pub use self::reader::Reader;
+pub(crate) use self::reader::first_row_digest;
 pub use self::shelf::{Listing, Object, Shelf};
 use crate::connector::ObjectSink;
 pub use crate::format::Field;
 use crate::format::Syntax;
 pub use crate::naming::Arrangement;
+pub use crate::origin::{Origin, OriginSource};
+use crate::store::Head;
 
 /// What an S3 sink's config says about its objects.
 #[derive(Clone, Copy)]
@@ -112,6 +120,11 @@ impl<'s> Archive<'s> {
         self.0.naming.shows_partition()
     }
 
+    /// Whether names hold the topic's id.
+    pub fn names_topic_ids(self) -> bool {
+        self.0.naming.shows_topic_id()
+    }
+
     /// Whether names hold the key.
     pub fn names_keys(self) -> bool {
         self.0.naming.shows_key()
@@ -119,7 +132,40 @@ impl<'s> Archive<'s> {
 
     /// Where the objects are, and how they are named, without any secret.
     pub fn address(self) -> String {
-        format!("{}/{}", self.0.destination, self.0.naming.pattern())
+        self.0.address()
+    }
+
+    /// See [`ReplayableSink::series`](culvert_connector::ReplayableSink::series).
+    pub fn series(self) -> u32 {
+        self.0.series()
+    }
+
+    /// Equal for two sinks that write to the same bucket.
+    pub fn bucket(self) -> String {
+        self.0.destination.identity()
+    }
+
+    /// The name of the first object of a topic's first partition, if it were written at `time`.
+    pub fn first_name(self, topic: &str, topic_id: Option<TopicId>, time: Timestamp) -> String {
+        self.0.naming.sample(topic, topic_id, time)
+    }
+
+    /// Whether names depend on the records' keys or data.
+    pub fn has_many_names(self) -> bool {
+        self.0.naming.has_many_names()
+    }
+
+    /// How to give records names of their own. It is the start of a sentence.
+    pub fn advice_on_collision(self) -> String {
+        self.0.naming.advice_on_collision()
+    }
+
+    /// The origin of the object with this name, if there is one that can be read. It makes one attempt.
+    pub fn origin_of(self, name: &str, runtime: &Handle) -> Option<Origin> {
+        match runtime.block_on(self.0.destination.head(name)) {
+            Ok(Head::Found(existing)) => Origin::from_metadata(&existing.origin?),
+            _ => None,
+        }
     }
 
     /// Takes a row apart.

@@ -7,7 +7,7 @@ use culvert_connector::Failure;
 use culvert_record::Arena;
 use culvert_tabular::{ContainerReader, ParquetReader};
 
-use super::Row;
+use super::{Archive, Row};
 use crate::connector::ObjectSink;
 use crate::format::Syntax;
 use crate::store::Download;
@@ -80,6 +80,16 @@ impl Reader {
         }
         .map_err(blame)
     }
+}
+
+/// The digest of an object's first row, if it has one.
+pub(crate) fn first_row_digest(
+    sink: &ObjectSink,
+    download: Download,
+    spill_dir: &Path,
+) -> Result<Option<u64>, Failure> {
+    let (mut reader, arena) = (Reader::open(sink, download, spill_dir)?, Arena::default());
+    reader.read(&arena)?.map(|row| Archive(sink).digest(row, &arena)).transpose()
 }
 
 impl Lines {

@@ -3,13 +3,14 @@ use std::mem;
 use std::sync::Arc;
 
 use super::Budget;
+use super::claim::{Claim, Claimant, Identity};
 use super::spill::{Chain, Run, Spill};
 use super::target::Target;
 use super::writer::Writer;
 use crate::compression::LevelChooser;
 use crate::format::Layout;
 use crate::naming::Namer;
-use crate::store::Uploads;
+use crate::store::{NewObject, Uploads};
 
 /// Rows are encoded once there are this many bytes of them: few calls, and still in the CPU's cache.
 const CHUNK_BYTES: usize = 128 << 10;
@@ -17,6 +18,9 @@ const CHUNK_BYTES: usize = 128 << 10;
 /// What writers need, and what outlasts a cut.
 pub(super) struct Output {
     pub uploads: Uploads,
+    pub claimant: Arc<Claimant>,
+    /// See [`CutStart::owns_names`](culvert_connector::CutStart::owns_names).
+    pub owns_names: bool,
     pub levels: LevelChooser,
     pub part_bytes: usize,
     pub budget: Budget,
@@ -47,6 +51,7 @@ pub(super) struct Objects {
 
 /// Its rows are, in order: those given to the writer, those in the spill, and those that wait.
 struct Object {
+    identity: Identity,
     layout: Arc<dyn Layout>,
     writer: Option<Box<Writer>>,
     spilled: Chain,
@@ -89,12 +94,26 @@ impl Objects {
         self.writer_bytes + self.all.len() * size_of::<Object>()
     }
 
-    /// Adds a row to an object, which is new if its number is the next one.
+    /// What identifies an object, unless it has not been started.
     #[inline]
-    pub fn append(&mut self, number: usize, layout: &Arc<dyn Layout>, row: &[u8]) {
-        if number == self.all.len() {
-            self.all.push(Object::new(layout));
+    pub fn identity(&self, number: usize) -> Option<&Identity> {
+        self.all.get(number).map(|object| &object.identity)
+    }
+
+    /// Starts an object with the next number, or starts an existing one over.
+    pub fn start(&mut self, number: usize, identity: Identity, layout: &Arc<dyn Layout>) {
+        let (spilled, waiting) = Default::default();
+        let object =
+            Object { identity, layout: layout.clone(), writer: None, spilled, waiting, row_bytes: 0 };
+        match self.all.get_mut(number) {
+            Some(old) => self.waiting_bytes -= mem::replace(old, object).waiting.capacity(),
+            None => self.all.push(object),
         }
+    }
+
+    /// Adds a row to an object that has been started.
+    #[inline]
+    pub fn append(&mut self, number: usize, row: &[u8]) {
         let Object { waiting, row_bytes, .. } = &mut self.all[number];
         *row_bytes += row.len() as u64;
         self.largest_row_bytes = self.largest_row_bytes.max(*row_bytes);
@@ -106,12 +125,9 @@ impl Objects {
         }
     }
 
-    /// Makes a row an object's only one.
-    pub fn replace(&mut self, number: usize, layout: &Arc<dyn Layout>, row: &[u8]) {
-        if let Some(object) = self.all.get_mut(number) {
-            self.waiting_bytes -= mem::replace(object, Object::new(layout)).waiting.capacity();
-        }
-        self.append(number, layout, row);
+    /// Gives an object its only row. That may yet be replaced, so it is not encoded before the cut ends.
+    pub fn set(&mut self, number: usize, row: &[u8]) {
+        self.append(number, row);
         self.ripe.clear();
     }
 
@@ -183,16 +199,6 @@ impl Objects {
 }
 
 impl Object {
-    fn new(layout: &Arc<dyn Layout>) -> Self {
-        Self {
-            layout: layout.clone(),
-            writer: None,
-            spilled: Chain::default(),
-            waiting: Vec::new(),
-            row_bytes: 0,
-        }
-    }
-
     fn write(&mut self, rows: &[u8], name: &str, output: &mut Output) -> io::Result<()> {
         if rows.is_empty() {
             return Ok(());
@@ -201,7 +207,14 @@ impl Object {
             Some(writer) => writer,
             none => {
                 let compression = output.levels.choose(rows)?;
-                none.insert(Box::new(Writer::new(name, &*self.layout, compression, output.part_bytes)?))
+                let claim = Claim {
+                    claimant: output.claimant.clone(),
+                    name: name.to_owned(),
+                    identity: self.identity.clone(),
+                    owns_name: output.owns_names,
+                };
+                let object = NewObject { name: name.to_owned(), guard: Some(Box::new(claim)) };
+                none.insert(Box::new(Writer::new(object, &*self.layout, compression, output.part_bytes)?))
             }
         };
         output.levels.count(rows.len());

@@ -9,9 +9,9 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 use super::*;
-use crate::testing::{configured, record};
+use crate::testing::{configured, record, source};
 
-const PATIENCE: Duration = Duration::from_millis(10);
+const TIMEOUT: Duration = Duration::from_millis(10);
 const BY_KEY: &str = "{{key}}-{{topic}}-{{partition}}-{{start_offset}}";
 
 struct Rig {
@@ -36,19 +36,26 @@ impl Rig {
             spill_dir: spill_dir.to_owned(),
             outages: Outages::default(),
         };
-        let mut task = Task::new(&configured(&entries, ObjectSink::read).0.unwrap(), resources).unwrap();
-        task.begin(CutStart { time: Timestamp::UNIX_EPOCH, replay });
+        let mut task =
+            Task::new(Arc::new(configured(&entries, ObjectSink::read).0.unwrap()), resources).unwrap();
+        task.begin(CutStart { time: Timestamp::UNIX_EPOCH, is_replay: replay, owns_names: false });
         Self { task, folder, offset: 0, _runtime: runtime }
     }
 
     fn put(&mut self, key: &str, value: &[u8]) -> Room {
-        self.task.put("t", &record(self.offset, key, value)).unwrap();
+        self.task.put(&source("t"), &record(self.offset, key, value)).unwrap();
         self.offset += 1;
-        self.task.room(Timestamp::UNIX_EPOCH, PATIENCE).unwrap()
+        self.task.room(Timestamp::UNIX_EPOCH, TIMEOUT).unwrap()
     }
 
     fn publish(&mut self) -> BTreeMap<String, Vec<u8>> {
-        while self.task.publish(PATIENCE).map(Result::unwrap).is_pending() {}
+        let lease_end = Instant::now() + Duration::from_secs(3600);
+        let outcome = loop {
+            if let Poll::Ready(outcome) = self.task.publish(lease_end, TIMEOUT) {
+                break outcome;
+            }
+        };
+        assert_eq!(outcome, Ok(Publication::Done));
         self.objects()
     }
 
@@ -106,7 +113,7 @@ fn a_discarded_cut_leaves_nothing_for_the_next() {
         Rig::new("{{topic}}-{{partition}}-{{start_offset}}", 48 << 20, &std::env::temp_dir(), false);
     rig.put("", &vec![b'x'; 6 << 20]);
     rig.task.discard();
-    rig.task.begin(CutStart { time: Timestamp::UNIX_EPOCH, replay: false });
+    rig.task.begin(CutStart { time: Timestamp::UNIX_EPOCH, is_replay: false, owns_names: false });
     rig.put("", b"kept");
     assert_eq!(rig.publish(), [("t-0-1".to_owned(), b"kept".to_vec())].into());
 }

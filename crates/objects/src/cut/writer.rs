@@ -5,14 +5,13 @@ use object_store::{PutPayload, PutPayloadMut};
 
 use crate::compression::{Compression, Compressor};
 use crate::format::{Encoder, Layout};
-use crate::store::{Upload, Uploads};
+use crate::store::{NewObject, Upload, Uploads};
 
 /// Blocks of one size are reused by the allocator, and a part takes only as many as it has filled.
 const BLOCK_BYTES: usize = 64 << 10;
 
 /// Turns the rows of one object into requests.
 pub(super) struct Writer {
-    name: String,
     encoder: Box<dyn Encoder>,
     compressor: Compressor<Parts>,
 }
@@ -22,6 +21,8 @@ struct Parts {
     part_bytes: usize,
     filling: PutPayloadMut,
     full: Vec<PutPayload>,
+    /// Until its first request takes it.
+    object: Option<NewObject>,
     upload: Option<Upload>,
     sent: usize,
     total_bytes: u64,
@@ -29,7 +30,7 @@ struct Parts {
 
 impl Writer {
     pub fn new(
-        name: &str,
+        object: NewObject,
         layout: &dyn Layout,
         compression: Compression,
         part_bytes: usize,
@@ -38,21 +39,18 @@ impl Writer {
             part_bytes,
             filling: empty_part(),
             full: Vec::new(),
+            object: Some(object),
             upload: None,
             sent: 0,
             total_bytes: 0,
         };
-        Ok(Self {
-            name: name.to_owned(),
-            encoder: layout.encoder()?,
-            compressor: compression.compressor(parts)?,
-        })
+        Ok(Self { encoder: layout.encoder()?, compressor: compression.compressor(parts)? })
     }
 
     /// Makes nothing visible.
     pub fn write(&mut self, rows: &[u8], uploads: &mut Uploads) -> io::Result<()> {
         self.encoder.write(rows, self.compressor.input())?;
-        self.compressor.output().send(&self.name, uploads);
+        self.compressor.output().send(uploads);
         Ok(())
     }
 
@@ -70,9 +68,9 @@ impl Writer {
         let has_rest = rest.content_length() > 0;
         if parts.upload.is_some() || !parts.full.is_empty() {
             parts.full.extend(has_rest.then_some(rest));
-            parts.send(&self.name, uploads);
-        } else if has_rest || keep_if_empty {
-            uploads.put(self.name, rest);
+            parts.send(uploads);
+        } else if let Some(object) = parts.object.filter(|_| has_rest || keep_if_empty) {
+            uploads.put(object, rest);
         }
         Ok(parts.total_bytes)
     }
@@ -83,9 +81,10 @@ fn empty_part() -> PutPayloadMut {
 }
 
 impl Parts {
-    fn send(&mut self, name: &str, uploads: &mut Uploads) {
+    fn send(&mut self, uploads: &mut Uploads) {
         for part in self.full.drain(..) {
-            let upload = self.upload.get_or_insert_with(|| uploads.begin(name.to_owned()));
+            let begin = || uploads.begin(self.object.take().expect("no request has been made"));
+            let upload = self.upload.get_or_insert_with(begin);
             uploads.put_part(upload, self.sent, part);
             self.sent += 1;
         }

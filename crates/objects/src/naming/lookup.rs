@@ -1,12 +1,12 @@
 //! What an object's name says about its records.
 //!
-//! A *lane* is all the objects of a partition whose names differ only in the offset and the time of
-//! writing. A record's lane follows from the record alone.
+//! A *lane* is all the objects of a partition whose names differ only in the offset, the topic's id and the
+//! time of writing. A record's lane follows from the record alone.
 
 use std::cmp::Reverse;
 
 use culvert_connector::Failure;
-use culvert_record::{Record, java};
+use culvert_record::{Record, TopicId, java};
 use jiff::Timestamp;
 use regex::{Captures, Regex};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
@@ -31,6 +31,7 @@ pub enum Arrangement {
 /// What one name says.
 pub(crate) struct Facts<'a> {
     pub topic: Option<&'a str>,
+    pub topic_id: Option<TopicId>,
     pub partition: Option<i32>,
     pub start: Option<i64>,
     pub lane: u64,
@@ -60,6 +61,10 @@ impl Naming {
         self.spelling().pieces.iter().any(|piece| matches!(piece.meaning, Meaning::Partition { .. }))
     }
 
+    pub fn shows_topic_id(&self) -> bool {
+        self.spelling().shows_topic_id()
+    }
+
     pub fn shows_key(&self) -> bool {
         self.legacy.is_none() && self.is_keyed()
     }
@@ -72,7 +77,8 @@ impl Naming {
         let (Record { topic, partition, offset, .. }, wall_clock) = (*record, Timestamp::UNIX_EPOCH);
         let (time, mut data) = (self.template.time(record.timestamp, wall_clock)?, String::new());
         self.template.write_data(record, &mut data)?;
-        let values = Values { topic, partition, offset, key: "", data: &data, time, wall_clock };
+        let values =
+            Values { topic, topic_id: None, partition, offset, key: "", data: &data, time, wall_clock };
         let render = |key: &str| self.template.render(&Values { key, ..values });
         let key = if self.is_keyed() { java::text(record.key.value).to_string() } else { String::new() };
         let key = path::key_text(&key, &render);
@@ -94,6 +100,7 @@ impl Naming {
             Meaning::Text | Meaning::Stray => format!("({})", regex::escape(written)),
             Meaning::Topic if topics.is_some() => format!("({})", choices.join("|")),
             Meaning::Topic => "([^/]+?)".to_owned(),
+            Meaning::TopicId => "([A-Za-z0-9_-]{22})".to_owned(),
             Meaning::Key => "(.*)".to_owned(),
             Meaning::Partition { .. } | Meaning::StartOffset { .. } => "([0-9]+)".to_owned(),
             Meaning::Time(Unit::Year) => "([0-9]{4}|[+-][0-9]+)".to_owned(),
@@ -117,7 +124,7 @@ impl Naming {
 
     fn is_of_lane(&self, meaning: &Meaning) -> bool {
         match meaning {
-            Meaning::StartOffset { .. } => false,
+            Meaning::StartOffset { .. } | Meaning::TopicId => false,
             Meaning::Time(_) => self.template.clock().is_some_and(|clock| clock.source == Source::Event),
             _ => true,
         }
@@ -144,10 +151,11 @@ impl Recognizer<'_> {
     /// `None` for a name that the connector does not give.
     pub fn facts<'n>(&self, name: &'n str) -> Option<Facts<'n>> {
         let (mut facts, mut lane) =
-            (Facts { topic: None, partition: None, start: None, lane: 0 }, Xxh3::new());
+            (Facts { topic: None, topic_id: None, partition: None, start: None, lane: 0 }, Xxh3::new());
         for (meaning, text) in self.pieces(&self.pattern.captures(name)?) {
             match meaning {
                 Meaning::Topic => facts.topic = facts.topic.or(Some(text)),
+                Meaning::TopicId => facts.topic_id = Some(text.parse().ok()?),
                 Meaning::Partition { .. } => facts.partition = Some(text.parse().ok()?),
                 Meaning::StartOffset { .. } => facts.start = Some(text.parse().ok()?),
                 _ => {}

@@ -6,12 +6,12 @@ mod grouping;
 mod lookup;
 mod namer;
 mod path;
-mod routes;
 mod template;
 
 use std::sync::Once;
 
 use culvert_config::{Key, Section};
+use culvert_record::TopicId;
 use jiff::Timestamp;
 
 use self::clock::{Clock, Source};
@@ -20,7 +20,6 @@ use self::grouping::Grouping;
 pub use self::lookup::Arrangement;
 pub(crate) use self::lookup::{Facts, Recognizer};
 pub(crate) use self::namer::Namer;
-use self::routes::Routes;
 use self::template::{Dialect, Template, Variable};
 use crate::keys;
 
@@ -47,7 +46,6 @@ pub(crate) struct Naming {
     max_records: u32,
     has_data: bool,
     is_per_schema: bool,
-    routes: Routes,
     /// Guards the one warning about escaped keys.
     escaping: Once,
 }
@@ -87,14 +85,29 @@ impl Naming {
             legacy,
             grouping,
             max_records,
-            routes: Routes::default(),
             escaping: Once::new(),
         })
     }
 
-    /// The name of a partition's first object, if it were written now.
-    pub fn sample(&self, topic: &str) -> String {
-        self.spelling().sample(topic, Timestamp::now())
+    /// The name of a partition's first object, if it were written at `time`.
+    pub fn sample(&self, topic: &str, topic_id: Option<TopicId>, time: Timestamp) -> String {
+        self.spelling().sample(topic, topic_id, time)
+    }
+
+    /// How to give records names of their own. It is the start of a sentence.
+    pub fn advice_on_collision(&self) -> String {
+        let (key, pattern) = (keys::EXTENDED_TEMPLATE.name, self.pattern());
+        let others = "another `file.name.prefix` or bucket";
+        if self.legacy.is_some() {
+            format!("Set another `aws.s3.prefix` or bucket, or replace it by a `{key}` with {{{{topic_id}}}}")
+        } else if self.template.shows_topic_id() {
+            format!("Set {others}")
+        } else if pattern.contains("{{topic}}") {
+            let with_id = pattern.replacen("{{topic}}", "{{topic}}-{{topic_id}}", 1);
+            format!("Put the topic's id into the names, with `{key}={with_id}`, or set {others}")
+        } else {
+            format!("Put {{{{topic_id}}}} into the names, with `{key}`, or set {others}")
+        }
     }
 
     /// The template, with any prefix and suffix.
@@ -110,6 +123,11 @@ impl Naming {
     /// Whether a name holds just the last record that it was given.
     pub fn keeps_latest(&self) -> bool {
         self.grouping == Grouping::Latest
+    }
+
+    /// Whether the same name is written again for each new value of its key.
+    pub fn is_named_by_key(&self) -> bool {
+        self.keeps_latest() && self.legacy.is_none()
     }
 
     /// Whether there may be as many objects as records.
@@ -168,13 +186,13 @@ fn legacy_template(file: &Section<'_>, suffix: &str) -> Option<Template> {
 
 /// Gives the template that names the objects its prefix, and reports what is wrong with those names.
 fn finish(template: &mut Template, file: &Section<'_>, key: &Key) {
-    if let Err(problem) = path::check(&template.sample("topic", Timestamp::UNIX_EPOCH)) {
+    if let Err(problem) = path::check(&template.sample("topic", None, Timestamp::UNIX_EPOCH)) {
         return file.error(key, problem);
     }
     let prefix = file.text(&keys::NAME_PREFIX).unwrap_or_default();
     if !prefix.is_empty() && !file.text(key).is_some_and(|text| text.starts_with(prefix)) {
         template.prepend(prefix);
-        match path::check(&template.sample("topic", Timestamp::UNIX_EPOCH)) {
+        match path::check(&template.sample("topic", None, Timestamp::UNIX_EPOCH)) {
             Ok(()) => file.warn(&keys::NAME_PREFIX, "this goes before each name; Aiven's 3.4.2 ignores it"),
             Err(problem) => file.error(&keys::NAME_PREFIX, problem),
         }
@@ -182,6 +200,11 @@ fn finish(template: &mut Template, file: &Section<'_>, key: &Key) {
     for stray in template.strays() {
         if key.name == keys::EXTENDED_TEMPLATE.name {
             file.error(key, format_args!("`{stray}` is no variable, or none that goes with the others"));
+        } else if stray.contains("topic_id") {
+            file.warn(
+                key,
+                format_args!("`{stray}` appears in names as it is; only `culvert.name.template` fills it in"),
+            );
         } else {
             file.warn(key, format_args!("`{stray}` is not filled in here, and appears in names as it is"));
         }
@@ -189,7 +212,7 @@ fn finish(template: &mut Template, file: &Section<'_>, key: &Key) {
     if template.runs_together() {
         file.warn(
             key,
-            "nothing separates two variables, so different objects may get one name and replace each other",
+            "nothing separates two variables, so different objects may get one name, which stops the task",
         );
     }
 }

@@ -1,8 +1,8 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use culvert_connector::Failure;
-use culvert_record::{Record, java};
+use culvert_connector::{Failure, SourcePartition};
+use culvert_record::{Record, TopicId, java};
 use foldhash::fast::RandomState;
 use indexmap::{Equivalent, IndexMap};
 use jiff::Timestamp;
@@ -32,6 +32,8 @@ struct Object {
     records: u32,
     group: u32,
     name_hash: u64,
+    /// The offset that its name shows.
+    start_offset: i64,
 }
 
 #[derive(Clone, Copy, Hash, PartialEq, Eq)]
@@ -55,7 +57,7 @@ struct Group {
 }
 
 /// Where a record goes.
-pub(crate) struct Placement {
+pub(crate) struct Place {
     pub object: usize,
     pub name_hash: u64,
 }
@@ -80,6 +82,11 @@ impl Namer {
             .map_or_else(|| &**self.objects.get_index(object).unwrap().0, String::as_str)
     }
 
+    /// The offset that an object's name shows.
+    pub fn start_offset(&self, object: usize) -> i64 {
+        self.objects[object].start_offset
+    }
+
     /// Whether records that arrive `now` belong under other names.
     pub fn is_outdated(&self, now: Timestamp) -> bool {
         self.naming.differs(self.wall_clock, now)
@@ -96,7 +103,12 @@ impl Namer {
     /// Counts a record into its object. A change of `layout` within a group starts a new object, unless
     /// each layout has a group of its own.
     #[inline]
-    pub fn place(&mut self, source: &str, record: &Record<'_>, layout: u64) -> Result<Placement, Failure> {
+    pub fn place(
+        &mut self,
+        source: &SourcePartition,
+        record: &Record<'_>,
+        layout: u64,
+    ) -> Result<Place, Failure> {
         let mut key = std::mem::take(&mut self.key);
         key.clear();
         if self.naming.has_data {
@@ -107,24 +119,25 @@ impl Namer {
             write!(key, "{}", java::text(record.key.value)).expect("a String takes every write");
         }
         let id = GroupId {
-            source,
+            source: &*source.topic,
             topic: record.topic,
             partition: record.partition,
             key: &key,
             layout: if self.naming.is_per_schema { layout } else { 0 },
         };
-        let object = self.find(id, data_bytes, record, layout);
+        let object = self.find(id, source.topic_id, data_bytes, record, layout);
         self.key = key;
         let object = object?;
         let Object { records, name_hash, .. } = &mut self.objects[object];
         *records = records.saturating_add(1);
-        Ok(Placement { object, name_hash: *name_hash })
+        Ok(Place { object, name_hash: *name_hash })
     }
 
     #[inline]
     fn find(
         &mut self,
         id: GroupId<&str>,
+        topic_id: Option<TopicId>,
         data_bytes: usize,
         record: &Record<'_>,
         layout: u64,
@@ -132,10 +145,10 @@ impl Namer {
         let (Record { topic, partition, offset, .. }, wall_clock) = (*record, self.wall_clock);
         let time = self.naming.template.time(record.timestamp, wall_clock)?;
         let (data, key) = id.key.split_at(data_bytes);
-        let values = Values { topic, partition, offset, key, data, time, wall_clock };
+        let values = Values { topic, topic_id, partition, offset, key, data, time, wall_clock };
         if self.naming.grouping == Grouping::Latest {
-            let name = self.render(values);
-            return self.open(name, 0, record);
+            let name = self.render(values)?;
+            return self.open(name, 0, offset, record);
         }
         if !self.groups.get_index(self.last_group).is_some_and(|(last, _)| id.equivalent(last)) {
             self.last_group = self.groups.get_index_of(&id).unwrap_or(self.groups.len());
@@ -160,15 +173,19 @@ impl Namer {
         layout: u64,
     ) -> Result<usize, Failure> {
         if self.last_group == self.groups.len() {
-            self.naming.routes.claim(id.topic, id.partition, id.source)?;
             self.text_bytes += id.source.len() + id.topic.len() + id.key.len();
         }
-        let mut name = self.render(Values { offset: head, ..values });
+        let mut name = self.render(Values { offset: head, ..values })?;
         if self.naming.max_records > 0 && self.objects.get(&*name).is_none_or(|object| self.is_full(object)) {
             head = record.offset;
-            name = self.render(values);
+            name = self.render(values)?;
         }
-        let object = self.open(name, self.last_group as u32, record)?;
+        if let Some(other) =
+            self.objects.get(&*name).filter(|object| object.group as usize != self.last_group)
+        {
+            return Err(self.collision(&name, other, id.source));
+        }
+        let object = self.open(name, self.last_group as u32, head, record)?;
         let GroupId { source, topic, partition, key, .. } = id;
         let id = GroupId {
             source: source.into(),
@@ -185,10 +202,29 @@ impl Namer {
         (1..=object.records).contains(&self.naming.max_records)
     }
 
-    fn render(&self, values: Values<'_>) -> String {
+    /// Explains that the records of `source` would get the name of `other`, which holds other records.
+    fn collision(&self, name: &str, other: &Object, source: &str) -> Failure {
+        let owner = self.groups.get_index(other.group as usize).map(|(id, _)| &*id.source);
+        Failure::Config(match owner {
+            Some(owner) if owner != source => format!(
+                "topics {owner} and {source} both get the name {name}, so their objects would replace each other. \
+                 {}, or route them to different names",
+                self.naming.advice_on_collision(),
+            ),
+            _ => format!(
+                "{name} is also the name of other records; separate the variables in `file.name.template`"
+            ),
+        })
+    }
+
+    fn render(&self, values: Values<'_>) -> Result<String, Failure> {
+        if values.topic_id.is_none() && self.naming.template.shows_topic_id() {
+            let fix = "the broker has no topic ids, which came with Kafka 2.8; take {{topic_id}} out of the template";
+            return Err(Failure::Config(fix.to_owned()));
+        }
         let render = |key: &str| self.naming.template.render(&Values { key, ..values });
         if !self.naming.is_keyed() {
-            return render("");
+            return Ok(render(""));
         }
         let key = path::key_text(values.key, &render);
         if key != values.key {
@@ -196,28 +232,27 @@ impl Namer {
                 tracing::warn!("some keys cannot be part of a name as they are, and are percent-encoded");
             });
         }
-        render(&key)
+        Ok(render(&key))
     }
 
     /// The object that the template calls `rendered`, which `record` starts if it is new.
-    fn open(&mut self, rendered: String, group: u32, record: &Record<'_>) -> Result<usize, Failure> {
-        let known = self.objects.get_full(&*rendered).map(|(index, _, object)| (index, object.group));
-        match known {
-            Some((_, owner)) if owner != group => {
-                return Err(Failure::Config(format!(
-                    "{rendered} is also the name of other records; separate the variables in `file.name.template`"
-                )));
-            }
-            // A legacy name shows the offset of the object's first record, which for a key is its only one.
-            Some((index, _)) if !(self.naming.keeps_latest() && self.naming.legacy.is_some()) => {
-                return Ok(index);
-            }
-            _ => {}
+    fn open(
+        &mut self,
+        rendered: String,
+        group: u32,
+        head: i64,
+        record: &Record<'_>,
+    ) -> Result<usize, Failure> {
+        let known = self.objects.get_index_of(&*rendered);
+        // A legacy name shows the offset of the object's first record, which for a key is its only one.
+        if let Some(index) = known.filter(|_| !(self.naming.keeps_latest() && self.naming.legacy.is_some())) {
+            return Ok(index);
         }
         let legacy = self.legacy_name(record)?;
         let name = legacy.as_deref().unwrap_or(&rendered);
         path::check(name).map_err(Failure::Record)?;
-        let object = Object { records: 0, group, name_hash: xxh3_64(name.as_bytes()) };
+        let start_offset = if legacy.is_some() { record.offset } else { head };
+        let object = Object { records: 0, group, name_hash: xxh3_64(name.as_bytes()), start_offset };
         if known.is_none() {
             self.text_bytes +=
                 rendered.len() + legacy.as_ref().map_or(0, |name| size_of::<String>() + name.capacity());
@@ -234,7 +269,16 @@ impl Namer {
         let Some(template) = &self.naming.legacy else { return Ok(None) };
         let (Record { topic, partition, offset, .. }, wall_clock) = (*record, self.wall_clock);
         let time = template.time(record.timestamp, wall_clock)?;
-        Ok(Some(template.render(&Values { topic, partition, offset, key: "", data: "", time, wall_clock })))
+        Ok(Some(template.render(&Values {
+            topic,
+            topic_id: None,
+            partition,
+            offset,
+            key: "",
+            data: "",
+            time,
+            wall_clock,
+        })))
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::LazyLock;
 
 use culvert_connector::Failure;
-use culvert_record::Record;
+use culvert_record::{Record, TopicId};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use regex::Regex;
@@ -26,7 +26,7 @@ pub(super) enum Dialect {
     Current,
     /// That of `aws.s3.prefix`, which has dates and never pads a partition.
     Legacy,
-    /// That of `culvert.name.template`, which has minutes and the record's data.
+    /// That of `culvert.name.template`, which has minutes, the topic's id and the record's data.
     Extended,
 }
 
@@ -52,6 +52,8 @@ pub(super) enum Meaning {
     /// A placeholder that nothing fills in.
     Stray,
     Topic,
+    /// The id of the topic that the record was read from.
+    TopicId,
     Key,
     Partition {
         digits: usize,
@@ -68,6 +70,8 @@ pub(super) enum Meaning {
 #[derive(Clone, Copy)]
 pub(super) struct Values<'a> {
     pub topic: &'a str,
+    /// A sample has none.
+    pub topic_id: Option<TopicId>,
     pub partition: i32,
     pub offset: i64,
     pub key: &'a str,
@@ -140,6 +144,10 @@ impl Template {
         self.pieces.iter().filter_map(|piece| piece.meaning.variable())
     }
 
+    pub fn shows_topic_id(&self) -> bool {
+        self.pieces.iter().any(|piece| matches!(piece.meaning, Meaning::TopicId))
+    }
+
     /// Leaves some placeholders as they are written.
     pub fn set_aside(&mut self, chosen: impl Fn(Variable) -> bool) {
         for piece in self.pieces.iter_mut().filter(|piece| piece.meaning.variable().is_some_and(&chosen)) {
@@ -190,11 +198,11 @@ impl Template {
     pub fn differs(&self, first: Timestamp, second: Timestamp) -> bool {
         let is_timed = self.clock().is_some_and(|clock| clock.source == Source::WallClock)
             || self.pieces.iter().any(|piece| matches!(piece.meaning, Meaning::Date(_)));
-        is_timed && self.sample_at("", first, first) != self.sample_at("", first, second)
+        is_timed && self.sample_at("", None, first, first) != self.sample_at("", None, first, second)
     }
 
-    pub fn sample(&self, topic: &str, time: Timestamp) -> String {
-        self.sample_at(topic, time, time)
+    pub fn sample(&self, topic: &str, topic_id: Option<TopicId>, time: Timestamp) -> String {
+        self.sample_at(topic, topic_id, time, time)
     }
 
     pub fn render(&self, values: &Values<'_>) -> String {
@@ -208,6 +216,10 @@ impl Template {
             let done = match meaning {
                 Meaning::Text | Meaning::Stray => name.write_str(written),
                 Meaning::Topic => name.write_str(values.topic),
+                Meaning::TopicId => match values.topic_id {
+                    Some(id) => write!(name, "{id}"),
+                    None => name.write_str("<topic-id>"),
+                },
                 Meaning::Key => name.write_str(values.key),
                 Meaning::Partition { digits } => write!(name, "{:0digits$}", values.partition),
                 Meaning::StartOffset { digits } => write!(name, "{:0digits$}", values.offset),
@@ -220,14 +232,29 @@ impl Template {
         name
     }
 
-    fn sample_at(&self, topic: &str, event: Timestamp, wall_clock: Timestamp) -> String {
+    fn sample_at(
+        &self,
+        topic: &str,
+        topic_id: Option<TopicId>,
+        event: Timestamp,
+        wall_clock: Timestamp,
+    ) -> String {
         let (time, mut data) =
             (self.time(Some(event.as_millisecond()), wall_clock).unwrap_or_default(), String::new());
         for (_, variable) in self.data() {
             variable.sample(LocalTime::at(event.as_millisecond(), &self.clock.zone), &mut data);
             data.push(DATA_END);
         }
-        self.render(&Values { topic, partition: 0, offset: 0, key: "key", data: &data, time, wall_clock })
+        self.render(&Values {
+            topic,
+            topic_id,
+            partition: 0,
+            offset: 0,
+            key: "key",
+            data: &data,
+            time,
+            wall_clock,
+        })
     }
 }
 
@@ -237,6 +264,7 @@ impl Meaning {
         let padded = |digits| if argument.eq_ignore_ascii_case("true") { digits } else { 0 };
         Ok(match (name, argument, dialect) {
             ("topic", ..) => Self::Topic,
+            ("topic_id", _, Dialect::Extended) => Self::TopicId,
             ("key", ..) => Self::Key,
             ("partition", _, Dialect::Legacy) => Self::Partition { digits: 0 },
             ("partition", ..) => Self::Partition { digits: padded(10) },
@@ -256,7 +284,7 @@ impl Meaning {
 
     fn variable(&self) -> Option<Variable> {
         Some(match self {
-            Self::Text => return None,
+            Self::Text | Self::TopicId => return None,
             Self::Topic => Variable::Topic,
             Self::Key => Variable::Key,
             Self::Partition { .. } => Variable::Partition,

@@ -4,7 +4,7 @@ use culvert_connector::Failure;
 use culvert_record::{Datum, Record, Value};
 
 use super::*;
-use crate::testing::{configured, record};
+use crate::testing::{configured, record, source};
 
 const HOUR_MILLIS: i64 = 3_600_000;
 const BY_HOUR: (&str, &str) =
@@ -22,8 +22,8 @@ fn namer(entries: &[(&str, &str)]) -> Namer {
     Namer::new(Arc::new(read(entries).0.unwrap()), Timestamp::from_second(88_200).unwrap())
 }
 
-fn name(namer: &mut Namer, source: &str, record: Record<'_>, layout: u64) -> Result<String, Failure> {
-    namer.place(source, &record, layout).map(|placement| namer.name(placement.object).to_owned())
+fn name(namer: &mut Namer, topic: &str, record: Record<'_>, layout: u64) -> Result<String, Failure> {
+    namer.place(&source(topic), &record, layout).map(|placement| namer.name(placement.object).to_owned())
 }
 
 /// The names of records at offsets from 0, in these hours.
@@ -110,12 +110,11 @@ fn a_new_layout_starts_a_new_object() {
 
 #[test]
 fn records_that_would_replace_each_other_are_refused() {
-    let naming = Arc::new(read(&[]).0.unwrap());
-    let in_new_cut =
-        |source| name(&mut Namer::new(naming.clone(), Timestamp::UNIX_EPOCH), source, record(0, "", b""), 0);
-    assert!(in_new_cut("eu").is_ok());
+    let mut routed = namer(&[]);
+    assert!(name(&mut routed, "eu", record(0, "", b""), 0).is_ok());
+    let refusal = name(&mut routed, "us", record(0, "", b""), 0);
     assert!(
-        matches!(in_new_cut("us"), Err(Failure::Config(text)) if text.contains("eu and us both become t"))
+        matches!(refusal, Err(Failure::Config(text)) if text.contains("eu and us both get the name t-0-0.gz"))
     );
 
     let mut namer = namer(&[("file.name.template", "{{topic}}-{{partition}}{{start_offset}}")]);
@@ -130,7 +129,7 @@ fn records_that_would_replace_each_other_are_refused() {
 fn a_record_that_cannot_be_named_leaves_no_trace() {
     let mut namer = namer(&[("file.name.template", "{{key}}/{{topic}}-{{partition}}-{{start_offset}}")]);
     assert!(matches!(name(&mut namer, "t", record(0, &"k".repeat(1020), b""), 0), Err(Failure::Record(_))));
-    assert_eq!(namer.place("t", &record(1, "k", b""), 0).unwrap().object, 0);
+    assert_eq!(namer.place(&source("t"), &record(1, "k", b""), 0).unwrap().object, 0);
 }
 
 fn extended(variables: &str) -> String {

@@ -10,7 +10,7 @@ use secrecy::SecretString;
 use tokio::runtime::Handle;
 
 use super::checksum::Checksum;
-use super::{Destination, JOB_PATIENCE, Place, Uploads};
+use super::{Destination, JOB_TIMEOUT, NewObject, Place, Uploads};
 use crate::keys;
 
 /// S3's limit.
@@ -78,14 +78,15 @@ fn send(
         read.map(|_| part.into())
             .map_err(|error| Failure::Config(format!("cannot read {name} back: {error}")))
     };
+    let object = NewObject { name: name.to_owned(), guard: None };
     if length <= part_bytes {
-        uploads.put(name.to_owned(), next_part()?);
+        uploads.put(object, next_part()?);
     } else {
-        let upload = uploads.begin(name.to_owned());
+        let upload = uploads.begin(object);
         for index in 0..length.div_ceil(part_bytes) as usize {
-            in_time(uploads.wait_for_room(Instant::now() + JOB_PATIENCE)?)?;
+            in_time(uploads.wait_for_room(Instant::now() + JOB_TIMEOUT)?)?;
             uploads.put_part(&upload, index, next_part()?);
         }
     }
-    in_time(uploads.finish(Instant::now() + JOB_PATIENCE)?)
+    in_time(uploads.finish(Instant::now() + JOB_TIMEOUT)?)
 }

@@ -2,15 +2,15 @@
 //!
 //! Every store checks the SHA-256 that a request's signature covers, but that can be half of a sink's work.
 //! A CRC costs next to nothing. Some stores refuse it and others ignore it, so a store must show that it checks.
+//! A bucket under Object Lock wants a header besides the signature, and gets an MD5 if it has had no CRC.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use async_trait::async_trait;
 use culvert_config::Section;
-use object_store::ClientOptions;
-use object_store::client::{HttpClient, HttpConnector, HttpError, HttpRequest, HttpResponse, HttpService};
+use http::HeaderMap;
+use md5::{Digest, Md5};
+use object_store::PutPayload;
 
 use super::Fault;
 use crate::keys;
@@ -31,6 +31,7 @@ pub(super) struct Chooser {
     fixed: Option<Checksum>,
     is_crc_checked: AtomicBool,
     is_crc_refused: AtomicBool,
+    is_md5_required: AtomicBool,
 }
 
 impl Checksum {
@@ -46,7 +47,12 @@ impl Checksum {
 
 impl Chooser {
     pub fn new(fixed: Option<Checksum>) -> Self {
-        Self { fixed, is_crc_checked: false.into(), is_crc_refused: false.into() }
+        Self {
+            fixed,
+            is_crc_checked: false.into(),
+            is_crc_refused: false.into(),
+            is_md5_required: false.into(),
+        }
     }
 
     pub fn for_new_object(&self) -> Checksum {
@@ -58,11 +64,30 @@ impl Chooser {
         self.fixed.unwrap_or(if self.is_crc_checked.load(Relaxed) { Checksum::Crc } else { Checksum::Both })
     }
 
+    /// Learns from the reply to a body that was `sent` with this checksum, and says whether it acknowledges a CRC.
+    pub fn note_reply(&self, sent: Checksum, headers: &HeaderMap) -> bool {
+        let is_acknowledged = sent != Checksum::Sha256 && headers.contains_key(CRC_HEADER);
+        self.is_crc_checked.fetch_or(is_acknowledged, Relaxed);
+        is_acknowledged
+    }
+
+    /// Whether each body needs an MD5 too.
+    pub fn adds_md5(&self) -> bool {
+        self.is_md5_required.load(Relaxed)
+    }
+
+    /// Notes that the store has asked for an MD5.
+    pub fn require_md5(&self) {
+        if !self.is_md5_required.swap(true, Relaxed) {
+            tracing::info!("the bucket wants a checksum header, as under Object Lock; adding an MD5");
+        }
+    }
+
     /// Whether the object is worth writing again without a CRC, as all new ones then are. Stores word
     /// their objection in many ways, so every lasting fault counts; one with another cause will come again.
     pub fn falls_back(&self, sent: Checksum, fault: &Fault) -> bool {
-        let falls_back =
-            self.fixed.is_none() && sent != Checksum::Sha256 && !matches!(fault, Fault::Transient(_));
+        let is_lasting = matches!(fault, Fault::UploadLost(_) | Fault::Unsupported(_) | Fault::Refused(_));
+        let falls_back = self.fixed.is_none() && sent != Checksum::Sha256 && is_lasting;
         if falls_back && !self.is_crc_refused.swap(true, Relaxed) {
             tracing::info!("a request with a CRC failed; going on with SHA-256 alone");
         }
@@ -70,27 +95,9 @@ impl Chooser {
     }
 }
 
-/// One pool of connections for several S3 clients. It tells the chooser when a store acknowledges a CRC.
-#[derive(Clone, Debug)]
-pub(super) struct Connections {
-    pub http: HttpClient,
-    pub chooser: Arc<Chooser>,
-}
-
-impl HttpConnector for Connections {
-    fn connect(&self, _: &ClientOptions) -> object_store::Result<HttpClient> {
-        Ok(HttpClient::new(self.clone()))
-    }
-}
-
-#[async_trait]
-impl HttpService for Connections {
-    async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        let sent = request.headers().get(CRC_HEADER).cloned();
-        let reply = self.http.execute(request).await?;
-        if sent.is_some() && reply.status().is_success() && reply.headers().get(CRC_HEADER) == sent.as_ref() {
-            self.chooser.is_crc_checked.store(true, Relaxed);
-        }
-        Ok(reply)
-    }
+/// The value of `Content-MD5`.
+pub(super) fn md5_of(content: &PutPayload) -> String {
+    let mut digest = Md5::new();
+    content.iter().for_each(|block| digest.update(block));
+    base64_simd::STANDARD.encode_to_string(digest.finalize())
 }

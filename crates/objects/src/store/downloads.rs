@@ -6,23 +6,17 @@ use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 use culvert_connector::{Failure, Outages};
+use futures_util::stream::{self, StreamExt, TryStreamExt};
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
 
-use super::{Backoff, Fault, JOB_PATIENCE, Store};
+use super::{Backoff, Fault, Head, JOB_TIMEOUT, Listed, Store};
 
 /// Many objects are begun ahead of their turn, so their first ranges are small.
 const FIRST_RANGE_BYTES: u64 = 256 << 10;
 const RANGE_BYTES: u64 = 4 << 20;
-
-/// An object as a listing shows it.
-#[derive(Clone)]
-pub(crate) struct Listed {
-    pub name: Box<str>,
-    pub bytes: u64,
-    /// Its ETag, if the store has them.
-    pub tag: Option<Box<str>>,
-}
+/// Enough to hide a distant store's latency.
+const HEADS_AT_ONCE: usize = 32;
 
 /// Is told how many bytes have come.
 pub(crate) type Meter = Arc<dyn Fn(u64) + Send + Sync>;
@@ -47,8 +41,14 @@ pub(crate) struct Download {
 }
 
 impl Downloads {
-    pub(super) fn new(store: Arc<dyn Store>, backoff: Backoff, runtime: &Handle, on_arrival: Meter) -> Self {
-        Self { store, backoff, runtime: runtime.clone(), outages: Outages::default(), on_arrival }
+    pub(super) fn new(
+        store: Arc<dyn Store>,
+        backoff: Backoff,
+        runtime: &Handle,
+        outages: &Outages,
+        on_arrival: Meter,
+    ) -> Self {
+        Self { store, backoff, runtime: runtime.clone(), outages: outages.clone(), on_arrival }
     }
 
     pub fn list(&self, prefix: &str, mut take: impl FnMut(Listed)) -> Result<(), Failure> {
@@ -60,8 +60,30 @@ impl Downloads {
             if next.is_none() {
                 return Ok(());
             }
+            if next == page {
+                return Err(Failure::Config(
+                    "the store gives the same page of its listing again and again".to_owned(),
+                ));
+            }
             page = next;
         }
+    }
+
+    /// Looks at each of `names`, and gives `take` the answers in that order.
+    pub fn heads<'n>(
+        &self,
+        names: impl Iterator<Item = &'n str>,
+        mut take: impl FnMut(&str, Head) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let look =
+            |name| async move { Ok::<_, Failure>((name, self.retry(|| self.store.head(name)).await?)) };
+        self.runtime.block_on(async {
+            let mut answers = stream::iter(names).map(look).buffered(HEADS_AT_ONCE);
+            while let Some((name, head)) = answers.try_next().await? {
+                take(name, head)?;
+            }
+            Ok(())
+        })
     }
 
     pub fn start(&self, object: &Listed) -> Download {
@@ -80,7 +102,7 @@ impl Downloads {
         &self,
         attempt: impl Fn() -> Attempt,
     ) -> Result<T, Failure> {
-        let outcome = tokio::time::timeout(JOB_PATIENCE, self.backoff.retry(&self.outages, attempt)).await;
+        let outcome = tokio::time::timeout(JOB_TIMEOUT, self.backoff.retry(&self.outages, attempt)).await;
         outcome
             .unwrap_or_else(|_| Err(Failure::Outage("the store has been away for five minutes".to_owned())))
     }
@@ -91,7 +113,7 @@ impl BufRead for Download {
         if self.in_hand.is_empty()
             && let Some(next) = self.next.take()
         {
-            let (content, Listed { name, bytes, tag }) =
+            let (content, Listed { name, bytes, tag, .. }) =
                 self.downloads.runtime.block_on(next)?.map_err(io::Error::other)?;
             (self.downloads.on_arrival)(content.len() as u64);
             (self.position, self.in_hand) = (self.position + content.len() as u64, content);

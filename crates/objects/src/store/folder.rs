@@ -1,21 +1,29 @@
 //! A folder as a store. `object_store`'s own has no uploads that outlast a call, and reserves some names.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use culvert_config::Section;
+use jiff::Timestamp;
 use object_store::PutPayload;
 use object_store::multipart::PartId;
+use rustix::fs::XattrFlags;
+use rustix::io::Errno;
 use url::Url;
 use walkdir::WalkDir;
 
-use super::{Fault, Listed, Store};
+use super::{Condition, ConditionSupport, Existing, Fault, Head, Listed, Store};
 use crate::keys;
+
+/// The extended attribute that holds a file's origin.
+const ORIGIN_ATTRIBUTE: &str = "user.culvert.origin";
+const MAX_ORIGIN_BYTES: usize = 4096;
 
 /// Files grow in `<root>/.staging`, and are renamed into `<root>/<bucket>` once they are on the disk.
 #[derive(Clone)]
@@ -62,10 +70,16 @@ impl Folder {
 
 #[async_trait]
 impl Store for Folder {
-    async fn put(&self, name: &str, content: PutPayload) -> Result<(), Fault> {
-        let upload = self.create(name).await?;
+    async fn put(
+        &self,
+        name: &str,
+        content: PutPayload,
+        origin: Option<&str>,
+        condition: Condition,
+    ) -> Result<(), Fault> {
+        let upload = self.create(name, origin).await?;
         let outcome = match self.put_part(name, &upload, 0, content).await {
-            Ok(part) => self.complete(name, &upload, vec![part]).await,
+            Ok(part) => self.complete(name, &upload, vec![part], condition).await,
             Err(fault) => Err(fault),
         };
         if outcome.is_err() {
@@ -74,10 +88,15 @@ impl Store for Folder {
         outcome
     }
 
-    async fn create(&self, name: &str) -> Result<String, Fault> {
+    async fn create(&self, name: &str, origin: Option<&str>) -> Result<String, Fault> {
         let upload = format!("{}-{:032x}", std::process::id(), fastrand::u128(..));
-        let staged = self.staged(&upload);
-        self.run(name, move || create_parent(&staged).and_then(|()| File::create_new(staged))).await?;
+        let (staged, origin) = (self.staged(&upload), origin.map(str::to_owned));
+        let create = move || {
+            create_parent(&staged)?;
+            let file = File::create_new(staged)?;
+            origin.map_or(Ok(()), |origin| set_origin(&file, &origin))
+        };
+        self.run(name, create).await?;
         Ok(upload)
     }
 
@@ -99,16 +118,24 @@ impl Store for Folder {
         self.run(name, write).await.map(|()| PartId { content_id: String::new() })
     }
 
-    async fn complete(&self, name: &str, upload: &str, _: Vec<PartId>) -> Result<(), Fault> {
+    async fn complete(
+        &self,
+        name: &str,
+        upload: &str,
+        _: Vec<PartId>,
+        condition: Condition,
+    ) -> Result<(), Fault> {
         let (staged, target, root) = (self.staged(upload), self.bucket.join(name), self.root.clone());
         let publish = move || {
             create_parent(&target)?;
-            fs::rename(staged, &target)?;
+            if let Err(fault) = move_into_place(&staged, &target, &condition)? {
+                return Ok(Err(fault));
+            }
             // Any of these folders may be new, and made by a request that has not synced it yet.
             let mut folders = target.ancestors().skip(1).take_while(|folder| folder.starts_with(&root));
-            folders.try_for_each(|folder| File::open(folder)?.sync_all())
+            folders.try_for_each(|folder| File::open(folder)?.sync_all()).map(Ok)
         };
-        self.run(name, publish).await
+        self.run(name, publish).await?
     }
 
     async fn abort(&self, name: &str, upload: &str) -> Result<(), Fault> {
@@ -126,11 +153,7 @@ impl Store for Folder {
                         entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path())))?;
                     let name = path.strip_prefix(&bucket).ok().and_then(Path::to_str);
                     let name = name.filter(|name| metadata.is_file() && name.starts_with(&prefix));
-                    found.extend(name.map(|name| Listed {
-                        name: name.into(),
-                        bytes: metadata.len(),
-                        tag: None,
-                    }));
+                    found.extend(name.map(|name| listed(name, &metadata)));
                 }
             }
             Ok((found, None))
@@ -140,18 +163,40 @@ impl Store for Folder {
 
     async fn get(&self, name: &str, range: Range<u64>, _: Option<&str>) -> Result<(Bytes, Listed), Fault> {
         let path = self.bucket.join(name);
-        let (file, name) = (path.clone(), name.into());
+        let (file, name) = (path.clone(), name.to_owned());
         let read = move || {
             let file = File::open(file)?;
-            let bytes = file.metadata()?.len();
-            let mut content = vec![0; range.end.min(bytes).saturating_sub(range.start) as usize];
+            let object = listed(&name, &file.metadata()?);
+            let mut content = vec![0; range.end.min(object.bytes).saturating_sub(range.start) as usize];
             file.read_exact_at(&mut content, range.start)?;
-            Ok((content.into(), Listed { name, bytes, tag: None }))
+            Ok((content.into(), object))
         };
         off_thread(read).await.map_err(|error| match error.kind() {
             ErrorKind::NotFound | ErrorKind::UnexpectedEof => Fault::Changed,
             _ => unreadable(&path, &error),
         })
+    }
+
+    async fn head(&self, name: &str) -> Result<Head, Fault> {
+        let path = self.bucket.join(name);
+        let (file, name) = (path.clone(), name.to_owned());
+        let look = move || {
+            let file = File::open(file)?;
+            let metadata = file.metadata()?;
+            let listed = Listed { tag: Some(tag_of(&metadata)), ..listed(&name, &metadata) };
+            // A folder is in no object's way until the write fails, which explains it.
+            let existing = Existing { listed, origin: origin_of(&file)?, expires: false };
+            Ok(if metadata.is_dir() { Head::Missing } else { Head::Found(existing) })
+        };
+        off_thread(look).await.or_else(|error| match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename => Ok(Head::Missing),
+            ErrorKind::PermissionDenied => Ok(Head::Hidden),
+            _ => Err(unreadable(&path, &error)),
+        })
+    }
+
+    fn condition_support(&self) -> ConditionSupport {
+        ConditionSupport::Checked
     }
 
     async fn probe(&self) -> Result<(), Fault> {
@@ -163,6 +208,76 @@ impl Store for Folder {
         })
         .await
     }
+}
+
+/// Gives a staged file its name, unless `condition` does not hold.
+fn move_into_place(staged: &Path, target: &Path, condition: &Condition) -> io::Result<Result<(), Fault>> {
+    match condition {
+        Condition::None => fs::rename(staged, target)?,
+        // Unlike a rename, a link does not replace anything.
+        Condition::Absent => match fs::hard_link(staged, target) {
+            Ok(()) => fs::remove_file(staged)?,
+            Err(error) if error.kind() == ErrorKind::AlreadyExists && !target.is_dir() => {
+                return Ok(Err(Fault::Changed));
+            }
+            Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::PermissionDenied) => {
+                return Ok(Err(Fault::Unsupported(format!("cannot link {}: {error}", target.display()))));
+            }
+            Err(error) => return Err(error),
+        },
+        // Whoever replaces a file holds its lock, and has seen that it still has the name.
+        Condition::Tagged(tag) => {
+            let locked = File::options().write(true).open(target).and_then(|file| file.lock().map(|()| file));
+            let _locked = match locked {
+                Ok(file) => file,
+                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Err(Fault::Changed)),
+                Err(error) => {
+                    return Ok(Err(Fault::Unsupported(format!("cannot lock {}: {error}", target.display()))));
+                }
+            };
+            if tag_of(&target.metadata()?) != *tag {
+                return Ok(Err(Fault::Changed));
+            }
+            fs::rename(staged, target)?;
+        }
+    }
+    Ok(Ok(()))
+}
+
+fn set_origin(file: &File, origin: &str) -> io::Result<()> {
+    static WARNING: Once = Once::new();
+    match rustix::fs::fsetxattr(file, ORIGIN_ATTRIBUTE, origin.as_bytes(), XattrFlags::empty()) {
+        Err(Errno::NOTSUP) => WARNING.call_once(|| {
+            tracing::warn!("the folder's file system has no extended attributes, so its files get no origin");
+        }),
+        outcome => outcome?,
+    }
+    Ok(())
+}
+
+fn origin_of(file: &File) -> io::Result<Option<String>> {
+    #[cfg(not(target_vendor = "apple"))]
+    const NO_ATTRIBUTE: Errno = Errno::NODATA;
+    #[cfg(target_vendor = "apple")]
+    const NO_ATTRIBUTE: Errno = Errno::NOATTR;
+    let mut origin = [0; MAX_ORIGIN_BYTES];
+    match rustix::fs::fgetxattr(file, ORIGIN_ATTRIBUTE, &mut origin[..]) {
+        Ok(length) => Ok(Some(String::from_utf8_lossy(&origin[..length]).into_owned())),
+        Err(NO_ATTRIBUTE | Errno::NOTSUP) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// A listing has no tags, since those of a folder say nothing about the contents.
+fn listed(name: &str, metadata: &Metadata) -> Listed {
+    let modified =
+        metadata.modified().ok().and_then(|time| Timestamp::try_from(time).ok()).unwrap_or_default();
+    Listed { name: name.into(), bytes: metadata.len(), tag: None, modified }
+}
+
+/// It differs for any file that takes this one's place.
+fn tag_of(metadata: &Metadata) -> Box<str> {
+    format!("{}-{}.{}", metadata.ino(), metadata.mtime(), metadata.mtime_nsec()).into()
 }
 
 async fn off_thread<T: Send + 'static>(

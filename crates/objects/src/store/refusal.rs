@@ -29,6 +29,14 @@ pub(super) fn is_false_alarm(error: &object_store::Error) -> bool {
     text.contains("</CompleteMultipartUploadResult>") && text.contains("<ETag>") && !text.contains("<Error>")
 }
 
+/// Whether a body was refused for having no checksum header.
+pub(super) fn asks_for_md5(error: &object_store::Error) -> bool {
+    let text = error.to_string().to_ascii_lowercase();
+    let answer = text.split_once("<code>").unwrap_or_default().1;
+    let message = answer.split_once("</message>").map_or(answer, |(message, _)| message);
+    ["content-md5", "contentmd5", "object lock"].iter().any(|words| message.contains(words))
+}
+
 /// The rest of a body is never repeated, since it may echo the session token.
 fn classify(text: &str, bucket: &str, name: &str, permit: &str) -> Fault {
     let between = |start, end| Some(text.split_once(start)?.1.split_once(end)?.0);
@@ -47,7 +55,9 @@ fn classify(text: &str, bucket: &str, name: &str, permit: &str) -> Fault {
             "check `aws.access.key.id` and `aws.secret.access.key`, or wherever else the credentials come from"
         }
         ("AccessDenied", _) => permit,
-        ("NoSuchKey" | "PreconditionFailed" | "InvalidRange", _) => return Fault::Changed,
+        ("NoSuchKey" | "PreconditionFailed" | "InvalidRange", _) | (_, Some(304 | 412)) => {
+            return Fault::Changed;
+        }
         ("InvalidObjectState", _) => "bring the object back from its archive storage class",
         ("AuthorizationHeaderMalformed" | "IllegalLocationConstraintException", _) | (_, Some(300..400)) => {
             REGION_FIX
@@ -66,12 +76,17 @@ fn classify(text: &str, bucket: &str, name: &str, permit: &str) -> Fault {
             | "XAmzContentSHA256Mismatch",
             _,
         )
-        | (_, None | Some(408 | 409 | 429 | 499 | 500 | 502..)) => return Fault::Transient(answer),
-        _ => "check `aws.s3.endpoint`, `aws.s3.sse.algorithm` and the bucket's policy",
+        | (_, Some(408 | 409 | 429 | 503)) => return Fault::Transient(answer),
+        (_, None | Some(499 | 500 | 502..)) => return Fault::Unanswered(answer),
+        (_, Some(400 | 501)) => {
+            return Fault::Unsupported(format!("bucket {bucket} refused {name}: {answer}; {GENERAL_FIX}"));
+        }
+        _ => GENERAL_FIX,
     };
     Fault::Refused(format!("bucket {bucket} refused {name}: {answer}; {fix}"))
 }
 
+const GENERAL_FIX: &str = "check `aws.s3.endpoint`, `aws.s3.sse.algorithm` and the bucket's policy";
 const REGION_FIX: &str = "set `aws.s3.region` to the bucket's region";
 
 #[cfg(test)]
@@ -87,12 +102,10 @@ mod tests {
     fn only_what_cannot_pass_is_a_refusal() {
         assert_eq!(answer("503 Service Unavailable", "SlowDown"), Fault::Transient("SlowDown (why)".into()));
         assert!(matches!(answer("400 Bad Request", "RequestTimeout"), Fault::Transient(_)));
-        assert!(matches!(
-            classify("Connection refused (os error 111)", "b", "n", TO_WRITE),
-            Fault::Transient(_)
-        ));
+        assert!(matches!(answer("504 Gateway Timeout", ""), Fault::Unanswered(_)));
+        assert_eq!(answer("412 Precondition Failed", ""), Fault::Changed);
         assert!(matches!(answer("404 Not Found", "NoSuchUpload"), Fault::UploadLost(_)));
-        assert!(matches!(answer("501 Not Implemented", "NotImplemented"), Fault::Refused(_)));
+        assert!(matches!(answer("501 Not Implemented", "NotImplemented"), Fault::Unsupported(_)));
         let Fault::Refused(text) = answer("403 Forbidden", "SignatureDoesNotMatch") else { panic!() };
         assert!(text.contains("aws.access.key.id") && !text.contains("<Token>"));
     }

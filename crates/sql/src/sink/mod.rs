@@ -19,7 +19,7 @@ mod writer;
 use std::sync::Arc;
 
 use culvert_config::Section;
-use culvert_connector::{Failure, Resources, SinkConnector, SinkPlugin, SinkTask};
+use culvert_connector::{Failure, Resources, SinkConnector, SinkKind, SinkPlugin};
 
 use self::ledger::LedgerName;
 use self::naming::Naming;
@@ -32,14 +32,14 @@ use crate::driver::Purpose;
 pub static CONFLUENT_SINK: SinkPlugin = SinkPlugin {
     class: "io.confluent.connect.jdbc.JdbcSinkConnector",
     keys: keys::ALL,
-    configure: |file| Some(Arc::new(Shared(Arc::new(Sink::read(file, Flavor::Confluent)?)))),
+    configure: |file| Some(Arc::new(Sink::read(file, Flavor::Confluent)?)),
 };
 
 /// Aiven's JDBC sink.
 pub static AIVEN_SINK: SinkPlugin = SinkPlugin {
     class: "io.aiven.connect.jdbc.JdbcSinkConnector",
     keys: keys::ALL,
-    configure: |file| Some(Arc::new(Shared(Arc::new(Sink::read(file, Flavor::Aiven)?)))),
+    configure: |file| Some(Arc::new(Sink::read(file, Flavor::Aiven)?)),
 };
 
 struct Sink {
@@ -53,9 +53,6 @@ struct Sink {
     /// `None` without exactly once.
     ledger: Option<LedgerName>,
 }
-
-/// Each task's two threads hold on to the sink.
-struct Shared(Arc<Sink>);
 
 impl Sink {
     fn read(file: &Section<'_>, flavor: Flavor) -> Option<Self> {
@@ -73,23 +70,23 @@ impl Sink {
     }
 }
 
-impl SinkConnector for Shared {
+impl SinkConnector for Sink {
     fn sample(&self, topic: &str) -> String {
-        match self.0.naming.parts(topic) {
-            Ok(parts) => format!("rows to the table {} of {}", parts.split.join("."), self.0.database),
+        match self.naming.parts(topic) {
+            Ok(parts) => format!("rows to the table {} of {}", parts.split.join("."), self.database),
             Err(failure) => format!("nothing: {failure}"),
         }
     }
 
     fn task_class(&self) -> &'static str {
-        match self.0.flavor {
+        match self.flavor {
             Flavor::Confluent => "io.confluent.connect.jdbc.sink.JdbcSinkTask",
             Flavor::Aiven => "io.aiven.connect.jdbc.sink.JdbcSinkTask",
         }
     }
 
     fn own_offsets(&self) -> Option<String> {
-        Some(format!("the table {} of {}", self.0.ledger.as_ref()?.table.split.join("."), self.0.database))
+        Some(format!("the table {} of {}", self.ledger.as_ref()?.table.split.join("."), self.database))
     }
 
     fn least_memory_bytes(&self) -> usize {
@@ -97,11 +94,11 @@ impl SinkConnector for Shared {
     }
 
     fn probe(&self, _: &Resources) -> Result<(), Failure> {
-        self.0.database.connect(Purpose::Probe, Arc::default())?;
+        self.database.connect(Purpose::Probe, Arc::default())?;
         Ok(())
     }
 
-    fn task(&self, resources: Resources) -> Result<Box<dyn SinkTask>, Failure> {
-        Ok(Box::new(task::Task::new(self.0.clone(), resources)))
+    fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Failure> {
+        Ok(SinkKind::Transactional(Box::new(task::Task::new(self, resources))))
     }
 }

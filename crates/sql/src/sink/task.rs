@@ -5,8 +5,7 @@ use std::task::{Poll, ready};
 use std::time::{Duration, Instant};
 
 use culvert_connector::{
-    Backoff, CutStart, Failure, Footprint, Outages, Rejection, Resources, Room, Share, SinkTask,
-    Transactional,
+    Backoff, Failure, Footprint, Outages, Rejection, Resources, Room, Share, SinkTask, TransactionalSink,
 };
 use culvert_record::Record;
 use jiff::Timestamp;
@@ -78,22 +77,22 @@ impl Task {
     }
 
     /// Sends an order unless that has been done, and waits for its reply.
-    fn ask(&mut self, order: impl FnOnce() -> Order, patience: Duration) -> Poll<Result<Reply, Failure>> {
+    fn ask(&mut self, order: impl FnOnce() -> Order, timeout: Duration) -> Poll<Result<Reply, Failure>> {
         if !std::mem::replace(&mut self.has_asked, true) {
             self.send_batch();
             self.send(order());
         }
         let mut reply = Reply::Written;
         while self.writer().unanswered() > 0 {
-            reply = ready!(self.receive(patience))?;
+            reply = ready!(self.receive(timeout))?;
         }
         self.has_asked = false;
         Poll::Ready(Ok(reply))
     }
 
-    fn receive(&mut self, patience: Duration) -> Poll<Result<Reply, Failure>> {
+    fn receive(&mut self, timeout: Duration) -> Poll<Result<Reply, Failure>> {
         let busy = self.writer().busy_for();
-        match self.writer().receive(patience) {
+        match self.writer().receive(timeout) {
             Ok(Some(reply)) => Poll::Ready(Ok(reply)),
             Ok(None) => {
                 if busy > OVERDUE {
@@ -124,27 +123,11 @@ impl Task {
 }
 
 impl SinkTask for Task {
-    fn transactional(&mut self) -> Option<&mut dyn Transactional> {
-        Some(self)
-    }
-
     fn reads_headers(&self) -> bool {
         false
     }
 
-    fn begin(&mut self, _: CutStart) {
-        self.cut = Some(Cut { opened: Instant::now(), records: 0, is_begun: false });
-    }
-
-    fn put(&mut self, _: &str, record: &Record<'_>) -> Result<u64, Failure> {
-        let cut = self.cut.as_mut().expect("a cut is open");
-        let shape = self.shapes.of(record, &self.sink)?;
-        self.batch.push(shape, record, cut.records, &self.sink).map_err(Failure::Record)?;
-        cut.records += 1;
-        Ok(shape.id)
-    }
-
-    fn room(&mut self, _: Timestamp, patience: Duration) -> Result<Room, Failure> {
+    fn room(&mut self, _: Timestamp, timeout: Duration) -> Result<Room, Failure> {
         while self.receive(Duration::ZERO)?.is_ready() {}
         if self.cut.as_ref().is_some_and(|cut| cut.opened.elapsed() >= CUT_LENGTH) {
             return Ok(Room::Full);
@@ -152,20 +135,12 @@ impl SinkTask for Task {
         if self.batch.rows >= self.sink.batch_rows
             || self.batch.memory_bytes() >= self.share.memory_bytes() / 16
         {
-            if self.writer().unanswered() >= MOST_BATCHES_SENT && self.receive(patience)?.is_pending() {
+            if self.writer().unanswered() >= MOST_BATCHES_SENT && self.receive(timeout)?.is_pending() {
                 return Ok(Room::Busy);
             }
             self.send_batch();
         }
         Ok(Room::Free)
-    }
-
-    fn publish(&mut self, patience: Duration) -> Poll<Result<(), Failure>> {
-        ready!(self.ask(|| Order::Commit, patience))?;
-        (self.cut, self.checks_immediately) = (None, false);
-        self.backoff.reset();
-        self.outages.clear(DATABASE);
-        Poll::Ready(Ok(()))
     }
 
     fn footprint(&self) -> Footprint {
@@ -181,14 +156,14 @@ impl SinkTask for Task {
     }
 }
 
-impl Transactional for Task {
+impl TransactionalSink for Task {
     fn resume(
         &mut self,
         partitions: &[(&str, i32)],
-        patience: Duration,
+        timeout: Duration,
     ) -> Poll<Result<Vec<Option<i64>>, Failure>> {
         if let Some(left) = self.backoff.left() {
-            std::thread::sleep(left.min(patience));
+            std::thread::sleep(left.min(timeout));
             return Poll::Pending;
         }
         if self.writer.is_none() {
@@ -198,7 +173,7 @@ impl Transactional for Task {
         }
         let order =
             || Order::Resume(partitions.iter().map(|&(topic, number)| (topic.to_owned(), number)).collect());
-        match ready!(self.ask(order, patience)) {
+        match ready!(self.ask(order, timeout)) {
             Ok(Reply::Resumed(offsets)) => {
                 self.outages.clear(DATABASE);
                 Poll::Ready(Ok(offsets))
@@ -209,14 +184,30 @@ impl Transactional for Task {
         }
     }
 
-    fn prepare(
-        &mut self,
-        ends: &[(usize, i64)],
-        patience: Duration,
-    ) -> Poll<Result<Vec<Rejection>, Failure>> {
-        match ready!(self.ask(|| Order::Prepare(ends.to_vec()), patience))? {
+    fn begin(&mut self) {
+        self.cut = Some(Cut { opened: Instant::now(), records: 0, is_begun: false });
+    }
+
+    fn put(&mut self, record: &Record<'_>) -> Result<(), Failure> {
+        let cut = self.cut.as_mut().expect("a cut is open");
+        let shape = self.shapes.of(record, &self.sink)?;
+        self.batch.push(shape, record, cut.records, &self.sink).map_err(Failure::Record)?;
+        cut.records += 1;
+        Ok(())
+    }
+
+    fn prepare(&mut self, ends: &[(usize, i64)], timeout: Duration) -> Poll<Result<Vec<Rejection>, Failure>> {
+        match ready!(self.ask(|| Order::Prepare(ends.to_vec()), timeout))? {
             Reply::Prepared(rejections) => Poll::Ready(Ok(rejections)),
             _ => unreachable!("replies come in order"),
         }
+    }
+
+    fn commit(&mut self, timeout: Duration) -> Poll<Result<(), Failure>> {
+        ready!(self.ask(|| Order::Commit, timeout))?;
+        (self.cut, self.checks_immediately) = (None, false);
+        self.backoff.reset();
+        self.outages.clear(DATABASE);
+        Poll::Ready(Ok(()))
     }
 }

@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use culvert_connector::Failure;
 use culvert_kafka::{self as kafka, Mark, Message, Partition, Scan, Span, Survey};
+use culvert_task::from_kafka;
 use parking_lot::{Condvar, Mutex};
 use serde_json::Value as Json;
 
 use super::records::{self, Entry};
 use super::{ClusterSettings, StateTopic};
-use crate::assignment::from_kafka;
 use crate::offsets::{Entries, Offsets};
 use crate::state::{Change, View};
 

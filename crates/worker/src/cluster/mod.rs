@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use culvert_connector::Failure;
 use culvert_kafka::{Group, Packed, Parcel, Producer, Properties};
+use culvert_task::{TICK, from_kafka};
 use parking_lot::Mutex;
 
 use self::follower::Follower;
@@ -23,7 +24,6 @@ pub(crate) use self::settings::ClusterSettings;
 pub(crate) use self::topics::{StateTopic, probe};
 use self::writer::encode;
 pub(crate) use self::writer::{outgoing, until};
-use crate::assignment::{TICK, from_kafka};
 use crate::offsets::{Offset, Offsets};
 use crate::state::{Decide, Refusal, Report, Store, View};
 

@@ -3,10 +3,10 @@
 //! Reading gives `None` for a record that is of no use here, such as a task's config or Java's session key.
 
 use culvert_config::{Settings, Target, flat_settings};
+use culvert_task::metrics::Sample;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
-use crate::meters::Pulse;
 use crate::state::{Change, Id, Report, Scope, State, Status};
 use crate::{VERSION, loggers};
 
@@ -105,7 +105,7 @@ pub fn write_report(report: &Report) -> Entry {
             (format!("status-topic-{topic}:connector-{connector}"), value.into())
         }
         Report::Pulses { worker, pulses } => {
-            let row = |(id, pulse): &(Id, Pulse)| {
+            let row = |(id, pulse): &(Id, Sample)| {
                 json!([id.connector, id.task, pulse.records_per_second, pulse.lag, pulse.unwritten_seconds])
             };
             (format!("pulses-v1-{worker}"), pulses.iter().map(row).collect())
@@ -144,8 +144,8 @@ fn read_status(value: &Json) -> Option<Status> {
     })
 }
 
-fn read_pulse(row: &Json) -> Option<(Id, Pulse)> {
-    let pulse = Pulse {
+fn read_pulse(row: &Json) -> Option<(Id, Sample)> {
+    let pulse = Sample {
         records_per_second: row[2].as_f64()?,
         lag: row[3].as_u64()?,
         unwritten_seconds: row[4].as_u64()?,
@@ -209,7 +209,7 @@ mod tests {
     fn each_kind_of_report_is_read_as_it_was_written() {
         let status = Some(Status { state: State::Failed, trace: Some("why".into()), worker: "w:1".into() });
         let (id, pulse) =
-            (Id::new("a-1", Some(2)), Pulse { records_per_second: 0.2, lag: 7, unwritten_seconds: 9 });
+            (Id::new("a-1", Some(2)), Sample { records_per_second: 0.2, lag: 7, unwritten_seconds: 9 });
         let pulses = Report::Pulses { worker: "w:1".into(), pulses: vec![(id.clone(), pulse)] };
         assert_eq!(write_report(&pulses), ("pulses-v1-w:1".to_owned(), json!([["a-1", 2, 0.2, 7, 9]])));
         for report in [

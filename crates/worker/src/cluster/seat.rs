@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use culvert_connector::Failure;
 use culvert_kafka::Membership;
+use culvert_task::from_kafka;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::ClusterSettings;
 use super::follower::Follower;
-use crate::assignment::from_kafka;
 use crate::state::Id;
 
 pub(crate) struct Seat {

@@ -3,9 +3,9 @@
 use culvert_config::{Key, Severity};
 use culvert_connector::Failure;
 use culvert_kafka::{Group, Partition, Survey, TopicLayout, ensure_topic, list_topics, topic_setting};
+use culvert_task::from_kafka;
 
 use super::{ClusterSettings, keys};
-use crate::assignment::from_kafka;
 
 const PROBE_ID: &str = "culvert-check";
 

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use culvert_connector::Failure;
 use culvert_kafka::{self as kafka, Outgoing, Producer};
+use culvert_task::{TICK, from_kafka};
 
 use super::{Cluster, records};
-use crate::assignment::{TICK, from_kafka};
 use crate::state::{Decide, Refusal};
 
 /// How long a writer that has died can hold up the topic's readers.

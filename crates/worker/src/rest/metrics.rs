@@ -8,10 +8,10 @@ use std::fmt::Write;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
+use culvert_task::metrics::{Series, TaskMetrics, ratio};
 
 use super::Api;
 use super::views::kind;
-use crate::meters::{Figures, Tally, ratio};
 use crate::service::{Service, Starts, Vitals};
 use crate::state::{self, Id};
 
@@ -35,11 +35,11 @@ impl Page {
         }
     }
 
-    fn add_times(&mut self, prefix: &str, labels: Labels<'_>, millis: &Tally) {
-        self.add(prefix, labels, &[("avg_time_ms", millis.mean()), ("max_time_ms", millis.most())]);
+    fn add_times(&mut self, prefix: &str, labels: Labels<'_>, millis: &Series) {
+        self.add(prefix, labels, &[("avg_time_ms", millis.mean()), ("max_time_ms", millis.max())]);
     }
 
-    fn add_records(&mut self, prefix: &str, labels: Labels<'_>, records: &Tally) {
+    fn add_records(&mut self, prefix: &str, labels: Labels<'_>, records: &Series) {
         self.add(prefix, labels, &[("rate", records.rate()), ("total", records.sum)]);
     }
 }
@@ -49,8 +49,8 @@ pub(super) async fn scrape(State(service): Api) -> impl IntoResponse {
         (Page::default(), service.vitals.lock().clone(), service.view.catalog());
     add_worker(&mut page, &service, &vitals);
     add_states(&mut page, &service);
-    for (Id { connector, task }, (meters, outages)) in &vitals.tasks {
-        let (task, figures) = (task.unwrap_or_default().to_string(), meters.lock().clone());
+    for (Id { connector, task }, (metrics, outages)) in &vitals.tasks {
+        let (task, figures) = (task.unwrap_or_default().to_string(), metrics.lock().clone());
         let labels = [("connector", &**connector), ("task", &task)];
         add_task(&mut page, &labels, &figures);
         match catalog.connectors.get(connector).map(|definition| kind(&service, &definition.written)) {
@@ -129,15 +129,15 @@ fn add_states(page: &mut Page, service: &Service) {
     }
 }
 
-fn add_task(page: &mut Page, labels: Labels<'_>, figures: &Figures) {
-    let Figures { errors, read, commit_millis, .. } = figures;
+fn add_task(page: &mut Page, labels: Labels<'_>, figures: &TaskMetrics) {
+    let TaskMetrics { errors, read, commit_millis, .. } = figures;
     let (commits, failed) = (commit_millis.count as f64, figures.failed_commits as f64);
-    let paused = ratio(figures.resting_beats as f64, figures.beats as f64);
+    let paused = ratio(figures.resting_samples as f64, figures.samples as f64);
     let samples = [
         ("running_ratio", 1.0 - paused),
         ("pause_ratio", paused),
         ("batch_size_avg", read.mean()),
-        ("batch_size_max", read.most()),
+        ("batch_size_max", read.max()),
         ("offset_commit_success_percentage", ratio(commits, commits + failed)),
         ("offset_commit_failure_percentage", ratio(failed, commits + failed)),
     ];
@@ -157,7 +157,7 @@ fn add_task(page: &mut Page, labels: Labels<'_>, figures: &Figures) {
     page.add("culvert_task", labels, &[("oldest_unwritten_seconds", figures.unwritten_for().as_secs_f64())]);
 }
 
-fn add_sink(page: &mut Page, labels: Labels<'_>, figures: &Figures) {
+fn add_sink(page: &mut Page, labels: Labels<'_>, figures: &TaskMetrics) {
     page.add_records("kafka_connect_sink_task_sink_record_read", labels, &figures.read);
     page.add_records("kafka_connect_sink_task_sink_record_send", labels, &figures.sent);
     page.add_times("kafka_connect_sink_task_put_batch", labels, &figures.batch_millis);
@@ -173,12 +173,13 @@ fn add_sink(page: &mut Page, labels: Labels<'_>, figures: &Figures) {
         ("spilled_bytes", figures.footprint.spilled_bytes as f64),
         ("replays_total", figures.replays as f64),
         ("replay_mismatches_total", figures.mismatches as f64),
+        ("gap_records_total", figures.gap_records as f64),
     ];
     page.add("culvert_task", labels, &samples);
     page.add("culvert_task", labels, figures.lag.map(|lag| ("lag_records", lag as f64)).as_slice());
 }
 
-fn add_source(page: &mut Page, labels: Labels<'_>, figures: &Figures) {
+fn add_source(page: &mut Page, labels: Labels<'_>, figures: &TaskMetrics) {
     page.add_records("kafka_connect_source_task_source_record_poll", labels, &figures.read);
     page.add_records("kafka_connect_source_task_source_record_write", labels, &figures.sent);
     page.add_times("kafka_connect_source_task_poll_batch", labels, &figures.batch_millis);

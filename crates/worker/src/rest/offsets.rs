@@ -8,12 +8,12 @@ use axum::extract::{Path, State};
 use culvert_config::Target;
 use culvert_connector::Failure;
 use culvert_kafka::{Group, Partition, is_topic_name};
+use culvert_task::{TICK, from_kafka};
 use serde_json::{Value, json};
 
 use super::reply::{Fault, Object, Reply};
 use super::views::Subject;
 use super::{Api, WRITE_PATIENCE};
-use crate::assignment::{TICK, from_kafka};
 use crate::offsets::Offset;
 use crate::service::Service;
 use crate::state::{self, Status};

@@ -12,12 +12,12 @@ use std::time::{Duration, Instant};
 
 use culvert_connector::{Failure, Halt, SourceTask, TaskShare};
 use culvert_kafka::{self as kafka, Producer};
+use culvert_task::{BROKER, TICK, TaskContext, from_kafka};
 
 use self::outlet::KafkaOutlet;
 pub(crate) use self::topics::TopicCreation;
 pub(crate) use self::transactions::Transactions;
 use crate::Connector;
-use crate::assignment::{Assignment, BROKER, TICK, from_kafka};
 use crate::connector::Source;
 use crate::service::Service;
 
@@ -32,7 +32,7 @@ pub(crate) struct Task<'a> {
     pub source: &'a Source,
     /// That of the connector's config.
     pub revision: u64,
-    pub assignment: &'a Assignment,
+    pub context: &'a TaskContext,
     pub service: &'a Service,
 }
 
@@ -42,7 +42,7 @@ impl Task<'_> {
         loop {
             match self.attempt() {
                 Err(Halt::Failed(Failure::Outage(cause))) => {
-                    self.assignment.controls.check_abandoned()?;
+                    self.context.controls.check_abandoned()?;
                     let is_exact = self.source.transactions.is_some();
                     let hint = if is_exact { "; it may have been fenced by its successor" } else { "" };
                     tracing::warn!("going back to the stored offsets: {cause}{hint}");
@@ -58,19 +58,19 @@ impl Task<'_> {
     }
 
     fn attempt(self) -> Result<Infallible, Halt> {
-        let Self { connector, assignment, .. } = self;
+        let Self { connector, context, .. } = self;
         let producer = match &self.source.transactions {
             Some(transactions) => transactions.take_over(self)?,
-            None => Producer::new(&connector.producer(assignment.number)).map_err(from_kafka)?,
+            None => Producer::new(&connector.producer(context.number)).map_err(from_kafka)?,
         };
         let read = || self.service.store()?.read_offsets(&connector.name);
         let offsets = Arc::new(self.retry(OFFSETS, read, || self.rest(TICK))?);
         let share = TaskShare {
-            number: assignment.number,
+            number: context.number,
             tasks: connector.tasks,
             offsets: offsets.clone(),
-            outages: assignment.resources.outages.clone(),
-            stop: assignment.controls.stop.clone(),
+            outages: context.resources.outages.clone(),
+            stop: context.controls.stop.clone(),
         };
         let mut outlet = KafkaOutlet::new(self, producer, &offsets)?;
         let Err(halt) = self.work(&mut *self.source.connector.clone().task(share), &mut outlet);
@@ -96,7 +96,7 @@ impl Task<'_> {
     /// Sleeps, unless the task is stopped.
     fn rest(self, length: Duration) -> Result<(), Halt> {
         let started = Instant::now();
-        while !self.assignment.controls.is_stopped() {
+        while !self.context.controls.is_stopped() {
             match length.checked_sub(started.elapsed()) {
                 Some(left) => std::thread::sleep(left.min(TICK)),
                 None => return Ok(()),
@@ -112,7 +112,7 @@ impl Task<'_> {
         mut call: impl FnMut() -> Result<T, Failure>,
         pause: impl Fn() -> Result<(), E>,
     ) -> Result<T, E> {
-        let outages = &self.assignment.resources.outages;
+        let outages = &self.context.resources.outages;
         loop {
             match call() {
                 Err(Failure::Outage(cause)) => outages.report(service, cause),
@@ -125,13 +125,13 @@ impl Task<'_> {
     /// Repeats a call while it is pending. It goes on through a stop, which the supervisor bounds.
     #[inline]
     fn await_broker(self, mut call: impl FnMut() -> Poll<Result<(), kafka::Error>>) -> Result<(), Failure> {
-        let (outages, mut since) = (&self.assignment.resources.outages, None);
+        let (outages, mut since) = (&self.context.resources.outages, None);
         loop {
             if let Poll::Ready(outcome) = call() {
                 since.inspect(|_| outages.clear(BROKER));
                 return outcome.map_err(from_kafka);
             }
-            self.assignment.controls.check_abandoned()?;
+            self.context.controls.check_abandoned()?;
             if since.get_or_insert_with(Instant::now).elapsed() > OVERDUE {
                 outages.report(BROKER, "it takes no records; it is down, or a topic does not exist");
             }

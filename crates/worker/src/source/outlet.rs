@@ -5,14 +5,12 @@ use std::time::{Duration, Instant};
 use culvert_connector::{Failure, Halt, Outlet, SourceTask};
 use culvert_kafka::Producer;
 use culvert_record::{Arena, Record};
+use culvert_task::{ErrorHandler, Outbound, TICK, from_kafka};
 use serde_json::Value as Json;
 
 use super::sender::Sender;
 use super::{OFFSETS, Task};
-use crate::assignment::{TICK, from_kafka};
-use crate::errors::ErrorHandler;
 use crate::offsets::{Offset, Offsets};
-use crate::pipeline::Outbound;
 
 /// One poll may last for hours, so it is measured in batches of this many records.
 const BATCH_RECORDS: u64 = 1024;
@@ -42,11 +40,11 @@ struct Batch {
 
 impl<'a> KafkaOutlet<'a> {
     pub fn new(task: Task<'a>, producer: Producer, offsets: &'a Offsets) -> Result<Self, Failure> {
-        let Task { connector, assignment, .. } = task;
+        let Task { connector, context, .. } = task;
         Ok(Self {
             task,
             pipeline: connector.pipeline.outbound(),
-            errors: connector.errors.build(&connector.name, assignment).map_err(from_kafka)?,
+            errors: connector.errors.build(&connector.name, context).map_err(from_kafka)?,
             sender: Sender::new(task, producer),
             offsets,
             pending: Vec::new(),
@@ -71,33 +69,33 @@ impl<'a> KafkaOutlet<'a> {
 
     pub fn is_due(&self) -> bool {
         let transactions = self.task.source.transactions.as_ref();
-        self.stored.elapsed() >= transactions.map_or(self.task.assignment.flush_interval, |it| it.length)
+        self.stored.elapsed() >= transactions.map_or(self.task.context.flush_interval, |it| it.length)
     }
 
     /// Waits until the broker has every record, and their offsets are stored.
     pub fn store(&mut self) -> Result<(), Failure> {
-        let (started, meters) = (Instant::now(), &self.task.assignment.meters);
+        let (started, metrics) = (Instant::now(), &self.task.context.metrics);
         self.finish_batch();
         if self.lost.is_none() {
             self.lost = self.sender.flush().and_then(|()| self.store_offsets()).err();
-            meters.lock().failed_commits += u64::from(self.lost.is_some());
+            metrics.lock().failed_commits += u64::from(self.lost.is_some());
         }
         if self.lost.is_some() || self.is_retracted {
             self.sender.abort();
-            meters.lock().active = 0;
+            metrics.lock().active = 0;
             return self.lost.clone().map_or(Ok(()), Err);
         }
         self.offsets.update(&std::mem::take(&mut self.pending));
         self.errors.summarise();
-        if meters.lock().active_since.is_some() {
-            meters.lock().add_commit(started);
+        if metrics.lock().active_since.is_some() {
+            metrics.lock().add_commit(started);
         }
         (self.stored, self.must_store) = (Instant::now(), false);
         Ok(())
     }
 
     fn store_offsets(&mut self) -> Result<(), Failure> {
-        let Task { connector, source, service, assignment, .. } = self.task;
+        let Task { connector, source, service, context, .. } = self.task;
         match &source.transactions {
             Some(_) if self.is_retracted => Ok(()),
             Some(transactions) => self.sender.commit(&transactions.offsets_topic, &self.pending),
@@ -106,7 +104,7 @@ impl<'a> KafkaOutlet<'a> {
                 let write = || service.store()?.write_offsets(&connector.name, &self.pending);
                 self.task.retry(OFFSETS, write, || {
                     std::thread::sleep(TICK);
-                    assignment.controls.check_abandoned()
+                    context.controls.check_abandoned()
                 })
             }
         }
@@ -115,7 +113,7 @@ impl<'a> KafkaOutlet<'a> {
     fn finish_batch(&mut self) {
         let next = Batch { started: Instant::now(), read: 0, sent: 0 };
         if let Batch { started, read: read @ 1.., sent } = std::mem::replace(&mut self.batch, next) {
-            self.task.assignment.meters.lock().add_batch(read, sent, started);
+            self.task.context.metrics.lock().add_batch(read, sent, started);
         }
     }
 
@@ -140,7 +138,7 @@ impl Outlet for KafkaOutlet<'_> {
         arena: &'a Arena,
         place: &dyn Fn() -> String,
     ) -> Result<(), Halt> {
-        if self.task.assignment.controls.is_stopped() {
+        if self.task.context.controls.is_stopped() {
             return Err(Halt::Stopped);
         }
         if self.must_store {

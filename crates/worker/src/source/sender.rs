@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use culvert_connector::{Failure, Halt};
 use culvert_kafka::{Outgoing, Parcel, Producer, ensure_topic, is_topic_name};
+use culvert_task::{BROKER, TICK, from_kafka};
 
 use super::Task;
-use crate::assignment::{BROKER, TICK, from_kafka};
 use crate::cluster::outgoing;
 use crate::offsets::Offset;
 
@@ -104,14 +104,14 @@ impl<'a> Sender<'a> {
             self.known_topics.insert(topic.to_owned());
         }
         self.begin()?;
-        self.task.assignment.meters.lock().topics.insert(topic.to_owned());
+        self.task.context.metrics.lock().topics.insert(topic.to_owned());
         topic.clone_into(self.last_topic.get_or_insert_default());
         Ok(())
     }
 
     fn create(&self, topic: &str) -> Result<(), Halt> {
         let Some(layout) = self.task.source.topics.layout_of(topic) else { return Ok(()) };
-        let admin = self.task.connector.admin(self.task.assignment.number);
+        let admin = self.task.connector.admin(self.task.context.number);
         let create = || ensure_topic(&admin, topic, layout).map_err(|it| from_kafka(it).at("topic.creation"));
         self.task.retry(BROKER, create, || self.task.rest(TICK))
     }

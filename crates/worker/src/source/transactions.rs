@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use culvert_config::{Section, Target};
 use culvert_connector::{Failure, Halt, SourceConnector};
 use culvert_kafka::{Producer, cluster_id};
+use culvert_task::{BROKER, TICK, from_kafka};
 
 use super::Task;
-use crate::assignment::{BROKER, TICK, from_kafka};
 use crate::cluster::{keys::EXACTLY_ONCE as WORKERS_KEY, until};
 use crate::settings::WorkerSettings;
 use crate::state::{Catalog, Change, Refusal};
@@ -71,12 +71,12 @@ impl Transactions {
 
     /// The producer with which a task may write.
     pub(super) fn take_over(&self, task: Task<'_>) -> Result<Producer, Halt> {
-        let Task { connector, assignment, service, .. } = task;
+        let Task { connector, context, service, .. } = task;
         let pause = || task.rest(TICK);
         task.retry(BROKER, || check_brokers(task), pause)?;
         let started = Instant::now();
         while let Some(earlier) = tasks_to_fence(task, &service.view.catalog()).ok_or(Halt::Stopped)? {
-            if assignment.number == 0 || started.elapsed() > HEAD_START {
+            if context.number == 0 || started.elapsed() > HEAD_START {
                 task.retry(
                     BROKER,
                     || self.fence(connector, earlier).and_then(|()| note_fence(task, earlier)),
@@ -85,7 +85,7 @@ impl Transactions {
             }
             pause()?;
         }
-        let producer = self.producer(connector, assignment.number)?;
+        let producer = self.producer(connector, context.number)?;
         task.await_broker(|| producer.claim_id(TICK))?;
         task.retry(BROKER, || service.store()?.catch_up(), pause)?;
         match tasks_to_fence(task, &service.view.catalog()).ok_or(Halt::Stopped)? {

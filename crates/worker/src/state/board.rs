@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
-use crate::meters::Pulse;
+use culvert_task::metrics::Sample;
 
 /// How far back the status page's charts go.
 pub(crate) const HISTORY: Duration = Duration::from_secs(300);
@@ -41,7 +41,7 @@ pub(crate) enum Report {
     /// The task that has used a topic. `None` forgets it.
     Topic { connector: String, topic: String, task: Option<usize> },
     /// One worker's last beat, without the tasks that had nothing to do.
-    Pulses { worker: String, pulses: Vec<(Id, Pulse)> },
+    Pulses { worker: String, pulses: Vec<(Id, Sample)> },
 }
 
 #[derive(Default)]
@@ -51,7 +51,7 @@ pub(crate) struct Board {
     /// Each with the connector that uses it, which comes first.
     pub topics: BTreeSet<(String, String)>,
     /// Oldest first, by their time of arrival.
-    pub pulses: BTreeMap<Id, VecDeque<(Instant, Pulse)>>,
+    pub pulses: BTreeMap<Id, VecDeque<(Instant, Sample)>>,
     /// The members of the cluster, if they are known.
     pub workers: Option<BTreeSet<String>>,
 }

@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use culvert_connector::{Failure, Halt, Outages};
+use culvert_task::TICK;
 
-use crate::assignment::TICK;
 use crate::cluster::{Cluster, ClusterSettings, Seat};
 use crate::service::Service;
 

@@ -13,14 +13,14 @@ use std::time::{Duration, Instant};
 
 use culvert_config::Target;
 use culvert_connector::{Failure, Halt, Share};
+use culvert_task::metrics::SharedMetrics;
+use culvert_task::{Controls, TaskContext};
 use tokio::runtime::Handle;
 
 use self::reports::Reporter;
 use self::run::Run;
 use crate::Ending;
-use crate::assignment::{Assignment, Controls};
 use crate::cluster::Seat;
-use crate::meters::Meters;
 use crate::service::Service;
 use crate::settings::consumer_memory_bytes;
 use crate::state::{Catalog, Definition, Id};
@@ -194,15 +194,15 @@ impl Supervisor {
         for id in due {
             let definition = &catalog.connectors[&id.connector];
             let Ok(connector) = definition.read(&service.settings) else { continue };
-            let assignment = Assignment {
+            let context = TaskContext {
                 number: id.task.unwrap_or_default(),
                 consumer_memory_bytes: consumer_memory_bytes(&self.share),
                 resources: service.settings.resources(&self.share, &self.runtime),
                 flush_interval: service.settings.flush_interval,
                 controls: Controls::default(),
-                meters: Meters::default(),
+                metrics: SharedMetrics::default(),
             };
-            self.runs.insert(id, Run::start(&service, connector, definition.revision, assignment));
+            self.runs.insert(id, Run::start(&service, connector, definition.revision, context));
         }
     }
 
@@ -226,7 +226,7 @@ impl Supervisor {
         vitals.tasks = self
             .runs
             .iter()
-            .map(|(id, run)| (id.clone(), (run.meters.clone(), run.outages.clone())))
+            .map(|(id, run)| (id.clone(), (run.metrics.clone(), run.outages.clone())))
             .collect();
         if has_moved || is_rebalancing {
             vitals.rebalancing_since.get_or_insert(now);

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use culvert_config::Target;
+use culvert_task::metrics::SAMPLE_INTERVAL;
 
 use super::Supervisor;
-use crate::meters::BEAT;
 use crate::state::{Catalog, Id, Report, State, Status, Store};
 
 /// How long a report may take to show on the board.
@@ -33,9 +33,10 @@ impl Supervisor {
                 store.report(Report::Status { id, status });
             }
         }
-        if let Some(late) = self.reporter.beaten.elapsed().checked_sub(BEAT) {
+        if let Some(late) = self.reporter.beaten.elapsed().checked_sub(SAMPLE_INTERVAL) {
             // Rates are divided by the beat, so it must not drift. After a freeze, it does not catch up either.
-            self.reporter.beaten = Instant::now() - if late < BEAT { late } else { Duration::ZERO };
+            self.reporter.beaten =
+                Instant::now() - if late < SAMPLE_INTERVAL { late } else { Duration::ZERO };
             self.beat(store);
         }
     }
@@ -78,7 +79,7 @@ impl Supervisor {
 
     pub(super) fn report_topics(&self, catalog: &Catalog, store: &dyn Store) {
         for (Id { connector, task }, run) in &self.runs {
-            let used = std::mem::take(&mut run.meters.lock().topics);
+            let used = std::mem::take(&mut run.metrics.lock().topics);
             let is_tracked =
                 self.service.settings.tracks_topics && catalog.connectors.contains_key(connector);
             for topic in used.into_iter().filter(|_| is_tracked) {
@@ -92,8 +93,11 @@ impl Supervisor {
     }
 
     fn beat(&self, store: &dyn Store) {
-        let pulses: Vec<_> =
-            self.runs.iter().filter_map(|(id, run)| Some((id.clone(), run.meters.lock().beat()?))).collect();
+        let pulses: Vec<_> = self
+            .runs
+            .iter()
+            .filter_map(|(id, run)| Some((id.clone(), run.metrics.lock().sample()?)))
+            .collect();
         if !pulses.is_empty() {
             store.report(Report::Pulses { worker: self.service.id.clone(), pulses });
         }

@@ -7,13 +7,13 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use culvert_connector::{Failure, Outages};
+use culvert_task::metrics::SharedMetrics;
+use culvert_task::{Controls, TaskContext};
 use tracing::Span;
 
-use crate::assignment::{Assignment, Controls};
-use crate::meters::Meters;
 use crate::service::Service;
 use crate::state::State;
-use crate::{Connector, Work, sink, source};
+use crate::{Connector, Work, source};
 
 /// Values are walked recursively, down to the limit on nesting.
 const STACK_BYTES: usize = 16 << 20;
@@ -23,7 +23,7 @@ const NOTABLE_OUTAGE: Duration = Duration::from_secs(2);
 pub(super) struct Run {
     /// That of the connector's config.
     pub revision: u64,
-    pub meters: Meters,
+    pub metrics: SharedMetrics,
     pub outages: Outages,
     pub is_restarting: bool,
     /// It may outlive the task, since leaving a group can take long.
@@ -36,30 +36,23 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub fn start(
-        service: &Arc<Service>,
-        connector: &Connector,
-        revision: u64,
-        assignment: Assignment,
-    ) -> Self {
+    pub fn start(service: &Arc<Service>, connector: &Connector, revision: u64, context: TaskContext) -> Self {
         let mut run = Self {
             revision,
-            meters: assignment.meters.clone(),
-            outages: assignment.resources.outages.clone(),
+            metrics: context.metrics.clone(),
+            outages: context.resources.outages.clone(),
             is_restarting: false,
             thread: None,
-            span: tracing::error_span!("task", connector = %connector.name, number = assignment.number),
+            span: tracing::error_span!("task", connector = %connector.name, number = context.number),
             is_sink: matches!(connector.work, Work::Sink(_)),
-            controls: assignment.controls.clone(),
+            controls: context.controls.clone(),
             outcome: Arc::default(),
             stopped: None,
         };
-        let thread =
-            thread::Builder::new().name(format!("task-{}", assignment.number)).stack_size(STACK_BYTES);
+        let thread = thread::Builder::new().name(format!("task-{}", context.number)).stack_size(STACK_BYTES);
         let (service, connector, outcome) = (service.clone(), connector.clone(), run.outcome.clone());
         let span = run.span.clone();
-        match thread
-            .spawn(move || span.in_scope(|| work(&service, &connector, revision, &assignment, &outcome)))
+        match thread.spawn(move || span.in_scope(|| work(&service, &connector, revision, &context, &outcome)))
         {
             Ok(thread) => run.thread = Some(thread),
             Err(error) => _ = run.outcome.set(Err(format!("cannot start a thread: {error}"))),
@@ -81,7 +74,7 @@ impl Run {
         }
     }
 
-    /// The thread may be dozing.
+    /// The thread may be parked.
     fn tell(&self, control: &AtomicBool, value: bool) {
         if control.swap(value, Ordering::Relaxed) != value {
             self.thread.iter().for_each(|thread| thread.thread().unpark());
@@ -121,9 +114,16 @@ impl Run {
         match self.failure() {
             _ if self.is_restarting => (State::Restarting, waiting),
             Some(failure) => (State::Failed, Some(failure.to_owned())),
-            None if self.meters.lock().is_resting => (State::Paused, None),
-            None => (State::Running, waiting),
+            None if self.metrics.lock().is_resting => (State::Paused, None),
+            None => (State::Running, waiting.or_else(|| self.gaps())),
         }
+    }
+
+    /// What was gone before the task could store it. It stays in the status until the task is restarted.
+    fn gaps(&self) -> Option<String> {
+        let metrics = self.metrics.lock();
+        let latest = metrics.latest_gap.as_ref()?;
+        Some(format!("{latest}; gaps have cost {} record(s) since the task started", metrics.gap_records))
     }
 }
 
@@ -131,7 +131,7 @@ fn work(
     service: &Service,
     connector: &Connector,
     revision: u64,
-    assignment: &Assignment,
+    context: &TaskContext,
     outcome: &OnceLock<Result<(), String>>,
 ) {
     let count = |has_started| service.vitals.lock().task_starts.count(has_started);
@@ -139,13 +139,13 @@ fn work(
     let mut sink = None;
     let ended = catch_unwind(AssertUnwindSafe(|| match &connector.work {
         Work::Sink(work) => {
-            let task = sink::Task::new(connector, work, assignment);
+            let task = connector.sink_task(work, context);
             count(task.is_ok());
             sink.insert(task?).run()
         }
         Work::Source(source) => {
             count(true);
-            source::Task { connector, source, revision, assignment, service }.run()
+            source::Task { connector, source, revision, context, service }.run()
         }
     }));
     let bug =
@@ -154,7 +154,7 @@ fn work(
     if let (Err(failure), None) = (&ended, outcome.get()) {
         tracing::error!("the task has failed: {failure}");
     }
-    assignment.meters.lock().lag = None;
+    context.metrics.lock().lag = None;
     _ = outcome.set(ended);
     service.view.wake();
 }

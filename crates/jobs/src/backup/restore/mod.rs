@@ -1,8 +1,9 @@
 //! `culvert restore`: from objects back into a topic.
 //!
-//! Each partition's objects make a `stream` of records in their old order. A `reviver` turns what was stored
+//! The `inventory` picks the objects, and finds what is missing. Each partition's objects make a `stream` of records in their old order. A `reviver` turns what was stored
 //! into Kafka's bytes, and the `target` commits those together with its `progress`.
 
+mod inventory;
 mod merge;
 mod message;
 mod progress;
@@ -13,18 +14,19 @@ mod stream;
 mod summary;
 mod target;
 
-use std::collections::BTreeSet;
 use std::task::Poll;
 
 use anyhow::{Context, bail, ensure};
 use culvert_connector::Resources;
-use culvert_objects::archive::{Object, Shelf};
+use culvert_objects::archive::{Hole, Object, Shelf};
+use culvert_record::TopicId;
 use indicatif::ProgressBar;
 
+use self::inventory::Inventory;
 use self::progress::Progress;
 use self::reviver::Reviver;
 pub use self::selection::Selection;
-use self::stream::{Entry, Rows, Stream};
+use self::stream::{Entry, Novelty, Rows, Stream};
 pub use self::summary::Summary;
 use self::summary::Tally;
 use self::target::Target;
@@ -38,6 +40,10 @@ pub struct Request {
     pub selection: Selection,
     /// Whether the topic may hold other records.
     pub appends: bool,
+    /// Whether to go on although records are known to be missing.
+    pub allows_missing: bool,
+    /// Whether to send both of two different records that have one offset.
+    pub allows_conflicts: bool,
     /// Whether records are only counted.
     pub is_dry_run: bool,
 }
@@ -54,31 +60,19 @@ impl Backup<'_> {
     /// Sends the selected records, apart from those that an earlier run of the same request has committed.
     pub fn restore(self, request: &Request, resources: &Resources) -> anyhow::Result<Summary> {
         let bar = crate::progress::bar(Some(0));
-        let (shelf, listing) = self.list(resources, &bar)?;
-        let (all, address) = (listing.objects, self.archive.address());
-        ensure!(!all.is_empty(), "no object of this sink is named like {address}");
-        let chosen: Vec<_> = all.iter().filter(|object| request.selection.may_be_in(object)).collect();
-        let topics = |objects: &[&Object]| {
-            Vec::from_iter(objects.iter().filter_map(|it| it.topic.clone()).collect::<BTreeSet<_>>())
-        };
-        if chosen.is_empty() {
-            let topics = topics(&Vec::from_iter(&all)).join(", ");
-            bail!("the selection fits none of the sink's {} objects, whose topics are: {topics}", all.len());
-        }
-        let sources = topics(&chosen);
-        if sources.len() > 1 && request.selection.topics.is_empty() {
-            bail!("the bucket holds the topics {}; choose with --topic, once for each", sources.join(", "));
-        }
-        let mut target = if request.is_dry_run {
-            None
-        } else {
-            let of_sources = all.iter().filter(|it| it.topic.as_ref().is_none_or(|it| sources.contains(it)));
-            let partitions = of_sources.filter_map(|object| object.partition).max().unwrap_or(0);
-            let last = chosen.last().and_then(|object| object.partition).unwrap_or(0);
-            Some(Target::open(self, request, &sources, last, partitions.saturating_add(1))?)
-        };
+        let shelf = self.shelf(resources, &bar)?;
+        let Inventory { objects, topics, partitions, holes } =
+            Inventory::take(self, &shelf, &request.selection)?;
+        ensure!(
+            holes.is_empty() || request.allows_missing || request.is_dry_run,
+            "nothing is sent, since the backup is incomplete; --allow-missing restores the rest:\n  {}",
+            Vec::from_iter(holes.iter().map(Hole::to_string)).join("\n  "),
+        );
+        let last = objects.last().and_then(|object| object.partition).unwrap_or(0);
+        let open = || Target::open(self, request, &topics, last, partitions);
+        let mut target = (!request.is_dry_run).then(open).transpose()?;
         let restore = Restore { backup: self, request, shelf, resources, bar };
-        let outcome = restore.run(&chosen, target.as_mut());
+        let outcome = restore.run(&Vec::from_iter(&objects), &holes, target.as_mut());
         if let (Err(_), Some(target)) = (&outcome, target) {
             target.abort();
         }
@@ -87,20 +81,39 @@ impl Backup<'_> {
 }
 
 impl Restore<'_> {
-    fn run(&self, objects: &[&Object], mut target: Option<&mut Target>) -> anyhow::Result<Summary> {
-        let mut shares = Vec::new();
+    fn run(
+        &self,
+        objects: &[&Object],
+        holes: &[Hole],
+        mut target: Option<&mut Target>,
+    ) -> anyhow::Result<Summary> {
+        let (mut shares, without_origin) =
+            (Vec::new(), objects.iter().filter(|it| it.origin.is_none()).count());
         for objects in objects.chunk_by(|a, b| (a.partition, &a.topic) == (b.partition, &b.topic)) {
             let earlier = target.as_ref().and_then(|target| target.progress(objects[0].partition)).cloned();
+            ensure!(
+                earlier.as_ref().is_none_or(|progress| !progress
+                    .is_of_another_life(objects[0].topic.as_deref(), self.topic_id_of(objects))),
+                "an earlier run has filled {} from another topic of the same name, and the two are never mixed; \
+                 restore to a new topic, or ask for it with --topic-id and --append",
+                self.request.target,
+            );
             let mut objects = self.request.selection.narrow(objects, self.backup.archive.arrangement());
             objects.retain(|object| earlier.as_ref().is_none_or(|progress| progress.needs(object)));
             self.bar.inc_length(total_bytes(objects.iter().copied()));
             shares.extend((!objects.is_empty()).then_some((objects, earlier)));
         }
         let mut summary = Summary::new(self.request, target.as_ref().is_some_and(|it| it.is_resumed()));
+        summary.note_backup(self.backup.losses().is_empty(), holes, without_origin as u64);
         for (objects, earlier) in &shares {
             summary.add(objects[0], self.send(objects, earlier.as_ref(), target.as_deref_mut())?);
         }
         Ok(summary)
+    }
+
+    /// The life that one partition's objects are of. Those that keys name outlast their topic.
+    fn topic_id_of(&self, objects: &[&Object]) -> Option<TopicId> {
+        objects.iter().find_map(|object| object.topic_id()).filter(|_| !self.backup.archive.keeps_latest())
     }
 
     /// `objects` are of one topic and partition.
@@ -112,6 +125,7 @@ impl Restore<'_> {
     ) -> anyhow::Result<Tally> {
         let Object { topic, partition, .. } = objects[0];
         let topic = topic.as_deref().unwrap_or_default();
+        let topic_id = self.topic_id_of(objects);
         let reviver = target.is_some().then(|| Reviver::new(self.backup, &self.request.target));
         let rows = Rows::new(self.backup.archive, &self.shelf, reviver);
         let mut stream = Stream::new(rows, objects, self.resources)?;
@@ -119,12 +133,22 @@ impl Restore<'_> {
         loop {
             let step = stream.next()?;
             let (is_over, has_paused) = (matches!(step, Poll::Ready(None)), step.is_pending());
-            if let Poll::Ready(Some(Entry { place, offset, is_repeat, message })) = step
+            if let Poll::Ready(Some(Entry { place, offset, novelty, message })) = step
                 && earlier.is_none_or(|progress| !progress.covers(topic, place))
                 && self.request.selection.takes(offset, message::timestamp(message))
             {
-                tally.count(offset, message::timestamp(message), is_repeat);
-                if let Some(target) = target.as_mut().filter(|_| !is_repeat) {
+                if let Novelty::Conflicting { first, second } = novelty
+                    && !self.request.allows_conflicts
+                {
+                    bail!(
+                        "{first} and {second} hold different records at offset {}, so they are of two topics of one \
+                         name, or of two configs; choose with --topic-id, move one set of objects out of the bucket, \
+                         or send both with --allow-conflicts",
+                        place.offset,
+                    );
+                }
+                tally.count(offset, message::timestamp(message), novelty);
+                if let Some(target) = target.as_mut().filter(|_| novelty != Novelty::Repeat) {
                     target.send(*partition, message).with_context(|| format!("{topic}, {place}"))?;
                     latest = Some(place);
                 }
@@ -133,7 +157,7 @@ impl Restore<'_> {
                 && (is_over || target.is_due(has_paused))
                 && let Some(place) = latest.take()
             {
-                target.commit(*partition, &Progress::new(topic, stream.first_needed(), place))?;
+                target.commit(*partition, &Progress::new(topic, topic_id, stream.first_needed(), place))?;
             }
             if is_over {
                 return Ok(tally);

@@ -1,16 +1,20 @@
 //! How far a restore has come in one partition.
 
 use culvert_objects::archive::Object;
+use culvert_record::TopicId;
 
 use super::stream::Place;
 
-const VERSION: &str = "culvert-restore/1 ";
+const VERSION_1: &str = "culvert-restore/1 ";
+const VERSION_2: &str = "culvert-restore/2 ";
 
 /// The last record that was committed. Its text is a stored format.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Progress {
     /// Topics go in the order of their names.
     topic: String,
+    /// The life of that topic, if its objects tell.
+    topic_id: Option<TopicId>,
     /// No object that starts earlier has more to give.
     first_needed: i64,
     offset: i64,
@@ -19,14 +23,25 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(topic: &str, first_needed: i64, Place { offset, object, row }: Place<'_>) -> Self {
+    pub fn new(
+        topic: &str,
+        topic_id: Option<TopicId>,
+        first_needed: i64,
+        Place { offset, object, row }: Place<'_>,
+    ) -> Self {
         Self {
             topic: topic.to_owned(),
+            topic_id,
             first_needed: first_needed.min(offset),
             offset,
             row,
             object: object.to_owned(),
         }
+    }
+
+    /// Whether it is of an earlier or a later topic with the name `topic`, so that its offsets mean other records.
+    pub fn is_of_another_life(&self, topic: Option<&str>, topic_id: Option<TopicId>) -> bool {
+        topic == Some(&self.topic) && TopicId::differ(topic_id, self.topic_id)
     }
 
     pub fn needs(&self, object: &Object) -> bool {
@@ -40,16 +55,26 @@ impl Progress {
 
     /// Python's `confluent-kafka` reads past the end of metadata that has no NUL.
     pub fn to_metadata(&self) -> String {
-        let Self { topic, first_needed, offset, row, object } = self;
-        format!("{VERSION}from={first_needed} offset={offset} row={row} topic={topic}/{object}\0")
+        let Self { topic, topic_id, first_needed, offset, row, object } = self;
+        let id = topic_id.map_or("none".to_owned(), |id| id.to_string());
+        format!(
+            "{VERSION_2}topic-id={id} from={first_needed} offset={offset} row={row} topic={topic}/{object}\0"
+        )
     }
 
     pub fn from_metadata(metadata: &str) -> Option<Self> {
-        let mut words = metadata.strip_prefix(VERSION)?.trim_end_matches('\0').splitn(4, ' ');
+        let (topic_id, rest) = match metadata.strip_prefix(VERSION_1) {
+            Some(rest) => (None, rest),
+            None => match metadata.strip_prefix(VERSION_2)?.strip_prefix("topic-id=")?.split_once(' ')? {
+                ("none", rest) => (None, rest),
+                (id, rest) => (Some(id.parse().ok()?), rest),
+            },
+        };
+        let mut words = rest.trim_end_matches('\0').splitn(4, ' ');
         let mut field = |name| words.next()?.strip_prefix(name);
         let (first_needed, offset) = (field("from=")?.parse().ok()?, field("offset=")?.parse().ok()?);
         let (row, (topic, object)) = (field("row=")?.parse().ok()?, field("topic=")?.split_once('/')?);
-        Some(Self { topic: topic.to_owned(), first_needed, offset, row, object: object.to_owned() })
+        Some(Self { topic: topic.to_owned(), topic_id, first_needed, offset, row, object: object.to_owned() })
     }
 }
 
@@ -57,13 +82,24 @@ impl Progress {
 mod tests {
     use super::*;
 
+    const PLACE: Place<'_> = Place { offset: 20, object: "a b/orders-0-20.gz", row: 3 };
+
     #[test]
-    fn version_1_is_read_and_written() {
+    fn version_1_is_read() {
         let metadata = "culvert-restore/1 from=10 offset=20 row=3 topic=orders/a b/orders-0-20.gz\0";
-        let progress =
-            Progress::new("orders", 10, Place { offset: 20, object: "a b/orders-0-20.gz", row: 3 });
-        assert_eq!(progress.to_metadata(), metadata);
-        assert_eq!(Progress::from_metadata(metadata), Some(progress));
-        assert_eq!(Progress::from_metadata(&metadata.replace("/1", "/2")), None);
+        assert_eq!(Progress::from_metadata(metadata), Some(Progress::new("orders", None, 10, PLACE)));
+    }
+
+    #[test]
+    fn version_2_is_read_and_written() {
+        for (id, text) in [(TopicId::new(1), "AAAAAAAAAAAAAAAAAAAAAQ"), (None, "none")] {
+            let metadata = format!(
+                "culvert-restore/2 topic-id={text} from=10 offset=20 row=3 topic=orders/a b/orders-0-20.gz\0"
+            );
+            let progress = Progress::new("orders", id, 10, PLACE);
+            assert_eq!(progress.to_metadata(), metadata);
+            assert_eq!(Progress::from_metadata(&metadata), Some(progress));
+            assert_eq!(Progress::from_metadata(&metadata.replace("/2", "/3")), None);
+        }
     }
 }

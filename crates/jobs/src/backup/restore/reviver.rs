@@ -30,8 +30,8 @@ struct Side {
 
 impl Reviver {
     pub fn new(Backup { connector, archive, .. }: Backup<'_>, topic: &str) -> Self {
-        let may_differ = connector.has_transform(|transform| !transform.routes());
-        let [mut key, value, header] = connector.converters().map(|converter| {
+        let may_differ = connector.pipeline.has_transform(|transform| !transform.routes());
+        let [mut key, value, header] = connector.pipeline.converters().map(|converter| {
             let form = converter.form();
             let ty = if let Form::Exact(ty) = &form { ty.clone() } else { Type::String };
             let (schema, parser, text) = (Definition::new(ty).into(), Parser::default(), Vec::new());
@@ -39,7 +39,9 @@ impl Reviver {
         });
         let needs_names = archive.names_keys() && !archive.holds(Field::Key) && key.form == Form::Text;
         // Such a key's text could pass for base64.
-        if key.schema.ty == Type::Bytes && connector.has_transform(|transform| transform.makes_keys()) {
+        if key.schema.ty == Type::Bytes
+            && connector.pipeline.has_transform(|transform| transform.makes_keys())
+        {
             key.schema = Definition::new(Type::String).into();
         }
         Self { key, value, header, needs_names }

@@ -1,8 +1,10 @@
 //! Which records to restore.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use culvert_objects::archive::{Arrangement, Field, Object};
+use culvert_objects::archive::{Arrangement, Field, Hole, Object};
+use culvert_record::TopicId;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
@@ -13,6 +15,8 @@ use super::Backup;
 pub struct Selection {
     /// As the objects' names have them.
     pub topics: Vec<String>,
+    /// The ids of the topics that the records were read from. `None` stands for the objects that tell of none.
+    pub topic_ids: Vec<Option<TopicId>>,
     /// The partitions.
     pub partitions: Vec<i32>,
     /// The first offset.
@@ -47,9 +51,17 @@ impl Selection {
     pub(super) fn may_be_in(&self, object: &Object) -> bool {
         let is_topic = |name: &String| object.topic.as_deref() == Some(name);
         (self.topics.is_empty() || self.topics.iter().any(is_topic))
-            && (self.partitions.is_empty()
-                || object.partition.is_some_and(|it| self.partitions.contains(&it)))
+            && self.has_partition(object.partition)
             && object.start <= *self.offsets().end()
+    }
+
+    pub(super) fn has_partition(&self, partition: Option<i32>) -> bool {
+        self.partitions.is_empty() || partition.is_some_and(|partition| self.partitions.contains(&partition))
+    }
+
+    /// Whether a record of `hole` may be among the selected ones. Their timestamps are unknown.
+    pub(super) fn reaches_into(&self, hole: &Hole) -> bool {
+        hole.first <= *self.offsets().end() && hole.last.is_none_or(|last| last >= *self.offsets().start())
     }
 
     /// Leaves out those of a partition's objects that end before the first offset.
@@ -84,7 +96,11 @@ impl Selection {
         let bounds = [self.from_offset, self.to_offset].into_iter().chain(times);
         let bounds = bounds.map(|bound| bound.map_or_else(String::new, |number| number.to_string()));
         let partitions = Vec::from_iter(partitions.iter().map(i32::to_string));
-        [topics, partitions, bounds.collect()].map(|list| list.join(",")).join(" ")
+        let identity = [topics, partitions, bounds.collect()].map(|list| list.join(",")).join(" ");
+        let ids = BTreeSet::from_iter(
+            self.topic_ids.iter().map(|id| id.map_or(" none".to_owned(), |id| format!(" {id}"))),
+        );
+        identity + &String::from_iter(ids)
     }
 
     fn offsets(&self) -> RangeInclusive<i64> {

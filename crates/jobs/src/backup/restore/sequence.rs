@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::task::Poll;
 
-use super::stream::{Entry, Opened, Place, Queue, Rows};
+use super::stream::{Entry, Novelty, Opened, Place, Queue, Rows};
 
 pub struct Sequence<'a> {
     rows: Rows<'a>,
@@ -44,6 +44,13 @@ impl<'a> Sequence<'a> {
             return Ok(Poll::Pending);
         };
         let is_repeat = self.overlap.get(index) == Some(&marks.digest);
+        // When the hour turns, Java gives the next object the same start.
+        let is_overlap = index < self.overlap.len() && object.start > self.clean_start;
+        let novelty = match (is_repeat, is_overlap) {
+            (true, _) => Novelty::Repeat,
+            (false, true) => Novelty::Unmatched,
+            (false, false) => Novelty::New,
+        };
         if !is_repeat && may_recur {
             self.overlap.truncate(index);
             self.overlap_start = counted - self.overlap.len() as i64;
@@ -53,7 +60,7 @@ impl<'a> Sequence<'a> {
         }
         let place = Place { offset: object.start, object: object.name(), row };
         let offset = marks.offset.or(self.counts.then_some(counted));
-        Ok(Poll::Ready(Some(Entry { place, offset, is_repeat, message: &self.message })))
+        Ok(Poll::Ready(Some(Entry { place, offset, novelty, message: &self.message })))
     }
 
     pub fn first_needed(&self) -> i64 {

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use culvert_objects::archive::Object;
+use culvert_objects::archive::{Hole, Object};
 use indicatif::HumanCount;
 use jiff::Timestamp;
 
 use super::Request;
+use super::stream::Novelty;
 use crate::progress::counted;
 use crate::table::columns;
 
@@ -17,6 +18,11 @@ pub struct Summary {
     is_resumed: bool,
     lines: Vec<[String; 6]>,
     records: u64,
+    /// Whether the config stores all of a record.
+    is_config_lossless: bool,
+    /// The ways in which the result differs from the old topic, or may.
+    caveats: Vec<String>,
+    has_holes: bool,
 }
 
 /// The records of one partition.
@@ -24,6 +30,9 @@ pub struct Summary {
 pub(super) struct Tally {
     records: u64,
     repeats: u64,
+    conflicts: u64,
+    /// How often an object has overlapped the one before it without repeating its rows.
+    unmatched: u64,
     offsets: Extent,
     times: Extent,
 }
@@ -39,13 +48,66 @@ impl Summary {
             is_resumed,
             lines: Vec::new(),
             records: 0,
+            is_config_lossless: false,
+            caveats: Vec::new(),
+            has_holes: false,
         }
     }
 
-    pub(super) fn add(&mut self, of: &Object, Tally { records, repeats, offsets, times }: Tally) {
+    /// Notes what is known of the backup before it is read.
+    pub(super) fn note_backup(&mut self, is_config_lossless: bool, holes: &[Hole], without_origin: u64) {
+        (self.is_config_lossless, self.has_holes) = (is_config_lossless, !holes.is_empty());
+        self.caveats.extend(holes.iter().map(Hole::to_string));
+        if without_origin > 0 {
+            let objects = counted(without_origin, "object");
+            self.caveats.push(format!(
+                "no origin is stored with {objects}, so a missing one among them would not show"
+            ));
+        }
+    }
+
+    /// Whether records are known to be missing from the backup.
+    pub fn has_holes(&self) -> bool {
+        self.has_holes
+    }
+
+    /// Says that the result is lossless, or else what stands against that besides the config.
+    pub fn verdict(&self) -> Option<String> {
+        match &self.caveats[..] {
+            [] if self.is_config_lossless => {
+                Some("the result is lossless: no object is missing, and each record is as it was".to_owned())
+            }
+            [] => None,
+            caveats => {
+                Some(format!("the result may differ from the old topic:\n  - {}", caveats.join("\n  - ")))
+            }
+        }
+    }
+
+    pub(super) fn add(
+        &mut self,
+        of: &Object,
+        Tally { records, repeats, conflicts, unmatched, offsets, times }: Tally,
+    ) {
         let time =
             |millis| Timestamp::from_millisecond(millis).map_or(format!("{millis} ms"), |it| it.to_string());
         self.records += records;
+        let partition = of.partition.map(|number| format!("partition {number}: ")).unwrap_or_default();
+        if conflicts > 0 {
+            self.caveats.push(format!(
+                "{partition}{} shared an offset with a different one",
+                counted(conflicts, "record")
+            ));
+        }
+        if unmatched > 0 {
+            self.caveats.push(format!(
+                "{partition}objects overlap without repeating each other's rows, so records may be sent twice, \
+                 or be of two topics of one name"
+            ));
+        }
+        if times.0.is_some_and(|(least, _)| least == 0) {
+            self.caveats.push(format!("{partition}a timestamp of 0 becomes 1"));
+        }
         self.lines.extend((records > 0).then(|| {
             [
                 of.topic.as_deref().unwrap_or("-").to_owned(),
@@ -73,9 +135,14 @@ impl fmt::Display for Summary {
 
 impl Tally {
     #[inline]
-    pub fn count(&mut self, offset: Option<i64>, timestamp: Option<i64>, is_repeat: bool) {
-        self.repeats += u64::from(is_repeat);
-        self.records += u64::from(!is_repeat);
+    pub fn count(&mut self, offset: Option<i64>, timestamp: Option<i64>, novelty: Novelty<'_>) {
+        match novelty {
+            Novelty::New => {}
+            Novelty::Repeat => self.repeats += 1,
+            Novelty::Conflicting { .. } => self.conflicts += 1,
+            Novelty::Unmatched => self.unmatched += 1,
+        }
+        self.records += u64::from(novelty != Novelty::Repeat);
         self.offsets.include(offset);
         self.times.include(timestamp);
     }

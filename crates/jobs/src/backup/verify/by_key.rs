@@ -23,6 +23,9 @@ pub struct ByKey<'a> {
 impl<'a> ByKey<'a> {
     pub fn new(digests: &Digests, sheets: &[Sheet<'a>], sources: &'a [Source]) -> io::Result<Self> {
         let mut objects = HashMap::default();
+        // Where names hold the topic's id, an earlier topic's objects have the same lanes. So the newest go in last.
+        let mut sheets = Vec::from_iter(sheets);
+        sheets.sort_by_key(|sheet| sheet.object.modified());
         for sheet in sheets {
             let (mut cursor, mut whole) = (digests.cursor(sheet), 0);
             while let Some(row) = cursor.take()? {

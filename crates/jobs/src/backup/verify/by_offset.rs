@@ -27,7 +27,7 @@ struct Found<'a> {
 }
 
 impl<'a> ByOffset<'a> {
-    pub fn new(digests: &'a Digests, sheets: &'a [Sheet<'a>], source: &'a Source) -> Self {
+    pub fn new(digests: &'a Digests, sheets: Vec<&'a Sheet<'a>>, source: &'a Source) -> Self {
         let filled = || sheets.iter().filter(|sheet| !sheet.rows.is_empty());
         Self {
             source,

@@ -5,7 +5,7 @@
 
 use std::io;
 use std::iter::Peekable;
-use std::slice;
+use std::vec;
 
 use culvert_objects::archive::Arrangement;
 use foldhash::HashMap;
@@ -20,8 +20,8 @@ const MOST_FAILED_SEARCHES: u8 = 64;
 pub struct ByPosition<'a> {
     source: &'a Source,
     digests: &'a Digests,
-    sheets: &'a [Sheet<'a>],
-    unopened: Peekable<slice::Iter<'a, Sheet<'a>>>,
+    sheets: Vec<&'a Sheet<'a>>,
+    unopened: Peekable<vec::IntoIter<&'a Sheet<'a>>>,
     lanes: HashMap<u64, Vec<Open<'a>>>,
     /// Whether a record of an object's lane may belong to another object.
     is_interleaved: bool,
@@ -44,11 +44,12 @@ struct Open<'a> {
 impl<'a> ByPosition<'a> {
     pub fn new(
         digests: &'a Digests,
-        sheets: &'a [Sheet<'a>],
+        sheets: Vec<&'a Sheet<'a>>,
         source: &'a Source,
         arrangement: Arrangement,
     ) -> Self {
-        let (unopened, is_interleaved) = (sheets.iter().peekable(), arrangement == Arrangement::Interleaved);
+        let (unopened, is_interleaved) =
+            (sheets.clone().into_iter().peekable(), arrangement == Arrangement::Interleaved);
         Self { source, digests, sheets, unopened, lanes: HashMap::default(), is_interleaved, records: 0 }
     }
 
@@ -136,7 +137,7 @@ impl Judge for ByPosition<'_> {
         let surplus =
             self.lanes.values().flatten().filter(|it| it.is_owed(gaps) && is_settled(it.sheet.object.start));
         let firsts: HashMap<_, _> =
-            self.sheets.iter().rev().filter_map(|it| Some((it.object.likeness()?, it))).collect();
+            self.sheets.iter().rev().filter_map(|it| Some((it.object.likeness()?, *it))).collect();
         for Open { sheet, cursor, has_begun, .. } in surplus {
             let first = sheet.object.likeness().and_then(|likeness| firsts.get(&likeness));
             let original = first.filter(|first| !has_begun && first.object.name() != sheet.object.name());

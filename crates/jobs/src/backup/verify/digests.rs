@@ -8,7 +8,7 @@ use std::os::unix::fs::FileExt;
 use anyhow::Context;
 use culvert_connector::{Failure, Resources};
 use culvert_objects::archive::{Archive, Arrangement, Field, Notation, Object, Reader, Shelf};
-use culvert_record::Arena;
+use culvert_record::{Arena, TopicId};
 use foldhash::HashMap;
 
 use crate::backup::{no_room, scratch_file};
@@ -100,14 +100,15 @@ impl Digests {
 }
 
 fn link_successors(sheets: &mut [Sheet<'_>]) {
-    let mut later = HashMap::default();
+    let mut later = HashMap::<_, Vec<&Object>>::default();
     for sheet in sheets.iter_mut().rev() {
-        let Object { ref topic, lane, start, .. } = *sheet.object;
-        let (least, next) = later.entry((topic, lane)).or_insert((start, None));
-        if start < *least {
-            *next = Some(std::mem::replace(least, start));
-        }
-        sheet.next_start = *next;
+        let object = sheet.object;
+        let in_lane = later.entry((&object.topic, object.lane)).or_default();
+        let follows = |other: &&&Object| {
+            other.start > object.start && !TopicId::differ(other.topic_id(), object.topic_id())
+        };
+        sheet.next_start = in_lane.iter().rev().find(follows).map(|other| other.start);
+        in_lane.push(object);
     }
 }
 

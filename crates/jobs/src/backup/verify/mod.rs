@@ -2,6 +2,7 @@
 //!
 //! It goes one partition number at a time. The objects' rows are boiled down to `digests` on disk. The topics
 //! are then read through the sink's own converters and transforms, and a `judge` finds each record's row.
+//! What the topics no longer hold is checked by the objects' origins.
 
 mod by_key;
 mod by_offset;
@@ -11,14 +12,18 @@ mod judge;
 mod report;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use culvert_connector::{Failure, Resources};
-use culvert_kafka::{Mark, Partition, Properties, Scan, Span, Survey, Topics, list_topics};
-use culvert_objects::archive::{Arrangement, Forecast, Object, Shelf};
+use culvert_kafka::{Checkpoint, Mark, Partition, Properties, Scan, Span, Survey, Topics, list_topics};
+use culvert_objects::archive::{Arrangement, Forecast, Hole, HoleCause, Object, Origin, OriginSource, Shelf};
+use culvert_record::TopicId;
+use culvert_task::Commit;
 use foldhash::HashMap;
 use indicatif::ProgressBar;
+use jiff::Timestamp;
 
 use self::digests::{Digests, Sheet};
 use self::judge::{Expected, Judge, Source};
@@ -32,6 +37,7 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 struct Verification<'a> {
     backup: Backup<'a>,
+    since: Option<Timestamp>,
     consumer: Properties,
     survey: Survey,
     shelf: Shelf<'a>,
@@ -42,6 +48,41 @@ struct Verification<'a> {
     bar: ProgressBar,
 }
 
+/// What the sink has committed for a partition of a topic that exists.
+struct Committed {
+    partition: Partition,
+    topic_id: Option<TopicId>,
+    commit: Commit,
+}
+
+impl Committed {
+    /// A commit for an earlier topic of the same name is none.
+    fn new(
+        partition: Partition,
+        topic_id: Option<TopicId>,
+        checkpoint: Option<Checkpoint>,
+    ) -> anyhow::Result<Option<Self>> {
+        let commit =
+            checkpoint.as_ref().map(Commit::from_checkpoint).transpose().map_err(anyhow::Error::msg)?;
+        let commit = commit.filter(|commit| !TopicId::differ(commit.topic_id, topic_id));
+        Ok(commit.map(|commit| Self { partition, topic_id, commit }))
+    }
+
+    /// The origin that the partition's next object would get under the names of `backup`.
+    fn next_origin(&self, backup: Backup<'_>) -> Origin {
+        let Partition { topic, number } = self.partition.clone();
+        let source = OriginSource {
+            connector: backup.name().to_owned(),
+            topic,
+            topic_id: self.topic_id,
+            partition: number,
+        };
+        let mut link = self.commit.link.clone();
+        link.previous.take_if(|_| self.commit.series != backup.archive.series());
+        Origin { source: Arc::new(source), offset: self.commit.offset, timestamp: None, link }
+    }
+}
+
 impl Backup<'_> {
     /// Why it cannot be verified, if that is so.
     pub fn obstacle_to_verifying(self) -> Option<&'static str> {
@@ -50,37 +91,44 @@ impl Backup<'_> {
     }
 
     /// Compares up to the sink's committed offsets. It joins no group, and writes only scratch files.
-    pub fn verify(self, resources: &Resources) -> anyhow::Result<Report> {
+    ///
+    /// Holes that only an origin shows count if the object that tells of them was written `since` then.
+    pub fn verify(self, since: Option<Timestamp>, resources: &Resources) -> anyhow::Result<Report> {
         let consumer = self.connector.consumer(0, CONSUMER_BYTES).with("allow.auto.create.topics", false);
         let (survey, existing) = (Survey::new(&consumer)?, list_topics(&consumer)?);
         if let Topics::Named(names) = self.topics {
             for name in names.iter().filter(|name| !existing.contains(name)) {
-                tracing::warn!("topic {name} does not exist, or is hidden, so its objects are only read");
+                tracing::warn!(
+                    "topic {name} does not exist, or is hidden, so its objects are only read, and their origins followed"
+                );
             }
         }
-        let mut partitions = Vec::new();
+        let (mut partitions, mut topic_ids) = (Vec::new(), Vec::new());
         for topic in self.topics.select(&existing) {
             partitions.extend(survey.partitions(&topic)?);
+            topic_ids.resize(partitions.len(), survey.topic_id(&topic)?);
         }
         // What is committed has been stored, so the listing must come after this.
         let committed = survey.checkpoints(&partitions)?;
-        let commits: Vec<_> = partitions
-            .into_iter()
-            .zip(committed)
-            .filter_map(|(it, commit)| Some((it, commit?.offset)))
-            .collect();
+        let mut commits = Vec::new();
+        for ((partition, topic_id), checkpoint) in partitions.into_iter().zip(topic_ids).zip(committed) {
+            commits.extend(Committed::new(partition, topic_id, checkpoint)?);
+        }
         if commits.is_empty() {
             let group = consumer.get("group.id").unwrap_or_default();
             tracing::warn!("group {group} has no committed offsets, so no record is compared");
         }
         let bar = progress::bar(Some(0));
-        let (shelf, listing) = self.list(resources, &bar)?;
+        let shelf = self.shelf(resources, &bar)?;
+        let mut listing = self.list(&shelf)?;
+        shelf.read_origins(&mut listing.objects)?;
         bar.set_length(2 * total_bytes(&listing.objects));
 
         let strangers =
             listing.strangers.into_iter().filter_map(|it| Some((it.likeness()?, it.name().to_owned())));
         let verification = Verification {
             backup: self,
+            since,
             consumer,
             survey,
             shelf,
@@ -92,42 +140,73 @@ impl Backup<'_> {
         let of_objects = listing.objects.iter().map(|object| object.partition);
         let mut report = Report::default();
         report.objects = listing.objects.len() as u64;
-        for round in commits.iter().map(|(it, _)| round_of(it)).chain(of_objects).collect::<BTreeSet<_>>() {
+        for round in
+            commits.iter().map(|it| round_of(&it.partition)).chain(of_objects).collect::<BTreeSet<_>>()
+        {
             let from = listing.objects.partition_point(|object| object.partition < round);
             let to = listing.objects.partition_point(|object| object.partition <= round);
-            let commits: Vec<_> = commits.iter().filter(|(it, _)| round_of(it) == round).cloned().collect();
-            verification.round(&listing.objects[from..to], commits, &mut report)?;
+            let commits: Vec<_> = commits.iter().filter(|it| round_of(&it.partition) == round).collect();
+            verification.round(&listing.objects[from..to], &commits, &mut report)?;
         }
         Ok(report.sorted())
     }
 }
 
 impl Verification<'_> {
-    fn round(
-        &self,
-        objects: &[Object],
-        commits: Vec<(Partition, i64)>,
-        report: &mut Report,
-    ) -> anyhow::Result<()> {
+    fn round(&self, objects: &[Object], commits: &[&Committed], report: &mut Report) -> anyhow::Result<()> {
         let (digests, sheets) = Digests::of(self.backup.archive, &self.shelf, objects, self.resources)?;
         // No object that has been read can hold a record beyond these ends.
-        let (partitions, committed): (Vec<_>, Vec<_>) = commits.into_iter().unzip();
-        let ends =
-            if partitions.is_empty() { Vec::new() } else { self.survey.offsets(&partitions, Mark::End)? };
-        let source = |((partition, committed), end): ((Partition, i64), Option<i64>)| {
-            let end = end.unwrap_or(committed);
-            Source { partition, committed: committed.min(end), end }
-        };
-        let sources: Vec<_> = partitions.into_iter().zip(committed).zip(ends).map(source).collect();
+        let sources = self.sources(commits)?;
+        let next: Vec<_> = commits.iter().map(|committed| committed.next_origin(self.backup)).collect();
+        for hole in self.shelf.holes(objects, &next)? {
+            self.report_hole(hole, &sources, report);
+        }
         sheets.iter().for_each(|sheet| self.inspect(sheet, &sources, report));
         let mut judge = judge::choose(self.backup, &digests, &sheets, &sources)?;
         self.compare(&sources, &mut *judge, total_bytes(objects), report)?;
         Ok(judge.finish(report)?)
     }
 
+    fn sources(&self, commits: &[&Committed]) -> anyhow::Result<Vec<Source>> {
+        if commits.is_empty() {
+            return Ok(Vec::new());
+        }
+        let partitions: Vec<_> = commits.iter().map(|committed| committed.partition.clone()).collect();
+        let (firsts, ends) =
+            (self.survey.offsets(&partitions, Mark::First)?, self.survey.offsets(&partitions, Mark::End)?);
+        let mut sources = Vec::new();
+        for (index, Committed { partition, topic_id, commit }) in commits.iter().enumerate() {
+            let (first, end) = (firsts[index].unwrap_or(0), ends[index].unwrap_or(commit.offset));
+            sources.push(Source {
+                partition: partition.clone(),
+                topic_id: *topic_id,
+                first,
+                committed: commit.offset.min(end),
+                end,
+            });
+        }
+        Ok(sources)
+    }
+
+    /// The records that the topic still holds are left to the comparison, which knows them one by one.
+    fn report_hole(&self, mut hole: Hole, sources: &[Source], report: &mut Report) {
+        if self.since.is_some_and(|since| hole.noted.is_none_or(|noted| noted < since)) {
+            return;
+        }
+        if let Some(source) = sources.iter().find(|source| source.is(&hole.source))
+            && hole.cause == HoleCause::MissingObject
+        {
+            if hole.first >= source.first {
+                return;
+            }
+            hole.last = hole.last.map(|last| last.min(source.first - 1));
+        }
+        report.add(Finding::of_hole(&hole));
+    }
+
     /// Reports what is wrong with an object by itself. One that is not committed may be replaced at any moment.
     fn inspect(&self, sheet: &Sheet<'_>, sources: &[Source], report: &mut Report) {
-        let source = sources.iter().find(|it| sheet.object.topic.as_deref() == Some(&it.partition.topic));
+        let source = sources.iter().find(|source| source.may_own(sheet.object));
         let is_pending = source.is_some_and(|it| (it.committed..it.end).contains(&sheet.object.start));
         if sheet.fault.is_some() && !is_pending {
             report.add(Finding::about(Kind::Unreadable, sheet, source));
@@ -154,16 +233,15 @@ impl Verification<'_> {
             return Ok(());
         }
         let partitions: Vec<_> = sources.iter().map(|source| source.partition.clone()).collect();
-        let span = |(source, first): (&Source, Option<i64>)| {
+        let span = |source: &Source| {
             let end = if judge.reads_uncommitted() { source.end } else { source.committed };
-            Span { partition: source.partition.clone(), next: first.unwrap_or(0), end: Some(end) }
+            Span { partition: source.partition.clone(), next: source.first, end: Some(end) }
         };
-        let spans: Vec<_> =
-            sources.iter().zip(self.survey.offsets(&partitions, Mark::First)?).map(span).collect();
+        let spans: Vec<_> = sources.iter().map(span).collect();
         let (length, mut passed) = (spans.iter().map(Span::length).sum::<u64>(), 0);
         let mut scan = Scan::of_what_is_left(&self.consumer, spans)?;
         let mut forecast = Forecast::new(self.backup.archive);
-        let mut inbound = self.backup.connector.inbound(forecast.reads_headers());
+        let mut inbound = self.backup.connector.pipeline.inbound(forecast.reads_headers());
         let (mut rows, mut source, mut moved) = (Vec::new(), 0, Instant::now());
         while !scan.is_done() {
             let offsets = scan.read(TICK, |partition, message| {

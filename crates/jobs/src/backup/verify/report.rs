@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use culvert_objects::archive::Object;
+use culvert_objects::archive::{Hole, HoleCause, Object};
 use foldhash::HashMap;
 use indicatif::HumanCount;
 use serde_json::json;
@@ -18,6 +18,7 @@ const MOST_FINDINGS: usize = 10_000;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     Missing,
+    Gap,
     Repeated,
     Differing,
     Unreadable,
@@ -58,6 +59,7 @@ impl Kind {
     fn word(self) -> &'static str {
         match self {
             Self::Missing => "missing",
+            Self::Gap => "gap",
             Self::Repeated => "repeated",
             Self::Differing => "differing",
             Self::Unreadable => "unreadable",
@@ -66,6 +68,24 @@ impl Kind {
 }
 
 impl Finding {
+    /// About offsets that no object holds, and that the topic no longer holds either.
+    pub fn of_hole(hole: &Hole) -> Self {
+        let (kind, records) = match hole.cause {
+            HoleCause::MissingObject => (Kind::Missing, None),
+            HoleCause::Gap => (Kind::Gap, hole.last.map(|last| last.abs_diff(hole.first) + 1)),
+        };
+        Self {
+            topic: Some(hole.source.topic.clone()),
+            partition: Some(hole.source.partition),
+            first: Some(hole.first),
+            last: hole.last,
+            kind,
+            records,
+            object: None,
+            cause: Some(hole.cause.to_string()),
+        }
+    }
+
     /// About a whole object, with the range that its name and its successor's give it.
     pub fn about(kind: Kind, sheet: &Sheet<'_>, source: Option<&Source>) -> Self {
         let Object { ref topic, partition, start, .. } = *sheet.object;

@@ -7,13 +7,13 @@ use axum::http::header;
 use axum::routing::{MethodRouter, get};
 use axum::{Json, Router};
 use culvert_config::simple_name;
+use culvert_task::metrics::{SAMPLE_INTERVAL, Sample};
 use serde_json::{Value, json};
 
 use super::Api;
 use super::reply::Reply;
 use super::views::{Subject, kind};
 use crate::keys;
-use crate::meters::{BEAT, Pulse};
 use crate::service::Service;
 use crate::state::{HISTORY, Id, Status};
 
@@ -36,7 +36,7 @@ async fn overview(State(service): Api) -> Reply {
         "worker": service.id,
         "cluster": service.settings.cluster.as_ref().map(|cluster| &cluster.group),
         "workers": service.view.board.lock().workers.as_ref().map_or(1, |all| all.len().max(1)),
-        "beat": BEAT.as_secs(),
+        "beat": SAMPLE_INTERVAL.as_secs(),
         "history": HISTORY.as_secs(),
         "connectors": connectors,
     })))
@@ -47,7 +47,7 @@ fn connector(subject: &Subject<'_>) -> Value {
     let board = subject.service.view.board.lock();
     let task = |(number, Status { state, trace, worker }): (usize, Status)| {
         let history = board.pulses.get(&Id::new(&subject.name, Some(number))).into_iter().flatten();
-        let pulses = history.map(|(time, Pulse { records_per_second, lag, unwritten_seconds })| {
+        let pulses = history.map(|(time, Sample { records_per_second, lag, unwritten_seconds })| {
             json!({"age": time.elapsed().as_secs(), "rate": records_per_second, "lag": lag, "unwritten": unwritten_seconds})
         });
         json!({"id": number, "state": state.name(), "trace": trace, "worker": worker, "pulses": Value::from_iter(pulses)})

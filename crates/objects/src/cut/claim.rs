@@ -1,0 +1,226 @@
+//! Whose name is it? An object of the cut against the one that the bucket already has under its name.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use culvert_connector::Failure;
+use tokio::sync::Mutex;
+
+use crate::archive::first_row_digest;
+use crate::connector::ObjectSink;
+use crate::origin::Origin;
+use crate::store::{Downloads, Existing, Guard, Verdict};
+
+/// What the claims of one task share.
+pub(super) struct Claimant {
+    pub sink: Arc<ObjectSink>,
+    pub downloads: Downloads,
+    pub spill_dir: PathBuf,
+    /// Reading an object takes megabytes, so one is read at a time.
+    pub reading: Mutex<()>,
+}
+
+/// What identifies an object of the cut.
+#[derive(Clone)]
+pub(super) struct Identity {
+    pub origin: Origin,
+    /// The offset that its name shows. It has every record of that name from there on.
+    pub start_offset: i64,
+    /// The digest of its first row, for an object whose origin does not settle it.
+    pub first_row: Option<u64>,
+}
+
+/// One object's claim to its name.
+pub(super) struct Claim {
+    pub claimant: Arc<Claimant>,
+    pub name: String,
+    pub identity: Identity,
+    /// See [`CutStart::owns_names`](culvert_connector::CutStart::owns_names).
+    pub owns_name: bool,
+}
+
+/// What two origins say about their objects.
+#[derive(Debug, PartialEq, Eq)]
+enum Relation {
+    /// The new object has the same records, or supersedes them.
+    Supersedes,
+    /// The existing one holds a later value of its key.
+    IsOutdated,
+    /// They hold the same records if they start with the same row.
+    Unsettled,
+    /// They hold different records, for this reason.
+    Differs(&'static str),
+}
+
+#[async_trait]
+impl Guard for Claim {
+    fn origin(&self) -> String {
+        self.identity.origin.to_metadata()
+    }
+
+    fn replaces_routinely(&self) -> bool {
+        self.claimant.sink.naming.is_named_by_key()
+    }
+
+    async fn judge(&self, existing: &Existing) -> Result<Verdict, Failure> {
+        let theirs = match existing.origin.as_deref().map(Origin::from_metadata) {
+            Some(None) => return Ok(self.refusal("an object whose origin this release cannot read", "")),
+            theirs => theirs.flatten(),
+        };
+        let relation = match &theirs {
+            Some(theirs) if self.replaces_routinely() => {
+                compare_values(&self.identity.origin, theirs, existing.listed.modified.as_millisecond())
+            }
+            Some(theirs) => compare_ranges(&self.identity, theirs),
+            None if self.replaces_routinely() || existing.listed.bytes == 0 => Relation::Supersedes,
+            None => Relation::Unsettled,
+        };
+        let reason = match relation {
+            Relation::Supersedes => return Ok(Verdict::Replace),
+            Relation::IsOutdated => return Ok(Verdict::Keep),
+            Relation::Unsettled if self.starts_like(existing).await? => return Ok(Verdict::Replace),
+            Relation::Unsettled => "it starts with another row, or is in another format",
+            Relation::Differs(reason) => reason,
+        };
+        let occupant = match theirs {
+            Some(theirs) => format!("an object from {theirs}"),
+            None => "an object without an origin, as Java and earlier releases write them".to_owned(),
+        };
+        Ok(self.refusal(&occupant, &format!(": {reason}")))
+    }
+
+    fn judge_hidden(&self, may_have_landed: bool) -> Verdict {
+        if self.replaces_routinely() || self.owns_name || may_have_landed {
+            return Verdict::Replace;
+        }
+        let advice = ". If it may be this sink's own, as after a reset of the offsets or a crash of Java's, \
+                      allow these credentials s3:GetObject";
+        self.refusal("an object that cannot be read", advice)
+    }
+}
+
+impl Claim {
+    async fn starts_like(&self, existing: &Existing) -> Result<bool, Failure> {
+        let _turn = self.claimant.reading.lock().await;
+        let (claimant, listed) = (self.claimant.clone(), existing.listed.clone());
+        let read =
+            move || first_row_digest(&claimant.sink, claimant.downloads.start(&listed), &claimant.spill_dir);
+        match tokio::task::spawn_blocking(read).await {
+            Ok(Ok(digest)) => Ok(digest.is_some() && digest == self.identity.first_row),
+            Ok(Err(Failure::Record(_))) => Ok(false),
+            Ok(Err(failure)) => Err(failure.at(format_args!("{} exists already", self.name))),
+            Err(cause) => Err(Failure::Config(format!("reading {} ended early: {cause}", self.name))),
+        }
+    }
+
+    fn refusal(&self, occupant: &str, detail: &str) -> Verdict {
+        let sink = &self.claimant.sink;
+        Verdict::Refuse(format!(
+            "will not overwrite {}/{}, which is {occupant}, with the records from {}{detail}. {}, or move that \
+             object out of the way; then restart the task",
+            sink.destination,
+            self.name,
+            self.identity.origin,
+            sink.naming.advice_on_collision(),
+        ))
+    }
+}
+
+/// For objects that hold a range of a partition's offsets.
+fn compare_ranges(ours: &Identity, theirs: &Origin) -> Relation {
+    let (our_source, their_source) = (&ours.origin.source, &theirs.source);
+    if our_source.topic != their_source.topic {
+        Relation::Differs("two topics get one name")
+    } else if !our_source.is_same_topic(their_source) {
+        Relation::Differs("the topic was deleted and created again, or is on another cluster")
+    } else if our_source.partition != their_source.partition || theirs.offset < ours.start_offset {
+        Relation::Differs("nothing separates two of the template's variables")
+    } else if theirs.offset == ours.origin.offset && theirs.timestamp != ours.origin.timestamp {
+        Relation::Differs("that offset held another record then, so the log was truncated or created again")
+    } else if our_source.connector != their_source.connector {
+        Relation::Unsettled
+    } else {
+        Relation::Supersedes
+    }
+}
+
+/// For objects that hold a key's latest value. The existing one was `written` at that many milliseconds.
+fn compare_values(ours: &Origin, theirs: &Origin, written: i64) -> Relation {
+    if ours.source.topic != theirs.source.topic && ours.source.connector != theirs.source.connector {
+        return Relation::Differs("two connectors get one name for two topics");
+    }
+    if is_older_value(ours, theirs, written) { Relation::IsOutdated } else { Relation::Supersedes }
+}
+
+/// Whether a key's record is known to precede another, which has been stored since `written` milliseconds.
+pub(super) fn is_older_value(record: &Origin, stored: &Origin, written: i64) -> bool {
+    let timestamps = record.timestamp.zip(stored.timestamp);
+    if !record.source.is_same_topic(&stored.source) {
+        false
+    } else if record.source.partition != stored.source.partition {
+        // More partitions have moved the key. A timestamp in the future must not hold the name for ever.
+        timestamps.is_some_and(|(ours, theirs)| ours < theirs.min(written))
+    } else {
+        // After a truncation, a lower offset can hold a record that was made later than the object.
+        record.offset < stored.offset && timestamps.is_none_or(|(ours, theirs)| ours <= theirs.max(written))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use culvert_connector::Link;
+    use culvert_record::TopicId;
+
+    use super::*;
+    use crate::origin::OriginSource;
+
+    fn origin(connector: &str, topic: &str, id: u128, partition: i32, offset: i64, timestamp: i64) -> Origin {
+        let (connector, topic) = (connector.to_owned(), topic.to_owned());
+        let source = Arc::new(OriginSource { connector, topic, topic_id: TopicId::new(id), partition });
+        Origin { source, offset, timestamp: Some(timestamp), link: Link::default() }
+    }
+
+    #[test]
+    fn a_range_replaces_only_its_own_records() {
+        let ours = Identity { origin: origin("c", "t", 1, 0, 12, 500), start_offset: 10, first_row: None };
+        for own in
+            [origin("c", "t", 1, 0, 12, 500), origin("c", "t", 0, 0, 12, 500), origin("c", "t", 1, 0, 11, 4)]
+        {
+            assert_eq!(compare_ranges(&ours, &own), Relation::Supersedes, "{own}");
+        }
+        assert_eq!(compare_ranges(&ours, &origin("renamed", "t", 1, 0, 12, 500)), Relation::Unsettled);
+        for other in [
+            origin("c", "u", 0, 0, 12, 500),
+            origin("c", "t", 2, 0, 12, 500),
+            origin("c", "t", 1, 1, 12, 500),
+            origin("c", "t", 1, 0, 2, 500),
+            origin("c", "t", 0, 0, 12, 499),
+        ] {
+            assert!(matches!(compare_ranges(&ours, &other), Relation::Differs(_)), "{other}");
+        }
+    }
+
+    #[test]
+    fn a_keys_value_never_goes_back_and_is_never_held_back() {
+        let compare = |ours| compare_values(&ours, &origin("c", "t", 1, 0, 50, 500), 600);
+        for older in [
+            origin("c", "t", 1, 0, 49, 550),
+            origin("renamed", "t", 1, 0, 0, 0),
+            origin("c", "t", 1, 1, 90, 499),
+        ] {
+            assert_eq!(compare(older.clone()), Relation::IsOutdated, "{older}");
+        }
+        for newer in [
+            origin("c", "t", 1, 0, 50, 500),
+            origin("c", "t", 1, 0, 51, 0),
+            origin("c", "t", 1, 0, 3, 601),
+            origin("c", "t", 1, 1, 0, 500),
+            origin("c", "t", 2, 0, 0, 0),
+            origin("c", "u", 3, 0, 0, 0),
+        ] {
+            assert_eq!(compare(newer.clone()), Relation::Supersedes, "{newer}");
+        }
+        assert!(matches!(compare(origin("d", "u", 3, 0, 99, 999)), Relation::Differs(_)));
+    }
+}

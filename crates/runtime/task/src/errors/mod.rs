@@ -1,0 +1,194 @@
+//! What becomes of a record that fails: the `errors.` keys.
+
+mod dead_letters;
+mod original;
+
+use std::task::{Poll, ready};
+use std::time::Duration;
+
+use culvert_config::Section;
+use culvert_connector::{Backoff, Failure, Outages};
+use culvert_kafka::{self as kafka, Partition, Properties, Topics};
+use jiff::Timestamp;
+
+use self::dead_letters::{DeadLetterPlan, DeadLetters};
+pub(crate) use self::original::Original;
+use crate::context::TaskContext;
+use crate::keys;
+use crate::metrics::SharedMetrics;
+use crate::pipeline::Fault;
+
+/// The only service that a converter depends on.
+const REGISTRY: &str = "the registry";
+
+/// What a connector's `errors.` keys say.
+#[derive(Clone)]
+pub struct ErrorPolicy {
+    skips: bool,
+    logs: bool,
+    logs_contents: bool,
+    max_delay: Duration,
+    dead_letters: Option<DeadLetterPlan>,
+}
+
+impl ErrorPolicy {
+    /// Reads the keys that sinks and sources share.
+    pub fn read(file: &Section<'_>) -> Self {
+        if file.integer::<i64>(&keys::RETRY_TIMEOUT) > 0 {
+            file.warn(&keys::RETRY_TIMEOUT, "has no effect; an outage is retried for as long as it lasts");
+        }
+        Self {
+            skips: file.choice(&keys::TOLERANCE) == "all",
+            logs: file.boolean(&keys::LOG),
+            logs_contents: file.boolean(&keys::LOG_CONTENTS) && file.boolean(&keys::LOG),
+            max_delay: Duration::from_millis(file.integer(&keys::RETRY_DELAY)),
+            dead_letters: None,
+        }
+    }
+
+    /// Reads the keys of a sink that reads `topics`. `producer` and `admin` are what its files set for those clients.
+    pub fn read_dead_letters(
+        &mut self,
+        file: &Section<'_>,
+        topics: Option<&Topics>,
+        producer: &Properties,
+        admin: &Properties,
+    ) {
+        self.dead_letters = DeadLetterPlan::read(file, topics, producer, admin);
+    }
+
+    /// Makes one task's handler.
+    pub fn build(&self, connector: &str, context: &TaskContext) -> Result<ErrorHandler, kafka::Error> {
+        let dead_letters = self.dead_letters.as_ref().map(|plan| plan.build(connector, context));
+        Ok(ErrorHandler {
+            policy: self.clone(),
+            dead_letters: dead_letters.transpose()?,
+            outages: context.resources.outages.clone(),
+            metrics: context.metrics.clone(),
+            pause: Backoff::new(self.max_delay),
+            skipped: None,
+        })
+    }
+}
+
+/// One task's way with its [`Fault`]s.
+pub struct ErrorHandler {
+    policy: ErrorPolicy,
+    dead_letters: Option<DeadLetters>,
+    outages: Outages,
+    metrics: SharedMetrics,
+    /// Before a record that met an outage is tried again.
+    pause: Backoff,
+    skipped: Option<Skipped>,
+}
+
+/// The records that were skipped since the last commit.
+struct Skipped {
+    count: u64,
+    first: String,
+}
+
+impl ErrorHandler {
+    /// Makes sure that dead letters have somewhere to go. It must succeed before a record is read.
+    pub(crate) fn prepare(&mut self) -> Poll<Result<(), Failure>> {
+        self.dead_letters.as_mut().map_or(Poll::Ready(Ok(())), DeadLetters::prepare)
+    }
+
+    /// Whether [`Self::handle`] looks at a record's [`Original`].
+    pub(crate) fn needs_originals(&self) -> bool {
+        self.dead_letters.is_some() || self.policy.logs_contents
+    }
+
+    /// Sends a sink's record to the dead letter topic if it is at fault, and then [judges](Self::judge) it.
+    pub(crate) fn handle(
+        &mut self,
+        fault: &Fault,
+        partition: &Partition,
+        offset: i64,
+        original: &Original,
+        timeout: Duration,
+    ) -> Poll<Result<(), Failure>> {
+        let mut place = format!("{partition}, offset {offset}");
+        if matches!(fault.failure, Failure::Record(_)) {
+            if let Some(dead_letters) = &mut self.dead_letters {
+                let sent = dead_letters.send(fault, partition, offset, original, timeout);
+                ready!(sent).map_err(|failure| failure.at(&place))?;
+            }
+            if self.policy.logs_contents {
+                place = format!("{place} ({})", original.excerpt());
+            }
+        }
+        self.judge(&fault.failure, place)?.map(Ok)
+    }
+
+    /// Ready if the record is skipped, and pending if it must be offered again. A failure ends the task.
+    pub fn judge(&mut self, failure: &Failure, place: String) -> Result<Poll<()>, Failure> {
+        self.count(failure);
+        match failure {
+            Failure::Config(_) => return Err(failure.clone().at(place)),
+            Failure::Outage(cause) => {
+                self.outages.report(REGISTRY, format_args!("{place}: {cause}"));
+                self.pause.fail();
+                return Ok(Poll::Pending);
+            }
+            Failure::Record(cause) if !self.policy.skips => {
+                return Err(Failure::Record(format!(
+                    "{place}: {cause}; `errors.tolerance=all` skips such records"
+                )));
+            }
+            Failure::Record(cause) if self.policy.logs => tracing::error!("skipping {place}: {cause}"),
+            Failure::Record(_) => self.skipped.get_or_insert(Skipped { count: 0, first: place }).count += 1,
+        }
+        Ok(Poll::Ready(()))
+    }
+
+    fn count(&self, failure: &Failure) {
+        let errors = &mut self.metrics.lock().errors;
+        let is_skipped = matches!(failure, Failure::Record(_)) && self.policy.skips;
+        errors.last = Some(Timestamp::now());
+        errors.failures += 1;
+        errors.retries += u64::from(matches!(failure, Failure::Outage(_)));
+        errors.skipped += u64::from(is_skipped);
+        errors.logged += u64::from(is_skipped && self.policy.logs);
+    }
+
+    /// How long it is until the record that met an outage is due again.
+    pub fn pause_left(&self) -> Option<Duration> {
+        self.pause.left()
+    }
+
+    /// Notes that reading has got past the record that met an outage, if there was one.
+    #[inline]
+    pub fn resume(&mut self) {
+        if self.pause.reset() {
+            self.outages.clear(REGISTRY);
+        }
+    }
+
+    /// Notes that the record that met an outage is no longer needed.
+    pub fn cancel_pause(&mut self) {
+        if self.pause.reset() {
+            self.outages.forget(REGISTRY);
+        }
+    }
+
+    /// Waits until the broker has every dead letter. After an outage, they must be sent again.
+    pub fn flush(&mut self, timeout: Duration) -> Poll<Result<(), Failure>> {
+        self.dead_letters.as_mut().map_or(Poll::Ready(Ok(())), |dead_letters| dead_letters.flush(timeout))
+    }
+
+    /// Says what was skipped since the last call, unless each record has been logged.
+    pub fn summarise(&mut self) {
+        if let Some(Skipped { count, first }) = self.skipped.take() {
+            tracing::warn!(
+                "skipped {count} record(s), the first at {first}; `errors.log.enable=true` says why"
+            );
+        }
+    }
+
+    /// Forgets a cut that will be read again.
+    pub fn cut_discarded(&mut self) {
+        self.skipped = None;
+        self.cancel_pause();
+    }
+}

@@ -1,0 +1,17 @@
+//! What a task does with its records.
+//!
+//! The `pipeline` converts and transforms them, `errors` decides what becomes of one that fails, and the `sink` loop
+//! commits an offset only for what is stored. A task gets its [`TaskContext`] from the worker, and tells the worker
+//! of itself through [`metrics`].
+
+mod context;
+mod errors;
+pub mod keys;
+pub mod metrics;
+mod pipeline;
+mod sink;
+
+pub use context::{BROKER, Controls, TICK, TaskContext, from_kafka};
+pub use errors::{ErrorHandler, ErrorPolicy};
+pub use pipeline::{ConverterChoices, Fault, Inbound, Outbound, PipelinePlan};
+pub use sink::{Commit, SinkRunner};

@@ -1,0 +1,160 @@
+//! A connector's transforms, each behind its predicate.
+
+use std::collections::BTreeMap;
+
+use culvert_config::{Key, Section, Severity, simple_name};
+use culvert_connector::{Factory, Plugin, Plugins, Predicate, Transform, Verdict};
+use culvert_record::{Arena, Record};
+
+use super::{Fault, Stage};
+use crate::keys;
+
+#[derive(Clone)]
+pub(super) struct ChainPlan(Vec<LinkPlan>);
+
+#[derive(Clone)]
+struct LinkPlan {
+    transform: Factory<dyn Transform>,
+    predicate: Option<Factory<dyn Predicate>>,
+    negate: bool,
+    stage: Stage,
+}
+
+/// By alias; `None` for one whose keys have an error.
+type Predicates<'a> = BTreeMap<&'a str, Option<Factory<dyn Predicate>>>;
+
+type Configure<T> = fn(&Section<'_>) -> Option<Factory<T>>;
+
+impl ChainPlan {
+    pub fn read(file: &Section<'_>, plugins: &Plugins) -> Option<Self> {
+        let mut predicates = Predicates::new();
+        for (alias, section) in listed(file, &keys::PREDICATES) {
+            section.declare(keys::PREDICATE);
+            let configured = configure(plugins.predicates, &section, &keys::PREDICATE_TYPE);
+            predicates.insert(alias, configured.map(|(_, predicate)| predicate));
+        }
+        // Every link is read before a faulty one counts, so that all errors are reported.
+        let links: Vec<_> = listed(file, &keys::TRANSFORMS)
+            .iter()
+            .map(|(alias, section)| LinkPlan::read(alias, section, &predicates, plugins))
+            .collect();
+        links.into_iter().collect::<Option<_>>().map(Self)
+    }
+
+    pub fn build(&self) -> Chain {
+        let link = |plan: &LinkPlan| Link {
+            transform: (plan.transform)(),
+            predicate: plan.predicate.as_ref().map(|make| make()),
+            negate: plan.negate,
+            stage: plan.stage.clone(),
+        };
+        Chain(self.0.iter().map(link).collect())
+    }
+}
+
+impl LinkPlan {
+    fn read(
+        alias: &str,
+        section: &Section<'_>,
+        predicates: &Predicates<'_>,
+        plugins: &Plugins,
+    ) -> Option<Self> {
+        section.declare(keys::TRANSFORM);
+        let configured = configure(plugins.transforms, section, &keys::TRANSFORM_TYPE);
+        let negate = section.boolean(&keys::NEGATE);
+        let predicate = match section.given(&keys::GUARD) {
+            Some(_) => {
+                let find =
+                    |name| predicates.get(name).ok_or(format!("`{name}` is not listed in `predicates`"));
+                Some(section.parse(&keys::GUARD, find)?.clone()?)
+            }
+            None if section.is_set(&keys::NEGATE) => {
+                let guard = section.full_name(keys::GUARD.name);
+                section.error(&keys::NEGATE, format_args!("there is nothing to negate; set `{guard}`"));
+                return None;
+            }
+            None => None,
+        };
+        let (class, transform) = configured?;
+        let label = format!("transforms.{alias} ({})", simple_name(class));
+        Some(Self { transform, predicate, negate, stage: Stage { name: "TRANSFORMATION", class, label } })
+    }
+}
+
+/// The aliases in `list`, each with its section. The keys of any other alias are reported.
+fn listed<'a>(file: &Section<'a>, list: &Key) -> Vec<(&'a str, Section<'a>)> {
+    let (aliases, family) = (file.list(list), file.within(list.name));
+    for (index, alias) in aliases.iter().enumerate() {
+        if aliases[..index].contains(alias) {
+            file.error(list, format_args!("`{alias}` is listed twice; give each an alias of its own"));
+        }
+    }
+    for (name, _) in family.entries() {
+        let is_listed =
+            aliases.iter().any(|alias| name.strip_prefix(alias).is_some_and(|it| it.starts_with('.')));
+        if !is_listed && let Some((alias, _)) = name.split_once('.') {
+            family.within(alias).claim_all();
+            family.report(
+                Severity::Warning,
+                alias,
+                format_args!("ignored, since `{}` does not list it", list.name),
+            );
+        }
+    }
+    aliases.into_iter().map(|alias| (alias, family.within(alias))).collect()
+}
+
+/// The class that `key` names, and what it makes of the rest of the section.
+fn configure<T: ?Sized>(
+    plugins: &[&'static Plugin<Configure<T>>],
+    section: &Section<'_>,
+    key: &Key,
+) -> Option<(&'static str, Factory<T>)> {
+    let Some(plugin) = Plugin::select(plugins, section, key) else {
+        section.claim_all();
+        return None;
+    };
+    section.declare(plugin.keys);
+    Some((plugin.class, (plugin.configure)(section)?))
+}
+
+pub(super) struct Chain(Vec<Link>);
+
+struct Link {
+    transform: Box<dyn Transform>,
+    predicate: Option<Box<dyn Predicate>>,
+    negate: bool,
+    stage: Stage,
+}
+
+impl Chain {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn any(&self, holds: impl Fn(&dyn Transform) -> bool) -> bool {
+        self.0.iter().any(|link| holds(&*link.transform))
+    }
+
+    pub fn only_routers(mut self) -> Self {
+        self.0.retain(|link| link.transform.routes());
+        self
+    }
+
+    pub fn reads_headers(&self) -> bool {
+        self.0.iter().filter_map(|link| link.predicate.as_ref()).any(|predicate| predicate.reads_headers())
+    }
+
+    /// Each predicate sees the record as the transforms before it have left it.
+    #[inline]
+    pub fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Box<Fault>> {
+        for Link { transform, predicate, negate, stage } in &mut self.0 {
+            if predicate.as_mut().is_none_or(|predicate| predicate.test(record) != *negate)
+                && transform.apply(record, arena).map_err(|failure| stage.blame(failure))? == Verdict::Drop
+            {
+                return Ok(Verdict::Drop);
+            }
+        }
+        Ok(Verdict::Keep)
+    }
+}

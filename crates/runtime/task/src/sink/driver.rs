@@ -1,0 +1,54 @@
+//! The part of the loop that depends on how a sink survives a crash.
+
+use std::task::Poll;
+
+use culvert_connector::{Failure, Placement, SinkTask};
+use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
+use culvert_record::Record;
+
+use super::commit::Commit;
+use super::progress::Progress;
+use super::session::{Next, Now, Session};
+
+/// How far storing a cut has come.
+pub(super) enum Storing {
+    Pending(Next),
+    /// The cut is durable, and its offsets may be committed.
+    Done,
+}
+
+/// Takes a cut from its first record until it is stored.
+pub(super) trait Driver {
+    /// Whether a commit may hold a pin, which must be replayed even if the task is about to stop.
+    const REPLAYS: bool;
+
+    fn sink(&mut self) -> &mut dyn SinkTask;
+
+    /// The offsets that the sink keeps itself, by index. They count for more than the group's.
+    fn stored_offsets(&mut self, partitions: &[Partition]) -> Poll<Result<Vec<Option<i64>>, Failure>>;
+
+    /// Makes a commit this sink's own. Another config, even of another kind of sink, may have written it.
+    fn adopt(&self, commit: &mut Commit);
+
+    /// The failure that a record has met in an earlier attempt at this cut, if that has to end the task.
+    fn known_failure(&self, partition: &Partition, offset: i64) -> Option<Failure>;
+
+    /// Gives the sink a record of the partition at `index`, and opens its cut if it is the first.
+    fn put(
+        &mut self,
+        progress: &Progress,
+        index: usize,
+        original: &impl ConsumerRecord,
+        record: &Record<'_>,
+        now: Now,
+    ) -> Result<Placement, Failure>;
+
+    /// Whether the driver's own memory asks for the cut to end.
+    fn is_full(&self) -> bool;
+
+    /// Works on storing the cut, to which nothing more is added.
+    fn store(&mut self, session: &mut Session<impl GroupConsumer>, now: Now) -> Result<Storing, Failure>;
+
+    /// Drops the cut, however far it has come.
+    fn discard(&mut self);
+}

@@ -1,0 +1,283 @@
+//! Looks at the partitions' logs every few seconds, beside whatever else the task does.
+//!
+//! Fetching alone shows too little: a silent broker, a stalled fetcher, an open transaction and a recreated topic all
+//! look like a topic without new records. The monitor tells them apart, shows each as an outage, and asks for the
+//! restart that mends it. It also gives the lag.
+
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use culvert_connector::Failure;
+use culvert_kafka::{self as kafka, GroupConsumer, Log, LogState, Partition, Reply, TopicState};
+
+use super::confirm::note_topics;
+use super::session::{Now, Restart, Session};
+use super::stall::{Flow, Reading, StallDetector};
+use crate::BROKER;
+
+const INTERVAL: Duration = Duration::from_secs(5);
+/// The interval while something is amiss.
+const SHORT_INTERVAL: Duration = Duration::from_secs(1);
+/// A group that takes this long to assign partitions is shown as an outage.
+const JOIN_OVERDUE: Duration = Duration::from_secs(8);
+/// After this long, the task joins as a new client.
+const JOIN_TIMEOUT: Duration = Duration::from_secs(120);
+
+const GROUP: &str = "the group";
+const LEADER: &str = "the leader";
+const RECORDS: &str = "records";
+const TRANSACTION: &str = "an open transaction";
+
+pub(super) struct Monitor {
+    request: Request,
+    stalls: StallDetector,
+    /// For how long the task has been ready for records since the last look.
+    asking: Duration,
+    /// The partition that last stalled, with its position, until it has moved.
+    stalled: Option<(Partition, i64)>,
+    /// By index: where an open transaction has held the partition up, and since when.
+    held_up: Vec<Option<(i64, Instant)>>,
+    /// Since when the task has waited for an assignment.
+    joining_since: Option<Instant>,
+}
+
+enum Request {
+    /// It is sent at this time, or at once.
+    Due(Option<Instant>),
+    Logs(Reply<Vec<LogState>>),
+    /// A task without partitions has no logs to ask about.
+    Topics(Reply<bool>),
+}
+
+impl Monitor {
+    pub fn new() -> Self {
+        Self {
+            request: Request::Due(None),
+            stalls: StallDetector::new(),
+            asking: Duration::ZERO,
+            stalled: None,
+            held_up: Vec::new(),
+            joining_since: None,
+        }
+    }
+
+    /// Drops all that refers to the assignment, which is about to change.
+    pub fn restart(&mut self) {
+        self.request = Request::Due(None);
+        self.stalls.restart();
+        self.held_up.clear();
+    }
+
+    /// Has the next look come soon, unless one is under way.
+    pub fn hasten(&mut self, now: Now) {
+        if let Request::Due(Some(due)) = &mut self.request {
+            *due = (*due).min(now.instant + SHORT_INTERVAL);
+        }
+    }
+
+    /// Counts time in which the task was ready for records.
+    pub fn count_asking(&mut self, time: Duration) {
+        self.asking += time;
+    }
+
+    /// Sends or finishes a look, if it is time to. A task that `wants_records` not is held up by no log.
+    pub fn poll(
+        &mut self,
+        session: &mut Session<impl GroupConsumer>,
+        wants_records: bool,
+        now: Now,
+    ) -> Result<(), Failure> {
+        if session.consumer.has_joined() && self.joining_since.take().is_some() {
+            session.outages.clear(GROUP);
+        }
+        let is_well = match &mut self.request {
+            Request::Due(due) => {
+                if due.is_none_or(|due| now.instant >= due) {
+                    self.request = match session.consumer.partitions() {
+                        [] => Request::Topics(session.consumer.has_topics()),
+                        _ => Request::Logs(session.consumer.log_states()),
+                    };
+                    return self.poll(session, wants_records, now);
+                }
+                None
+            }
+            Request::Logs(reply) => match reply.poll() {
+                Poll::Ready(answer) => {
+                    Some(answered(session, answer)?.is_some_and(|logs| self.look(session, &logs, now)))
+                }
+                Poll::Pending => None,
+            },
+            Request::Topics(reply) => match reply.poll() {
+                Poll::Ready(answer) => Some(
+                    answered(session, answer)?.is_some_and(|exist| self.look_at_group(session, exist, now)),
+                ),
+                Poll::Pending => None,
+            },
+        };
+        if let Some(is_well) = is_well {
+            self.request = Request::Due(Some(now.instant + if is_well { INTERVAL } else { SHORT_INTERVAL }));
+        }
+        if !wants_records {
+            [LEADER, RECORDS, TRANSACTION].into_iter().for_each(|service| session.outages.forget(service));
+        }
+        Ok(())
+    }
+
+    /// For a task without partitions. Says whether all is well.
+    fn look_at_group(
+        &mut self,
+        session: &mut Session<impl GroupConsumer>,
+        topics_exist: bool,
+        now: Now,
+    ) -> bool {
+        session.metrics.lock().lag = Some(0);
+        if session.consumer.has_joined() || !topics_exist {
+            (self.stalled, self.joining_since) = (None, None);
+            [GROUP, LEADER, RECORDS, TRANSACTION]
+                .into_iter()
+                .for_each(|service| session.outages.forget(service));
+            return true;
+        }
+        let waited = now.instant - *self.joining_since.get_or_insert(now.instant);
+        if waited > JOIN_OVERDUE {
+            let cause = "it has not assigned the partitions; a member that has died holds it up until its session ends";
+            session.outages.report(GROUP, cause);
+        }
+        if waited > JOIN_TIMEOUT {
+            self.joining_since = Some(now.instant);
+            session.ask_for(Restart::Reconnect);
+        }
+        false
+    }
+
+    /// Says whether all is well.
+    fn look(&mut self, session: &mut Session<impl GroupConsumer>, states: &[LogState], now: Now) -> bool {
+        note_topics(session, states.iter().map(|state| state.topic));
+        let logs: Vec<_> = states.iter().map(|state| state.log.as_ref().ok().copied()).collect();
+        let has_leaders = show_missing_leader(session, states);
+        measure_lag(session, &logs);
+        if !session.progress.is_acquired() {
+            return has_leaders;
+        }
+        let mut readings = Vec::new();
+        for (index, (log, position)) in logs.iter().zip(session.progress.wanted()).enumerate() {
+            readings.push(
+                log.zip(position).map(|(log, position)| Reading { position, stable_end: log.stable_end }),
+            );
+            let Some(log) = log else { continue };
+            session.progress.limit_replay(index, log.end);
+            if session.progress.position(index).is_none() {
+                session.ask_for(Restart::Acquire);
+            }
+        }
+        self.show_open_transaction(session, &logs, &readings, now);
+        self.mend_stall(session, &readings) && has_leaders
+    }
+
+    fn show_open_transaction(
+        &mut self,
+        session: &Session<impl GroupConsumer>,
+        logs: &[Option<Log>],
+        readings: &[Option<Reading>],
+        now: Now,
+    ) {
+        self.held_up.resize(logs.len(), None);
+        let mut cause = None;
+        for (index, (log, reading)) in logs.iter().zip(readings).enumerate() {
+            let earlier = self.held_up[index].take();
+            let Some((Log { stable_end, end, .. }, reading)) = log.zip(*reading) else { continue };
+            if reading.position < stable_end || reading.position >= end {
+                continue;
+            }
+            let since =
+                earlier.filter(|(offset, _)| *offset == stable_end).map_or(now.instant, |(_, since)| since);
+            self.held_up[index] = Some((stable_end, since));
+            if stable_end < end && now.instant >= since + INTERVAL {
+                cause = Some(format!(
+                    "{} has one from offset {stable_end}, and nothing after that can be read until its producer \
+                     commits or aborts it",
+                    session.consumer.partitions()[index],
+                ));
+            }
+        }
+        match cause {
+            Some(cause) => session.outages.report(TRANSACTION, cause),
+            None => session.outages.clear(TRANSACTION),
+        }
+    }
+
+    /// Says whether every partition that has records is moving.
+    fn mend_stall(
+        &mut self,
+        session: &mut Session<impl GroupConsumer>,
+        readings: &[Option<Reading>],
+    ) -> bool {
+        let partitions = session.consumer.partitions();
+        let has_recovered = |(partition, position): &mut (Partition, i64)| {
+            let reading = partitions.binary_search(partition).ok().and_then(|index| readings[index]);
+            reading
+                .is_none_or(|reading| reading.position > *position || reading.position >= reading.stable_end)
+        };
+        if self.stalled.take_if(has_recovered).is_some() {
+            self.stalls.recovered();
+            session.outages.clear(RECORDS);
+        }
+        let flow = self.stalls.look(readings, std::mem::take(&mut self.asking));
+        if let Flow::Stalled(index) = flow
+            && let Some(Reading { position, stable_end }) = readings[index]
+        {
+            let cause = format!(
+                "{} has offsets {position} to {}, and delivers none; its partitions are being assigned again",
+                partitions[index],
+                stable_end - 1,
+            );
+            session.outages.report(RECORDS, cause);
+            self.stalled = Some((partitions[index].clone(), position));
+            session.ask_for(Restart::Reconnect);
+        }
+        flow == Flow::Normal && self.stalled.is_none()
+    }
+}
+
+/// `None` if no broker has answered, which is shown as an outage.
+fn answered<T>(
+    session: &Session<impl GroupConsumer>,
+    answer: Result<T, kafka::Error>,
+) -> Result<Option<T>, Failure> {
+    match answer {
+        Ok(answer) => {
+            session.outages.clear(BROKER);
+            Ok(Some(answer))
+        }
+        Err(kafka::Error::Transient(cause)) => {
+            session.outages.report(BROKER, cause);
+            Ok(None)
+        }
+        Err(kafka::Error::Fatal(cause)) => Err(Failure::Config(cause)),
+    }
+}
+
+/// Says whether every partition of an existing topic has a leader that answers.
+fn show_missing_leader(session: &Session<impl GroupConsumer>, states: &[LogState]) -> bool {
+    let mut existing = states.iter().filter(|state| state.topic != TopicState::Deleted);
+    let cause = existing.find_map(|state| state.log.as_ref().err());
+    match cause {
+        Some(cause) => session.outages.report(LEADER, cause),
+        None => session.outages.clear(LEADER),
+    }
+    cause.is_none()
+}
+
+/// A task that has not acquired its partitions, since its sink is away or it is paused, goes by the group's offsets.
+fn measure_lag(session: &mut Session<impl GroupConsumer>, logs: &[Option<Log>]) {
+    let positions: Vec<_> = if session.progress.is_acquired() {
+        (0..logs.len()).map(|index| session.progress.position(index)).collect()
+    } else {
+        let Ok(checkpoints) = session.consumer.committed() else { return };
+        checkpoints.into_iter().map(|checkpoint| Some(checkpoint?.offset)).collect()
+    };
+    let lag_of = |(log, position): (&Option<Log>, Option<i64>)| {
+        log.map_or(0, |log| log.end - position.unwrap_or(0).clamp(log.start, log.end)).cast_unsigned()
+    };
+    session.metrics.lock().lag = Some(logs.iter().zip(positions).map(lag_of).sum());
+}
