@@ -6,7 +6,7 @@ from bench import chart
 from harness.provision import ROOT
 from support.manual import examples
 
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
 
 
 def anchors(page):
