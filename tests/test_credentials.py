@@ -7,6 +7,7 @@ import pytest
 
 from harness.store import ACCESS_KEY, SECRET_KEY
 from support.culvert import finish
+from support.sso import Sso
 from support.sts import Sts, refusal
 
 NO_PAIR = {"aws.access.key.id": None, "aws.secret.access.key": None}
@@ -120,3 +121,28 @@ def test_a_refusal_by_sts_stops_the_task(culvert, new_job, store, code):
         assert worker.wait_for_exit() == 1
     assert "STS refused the role" in worker.log()
     assert code in worker.log()
+
+
+@pytest.mark.parametrize("is_expired", [False, True])
+def test_an_sso_profile_works_and_its_token_is_refreshed(is_expired, culvert, new_job, store, proxy, tmp_path):
+    with Sso(store.endpoint, tmp_path) as sso:
+        sso.log_in("stale" if is_expired else sso.valid_token, -60 if is_expired else 3600, can_refresh=True)
+        job = new_job(proxy.settings | NO_PAIR)
+        job.send_numbered(5)
+        culvert.drain(job, environment=sso.environment)
+    job.assert_stored_once()
+    assert tokens(proxy.requests) == set(sso.issued)
+
+
+@pytest.mark.parametrize("login", [None, ("access-token", -60), ("revoked", 3600)])
+def test_a_sink_waits_for_an_sso_login_and_asks_for_it(login, culvert, new_job, store, tmp_path):
+    with Sso(store.endpoint, tmp_path) as sso:
+        if login:
+            sso.log_in(*login)
+        job = new_job(NO_PAIR)
+        job.send_numbered(5)
+        worker = culvert.start(job, environment=sso.environment)
+        worker.wait_for_log("run `aws sso login`")
+        sso.log_in(sso.valid_token, 3600)
+        finish(worker, job)
+    job.assert_stored_once()

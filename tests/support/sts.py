@@ -23,6 +23,18 @@ def refusal(code, message):
     return Reply(403, error.encode(), {"Content-Type": "text/xml"})
 
 
+def temporary_credentials(store_endpoint, role_arn):
+    issuer = boto3.client(
+        "sts",
+        endpoint_url=store_endpoint,
+        region_name=REGION,
+        aws_access_key_id=ACCESS_KEY,
+        aws_secret_access_key=SECRET_KEY,
+        config=Config(proxies={}),
+    )
+    return issuer.assume_role(RoleArn=role_arn, RoleSessionName="stand-in")["Credentials"]
+
+
 @dataclass
 class Lease:
     parameters: dict
@@ -42,21 +54,14 @@ class Sts(LoopbackServer):
         self.lease_seconds = lease_seconds
         self.leases = []
         self.mishaps = list(mishaps)
-        self._issuer = boto3.client(
-            "sts",
-            endpoint_url=store_endpoint,
-            region_name=REGION,
-            aws_access_key_id=ACCESS_KEY,
-            aws_secret_access_key=SECRET_KEY,
-            config=Config(proxies={}),
-        )
+        self._store_endpoint = store_endpoint
 
     def answer(self, request):
         if self.mishaps:
             return self.mishaps.pop(0)()
         parameters = dict(parse_qsl(request.body.decode()))
         arn = parameters["RoleArn"]
-        credentials = self._issuer.assume_role(RoleArn=arn, RoleSessionName="stand-in")["Credentials"]
+        credentials = temporary_credentials(self._store_endpoint, arn)
         expiry = int(time.time()) + self.lease_seconds
         self.leases.append(Lease(parameters, request.headers["Authorization"], credentials["SessionToken"], expiry))
         body = REPLY.format(**credentials, expiry=datetime.fromtimestamp(expiry, UTC), arn=arn)

@@ -19,6 +19,9 @@ const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(30);
 /// STS's codes for what no retry will change.
 const REFUSALS: [&str; 5] =
     ["AccessDenied", "InvalidClientTokenId", "RegionDisabled", "SignatureDoesNotMatch", "ValidationError"];
+/// What the SDK says of a token that is missing, has expired, or is refused by the portal.
+const SSO_LOGIN_FAULTS: [&str; 4] =
+    ["cached SSO token", "sso/cache", "SSO token has expired", "UnauthorizedException"];
 /// STS has no code of its own for a clock that is wrong.
 const CLOCK_SKEW: [&str; 2] = ["Signature expired", "Signature not yet current"];
 
@@ -87,6 +90,10 @@ impl Lease {
 fn explain(error: &CredentialsError, has_worked: bool) -> Fault {
     let causes = successors(Some(error as &dyn Error), |&error| error.source());
     let text = causes.clone().last().unwrap_or(error).to_string();
+    let needs_sso_login = causes.clone().any(|cause| {
+        let text = cause.to_string();
+        SSO_LOGIN_FAULTS.iter().any(|words| text.contains(words))
+    });
     let is_absent = causes.filter_map(|cause| cause.downcast_ref()).any(|cause| {
         matches!(cause, CredentialsError::CredentialsNotLoaded(_) | CredentialsError::InvalidConfiguration(_))
     });
@@ -95,6 +102,9 @@ fn explain(error: &CredentialsError, has_worked: bool) -> Fault {
         Fault::Refused(format!(
             "STS refused the role: {text}; check `aws.sts.role.arn` and the role's trust policy"
         ))
+    } else if needs_sso_login {
+        // The token's file is read for each attempt, so a login mends this without a restart.
+        Fault::Transient(format!("the profile has no valid SSO token: {text}; run `aws sso login`"))
     } else if is_absent && !has_worked {
         Fault::Refused(format!(
             "found no credentials: {text}; set `aws.access.key.id` and `aws.secret.access.key`, or give the process a role"
