@@ -80,7 +80,7 @@ def test_tables_are_spread_over_tasks_and_come_and_go(culvert, kafka, database):
 def test_patterns_choose_tables_and_their_columns(culvert, kafka, database):
     for name, column in [("in_a", "a"), ("in_b", "b"), ("in_c", "c"), ("other", "d")]:
         database.execute(f"create table {name} ({column} int not null)", f"insert into {name} values (1), (2)")
-    lists = {"table.include.list": ".*in_.", "table.exclude.list": ".*_c", "incrementing.initial": 1}
+    lists = {"table.include.list": r".*\Qin_\E\p{Lower}", "table.exclude.list": ".*_c", "incrementing.initial": 1}
     source = TableSource(
         kafka, database, lists | {"mode": "incrementing", "incrementing.column.mapping": ".*a:a,.*b:b"}
     )

@@ -10,7 +10,7 @@ QUICK_DISCOVERY = {"consumer.metadata.max.age.ms": 500, "consumer.heartbeat.inte
 
 def test_a_regex_finds_a_later_topic_and_matches_whole_names(culvert, new_job, kafka):
     job = new_job()
-    job.settings |= {"topics": None, "topics.regex": rf"{job.topic}(-\d+)?"}
+    job.settings |= {"topics": None, "topics.regex": rf"\Q{job.topic}\E(-\p{{Digit}}+)?"}
     job.send_numbered(5)
     worker = culvert.start(job, settings=QUICK_DISCOVERY)
     job.wait_until_drained(worker)

@@ -9,8 +9,8 @@ mod finding;
 #[cfg(test)]
 mod fuzz;
 mod jaas;
+mod java_regex;
 mod key;
-mod pattern;
 mod provider;
 mod section;
 mod settings;
@@ -20,8 +20,8 @@ pub use file::{
 };
 pub use finding::{Finding, Severity, nearest};
 pub use jaas::Jaas;
+pub use java_regex::{JavaRegex, Replacement, whole_match};
 pub use key::{Key, Kind};
-pub use pattern::whole_match;
 pub use provider::{PROVIDER_KEYS, Providers};
 pub use section::{Config, Section, class_matches, simple_name};
 pub use settings::Settings;

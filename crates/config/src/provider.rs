@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::file::{parse_properties, read_text};
-use crate::{Key, Kind, Section, Severity, class_matches, keys};
+use crate::{Key, Kind, Section, Severity, class_matches, keys, whole_match};
 
 const FILE: &str = "org.apache.kafka.common.config.provider.FileConfigProvider";
 const DIRECTORY: &str = "org.apache.kafka.common.config.provider.DirectoryConfigProvider";
@@ -33,7 +33,7 @@ pub struct Providers(BTreeMap<String, Provider>);
 enum Provider {
     File(AllowedPaths),
     Directory(AllowedPaths),
-    Environment(Regex),
+    Environment(fancy_regex::Regex),
 }
 
 struct AllowedPaths(Vec<PathBuf>);
@@ -56,7 +56,9 @@ impl Providers {
             let path = Path::new(found.get(2).map_or("", |path| path.as_str()));
             let (severity, cause) =
                 match self.0.get(&found[1]).map(|provider| provider.look_up(path, &found[3])) {
-                    Some(Ok(Some(value))) => return value,
+                    Some(Ok(Some(value))) => {
+                        return value;
+                    }
                     Some(Ok(None)) => {
                         (Severity::Warning, format!("`{}` has no value, and stays as written", &found[0]))
                     }
@@ -88,9 +90,7 @@ impl Provider {
         match class {
             FILE => Some(Self::File(allowed())),
             DIRECTORY => Some(Self::Directory(allowed())),
-            _ => section
-                .parse(&ALLOWLIST, |pattern| Regex::new(&format!("^(?:{pattern})$")))
-                .map(Self::Environment),
+            _ => section.parse(&ALLOWLIST, whole_match).map(Self::Environment),
         }
     }
 
@@ -112,7 +112,7 @@ impl Provider {
                 read_text(&file).map(Some).map_err(|error| unreadable(&file, error.to_string()))
             }
             Self::Environment(allowlist) => {
-                let value = std::env::var_os(key).filter(|_| allowlist.is_match(key));
+                let value = std::env::var_os(key).filter(|_| allowlist.is_match(key).unwrap_or(false));
                 Ok(value.map(|value| value.to_string_lossy().into_owned()))
             }
         }
@@ -148,7 +148,7 @@ mod tests {
             ("file.param.allowed.paths", folder),
             ("dir.class", DIRECTORY),
             ("env.class", ENVIRONMENT),
-            ("env.param.allowlist.pattern", "CARGO_PKG_.*"),
+            ("env.param.allowlist.pattern", r"\QCARGO_PKG_\E.*"),
         ];
         let worker = Config::new(Settings::new("worker", worker));
         let providers = Providers::configure(&["file", "dir", "env"], &worker.root());

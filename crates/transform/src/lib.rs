@@ -4,7 +4,6 @@
 //! one plan for each schema or list of names. A record then costs a look-up and a copy within its arena.
 
 mod date_pattern;
-mod java_regex;
 mod memo;
 mod plugin;
 mod predicates;

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use culvert_config::Kind::{Choice, Integer, List, Text};
-use culvert_config::{Key, Section, keys};
-use fancy_regex::Regex;
+use culvert_config::{JavaRegex, Key, Replacement, Section, keys};
 
 const RULES: &[&str] = &[
     "lower_to_upper",
@@ -22,7 +21,7 @@ keys! {
     RULE = Key::new("rule", Choice(RULES)).required();
     /// The longest name. Unset, `truncate` takes 128.
     MAX_LENGTH = Key::new("max_length", Integer(0, i32::MAX as i64));
-    /// A regular expression.
+    /// A Java regular expression.
     MATCH = Key::new("match", Text);
     /// What takes the place of a match, or of a character that does not pass.
     REPLACE = Key::new("replace", Text);
@@ -49,13 +48,12 @@ pub fn apply(rule: &Section<'_>, names: &mut [String]) {
         "lower_to_upper" => each(&str::to_uppercase),
         "upper_to_lower" => each(&str::to_lowercase),
         "truncate" => each(&|name| name.chars().take(most.unwrap_or(128)).collect()),
-        "regex_replace" => match (rule.verbatim(&MATCH).map(Regex::new), replacement.map(braced_groups)) {
-            (Some(Ok(pattern)), Some(replacement)) => {
-                each(&|name| {
-                    pattern.try_replacen(name, 0, &*replacement).unwrap_or(name.into()).into_owned()
-                });
+        "regex_replace" => match (rule.verbatim(&MATCH), replacement) {
+            (Some(pattern), Some(replacement)) => {
+                if let Err((key, cause)) = replace_matches(pattern, replacement, names) {
+                    rule.error(key, cause);
+                }
             }
-            (Some(Err(error)), _) => rule.error(&MATCH, error),
             _ => rule.error(&RULE, "it needs `match` and `replace`"),
         },
         "character_types" => {
@@ -78,9 +76,18 @@ pub fn apply(rule: &Section<'_>, names: &mut [String]) {
     }
 }
 
-/// Java ends `$1_x` at the digit.
-fn braced_groups(replacement: &str) -> String {
-    regex::Regex::new(r"\$(\d)").expect("a valid pattern").replace_all(replacement, "$${$1}").into_owned()
+/// An error comes with the key that is at fault.
+fn replace_matches(
+    pattern: &str,
+    replacement: &str,
+    names: &mut [String],
+) -> Result<(), (&'static Key, String)> {
+    let regex = JavaRegex::new(pattern).map_err(|cause| (&MATCH, cause))?;
+    let replacement = Replacement::new(replacement, &regex).map_err(|cause| (&REPLACE, cause))?;
+    for name in names {
+        *name = regex.replace_all(name, &replacement).map_err(|cause| (&MATCH, cause))?;
+    }
+    Ok(())
 }
 
 fn passing<'a>(rule: &Section<'a>) -> impl Fn(char) -> bool + 'a {
@@ -126,6 +133,7 @@ mod tests {
             ("rule=lower_to_upper", "A-B A-B 9_X A-B_2"),
             ("rule=truncate max_length=2", "a- a- 9_ a-"),
             ("rule=regex_replace match=(a)-(b) replace=$2_$1", "b_a b_a 9_x b_a_2"),
+            (r"rule=regex_replace match=\Q-\E(?<next>\p{Lower}) replace=\$${next}", "a$b a$b 9_x a$b_2"),
             ("rule=character_types pass_types=a-z pass_characters=2", "a_b a_b __x a_b_2"),
             ("rule=first_character_types pass_types=a-z prefix=c", "a-b a-b c9_x a-b_2"),
             ("rule=unique_number_suffix", "a-b a-b_3 9_x a-b_2"),

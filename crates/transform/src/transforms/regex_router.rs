@@ -1,10 +1,9 @@
 //! `RegexRouter` renames the topics that match a pattern.
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::{JavaRegex, Key, Kind, Replacement, Section, keys};
 use culvert_connector::{Failure, Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 
-use crate::java_regex::{JavaRegex, Replacement};
 use crate::memo::ByTopic;
 use crate::plugin::{Configured, copies};
 
@@ -29,7 +28,7 @@ fn configure(section: &Section<'_>) -> Configured {
 struct RegexRouter {
     regex: JavaRegex,
     replacement: Replacement,
-    routes: ByTopic<Result<String, Failure>>,
+    routes: ByTopic<Result<String, String>>,
 }
 
 impl Transform for RegexRouter {
@@ -46,7 +45,7 @@ impl Transform for RegexRouter {
                 Ok(topic.to_owned())
             }
         });
-        record.topic = arena.alloc_str(route.as_ref().map_err(Failure::clone)?);
+        record.topic = arena.alloc_str(route.as_ref().map_err(|cause| Failure::Config(cause.clone()))?);
         Ok(Verdict::Keep)
     }
 }

@@ -49,8 +49,8 @@ fn bad_keys_are_named() {
 fn expressions_that_java_would_run_differently_are_refused() {
     let (groups, classes) = ("(".repeat(100_000), "[".repeat(100_000));
     for (regex, words) in [
-        (r"\h", r"`\h` is not supported"),
-        (r"\p{IsGreek}", r"`\p{IsGreek}` is not supported"),
+        (r"\G", r"`\G` is not supported"),
+        (r"\p{InGreek}", r"`\p{InGreek}` is not supported"),
         ("(?P<n>a)", "`(?P` is not supported"),
         ("(?<a_b>a)", "a group's name"),
         ("a{", "needs a count"),

@@ -4,10 +4,9 @@ use std::cell::OnceCell;
 
 use anyhow::{Context, anyhow, bail};
 use culvert_config::Kind::{Choice, Ignored, Secret, Text};
-use culvert_config::{Key, Section, keys};
+use culvert_config::{JavaRegex, Key, Replacement, Section, keys};
 use culvert_record::{Arena, Schema, Struct, Value};
 use culvert_sql::{Cell, Query, QueryColumn};
-use fancy_regex::Regex;
 
 use super::Source;
 use crate::cdap::schema::{self, Record};
@@ -31,7 +30,7 @@ keys! {
     SCHEMA = Key::new("schema", Text);
     /// Changes the case of the columns' names.
     CASE = Key::new("columnNameCase", Choice(&["upper", "lower", "no change"]));
-    /// A regular expression that is replaced in them.
+    /// A Java regular expression that is replaced in them.
     PATTERN = Key::new("patternToReplace", Text);
     /// What takes its place.
     REPLACEMENT = Key::new("replaceWith", Text).default("");
@@ -62,7 +61,7 @@ pub struct Database {
     query: Query,
     schema: Option<Record>,
     case: &'static str,
-    renaming: Option<(Regex, String)>,
+    renaming: Option<(JavaRegex, Replacement)>,
 }
 
 impl Database {
@@ -84,27 +83,28 @@ impl Database {
             query: JDBC_KEYS.read(stage, more, |jdbc| Query::new(jdbc, sql))?,
             schema: schema::read(stage, &SCHEMA),
             case: stage.choice(&CASE),
-            renaming: stage.parse(&PATTERN, Regex::new).zip(stage.verbatim(&REPLACEMENT).map(str::to_owned)),
+            renaming: renaming(stage),
         })
     }
 
-    fn field_name(&self, column: &str) -> String {
+    fn field_name(&self, column: &str) -> anyhow::Result<String> {
         let name = match &self.renaming {
-            Some((pattern, replacement)) => {
-                pattern.try_replacen(column, 0, &**replacement).unwrap_or(column.into())
+            Some((regex, replacement)) => {
+                regex.replace_all(column, replacement).map_err(anyhow::Error::msg)?
             }
-            None => column.into(),
+            None => column.to_owned(),
         };
-        match self.case {
+        Ok(match self.case {
             "upper" => name.to_uppercase(),
             "lower" => name.to_lowercase(),
-            _ => name.into_owned(),
-        }
+            _ => name,
+        })
     }
 
     /// The records' fields, and the column of each.
     fn choose(&self, columns: &[QueryColumn]) -> anyhow::Result<(Schema, Vec<usize>)> {
-        let names: Vec<_> = columns.iter().map(|column| self.field_name(&column.name)).collect();
+        let names = columns.iter().map(|column| self.field_name(&column.name));
+        let names = names.collect::<anyhow::Result<Vec<_>>>()?;
         let find = |field: &str| {
             let found = names
                 .iter()
@@ -154,6 +154,14 @@ impl Source for Database {
         });
         outcome.map_err(|error| anyhow!(JDBC_KEYS.reword(format_args!("{error:#}"))))
     }
+}
+
+fn renaming(stage: &Section<'_>) -> Option<(JavaRegex, Replacement)> {
+    let regex = stage.parse(&PATTERN, JavaRegex::new)?;
+    let text = stage.verbatim(&REPLACEMENT)?;
+    let replacement =
+        Replacement::new(text, &regex).map_err(|cause| stage.error(&REPLACEMENT, cause)).ok()?;
+    Some((regex, replacement))
 }
 
 /// Times count microseconds, unless the schema has another `unit`.

@@ -1,6 +1,7 @@
 //! Rewrites a Java pattern for `fancy_regex`, and refuses what that would read differently.
 //!
-//! Topics are ASCII and have one line, so the two dialects' ideas of Unicode and of line ends don't matter.
+//! Names have one line, so the two dialects' ideas of line ends don't matter. `\w`, `\d`, `\s` and `(?i)` always
+//! cover Unicode, as they do under Java's flag `U`.
 
 use std::fmt::Write;
 use std::str::Chars;
@@ -9,7 +10,23 @@ const POSIX_CLASSES: [&str; 13] = [
     "Alnum", "Alpha", "ASCII", "Blank", "Cntrl", "Digit", "Graph", "Lower", "Print", "Punct", "Space",
     "Upper", "XDigit",
 ];
-const CATEGORIES: [&str; 5] = ["L", "Lu", "Ll", "N", "Nd"];
+/// The first letters of Unicode's general categories, such as `L` and `Lu`.
+const CATEGORY_INITIALS: [char; 7] = ['L', 'M', 'N', 'P', 'S', 'Z', 'C'];
+/// After `Is`, these mean the same in both dialects.
+const SCRIPTS: [&str; 11] = [
+    "Alphabetic",
+    "Arabic",
+    "Cyrillic",
+    "Greek",
+    "Han",
+    "Hangul",
+    "Hebrew",
+    "Hiragana",
+    "Katakana",
+    "Latin",
+    "Thai",
+];
+const HORIZONTAL_SPACE: &str = r"\t\p{Zs}\x{180e}";
 /// Classes nest, so this bounds the recursion.
 const MAX_CLASSES: usize = 1000;
 
@@ -17,8 +34,9 @@ pub(super) fn translate(pattern: &str) -> Result<String, String> {
     if pattern.matches('[').count() > MAX_CLASSES {
         return Err(format!("the pattern has over {MAX_CLASSES} classes; shorten it"));
     }
-    let mut translator = Translator { rest: pattern.chars(), out: String::new() };
-    while let Some(character) = translator.rest.next() {
+    let mut translator = Translator { rest: pattern.chars(), out: String::new(), has_comments: false };
+    translator.has_comments = translator.eat("(?x)");
+    while let Some(character) = translator.next_character() {
         match character {
             '\\' => drop(translator.escape(false)?),
             '[' => translator.class()?,
@@ -33,9 +51,21 @@ pub(super) fn translate(pattern: &str) -> Result<String, String> {
 struct Translator<'p> {
     rest: Chars<'p>,
     out: String,
+    /// Whether white space and `#` comments are ignored.
+    has_comments: bool,
 }
 
 impl<'p> Translator<'p> {
+    fn next_character(&mut self) -> Option<char> {
+        loop {
+            match self.rest.next()? {
+                '#' if self.has_comments => _ = self.until('\n')?,
+                ' ' | '\t'..='\r' if self.has_comments => {}
+                character => return Some(character),
+            }
+        }
+    }
+
     /// Translates what follows a backslash, and says whether it was a literal.
     fn escape(&mut self, in_class: bool) -> Result<bool, String> {
         match self.rest.next().ok_or("a backslash has nothing after it")? {
@@ -44,6 +74,16 @@ impl<'p> Translator<'p> {
                 let (quoted, rest) = text.split_once(r"\E").unwrap_or((text, ""));
                 self.rest = rest.chars();
                 quoted.chars().for_each(|character| self.literal(character));
+            }
+            'x' if self.eat("{") => {
+                let digits = self.until('}').ok_or(r"a `\x{` is not closed")?;
+                self.out.extend([r"\x{", digits, "}"]);
+            }
+            'a' => self.literal('\x07'),
+            'e' => self.literal('\x1b'),
+            letter @ ('h' | 'H') => {
+                self.out.extend([if letter == 'H' { "[^" } else { "[" }, HORIZONTAL_SPACE, "]"]);
+                return Ok(false);
             }
             letter @ ('t' | 'n' | 'r' | 'f' | 'x' | 'u') => {
                 let digits = match letter {
@@ -69,11 +109,13 @@ impl<'p> Translator<'p> {
     }
 
     fn property(&mut self, negated: bool) -> Result<(), String> {
-        let name = if self.eat("{") { self.until('}') } else { None };
+        let name = if self.eat("{") { self.until('}') } else { self.letter() };
         let name = name.ok_or(r"`\p` needs a name in braces, as in `\p{Alpha}`")?;
+        let bare = name.strip_prefix("Is").unwrap_or(name);
+        let is_category = |name: &str| name.len() <= 2 && name.starts_with(CATEGORY_INITIALS);
         let class = match name {
             _ if POSIX_CLASSES.contains(&name) => format!("[:{}:]", name.to_lowercase()),
-            _ if CATEGORIES.contains(&name) => format!(r"\p{{{name}}}"),
+            _ if is_category(bare) || name != bare && SCRIPTS.contains(&bare) => format!(r"\p{{{bare}}}"),
             _ => return Err(unsupported(&format!(r"\p{{{name}}}"))),
         };
         self.out.extend([if negated { "[^" } else { "[" }, &class, "]"]);
@@ -86,7 +128,7 @@ impl<'p> Translator<'p> {
         self.out.push_str(opening);
         let (mut is_empty, mut after_literal, mut in_range) = (true, false, false);
         loop {
-            let character = self.rest.next().ok_or("a `[` is not closed")?;
+            let character = self.next_character().ok_or("a `[` is not closed")?;
             let starts_range =
                 character == '-' && after_literal && !self.rest.as_str().starts_with([']', '[']);
             let mut is_literal = false;
@@ -116,7 +158,7 @@ impl<'p> Translator<'p> {
     fn group(&mut self) -> Result<(), String> {
         self.out.push('(');
         let Some(kind) = self.rest.as_str().strip_prefix('?') else { return Ok(()) };
-        let after_flags = kind.trim_start_matches(['i', 'm', 's', '-']);
+        let after_flags = kind.trim_start_matches(['i', 'm', 's', 'u', 'U', '-']);
         if let Some(name) = kind.strip_prefix('<').filter(|name| !name.starts_with(['=', '!'])) {
             let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic())
                 && name.trim_start_matches(|it: char| it.is_ascii_alphanumeric()).starts_with('>');
@@ -124,7 +166,18 @@ impl<'p> Translator<'p> {
                 .then_some(())
                 .ok_or("a group's name is a letter, then letters or digits".to_owned());
         }
-        if kind.starts_with(['=', '!', '<', '>']) || after_flags.starts_with([':', ')']) {
+        if kind.starts_with(['=', '!', '<', '>']) {
+            return Ok(());
+        }
+        if after_flags.starts_with([':', ')']) {
+            // Unicode is always on, and `fancy_regex` has another meaning for `U`.
+            let flags = kind[..kind.len() - after_flags.len()].replace(['u', 'U'], "");
+            let flags = flags.trim_end_matches('-');
+            self.out.extend(["?", flags]);
+            if flags.is_empty() && after_flags.starts_with(')') {
+                self.out.push(':');
+            }
+            self.rest = after_flags.chars();
             return Ok(());
         }
         Err(unsupported(&format!("(?{:.1}", after_flags)))
@@ -147,6 +200,12 @@ impl<'p> Translator<'p> {
 
     fn eat(&mut self, text: &str) -> bool {
         self.rest.as_str().strip_prefix(text).inspect(|rest| self.rest = rest.chars()).is_some()
+    }
+
+    fn letter(&mut self) -> Option<&'p str> {
+        let (letter, rest) = self.rest.as_str().split_at_checked(1)?;
+        self.rest = rest.chars();
+        Some(letter)
     }
 
     fn until(&mut self, end: char) -> Option<&'p str> {

@@ -2,12 +2,22 @@
 
 use fancy_regex::Expr;
 
-/// The parser has bounded the depth of `expr`.
-pub(super) fn check(expr: &Expr) -> Result<(), &'static str> {
+/// Refuses what would match other texts than in Java. The parser has bounded the depth of `expr`.
+pub(super) fn check_matching(expr: &Expr) -> Result<(), &'static str> {
+    // A back reference makes the match depend on what was captured.
+    check(expr, expr.has_descendant(|inner| matches!(inner, Expr::Backref { .. })))
+}
+
+/// Also refuses what would capture other texts.
+pub(super) fn check_capturing(expr: &Expr) -> Result<(), &'static str> {
+    check(expr, true)
+}
+
+fn check(expr: &Expr, needs_captures: bool) -> Result<(), &'static str> {
     match expr {
         Expr::Repeat { lo, hi, .. } if lo > hi => Err("a count runs backwards; put the smaller number first"),
         // Engines disagree on whether a last, empty turn counts.
-        Expr::Repeat { child, hi: 2.., .. } if can_be_empty(child) => {
+        Expr::Repeat { child, hi: 2.., .. } if needs_captures && can_be_empty(child) => {
             Err("a repeated group must match at least one character; write `(a+)*` or `(a*)` for `(a*)*`")
         }
         // Java makes each turn atomic, and not only the whole.
@@ -16,13 +26,15 @@ pub(super) fn check(expr: &Expr) -> Result<(), &'static str> {
         }
         // Java keeps what these captured on a path that it later gave up.
         Expr::AtomicGroup(_) | Expr::LookAround(..)
-            if expr.has_descendant(|it| matches!(it, Expr::Group(_))) =>
+            if needs_captures && expr.has_descendant(|inner| matches!(inner, Expr::Group(_))) =>
         {
             Err(
                 "capturing within an atomic group or a look-around is not supported; write `(?:` for `(` there",
             )
         }
-        _ => expr.children_iter().try_for_each(check),
+        // An atomic group keeps its first match, so the turns that lead to that one matter.
+        Expr::AtomicGroup(inner) => check(inner, true),
+        _ => expr.children_iter().try_for_each(|child| check(child, needs_captures)),
     }
 }
 
