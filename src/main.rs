@@ -4,21 +4,20 @@ mod backup;
 mod check;
 mod demo;
 mod jobs;
+mod logging;
 mod plugins;
 #[cfg(test)]
 mod reference;
 mod run;
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use culvert_config::Finding;
-use culvert_worker::{Plan, loggers};
+use culvert_worker::Plan;
 use tracing::Level;
-use tracing_subscriber::filter::filter_fn;
-use tracing_subscriber::prelude::*;
 
 /// It also serves librdkafka, which allocates each message on one thread and frees it on another.
 #[global_allocator]
@@ -110,7 +109,7 @@ enum Status {
 fn main() -> ExitCode {
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MILLIS);
     let Cli { command, verbose } = Cli::parse();
-    log_to_stderr(match command {
+    logging::start(match command {
         _ if verbose => Level::DEBUG,
         Command::Run(_) => Level::INFO,
         _ => Level::WARN,
@@ -146,14 +145,4 @@ fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
     clap_complete::generate(shell, &mut Cli::command(), "culvert", &mut script);
     std::io::stdout().write_all(&script)?;
     Ok(Status::Success)
-}
-
-fn log_to_stderr(level: Level) {
-    let lines = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal())
-        .with_target(false)
-        .log_internal_errors(false);
-    loggers::start_at(level);
-    tracing_subscriber::registry().with(lines).with(filter_fn(loggers::is_logged)).init();
 }

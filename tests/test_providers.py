@@ -1,6 +1,11 @@
 """Config providers keep secrets out of config files."""
 
+import pytest
+
 from harness.store import ACCESS_KEY, SECRET_KEY
+from support.jdbc import ONCE, TableSource
+
+HUSH = "hush"
 
 
 def provider(kind, parameters=None):
@@ -56,3 +61,43 @@ def test_a_file_outside_the_allowed_paths_is_not_read(culvert, new_job, tmp_path
         return culvert.execute("check", *culvert.files(job, settings=settings)).returncode
 
     assert [check(path) for path in ("allowed/sink", "sink", "allowed/../sink")] == [0, 2, 2]
+
+
+@pytest.fixture
+def failing_jobs(new_job, kafka, postgres):
+    """A sink and a source whose errors name what placeholders stand for, and the environment with those values."""
+    sink = new_job({"file.name.prefix": "${vault:PREFIX}", "aws.s3.bucket.name": "${vault:BUCKET}"})
+    sink.send_numbered(1)
+    source = TableSource(kafka, postgres, ONCE | {"connection.user": "${vault:ROLE}"})
+    return [sink, source], {"PREFIX": f"{HUSH} ä/", "BUCKET": f"no-{HUSH}-bucket", "ROLE": HUSH}
+
+
+def test_no_log_line_or_status_shows_a_placeholders_value(culvert, failing_jobs):
+    jobs, environment = failing_jobs
+    worker = culvert.serve(settings=provider("EnvVar"), environment=environment)
+    worker.api.ask("PUT", "/admin/loggers/root", {"level": "DEBUG"})
+    shown = ""
+    for job, placeholder in zip(jobs, ["${vault:BUCKET}", "${vault:ROLE}"], strict=True):
+        name = job.config["name"]
+        worker.api.put(job.config)
+        worker.wait_until(lambda name=name: worker.api.states(name)[1:] == ["FAILED"], "the failure")
+        status = worker.api.call("GET", f"/connectors/{name}/status").text
+        assert placeholder in status
+        assert placeholder in worker.log()
+        shown += status
+    assert HUSH not in shown + worker.log()
+
+
+def test_no_finding_shows_a_placeholders_value(culvert, new_job):
+    environment = {"NAME": f"{HUSH}{{{{nothing}}}}", "PREFIX": f"{HUSH}{{{{timestamp:unit=x}}}}"}
+    job = new_job({"topics": "${vault:NAME}", "file.name.template": None, "file.name.prefix": "${vault:PREFIX}"})
+    job.settings |= {"errors.deadletterqueue.topic.name": "x/${vault:NAME}"}
+    result = culvert.execute("check", *culvert.files(job, settings=provider("EnvVar")), environment=environment)
+    assert (result.returncode, "${vault:PREFIX}" in result.stdout, HUSH in result.stdout) == (2, True, False)
+
+
+def test_check_shows_no_placeholders_value_in_its_samples_or_from_a_server(culvert, failing_jobs):
+    jobs, environment = failing_jobs
+    files = culvert.files(*jobs, settings=provider("EnvVar"))
+    result = culvert.execute("check", "--connect", *files, environment=environment)
+    assert (result.returncode, "${vault:ROLE}" in result.stdout, HUSH in result.stdout) == (1, True, False)

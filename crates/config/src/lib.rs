@@ -12,6 +12,7 @@ mod jaas;
 mod java_regex;
 mod key;
 mod provider;
+mod redaction;
 mod section;
 mod settings;
 
@@ -23,5 +24,6 @@ pub use jaas::Jaas;
 pub use java_regex::{JavaRegex, Replacement, whole_match};
 pub use key::{Key, Kind};
 pub use provider::{PROVIDER_KEYS, Providers};
+pub use redaction::{hide, redact};
 pub use section::{Config, Section, class_matches, simple_name};
 pub use settings::Settings;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::file::{parse_properties, read_text};
-use crate::{Key, Kind, Section, Severity, class_matches, keys, whole_match};
+use crate::{Key, Kind, Section, Severity, class_matches, hide, keys, whole_match};
 
 const FILE: &str = "org.apache.kafka.common.config.provider.FileConfigProvider";
 const DIRECTORY: &str = "org.apache.kafka.common.config.provider.DirectoryConfigProvider";
@@ -57,6 +57,7 @@ impl Providers {
             let (severity, cause) =
                 match self.0.get(&found[1]).map(|provider| provider.look_up(path, &found[3])) {
                     Some(Ok(Some(value))) => {
+                        hide(key, &found[0], &value);
                         return value;
                     }
                     Some(Ok(None)) => {

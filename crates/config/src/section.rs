@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use secrecy::SecretString;
 
-use crate::{Finding, Key, Kind, Providers, Settings, Severity, nearest};
+use crate::{Finding, Key, Kind, Providers, Settings, Severity, nearest, redact};
 
 /// One file while it is being read: its values, the keys that someone has claimed, and the findings.
 ///
@@ -234,12 +234,14 @@ impl<'a> Section<'a> {
             (self.config.written.get(&key), self.config.resolved.get(&key))
             && written != resolved
         {
+            // Under its own key, even a value that is too common for `redact` is hidden.
             for part in resolved.split(',').map(str::trim).filter(|part| !part.is_empty()) {
                 message = message.replace(&format!("`{part}`"), &format!("`{written}`"));
             }
             message = message.replace(&format!("`{}`", resolved.trim()), &format!("`{written}`"));
         }
-        let finding = Finding { severity, origin: self.origin().to_owned(), key: Some(key), message };
+        let finding =
+            Finding { severity, origin: self.origin().to_owned(), key: Some(key), message: redact(&message) };
         let mut findings = self.config.findings.borrow_mut();
         if !findings.contains(&finding) {
             findings.push(finding);

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use culvert_config::{Finding, load_connector};
+use culvert_config::{Finding, hide, load_connector};
 use culvert_record::java;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
@@ -62,6 +62,7 @@ impl Macros {
                 .secrets
                 .get(key.trim())
                 .ok_or(format!("the secret `{key}` is not in the file of --secrets"))?;
+            hide("", &format!("{SECURE}{key})}}"), secret);
             revealed.extend([secret, rest]);
         }
         Ok(revealed)

@@ -5,6 +5,7 @@ use axum::body::to_bytes;
 use axum::extract::{FromRequest, Request};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use culvert_config::redact;
 use culvert_connector::Failure;
 use serde_json::{Map, Value, json};
 
@@ -46,7 +47,7 @@ impl Fault {
 
 impl IntoResponse for Fault {
     fn into_response(self) -> Response {
-        (self.status, Json(json!({"error_code": self.status.as_u16(), "message": self.message})))
+        (self.status, Json(json!({"error_code": self.status.as_u16(), "message": redact(&self.message)})))
             .into_response()
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use culvert_config::Target;
+use culvert_config::{Target, redact};
 
 use super::Supervisor;
 use crate::meters::BEAT;
@@ -70,8 +70,9 @@ impl Supervisor {
                 && (status.worker == *worker || (is_orphan(status) && self.holds(id)))
         });
         let left_over: Vec<_> = left_over.map(|(id, _)| (id.clone(), None)).collect();
-        let own =
-            own.into_iter().map(|(id, (state, trace))| (id, Status { state, trace, worker: worker.clone() }));
+        let own = own.into_iter().map(|(id, (state, trace))| {
+            (id, Status { state, trace: trace.as_deref().map(redact), worker: worker.clone() })
+        });
         let wrong = own.filter(|(id, status)| statuses.get(id) != Some(status));
         wrong.map(|(id, status)| (id, Some(status))).chain(left_over).collect()
     }
