@@ -14,7 +14,7 @@ use serde_json::{Map, Value as Json};
 
 use super::Supplies;
 use super::pipeline::read_json;
-use crate::time_pattern::TimePattern;
+use crate::time_pattern::{Dialect, TimePattern};
 
 const MOST_DEPTH: usize = 10;
 const MOST_BYTES: usize = 16 << 20;
@@ -118,7 +118,8 @@ impl Macros {
         let Some(pattern) = pattern else { return Ok(start.as_millisecond().to_string()) };
         let time = offset.map_or(Some(start), |offset| start.checked_sub(duration(offset)?).ok());
         let time = time.ok_or("write the offset as a sum such as 1d-4h+30m")?;
-        Ok(TimePattern::java(pattern, zone.map_or(Ok(TimeZone::system()), java::zone)?)?.format(time))
+        let zone = zone.map_or(Ok(TimeZone::system()), java::zone)?;
+        Ok(TimePattern::java(pattern, Dialect::SimpleDateFormat, zone)?.format(time))
     }
 }
 
@@ -164,9 +165,9 @@ mod tests {
 
     #[test]
     fn macros_nest_and_secrets_come_last() {
-        let text = "${topic.${env}} ${logicalStartTime()} ${logicalStartTime(yyyy-MM-dd'T'HH:mm,1d-4h+30m,UTC)} ${secure(${env})}";
+        let text = "${topic.${env}} ${logicalStartTime()} ${logicalStartTime(yyyy-MM-dd'T'HH:mmXXX,1d-4h+30m,UTC)} ${secure(${env})}";
         let expanded = macros().expand(text).unwrap();
-        assert_eq!(expanded, "t-prod 86400000 1970-01-01T03:30 ${secure(prod)}");
+        assert_eq!(expanded, "t-prod 86400000 1970-01-01T03:30Z ${secure(prod)}");
         assert!(macros().reveal(&expanded).unwrap().ends_with(" a,${b}"));
     }
 

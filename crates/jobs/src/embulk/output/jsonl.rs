@@ -10,7 +10,7 @@ use super::{Format, keys};
 use crate::embulk::column::{Cell, Column};
 use crate::embulk::filters;
 use crate::json::{self, append, write_string};
-use crate::time_pattern::TimePattern;
+use crate::time_pattern::{Dialect, TimePattern};
 
 pub struct Jsonl {
     /// Each column's name, and whether its text is JSON.
@@ -28,7 +28,7 @@ impl Jsonl {
         let zone = section.parse(&keys::JSONL_ZONE, java::zone)?;
         let pattern = |text: &str| match text.contains('%') {
             true => TimePattern::embulk(text, zone.clone()),
-            false => TimePattern::java(text, zone.clone()),
+            false => TimePattern::java(text, Dialect::SimpleDateFormat, zone.clone()),
         };
         Some(Self {
             columns: columns.iter().map(|it| (it.name.clone(), embedded.contains(&&*it.name))).collect(),
