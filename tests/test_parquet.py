@@ -12,14 +12,26 @@ from confluent_kafka.schema_registry.json_schema import JSONSerializer
 from confluent_kafka.schema_registry.protobuf import ProtobufSerializer
 
 from harness.kafka import Record
+from harness.waiting import wait_until
 from harness.worker import JSON_CONVERTER, STRING_CONVERTER
+from support.backup import findings
+from support.culvert import QUICK_RESTART, finish
 from support.feed import FRAGILE_NAMES
 from support.job import Job
 from support.kills import assert_survives_kills
 from support.manual import example_settings
 from support.protos import message_class
 from support.serdes import BY_TOPIC, envelope, logical, value_of
-from support.tables import FixedRegistry, by_offset, duckdb_table, parquet_file, parquet_rows, record_type
+from support.tables import (
+    AVRO_CONVERTER,
+    FixedRegistry,
+    by_offset,
+    duckdb_table,
+    folder_rows,
+    parquet_file,
+    parquet_rows,
+    record_type,
+)
 
 PARQUET = {"format.output.type": "parquet"}
 BARE = PARQUET | {"format.output.envelope": "false"}
@@ -186,6 +198,86 @@ def test_a_leading_tombstone_and_mixed_headers_lose_nothing(culvert, new_job, sc
         [{"value": {"count": 1}, "headers": {"n": "007", "by": "ann", "gone": None}}],
         [{"value": {"count": 1}, "headers": {"raw": b"\xff"}}],
     ]
+
+
+def keyed_job(new_job, schemas, more_settings=None):
+    """A job with two partitions, and a function that makes its records of a key's and a value's numbers."""
+    keys = {"key.converter": AVRO_CONVERTER, "key.converter.schema.registry.url": schemas.endpoint}
+    fields = {"format.output.fields": "key,value,offset"}
+    job = new_job(PARQUET | schemas.settings | keys | fields | (more_settings or {}), partitions=2)
+    write_key = schemas.writer(record_type("Id", id="long"))
+    write_value = schemas.writer(record_type("Stock", counts=array("int")))
+
+    def record(partition, key, count):
+        value = count and write_value({"counts": [count]})
+        return Record(job.topic, value, partition, key and write_key({"id": key}))
+
+    return job, record
+
+
+def stock_row(key, count, offset):
+    return {"key": key and {"id": key}, "value": count and {"counts": [count]}, "offset": offset}
+
+
+@pytest.mark.parametrize(("key", "count"), [(7, None), (None, 7), (None, None)])
+def test_a_flush_with_only_nulls_has_the_topics_types(key, count, culvert, new_job, schemas):
+    """The file of partition 0 comes first in the folder."""
+    job, record = keyed_job(new_job, schemas)
+    job.send([record(1, 1, 1)])
+    worker = culvert.start(job)
+    job.wait_until_drained(worker)
+    job.send([record(0, key, count)])
+    finish(worker, job)
+    assert folder_rows(job) == sorted([stock_row(1, 1, 0), stock_row(key, count, 0)], key=str)
+    assert findings(culvert, job) == []
+
+
+def test_leading_tombstones_get_the_type_of_the_records_after_them(culvert, new_job, schemas):
+    job, record = keyed_job(new_job, schemas)
+    job.send([record(0, None, None), record(0, 1, None), record(0, 2, 2)])
+    job = culvert.drain_in_one_cut(job)
+    assert folder_rows(job) == [stock_row(None, None, 0), stock_row(1, None, 1), stock_row(2, 2, 2)]
+
+
+def test_each_topic_keeps_its_own_types(culvert, new_job, schemas, kafka):
+    job = new_job(PARQUET | schemas.settings)
+    topics = {name: f"{job.topic}.{name}" for name in ("a", "b")}
+    job.settings["topics"] = ",".join(topics.values())
+    for name, topic in topics.items():
+        kafka.create_topic(topic)
+        job.send([Record(topic, schemas.writer(record_type("R", **{name: "int"}))({name: 1}))])
+    worker = culvert.start(job)
+    job.wait_until_drained(worker)
+    job.send(Record(topic, None) for topic in topics.values())
+    finish(worker, job)
+    for name, topic in topics.items():
+        assert parquet_file(job.objects()[f"{topic}-0-1"]).schema.column(0).path == f"value.{name}"
+
+
+def test_a_first_flush_with_only_tombstones_and_its_replay_give_the_same_rows(culvert, new_job, schemas, proxy):
+    """The replay is the first flush of a task that has seen no value, and so knows no type."""
+    job, record = keyed_job(new_job, schemas, proxy.settings)
+    job.send([record(0, 1, 1)])
+    worker = culvert.start(job, settings=QUICK_RESTART)
+    job.wait_until_drained(worker)
+    hold = proxy.hold_puts()
+    job.send([record(1, 2, None)])
+    hold.wait_for_put(worker)
+    worker.kill()
+    hold.release()
+    wait_until(lambda: len(job.objects()) == 2, "the late upload")
+    before = (list(job.objects()), folder_rows(job))
+    culvert.drain(job, QUICK_RESTART)
+    assert (list(job.objects()), folder_rows(job)) == before
+    assert before[1] == [stock_row(1, 1, 0), stock_row(2, None, 0)]
+
+
+def test_a_folder_that_starts_before_any_value_was_seen_reads_by_name(culvert, new_job, schemas):
+    job, record = keyed_job(new_job, schemas)
+    for count in (None, 1):
+        job.send([record(0, 1, count)])
+        culvert.drain(job)
+    assert folder_rows(job, by_name=True) == [stock_row(1, None, 0), stock_row(1, 1, 1)]
 
 
 def test_no_guess_of_the_header_converter_fails_a_record(culvert, new_job):

@@ -77,3 +77,19 @@ def by_offset(job):
     """The plain bytes of each object of a job with one partition, by its start offset and in that order."""
     files = {int(name.rpartition("-")[2].partition(".")[0]): data for name, data in job.objects().items()}
     return dict(sorted(files.items()))
+
+
+def folder_rows(job, by_name=False):
+    """The rows of all of a job's files, on which pyarrow and DuckDB agree, ordered by their text.
+
+    Both take the types from the first file, unless `by_name` has them unify those of all.
+    """
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=DUCKDB) as database:
+        for name, data in job.objects().items():
+            Path(folder, f"{name}.parquet").write_bytes(data)
+        schemas = [pyarrow.parquet.read_schema(path) for path in Path(folder).iterdir()]
+        schema = pyarrow.unify_schemas(schemas) if by_name else None
+        rows = sorted(pyarrow.parquet.read_table(folder, schema=schema).to_pylist(), key=str)
+        table = database.read_parquet(f"{folder}/*", union_by_name=by_name).to_arrow_table()
+        assert sorted(table.to_pylist(), key=str) == rows
+        return rows

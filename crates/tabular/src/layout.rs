@@ -9,11 +9,12 @@ use culvert_avro::{
 };
 use culvert_connector::Failure;
 use culvert_record::{Definition, Record, Schema, Type, Value};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::container::{Codec, Container};
 use crate::settings::Format;
 use crate::shape::{MapKeys, Shape};
+use crate::topic_schemas::TopicSchemas;
 use crate::{Encoder, Field, Settings, parquet};
 
 /// The index 1, as Avro writes it.
@@ -28,6 +29,8 @@ pub struct Layout {
     pub(crate) schema: AvroSchema,
     fingerprint: u64,
     memory_bytes: usize,
+    /// Set if a Parquet column would otherwise have the null type. The layout then belongs to one topic.
+    typing: Option<(Arc<TopicSchemas>, Settings)>,
 }
 
 enum File {
@@ -44,11 +47,26 @@ struct Member {
 }
 
 impl Layout {
-    pub(crate) fn new(shape: Shape, settings: &Settings) -> Result<Self, Failure> {
+    pub(crate) fn new(
+        shape: Shape,
+        settings: &Settings,
+        schemas: &Arc<TopicSchemas>,
+    ) -> Result<Self, Failure> {
+        let mut layout = Self::with_null_fields(shape, settings, &[])?;
+        if matches!(layout.file, File::Parquet(_)) && layout.shape.has_untyped_side(settings) {
+            layout.fingerprint = xxh3_64_with_seed(schemas.topic.as_bytes(), layout.fingerprint);
+            layout.typing = Some((Arc::clone(schemas), settings.clone()));
+        }
+        Ok(layout)
+    }
+
+    /// The `null_fields` have schemas in `shape`, but are always null, and take no bytes in a row.
+    fn with_null_fields(shape: Shape, settings: &Settings, null_fields: &[Field]) -> Result<Self, Failure> {
         let mut types = Translator::new(settings.mapping);
         // The value goes first, so that no type of the same name in the key changes its packed form.
         let mut order: Vec<_> = settings.fields.iter().copied().enumerate().collect();
-        order.sort_by_key(|&(_, field)| field != Field::Value);
+        // For the same reason, the null fields go last.
+        order.sort_by_key(|&(_, field)| (null_fields.contains(&field), field != Field::Value));
         let mut members = BTreeMap::new();
         for (position, field) in order {
             let member =
@@ -70,13 +88,22 @@ impl Layout {
                 // As in Java, a file without headers has no column for them, unless that would leave none.
                 let no_headers = members.iter().find(|it| it.field == Field::Headers && it.schema.is_none());
                 let omitted = no_headers.filter(|_| members.len() > 1).map(|member| member.ty);
-                File::Parquet(parquet::Plan::new(&schema, omitted, options)?.into())
+                let mut plan = parquet::Plan::new(&schema, omitted, options)?;
+                for field in null_fields {
+                    plan.fill_with_nulls(field.name());
+                }
+                File::Parquet(plan.into())
             }
         };
         // The schemas and the plans for them each take memory in proportion to this text.
         let description = format!("{shape:?}");
         let (fingerprint, memory_bytes) = (xxh3_64(description.as_bytes()), 8 * description.len());
-        Ok(Self { shape, parts, file, schema, fingerprint, memory_bytes })
+        Ok(Self { shape, parts, file, schema, fingerprint, memory_bytes, typing: None })
+    }
+
+    /// Whether it is the layout that [`Self::new`] would make of these.
+    pub(crate) fn is_for(&self, shape: &Shape, schemas: &Arc<TopicSchemas>) -> bool {
+        self.shape == *shape && self.typing.as_ref().is_none_or(|(own, _)| Arc::ptr_eq(own, schemas))
     }
 
     /// Equal for layouts whose rows may share a file, whenever and wherever they were made.
@@ -87,10 +114,24 @@ impl Layout {
 
     /// Starts a file. See [`Settings::encoder_bytes`] for what that costs.
     pub fn encoder(&self) -> Box<dyn Encoder> {
+        if let Some(typed) = self.typed() {
+            return typed.encoder();
+        }
         match &self.file {
             File::Avro { schema, codec } => Box::new(Container::new(Arc::clone(schema), *codec)),
             File::Parquet(plan) => Box::new(parquet::Writer::new(Arc::clone(plan))),
         }
+    }
+
+    /// A layout for the same rows, whose columns of nulls have the types that their topic has shown by now.
+    fn typed(&self) -> Option<Self> {
+        let (schemas, settings) = self.typing.as_ref()?;
+        let mut shape = self.shape.clone();
+        let null_fields = schemas.complete(&mut shape);
+        if null_fields.is_empty() {
+            return None;
+        }
+        Self::with_null_fields(shape, settings, &null_fields).ok()
     }
 
     /// About how much memory the layout itself takes.

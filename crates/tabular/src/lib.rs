@@ -13,6 +13,7 @@ mod rehearsal;
 mod row;
 mod settings;
 mod shape;
+mod topic_schemas;
 
 use std::io::{self, Write};
 

@@ -10,12 +10,15 @@ use culvert_record::Record;
 
 use crate::headers::HeaderType;
 use crate::shape::Shape;
+use crate::topic_schemas::TopicSchemas;
 use crate::{Layout, Settings};
 
 const LENGTH_BYTES: usize = size_of::<u32>();
 /// Parquet counts a page's bytes in 31 bits, and a number takes up to eight times the room there.
 const MAX_ROW_BYTES: usize = 1 << 27;
 pub(crate) const KEPT_LAYOUTS: usize = 16;
+/// A router can make up new topics without end.
+const MAX_TOPICS: usize = 4096;
 
 /// Turns one task's records into rows.
 ///
@@ -33,6 +36,8 @@ pub struct RowWriter {
     settled_bytes: usize,
     /// The newest comes first.
     known: VecDeque<Arc<Layout>>,
+    /// By topic. They outlast a cut.
+    schemas: foldhash::HashMap<String, Arc<TopicSchemas>>,
     scratch: Bump,
 }
 
@@ -48,8 +53,8 @@ struct Run {
 impl RowWriter {
     /// A writer that has seen no record yet.
     pub fn new(settings: Settings) -> Self {
-        let (runs, positions, known, scratch) = Default::default();
-        Self { settings, runs, positions, last: 0, settled_bytes: 0, known, scratch }
+        let (runs, positions, known, schemas, scratch) = Default::default();
+        Self { settings, runs, positions, last: 0, settled_bytes: 0, known, schemas, scratch }
     }
 
     /// Forgets the records so far, whose files are finished.
@@ -57,6 +62,9 @@ impl RowWriter {
         self.runs.clear();
         self.positions.clear();
         self.settled_bytes = 0;
+        if self.schemas.len() > MAX_TOPICS {
+            self.schemas.clear();
+        }
     }
 
     /// About how much memory the files since [`begin`](Self::begin) need for their schemas and footers.
@@ -94,11 +102,14 @@ impl RowWriter {
             .headers
             .is_uniform()
             .then(|| Shape { headers: HeaderType::raw(record.headers), ..shape.clone() });
+        let schemas = self.schemas.entry(record.topic.to_owned());
+        let schemas = Arc::clone(schemas.or_insert_with(|| Arc::new(TopicSchemas::new(record.topic))));
         let mut attempt = |shape| {
-            let layout = self.layout_for(shape)?;
+            let layout = self.layout_for(shape, &schemas)?;
             Ok((append(&layout, record, &mut self.scratch, out)?, layout))
         };
         let (length, layout) = attempt(shape).or_else(|failure| plainer.map_or(Err(failure), attempt))?;
+        schemas.remember(&layout.shape);
         let (topic, partition) = (record.topic.to_owned(), record.partition);
         let run = Run { topic: topic.clone(), partition, layout, rows: 0, row_bytes: 0 };
         if let Some(previous) = self.runs.get_mut(self.last) {
@@ -111,11 +122,11 @@ impl RowWriter {
         Ok(length)
     }
 
-    fn layout_for(&mut self, shape: Shape) -> Result<Arc<Layout>, Failure> {
-        if let Some(known) = self.known.iter().find(|layout| layout.shape == shape) {
+    fn layout_for(&mut self, shape: Shape, schemas: &Arc<TopicSchemas>) -> Result<Arc<Layout>, Failure> {
+        if let Some(known) = self.known.iter().find(|layout| layout.is_for(&shape, schemas)) {
             return Ok(Arc::clone(known));
         }
-        let layout = Arc::new(Layout::new(shape, &self.settings)?);
+        let layout = Arc::new(Layout::new(shape, &self.settings, schemas)?);
         self.settled_bytes += layout.memory_bytes();
         self.known.push_front(Arc::clone(&layout));
         self.known.truncate(KEPT_LAYOUTS);

@@ -54,6 +54,12 @@ impl Shape {
         Ok(shape)
     }
 
+    /// Whether the key or the value is written, and has only nulls without a schema.
+    pub fn has_untyped_side(&self, settings: &Settings) -> bool {
+        let is_untyped = |field, side: &Side| settings.fields.contains(&field) && side.schema.is_none();
+        is_untyped(Field::Key, &self.key) || is_untyped(Field::Value, &self.value)
+    }
+
     /// As in Java, a new schema ends a file even if its field is not written.
     #[inline]
     pub fn holds(&self, record: &Record<'_>, settings: &Settings) -> bool {
@@ -73,6 +79,15 @@ impl Shape {
 }
 
 impl Side {
+    pub fn schema(&self) -> Option<&Schema> {
+        self.schema.as_ref()
+    }
+
+    /// Gives a side that has only nulls a schema, with room for them.
+    pub fn assume(&mut self, schema: Schema) {
+        *self = Self { schema: Some(schema), widened: true };
+    }
+
     /// The schema of what is written; `None` if that is only nulls.
     pub fn written_schema(&self) -> Option<Schema> {
         let schema = self.schema.as_ref()?;

@@ -53,6 +53,17 @@ impl Plan {
             is_partial: planner.is_partial,
         })
     }
+
+    /// Makes the root's optional field of that name null in every row, in which it then takes no bytes.
+    pub fn fill_with_nulls(&mut self, name: &str) {
+        let Step::Sequence(steps) = &mut self.root else { unreachable!("a file holds records") };
+        let fields = self.schema.root_schema().get_fields();
+        for (step, _) in steps.iter_mut().zip(fields).filter(|(_, field)| field.name() == name) {
+            let Step::Union(branches) = step else { unreachable!("an optional field is a union") };
+            let null = branches.drain(..).find(|branch| matches!(branch.step, Step::Null(_)));
+            *step = null.expect("an optional field has a branch for null").step;
+        }
+    }
 }
 
 /// Where a type goes in the Parquet schema.
