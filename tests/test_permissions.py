@@ -1,45 +1,17 @@
 """The permissions that the manual lists, on a broker that enforces them."""
 
 import pytest
-from confluent_kafka.admin import AclBinding, AclOperation, AclPermissionType, ResourcePatternType, ResourceType
 
-from harness.kafka import Kafka
 from harness.rest import Api
-from harness.servers import free_port
-from support.broker import small_broker
+from support.acls import grant, guarded_broker
 from support.job import Job
-from support.secured import PASSWORD, PLAIN
 from support.service import EXACTLY_ONCE, Lines, await_states, new_cluster
-
-
-def grant(kafka, kind, name, operations, pattern="LITERAL"):
-    resource = ResourceType[kind], name, ResourcePatternType[pattern]
-    rights = [
-        AclBinding(*resource, "User:ann", "*", AclOperation[it], AclPermissionType.ALLOW) for it in operations.split()
-    ]
-    for outcome in kafka.admin.create_acls(rights).values():
-        outcome.result()
 
 
 @pytest.fixture
 def guarded(own_folder):
-    """A broker's superuser, and the worker settings of one who has no permission yet."""
-    address = f"127.0.0.1:{free_port()}"
-    strict = {
-        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
-        "super.users": "User:ANONYMOUS",
-        "sasl.enabled.mechanisms": "PLAIN",
-        "listener.name.sasl_plaintext.plain.sasl.jaas.config": f'{PLAIN} user_ann="{PASSWORD}";',
-        "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT",
-    }
-    login = {
-        "bootstrap.servers": address,
-        "security.protocol": "SASL_PLAINTEXT",
-        "sasl.mechanism": "PLAIN",
-        "sasl.jaas.config": f'{PLAIN} username="ann" password="{PASSWORD}";',
-    }
-    with small_broker(own_folder, strict, listeners=[f"SASL_PLAINTEXT://{address}"]) as broker:
-        yield Kafka(broker.bootstrap), login
+    with guarded_broker(own_folder) as broker:
+        yield broker
 
 
 @pytest.mark.long
@@ -76,6 +48,7 @@ def test_a_cluster_needs_no_more_and_a_missing_one_is_named(culvert, guarded, tm
 
     grant(kafka, "TOPIC", f"{group}-config-slots", "READ WRITE CREATE")
     worker = culvert.serve(settings=settings)
+    worker.wait_for_log(f"cannot use the transactional id connect-cluster-{group}")
     reply = worker.api.call("PUT", "/connectors/a/config", {"connector.class": "FileStreamSink", "topics": "t"})
     assert (reply.status, f"connect-cluster-{group}" in reply.text) == (500, True)
 

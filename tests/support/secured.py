@@ -3,7 +3,6 @@
 import base64
 import json
 import os
-import subprocess
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from harness import provision
 from harness.kafka import Kafka
 from harness.kerberos import REALM, Kdc
 from harness.servers import free_port
-from support.broker import small_broker
+from support.broker import compile_for_broker, small_broker
 from support.certificates import Identity, as_jks
 from support.loopback import LoopbackServer, Reply
 
@@ -62,7 +61,7 @@ def secured_broker(folder):
     with Kdc(folder / "kdc") as kdc:
         kdc.keytab(PRINCIPAL, "ann.keytab")
         _write_stores(folder)
-        _compile(Path(__file__).with_name("TokenRecorder.java"), folder)
+        compile_for_broker(Path(__file__).with_name("TokenRecorder.java"), folder)
         options = [f"-Djava.security.krb5.conf={kdc.config}", f"-Dtokens={folder / 'tokens'}"]
         settings = _broker_settings(folder, kdc.keytab("kafka/127.0.0.1", "broker.keytab"))
         with small_broker(folder, settings, options, listeners=listeners, classes=[folder]) as broker:
@@ -90,12 +89,6 @@ def _write_stores(folder):
         (folder / name).write_bytes(content)
     as_jks(folder / "ca.p12", STORE_PASSWORD)
     as_jks(folder / "client.p12", STORE_PASSWORD, KEY_PASSWORD)
-
-
-def _compile(source, folder):
-    javac = [provision.java(), "-m", "jdk.compiler/com.sun.tools.javac.Main", "-proc:none", "-d", folder]
-    jars = Path(provision.kafka_classpath()).parent.glob("kafka-clients-*.jar")
-    subprocess.run([*javac, "-cp", *jars, source], check=True)
 
 
 def _broker_settings(folder, keytab):

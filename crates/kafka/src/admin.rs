@@ -51,21 +51,60 @@ pub struct TopicLayout {
 
 /// Creates a topic unless it exists, in which case no permission to create is needed.
 pub fn ensure_topic(properties: &Properties, name: &str, layout: &TopicLayout) -> Result<(), Error> {
-    let TopicLayout { partitions, replicas, ref settings } = *layout;
+    ensure_topic_as_one_of(properties, name, std::slice::from_ref(layout))
+}
+
+/// The same, with the first of `layouts` that the cluster allows. Managed services limit partitions and settings.
+pub fn ensure_topic_as_one_of(
+    properties: &Properties,
+    name: &str,
+    layouts: &[TopicLayout],
+) -> Result<(), Error> {
     if list_topics(properties)?.iter().any(|topic| topic == name) {
         return Ok(());
     }
+    create_topic(properties, name, layouts, AdminOptions::new())
+}
+
+/// Asks whether the cluster would create a topic with one of `layouts`, and creates nothing.
+pub fn check_topic_creation(
+    properties: &Properties,
+    name: &str,
+    layouts: &[TopicLayout],
+) -> Result<(), Error> {
+    create_topic(properties, name, layouts, AdminOptions::new().validate_only(true))
+}
+
+fn create_topic(
+    properties: &Properties,
+    name: &str,
+    layouts: &[TopicLayout],
+    options: AdminOptions,
+) -> Result<(), Error> {
+    const LAYOUT_REFUSALS: [Code; 4] =
+        [Code::PolicyViolation, Code::InvalidConfig, Code::InvalidPartitions, Code::InvalidRequest];
     let admin = AdminClient::<Context>::start(properties)?;
-    let topic = NewTopic::new(name, partitions, TopicReplication::Fixed(replicas));
-    let topic = settings.iter().fold(topic, |topic, (key, value)| topic.set(key, value));
-    let options = AdminOptions::new().request_timeout(Some(METADATA_PATIENCE));
-    match pollster::block_on(admin.create_topics([&topic], &options))?.pop() {
-        Some(Err((_, code))) if code != Code::TopicAlreadyExists => Err(Error::new(
-            code,
-            format_args!("cannot create topic {name} with {replicas} replica(s): {code}"),
-        )),
-        _ => Ok(()),
+    let options = options.request_timeout(Some(METADATA_PATIENCE));
+    let mut outcome = Ok(());
+    for TopicLayout { partitions, replicas, settings } in layouts {
+        let topic = NewTopic::new(name, *partitions, TopicReplication::Fixed(*replicas));
+        let topic = settings.iter().fold(topic, |topic, (key, value)| topic.set(key, value));
+        let code = match pollster::block_on(admin.create_topics([&topic], &options))?.pop() {
+            Some(Err((_, code))) if code != Code::TopicAlreadyExists => code,
+            _ => return Ok(()),
+        };
+        let refusal = format!(
+            "cannot create topic {name} with {partitions} partition(s) and {replicas} replica(s): {code}"
+        );
+        if !LAYOUT_REFUSALS.contains(&code) {
+            return Err(Error::new(code, refusal));
+        }
+        outcome = Err(match code {
+            Code::InvalidRequest => Error::Fatal(format!("{refusal}; create the topic yourself")),
+            _ => Error::new(code, refusal),
+        });
     }
+    outcome
 }
 
 pub(crate) fn topic_names(client: &impl Handle, patience: Duration) -> Result<Vec<String>, Error> {

@@ -30,6 +30,7 @@ impl Error {
             Code::FencedInstanceId => "give each worker a `group.instance.id` of its own",
             Code::InvalidTopic | Code::InvalidGroupId => "check the name",
             Code::MessageSizeTooLarge => "raise `max.request.size`, and the topic's `max.message.bytes`",
+            Code::MessageBatchTooLarge => "raise the topic's `segment.bytes`",
             Code::InvalidReplicationFactor => "set the replication factor to at most the number of brokers",
             Code::InvalidConfig | Code::InvalidPartitions | Code::InvalidArgument => {
                 "check the topic's settings"

@@ -22,7 +22,10 @@ mod security;
 mod subscription;
 mod transaction;
 
-pub use admin::{TopicLayout, cluster_id, ensure_topic, is_topic_name, list_topics, topic_setting};
+pub use admin::{
+    TopicLayout, check_topic_creation, cluster_id, ensure_topic, ensure_topic_as_one_of, is_topic_name,
+    list_topics, topic_setting,
+};
 pub use batch::Delivery;
 pub use consumer::{Checkpoint, Consumer, Partition};
 pub use error::Error;
@@ -36,3 +39,4 @@ pub use properties::{Properties, Role, bootstrap_servers};
 pub use scan::{Mark, Scan, Span, Survey};
 pub use security::{SECURITY_KEYS, discard_tickets, is_security_key, keytab_login, settle_ticket_cache};
 pub use subscription::Topics;
+pub use transaction::{NO_COORDINATOR, check_transactions};

@@ -7,12 +7,19 @@ use std::task::Poll;
 use std::time::Duration;
 
 use rdkafka::consumer::Consumer as _;
-use rdkafka::error::{KafkaError, KafkaResult};
+use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::producer::Producer as _;
 use rdkafka::{Offset, TopicPartitionList};
 
 use crate::client::Handle;
+use crate::producer::unwritten;
 use crate::{Checkpoint, Error, Partition, Producer, Properties, Survey};
+
+/// Why a transactional id cannot be claimed, although the brokers answer.
+pub const NO_COORDINATOR: &str = "no transaction coordinator answers; the brokers may have no transactions, or be fewer \
+                                  than their `transaction.state.log.replication.factor`";
+/// A cluster's first transaction has to wait for the coordinators' topic to be created.
+const COORDINATOR_TIMEOUT: Duration = Duration::from_secs(15);
 
 impl Properties {
     /// The same, for a producer with transactions. They last for at most `timeout`.
@@ -22,6 +29,24 @@ impl Properties {
             .with("enable.idempotence", true)
             .with("acks", "all")
             .with("delivery.timeout.ms", 0)
+    }
+}
+
+/// Finds out whether a producer could use the transactional id, without taking it from its holder.
+///
+/// It asks for a transaction timeout that no broker allows. A coordinator refuses that after it has checked the
+/// permission, and before it changes anything.
+pub fn check_transactions(properties: &Properties, id: &str) -> Result<(), Error> {
+    let too_long = Duration::from_millis(i32::MAX as u64);
+    let producer = Producer::unpaced(&properties.clone().transactional(id, too_long))?;
+    match producer.client.init_transactions(COORDINATOR_TIMEOUT) {
+        Ok(()) => Ok(()),
+        Err(KafkaError::Transaction(error)) if error.code() == Code::InvalidTransactionTimeout => Ok(()),
+        Err(KafkaError::Transaction(error)) if error.is_retriable() => {
+            Err(Error::Transient(NO_COORDINATOR.to_owned()))
+        }
+        Err(KafkaError::Transaction(error)) => Err(Error::new(error.code(), error.string())),
+        Err(error) => Err(error.into()),
     }
 }
 
@@ -58,7 +83,18 @@ impl Producer {
 
     /// Aborts it, likewise.
     pub fn abort(&self, patience: Duration) -> Poll<Result<(), Error>> {
+        self.discard_held();
         self.conclude(self.client.abort_transaction(patience))
+    }
+
+    /// The refusal of a batch that has spoilt the open transaction. The records behind that batch are purged, and
+    /// are reported before it.
+    pub(crate) fn refusal_in_transaction(&self) -> Option<Error> {
+        // Within a transaction this call changes nothing, and answers with the error that has spoilt it.
+        let Err(KafkaError::Transaction(error)) = self.client.begin_transaction() else { return None };
+        let text = error.string();
+        let (topic, _) = text.strip_prefix("ProduceRequest for ")?.split_once(" [")?;
+        error.txn_requires_abort().then(|| unwritten(error.code(), topic))
     }
 
     fn conclude(&self, outcome: KafkaResult<()>) -> Poll<Result<(), Error>> {

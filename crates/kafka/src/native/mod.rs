@@ -6,6 +6,7 @@ mod login;
 mod message;
 mod produce;
 mod queue;
+mod topic;
 
 use rdkafka::bindings as rd;
 use rdkafka::error::RDKafkaErrorCode as Code;
@@ -14,8 +15,9 @@ use self::event::Event;
 pub(crate) use self::group::GroupRequests;
 pub(crate) use self::login::{set_ticket_cache, set_token};
 pub use self::message::Message;
-pub(crate) use self::produce::produce_batch;
+pub(crate) use self::produce::{flush, produce_batch};
 pub(crate) use self::queue::{Client, Queue};
+pub(crate) use self::topic::{describe_setting, partition_for_key};
 
 /// # Safety
 ///

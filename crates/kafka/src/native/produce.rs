@@ -1,5 +1,6 @@
 use std::ffi::CStr;
 use std::ptr::{self, NonNull};
+use std::time::Duration;
 
 use rdkafka::bindings as rd;
 use rdkafka::error::RDKafkaErrorCode as Code;
@@ -40,4 +41,12 @@ pub(crate) fn produce_batch<'a>(
         rd::rd_kafka_topic_destroy(handle);
     }
     Ok(messages.into_iter().map(|message| (message._private.addr(), check(message.err))))
+}
+
+/// Sends all that is queued without regard to `linger.ms`, and says whether every record had its outcome within
+/// `timeout`. A record that has failed counts until its callback has run.
+pub(crate) fn flush(client: &rdkafka::client::Client<Context>, timeout: Duration) -> bool {
+    let millis = timeout.as_millis().try_into().unwrap_or(i32::MAX);
+    // SAFETY: the client is alive.
+    check(unsafe { rd::rd_kafka_flush(client.native_ptr(), millis) }).is_ok()
 }

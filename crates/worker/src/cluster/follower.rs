@@ -43,7 +43,8 @@ impl Follower {
         view: Arc<View>,
     ) -> Result<(Arc<Self>, usize), Failure> {
         let consumer = cluster.consumer(worker);
-        let survey = Survey::new(&consumer).map_err(from_kafka)?;
+        let uncommitted = consumer.clone().with("isolation.level", "read_uncommitted");
+        let survey = Survey::new(&uncommitted).map_err(from_kafka)?;
         let spans_of = |topic: &StateTopic, mark| {
             let partitions = topic.prepare(cluster, &survey)?;
             let offsets = survey.offsets(&partitions, mark).map_err(from_kafka)?;

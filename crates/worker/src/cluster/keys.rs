@@ -36,7 +36,8 @@ keys! {
         Key::new("exactly.once.source.support", Choice(&["disabled", "preparing", "enabled"])).default("disabled");
     /// The topic whose partitions the workers divide among them. Unset, it is the config topic's name with `-slots`.
     SLOT_TOPIC = Key::new("culvert.slots.topic", Text);
-    /// How many partitions it is created with. Workers beyond this number have no tasks.
+    /// How many partitions the slot topic is created with. Workers beyond this number have no tasks. Unset, it gets
+    /// fewer than the default if the brokers allow no more.
     SLOTS = Key::new("culvert.slots", Integer(1, 10_000)).default("64");
     /// A dead worker's tasks move at once.
     REBALANCE_DELAY = Key::new("scheduled.rebalance.max.delay.ms", Ignored);

@@ -51,7 +51,7 @@ impl Cluster {
         view: &Arc<View>,
     ) -> Result<(Arc<Self>, Seat), Failure> {
         let (follower, slots) = Follower::start(settings, worker, view.clone())?;
-        let producer = || Producer::new(&settings.producer(worker)).map_err(from_kafka);
+        let producer = || Producer::unpaced(&settings.producer(worker)).map_err(from_kafka);
         let cluster = Arc::new(Self {
             settings: settings.clone(),
             worker: worker.to_owned(),
@@ -63,7 +63,15 @@ impl Cluster {
         });
         let (consumer, weak) = (settings.consumer(worker), Arc::downgrade(&cluster));
         spawn("roll-call", move || call_the_roll(&weak, &consumer))?;
-        Ok((cluster, Seat::take(settings, worker, slots, follower)?))
+        let seat = Seat::take(settings, worker, slots, follower)?;
+        // The connectors that the cluster has can run without transactions, so the start does not wait for this.
+        let (settings, worker) = (settings.clone(), worker.to_owned());
+        spawn("transactions", move || {
+            if let Some(problem) = writer::transaction_problem(&settings, &worker) {
+                tracing::error!("{problem}");
+            }
+        })?;
+        Ok((cluster, seat))
     }
 
     /// Waits until the view has all that the config and status topics held at the call.

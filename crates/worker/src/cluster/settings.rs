@@ -11,6 +11,8 @@ use super::topics::StateTopic;
 
 /// A worker hears of a takeover with its next heartbeat, and its sinks' groups need one of theirs after that.
 const LONGEST_HEARTBEAT_MILLIS: u64 = 1000;
+/// For brokers that refuse the default number of slots. Event Hubs allows a topic 32 partitions.
+const FEWER_SLOTS: [i32; 3] = [32, 16, 8];
 const FETCH_MEMORY_BYTES: usize = 32 << 20;
 
 pub(crate) struct ClusterSettings {
@@ -41,11 +43,11 @@ impl ClusterSettings {
         let topic = |key: &'static Key, partitions, replicas| StateTopic {
             key,
             name: needed(file, key),
-            layout: TopicLayout {
+            layouts: vec![TopicLayout {
                 partitions,
                 replicas: file.integer(replicas),
                 settings: topic_settings(file, key),
-            },
+            }],
         };
         let configs = topic(&keys::CONFIG_TOPIC, 1, &keys::CONFIG_REPLICAS);
         let slots = StateTopic {
@@ -53,7 +55,7 @@ impl ClusterSettings {
             name: file
                 .given(&keys::SLOT_TOPIC)
                 .map_or_else(|| format!("{}-slots", configs.name), str::to_owned),
-            layout: slot_layout(&configs.layout, file.integer(&keys::SLOTS)),
+            layouts: slot_layouts(file, &configs.layouts[0]),
         };
         let session_millis = file.integer(&keys::SESSION);
         let settings = Self {
@@ -148,11 +150,21 @@ fn topic_settings(file: &Section<'_>, name: &Key) -> BTreeMap<String, String> {
     settings.map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }
 
-/// Only the newest segment escapes compaction, and the workers' pulses should not pile up in it.
-fn slot_layout(configs: &TopicLayout, partitions: i32) -> TopicLayout {
-    let mut layout = TopicLayout { partitions, ..configs.clone() };
-    layout.settings.entry("segment.ms".to_owned()).or_insert_with(|| "86400000".to_owned());
-    layout
+/// The best layout comes first. Workers count the topic's partitions, so any number of them will do.
+fn slot_layouts(file: &Section<'_>, configs: &TopicLayout) -> Vec<TopicLayout> {
+    let mut counts = vec![file.integer(&keys::SLOTS)];
+    if !file.is_set(&keys::SLOTS) {
+        counts.extend(FEWER_SLOTS);
+    }
+    let mut layouts = Vec::new();
+    for partitions in counts {
+        let plain = TopicLayout { partitions, ..configs.clone() };
+        // Only the newest segment escapes compaction, and the workers' pulses should not pile up in it.
+        let mut rolling = plain.clone();
+        rolling.settings.entry("segment.ms".to_owned()).or_insert_with(|| "86400000".to_owned());
+        layouts.extend([rolling, plain]);
+    }
+    layouts
 }
 
 /// Java's worker hands its keys without a prefix to its own clients.

@@ -2,8 +2,12 @@
 
 use culvert_config::{Key, Severity};
 use culvert_connector::Failure;
-use culvert_kafka::{Group, Partition, Survey, TopicLayout, ensure_topic, list_topics, topic_setting};
+use culvert_kafka::{
+    Group, Partition, Survey, TopicLayout, check_topic_creation, ensure_topic_as_one_of, list_topics,
+    topic_setting,
+};
 
+use super::writer::transaction_problem;
 use super::{ClusterSettings, keys};
 use crate::assignment::from_kafka;
 
@@ -12,7 +16,8 @@ const PROBE_ID: &str = "culvert-check";
 pub(crate) struct StateTopic {
     pub name: String,
     pub(super) key: &'static Key,
-    pub(super) layout: TopicLayout,
+    /// What it is created with: the first that the brokers allow.
+    pub(super) layouts: Vec<TopicLayout>,
 }
 
 impl StateTopic {
@@ -22,7 +27,7 @@ impl StateTopic {
         cluster: &ClusterSettings,
         survey: &Survey,
     ) -> Result<Vec<Partition>, Failure> {
-        let created = ensure_topic(&cluster.client, &self.name, &self.layout);
+        let created = ensure_topic_as_one_of(&cluster.client, &self.name, &self.layouts);
         created.map_err(|error| from_kafka(error).at(self.key.name))?;
         self.inspect(cluster, survey)
     }
@@ -47,7 +52,7 @@ impl StateTopic {
     }
 }
 
-/// Tries the brokers, the topics and the group, and writes nothing.
+/// Tries the brokers, the topics, the group and transactions, and writes nothing.
 pub(crate) fn probe(cluster: &ClusterSettings) -> Vec<(Severity, String)> {
     let consumer = cluster.consumer(PROBE_ID);
     let (existing, survey) =
@@ -57,12 +62,16 @@ pub(crate) fn probe(cluster: &ClusterSettings) -> Vec<(Severity, String)> {
         };
     let of_topic = |topic: &StateTopic| match existing.contains(&topic.name) {
         true => topic.inspect(cluster, &survey).err().map(|failure| (Severity::Error, failure.to_string())),
-        false => {
-            let text = format!("{}: `{}` is hidden, or else will be created", topic.key.name, topic.name);
-            Some((Severity::Warning, text))
-        }
+        false => Some(match check_topic_creation(&cluster.client, &topic.name, &topic.layouts) {
+            Ok(()) => (
+                Severity::Warning,
+                format!("{}: `{}` is hidden, or else will be created", topic.key.name, topic.name),
+            ),
+            Err(error) => (Severity::Error, format!("{}: {error}", topic.key.name)),
+        }),
     };
     let refusal = Group::of(&consumer).and_then(|group| group.offsets()).err();
     let of_group = refusal.map(|error| (Severity::Error, format!("{}: {error}", keys::GROUP.name)));
-    cluster.topics().into_iter().filter_map(of_topic).chain(of_group).collect()
+    let of_transactions = transaction_problem(cluster, PROBE_ID).map(|problem| (Severity::Error, problem));
+    cluster.topics().into_iter().filter_map(of_topic).chain(of_group).chain(of_transactions).collect()
 }

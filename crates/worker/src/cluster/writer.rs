@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use culvert_connector::Failure;
 use culvert_kafka::{self as kafka, Outgoing, Producer};
 
-use super::{Cluster, records};
+use super::{Cluster, ClusterSettings, records};
 use crate::assignment::{TICK, from_kafka};
 use crate::state::{Decide, Refusal};
 
@@ -36,8 +36,15 @@ impl Cluster {
         let (settings, topic) = (&self.settings, &self.settings.configs);
         let properties =
             settings.producer(&self.worker).transactional(&settings.writer_id(), TRANSACTION_TIMEOUT);
-        let producer = Producer::new(&properties).map_err(from_kafka)?;
-        until(deadline, || producer.claim_id(TICK)).map_err(|failure| failure.at(settings.writer_id()))?;
+        let producer = Producer::unpaced(&properties).map_err(from_kafka)?;
+        let claimed = until(deadline, || producer.claim_id(TICK)).map_err(|failure| {
+            if failure == overdue() {
+                Failure::Outage(format!("{failure}; if it is up, {}", kafka::NO_COORDINATOR))
+            } else {
+                failure
+            }
+        });
+        claimed.map_err(|failure| failure.at(settings.writer_id()))?;
         self.follower.catch_up(topic, TRANSACTION_TIMEOUT)?;
         let entries = decide(&self.view.catalog())?
             .iter()
@@ -61,6 +68,16 @@ impl Cluster {
         _ = self.follower.catch_up(topic, TRANSACTION_TIMEOUT);
         Ok(())
     }
+}
+
+/// Why a worker cannot write to the config topic, if that is so for want of transactions.
+pub(super) fn transaction_problem(settings: &ClusterSettings, worker: &str) -> Option<String> {
+    let id = settings.writer_id();
+    let error = kafka::check_transactions(&settings.producer(worker), &id).err()?;
+    Some(format!(
+        "cannot use the transactional id {id}: {error}. Without it, a cluster cannot create, change or delete \
+         connectors; a standalone worker needs no transactions"
+    ))
 }
 
 /// A key and a value, as they are sent.
