@@ -13,7 +13,13 @@ use crate::Status;
 #[derive(Subcommand)]
 pub enum Embulk {
     /// Read the topics up to their present ends, write the output, and then store the offsets
-    Run(EmbulkFiles),
+    Run {
+        #[command(flatten)]
+        files: EmbulkFiles,
+        /// Under -c, name the files as a first run does, and replace any that have those names
+        #[arg(long, requires = "config_diff")]
+        overwrite: bool,
+    },
     /// Show the first rows; nothing is written or committed
     Preview {
         #[command(flatten)]
@@ -28,7 +34,7 @@ pub enum Embulk {
 pub struct EmbulkFiles {
     /// The job's YAML, which is a Liquid template if its name ends in .liquid
     config: PathBuf,
-    /// Go on from the offsets in this file; a run that succeeds creates or updates it
+    /// Go on from the offsets in this file, and keep the files of earlier runs; a run creates or updates it
     #[arg(short = 'c', long, value_name = "DIFF")]
     config_diff: Option<PathBuf>,
 }
@@ -64,9 +70,9 @@ pub enum Cdap {
 }
 
 pub fn embulk(command: Embulk, runtime: &Handle) -> anyhow::Result<Status> {
-    let (Embulk::Run(files) | Embulk::Preview { files, .. }) = &command;
+    let (Embulk::Run { files, .. } | Embulk::Preview { files, .. }) = &command;
     run_loaded(embulk::Job::load(&files.config, files.config_diff.as_deref()), |job| match command {
-        Embulk::Run(_) => Ok(writeln!(io::stderr(), "{}", job.run(runtime)?)?),
+        Embulk::Run { overwrite, .. } => Ok(writeln!(io::stderr(), "{}", job.run(overwrite, runtime)?)?),
         Embulk::Preview { vertical, .. } => Ok(write!(io::stdout(), "{}", job.preview(vertical)?)?),
     })
 }

@@ -126,10 +126,19 @@ def test_jsonl_keeps_its_digits_and_for_csv_its_first_fields(culvert, kafka):
     content = '\ufeff{"b": 1.50, "a": 12345678901234567890}\r\n\r\n{"a": {"x": [1]}}\r\n{"c": 1}\r\n{"a": }'
     result, messages = from_input(culvert, kafka, content)
     assert messages == ['{"b":1.50,"a":12345678901234567890}', '{"a":{"x":[1]}}', '{"c":1}']
-    assert "line 5: column 7: expected value" in result.stderr
+    assert "line 5: bad JSON at byte 6: expected a value" in result.stderr
     result, messages = from_input(culvert, kafka, content, format="CSV")
     assert messages == ["1.50,12345678901234567890", ',{"x":[1]}']
     assert "line 4: the first line has no `c`" in result.stderr
+
+
+def test_valid_jsonl_passes_unchanged_and_the_rest_stops_the_job(culvert, kafka):
+    values = ['"cut \\ud83d"', "[" * 990 + "]" * 990, "-0.0", '{"$serde_json::private::Number":"1"}', "1E+2000"]
+    lines = [f'{{"v":{value}}}' for value in values]
+    assert from_input(culvert, kafka, "\n".join(lines))[1] == lines
+    for line, words in [('{"v":1}{"v":2}', "more text follows"), ('{"zip":01234}', "a number has a leading zero")]:
+        result, messages = from_input(culvert, kafka, line)
+        assert (result.returncode, f"line 1: {words}" in result.stderr, messages) == (1, True, [])
 
 
 def typed_file(kind):

@@ -4,13 +4,15 @@ import json
 import struct
 import threading
 import time
+from contextlib import closing
 
 import pytest
+from confluent_kafka import Consumer
 from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
 
-from harness.kafka import Record
-from harness.waiting import PATIENCE_SECONDS
+from harness.kafka import Record, watermarks
+from harness.waiting import PATIENCE_SECONDS, wait_until
 from support.batch import CSV_FILES, append, embulk, kafka_input, new_topic, numbered, s3_output
 from support.manual import example
 from support.serdes import BY_TOPIC, value_of
@@ -110,6 +112,65 @@ def test_a_topic_that_ends_in_markers_and_an_open_transaction(isolation, expecte
         kafka.produce([Record(topic, it.encode(), n) for n, it in enumerate(values)], producer)
         end()
     assert rows(culvert, many_tasks(kafka, topic, extra_kafka_options={"isolation.level": isolation})) == list(expected)
+
+
+@pytest.mark.parametrize("is_original", [True, False])
+def test_by_default_a_run_ends_before_an_open_transaction_and_the_next_goes_on_there(is_original, culvert, kafka):
+    topic = new_topic(kafka)
+    original = kafka_input(kafka.bootstrap, topic)
+    section = original if is_original else maintained(kafka, topic, {"n": "long"})
+    producer = kafka.producer({"transactional.id": topic})
+    producer.init_transactions()
+
+    def begin_with(number):
+        producer.begin_transaction()
+        kafka.produce([Record(topic, b'{"n":%d}' % number)], producer)
+
+    def run():
+        result = embulk(culvert, {"in": section}, "-c", "diff.yml")
+        assert result.returncode == 0
+        return [int(line.strip('{"n:}')) for line in result.stdout.splitlines()], result.stderr
+
+    for number, end in [(1, producer.commit_transaction), (2, producer.abort_transaction)]:
+        begin_with(number)
+        end()
+    await_stable_end(kafka, topic, 4)
+    numbers, log = run()
+    assert (numbers, "open transaction" in log) == ([1], False)
+
+    append(kafka, topic, [b'{"n":3}'])
+    begin_with(4)
+    append(kafka, topic, [b'{"n":5}'])
+    numbers, log = run()
+    assert numbers == [3]
+    assert "has an open transaction at offset 5" in log
+    assert "1 partition ended at an open transaction" in log
+    assert run()[0] == []
+
+    producer.commit_transaction()
+    await_stable_end(kafka, topic, 8)
+    assert run()[0] == [4, 5]
+
+
+def await_stable_end(kafka, topic, offset):
+    """A transaction's marker is written a moment after its end has been acknowledged."""
+    with closing(Consumer(kafka.client_config | {"group.id": "unused"})) as consumer:
+        wait_until(lambda: watermarks(consumer, topic, 0)[1] == offset, "the marker")
+
+
+def test_a_stored_offset_beyond_an_open_transaction_is_kept(culvert, kafka):
+    topic = new_topic(kafka)
+    producer = kafka.producer({"transactional.id": topic})
+    producer.init_transactions()
+    producer.begin_transaction()
+    kafka.produce([Record(topic, b"open")], producer)
+    section = kafka_input(kafka.bootstrap, topic)
+    uncommitted = section | {"extra_kafka_options": {"isolation.level": "read_uncommitted"}}
+    assert (rows(culvert, uncommitted, "-c", "diff.yml"), rows(culvert, section, "-c", "diff.yml")) == (["open"], [])
+    append(kafka, topic, [b"later"])
+    producer.commit_transaction()
+    await_stable_end(kafka, topic, 3)
+    assert rows(culvert, section, "-c", "diff.yml") == ["later"]
 
 
 @pytest.mark.long
@@ -218,7 +279,53 @@ def test_the_maintained_input_takes_fields_and_skips_what_has_none(culvert, kafk
         '0,true,7,2.0,x,{"z":[true,1.5],"a":null},2024-01-02 02:04:05.250000 +0000',
         "0,,0,,,,",
     ]
-    assert "skipped 3 records" in result.stderr
+    assert "skipped 3 records (1 tombstone, 2 invalid values)" in result.stderr
+
+
+# A member's text in a record, and in a `json` column.
+AWKWARD_JSON = {
+    '"cut \\ud83d"': '"cut \\ud83d"',
+    '{"\\udc00": 1}': '{"\\udc00":1}',
+    "[" * 999 + "]" * 999: "[" * 999 + "]" * 999,
+    '{"$serde_json::private::Number": "x"}': '{"$serde_json::private::Number":"x"}',
+    '{"b": 1, "a": 2, "b": 3}': '{"b":3,"a":2}',
+    "[1e2, -0.0, 1.50, 1e2000, 12345678901234567891e3]": "[100.0,-0.0,1.50,1E+2000,12345678901234567891000]",
+}
+
+
+def test_every_valid_json_object_gives_its_row(culvert, kafka):
+    values = [f'{{"j": {text}}}'.encode() for text in AWKWARD_JSON]
+    topic = new_topic(kafka, [*values, b'\xef\xbb\xbf {"s": "cut \\ud83d"}'])
+    result = embulk(culvert, {"in": maintained(kafka, topic, {"s": "string", "j": "json"})})
+    assert result.stdout.splitlines() == [*(f",{text}" for text in AWKWARD_JSON.values()), "cut ?,"]
+    assert "skipped 0 records" in result.stderr
+
+    embedding = CSV_FILES | {"formatter": {"type": "jsonl", "json_columns": ["value"]}}
+    config = {"in": kafka_input(kafka.bootstrap, new_topic(kafka, values)), "out": embedding}
+    assert embulk(culvert, config).returncode == 0
+    written = (culvert.folder / "out/part000.00.csv").read_text().splitlines()
+    assert written == [f'{{"value":{{"j":{text}}}}}' for text in AWKWARD_JSON.values()]
+
+
+def test_each_record_that_is_not_valid_is_named(culvert, kafka):
+    causes = {
+        b'{"n": 1, "s": "latin-1 \xe4"}': "skipped the record: its value is not valid UTF-8",
+        b'{"n": 2': "skipped the record: bad JSON at byte 7",
+        b"": "skipped the record: its value is not a JSON object",
+        b'{"n": 4}{"n": 5}': "ignored the text after the JSON object",
+    }
+    result = embulk(culvert, {"in": maintained(kafka, new_topic(kafka, causes), {"n": "long"})})
+    assert (result.returncode, result.stdout) == (0, "4\n")
+    for offset, cause in enumerate(causes.values()):
+        assert f"partition 0, offset {offset}: {cause}" in result.stderr
+
+
+@pytest.mark.parametrize("member", ["[" * 1000 + "]" * 1000, "1" * 1001], ids=["deep", "long"])
+def test_json_beyond_the_limits_fails_the_job(member, culvert, kafka):
+    topic = new_topic(kafka, [b'{"n": 1}', f'{{"n": 2, "other": {member}}}'.encode()])
+    result = embulk(culvert, {"in": maintained(kafka, topic, {"n": "long"}), "out": CSV_FILES}, "-c", "diff.yml")
+    assert (result.returncode, "offset 1: bad JSON" in result.stderr) == (1, True)
+    assert not (culvert.folder / "diff.yml").exists()
 
 
 def test_the_maintained_input_seeks_and_can_outlast_the_end(culvert, kafka):

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
+use culvert_convert::json::Document;
 use culvert_record::{Arena, Definition, Field, Schema, Struct, Type, Value, java};
-use serde_json::Value as Json;
 
 /// A struct schema of which only the names count, since the jobs write each value by its own type.
 pub fn record_of(names: impl IntoIterator<Item = impl Into<String>>) -> Schema {
@@ -12,26 +12,28 @@ pub fn record_of(names: impl IntoIterator<Item = impl Into<String>>) -> Schema {
     Definition::new(Type::Struct(fields.collect())).into()
 }
 
-/// Objects keep their order, and numbers their digits.
-pub fn to_value<'a>(json: &'a Json, arena: &'a Arena) -> Value<'a> {
-    match json {
-        Json::Null => Value::Null,
-        Json::Bool(truth) => Value::Boolean(*truth),
-        Json::Number(number) => number.as_i64().map(Value::Int64).unwrap_or_else(|| {
-            let exact = culvert_record::Decimal::parse(number.as_str(), arena)
-                .filter(|it| (0..1000).contains(&it.scale));
-            exact.map_or(Value::Float64(number.as_f64().unwrap_or(f64::INFINITY)), |it| {
-                Value::Decimal(arena.alloc(it))
-            })
-        }),
-        Json::String(text) => Value::String(text),
-        Json::Array(items) => {
-            Value::Array(arena.alloc_slice_fill_iter(items.iter().map(|it| to_value(it, arena))))
+/// The one value in `text`. Objects are maps that keep their order, and numbers keep their digits.
+pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<Value<'a>, String> {
+    let document = Document::parse(text, arena).map_err(|error| error.to_string())?;
+    if document.has_trailing_text {
+        return Err("more text follows the JSON value".to_owned());
+    }
+    Ok(document.value)
+}
+
+/// The same value, with a struct in place of each map.
+pub fn with_structs<'a>(value: Value<'a>, arena: &'a Arena) -> Value<'a> {
+    match value {
+        Value::Array(items) => {
+            Value::Array(arena.alloc_slice_fill_iter(items.iter().map(|&item| with_structs(item, arena))))
         }
-        Json::Object(members) => {
-            let values = arena.alloc_slice_fill_iter(members.values().map(|it| to_value(it, arena)));
-            Value::Struct(arena.alloc(Struct { schema: arena.keep(record_of(members.keys())), values }))
+        Value::Map(members) => {
+            let schema = record_of(members.iter().map(|&(name, _)| java::text(name).to_string()));
+            let values = members.iter().map(|&(_, member)| with_structs(member, arena));
+            let values = arena.alloc_slice_fill_iter(values);
+            Value::Struct(arena.alloc(Struct { schema: arena.keep(schema), values }))
         }
+        scalar => scalar,
     }
 }
 
@@ -58,27 +60,46 @@ pub fn write(out: &mut Vec<u8>, value: Value<'_>) -> Result<(), String> {
         Value::Float32(number) => write(out, Value::Float64(number.into()))?,
         Value::Float64(number) if number.is_finite() => append(out, java::float(number)),
         Value::Float64(number) => return Err(format!("JSON cannot hold {}", java::float(number))),
-        Value::Decimal(number) => append(out, number.plain_text()?),
+        Value::Decimal(number) => match number.plain_text() {
+            Ok(digits) => append(out, digits),
+            Err(_) => append(out, number),
+        },
         Value::String(text) => write_string(out, text),
-        text @ Value::Utf16(_) => write_string(out, &java::text(text).to_string()),
+        Value::Utf16(units) => write_utf16(out, units),
         Value::Bytes(bytes) => {
             list(out, *b"[]", bytes, |out, byte| write(out, Value::Int8(byte.cast_signed())))?
         }
         Value::Array(items) => list(out, *b"[]", items, |out, item| write(out, *item))?,
-        Value::Map(entries) => {
-            list(out, *b"{}", entries, |out, &(key, it)| member(out, &java::text(key).to_string(), it))?
-        }
+        Value::Map(entries) => list(out, *b"{}", entries, |out, &(key, it)| member(out, key, it))?,
         Value::Struct(record) => list(out, *b"{}", record.fields(), |out, (field, it)| {
-            member(out, &field.name, it).map_err(|cause| format!("field `{}`: {cause}", field.name))
+            member(out, Value::String(&field.name), it)
+                .map_err(|cause| format!("field `{}`: {cause}", field.name))
         })?,
     }
     Ok(())
 }
 
-pub fn write_string(out: &mut Vec<u8>, mut text: &str) {
+pub fn write_string(out: &mut Vec<u8>, text: &str) {
+    out.push(b'"');
+    write_escaped(out, text);
+    out.push(b'"');
+}
+
+/// An unpaired surrogate keeps its escape, where the originals write `?`.
+fn write_utf16(out: &mut Vec<u8>, units: &[u16]) {
+    out.push(b'"');
+    for decoded in char::decode_utf16(units.iter().copied()) {
+        match decoded {
+            Ok(character) => write_escaped(out, character.encode_utf8(&mut [0; 4])),
+            Err(error) => append(out, format_args!("\\u{:04x}", error.unpaired_surrogate())),
+        }
+    }
+    out.push(b'"');
+}
+
+fn write_escaped(out: &mut Vec<u8>, mut text: &str) {
     // The last is the first byte of U+2028 and U+2029, among others.
     let may_need_escape = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\') | (byte == 0xE2);
-    out.push(b'"');
     while let Some(at) = text.bytes().position(may_need_escape) {
         out.extend_from_slice(&text.as_bytes()[..at]);
         let mut rest = text[at..].chars();
@@ -98,7 +119,6 @@ pub fn write_string(out: &mut Vec<u8>, mut text: &str) {
         text = rest.as_str();
     }
     out.extend_from_slice(text.as_bytes());
-    out.push(b'"');
 }
 
 #[inline]
@@ -110,8 +130,12 @@ pub fn append(out: &mut Vec<u8>, item: impl std::fmt::Display) {
     write!(out, "{item}").expect("a Vec takes every write");
 }
 
-fn member(out: &mut Vec<u8>, name: &str, value: Value<'_>) -> Result<(), String> {
-    write_string(out, name);
+fn member(out: &mut Vec<u8>, name: Value<'_>, value: Value<'_>) -> Result<(), String> {
+    match name {
+        Value::String(text) => write_string(out, text),
+        Value::Utf16(units) => write_utf16(out, units),
+        other => write_string(out, &java::text(other).to_string()),
+    }
     out.push(b':');
     write(out, value)
 }

@@ -25,12 +25,18 @@ pub fn checked<'a>(bytes: &'a [u8], arena: &mut Arena) -> Result<&'a str, Failur
     scanner.end().map(|()| text.trim_ascii())
 }
 
-fn skip_strictly(scanner: &mut Scanner<'_>) -> Result<(), Failure> {
+/// The next token, unless it is a number with a leading zero.
+#[inline]
+pub(super) fn strict_token<'a>(scanner: &mut Scanner<'a>) -> Result<Token<'a>, Failure> {
     scanner.peek();
     if let [b'0', b'0'..=b'9', ..] | [b'-', b'0', b'0'..=b'9', ..] = scanner.rest() {
         return Err(Failure::Record("a number has a leading zero".to_owned()));
     }
-    match scanner.token()? {
+    scanner.token()
+}
+
+fn skip_strictly(scanner: &mut Scanner<'_>) -> Result<(), Failure> {
+    match strict_token(scanner)? {
         Token::Array => scanner.elements(skip_strictly),
         Token::Object => scanner.members(|scanner, _| skip_strictly(scanner)),
         _ => Ok(()),

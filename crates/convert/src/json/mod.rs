@@ -1,9 +1,10 @@
 //! `JsonConverter`: JSON text, bare or in an envelope with its schema.
 //!
-//! One pull parser, the `Scanner`, serves three readers: of schemaless values, of schemas, and of
-//! payloads under a schema. None builds a tree of JSON first.
+//! One pull parser, the `Scanner`, serves the readers of schemaless values, of schemas, of payloads
+//! under a schema, and of documents. None builds a tree of JSON first.
 
 mod check;
+mod document;
 mod envelope;
 mod number;
 mod parts;
@@ -20,6 +21,7 @@ use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Form, Side
 use culvert_record::{Arena, Datum, Schema, Value};
 
 pub use self::check::{checked, starts_with_value};
+pub use self::document::{Document, DocumentError};
 use self::envelope::Envelopes;
 pub use self::parts::{Parser, elements, is_one_value, members, parse_as, string};
 use self::scanner::Scanner;

@@ -17,6 +17,9 @@ pub(super) enum Number<'a> {
     Real(&'a str),
 }
 
+/// The one way in which a number breaks the grammar. Its other faults are limits.
+pub(super) const MISSING_DIGIT: &str = "a number lacks a digit";
+
 /// Leaves room for the digits of a fraction, so that every number has a scale of 32 bits.
 const MAX_EXPONENT: u64 = i32::MAX as u64 - Decimal::MAX_DIGITS as u64;
 
@@ -99,7 +102,7 @@ fn digits(bytes: &[u8], at: &mut usize) -> Result<(u64, usize), &'static str> {
         value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
         *at += 1;
     }
-    if *at == start { Err("a number lacks a digit") } else { Ok((value, *at - start)) }
+    if *at == start { Err(MISSING_DIGIT) } else { Ok((value, *at - start)) }
 }
 
 /// Java reads a float by way of a `BigDecimal`, where zero has no sign.

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use culvert_connector::Failure;
 use culvert_record::{Arena, Value};
 
-use super::number::Number;
+use super::number::{MISSING_DIGIT, Number};
 use super::string;
 use crate::MAX_DEPTH;
 
@@ -16,6 +16,8 @@ pub(super) struct Scanner<'a> {
     at: usize,
     depth: usize,
     pub arena: &'a Arena,
+    /// Whether it has failed at one of its limits, and not at a fault in the text.
+    pub is_over_limit: bool,
 }
 
 /// The start of a value. Arrays and objects are still to be read; the others have been.
@@ -32,7 +34,7 @@ pub(super) enum Token<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a str, arena: &'a Arena) -> Self {
-        Self { text, at: 0, depth: 0, arena }
+        Self { text, at: 0, depth: 0, arena, is_over_limit: false }
     }
 
     /// Skips whitespace, and shows the next byte.
@@ -141,6 +143,7 @@ impl<'a> Scanner<'a> {
         mut item: impl FnMut(&mut Self) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         if self.depth == MAX_DEPTH {
+            self.is_over_limit = true;
             return Err(self.refuse(format_args!("it nests deeper than {MAX_DEPTH} levels")));
         }
         self.at += 1;
@@ -172,7 +175,8 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn number(&mut self) -> Result<Number<'a>, Failure> {
-        let (number, length) = Number::read(&self.text[self.at..]).map_err(|problem| self.refuse(problem))?;
+        let (number, length) =
+            Number::read(&self.text[self.at..]).map_err(|problem| self.refuse_number(problem))?;
         self.at += length;
         // `2020-01-02` is not the number 2020, although `2020 01 02` is.
         if self.depth == 0 && !matches!(self.rest(), [] | [b' ' | b'\t' | b'\n' | b'\r', ..]) {
@@ -204,6 +208,12 @@ impl<'a> Scanner<'a> {
     fn expected(&self, what: impl Display) -> Failure {
         let found = if self.rest().is_empty() { ", but the text ends" } else { "" };
         self.refuse(format_args!("expected {what}{found}"))
+    }
+
+    #[cold]
+    fn refuse_number(&mut self, problem: &str) -> Failure {
+        self.is_over_limit = problem != MISSING_DIGIT;
+        self.refuse(problem)
     }
 
     #[cold]

@@ -1,46 +1,29 @@
-//! The config's YAML, and the diff that a run leaves for the next.
+//! The config's YAML.
 
-use std::io::Write;
 use std::path::Path;
 
-use anyhow::Context;
 use culvert_config::{Finding, Settings, read_text};
 use yaml_rust2::yaml::Hash;
-use yaml_rust2::{Yaml, YamlEmitter, YamlLoader};
+use yaml_rust2::{Yaml, YamlLoader};
 
 use super::{extent, template};
 
 /// Nested keys are joined by dots, and a list's maps numbered from 0. Other lists are joined by commas.
-pub fn load(path: &Path, diff: Option<&Path>) -> Result<Settings, Finding> {
+pub fn load(path: &Path, overrides: Option<Yaml>) -> Result<Settings, Finding> {
     let mut document = parse(path)?;
-    if let Some(diff) = diff.filter(|diff| diff.exists()) {
-        merge(&mut document, parse(diff)?);
+    if let Some(overrides) = overrides {
+        merge(&mut document, overrides);
     }
     let mut entries = Vec::new();
     flatten("", &document, &mut entries);
     Ok(Settings::new(&path.display().to_string(), entries))
 }
 
-/// Replaces the file atomically.
-pub fn save_diff(path: &Path, input: Yaml) -> anyhow::Result<()> {
-    let mut text = String::new();
-    YamlEmitter::new(&mut text).dump(&map([("in", input), ("out", Yaml::Hash(Hash::new()))]))?;
-    let save = || {
-        let folder = std::path::absolute(path)?.with_file_name("");
-        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
-        writeln!(file, "{text}")?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        std::fs::File::open(folder)?.sync_all()
-    };
-    save().with_context(|| format!("cannot write {}", path.display()))
-}
-
 pub fn map(entries: impl IntoIterator<Item = (impl Into<String>, Yaml)>) -> Yaml {
     Yaml::Hash(entries.into_iter().map(|(key, value)| (Yaml::String(key.into()), value)).collect())
 }
 
-fn parse(path: &Path) -> Result<Yaml, Finding> {
+pub fn parse(path: &Path) -> Result<Yaml, Finding> {
     let read = || {
         let mut text = read_text(path).map_err(|error| format!("cannot read the file: {error}"))?;
         if path.extension().is_some_and(|extension| extension == "liquid") {

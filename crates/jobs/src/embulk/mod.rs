@@ -1,9 +1,10 @@
 //! An Embulk job whose input is Kafka.
 //!
 //! `document` loads the config, `input` finds the offsets and turns records into rows, `filters` pick and rename
-//! the columns, and `output` writes the rows.
+//! the columns, `output` writes the rows, and `publish` makes the files appear.
 
 mod column;
+mod diff;
 mod document;
 mod extent;
 mod filters;
@@ -12,17 +13,20 @@ mod fuzz;
 mod input;
 mod output;
 mod preview;
+mod publish;
 mod rename;
 mod run;
+mod skips;
 mod template;
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use culvert_config::Kind::{Choice, Ignored, Integer};
 use culvert_config::{Config, Finding, Key, Section, keys};
 
 use self::column::Column;
+use self::diff::Diff;
 use self::input::Input;
 use self::output::Output;
 use crate::{Loaded, loaded};
@@ -56,13 +60,17 @@ pub struct Job {
     output: Output,
     sample_rows: usize,
     threads: usize,
-    diff: Option<PathBuf>,
+    diff: Option<Diff>,
 }
 
 impl Job {
-    /// The `diff` file, if it exists, is merged over the config. A run that succeeds writes it.
+    /// The `diff` file, if it exists, is merged over the config. A run updates it as its files appear.
     pub fn load(path: &Path, diff: Option<&Path>) -> Loaded<Self> {
-        let config = match document::load(path, diff) {
+        let diff = match diff.map(Diff::load).transpose() {
+            Ok(diff) => diff,
+            Err(finding) => return (None, vec![finding]),
+        };
+        let config = match document::load(path, diff.as_ref().map(Diff::overrides)) {
             Ok(settings) => Config::new(settings),
             Err(finding) => return (None, vec![finding]),
         };
@@ -75,7 +83,7 @@ impl Job {
         loaded(job, findings)
     }
 
-    fn read(config: &Config, diff: Option<&Path>) -> Option<Self> {
+    fn read(config: &Config, diff: Option<Diff>) -> Option<Self> {
         let file = config.root();
         file.declare(TOP);
         let (input, mut columns) = Input::read(&file.within("in"))?;
@@ -85,7 +93,7 @@ impl Job {
             output: Output::read(&file.within("out"), &columns)?,
             sample_rows: file.integer(&SAMPLE_ROWS),
             threads: if file.is_set(&THREADS) { file.integer(&THREADS) } else { cores.min(4) },
-            diff: diff.map(Path::to_owned),
+            diff,
             input,
             columns,
         })

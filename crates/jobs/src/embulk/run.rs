@@ -1,4 +1,4 @@
-//! A run: every task writes, then every file appears, and only then are the offsets stored.
+//! A run: every task writes, then the files appear, and only then are their offsets stored.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -9,66 +9,74 @@ use culvert_kafka::{Scan, Span, Survey};
 use indicatif::ProgressBar;
 use tokio::runtime::Handle;
 
+use super::Job;
 use super::column::Cell;
+use super::diff::Diff;
 use super::input::RowReader;
-use super::output::Staged;
-use super::{Job, document};
+use super::publish::{Finished, UNSTORED};
+use super::skips::Skips;
 use crate::progress::{self, counted};
 
 /// How long a task goes without news of its partitions before the job fails.
 const STALL: Duration = Duration::from_secs(60);
 const LONGEST_POLL: Duration = Duration::from_millis(200);
+/// Values are read and written recursively, and may nest 1,000 levels.
+const STACK_BYTES: usize = 16 << 20;
 
 /// What a job's tasks share.
 pub(super) struct Tally {
     pub must_stop: AtomicBool,
     rows: AtomicU64,
-    skipped: AtomicU64,
+    skips: Skips,
     bar: ProgressBar,
-}
-
-/// A task that has read all it was to read.
-struct Finished {
-    spans: Vec<Span>,
-    file: Option<Staged>,
 }
 
 impl Tally {
     pub fn new(bar: ProgressBar) -> Self {
-        Self { must_stop: false.into(), rows: 0.into(), skipped: 0.into(), bar }
+        Self { must_stop: false.into(), rows: 0.into(), skips: Skips::default(), bar }
     }
 }
 
 impl Job {
-    /// Returns a line of counts.
-    pub fn run(&self, runtime: &Handle) -> anyhow::Result<String> {
+    /// Returns a line of counts. With `overwrite`, a run under `-c` replaces the files of the first run.
+    pub fn run(&self, overwrite: bool, runtime: &Handle) -> anyhow::Result<String> {
+        let _lock = self.diff.as_ref().map(Diff::lock).transpose()?;
         let (started, survey) = (Instant::now(), Survey::new(&self.input.consumer)?);
-        let tasks = self.input.plan(&survey)?;
-        let total = self.input.empty_polls.is_none().then(|| tasks.iter().flatten().map(Span::length).sum());
+        let plan = self.input.plan(&survey)?;
+        let total =
+            self.input.empty_polls.is_none().then(|| plan.tasks.iter().flatten().map(Span::length).sum());
         let tally =
             Tally::new(if self.output.is_terminal() { ProgressBar::hidden() } else { progress::bar(total) });
-        let (mut spans, mut files) = (Vec::new(), 0);
-        for task in self.run_tasks(tasks, &tally)? {
-            files += u64::from(task.file.is_some());
-            task.file.map(|file| self.output.publish(file, runtime)).transpose()?;
-            spans.extend(task.spans);
-        }
-        spans.sort_by(|a, b| a.partition.cmp(&b.partition));
-        let unstored = "the output is complete, but the next run will repeat it";
+        let mut tasks = self.run_tasks(plan.tasks, &tally)?;
+        tasks.sort_by_key(|task| task.number);
+        let spans: Vec<_> = tasks.iter().flat_map(|task| task.end.clone()).collect();
+
+        let files = match self.diff.as_ref().zip(self.output.files()) {
+            Some(incremental) if !overwrite => {
+                self.publish_adding(tasks, incremental, plan.follows_group, runtime)?
+            }
+            _ => self.publish_replacing(tasks, runtime)?,
+        };
+        // The group comes last: a first run that died before its `-c` file would otherwise leave offsets but no
+        // history, and its files would be replaced.
         if self.input.commits {
-            survey.commit(&spans).context("cannot commit; does the group have members?").context(unstored)?;
+            let outcome =
+                if self.diff.is_some() { "the output and the `-c` file are complete" } else { UNSTORED };
+            survey.commit(&spans).context("cannot commit; does the group have members?").context(outcome)?;
         }
-        if let Some(path) = &self.diff {
-            document::save_diff(path, (self.input.diff)(&spans)).context(unstored)?;
-        }
-        Ok(format!(
-            "wrote {} from {} to {} in {:.1} s; skipped {}",
+        let mut summary = format!(
+            "wrote {} from {} to {} in {:.1} s; {}",
             counted(tally.rows.into_inner(), "row"),
             counted(spans.len() as u64, "partition"),
             if self.output.has_files() { counted(files, "file") } else { "stdout".to_owned() },
             started.elapsed().as_secs_f64(),
-            counted(tally.skipped.into_inner(), "record"),
-        ))
+            tally.skips.summary(),
+        );
+        if plan.open_transactions > 0 {
+            summary +=
+                &format!("; {} ended at an open transaction", counted(plan.open_transactions, "partition"));
+        }
+        Ok(summary)
     }
 
     /// The first failure stops the others, whose work is then dropped.
@@ -85,7 +93,8 @@ impl Job {
             outcomes.collect::<anyhow::Result<Vec<_>>>().inspect_err(|_| tally.must_stop.store(true, Relaxed))
         };
         std::thread::scope(|scope| {
-            let threads: Vec<_> = (0..threads).map(|_| scope.spawn(work)).collect();
+            let spawn = |_| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+            let threads = (0..threads).map(spawn).collect::<Result<Vec<_>, _>>()?;
             let outcomes = threads
                 .into_iter()
                 .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
@@ -95,8 +104,8 @@ impl Job {
 
     fn run_task(&self, number: usize, spans: Vec<Span>, tally: &Tally) -> anyhow::Result<Finished> {
         let mut writer = self.output.open(number)?;
-        let spans = self.read_spans(spans, tally, |row| writer.take(row))?;
-        Ok(Finished { spans, file: writer.finish()? })
+        let end = self.read_spans(spans.clone(), tally, |row| writer.take(row))?;
+        Ok(Finished { number, start: spans, end, file: writer.finish()? })
     }
 
     /// Returns the spans as they are afterwards. `take` gets `None` whenever there is a pause.
@@ -111,20 +120,18 @@ impl Job {
         }
         let input = &self.input;
         let (mut scan, mut reader) =
-            (Scan::new(&input.consumer, spans)?, RowReader::new(&self.columns, &input.payload));
+            (Scan::new(&input.consumer, spans)?, RowReader::new(&self.columns, &input.payload, &tally.skips));
         let (mut quiet_since, mut empty_polls) = (Instant::now(), 0);
         let patience = input.poll_patience.clamp(Duration::from_millis(10), LONGEST_POLL);
         while !scan.is_done() && !tally.must_stop.load(Relaxed) {
-            let (mut records, mut rows) = (0, 0);
+            let mut rows = 0;
             let moved = scan.read(patience, |partition, message| {
                 let is_row = reader.read(partition, message, |row| take(Some(row)));
                 rows +=
                     u64::from(is_row.with_context(|| format!("{partition}, offset {}", message.offset()))?);
-                records += 1;
                 anyhow::Ok(())
             })?;
             tally.rows.fetch_add(rows, Relaxed);
-            tally.skipped.fetch_add(records - rows, Relaxed);
             tally.bar.inc(moved);
             if moved > 0 {
                 quiet_since = Instant::now();

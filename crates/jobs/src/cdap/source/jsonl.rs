@@ -3,11 +3,10 @@
 use std::io::BufRead;
 
 use culvert_record::{Arena, Schema, Struct, Value};
-use serde_json::Value as Json;
 
 use super::Target;
 use super::text::Lines;
-use crate::json::to_value;
+use crate::json;
 
 pub fn send(input: impl BufRead, target: &mut Target<'_, '_>) -> anyhow::Result<()> {
     let (mut lines, mut arena, mut first_fields) = (Lines::new(input), Arena::default(), None);
@@ -17,15 +16,10 @@ pub fn send(input: impl BufRead, target: &mut Target<'_, '_>) -> anyhow::Result<
             continue;
         }
         arena.reset();
-        let json = line.text.parse::<Json>().map_err(|error| {
-            let (text, column) = (error.to_string(), error.column());
-            let cause = text.split(" at line ").next().unwrap_or_default();
-            target.sender.fault(
-                line.number,
-                format_args!("column {column}: {cause}; each line must hold one JSON object"),
-            )
+        let parsed = json::parse(line.text, &arena).map_err(|cause| {
+            target.sender.fault(line.number, format_args!("{cause}; each line must hold one JSON object"))
         })?;
-        let value = match to_value(&json, &arena) {
+        let value = match json::with_structs(parsed, &arena) {
             Value::Struct(record) if is_fixed => {
                 let fields = first_fields.get_or_insert_with(|| record.schema.clone());
                 let ordered = in_order(*record, fields, &arena)

@@ -35,6 +35,15 @@ pub struct Input {
     pub diff: fn(&[Span]) -> Yaml,
 }
 
+/// What a run is to read.
+pub struct Plan {
+    pub tasks: Vec<Vec<Span>>,
+    /// Whether it goes on from offsets that the group has committed.
+    pub follows_group: bool,
+    /// How many partitions end early, at an open transaction.
+    pub open_transactions: u64,
+}
+
 impl Input {
     pub fn read(section: &Section<'_>) -> Option<(Self, Vec<Column>)> {
         match plugin_type(section, &["kafka"]) {
@@ -44,8 +53,8 @@ impl Input {
         }
     }
 
-    /// What each task is to read. The ends are those of this moment.
-    pub fn plan(&self, survey: &Survey) -> anyhow::Result<Vec<Vec<Span>>> {
+    /// The ends are those of this moment.
+    pub fn plan(&self, survey: &Survey) -> anyhow::Result<Plan> {
         let mut partitions = Vec::new();
         for topic in &self.topics {
             partitions.extend(survey.partitions(topic)?);
@@ -54,22 +63,41 @@ impl Input {
             tracing::warn!("{unknown} is not among those of `topics`, so its offset is ignored");
         }
         let offsets = |mark| survey.offsets(&partitions, mark);
-        let (starts, firsts, ends) = (offsets(self.start)?, offsets(Mark::First)?, offsets(Mark::End)?);
-        let most_tasks = 2 * std::thread::available_parallelism().map_or(1, usize::from);
-        let mut tasks = vec![Vec::new(); self.tasks.unwrap_or(partitions.len().min(most_tasks))];
+        let (starts, firsts) = (offsets(self.start)?, offsets(Mark::First)?);
+        // These are asked for before the ends, so that only an open transaction can put an end below them.
+        let uncommitted = Survey::new(&self.consumer.clone().with("isolation.level", "read_uncommitted"))?;
+        let high_watermarks = uncommitted.offsets(&partitions, Mark::End)?;
+        let ends = offsets(Mark::End)?;
+
+        let max_tasks = 2 * std::thread::available_parallelism().map_or(1, usize::from);
+        let mut plan = Plan {
+            tasks: vec![Vec::new(); self.tasks.unwrap_or(partitions.len().min(max_tasks))],
+            follows_group: matches!(self.start, Mark::Committed) && starts.iter().any(Option::is_some),
+            open_transactions: 0,
+        };
         for (index, partition) in partitions.into_iter().enumerate() {
             let (first, end) = (firsts[index].unwrap_or(0), ends[index].unwrap_or(0));
+            let high_watermark = high_watermarks[index].unwrap_or(0).max(end);
             let next = match (self.seeks.get(&partition).copied().or(starts[index]), self.start) {
-                (Some(offset), _) if (first..=end).contains(&offset) => offset,
+                // An earlier run under `read_uncommitted` may have gone past `end`.
+                (Some(offset), _) if (first..=high_watermark).contains(&offset) => offset,
                 (None, Mark::Time(_)) => end,
                 // Retention may have moved the first offset since it was asked for.
                 (_, Mark::First) if !self.seeks.contains_key(&partition) => first,
                 (wanted, _) => self.reset(&partition, wanted, first, end)?,
             };
-            let task = index % tasks.len();
-            tasks[task].push(Span { partition, next, end: self.empty_polls.is_none().then_some(end) });
+            let is_bounded = self.empty_polls.is_none();
+            if is_bounded && end < high_watermark {
+                plan.open_transactions += 1;
+                tracing::warn!(
+                    "{partition} has an open transaction at offset {end}, so this run ends there, and not at \
+                     {high_watermark}"
+                );
+            }
+            let task = index % plan.tasks.len();
+            plan.tasks[task].push(Span { partition, next, end: is_bounded.then_some(end) });
         }
-        Ok(tasks)
+        Ok(plan)
     }
 
     /// Java would follow `latest` for an offset that retention has removed, and skip all that is still there.
@@ -107,6 +135,7 @@ fn consumer(section: &Section<'_>, brokers: &Key, group: &str, options: &Section
     let entries = options.claim_all().into_iter().filter(|(name, _)| !is_own(name));
     let mut properties = Properties::consumer(CONSUMER_MEMORY_BYTES)
         .with("auto.offset.reset", "latest")
+        .with("isolation.level", "read_committed")
         .with("allow.auto.create.topics", false)
         .with("client.id", "culvert-embulk")
         .merged(&Properties::translate_entries(Role::Consumer, options, entries))

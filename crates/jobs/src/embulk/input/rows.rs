@@ -1,16 +1,17 @@
 //! From a record to a row.
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, bail};
 use culvert_connector::{Converter, Factory};
+use culvert_convert::json::Document;
 use culvert_convert::string::Charset;
 use culvert_kafka::{Message, Partition};
 use culvert_record::java::{self, MILLIS_PER_DAY};
 use culvert_record::{Arena, Value};
 use jiff::Timestamp;
 use jiff::civil::Date;
-use serde_json::Value as Json;
 
 use crate::embulk::column::{Cell, Column, ColumnType, Deserializer, Origin};
+use crate::embulk::skips::Skips;
 use crate::json;
 use crate::time_pattern::TimePattern;
 
@@ -26,13 +27,14 @@ pub struct RowReader<'a> {
     columns: &'a [Column],
     payload: &'a Payload,
     avro: Option<Box<dyn Converter>>,
+    skips: &'a Skips,
     arena: Arena,
 }
 
 impl<'a> RowReader<'a> {
-    pub fn new(columns: &'a [Column], payload: &'a Payload) -> Self {
+    pub fn new(columns: &'a [Column], payload: &'a Payload, skips: &'a Skips) -> Self {
         let avro = if let Payload::Avro(make) = payload { Some(make()) } else { None };
-        Self { columns, payload, avro, arena: Arena::default() }
+        Self { columns, payload, avro, skips, arena: Arena::default() }
     }
 
     /// Hands over the record's row, unless its value should have fields and has none. Says whether it did.
@@ -44,19 +46,24 @@ impl<'a> RowReader<'a> {
         take: impl FnOnce(&[Cell<'_>]) -> anyhow::Result<()>,
     ) -> anyhow::Result<bool> {
         self.arena.reset();
-        let (arena, parsed) = (&self.arena, std::cell::OnceCell::<Json>::new());
-        let value = match (self.payload, &mut self.avro) {
+        let arena = &self.arena;
+        let record = match (self.payload, &mut self.avro) {
             (Payload::Opaque, _) => Value::Null,
-            (_, Some(avro)) => avro.read(&partition.topic, message.value(), arena)?.value,
-            (_, None) => {
-                let text = message.value().unwrap_or_default();
-                json::to_value(parsed.get_or_init(|| serde_json::from_slice(text).unwrap_or_default()), arena)
+            _ if message.value().is_none() => {
+                self.skips.add_tombstone();
+                return Ok(false);
             }
-        };
-        let record = match (value, self.payload) {
-            (Value::Struct(record), _) => Some(record),
-            (_, Payload::Opaque) => None,
-            _ => return Ok(false),
+            (_, Some(avro)) => match avro.read(&partition.topic, message.value(), arena)?.value {
+                record @ Value::Struct(_) => record,
+                _ => {
+                    self.skips.add_invalid(partition, message.offset(), "its value is not an Avro record");
+                    return Ok(false);
+                }
+            },
+            (_, None) => match read_object(partition, message, self.skips, arena)? {
+                Some(object) => object,
+                None => return Ok(false),
+            },
         };
         let cell = |column: &Column| match &column.origin {
             Origin::Key(deserializer) => deserialize(*deserializer, message.key(), arena),
@@ -70,19 +77,60 @@ impl<'a> RowReader<'a> {
             Origin::Offset => Ok(Cell::Long(message.offset())),
             Origin::Timestamp => Ok(Cell::Long(message.timestamp().unwrap_or(-1))),
             Origin::Field { name, pattern, day } => {
-                let found = record.and_then(|record| record.fields().find(|(field, _)| field.name == *name));
-                convert(
-                    found.map_or(Value::Null, |(_, value)| json::untagged(value)),
-                    column.ty,
-                    pattern,
-                    *day,
-                    arena,
-                )
+                convert(field_of(record, name), column.ty, pattern, *day, arena)
             }
         };
         let cells = self.columns.iter().map(|it| cell(it).with_context(|| format!("column `{}`", it.name)));
         take(arena.alloc_slice_try_fill_iter(cells)?).map(|()| true)
     }
+}
+
+/// The JSON object in a record's value. For anything else it notes a skip.
+///
+/// As in the original, what follows the object is ignored. An object beyond the parser's limits may be valid,
+/// so it fails the job.
+fn read_object<'a>(
+    partition: &Partition,
+    message: &'a Message,
+    skips: &Skips,
+    arena: &'a Arena,
+) -> anyhow::Result<Option<Value<'a>>> {
+    let offset = message.offset();
+    let Ok(text) = simdutf8::basic::from_utf8(message.value().unwrap_or_default()) else {
+        skips.add_invalid(partition, offset, "its value is not valid UTF-8");
+        return Ok(None);
+    };
+    if !text.trim_start_matches('\u{FEFF}').trim_ascii_start().starts_with('{') {
+        skips.add_invalid(partition, offset, "its value is not a JSON object");
+        return Ok(None);
+    }
+    match Document::parse(text, arena) {
+        Ok(Document { value, has_trailing_text }) => {
+            if has_trailing_text {
+                skips.warn(partition, offset, "ignored the text after the JSON object");
+            }
+            Ok(Some(value))
+        }
+        Err(error) if error.is_over_limit => {
+            bail!("{error}; to go on without this record, start after it with `offsets_for_seeking`")
+        }
+        Err(error) => {
+            skips.add_invalid(partition, offset, &error.to_string());
+            Ok(None)
+        }
+    }
+}
+
+/// The member of a JSON object or the field of an Avro record with that name, or else null.
+fn field_of<'a>(record: Value<'a>, name: &str) -> Value<'a> {
+    let found = match record {
+        Value::Map(members) => {
+            members.iter().find(|(key, _)| *key == Value::String(name)).map(|member| member.1)
+        }
+        Value::Struct(fields) => fields.fields().find(|(field, _)| field.name == name).map(|field| field.1),
+        _ => None,
+    };
+    found.map_or(Value::Null, json::untagged)
 }
 
 #[inline]
@@ -131,6 +179,9 @@ fn convert<'a>(
         (ColumnType::Double, _, Cell::Long(it)) => Cell::Double(it as f64),
         (ColumnType::Long | ColumnType::Double, ..) => number,
         (ColumnType::String, Value::String(text), _) => Cell::String(text),
+        (ColumnType::String, Value::Utf16(_), _) => {
+            Cell::String(arena.alloc_str(&java::text(value).to_string()))
+        }
         (ColumnType::String, ..) => Cell::Null,
         (ColumnType::Timestamp, Value::Timestamp(millis), _) => {
             Cell::Timestamp(Timestamp::from_millisecond(millis)?)

@@ -24,10 +24,24 @@ pub struct Files {
 
 /// Dropping it leaves nothing behind.
 pub struct Staged {
-    name: String,
+    pub has_rows: bool,
     file: File,
     /// Beside its final place, unless that is S3.
     path: Option<TempPath>,
+}
+
+/// The two numbers in a file's name. Later files have greater ones.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FileNumber {
+    /// The second number, which is 0 without `-c`.
+    pub run: u64,
+    pub task: u64,
+}
+
+impl FileNumber {
+    pub fn next_task(self) -> Self {
+        Self { task: self.task + 1, ..self }
+    }
 }
 
 impl Files {
@@ -37,8 +51,8 @@ impl Files {
             section.error(&keys::EXTENSION, "this key is required");
         }
         let default = keys::SEQUENCE.default(if is_s3 { ".%03d.%02d" } else { "%03d.%02d." });
-        let sequence = section.parse(&default, |text| match number(text, 0) {
-            first if first.contains('%') || first == number(text, 1) => {
+        let sequence = section.parse(&default, |text| match number(text, 0, 0) {
+            first if first.contains('%') || first == number(text, 1, 0) => {
                 Err("write the task's number as %d or %03d")
             }
             _ => Ok(text.to_owned()),
@@ -52,8 +66,40 @@ impl Files {
         })
     }
 
+    pub fn is_local(&self) -> bool {
+        self.s3.is_none()
+    }
+
+    pub fn name(&self, FileNumber { task, run }: FileNumber) -> String {
+        format!("{}{}{}", self.prefix, number(&self.sequence, task, run), self.extension)
+    }
+
+    /// Where the first file goes, which tells this output from others.
+    pub fn address(&self) -> io::Result<String> {
+        let name = self.name(FileNumber::default());
+        Ok(match &self.s3 {
+            Some(s3) => format!("s3://{}/{name}", s3.bucket_name),
+            None => std::path::absolute(name)?.display().to_string(),
+        })
+    }
+
+    /// Where a run starts if the last one has stopped before `next`. If the names have no place for the run's
+    /// number, or the two numbers could run together, the task's number goes on counting.
+    pub fn first_of_next_run(&self, next: FileNumber) -> FileNumber {
+        let sequence = |task, run| number(&self.sequence, task, run);
+        let shows_runs = sequence(0, 0) != sequence(0, 1) && !self.sequence.contains("d%");
+        if shows_runs { FileNumber { task: 0, run: next.run + 1 } } else { next }
+    }
+
+    /// Whether a local file has that name. A bucket is not asked.
+    pub fn is_taken(&self, number: FileNumber) -> anyhow::Result<bool> {
+        let name = self.name(number);
+        Ok(self.is_local()
+            && Path::new(&name).try_exists().with_context(|| format!("cannot look for {name}"))?)
+    }
+
     pub fn stage(&self, task: usize) -> anyhow::Result<(Staged, Box<dyn Stream>)> {
-        let name = format!("{}{}{}", self.prefix, number(&self.sequence, task), self.extension);
+        let name = self.name(FileNumber { task: task as u64, run: 0 });
         let created = match &self.s3 {
             Some(s3) => tempfile::tempfile_in(&s3.spool).map(|file| (file, None)),
             None => create_beside(Path::new(&name)).map(|(file, path)| (file, Some(path))),
@@ -61,22 +107,26 @@ impl Files {
         let (file, path) = created.with_context(|| format!("cannot create a temporary file for {name}"))?;
         let end: Box<dyn Stream> = Box::new(file.try_clone()?);
         Ok((
-            Staged { name, file, path },
+            Staged { has_rows: false, file, path },
             self.encoders.iter().rfold(end, |next, encoder| encoder.before(next)),
         ))
     }
 
-    pub fn publish(&self, Staged { name, mut file, path }: Staged, runtime: &Handle) -> anyhow::Result<()> {
+    /// Makes a file appear, whole and durably.
+    pub fn publish(&self, staged: Staged, name: &str, runtime: &Handle) -> anyhow::Result<()> {
+        let Staged { mut file, path, .. } = staged;
         if let Some(s3) = &self.s3 {
             let length = file.stream_position()?;
             file.rewind()?;
-            return s3.upload(&name, file, length, runtime);
+            return s3.upload(name, file, length, runtime);
         }
         let rename = || {
             file.sync_all()?;
-            path.expect("a local file has one").persist(&name)?;
+            let whole = std::path::absolute(name)?;
+            // A number may be part of a folder's name.
+            fs::create_dir_all(whole.with_file_name(""))?;
+            path.expect("a local file has one").persist(name)?;
             // Any of these folders may be new.
-            let whole = std::path::absolute(&name)?;
             whole
                 .ancestors()
                 .skip(1)
@@ -98,9 +148,9 @@ fn create_beside(target: &Path) -> io::Result<(File, TempPath)> {
     Ok((file, TempPath::try_from_path(path)?))
 }
 
-/// Java's `String.format`, for the task's number and then 0.
-fn number(sequence: &str, task: usize) -> String {
-    let mut numbers = [task, 0].into_iter();
+/// Java's `String.format`, for the task's number and then the run's.
+fn number(sequence: &str, task: u64, run: u64) -> String {
+    let mut numbers = [task, run].into_iter();
     let field = |found: &Captures<'_>| {
         let width = found[1].parse().unwrap_or(0);
         numbers.next().map_or_else(|| found[0].to_owned(), |number| format!("{number:0width$}"))

@@ -1,10 +1,9 @@
 //! The `jsonl` formatter.
 
-use anyhow::Context;
+use anyhow::anyhow;
 use culvert_config::Section;
 use culvert_convert::string::Charset;
-use culvert_record::java;
-use serde_json::Value as Json;
+use culvert_record::{Arena, java};
 
 use super::{Format, keys};
 use crate::embulk::column::{Cell, Column};
@@ -61,10 +60,9 @@ impl Format for Jsonl {
                 Cell::Double(number) if number.is_finite() => append(out, java::float(number)),
                 Cell::Double(number) => append(out, format_args!("\"{}\"", java::float(number))),
                 Cell::String(text) if *is_embedded => {
-                    append(
-                        out,
-                        text.parse::<Json>().with_context(|| format!("column `{name}` is not JSON"))?,
-                    );
+                    let arena = Arena::default();
+                    let embedded = json::parse(text, &arena).and_then(|value| json::write(out, value));
+                    embedded.map_err(|cause| anyhow!("column `{name}` is not JSON: {cause}"))?;
                 }
                 Cell::String(text) => write_string(out, text),
                 Cell::Json(text) => append(out, text),

@@ -16,7 +16,7 @@ keys! {
     pub FILE;
     /// A file's name is this, the sequence and the extension.
     PATH_PREFIX = Key::new("path_prefix", Text).required();
-    /// Formats the task's number and the file's, which is 0. Unset, `%03d.%02d.` for files and `.%03d.%02d` for S3.
+    /// Formats the task's number and the run's, which is 0 without `-c`. Unset, `%03d.%02d.` for files and `.%03d.%02d` for S3.
     SEQUENCE = Key::new("sequence_format", Text);
     /// The extension. An encoder adds nothing to it.
     EXTENSION = Key::new("file_ext", Text);

@@ -12,11 +12,9 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::Context;
 use culvert_config::Section;
 use culvert_convert::string::Charset;
-use tokio::runtime::Handle;
 
 use self::csv::Csv;
-use self::files::Files;
-pub use self::files::Staged;
+pub use self::files::{FileNumber, Files, Staged};
 use self::jsonl::Jsonl;
 use self::stream::Stream;
 use super::column::{Cell, Column};
@@ -80,6 +78,11 @@ impl Output {
         Some(Self { format, files: Some(files?) })
     }
 
+    /// `None` for standard output.
+    pub fn files(&self) -> Option<&Files> {
+        self.files.as_ref()
+    }
+
     pub fn has_files(&self) -> bool {
         self.files.is_some()
     }
@@ -109,11 +112,6 @@ impl Output {
         };
         Ok(Writer { format, charset: format.charset(), chunk, stream, file, has_rows: false })
     }
-
-    /// Makes a file appear, whole and durably.
-    pub fn publish(&self, file: Staged, runtime: &Handle) -> anyhow::Result<()> {
-        self.files.as_ref().expect("only files are staged").publish(file, runtime)
-    }
 }
 
 impl Writer<'_> {
@@ -131,7 +129,9 @@ impl Writer<'_> {
     pub fn finish(mut self) -> anyhow::Result<Option<Staged>> {
         self.pass_on()?;
         self.stream.finish().context("cannot write the output")?;
-        Ok(self.file.filter(|_| self.has_rows || self.format.keeps_empty_files()))
+        let Some(mut file) = self.file else { return Ok(None) };
+        file.has_rows = self.has_rows;
+        Ok((self.has_rows || self.format.keeps_empty_files()).then_some(file))
     }
 
     fn pass_on(&mut self) -> anyhow::Result<()> {

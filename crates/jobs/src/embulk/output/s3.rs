@@ -71,6 +71,7 @@ const SINK_KEYS: Translation = Translation(&[
 
 pub struct S3 {
     bucket: Bucket,
+    pub bucket_name: String,
     pub spool: PathBuf,
 }
 
@@ -102,7 +103,11 @@ impl S3 {
             proxy: proxy(section).map(Into::into),
         };
         let bucket = SINK_KEYS.read(section, implied(section, method), |sink| Bucket::read(sink, &access))?;
-        Some(Self { bucket, spool: section.text(&SPOOL).map_or_else(std::env::temp_dir, PathBuf::from) })
+        Some(Self {
+            bucket,
+            bucket_name: section.text(&BUCKET)?.to_owned(),
+            spool: section.text(&SPOOL).map_or_else(std::env::temp_dir, PathBuf::from),
+        })
     }
 
     pub fn upload(&self, name: &str, file: File, length: u64, runtime: &Handle) -> anyhow::Result<()> {

@@ -1,0 +1,124 @@
+//! Makes a run's files appear, and keeps the `-c` file in step with them.
+//!
+//! Under `-c`, each file takes a name that no earlier run has used, and the offsets of its rows are stored as soon
+//! as it has appeared. A crash can thus leave at most one file whose rows will be read again, and the next run
+//! replaces that one.
+
+use std::io::ErrorKind;
+
+use anyhow::Context;
+use culvert_kafka::Span;
+use tokio::runtime::Handle;
+
+use super::Job;
+use super::diff::{Diff, History};
+use super::output::{FileNumber, Files, Staged};
+
+pub(super) const UNSTORED: &str = "the output is complete, but the next run will repeat it";
+
+/// A task that has read all it was to read.
+pub(super) struct Finished {
+    pub number: usize,
+    /// Its spans as they were before it ran.
+    pub start: Vec<Span>,
+    /// Its spans as they are now.
+    pub end: Vec<Span>,
+    pub file: Option<Staged>,
+}
+
+impl Job {
+    /// Names each file by its task alone, and replaces what has that name. Returns the number of files.
+    pub(super) fn publish_replacing(&self, tasks: Vec<Finished>, runtime: &Handle) -> anyhow::Result<u64> {
+        let ends: Vec<_> = tasks.iter().map(|task| task.end.clone()).collect();
+        let task_count = tasks.len() as u64;
+        let mut published = 0;
+        for task in tasks {
+            if let Some((files, file)) = self.output.files().zip(task.file) {
+                files.publish(file, &files.name(FileNumber { task: task.number as u64, run: 0 }), runtime)?;
+                published += 1;
+            }
+        }
+        let Some(diff) = &self.diff else { return Ok(published) };
+        let mut history = diff.history.clone().unwrap_or_default();
+        history.unconfirmed_file = None;
+        if let Some(files) = self.output.files() {
+            let output = files.address()?;
+            let after_these = files.first_of_next_run(FileNumber { task: task_count, run: 0 });
+            history.set_next_file(&output, after_these.max(history.next_file(&output).unwrap_or_default()));
+        }
+        self.save(diff, &ends, &history).context(UNSTORED)?;
+        Ok(published)
+    }
+
+    /// Keeps the files of earlier runs. `follows_group` says that one of those may have run without `diff`, and has
+    /// left its offsets with the group. Returns the number of files.
+    pub(super) fn publish_adding(
+        &self,
+        tasks: Vec<Finished>,
+        (diff, files): (&Diff, &Files),
+        follows_group: bool,
+        runtime: &Handle,
+    ) -> anyhow::Result<u64> {
+        let output = files.address()?;
+        let mut history = diff.history.clone().unwrap_or_default();
+        let follows_unknown_run = diff.history.is_none() && (diff.has_offsets() || follows_group);
+        let mut next = match history.next_file(&output) {
+            Some(number) => number,
+            // A job may not be allowed to look into a bucket, so the first names count as taken.
+            None if follows_unknown_run && !files.is_local() => {
+                files.first_of_next_run(FileNumber { task: tasks.len() as u64, run: 0 })
+            }
+            None => FileNumber::default(),
+        };
+        if let Some(path) = history.unconfirmed_file.take() {
+            remove_if_present(&path)?;
+        }
+        while files.is_taken(next)? {
+            next = files.first_of_next_run(next.next_task());
+        }
+
+        let is_first_run = next == FileNumber::default();
+        let mut positions: Vec<_> = tasks.iter().map(|task| task.start.clone()).collect();
+        let mut published = 0;
+        for (index, task) in tasks.into_iter().enumerate() {
+            let Some(file) = task.file.filter(|file| file.has_rows || is_first_run) else {
+                positions[index] = task.end;
+                continue;
+            };
+            while files.is_taken(next)? {
+                next = next.next_task();
+            }
+            let name = files.name(next);
+            if files.is_local() {
+                history.unconfirmed_file = Some(std::path::absolute(&name)?.display().to_string());
+                self.save(diff, &positions, &history)?;
+            }
+            files.publish(file, &name, runtime)?;
+            published += 1;
+            next = next.next_task();
+            positions[index] = task.end;
+            history.unconfirmed_file = None;
+            history.set_next_file(&output, next);
+            self.save(diff, &positions, &history)
+                .with_context(|| format!("the next run will replace {name}"))?;
+        }
+        history.set_next_file(&output, if published > 0 { files.first_of_next_run(next) } else { next });
+        self.save(diff, &positions, &history)?;
+        Ok(published)
+    }
+
+    fn save(&self, diff: &Diff, positions: &[Vec<Span>], history: &History) -> anyhow::Result<()> {
+        let mut spans = positions.concat();
+        spans.sort_by(|left, right| left.partition.cmp(&right.partition));
+        diff.save((self.input.diff)(&spans), history)
+    }
+}
+
+fn remove_if_present(path: &str) -> anyhow::Result<()> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(error).with_context(|| format!("cannot remove {path}, whose rows this run repeats"))
+        }
+        _ => Ok(()),
+    }
+}
