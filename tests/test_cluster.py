@@ -207,6 +207,7 @@ def test_check_names_the_extra_permissions_and_creates_nothing(culvert, kafka):
     result = culvert.execute("check", "--connect", *culvert.files(settings=settings))
     assert result.returncode == 0
     assert "topic connect-configs-slots and the transactional id connect-cluster-connect-cluster" in result.stdout
+    assert "too few brokers are up" in result.stdout
     assert "unknown key" not in result.stdout
     assert not any(topic.startswith("connect-configs") for topic in kafka.admin.list_topics(timeout=60).topics)
 

@@ -63,7 +63,7 @@ pub fn ensure_topic_as_one_of(
     if list_topics(properties)?.iter().any(|topic| topic == name) {
         return Ok(());
     }
-    create_topic(properties, name, layouts, AdminOptions::new())
+    create_topic(properties, name, layouts, false)
 }
 
 /// Asks whether the cluster would create a topic with one of `layouts`, and creates nothing.
@@ -72,19 +72,19 @@ pub fn check_topic_creation(
     name: &str,
     layouts: &[TopicLayout],
 ) -> Result<(), Error> {
-    create_topic(properties, name, layouts, AdminOptions::new().validate_only(true))
+    create_topic(properties, name, layouts, true)
 }
 
 fn create_topic(
     properties: &Properties,
     name: &str,
     layouts: &[TopicLayout],
-    options: AdminOptions,
+    validate_only: bool,
 ) -> Result<(), Error> {
     const LAYOUT_REFUSALS: [Code; 4] =
         [Code::PolicyViolation, Code::InvalidConfig, Code::InvalidPartitions, Code::InvalidRequest];
     let admin = AdminClient::<Context>::start(properties)?;
-    let options = options.request_timeout(Some(METADATA_PATIENCE));
+    let options = AdminOptions::new().validate_only(validate_only).request_timeout(Some(METADATA_PATIENCE));
     let mut outcome = Ok(());
     for TopicLayout { partitions, replicas, settings } in layouts {
         let topic = NewTopic::new(name, *partitions, TopicReplication::Fixed(*replicas));
@@ -96,6 +96,9 @@ fn create_topic(
         let refusal = format!(
             "cannot create topic {name} with {partitions} partition(s) and {replicas} replica(s): {code}"
         );
+        if validate_only && code == Code::InvalidReplicationFactor {
+            return Err(Error::Transient(format!("{refusal}; too few brokers are up")));
+        }
         if !LAYOUT_REFUSALS.contains(&code) {
             return Err(Error::new(code, refusal));
         }

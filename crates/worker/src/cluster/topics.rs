@@ -1,17 +1,21 @@
 //! The topics that hold a cluster's state.
 
+use std::time::{Duration, Instant};
+
 use culvert_config::{Key, Severity};
 use culvert_connector::Failure;
 use culvert_kafka::{
-    Group, Partition, Survey, TopicLayout, check_topic_creation, ensure_topic_as_one_of, list_topics,
-    topic_setting,
+    Error, Group, Partition, Properties, Survey, TopicLayout, check_topic_creation, ensure_topic_as_one_of,
+    list_topics, topic_setting,
 };
 
 use super::writer::transaction_problem;
 use super::{ClusterSettings, keys};
-use crate::assignment::from_kafka;
+use crate::assignment::{TICK, from_kafka};
 
 const PROBE_ID: &str = "culvert-check";
+/// On new brokers, the first question about a group makes its coordinator start.
+const COORDINATOR_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(crate) struct StateTopic {
     pub name: String,
@@ -67,11 +71,22 @@ pub(crate) fn probe(cluster: &ClusterSettings) -> Vec<(Severity, String)> {
                 Severity::Warning,
                 format!("{}: `{}` is hidden, or else will be created", topic.key.name, topic.name),
             ),
-            Err(error) => (Severity::Error, format!("{}: {error}", topic.key.name)),
+            Err(Error::Transient(cause)) => (Severity::Warning, format!("{}: {cause}", topic.key.name)),
+            Err(Error::Fatal(cause)) => (Severity::Error, format!("{}: {cause}", topic.key.name)),
         }),
     };
-    let refusal = Group::of(&consumer).and_then(|group| group.offsets()).err();
+    let refusal = probe_group(&consumer).err();
     let of_group = refusal.map(|error| (Severity::Error, format!("{}: {error}", keys::GROUP.name)));
     let of_transactions = transaction_problem(cluster, PROBE_ID).map(|problem| (Severity::Error, problem));
     cluster.topics().into_iter().filter_map(of_topic).chain(of_group).chain(of_transactions).collect()
+}
+
+fn probe_group(consumer: &Properties) -> Result<(), Error> {
+    let (group, started) = (Group::of(consumer)?, Instant::now());
+    loop {
+        match group.offsets() {
+            Err(Error::Transient(_)) if started.elapsed() < COORDINATOR_TIMEOUT => std::thread::sleep(TICK),
+            outcome => return outcome.map(drop),
+        }
+    }
 }
