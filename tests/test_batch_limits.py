@@ -19,7 +19,9 @@ from support.service import EXACTLY_ONCE, Lines, await_states, new_cluster
 # Enough for several batches of a megabyte, and they do not compress.
 TEXTS = [f"{number:06}{noise(94, number).decode()}" for number in range(25_000)]
 LIMITS = [262_144, 20_000, 2000]
-LARGE_BATCHES = {"producer.batch.size": 4 << 20, "producer.max.request.size": 8 << 20, "producer.linger.ms": 100}
+# A debug build is too slow to fill a batch otherwise.
+LINGERING = {"producer.linger.ms": 500}
+LARGE_BATCHES = LINGERING | {"producer.batch.size": 4 << 20, "producer.max.request.size": 8 << 20}
 
 pytestmark = pytest.mark.long
 
@@ -102,12 +104,17 @@ def test_an_exactly_once_source_fails_at_a_record_that_the_topic_cannot_take(acc
 
 def test_a_limit_that_is_lowered_under_a_running_source_loses_nothing(access, culvert, tmp_path):
     lines = Lines(access.kafka, tmp_path)
-    worker = culvert.start(SimpleNamespace(config=lines.source), settings=access.settings)
+    worker = culvert.start(SimpleNamespace(config=lines.source), settings=access.settings | LINGERING)
     lines.add(200_000)
     worker.wait_until(lambda: lines.in_topic() == lines.written, "the first lines")
     set_limit(access.kafka, lines.topic, 20_000)
     lines.add(30_000)
-    worker.wait_until(lambda: lines.in_topic()[-30_000:] == lines.written[-30_000:], "the later lines, in order")
+
+    def last_copies():
+        """The task goes back to its stored offsets, and so may repeat lines."""
+        return list(dict.fromkeys(reversed(lines.in_topic())))[::-1]
+
+    worker.wait_until(lambda: last_copies() == lines.written, "every line, in order")
     assert worker.stop() == 0
 
 
@@ -117,7 +124,7 @@ def test_dead_letters(limit, access, culvert, store):
     settings = {"errors.tolerance": "all", "errors.deadletterqueue.topic.name": topic}
     job = Job.create(access.kafka, store, JSON_LINES | settings)
     job.send(Record(job.topic, f"x{text}".encode(), key=b"k", headers=[("h", None)]) for text in TEXTS[:8000])
-    culvert.drain(job, access.settings)
+    culvert.drain(job, access.settings | LINGERING)
     letters = [(letter.key, letter.value, letter.headers) for letter in access.kafka.read(topic)]
     assert letters == [(record.key, record.value, record.headers) for record in job.records]
 
@@ -136,7 +143,7 @@ def test_cdap_keeps_each_key_in_javas_partition(limit, access, culvert):
     topic, partitions = limited_topic(access.kafka, limit, 12), {"a": 4, "日本": 3, "": 9}
     rows = [{"k": list(partitions)[number % 3], "text": text} for number, text in enumerate(TEXTS)]
     javas = "partitioner.class:org.apache.kafka.clients.producer.internals.DefaultPartitioner"
-    assert "sent 25,000 records" in run_cdap(culvert, access, topic, rows, javas, key="k").stderr
+    assert "sent 25,000 records" in run_cdap(culvert, access, topic, rows, javas, "linger.ms:500", key="k").stderr
     found = [(record.partition, json.loads(record.value)) for record in access.kafka.read(topic)]
     assert found == sorted(((partitions[row["k"]], row) for row in rows), key=lambda pair: pair[0])
 
