@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use culvert_config::Finding;
+use culvert_config::{Finding, redact};
 use culvert_connector::Resources;
 use culvert_jobs::backup::Backup;
 use culvert_jobs::backup::restore::{Request, Selection};
@@ -110,12 +110,12 @@ pub fn restore(command: Restore, runtime: &Handle) -> anyhow::Result<Status> {
             Err(problem) => return Ok(refuse(problem)),
         }
         if !backup.losses().is_empty() {
-            writeln!(io::stderr(), "{}", fidelity(backup))?;
+            writeln!(io::stderr(), "{}", redact(&fidelity(backup)))?;
         }
         let summary = backup.restore(&request, resources)?;
-        write!(io::stdout(), "{summary}")?;
+        write!(io::stdout(), "{}", redact(&summary.to_string()))?;
         if let Some(verdict) = summary.verdict() {
-            writeln!(io::stderr(), "{verdict}")?;
+            writeln!(io::stderr(), "{}", redact(&verdict))?;
         }
         Ok(if summary.has_holes() && !request.allows_missing { Status::Failed } else { Status::Success })
     })

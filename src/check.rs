@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use culvert_config::Severity;
+use culvert_config::{Severity, redact};
 use culvert_jobs::backup::{Backup, collisions};
 use culvert_kafka::{Topics, list_topics};
 use culvert_worker::{Connector, Work};
@@ -22,14 +22,14 @@ pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> 
     let mut files_are_sound = report.errors == 0;
     if let Some(plan) = &plan {
         if let Some(summary) = plan.cluster_summary() {
-            writeln!(io::stdout(), "the worker joins {summary}")?;
+            print(format_args!("the worker joins {summary}"))?;
             report.add(files.worker.display(), runtime.map(|_| plan.probe_cluster()).unwrap_or_default())?;
         }
         let mut topics = Vec::new();
         for connector in plan.connectors() {
             describe(connector)?;
             if let Some(backup) = Backup::of(connector) {
-                writeln!(io::stdout(), "{}", fidelity(backup))?;
+                print(fidelity(backup))?;
             }
             if let Some(runtime) = runtime {
                 let errors_before = report.errors;
@@ -58,16 +58,21 @@ pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> 
     })
 }
 
+/// Prints a line without the values of placeholders.
+fn print(line: impl Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", redact(&line.to_string()))
+}
+
 fn describe(Connector { name, work, .. }: &Connector) -> io::Result<()> {
     match work {
-        Work::Source(source) => writeln!(io::stdout(), "{name} reads {}", source.connector.summary()),
+        Work::Source(source) => print(format_args!("{name} reads {}", source.connector.summary())),
         Work::Sink(sink) => {
             let topic = match &sink.topics {
                 Topics::Named(names) => names.first(),
                 Topics::Matching(_) => None,
             };
             let sample = sink.connector.sample(topic.map_or("some-topic", String::as_str));
-            writeln!(io::stdout(), "{name} writes {sample}")
+            print(format_args!("{name} writes {sample}"))
         }
     }
 }
@@ -113,11 +118,11 @@ impl Report {
 
     fn error(&mut self, text: impl Display) -> io::Result<()> {
         self.errors += 1;
-        writeln!(io::stdout(), "error: {text}")
+        print(format_args!("error: {text}"))
     }
 
     fn warning(&mut self, text: impl Display) -> io::Result<()> {
         self.warnings += 1;
-        writeln!(io::stdout(), "warning: {text}")
+        print(format_args!("warning: {text}"))
     }
 }

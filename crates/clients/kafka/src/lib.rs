@@ -26,7 +26,10 @@ mod security;
 mod subscription;
 mod transaction;
 
-pub use admin::{TopicLayout, cluster_id, ensure_topic, is_topic_name, list_topics, topic_setting};
+pub use admin::{
+    TopicLayout, check_topic_creation, cluster_id, ensure_topic, ensure_topic_as_one_of, is_topic_name,
+    list_topics, topic_setting,
+};
 pub use consumer::Consumer;
 pub use error::Error;
 pub use group::Group;
@@ -42,3 +45,4 @@ pub use reply::Reply;
 pub use scan::{Mark, Scan, Span, Survey};
 pub use security::{SECURITY_KEYS, discard_tickets, is_security_key, keytab_login, settle_ticket_cache};
 pub use subscription::Topics;
+pub use transaction::{NO_COORDINATOR, check_transactions};

@@ -6,6 +6,7 @@ mod group;
 mod login;
 mod message;
 mod produce;
+mod producer_topic;
 mod queue;
 mod topics;
 
@@ -21,7 +22,8 @@ pub(crate) use self::fetcher::{FetchLimit, high_watermark, set_fetch_limit};
 pub(crate) use self::group::{GroupRequests, member_epoch};
 pub(crate) use self::login::{set_ticket_cache, set_token};
 pub use self::message::Message;
-pub(crate) use self::produce::produce_batch;
+pub(crate) use self::produce::{flush, produce_batch};
+pub(crate) use self::producer_topic::{describe_setting, partition_for_key};
 pub(crate) use self::queue::{Client, Queue};
 pub(crate) use self::topics::{
     ByPartition, Isolation, TopicDescription, broker_ids, describe_topics, list_offsets, ping,

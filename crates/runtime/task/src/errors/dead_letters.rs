@@ -4,6 +4,7 @@ use std::task::{Poll, ready};
 use std::time::{Duration, Instant};
 
 use culvert_config::Section;
+use culvert_config::redact;
 use culvert_connector::{Failure, Outages};
 use culvert_kafka::{
     self as kafka, Outgoing, Partition, Producer, Properties, Role, TopicLayout, Topics, ensure_topic,
@@ -174,8 +175,8 @@ impl DeadLetters {
             ("__connect.errors.stage", fault.stage.to_owned()),
             ("__connect.errors.class.name", fault.class.to_owned()),
             ("__connect.errors.exception.class.name", EXCEPTION.to_owned()),
-            ("__connect.errors.exception.message", fault.failure.to_string()),
-            ("__connect.errors.exception.stacktrace", format!("{EXCEPTION}: {}\n", fault.failure)),
+            ("__connect.errors.exception.message", redact(&fault.failure.to_string())),
+            ("__connect.errors.exception.stacktrace", redact(&format!("{EXCEPTION}: {}\n", fault.failure))),
         ]
     }
 }

@@ -229,10 +229,12 @@ impl Progress {
     pub fn may_mix_topics(&self, index: usize, state: &LogState) -> Result<bool, String> {
         let Some(partition) = &self.partitions[index] else { return Ok(false) };
         let Some(records_end) = partition.records_end else { return Ok(false) };
-        if !partition.is_deleted || partition.is_out_of_range || state.topic == TopicState::Deleted {
+        if !partition.is_deleted || state.topic == TopicState::Deleted {
             return Ok(false);
         }
-        Ok(state.log.clone()?.end >= records_end)
+        let log = state.log.clone()?;
+        let was_shorter = partition.is_out_of_range && log.start <= partition.position;
+        Ok(log.end >= records_end && !was_shorter)
     }
 
     /// What to commit, by index, before the cut becomes visible. `time` is the cut's.
