@@ -127,7 +127,8 @@ pub fn verify(Verify { files, json, since }: Verify, runtime: &Handle) -> anyhow
             return Ok(refuse(obstacle));
         }
         let report = backup.verify(since, resources)?;
-        io::stdout().write_all(if json { report.to_json() } else { report.to_string() }.as_bytes())?;
+        io::stdout()
+            .write_all(if json { report.to_json() } else { redact(&report.to_string()) }.as_bytes())?;
         Ok(if report.is_clean() { Status::Success } else { Status::Failed })
     })
 }

@@ -7,6 +7,7 @@ import pytest
 
 from harness.waiting import wait_until
 from support.batch import CSV_FILES, append, embulk, kafka_input, new_topic, numbered, s3_output
+from support.loopback import Reply
 
 RESUMING = {"load_from_beginning": False, "extra_kafka_options": {"auto.offset.reset": "earliest"}}
 
@@ -85,6 +86,24 @@ def test_the_files_of_a_run_that_left_no_history_stay(has_old_diff, export, culv
     export.run()
     export.send(4)
     export.run("-c", "diff.yml")
+    export.assert_each_row_once()
+
+
+def test_runs_that_each_start_with_a_new_disk_keep_each_others_files(export, culvert):
+    for _ in range(4):
+        export.send(4)
+        export.run("-c", "diff.yml")
+        (culvert.folder / "diff.yml").unlink()
+    export.assert_each_row_once()
+
+
+def test_a_job_that_may_not_read_its_bucket_replaces_nothing(culvert, kafka, store, proxy):
+    export = Export("s3", culvert, kafka, store)
+    proxy.intercept = lambda request: Reply(403) if request.method == "HEAD" else None
+    for _ in range(3):
+        export.send(4)
+        export.run("-c", "diff.yml", endpoint=proxy.endpoint)
+        (culvert.folder / "diff.yml").unlink()
     export.assert_each_row_once()
 
 

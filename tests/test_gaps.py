@@ -217,3 +217,11 @@ def test_a_restore_from_objects_without_origins_does_not_claim_to_be_lossless(cu
     assert (result.returncode, "lossless" in result.stderr) == (0, False)
     assert "no origin is stored with 5 objects" in result.stderr
     assert json.loads(culvert.execute("verify", *culvert.files(job), "--json").stdout)["records"] == 50
+
+
+def test_a_restore_into_a_topic_with_its_own_timestamps_does_not_claim_to_be_lossless(culvert, new_job, kafka):
+    job = backed_up(culvert, new_job)
+    kafka.create_topic(target := f"{job.topic}-again", 1, {"message.timestamp.type": "LogAppendTime"})
+    result = restore(culvert, job, to=target)
+    assert (result.returncode, "lossless" in result.stderr) == (0, False)
+    assert "its timestamps are those of the restore" in result.stderr

@@ -36,7 +36,7 @@ pub struct Diff {
 pub struct History {
     /// The first free number of each output. The one that was written to last comes last.
     next_files: IndexMap<String, FileNumber>,
-    /// A local file that a run was about to publish. The stored offsets are still before its rows.
+    /// The address of a file that a run was about to publish. The stored offsets are still before its rows.
     pub unconfirmed_file: Option<String>,
 }
 

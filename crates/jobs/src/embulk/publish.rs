@@ -33,8 +33,9 @@ impl Job {
         let task_count = tasks.len() as u64;
         let mut published = 0;
         for task in tasks {
-            if let Some((files, file)) = self.output.files().zip(task.file) {
-                files.publish(file, &files.name(FileNumber { task: task.number as u64, run: 0 }), runtime)?;
+            if let Some((files, mut file)) = self.output.files().zip(task.file) {
+                let name = files.name(FileNumber { task: task.number as u64, run: 0 });
+                files.publish(&mut file, &name, true, runtime)?;
                 published += 1;
             }
         }
@@ -42,7 +43,7 @@ impl Job {
         let mut history = diff.history.clone().unwrap_or_default();
         history.unconfirmed_file = None;
         if let Some(files) = self.output.files() {
-            let output = files.address()?;
+            let output = files.address(FileNumber::default())?;
             let after_these = files.first_of_next_run(FileNumber { task: task_count, run: 0 });
             history.set_next_file(&output, after_these.max(history.next_file(&output).unwrap_or_default()));
         }
@@ -59,21 +60,24 @@ impl Job {
         follows_group: bool,
         runtime: &Handle,
     ) -> anyhow::Result<u64> {
-        let output = files.address()?;
+        let output = files.address(FileNumber::default())?;
         let mut history = diff.history.clone().unwrap_or_default();
         let follows_unknown_run = diff.history.is_none() && (diff.has_offsets() || follows_group);
         let mut next = match history.next_file(&output) {
             Some(number) => number,
-            // A job may not be allowed to look into a bucket, so the first names count as taken.
+            // A store may ignore conditions and deny a look, so the first names count as taken.
             None if follows_unknown_run && !files.is_local() => {
                 files.first_of_next_run(FileNumber { task: tasks.len() as u64, run: 0 })
             }
             None => FileNumber::default(),
         };
-        if let Some(path) = history.unconfirmed_file.take() {
-            remove_if_present(&path)?;
+        let unconfirmed = history.unconfirmed_file.take();
+        if let Some(path) = unconfirmed.as_ref().filter(|_| files.is_local()) {
+            remove_if_present(path)?;
         }
-        while files.is_taken(next)? {
+        while Some(files.address(next)?) != unconfirmed
+            && files.is_taken(&files.name(next), runtime)? == Some(true)
+        {
             next = files.first_of_next_run(next.next_task());
         }
 
@@ -81,19 +85,28 @@ impl Job {
         let mut positions: Vec<_> = tasks.iter().map(|task| task.start.clone()).collect();
         let mut published = 0;
         for (index, task) in tasks.into_iter().enumerate() {
-            let Some(file) = task.file.filter(|file| file.has_rows || is_first_run) else {
+            let Some(mut file) = task.file.filter(|file| file.has_rows || is_first_run) else {
                 positions[index] = task.end;
                 continue;
             };
-            while files.is_taken(next)? {
-                next = next.next_task();
-            }
-            let name = files.name(next);
-            if files.is_local() {
-                history.unconfirmed_file = Some(std::path::absolute(&name)?.display().to_string());
-                self.save(diff, &positions, &history)?;
-            }
-            files.publish(file, &name, runtime)?;
+            let name = loop {
+                let (name, address) = (files.name(next), Some(files.address(next)?));
+                let may_replace = address == unconfirmed;
+                let is_taken = if may_replace { Some(false) } else { files.is_taken(&name, runtime)? };
+                // The next run may replace this file only if the name is known to be this job's.
+                if is_taken == Some(false) || (is_taken.is_none() && history.next_file(&output) == Some(next))
+                {
+                    history.unconfirmed_file = address;
+                    history.set_next_file(&output, next);
+                    self.save(diff, &positions, &history)?;
+                }
+                if is_taken != Some(true) && files.publish(&mut file, &name, may_replace, runtime)? {
+                    break name;
+                }
+                history.unconfirmed_file = None;
+                next =
+                    if published == 0 { files.first_of_next_run(next.next_task()) } else { next.next_task() };
+            };
             published += 1;
             next = next.next_task();
             positions[index] = task.end;

@@ -55,15 +55,15 @@ enum Relation {
 
 #[async_trait]
 impl Guard for Claim {
-    fn origin(&self) -> String {
-        self.identity.origin.to_metadata()
+    fn origin(&self) -> Option<String> {
+        Some(self.identity.origin.to_metadata())
     }
 
     fn replaces_routinely(&self) -> bool {
         self.claimant.sink.naming.is_named_by_key()
     }
 
-    async fn judge(&self, existing: &Existing) -> Result<Verdict, Failure> {
+    async fn judge(&self, existing: &Existing, _: bool) -> Result<Verdict, Failure> {
         let theirs = match existing.origin.as_deref().map(Origin::from_metadata) {
             Some(None) => return Ok(self.refusal("an object whose origin this release cannot read", "")),
             theirs => theirs.flatten(),

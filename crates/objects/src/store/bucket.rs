@@ -4,13 +4,14 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::time::Instant;
 
+use async_trait::async_trait;
 use culvert_config::Section;
 use culvert_connector::{Failure, Outages};
 use secrecy::SecretString;
 use tokio::runtime::Handle;
 
 use super::checksum::Checksum;
-use super::{Destination, JOB_TIMEOUT, NewObject, Place, Uploads};
+use super::{Destination, Existing, Guard, Head, JOB_TIMEOUT, NewObject, Place, Uploads, Verdict};
 use crate::keys;
 
 /// S3's limit.
@@ -48,27 +49,62 @@ impl Bucket {
         Some(Self(destination))
     }
 
-    /// Stores the `length` bytes of `content`, whole or not at all.
+    /// Whether an object has that name. `None` if the store does not tell at once, or these credentials may not ask.
+    pub fn has(&self, name: &str, runtime: &Handle) -> Option<bool> {
+        match runtime.block_on(self.0.head(name)).ok()? {
+            Head::Found(_) => Some(true),
+            Head::Missing => Some(false),
+            Head::Hidden => None,
+        }
+    }
+
+    /// Stores the `length` bytes of `content`, whole or not at all, and says whether it has. Unless it `may_replace`
+    /// an object, it leaves a name that is taken alone. That needs no permission to read.
     pub fn upload(
         &self,
         name: &str,
-        content: impl Read,
-        length: u64,
+        (content, length): (impl Read, u64),
+        may_replace: bool,
         runtime: &Handle,
-    ) -> Result<(), Failure> {
+    ) -> Result<bool, Failure> {
         let part_bytes = (self.0.part_bytes as u64).max(length.div_ceil(MOST_PARTS));
         let mut uploads = self.0.uploads(runtime, &Outages::default(), 2 * self.0.part_bytes)?;
-        send(&mut uploads, name, content, length, part_bytes).inspect_err(|_| uploads.abandon())
+        let guard = (!may_replace).then(|| Box::new(FreeName) as Box<dyn Guard>);
+        let object = NewObject { name: name.to_owned(), guard };
+        send(&mut uploads, object, content, length, part_bytes).inspect_err(|_| uploads.abandon())
+    }
+}
+
+/// Lets a write replace nothing but its own earlier attempt.
+struct FreeName;
+
+#[async_trait]
+impl Guard for FreeName {
+    fn origin(&self) -> Option<String> {
+        None
+    }
+
+    fn replaces_routinely(&self) -> bool {
+        false
+    }
+
+    async fn judge(&self, _: &Existing, may_have_landed: bool) -> Result<Verdict, Failure> {
+        Ok(self.judge_hidden(may_have_landed))
+    }
+
+    fn judge_hidden(&self, may_have_landed: bool) -> Verdict {
+        if may_have_landed { Verdict::Replace } else { Verdict::Refuse("the name is taken".to_owned()) }
     }
 }
 
 fn send(
     uploads: &mut Uploads,
-    name: &str,
+    object: NewObject,
     mut content: impl Read,
     length: u64,
     part_bytes: u64,
-) -> Result<(), Failure> {
+) -> Result<bool, Failure> {
+    let name = object.name.clone();
     let in_time = |is_done: bool| {
         is_done.then_some(()).ok_or_else(|| Failure::Outage(format!("the store did not take {name}")))
     };
@@ -78,7 +114,6 @@ fn send(
         read.map(|_| part.into())
             .map_err(|error| Failure::Config(format!("cannot read {name} back: {error}")))
     };
-    let object = NewObject { name: name.to_owned(), guard: None };
     if length <= part_bytes {
         uploads.put(object, next_part()?);
     } else {
@@ -88,5 +123,11 @@ fn send(
             uploads.put_part(&upload, index, next_part()?);
         }
     }
-    in_time(uploads.finish(Instant::now() + JOB_TIMEOUT)?)
+    let deadline = Instant::now() + JOB_TIMEOUT;
+    uploads.extend_lease(deadline);
+    let is_stored = uploads.finish(deadline)?;
+    if uploads.take_refusal().is_some() {
+        return Ok(false);
+    }
+    in_time(is_stored).map(|()| true)
 }

@@ -19,16 +19,16 @@ use super::{Condition, ConditionSupport, Existing, Fault, Head, Store};
 #[async_trait]
 pub(crate) trait Guard: Send + Sync {
     /// The text to store with the object as its origin.
-    fn origin(&self) -> String;
+    fn origin(&self) -> Option<String>;
 
     /// Whether names are meant to be written again and again. The look then comes first, and the object that was
     /// looked at is the only one that may be replaced.
     fn replaces_routinely(&self) -> bool;
 
-    async fn judge(&self, existing: &Existing) -> Result<Verdict, Failure>;
+    /// An earlier attempt at the same write `may_have_landed`.
+    async fn judge(&self, existing: &Existing, may_have_landed: bool) -> Result<Verdict, Failure>;
 
-    /// The same for an object that these credentials may not read. An earlier attempt at the same write
-    /// `may_have_landed`.
+    /// The same for an object that these credentials may not read.
     fn judge_hidden(&self, may_have_landed: bool) -> Verdict;
 }
 
@@ -110,11 +110,13 @@ impl Publisher {
                         verdict => return Ok(verdict),
                     }
                 }
-                Ok(Head::Found(existing)) => match (guard.judge(&existing).await?, existing.listed.tag) {
-                    (Verdict::Replace, Some(tag)) if guard.replaces_routinely() => Condition::Tagged(tag),
-                    (Verdict::Replace, _) => Condition::None,
-                    (verdict, _) => return Ok(verdict),
-                },
+                Ok(Head::Found(existing)) => {
+                    match (guard.judge(&existing, attempts.may_have_landed).await?, existing.listed.tag) {
+                        (Verdict::Replace, Some(tag)) if guard.replaces_routinely() => Condition::Tagged(tag),
+                        (Verdict::Replace, _) => Condition::None,
+                        (verdict, _) => return Ok(verdict),
+                    }
+                }
                 Err(fault) => {
                     retries.after(fault).await?;
                     continue;

@@ -217,7 +217,7 @@ impl Uploads {
 
 impl NewObject {
     fn origin(&self) -> Option<String> {
-        self.guard.as_ref().map(|guard| guard.origin())
+        self.guard.as_ref()?.origin()
     }
 }
 

@@ -105,6 +105,9 @@ impl Restore<'_> {
         }
         let mut summary = Summary::new(self.request, target.as_ref().is_some_and(|it| it.is_resumed()));
         summary.note_backup(self.backup.losses().is_empty(), holes, without_origin as u64);
+        if target.as_ref().is_some_and(|target| target.replaces_timestamps) {
+            summary.note_replaced_timestamps();
+        }
         for (objects, earlier) in &shares {
             summary.add(objects[0], self.send(objects, earlier.as_ref(), target.as_deref_mut())?);
         }

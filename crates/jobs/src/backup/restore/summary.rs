@@ -66,6 +66,11 @@ impl Summary {
         }
     }
 
+    pub(super) fn note_replaced_timestamps(&mut self) {
+        self.caveats
+            .push("the new topic has LogAppendTime, so its timestamps are those of the restore".to_owned());
+    }
+
     /// Whether records are known to be missing from the backup.
     pub fn has_holes(&self) -> bool {
         self.has_holes

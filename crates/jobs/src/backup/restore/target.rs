@@ -41,6 +41,8 @@ const MAX_KEPT_BYTES: usize = 16 << 20;
 const MAX_ATTEMPTS: usize = 12;
 
 pub struct Target {
+    /// Whether the broker gives each record a timestamp of its own.
+    pub replaces_timestamps: bool,
     topic: String,
     partitions: Vec<Partition>,
     /// Parallel to `partitions`, as this run found it.
@@ -122,7 +124,9 @@ impl Target {
 
         let (has_timestamps, setting) =
             (archive.holds(Field::Timestamp), |key| topic_setting(&admin, topic, key));
-        if has_timestamps && setting("message.timestamp.type").is_some_and(|it| it == "LogAppendTime") {
+        let replaces_timestamps =
+            has_timestamps && setting("message.timestamp.type").is_some_and(|it| it == "LogAppendTime");
+        if replaces_timestamps {
             tracing::warn!("topic {topic} replaces the records' timestamps, since it has LogAppendTime");
         }
         let retention =
@@ -131,6 +135,7 @@ impl Target {
         let horizon = retention.filter(|_| deletes).map(|millis| Timestamp::now().as_millisecond() - millis);
         let (topic, began, until_clock) = (topic.clone(), None, STRIDE);
         let target = Self {
+            replaces_timestamps,
             window: Window::default(),
             kept: producer.batch_limit(&topic).is_none().then(KeptRecords::default),
             topic,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use culvert_config::redact;
 use culvert_objects::archive::{Hole, HoleCause, Object};
 use foldhash::HashMap;
 use indicatif::HumanCount;
@@ -117,13 +118,13 @@ impl Report {
         let finding = |it: &Finding| {
             json!({
                 "kind": it.kind.word(),
-                "topic": it.topic,
+                "topic": it.topic.as_deref().map(redact),
                 "partition": it.partition,
                 "first_offset": it.first,
                 "last_offset": it.last,
                 "records": it.records,
-                "object": it.object,
-                "cause": it.cause,
+                "object": it.object.as_deref().map(redact),
+                "cause": it.cause.as_deref().map(redact),
             })
         };
         let (Self { records, left_out, objects, .. }, findings) =

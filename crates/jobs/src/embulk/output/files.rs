@@ -1,7 +1,7 @@
 //! Each task's file grows out of sight, and is then renamed into place or uploaded.
 
 use std::fs::{self, File};
-use std::io::{self, Seek};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -74,9 +74,9 @@ impl Files {
         format!("{}{}{}", self.prefix, number(&self.sequence, task, run), self.extension)
     }
 
-    /// Where the first file goes, which tells this output from others.
-    pub fn address(&self) -> io::Result<String> {
-        let name = self.name(FileNumber::default());
+    /// Where a file goes. That of the first tells this output from others.
+    pub fn address(&self, number: FileNumber) -> io::Result<String> {
+        let name = self.name(number);
         Ok(match &self.s3 {
             Some(s3) => format!("s3://{}/{name}", s3.bucket_name),
             None => std::path::absolute(name)?.display().to_string(),
@@ -91,11 +91,12 @@ impl Files {
         if shows_runs { FileNumber { task: 0, run: next.run + 1 } } else { next }
     }
 
-    /// Whether a local file has that name. A bucket is not asked.
-    pub fn is_taken(&self, number: FileNumber) -> anyhow::Result<bool> {
-        let name = self.name(number);
-        Ok(self.is_local()
-            && Path::new(&name).try_exists().with_context(|| format!("cannot look for {name}"))?)
+    /// Whether a file has that name. `None` if a bucket does not tell.
+    pub fn is_taken(&self, name: &str, runtime: &Handle) -> anyhow::Result<Option<bool>> {
+        match &self.s3 {
+            Some(s3) => Ok(s3.bucket.has(name, runtime)),
+            None => Path::new(name).try_exists().map(Some).with_context(|| format!("cannot look for {name}")),
+        }
     }
 
     pub fn stage(&self, task: usize) -> anyhow::Result<(Staged, Box<dyn Stream>)> {
@@ -112,14 +113,19 @@ impl Files {
         ))
     }
 
-    /// Makes a file appear, whole and durably.
-    pub fn publish(&self, staged: Staged, name: &str, runtime: &Handle) -> anyhow::Result<()> {
-        let Staged { mut file, path, .. } = staged;
+    /// Makes a file appear, whole and durably, and says whether it has. Unless it `may_replace` an object, it leaves
+    /// a name that a bucket has alone, and can be called again with another.
+    pub fn publish(
+        &self,
+        staged: &mut Staged,
+        name: &str,
+        may_replace: bool,
+        runtime: &Handle,
+    ) -> anyhow::Result<bool> {
         if let Some(s3) = &self.s3 {
-            let length = file.stream_position()?;
-            file.rewind()?;
-            return s3.upload(name, file, length, runtime);
+            return s3.upload(name, &staged.file, may_replace, runtime);
         }
+        let (file, path) = (&staged.file, staged.path.take());
         let rename = || {
             file.sync_all()?;
             let whole = std::path::absolute(name)?;
@@ -133,7 +139,7 @@ impl Files {
                 .filter_map(|folder| File::open(folder).ok())
                 .try_for_each(|it| it.sync_all())
         };
-        rename().with_context(|| format!("cannot write {name}"))
+        rename().map(|()| true).with_context(|| format!("cannot write {name}"))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `s3` output's keys, on the S3 sink's store.
 
 use std::fs::File;
+use std::io::Seek;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
@@ -70,7 +71,7 @@ const SINK_KEYS: Translation = Translation(&[
 ]);
 
 pub struct S3 {
-    bucket: Bucket,
+    pub bucket: Bucket,
     pub bucket_name: String,
     pub spool: PathBuf,
 }
@@ -110,8 +111,17 @@ impl S3 {
         })
     }
 
-    pub fn upload(&self, name: &str, file: File, length: u64, runtime: &Handle) -> anyhow::Result<()> {
-        self.bucket.upload(name, file, length, runtime).map_err(|failure| anyhow!(SINK_KEYS.reword(failure)))
+    /// Stores all of `file`, and says whether it has: see [`Bucket::upload`].
+    pub fn upload(
+        &self,
+        name: &str,
+        mut file: &File,
+        may_replace: bool,
+        runtime: &Handle,
+    ) -> anyhow::Result<bool> {
+        file.rewind()?;
+        let outcome = self.bucket.upload(name, (file, file.metadata()?.len()), may_replace, runtime);
+        outcome.map_err(|failure| anyhow!(SINK_KEYS.reword(failure)))
     }
 }
 

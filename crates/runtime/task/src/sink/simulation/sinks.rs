@@ -156,7 +156,9 @@ impl ReplayableSink for BucketSink {
         if destination.epoch + cluster.now < lease_end {
             let (name, mut object) = self.objects.swap_remove(cluster.rng.usize(..self.objects.len()));
             // No task can know of a topic that was both created and deleted between two of its looks.
-            object.records.retain(|(log, _)| *log == name.0 || cluster.topics.values().any(|id| *id == log.0));
+            object
+                .records
+                .retain(|(log, _)| *log == name.0 || cluster.topics.values().any(|id| *id == log.0));
             destination.objects.insert(name, object);
         }
         Poll::Pending
