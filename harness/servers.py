@@ -1,5 +1,6 @@
 """A Kafka broker and a MinIO server as child processes. Each keeps its ports and data across a restart."""
 
+import fcntl
 import os
 import secrets
 import signal
@@ -10,7 +11,7 @@ import urllib.request
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -21,18 +22,21 @@ from harness.waiting import wait_until
 
 # Below the ephemeral range, so that no outgoing connection takes the port of a server that is starting or away.
 PORTS = range(20_000, 32_000)
+# A process locks one byte of this file for each port that it has taken, until it ends.
+_PORT_LOCKS = os.open(Path(tempfile.gettempdir()) / f"culvert-ports-{os.getuid()}", os.O_CREAT | os.O_WRONLY, 0o600)
+_own_ports: set[int] = set()
 
 
 def free_port() -> int:
-    """A loopback port that nothing is bound to."""
+    """A loopback port that nothing is bound to. No other test process gets it, so a server may take its time."""
     while True:
-        with socket.socket() as probe:
-            port = secrets.choice(PORTS)
-            try:
-                probe.bind(("127.0.0.1", port))
-            except OSError:
-                continue
-            return port
+        port = secrets.choice(PORTS)
+        with socket.socket() as probe, suppress(OSError):
+            fcntl.lockf(_PORT_LOCKS, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, port)
+            probe.bind(("127.0.0.1", port))
+            if port not in _own_ports:
+                _own_ports.add(port)
+                return port
 
 
 @contextmanager

@@ -163,7 +163,13 @@ def backed_up(culvert, access, store, values):
     job.send(Record(job.topic, value, timestamp=1000 + number) for number, value in enumerate(values))
     culvert.drain(job, access.settings)
     files = culvert.files(job, settings=access.settings)
-    return job, lambda topic: culvert.execute("restore", *files, "--to-topic", topic)
+
+    def restore(topic):
+        result = culvert.execute("restore", *files, "--to-topic", topic)
+        job.kafka.await_transactions(topic)
+        return result
+
+    return job, restore
 
 
 def test_a_restore(access, culvert, store):

@@ -145,10 +145,12 @@ def test_s3_credentials_from_a_profile_or_the_environment(culvert, kafka, store)
 
 def test_nothing_is_committed_if_the_upload_is_refused(culvert, kafka, store):
     topic = new_topic(kafka, [b"a"])
-    config = {"in": kafka_input(kafka.bootstrap, topic), "out": s3_output(store.endpoint, unique_name())}
+    config = {"in": kafka_input(kafka.bootstrap, topic), "out": s3_output(store.endpoint, topic)}
     result = embulk(culvert, config, "-c", "diff.yml")
     assert (result.returncode, "create the bucket, or correct `bucket`" in result.stderr) == (1, True)
-    assert (kafka.commits(topic), (culvert.folder / "diff.yml").exists()) == ([], False)
+    assert kafka.commits(topic) == []
+    store.create_bucket(topic)
+    assert "wrote 1 row" in embulk(culvert, config, "-c", "diff.yml").stderr
 
 
 def test_a_terminal_shows_a_bar_and_then_the_counts(culvert, kafka):

@@ -99,7 +99,7 @@ def test_runs_that_each_start_with_a_new_disk_keep_each_others_files(export, cul
 
 def test_a_job_that_may_not_read_its_bucket_replaces_nothing(culvert, kafka, store, proxy):
     export = Export("s3", culvert, kafka, store)
-    proxy.intercept = lambda request: Reply(403) if request.method == "HEAD" else None
+    proxy.intercept = lambda request: Reply(403) if request.method == "HEAD" else proxy.forward(request)
     for _ in range(3):
         export.send(4)
         export.run("-c", "diff.yml", endpoint=proxy.endpoint)

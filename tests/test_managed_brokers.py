@@ -51,6 +51,7 @@ def test_a_cluster_and_a_restore_create_the_topics_that_the_policy_allows(culver
         culvert.drain(job, on_this_broker)
         files = culvert.files(job, settings=on_this_broker)
         assert culvert.execute("restore", *files, "--to-topic", "again").returncode == 0
+        kafka.await_transactions("again")
         assert contents(kafka.read("again")) == contents(job.records)
 
 
@@ -80,4 +81,5 @@ def test_check_does_not_take_the_transactional_id_from_its_holder(culvert, kafka
     kafka.produce([Record(topic, b"kept")], holder)
     assert culvert.execute("check", "--connect", *culvert.files(settings=settings)).returncode == 0
     holder.commit_transaction()
+    kafka.await_transactions(topic)
     assert [record.value for record in kafka.read(topic)] == [b"kept"]

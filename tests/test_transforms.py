@@ -30,7 +30,7 @@ def test_the_manuals_examples_give_what_they_show(culvert, new_job, kafka):
 @pytest.mark.parametrize(
     ("name", "keys", "phrase"),
     [
-        ("RegexRouter", {"regex": "(?x) a", "replacement": "b"}, "transforms.t.regex: `(?x` is not supported"),
+        ("RegexRouter", {"regex": "a(?x) b", "replacement": "b"}, "transforms.t.regex: `(?x` is not supported"),
         ("RegexRouter", {"regex": "(a)", "replacement": "$2"}, "transforms.t.replacement: the pattern has no group 2"),
         ("TimestampRouter", {"timestamp.format": "yyyy-MM-ddTHH"}, "`T` is not a pattern letter; write `'T'`"),
         ("TimestampConverter$Value", {"target.type": "unix", "format": "yyyy-ww"}, "can be written, but not read"),
