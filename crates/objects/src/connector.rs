@@ -45,8 +45,11 @@ impl ObjectSink {
         if wraps {
             warn_of_unmarked_gzip(file);
         }
-        let naming = Naming::read(file, &Suffixes { default, legacy, unsure });
+        let mut naming = Naming::read(file, &Suffixes { default, legacy, unsure });
         let destination = Destination::read(file, &Access::default());
+        if let Some((naming, destination)) = naming.as_mut().zip(destination.as_ref()) {
+            naming.names_files = destination.is_folder();
+        }
         Some(Self {
             connector: file.raw("name").unwrap_or_default().to_owned(),
             contents: contents?,
@@ -106,8 +109,8 @@ impl SinkConnector for ObjectSink {
         Budget::least_bytes(self.destination.part_bytes, writer_bytes)
     }
 
-    fn probe(&self, resources: &Resources) -> Result<(), Failure> {
-        resources.runtime.block_on(self.destination.probe())
+    fn probe(&self, resources: &Resources) -> Result<Vec<String>, Failure> {
+        resources.runtime.block_on(self.destination.probe()).map(|()| Vec::new())
     }
 
     fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Failure> {

@@ -1,6 +1,7 @@
 //! An S3 sink's bucket as the backup of its topics.
 
 mod collisions;
+mod commits;
 mod losses;
 pub mod restore;
 pub mod verify;

@@ -1,5 +1,6 @@
 //! The file after `-c`, which tells the next run where to go on reading, and which names are taken.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use culvert_config::Finding;
+use culvert_record::TopicId;
 use indexmap::IndexMap;
 use tempfile::TempPath;
 use yaml_rust2::yaml::Hash;
@@ -19,6 +21,8 @@ use super::output::FileNumber;
 const HISTORY: &str = "culvert";
 const NEXT_FILES: &str = "next_files";
 const UNCONFIRMED: &str = "unconfirmed_file";
+const UNCONFIRMED_DIGEST: &str = "unconfirmed_digest";
+const TOPIC_IDS: &str = "topic_ids";
 /// A job whose `path_prefix` changes with each run adds an output each time.
 const MAX_OUTPUTS: usize = 10_000;
 
@@ -31,13 +35,17 @@ pub struct Diff {
     pub history: Option<History>,
 }
 
-/// Which files the earlier runs have written.
+/// What the earlier runs have read and written.
 #[derive(Clone, Default)]
 pub struct History {
     /// The first free number of each output. The one that was written to last comes last.
     next_files: IndexMap<String, FileNumber>,
     /// The address of a file that a run was about to publish. The stored offsets are still before its rows.
     pub unconfirmed_file: Option<String>,
+    /// Of that file's bytes, since another job may have taken the name instead.
+    pub unconfirmed_digest: Option<u64>,
+    /// The topics that the offsets belong to.
+    pub topic_ids: BTreeMap<String, TopicId>,
 }
 
 /// Keeps other runs away from the file, until it is dropped.
@@ -117,7 +125,7 @@ impl History {
     }
 
     fn is_empty(&self) -> bool {
-        self.next_files.is_empty() && self.unconfirmed_file.is_none()
+        self.next_files.is_empty() && self.unconfirmed_file.is_none() && self.topic_ids.is_empty()
     }
 
     fn from_yaml(stored: &Yaml) -> Option<Self> {
@@ -128,7 +136,16 @@ impl History {
                 FileNumber { task: task.parse::<u32>().ok()?.into(), run: run.parse::<u32>().ok()?.into() };
             next_files.insert(output.as_str()?.to_owned(), number);
         }
-        Some(Self { next_files, unconfirmed_file: stored[UNCONFIRMED].as_str().map(str::to_owned) })
+        let mut topic_ids = BTreeMap::new();
+        for (topic, id) in stored[TOPIC_IDS].as_hash().into_iter().flatten() {
+            topic_ids.insert(topic.as_str()?.to_owned(), id.as_str()?.parse().ok()?);
+        }
+        Some(Self {
+            next_files,
+            unconfirmed_file: stored[UNCONFIRMED].as_str().map(str::to_owned),
+            unconfirmed_digest: stored[UNCONFIRMED_DIGEST].as_i64().map(i64::cast_unsigned),
+            topic_ids,
+        })
     }
 
     fn to_yaml(&self) -> Yaml {
@@ -138,7 +155,12 @@ impl History {
         let mut entries = vec![(NEXT_FILES, map(self.next_files.iter().map(entry)))];
         if let Some(name) = &self.unconfirmed_file {
             entries.push((UNCONFIRMED, Yaml::String(name.clone())));
+            entries.extend(
+                self.unconfirmed_digest.map(|it| (UNCONFIRMED_DIGEST, Yaml::Integer(it.cast_signed()))),
+            );
         }
+        let id = |(topic, id): (&String, &TopicId)| (topic.clone(), Yaml::String(id.to_string()));
+        entries.push((TOPIC_IDS, map(self.topic_ids.iter().map(id))));
         map(entries)
     }
 }

@@ -15,7 +15,7 @@ use super::run::Tally;
 impl Job {
     /// A table, or if `vertical` a block for each row.
     pub fn preview(&self, vertical: bool) -> anyhow::Result<String> {
-        let spans = self.input.plan(&Survey::new(&self.input.consumer)?)?.tasks.concat();
+        let spans = self.input.plan(&Survey::new(&self.input.consumer)?, self.diff.as_ref())?.tasks.concat();
         let (mut rows, tally) = (Vec::<Vec<_>>::new(), Tally::new(ProgressBar::hidden()));
         self.read_spans(spans, &tally, |row| {
             rows.extend(

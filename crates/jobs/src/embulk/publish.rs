@@ -12,6 +12,7 @@ use tokio::runtime::Handle;
 
 use super::Job;
 use super::diff::{Diff, History};
+use super::input::Plan;
 use super::output::{FileNumber, Files, Staged};
 
 pub(super) const UNSTORED: &str = "the output is complete, but the next run will repeat it";
@@ -28,7 +29,12 @@ pub(super) struct Finished {
 
 impl Job {
     /// Names each file by its task alone, and replaces what has that name. Returns the number of files.
-    pub(super) fn publish_replacing(&self, tasks: Vec<Finished>, runtime: &Handle) -> anyhow::Result<u64> {
+    pub(super) fn publish_replacing(
+        &self,
+        tasks: Vec<Finished>,
+        plan: &Plan,
+        runtime: &Handle,
+    ) -> anyhow::Result<u64> {
         let ends: Vec<_> = tasks.iter().map(|task| task.end.clone()).collect();
         let task_count = tasks.len() as u64;
         let mut published = 0;
@@ -42,6 +48,7 @@ impl Job {
         let Some(diff) = &self.diff else { return Ok(published) };
         let mut history = diff.history.clone().unwrap_or_default();
         history.unconfirmed_file = None;
+        history.topic_ids.extend(plan.topic_ids.clone());
         if let Some(files) = self.output.files() {
             let output = files.address(FileNumber::default())?;
             let after_these = files.first_of_next_run(FileNumber { task: task_count, run: 0 });
@@ -51,18 +58,19 @@ impl Job {
         Ok(published)
     }
 
-    /// Keeps the files of earlier runs. `follows_group` says that one of those may have run without `diff`, and has
-    /// left its offsets with the group. Returns the number of files.
+    /// Keeps the files of earlier runs. Returns the number of files.
     pub(super) fn publish_adding(
         &self,
         tasks: Vec<Finished>,
         (diff, files): (&Diff, &Files),
-        follows_group: bool,
+        plan: &Plan,
         runtime: &Handle,
     ) -> anyhow::Result<u64> {
         let output = files.address(FileNumber::default())?;
         let mut history = diff.history.clone().unwrap_or_default();
-        let follows_unknown_run = diff.history.is_none() && (diff.has_offsets() || follows_group);
+        history.topic_ids.extend(plan.topic_ids.clone());
+        // An earlier run may have had no `-c` file, and have left its offsets with the group.
+        let follows_unknown_run = diff.history.is_none() && (diff.has_offsets() || plan.follows_group);
         let mut next = match history.next_file(&output) {
             Some(number) => number,
             // A store may ignore conditions and deny a look, so the first names count as taken.
@@ -71,7 +79,12 @@ impl Job {
             }
             None => FileNumber::default(),
         };
-        let unconfirmed = history.unconfirmed_file.take();
+        let mut unconfirmed = history.unconfirmed_file.take();
+        if let Some((address, own)) = unconfirmed.as_ref().zip(history.unconfirmed_digest)
+            && files.digest_at(address, runtime)?.is_some_and(|found| found != own)
+        {
+            unconfirmed = None;
+        }
         if let Some(path) = unconfirmed.as_ref().filter(|_| files.is_local()) {
             remove_if_present(path)?;
         }
@@ -89,6 +102,7 @@ impl Job {
                 positions[index] = task.end;
                 continue;
             };
+            history.unconfirmed_digest = Some(file.digest()?);
             let name = loop {
                 let (name, address) = (files.name(next), Some(files.address(next)?));
                 let may_replace = address == unconfirmed;
@@ -122,6 +136,7 @@ impl Job {
 
     fn save(&self, diff: &Diff, positions: &[Vec<Span>], history: &History) -> anyhow::Result<()> {
         let mut spans = positions.concat();
+        spans.extend(self.input.unread_seeks());
         spans.sort_by(|left, right| left.partition.cmp(&right.partition));
         diff.save((self.input.diff)(&spans), history)
     }

@@ -42,20 +42,18 @@ impl Job {
     pub fn run(&self, overwrite: bool, runtime: &Handle) -> anyhow::Result<String> {
         let _lock = self.diff.as_ref().map(Diff::lock).transpose()?;
         let (started, survey) = (Instant::now(), Survey::new(&self.input.consumer)?);
-        let plan = self.input.plan(&survey)?;
+        let mut plan = self.input.plan(&survey, self.diff.as_ref())?;
         let total =
             self.input.empty_polls.is_none().then(|| plan.tasks.iter().flatten().map(Span::length).sum());
         let tally =
             Tally::new(if self.output.is_terminal() { ProgressBar::hidden() } else { progress::bar(total) });
-        let mut tasks = self.run_tasks(plan.tasks, &tally)?;
+        let mut tasks = self.run_tasks(std::mem::take(&mut plan.tasks), &tally)?;
         tasks.sort_by_key(|task| task.number);
         let spans: Vec<_> = tasks.iter().flat_map(|task| task.end.clone()).collect();
 
         let files = match self.diff.as_ref().zip(self.output.files()) {
-            Some(incremental) if !overwrite => {
-                self.publish_adding(tasks, incremental, plan.follows_group, runtime)?
-            }
-            _ => self.publish_replacing(tasks, runtime)?,
+            Some(incremental) if !overwrite => self.publish_adding(tasks, incremental, &plan, runtime)?,
+            _ => self.publish_replacing(tasks, &plan, runtime)?,
         };
         // The group comes last: a first run that died before its `-c` file would otherwise leave offsets but no
         // history, and its files would be replaced.

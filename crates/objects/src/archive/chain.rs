@@ -36,6 +36,8 @@ pub enum HoleCause {
     MissingObject,
     /// They were removed from the topic before the sink had stored them.
     Gap,
+    /// The sink started anew after them, since its group had expired or its offsets were moved.
+    Skipped,
 }
 
 /// The objects of one life of a partition, by their first offsets.
@@ -89,6 +91,15 @@ impl Shelf<'_> {
                     add(HoleCause::MissingObject, first, Some((end - 1).max(previous)));
                 }
             }
+            // Only an object with an origin shows that the sink would have linked to it.
+            let unlinked = last_before(*offset).filter(|it| previous.is_none() && it.origin.is_some());
+            if object.is_some() && unlinked.is_some() && self.archive.arrangement() == Arrangement::Sequential
+            {
+                let end = gap.as_ref().map_or(*offset, |gap| gap.start);
+                if let Some(first) = self.end_of(unlinked)?.filter(|&first| first < end) {
+                    add(HoleCause::Skipped, first, Some(end - 1));
+                }
+            }
             if let Some(gap) = gap {
                 // The sink may have stored some of them before a crash, or before its offsets were set back.
                 let first = self.end_of(last_before(gap.end))?.map_or(gap.start, |end| end.max(gap.start));
@@ -124,6 +135,9 @@ impl fmt::Display for HoleCause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::MissingObject => "an object that the sink has stored is no longer in the bucket",
+            Self::Skipped => {
+                "the sink started anew after them: its group had expired, or its offsets were moved"
+            }
             Self::Gap => "retention removed them before the sink had stored them",
         })
     }

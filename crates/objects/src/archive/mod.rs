@@ -23,7 +23,7 @@ pub use self::chain::{Hole, HoleCause};
 pub use self::forecast::Forecast;
 pub(crate) use self::forecast::RowDigests;
 pub use self::reader::Reader;
-pub(crate) use self::reader::first_row_digest;
+pub(crate) use self::reader::{Glance, glance};
 pub use self::shelf::{Listing, Object, Shelf};
 use crate::connector::ObjectSink;
 pub use crate::format::Field;

@@ -82,14 +82,30 @@ impl Reader {
     }
 }
 
-/// The digest of an object's first row, if it has one.
-pub(crate) fn first_row_digest(
+/// What tells an object from another of its name.
+#[derive(Default)]
+pub(crate) struct Glance {
+    /// The digest of its first row.
+    pub first_row: Option<u64>,
+    /// How many it has, if they were counted.
+    pub rows: Option<u64>,
+}
+
+/// It reads only the first row, unless it `counts_rows`.
+pub(crate) fn glance(
     sink: &ObjectSink,
     download: Download,
     spill_dir: &Path,
-) -> Result<Option<u64>, Failure> {
-    let (mut reader, arena) = (Reader::open(sink, download, spill_dir)?, Arena::default());
-    reader.read(&arena)?.map(|row| Archive(sink).digest(row, &arena)).transpose()
+    counts_rows: bool,
+) -> Result<Glance, Failure> {
+    let (mut reader, mut arena) = (Reader::open(sink, download, spill_dir)?, Arena::default());
+    let first_row = reader.read(&arena)?.map(|row| Archive(sink).digest(row, &arena)).transpose()?;
+    let mut rows = u64::from(first_row.is_some());
+    while counts_rows && reader.read(&arena)?.is_some() {
+        rows += 1;
+        arena.reset();
+    }
+    Ok(Glance { first_row, rows: counts_rows.then_some(rows) })
 }
 
 impl Lines {

@@ -116,6 +116,8 @@ impl Compression {
             Codec::Snappy => Encoder::Snappy(Box::new(SnappyEncoder::new(out)?)),
             Codec::Zstd => {
                 let mut encoder = zstd::Encoder::new(out, self.level().into())?;
+                // Without one, a flipped bit gives other records and no error.
+                encoder.include_checksum(true)?;
                 if self.search == Search::WithinBlock {
                     encoder.set_parameter(CParameter::WindowLog(zstd::zstd_safe::BLOCKSIZELOG_MAX))?;
                     encoder.set_parameter(CParameter::HashLog(12))?;

@@ -1,13 +1,14 @@
 //! Whose name is it? An object of the cut against the one that the bucket already has under its name.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Once, OnceLock};
 
 use async_trait::async_trait;
 use culvert_connector::Failure;
+use foldhash::HashMap;
 use tokio::sync::Mutex;
 
-use crate::archive::first_row_digest;
+use crate::archive::{Glance, glance};
 use crate::connector::ObjectSink;
 use crate::origin::Origin;
 use crate::store::{Downloads, Existing, Guard, Verdict};
@@ -19,6 +20,12 @@ pub(super) struct Claimant {
     pub spill_dir: PathBuf,
     /// Reading an object takes megabytes, so one is read at a time.
     pub reading: Mutex<()>,
+    /// See [`Resources::is_compacted`](culvert_connector::Resources::is_compacted).
+    pub is_compacted: Arc<dyn Fn(&str) -> bool + Send + Sync>,
+    /// Its answers so far.
+    pub policies: Mutex<HashMap<String, bool>>,
+    /// Guards the one warning about offsets that are read again.
+    pub warning: Once,
 }
 
 /// What identifies an object of the cut.
@@ -31,6 +38,13 @@ pub(super) struct Identity {
     pub first_row: Option<u64>,
 }
 
+/// How much an object holds.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent {
+    pub rows: u64,
+    pub last_offset: i64,
+}
+
 /// One object's claim to its name.
 pub(super) struct Claim {
     pub claimant: Arc<Claimant>,
@@ -38,6 +52,8 @@ pub(super) struct Claim {
     pub identity: Identity,
     /// See [`CutStart::owns_names`](culvert_connector::CutStart::owns_names).
     pub owns_name: bool,
+    /// It is set before the object is published.
+    pub extent: Arc<OnceLock<Extent>>,
 }
 
 /// What two origins say about their objects.
@@ -63,7 +79,7 @@ impl Guard for Claim {
         self.claimant.sink.naming.is_named_by_key()
     }
 
-    async fn judge(&self, existing: &Existing, _: bool) -> Result<Verdict, Failure> {
+    async fn judge(&self, existing: &Existing, may_have_landed: bool) -> Result<Verdict, Failure> {
         let theirs = match existing.origin.as_deref().map(Origin::from_metadata) {
             Some(None) => return Ok(self.refusal("an object whose origin this release cannot read", "")),
             theirs => theirs.flatten(),
@@ -77,10 +93,17 @@ impl Guard for Claim {
             None => Relation::Unsettled,
         };
         let reason = match relation {
-            Relation::Supersedes => return Ok(Verdict::Replace),
+            Relation::Supersedes if self.replaces_routinely() || self.owns_name || may_have_landed => {
+                return Ok(Verdict::Replace);
+            }
             Relation::IsOutdated => return Ok(Verdict::Keep),
-            Relation::Unsettled if self.starts_like(existing).await? => return Ok(Verdict::Replace),
-            Relation::Unsettled => "it starts with another row, or is in another format",
+            Relation::Supersedes if theirs.is_none() => return Ok(Verdict::Replace),
+            Relation::Supersedes | Relation::Unsettled => {
+                match self.reason_to_keep(existing, theirs.as_ref(), may_have_landed).await? {
+                    Some(reason) => reason,
+                    None => return Ok(Verdict::Replace),
+                }
+            }
             Relation::Differs(reason) => reason,
         };
         let occupant = match theirs {
@@ -101,14 +124,69 @@ impl Guard for Claim {
 }
 
 impl Claim {
-    async fn starts_like(&self, existing: &Existing) -> Result<bool, Failure> {
+    /// For an object that starts at the same offset, and is no earlier attempt's. It may hold records that reading
+    /// again does not give, if compaction has removed them since, or if another connector leaves them out.
+    async fn reason_to_keep(
+        &self,
+        existing: &Existing,
+        theirs: Option<&Origin>,
+        may_have_landed: bool,
+    ) -> Result<Option<&'static str>, Failure> {
+        let (ours, extent) = (&self.identity.origin, self.extent.get().copied().unwrap_or_default());
+        let has_every_offset = extent.last_offset.abs_diff(ours.offset) + 1 == extent.rows;
+        let is_own = theirs.is_some_and(|theirs| theirs.source.connector == ours.source.connector);
+        let is_compacted = !self.owns_name && !may_have_landed && self.is_compacted().await;
+        let needs_count = theirs.is_some() && (is_compacted || (!is_own && !has_every_offset));
+        let other = if is_own && !needs_count {
+            Glance::default()
+        } else {
+            self.glance(existing, needs_count).await?
+        };
+        if !is_own && (other.first_row.is_none() || other.first_row != self.identity.first_row) {
+            return Ok(Some("it starts with another row, or is in another format"));
+        }
+        if is_compacted
+            && !(has_every_offset && (!needs_count || other.rows.is_some_and(|rows| rows <= extent.rows)))
+        {
+            return Ok(Some("the topic is compacted, so the object may hold records that it no longer has"));
+        }
+        if needs_count && !has_every_offset && other.rows != Some(extent.rows) {
+            return Ok(Some(
+                "it starts with the same row, but may hold records that this connector leaves out",
+            ));
+        }
+        if theirs.is_some() && !self.owns_name {
+            self.claimant.warning.call_once(|| {
+                tracing::warn!(
+                    "replacing {}, whose offsets are being read again; later objects may now repeat records, \
+                     which `culvert verify` lists",
+                    self.name,
+                );
+            });
+        }
+        Ok(None)
+    }
+
+    async fn is_compacted(&self) -> bool {
+        let (topic, mut policies) = (&self.identity.origin.source.topic, self.claimant.policies.lock().await);
+        if !policies.contains_key(topic) {
+            let (ask, name) = (self.claimant.is_compacted.clone(), topic.clone());
+            policies
+                .insert(topic.clone(), tokio::task::spawn_blocking(move || ask(&name)).await.unwrap_or(true));
+        }
+        policies[topic]
+    }
+
+    /// An object that cannot be read shows nothing.
+    async fn glance(&self, existing: &Existing, counts_rows: bool) -> Result<Glance, Failure> {
         let _turn = self.claimant.reading.lock().await;
         let (claimant, listed) = (self.claimant.clone(), existing.listed.clone());
-        let read =
-            move || first_row_digest(&claimant.sink, claimant.downloads.start(&listed), &claimant.spill_dir);
+        let read = move || {
+            glance(&claimant.sink, claimant.downloads.start(&listed), &claimant.spill_dir, counts_rows)
+        };
         match tokio::task::spawn_blocking(read).await {
-            Ok(Ok(digest)) => Ok(digest.is_some() && digest == self.identity.first_row),
-            Ok(Err(Failure::Record(_))) => Ok(false),
+            Ok(Ok(glance)) => Ok(glance),
+            Ok(Err(Failure::Record(_))) => Ok(Glance::default()),
             Ok(Err(failure)) => Err(failure.at(format_args!("{} exists already", self.name))),
             Err(cause) => Err(Failure::Config(format!("reading {} ended early: {cause}", self.name))),
         }

@@ -69,6 +69,9 @@ impl Task {
             downloads: uploads.downloads(),
             spill_dir: resources.spill_dir.clone(),
             reading: Default::default(),
+            is_compacted: resources.is_compacted.clone(),
+            policies: Default::default(),
+            warning: std::sync::Once::new(),
         };
         let output = Output {
             uploads,
@@ -136,9 +139,9 @@ impl ReplayableSink for Task {
             cut.objects.start(place.object, identity, layout);
         }
         if self.output.keeps_latest {
-            cut.objects.set(place.object, &self.row);
+            cut.objects.set(place.object, record.offset, &self.row);
         } else {
-            cut.objects.append(place.object, &self.row);
+            cut.objects.append(place.object, record.offset, &self.row);
         }
         Ok(placement)
     }

@@ -1,9 +1,9 @@
 use std::io;
 use std::mem;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Budget;
-use super::claim::{Claim, Claimant, Identity};
+use super::claim::{Claim, Claimant, Extent, Identity};
 use super::spill::{Chain, Run, Spill};
 use super::target::Target;
 use super::writer::Writer;
@@ -58,6 +58,9 @@ struct Object {
     waiting: Vec<u8>,
     /// All that it has been given.
     row_bytes: u64,
+    extent: Extent,
+    /// Where its claim learns the whole extent, once it has a writer.
+    final_extent: Option<Arc<OnceLock<Extent>>>,
 }
 
 impl Objects {
@@ -103,8 +106,16 @@ impl Objects {
     /// Starts an object with the next number, or starts an existing one over.
     pub fn start(&mut self, number: usize, identity: Identity, layout: &Arc<dyn Layout>) {
         let (spilled, waiting) = Default::default();
-        let object =
-            Object { identity, layout: layout.clone(), writer: None, spilled, waiting, row_bytes: 0 };
+        let object = Object {
+            identity,
+            layout: layout.clone(),
+            writer: None,
+            spilled,
+            waiting,
+            row_bytes: 0,
+            extent: Extent::default(),
+            final_extent: None,
+        };
         match self.all.get_mut(number) {
             Some(old) => self.waiting_bytes -= mem::replace(old, object).waiting.capacity(),
             None => self.all.push(object),
@@ -113,8 +124,9 @@ impl Objects {
 
     /// Adds a row to an object that has been started.
     #[inline]
-    pub fn append(&mut self, number: usize, row: &[u8]) {
-        let Object { waiting, row_bytes, .. } = &mut self.all[number];
+    pub fn append(&mut self, number: usize, offset: i64, row: &[u8]) {
+        let Object { waiting, row_bytes, extent, .. } = &mut self.all[number];
+        *extent = Extent { rows: extent.rows + 1, last_offset: offset };
         *row_bytes += row.len() as u64;
         self.largest_row_bytes = self.largest_row_bytes.max(*row_bytes);
         let (capacity, was_ripe) = (waiting.capacity(), waiting.len() >= CHUNK_BYTES);
@@ -126,8 +138,8 @@ impl Objects {
     }
 
     /// Gives an object its only row. That may yet be replaced, so it is not encoded before the cut ends.
-    pub fn set(&mut self, number: usize, row: &[u8]) {
-        self.append(number, row);
+    pub fn set(&mut self, number: usize, offset: i64, row: &[u8]) {
+        self.append(number, offset, row);
         self.ripe.clear();
     }
 
@@ -189,6 +201,7 @@ impl Objects {
         let rows = mem::take(&mut object.waiting);
         object.write(&rows, namer.name(number), output)?;
         if let Some(writer) = object.writer.take() {
+            _ = object.final_extent.take().map(|shared| shared.set(object.extent));
             // The original writes no empty object. Under a key's name, that would leave a stale value.
             let stored_bytes = writer.finish(output.keeps_latest, &mut output.uploads)?;
             output.target.learn(object.row_bytes, stored_bytes);
@@ -212,6 +225,7 @@ impl Object {
                     name: name.to_owned(),
                     identity: self.identity.clone(),
                     owns_name: output.owns_names,
+                    extent: self.final_extent.insert(Arc::default()).clone(),
                 };
                 let object = NewObject { name: name.to_owned(), guard: Some(Box::new(claim)) };
                 none.insert(Box::new(Writer::new(object, &*self.layout, compression, output.part_bytes)?))

@@ -35,6 +35,7 @@ impl Rig {
             share: Share::of(memory_bytes, u64::MAX),
             spill_dir: spill_dir.to_owned(),
             outages: Outages::default(),
+            is_compacted: Arc::new(|_| false),
         };
         let mut task =
             Task::new(Arc::new(configured(&entries, ObjectSink::read).0.unwrap()), resources).unwrap();

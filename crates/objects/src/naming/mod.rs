@@ -20,6 +20,7 @@ use self::grouping::Grouping;
 pub use self::lookup::Arrangement;
 pub(crate) use self::lookup::{Facts, Recognizer};
 pub(crate) use self::namer::Namer;
+pub(crate) use self::path::{MAX_SEGMENT_BYTES, has_long_segment};
 use self::template::{Dialect, Template, Variable};
 use crate::keys;
 
@@ -46,6 +47,8 @@ pub(crate) struct Naming {
     max_records: u32,
     has_data: bool,
     is_per_schema: bool,
+    /// Whether the objects are files, whose names have a limit of their own.
+    pub names_files: bool,
     /// Guards the one warning about escaped keys.
     escaping: Once,
 }
@@ -85,6 +88,7 @@ impl Naming {
             legacy,
             grouping,
             max_records,
+            names_files: false,
             escaping: Once::new(),
         })
     }

@@ -251,6 +251,12 @@ impl Namer {
         let legacy = self.legacy_name(record)?;
         let name = legacy.as_deref().unwrap_or(&rendered);
         path::check(name).map_err(Failure::Record)?;
+        if self.naming.names_files && path::has_long_segment(name) {
+            let limit = path::MAX_SEGMENT_BYTES;
+            return Err(Failure::Record(format!(
+                "a file's or a folder's name would have over {limit} bytes"
+            )));
+        }
         let start_offset = if legacy.is_some() { record.offset } else { head };
         let object = Object { records: 0, group, name_hash: xxh3_64(name.as_bytes()), start_offset };
         if known.is_none() {

@@ -5,9 +5,16 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
 const MAX_BYTES: usize = 1024;
+/// The limit of file systems, and so of MinIO.
+pub const MAX_SEGMENT_BYTES: usize = 255;
 const ALWAYS_ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 /// Stands for the empty key, which has no character to escape.
 pub(super) const EMPTY: &str = "%";
+
+/// Whether a part of the name, between two slashes, is longer than a file's name can be.
+pub fn has_long_segment(name: &str) -> bool {
+    name.len() > MAX_SEGMENT_BYTES && name.split('/').any(|segment| segment.len() > MAX_SEGMENT_BYTES)
+}
 
 /// Says why no object can have this name.
 pub(super) fn check(name: &str) -> Result<(), String> {

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use async_trait::async_trait;
@@ -56,6 +57,12 @@ impl Bucket {
             Head::Missing => Some(false),
             Head::Hidden => None,
         }
+    }
+
+    /// An object's bytes. `None` if there is no such object, or these credentials may not read it.
+    pub fn open(&self, name: &str, runtime: &Handle) -> Result<Option<impl Read + use<>>, Failure> {
+        let Head::Found(existing) = runtime.block_on(self.0.head(name))? else { return Ok(None) };
+        Ok(Some(self.0.downloads(runtime, Arc::new(|_| {}))?.start(&existing.listed)))
     }
 
     /// Stores the `length` bytes of `content`, whole or not at all, and says whether it has. Unless it `may_replace`

@@ -209,6 +209,10 @@ impl Destination {
         Some(Self { part_bytes, place, backoff })
     }
 
+    pub fn is_folder(&self) -> bool {
+        matches!(self.place, Place::Folder(_))
+    }
+
     pub fn uploads(
         &self,
         runtime: &Handle,

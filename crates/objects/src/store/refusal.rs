@@ -4,6 +4,7 @@ use std::error::Error;
 use std::iter::successors;
 
 use super::Fault;
+use crate::naming::{MAX_SEGMENT_BYTES, has_long_segment};
 
 /// The advice for a request that is denied.
 pub(super) const TO_WRITE: &str = "allow these credentials s3:PutObject and s3:AbortMultipartUpload";
@@ -78,6 +79,12 @@ fn classify(text: &str, bucket: &str, name: &str, permit: &str) -> Fault {
         )
         | (_, Some(408 | 409 | 429 | 503)) => return Fault::Transient(answer),
         (_, None | Some(499 | 500 | 502..)) => return Fault::Unanswered(answer),
+        (_, Some(400)) if has_long_segment(name) => {
+            return Fault::Refused(format!(
+                "bucket {bucket} refused {name}: {answer}; some stores take no more than {MAX_SEGMENT_BYTES} bytes \
+                 between two slashes, so shorten the key or the field with a transform, or filter its record out"
+            ));
+        }
         (_, Some(400 | 501)) => {
             return Fault::Unsupported(format!("bucket {bucket} refused {name}: {answer}; {GENERAL_FIX}"));
         }

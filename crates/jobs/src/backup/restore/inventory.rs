@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
-use culvert_objects::archive::{Arrangement, Hole, HoleCause, Object, Shelf};
+use culvert_objects::archive::{Arrangement, Hole, HoleCause, Object, Origin, Shelf};
 use culvert_record::TopicId;
 
 use super::{Backup, Selection};
@@ -29,8 +29,14 @@ pub struct Inventory {
 
 impl Inventory {
     /// A cut's objects appear in any order, so an object counts as missing only once two listings agree on it.
-    pub fn take(backup: Backup<'_>, shelf: &Shelf<'_>, selection: &Selection) -> anyhow::Result<Self> {
-        let mut inventory = Self::list(backup, shelf, selection)?;
+    /// `next` has the origins that the sink's commits tell of.
+    pub fn take(
+        backup: Backup<'_>,
+        shelf: &Shelf<'_>,
+        selection: &Selection,
+        next: &[Origin],
+    ) -> anyhow::Result<Self> {
+        let mut inventory = Self::list(backup, shelf, selection, next)?;
         for _ in 1..MAX_LISTINGS {
             if inventory.holes.iter().all(|hole| hole.cause != HoleCause::MissingObject) {
                 break;
@@ -38,7 +44,7 @@ impl Inventory {
             std::thread::sleep(PUBLISHING_TIME);
             let earlier = std::mem::take(&mut inventory.holes);
             drop(inventory);
-            inventory = Self::list(backup, shelf, selection)?;
+            inventory = Self::list(backup, shelf, selection, next)?;
             if inventory.holes == earlier {
                 break;
             }
@@ -46,7 +52,12 @@ impl Inventory {
         Ok(inventory)
     }
 
-    fn list(backup: Backup<'_>, shelf: &Shelf<'_>, selection: &Selection) -> anyhow::Result<Self> {
+    fn list(
+        backup: Backup<'_>,
+        shelf: &Shelf<'_>,
+        selection: &Selection,
+        next: &[Origin],
+    ) -> anyhow::Result<Self> {
         let mut objects = backup.list(shelf)?.objects;
         ensure!(!objects.is_empty(), "no object of this sink is named like {}", backup.archive.address());
         let topics = topics_of(objects.iter().filter(|object| selection.may_be_in(object)));
@@ -71,7 +82,9 @@ impl Inventory {
             selection.has_partition(object.partition) && (is_routed || is_of_topics(object))
         });
         shelf.read_origins(&mut objects)?;
-        let mut holes = shelf.holes(&objects, &[])?;
+        let next: Vec<_> =
+            next.iter().filter(|it| selection.has_partition(Some(it.source.partition))).cloned().collect();
+        let mut holes = shelf.holes(&objects, &next)?;
         objects.retain(|object| selection.may_be_in(object));
         choose_lives(&mut objects, backup, shelf, selection)?;
         let sources: BTreeSet<_> = objects

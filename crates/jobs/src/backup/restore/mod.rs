@@ -18,7 +18,8 @@ use std::task::Poll;
 
 use anyhow::{Context, bail, ensure};
 use culvert_connector::Resources;
-use culvert_objects::archive::{Hole, Object, Shelf};
+use culvert_kafka::{Survey, list_topics};
+use culvert_objects::archive::{Hole, Object, Origin, Shelf};
 use culvert_record::TopicId;
 use indicatif::ProgressBar;
 
@@ -54,6 +55,8 @@ struct Restore<'a> {
     shelf: Shelf<'a>,
     resources: &'a Resources,
     bar: ProgressBar,
+    /// Whether this run or an earlier one goes on past missing records.
+    is_incomplete: bool,
 }
 
 impl Backup<'_> {
@@ -61,8 +64,9 @@ impl Backup<'_> {
     pub fn restore(self, request: &Request, resources: &Resources) -> anyhow::Result<Summary> {
         let bar = crate::progress::bar(Some(0));
         let shelf = self.shelf(resources, &bar)?;
+        let next = if request.is_dry_run { Vec::new() } else { self.next_origins() };
         let Inventory { objects, topics, partitions, holes } =
-            Inventory::take(self, &shelf, &request.selection)?;
+            Inventory::take(self, &shelf, &request.selection, &next)?;
         ensure!(
             holes.is_empty() || request.allows_missing || request.is_dry_run,
             "nothing is sent, since the backup is incomplete; --allow-missing restores the rest:\n  {}",
@@ -71,12 +75,21 @@ impl Backup<'_> {
         let last = objects.last().and_then(|object| object.partition).unwrap_or(0);
         let open = || Target::open(self, request, &topics, last, partitions);
         let mut target = (!request.is_dry_run).then(open).transpose()?;
-        let restore = Restore { backup: self, request, shelf, resources, bar };
+        let is_incomplete = !holes.is_empty() || target.as_ref().is_some_and(Target::was_incomplete);
+        let restore = Restore { backup: self, request, shelf, resources, bar, is_incomplete };
         let outcome = restore.run(&Vec::from_iter(&objects), &holes, target.as_mut());
         if let (Err(_), Some(target)) = (&outcome, target) {
             target.abort();
         }
         outcome
+    }
+
+    /// The old topics may be gone, on another cluster or hidden, and the objects alone then have to do.
+    fn next_origins(self) -> Vec<Origin> {
+        let consumer = self.consumer();
+        let ask = || self.commits(&Survey::new(&consumer)?, &list_topics(&consumer)?);
+        let commits = ask().inspect_err(|error| tracing::debug!("the sink's commits are unknown: {error:#}"));
+        commits.iter().flatten().map(|committed| committed.next_origin(self)).collect()
     }
 }
 
@@ -105,6 +118,9 @@ impl Restore<'_> {
         }
         let mut summary = Summary::new(self.request, target.as_ref().is_some_and(|it| it.is_resumed()));
         summary.note_backup(self.backup.losses().is_empty(), holes, without_origin as u64);
+        if target.as_ref().is_some_and(|target| target.was_incomplete()) {
+            summary.note_incomplete_run();
+        }
         if target.as_ref().is_some_and(|target| target.replaces_timestamps) {
             summary.note_replaced_timestamps();
         }
@@ -160,7 +176,9 @@ impl Restore<'_> {
                 && (is_over || target.is_due(has_paused))
                 && let Some(place) = latest.take()
             {
-                target.commit(*partition, &Progress::new(topic, topic_id, stream.first_needed(), place))?;
+                let mut progress = Progress::new(topic, topic_id, stream.first_needed(), place);
+                progress.is_incomplete = self.is_incomplete;
+                target.commit(*partition, &progress)?;
             }
             if is_over {
                 return Ok(tally);

@@ -7,6 +7,7 @@ use super::stream::Place;
 
 const VERSION_1: &str = "culvert-restore/1 ";
 const VERSION_2: &str = "culvert-restore/2 ";
+const INCOMPLETE: &str = "incomplete ";
 
 /// The last record that was committed. Its text is a stored format.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +21,8 @@ pub struct Progress {
     offset: i64,
     row: u64,
     object: String,
+    /// Whether a run has gone on past missing records, which no later run sends.
+    pub is_incomplete: bool,
 }
 
 impl Progress {
@@ -36,6 +39,7 @@ impl Progress {
             offset,
             row,
             object: object.to_owned(),
+            is_incomplete: false,
         }
     }
 
@@ -55,10 +59,11 @@ impl Progress {
 
     /// Python's `confluent-kafka` reads past the end of metadata that has no NUL.
     pub fn to_metadata(&self) -> String {
-        let Self { topic, topic_id, first_needed, offset, row, object } = self;
+        let Self { topic, topic_id, first_needed, offset, row, object, is_incomplete } = self;
+        let mark = if *is_incomplete { INCOMPLETE } else { "" };
         let id = topic_id.map_or("none".to_owned(), |id| id.to_string());
         format!(
-            "{VERSION_2}topic-id={id} from={first_needed} offset={offset} row={row} topic={topic}/{object}\0"
+            "{VERSION_2}topic-id={id} {mark}from={first_needed} offset={offset} row={row} topic={topic}/{object}\0"
         )
     }
 
@@ -70,11 +75,20 @@ impl Progress {
                 (id, rest) => (Some(id.parse().ok()?), rest),
             },
         };
+        let (is_incomplete, rest) = rest.strip_prefix(INCOMPLETE).map_or((false, rest), |rest| (true, rest));
         let mut words = rest.trim_end_matches('\0').splitn(4, ' ');
         let mut field = |name| words.next()?.strip_prefix(name);
         let (first_needed, offset) = (field("from=")?.parse().ok()?, field("offset=")?.parse().ok()?);
         let (row, (topic, object)) = (field("row=")?.parse().ok()?, field("topic=")?.split_once('/')?);
-        Some(Self { topic: topic.to_owned(), topic_id, first_needed, offset, row, object: object.to_owned() })
+        Some(Self {
+            topic: topic.to_owned(),
+            topic_id,
+            first_needed,
+            offset,
+            row,
+            object: object.to_owned(),
+            is_incomplete,
+        })
     }
 }
 
@@ -88,6 +102,16 @@ mod tests {
     fn version_1_is_read() {
         let metadata = "culvert-restore/1 from=10 offset=20 row=3 topic=orders/a b/orders-0-20.gz\0";
         assert_eq!(Progress::from_metadata(metadata), Some(Progress::new("orders", None, 10, PLACE)));
+    }
+
+    #[test]
+    fn the_mark_of_missing_records_is_read_and_written() {
+        let metadata = "culvert-restore/2 topic-id=none incomplete from=10 offset=20 row=3 topic=orders/a b/orders-0-20.gz\0";
+        let progress = Progress { is_incomplete: true, ..Progress::new("orders", None, 10, PLACE) };
+        assert_eq!(
+            (Progress::from_metadata(metadata).as_ref(), &*progress.to_metadata()),
+            (Some(&progress), metadata)
+        );
     }
 
     #[test]

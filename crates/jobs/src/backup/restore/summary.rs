@@ -66,6 +66,11 @@ impl Summary {
         }
     }
 
+    pub(super) fn note_incomplete_run(&mut self) {
+        let caveat = "an earlier run went on past missing records; only a restore to a new topic sends any that are back";
+        self.caveats.push(caveat.to_owned());
+    }
+
     pub(super) fn note_replaced_timestamps(&mut self) {
         self.caveats
             .push("the new topic has LogAppendTime, so its timestamps are those of the restore".to_owned());
@@ -79,8 +84,8 @@ impl Summary {
     /// Says that the result is lossless, or else what stands against that besides the config.
     pub fn verdict(&self) -> Option<String> {
         match &self.caveats[..] {
-            [] if self.is_config_lossless => {
-                Some("the result is lossless: no object is missing, and each record is as it was".to_owned())
+            [] if self.is_config_lossless && !self.is_dry_run => {
+                Some("the result is lossless within the offsets above: no object is missing, and each record is as it was".to_owned())
             }
             [] => None,
             caveats => {

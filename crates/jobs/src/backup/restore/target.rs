@@ -159,6 +159,11 @@ impl Target {
         self.progress[partition.unwrap_or(0) as usize].as_ref()
     }
 
+    /// Whether an earlier run has gone on past missing records.
+    pub fn was_incomplete(&self) -> bool {
+        self.progress.iter().flatten().any(|progress| progress.is_incomplete)
+    }
+
     pub fn is_resumed(&self) -> bool {
         self.progress.iter().any(Option::is_some)
     }

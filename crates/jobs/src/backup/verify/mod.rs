@@ -29,7 +29,8 @@ use self::digests::{Digests, Sheet};
 use self::judge::{Expected, Judge, Source};
 pub use self::report::Report;
 use self::report::{Finding, Kind};
-use super::{Backup, CONSUMER_BYTES, total_bytes};
+use super::commits::Committed;
+use super::{Backup, total_bytes};
 use crate::progress;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -48,41 +49,6 @@ struct Verification<'a> {
     bar: ProgressBar,
 }
 
-/// What the sink has committed for a partition of a topic that exists.
-struct Committed {
-    partition: Partition,
-    topic_id: Option<TopicId>,
-    commit: Commit,
-}
-
-impl Committed {
-    /// A commit for an earlier topic of the same name is none.
-    fn new(
-        partition: Partition,
-        topic_id: Option<TopicId>,
-        checkpoint: Option<Checkpoint>,
-    ) -> anyhow::Result<Option<Self>> {
-        let commit =
-            checkpoint.as_ref().map(Commit::from_checkpoint).transpose().map_err(anyhow::Error::msg)?;
-        let commit = commit.filter(|commit| !TopicId::differ(commit.topic_id, topic_id));
-        Ok(commit.map(|commit| Self { partition, topic_id, commit }))
-    }
-
-    /// The origin that the partition's next object would get under the names of `backup`.
-    fn next_origin(&self, backup: Backup<'_>) -> Origin {
-        let Partition { topic, number } = self.partition.clone();
-        let source = OriginSource {
-            connector: backup.name().to_owned(),
-            topic,
-            topic_id: self.topic_id,
-            partition: number,
-        };
-        let mut link = self.commit.link.clone();
-        link.previous.take_if(|_| self.commit.series != backup.archive.series());
-        Origin { source: Arc::new(source), offset: self.commit.offset, timestamp: None, link }
-    }
-}
-
 impl Backup<'_> {
     /// Why it cannot be verified, if that is so.
     pub fn obstacle_to_verifying(self) -> Option<&'static str> {
@@ -94,7 +60,7 @@ impl Backup<'_> {
     ///
     /// Holes that only an origin shows count if the object that tells of them was written `since` then.
     pub fn verify(self, since: Option<Timestamp>, resources: &Resources) -> anyhow::Result<Report> {
-        let consumer = self.connector.consumer(0, CONSUMER_BYTES).with("allow.auto.create.topics", false);
+        let consumer = self.consumer();
         let (survey, existing) = (Survey::new(&consumer)?, list_topics(&consumer)?);
         if let Topics::Named(names) = self.topics {
             for name in names.iter().filter(|name| !existing.contains(name)) {
@@ -103,17 +69,7 @@ impl Backup<'_> {
                 );
             }
         }
-        let (mut partitions, mut topic_ids) = (Vec::new(), Vec::new());
-        for topic in self.topics.select(&existing) {
-            partitions.extend(survey.partitions(&topic)?);
-            topic_ids.resize(partitions.len(), survey.topic_id(&topic)?);
-        }
-        // What is committed has been stored, so the listing must come after this.
-        let committed = survey.checkpoints(&partitions)?;
-        let mut commits = Vec::new();
-        for ((partition, topic_id), checkpoint) in partitions.into_iter().zip(topic_ids).zip(committed) {
-            commits.extend(Committed::new(partition, topic_id, checkpoint)?);
-        }
+        let commits = self.commits(&survey, &existing)?;
         if commits.is_empty() {
             let group = consumer.get("group.id").unwrap_or_default();
             tracing::warn!("group {group} has no committed offsets, so no record is compared");
@@ -175,7 +131,7 @@ impl Verification<'_> {
         let (firsts, ends) =
             (self.survey.offsets(&partitions, Mark::First)?, self.survey.offsets(&partitions, Mark::End)?);
         let mut sources = Vec::new();
-        for (index, Committed { partition, topic_id, commit }) in commits.iter().enumerate() {
+        for (index, Committed { partition, topic_id, commit, .. }) in commits.iter().enumerate() {
             let (first, end) = (firsts[index].unwrap_or(0), ends[index].unwrap_or(commit.offset));
             sources.push(Source {
                 partition: partition.clone(),
@@ -194,7 +150,7 @@ impl Verification<'_> {
             return;
         }
         if let Some(source) = sources.iter().find(|source| source.is(&hole.source))
-            && hole.cause == HoleCause::MissingObject
+            && hole.cause != HoleCause::Gap
         {
             if hole.first >= source.first {
                 return;

@@ -72,7 +72,7 @@ impl Finding {
     /// About offsets that no object holds, and that the topic no longer holds either.
     pub fn of_hole(hole: &Hole) -> Self {
         let (kind, records) = match hole.cause {
-            HoleCause::MissingObject => (Kind::Missing, None),
+            HoleCause::MissingObject | HoleCause::Skipped => (Kind::Missing, None),
             HoleCause::Gap => (Kind::Gap, hole.last.map(|last| last.abs_diff(hole.first) + 1)),
         };
         Self {

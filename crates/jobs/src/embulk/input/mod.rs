@@ -4,16 +4,18 @@ pub mod maintained;
 pub mod original;
 mod rows;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anyhow::bail;
 use culvert_config::{Key, Section, Severity};
 use culvert_kafka::{Mark, Partition, Properties, Role, Span, Survey, is_topic_name};
+use culvert_record::TopicId;
 use yaml_rust2::Yaml;
 
 pub use self::rows::{Payload, RowReader};
 use super::column::Column;
+use super::diff::Diff;
 use super::plugin_type;
 
 const CONSUMER_MEMORY_BYTES: usize = 16 << 20;
@@ -42,6 +44,7 @@ pub struct Plan {
     pub follows_group: bool,
     /// How many partitions end early, at an open transaction.
     pub open_transactions: u64,
+    pub topic_ids: BTreeMap<String, TopicId>,
 }
 
 impl Input {
@@ -53,11 +56,18 @@ impl Input {
         }
     }
 
+    /// The offsets of the topics that this run leaves out, which a later one may read again.
+    pub fn unread_seeks(&self) -> impl Iterator<Item = Span> {
+        let unread = self.seeks.iter().filter(|(partition, _)| !self.topics.contains(&partition.topic));
+        unread.map(|(partition, &next)| Span { partition: partition.clone(), next, end: None })
+    }
+
     /// The ends are those of this moment.
-    pub fn plan(&self, survey: &Survey) -> anyhow::Result<Plan> {
-        let mut partitions = Vec::new();
+    pub fn plan(&self, survey: &Survey, diff: Option<&Diff>) -> anyhow::Result<Plan> {
+        let (mut partitions, mut topic_ids) = (Vec::new(), BTreeMap::new());
         for topic in &self.topics {
             partitions.extend(survey.partitions(topic)?);
+            topic_ids.extend(survey.topic_id(topic)?.map(|id| (topic.clone(), id)));
         }
         for unknown in self.seeks.keys().filter(|partition| !partitions.contains(partition)) {
             tracing::warn!("{unknown} is not among those of `topics`, so its offset is ignored");
@@ -74,11 +84,32 @@ impl Input {
             tasks: vec![Vec::new(); self.tasks.unwrap_or(partitions.len().min(max_tasks))],
             follows_group: matches!(self.start, Mark::Committed) && starts.iter().any(Option::is_some),
             open_transactions: 0,
+            topic_ids,
         };
+        let follows_diff = diff.is_some_and(Diff::has_offsets);
+        let earlier_id = |topic: &str| diff?.history.as_ref()?.topic_ids.get(topic).copied();
+        // The topics that an earlier run has read, so that a partition without an offset has been added since.
+        let mut followed: BTreeSet<_> =
+            self.seeks.keys().filter(|_| follows_diff).map(|it| it.topic.clone()).collect();
+        let committed =
+            partitions.iter().zip(&starts).filter(|(_, start)| plan.follows_group && start.is_some());
+        followed.extend(committed.map(|(partition, _)| partition.topic.clone()));
         for (index, partition) in partitions.into_iter().enumerate() {
             let (first, end) = (firsts[index].unwrap_or(0), ends[index].unwrap_or(0));
             let high_watermark = high_watermarks[index].unwrap_or(0).max(end);
-            let next = match (self.seeks.get(&partition).copied().or(starts[index]), self.start) {
+            let wanted = self.seeks.get(&partition).copied().or(starts[index]);
+            let is_recreated = match earlier_id(&partition.topic).zip(plan.topic_ids.get(&partition.topic)) {
+                Some((earlier, present)) => earlier != *present,
+                None => follows_diff && wanted > Some(high_watermark),
+            };
+            let next = match (wanted, self.start) {
+                _ if is_recreated => {
+                    tracing::warn!(
+                        "{partition}: the topic was deleted and created again; reading from offset {first}"
+                    );
+                    first
+                }
+                (None, Mark::Committed) if followed.contains(&partition.topic) => first,
                 // An earlier run under `read_uncommitted` may have gone past `end`.
                 (Some(offset), _) if (first..=high_watermark).contains(&offset) => offset,
                 (None, Mark::Time(_)) => end,

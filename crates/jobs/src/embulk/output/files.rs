@@ -1,7 +1,7 @@
 //! Each task's file grows out of sight, and is then renamed into place or uploaded.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -9,6 +9,7 @@ use culvert_config::Section;
 use regex::{Captures, Regex};
 use tempfile::TempPath;
 use tokio::runtime::Handle;
+use xxhash_rust::xxh3::Xxh3;
 
 use super::keys;
 use super::s3::S3;
@@ -36,6 +37,14 @@ pub struct FileNumber {
     /// The second number, which is 0 without `-c`.
     pub run: u64,
     pub task: u64,
+}
+
+impl Staged {
+    /// Tells it from any other file that comes to have its name.
+    pub fn digest(&self) -> io::Result<u64> {
+        (&self.file).rewind()?;
+        digest(&self.file)
+    }
 }
 
 impl FileNumber {
@@ -99,6 +108,18 @@ impl Files {
         }
     }
 
+    /// The [digest](Staged::digest) of the file at `address`. `None` if there is none that can be read.
+    pub fn digest_at(&self, address: &str, runtime: &Handle) -> anyhow::Result<Option<u64>> {
+        let found = match &self.s3 {
+            Some(s3) => match address.strip_prefix(&format!("s3://{}/", s3.bucket_name)) {
+                Some(name) => s3.bucket.open(name, runtime)?.map(digest),
+                None => None,
+            },
+            None => File::open(address).ok().map(digest),
+        };
+        found.transpose().with_context(|| format!("cannot read {address}"))
+    }
+
     pub fn stage(&self, task: usize) -> anyhow::Result<(Staged, Box<dyn Stream>)> {
         let name = self.name(FileNumber { task: task as u64, run: 0 });
         let created = match &self.s3 {
@@ -143,12 +164,22 @@ impl Files {
     }
 }
 
+fn digest(mut content: impl Read) -> io::Result<u64> {
+    let (mut hash, mut buffer) = (Xxh3::new(), vec![0; 64 << 10]);
+    loop {
+        match content.read(&mut buffer)? {
+            0 => return Ok(hash.digest()),
+            count => hash.update(&buffer[..count]),
+        }
+    }
+}
+
 /// Its name is always the same, so a run takes over what a killed one has left.
 fn create_beside(target: &Path) -> io::Result<(File, TempPath)> {
     let folder = std::path::absolute(target)?.with_file_name("");
     let path: PathBuf = folder.join(format!(".{}.partial", target.file_name().unwrap_or_default().display()));
     fs::create_dir_all(folder)?;
-    let file = File::options().write(true).create(true).truncate(false).open(&path)?;
+    let file = File::options().read(true).write(true).create(true).truncate(false).open(&path)?;
     file.try_lock().map_err(|_| io::Error::other("another job is writing it"))?;
     file.set_len(0)?;
     Ok((file, TempPath::try_from_path(path)?))
