@@ -68,7 +68,7 @@ class Mysql(Database):
 
     def __init__(self, port: int) -> None:
         super().__init__()
-        self.port, self.url = port, f"jdbc:mysql://127.0.0.1:{port}/{self.name}"
+        self.port, self.url = port, f"jdbc:{self.kind}://127.0.0.1:{port}/{self.name}"
         with pymysql.connect(host="127.0.0.1", port=port, user="root") as server, server.cursor() as cursor:
             cursor.execute(f"create database {self.name}")
             cursor.execute(f"create user {self.name} identified by '{PASSWORD}'")
@@ -79,6 +79,10 @@ class Mysql(Database):
         return pymysql.connect(
             host="127.0.0.1", port=self.port, user="root", database=self.name, autocommit=True, sql_mode="ANSI_QUOTES"
         )
+
+
+class Mariadb(Mysql):
+    kind = "mariadb"
 
 
 class Sqlite(Database):

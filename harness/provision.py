@@ -26,14 +26,28 @@ def minio() -> Path:
 
 
 def postgres() -> Path:
-    """The folder of PostgreSQL's programs. Root runs them as nobody, who may not be able to enter the checkout."""
-    parent = Path(tempfile.gettempdir(), "culvert-services") if os.geteuid() == 0 else SERVICES
-    return _conda_prefix("postgres", "postgresql=18", parent=parent) / "bin"
+    """The folder of PostgreSQL's programs."""
+    return _conda_prefix("postgres", "postgresql=18", parent=_open_to_nobody()) / "bin"
 
 
 def mysql() -> Path:
     """The MySQL server's executable."""
     return _conda_prefix("mysql", "mysql-server=9") / "bin" / "mysqld"
+
+
+def mariadb() -> Path:
+    """The root of Debian's MariaDB server."""
+    return _debian_root("mariadb", "mariadb-server", "mariadb-server-core", "mariadb-client-core", "libmariadb3")
+
+
+def pgbouncer() -> Path:
+    """The root of Debian's PgBouncer, which does not run as root either."""
+    return _debian_root("pgbouncer", "pgbouncer", parent=_open_to_nobody())
+
+
+def library_path(root: Path) -> dict[str, str]:
+    """The environment in which a Debian root's programs find their libraries."""
+    return {"LD_LIBRARY_PATH": ":".join(str(folder) for folder in root.glob("**/lib/*-linux-gnu"))}
 
 
 def kerberos() -> Path:
@@ -112,6 +126,29 @@ def _fetch_apicurio(folder: Path) -> None:
     [archive] = folder.glob("*.tar.gz")
     subprocess.run(["tar", "-xzf", archive, "-C", folder], check=True)
     archive.unlink()
+
+
+def _open_to_nobody() -> Path:
+    """Root runs some servers as nobody, who may not be able to enter the checkout."""
+    return Path(tempfile.gettempdir(), "culvert-services") if os.geteuid() == 0 else SERVICES
+
+
+def _debian_root(name: str, *packages: str, parent: Path = SERVICES) -> Path:
+    """Unpacks packages that conda-forge lacks, with the dependencies that this machine lacks. It starts no service."""
+
+    def install(root: Path) -> None:
+        with tempfile.TemporaryDirectory() as cache:
+            for folder in ("lists/partial", "archives/partial"):
+                Path(cache, folder).mkdir(parents=True)
+            settings = [f"Dir::State::Lists={cache}/lists", f"Dir::Cache={cache}", "Debug::NoLocking=1"]
+            apt = ["apt-get", "-qq", *(f"-o{setting}" for setting in [*settings, "APT::Sandbox::User=root"])]
+            download = ["install", "--yes", "--download-only", "--reinstall", "--no-install-recommends", *packages]
+            for command in (["update"], download):
+                subprocess.run([*apt, *command], stdout=sys.stderr, check=True)
+            for archive in Path(cache, "archives").glob("*.deb"):
+                subprocess.run(["dpkg-deb", "--extract", archive, root], check=True)
+
+    return _installed(name, install, parent)
 
 
 def _conda_prefix(name: str, *specs: str, parent: Path = SERVICES) -> Path:

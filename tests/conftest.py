@@ -10,8 +10,8 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from harness.database_servers import MysqlServer, PostgresServer  # noqa: E402
-from harness.databases import Mysql, Postgres, Sqlite  # noqa: E402
+from harness.database_servers import MariadbServer, MysqlServer, PostgresServer  # noqa: E402
+from harness.databases import Mariadb, Mysql, Postgres, Sqlite  # noqa: E402
 from harness.kafka import Kafka  # noqa: E402
 from harness.registry import demand_registry, registry_on_demand  # noqa: E402
 from harness.servers import MinioServer, servers_folder  # noqa: E402
@@ -22,6 +22,7 @@ from support.s3_proxy import S3Proxy  # noqa: E402
 from support.secured import Secured, secured_broker  # noqa: E402
 
 ADDRESSES = pytest.StashKey[dict]()
+NO_SYNC = ["innodb-flush-log-at-trx-commit=2"]
 
 
 def addresses(config):
@@ -37,7 +38,8 @@ def addresses(config):
             **servers.enter_context(secured_broker(folder / "kafka")),
             "store": servers.enter_context(MinioServer(folder / "minio")).endpoint,
             "postgres": servers.enter_context(PostgresServer(folder / "postgres", ["fsync=off"])).port,
-            "mysql": servers.enter_context(MysqlServer(folder / "mysql", ["innodb-flush-log-at-trx-commit=2"])).port,
+            "mysql": servers.enter_context(MysqlServer(folder / "mysql", NO_SYNC)).port,
+            "mariadb": servers.enter_context(MariadbServer(folder / "mariadb", NO_SYNC)).port,
             "registry": servers.enter_context(registry_on_demand(folder / "registry")),
         }
     return config.stash[ADDRESSES]
@@ -105,17 +107,22 @@ def mysql(pytestconfig):
 
 
 @pytest.fixture
+def mariadb(pytestconfig):
+    return Mariadb(addresses(pytestconfig)["mariadb"])
+
+
+@pytest.fixture
 def sqlite(tmp_path):
     return Sqlite(tmp_path)
 
 
-@pytest.fixture(params=["postgres", "mysql", "sqlite"])
+@pytest.fixture(params=["postgres", "mysql", "mariadb", "sqlite"])
 def database(request):
     """One suite tests every dialect."""
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(params=["postgres", "mysql"])
+@pytest.fixture(params=["postgres", "mysql", "mariadb"])
 def served_database(request):
     return request.getfixturevalue(request.param)
 

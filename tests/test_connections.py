@@ -1,12 +1,16 @@
 """Reaching a database: URLs, passwords, TLS and outages."""
 
+import os
 import shutil
+import subprocess
 from urllib.parse import quote
 
 import pytest
+from cryptography import x509
 
-from harness.database_servers import MysqlServer, PostgresServer
-from harness.databases import PASSWORD, Mysql, Postgres
+from harness import provision
+from harness.database_servers import MariadbServer, MysqlServer, PostgresServer
+from harness.databases import PASSWORD, Mariadb, Mysql, Postgres
 from support.certificates import Identity, as_jks
 from support.culvert import finish
 from support.jdbc import BY_ID, TableSink, TableSource, add_events, create_events, failure_of
@@ -113,9 +117,11 @@ def tls_files(own_folder):
     return own_folder
 
 
-def connects(culvert, kafka, database, parameters, host="127.0.0.1"):
+def connects(culvert, kafka, database, parameters, host="127.0.0.1", **options):
     url = f"{database.url.replace('127.0.0.1', host)}?{parameters}"
-    result = culvert.execute("check", "--connect", *culvert.files(TableSink(kafka, database, {"connection.url": url})))
+    result = culvert.execute(
+        "check", "--connect", *culvert.files(TableSink(kafka, database, {"connection.url": url})), **options
+    )
     assert STORE_PASSWORD not in result.stdout
     return result.returncode == 0 or result.stdout
 
@@ -139,11 +145,15 @@ def test_postgres_over_tls(culvert, kafka, tls_files, postgres):
         assert outcome(f"sslmode=verify-full&{trusted}&{own}.pk8") is True
         assert outcome(f"ssl=true&{trusted}&sslkey={tls_files}/client.p12&sslpassword={STORE_PASSWORD}") is True
         assert outcome(f"sslmode=verify-ca&{trusted}&{own}.key", "localhost") is True
-        assert "not valid for name" in outcome(f"ssl=true&{trusted}&{own}.key", "localhost")
-        assert "UnknownIssuer" in outcome(f"sslmode=verify-ca&sslrootcert={tls_files}/stranger.pem&{own}.key")
+        assert "mismatch" in outcome(f"ssl=true&{trusted}&{own}.key", "localhost")
+        assert "certificate verify failed" in outcome(
+            f"sslmode=verify-ca&sslrootcert={tls_files}/stranger.pem&{own}.key"
+        )
+        assert outcome(f"channelBinding=require&{own}.key") is True
         assert "client certificate" in outcome("sslmode=require")
         assert "no encryption" in outcome("sslmode=disable")
     assert "does not support TLS" in connects(culvert, kafka, postgres, "sslmode=require")
+    assert "channel binding" in connects(culvert, kafka, postgres, "channelBinding=require")
 
 
 def test_mysql_over_tls(culvert, kafka, tls_files):
@@ -165,9 +175,66 @@ def test_mysql_over_tls(culvert, kafka, tls_files):
         assert outcome(f"sslMode=REQUIRED&{own}") is True
         assert outcome(f"sslMode=VERIFY_IDENTITY&{trusted}&{own}") is True
         assert outcome(f"sslMode=VERIFY_CA&{trusted}&{own}", "localhost") is True
-        assert "not valid for name" in outcome(f"sslMode=VERIFY_IDENTITY&{trusted}&{own}", "localhost")
-        assert "UnknownIssuer" in outcome(f"verifyServerCertificate=true&serverSslCert={tls_files}/stranger.pem&{own}")
-        assert "UnknownIssuer" in outcome(
+        assert "mismatch" in outcome(f"sslMode=VERIFY_IDENTITY&{trusted}&{own}", "localhost")
+        assert "certificate verify failed" in outcome(
+            f"verifyServerCertificate=true&serverSslCert={tls_files}/stranger.pem&{own}"
+        )
+        assert "certificate verify failed" in outcome(
             f"sslMode=VERIFY_CA&serverSslCert={tls_files}/stranger.pem&{own}", "localhost"
         )
+        assert outcome(f"sslMode=REQUIRED&{own}&enabledTLSProtocols=TLSv1.2,TLSv1.3") is True
+        assert outcome(f"sslMode=REQUIRED&{own}&tlsVersions=TLSv1.3") is True
+        by_system = {"environment": {"SSL_CERT_FILE": str(tls_files / "ca.pem")}}
+        assert connects(culvert, kafka, database, f"sslMode=VERIFY_CA&{own}", **by_system) is True
+        assert "certificate verify failed" in outcome(f"sslMode=VERIFY_CA&{own}")
         assert "Access denied" in outcome("sslMode=REQUIRED")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("version", [1, 3])
+@pytest.mark.parametrize("kind", ["postgres", "mariadb"])
+def test_a_trusted_certificate_that_signs_itself(kind, version, culvert, kafka, own_folder):
+    """`openssl req -x509` makes it an authority, and names the host only in its subject."""
+    key, certificate = own_folder / "server.key", own_folder / "server.pem"
+    request = ["req", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-subj", "/CN=localhost", "-out", certificate]
+    subprocess.run(
+        [
+            provision.postgres() / "openssl",
+            *request,
+            "-x509" if version == 3 else "-x509v1",
+            *["-config", "/dev/null"] * (version == 1),
+        ],
+        capture_output=True,
+        check=True,
+    )
+    assert x509.load_pem_x509_certificate(certificate.read_bytes()).version.name == f"v{version}"
+    if kind == "postgres":
+        server = PostgresServer(
+            own_folder / "server", ["ssl=on", f"ssl_cert_file={certificate}", f"ssl_key_file={key}"]
+        )
+        shutil.chown(key, server.user or os.geteuid())
+        database_class, parameters = Postgres, f"sslmode=verify-full&sslrootcert={certificate}"
+    else:
+        server = MariadbServer(own_folder / "server", [f"ssl-cert={certificate}", f"ssl-key={key}"])
+        database_class, parameters = Mariadb, f"sslMode=verify-full&serverSslCert={certificate}"
+    with server:
+        database = database_class(server.port)
+        assert connects(culvert, kafka, database, parameters, "localhost") is True
+        assert "certificate verify failed" in connects(
+            culvert, kafka, database, parameters.partition("&")[0], "localhost"
+        )
+
+
+def test_a_mariadb_user_logs_in_with_ed25519(culvert, kafka, mariadb):
+    mariadb.execute(f"alter user {mariadb.name} identified via ed25519 using password('{PASSWORD}')")
+    assert connects(culvert, kafka, mariadb, "") is True
+
+
+@pytest.mark.parametrize("method", ["md5", "password"])
+def test_postgres_older_kinds_of_login(method, culvert, kafka, own_folder):
+    server = PostgresServer(own_folder, ["password_encryption=md5"])
+    server.allow(f"host all all 127.0.0.1/32 {method}")
+    with server:
+        database = Postgres(server.port)
+        assert connects(culvert, kafka, database, "") is True
+        assert "check `connection.user`" in connects(culvert, kafka, database, "password=wrong")

@@ -9,21 +9,23 @@ from datetime import datetime
 
 import pytest
 
-from harness.database_servers import MysqlServer
-from harness.databases import Mysql
+from harness.database_servers import MariadbServer, MysqlServer
+from harness.databases import Mariadb, Mysql
+from support.culvert import await_failure, await_trace, trace
 from support.jdbc import BY_BOTH, BY_ID, BY_TIME, MODES, TableSource, add_events, create_events
 
 INSERT = "insert into events (note) values ('x')"
 
 
-@pytest.fixture(params=["postgres", "mysql"])
+@pytest.fixture(params=["postgres", "mysql", "mariadb"])
 def busy_database(request, own_folder):
     """MySQL's fence waits for a whole server's transactions, so these must not hold other tests up."""
     if request.param == "postgres":
         yield request.getfixturevalue("postgres")
     else:
-        with MysqlServer(own_folder, ["innodb-flush-log-at-trx-commit=2"]) as server:
-            yield Mysql(server.port)
+        server_class, database = (MysqlServer, Mysql) if request.param == "mysql" else (MariadbServer, Mariadb)
+        with server_class(own_folder, ["innodb-flush-log-at-trx-commit=2"]) as server:
+            yield database(server.port)
 
 
 def write_until(stopped, database, seed):
@@ -87,15 +89,12 @@ def test_the_transaction_that_holds_a_feed_up_is_reported_and_its_row_is_read(cu
         cursor.execute("begin")
         cursor.execute(INSERT)
         busy_database.execute(INSERT)
-        worker = culvert.start(*sources)
-
-        def reports():
-            return [line for line in worker.log().splitlines() if "held up" in line and f" {culprit}" in line]
-
-        worker.wait_until(lambda: len(reports()) >= 3, "a report from each mode")
+        worker = culvert.serve(*sources)
+        assert [f" {culprit}" in await_trace(worker, source, "is held up by") for source in sources] == [True] * 3
         assert [source.rows("view_v") for source in sources] == [[]] * 3
         cursor.execute("commit")
     assert [source.wait_for_ids(worker, "view_v", 2) for source in sources] == [[1, 2]] * 3
+    worker.wait_until(lambda: not any(trace(worker, source) for source in sources), "the end of the wait")
 
 
 def test_postgres_waits_for_a_drawn_id_and_a_prepared_transaction_but_not_for_other_tables(culvert, kafka, postgres):
@@ -125,11 +124,11 @@ def test_a_fence_that_cannot_be_sound_is_announced(culvert, kafka, postgres, mys
     mysql.execute(f"revoke process on *.* from {mysql.name}")
     blind = TableSource(kafka, mysql, BY_TIME | {"db.timezone": "GMT+5"})
     report = culvert.execute("check", "--connect", *culvert.files(TableSource(kafka, postgres, BY_ID), blind)).stdout
-    warnings = ["CACHE above 1", "not known to fill `id` in", "grant PROCESS", "-300 minutes from `db.timezone`"]
+    warnings = ["CACHE above 1", "not known to fill `id` in", "the grant of PROCESS", "-300 minutes from `db.timezone`"]
     assert [words for words in warnings if words not in report] == []
     worker = culvert.start(blind)
     assert blind.wait_for_ids(worker, "events", 1) == [1]
-    assert "grant PROCESS" in worker.log()
+    assert "the grant of PROCESS" in worker.log()
 
 
 @pytest.mark.parametrize("settings", [BY_TIME, BY_BOTH], ids=["timestamp", "both"])
@@ -152,7 +151,7 @@ def test_a_restart_inside_a_run_of_equal_timestamps(settings, culvert, kafka, da
 
 def with_clock(database, present):
     """A URL on which the database's clock stands at `present`, in that time's zone."""
-    if database.kind == "mysql":
+    if database.kind != "postgres":
         variables = f"timestamp={present.timestamp():.0f},time_zone='{present.isoformat()[-6:]}'"
         return f"{database.url}?sessionVariables={variables}"
     database.execute(
@@ -176,3 +175,23 @@ def test_the_hour_when_the_clocks_go_back(culvert, kafka, served_database):
         source.wait_for(worker, "events", len(expected))
         assert worker.stop() == 0
         assert [row["id"] for row in source.rows("events")] == expected
+
+
+def test_a_sequence_that_is_restarted_stops_the_task_but_deleted_rows_do_not(culvert, kafka, database):
+    create_events(database)
+    if database.kind == "sqlite":
+        database.execute("drop table events", "create table events (id integer primary key autoincrement, note text)")
+    database.execute(*[INSERT] * 3)
+    source = TableSource(kafka, database, BY_ID)
+    worker = culvert.serve(source)
+    source.wait_for(worker, "events", 3)
+    database.execute("delete from events")
+    time.sleep(1)
+    database.execute(INSERT)
+    assert source.wait_for_ids(worker, "events", 4) == [1, 2, 3, 4]
+    restart = {
+        "postgres": ["truncate events restart identity"],
+        "sqlite": ["delete from events", "delete from sqlite_sequence"],
+    }
+    database.execute(*restart.get(database.kind, ["truncate events"]), INSERT)
+    assert "have started again below the offset, 4" in await_failure(worker, source)

@@ -27,7 +27,7 @@ def test_idle_sinks_show_no_outage_and_miss_no_later_record_or_partition(culvert
     late = new_job({"consumer.override.auto.offset.reset": "latest"})
     without_topics = new_job({"topics": None, "topics.regex": "matches-nothing"})
     without_partitions = new_job({"tasks.max": 2, "consumer.override.group.protocol": "consumer"})
-    table = TableSink(kafka, postgres, {"auto.create": "true", "culvert.exactly.once": "true"})
+    table = TableSink(kafka, postgres, {"auto.create": "true"})
     for job in (used, late):
         job.send_numbered(3)
     worker = culvert.serve(used, unused, late, without_topics, without_partitions, table)

@@ -26,7 +26,7 @@ TYPES = {
         "float8": ["'Infinity'", "'-Infinity'"],
         "numeric": ["123456789012345678901234567890.000000001", "-10000"],
         "numeric(3,-2)": ["12300", "0"],
-        "money": ["12.34", "-0.01"],
+        "money": ["12.34", "-92233720368547758.07"],
         "oid": ["4294967295", "0"],
         "char(3)": ["'x'", "'abc'"],
         "mood": ["'glad'", "'sad'"],
@@ -53,7 +53,10 @@ TYPES = {
         "mediumint": ["-8388608", "8388607"],
         "mediumint unsigned": ["16777215", "0"],
         "int unsigned": ["4294967295", "0"],
-        "bigint unsigned": ["9223372036854775807", "0"],
+        "bigint unsigned": ["18446744073709551615", "0"],
+        "tinyint(1)": ["1", "2"],
+        "bit(64)": ["200", "18446744073709551615"],
+        "time(6)": ["'12:00:00'", "'-100:00:00.000001'"],
         "float": ["0.1", "16777215"],
         "decimal(65,30)": ["-1" + "0" * 34 + "." + "0" * 29 + "1", "0"],
         "bit(1)": ["1", "0"],
@@ -77,7 +80,7 @@ TYPES = {
     | {
         "integer": ["1", "9223372036854775807"],
         "tinyint": ["-128", "127"],
-        "real": ["0.5", "-3"],
+        "real": ["0.5", "3.141592653589793"],
         "numeric": ["1.25", "7"],
         "blob": ["x'00ff'", "x''"],
         "date": ["1709164800000", "-86400000"],
@@ -85,6 +88,7 @@ TYPES = {
         "timestamp": ["1719793800123", "-1"],
     },
 }
+TYPES["mariadb"] = TYPES["mysql"] | {"uuid": TYPES["postgres"]["uuid"], "inet6": ["'::1'", "'fe80::1'"]}
 # The same time is written with another offset, and MySQL prints few of a float's digits.
 COMPARED = {"timetz": "({} at time zone 'UTC')::text", "float": "{} + 0e0"}
 

@@ -1,5 +1,6 @@
 """What the JDBC sink writes, on every database."""
 
+import json
 from datetime import datetime
 
 import pytest
@@ -7,24 +8,10 @@ import pytest
 from harness.kafka import Record
 from harness.names import unique_name
 from support.culvert import finish
-from support.jdbc import UPSERT_BY_KEY, TableSink, failure_of
+from support.jdbc import UPSERT_BY_KEY, TableSink, dead_letters, dead_offsets, failure_of, tolerant
 from support.manual import example_settings
 
 CREATE = {"auto.create": "true"}
-
-
-def dead_letters(kafka, sink):
-    return [dict(letter.headers) | {"value": letter.value} for letter in kafka.read(f"{sink.name}-dead")]
-
-
-def tolerant(sink):
-    sink.config |= {
-        "errors.tolerance": "all",
-        "errors.deadletterqueue.topic.name": f"{sink.name}-dead",
-        "errors.deadletterqueue.topic.replication.factor": 1,
-        "errors.deadletterqueue.context.headers.enable": "true",
-    }
-    return sink
 
 
 @pytest.mark.parametrize(
@@ -67,7 +54,7 @@ def test_keys_come_from_kafkas_coordinates_or_a_struct(culvert, kafka, database)
 
 
 def test_a_table_evolves_in_mid_stream_under_several_tasks(culvert, kafka, database):
-    settings = {"auto.evolve": "true", "tasks.max": 2, "batch.size": 100, "culvert.exactly.once": "true"}
+    settings = {"auto.evolve": "true", "tasks.max": 2, "batch.size": 100}
     sink = TableSink(kafka, database, CREATE | settings, partitions=2)
     sink.send_rows({"id": id} for id in range(4000))
     default = "it's a \\ ; --"
@@ -82,7 +69,7 @@ def test_tables_are_named_by_format_mapping_or_normal_form(culvert, kafka, datab
     topic = f"{unique_name()}.a-b"
     first = TableSink(kafka, database, CREATE | {"table.name.format": None}, topic=topic)
     first.send_rows([{"n": 1}])
-    schema = {"postgres": "public", "mysql": database.name, "sqlite": "main"}[database.kind]
+    schema = {"postgres": "public", "sqlite": "main"}.get(database.kind, database.name)
     variants = {
         f"in_{topic}": {"table.name.format": f'{schema}."in_${{topic}}"'},
         topic.replace(".", "_").replace("-", "_"): {"table.name.format": None, "table.name.normalize": "true"},
@@ -130,7 +117,7 @@ def test_each_kind_of_bad_record_is_a_dead_letter(culvert, kafka, served_databas
     sink.send_rows([{"id": "6", "LABEL": "ok"}])
     culvert.drain(sink)
     assert served_database.execute("select * from target order by 1") == [(1, "ok"), (6, "ok")]
-    assert sorted(int(it["__connect.errors.offset"]) for it in dead_letters(kafka, sink)) == list(range(1, 10))
+    assert dead_offsets(kafka, sink) == list(range(1, 10))
 
 
 def test_without_tolerance_the_rows_before_a_refused_one_are_kept(culvert, kafka, database):
@@ -183,3 +170,48 @@ def test_postgres_follows_a_change_of_type_and_writes_through_a_view(culvert, ka
     sink.send_rows([{"n": 2}])
     finish(worker, sink, through_view)
     assert postgres.execute("select n from target union all table base order by 1") == [(1,), (2,), (3,)]
+
+
+def test_a_column_that_is_narrowed_rounds_nothing(culvert, kafka, served_database):
+    served_database.execute("create table target (n decimal(9,2))")
+    sink, fraction = tolerant(TableSink(kafka, served_database)), {"n": {"type": "double"}}
+    sink.send_rows([{"n": 1.0}], fraction)
+    worker = culvert.start(sink)
+    sink.wait_until_drained(worker)
+    change = "alter n type int" if served_database.kind == "postgres" else "modify n int"
+    served_database.execute(f"alter table target {change}")
+    sink.send_rows([{"n": 2.75}, {"n": 4.0}], fraction)
+    finish(worker, sink)
+    assert (served_database.execute("select n from target order by 1"), dead_offsets(kafka, sink)) == (
+        [(1,), (4,)],
+        [1],
+    )
+
+
+def test_a_null_stays_null_unless_the_key_asks_for_the_default(culvert, kafka, database):
+    fields, sinks = {"tier": {"type": "string", "optional": True, "default": "plain"}}, []
+    for table, settings in {"kept": {}, "replaced": {"replace.null.with.default": "true"}}.items():
+        sinks.append(TableSink(kafka, database, CREATE | settings | {"table.name.format": table}))
+        sinks[-1].send_rows([{"tier": None}], fields)
+    finish(culvert.start(*sinks), *sinks)
+    assert [database.execute(f"select tier from {it}") for it in ("kept", "replaced")] == [[(None,)], [("plain",)]]
+
+
+def test_a_created_table_has_javas_order_and_holds_nested_values_and_keys_of_either_case(culvert, kafka, database):
+    sink = TableSink(kafka, database, CREATE | UPSERT_BY_KEY)
+    fields = {"doc": {"type": "struct", "fields": [{"field": "a", "type": "int32"}]}}
+    sink.send_rows([{"n": 1, "k": "unused", "doc": {"a": 1}}] * 2, fields, keys=[b"a", b"A"])
+    culvert.drain(sink)
+    rows = [
+        (n, key, doc if isinstance(doc, dict) else json.loads(doc))
+        for n, key, doc in database.execute("select * from target")
+    ]
+    assert sorted(rows) == [(1, "A", {"a": 1}), (1, "a", {"a": 1})]
+
+
+def test_an_id_of_zero_stays_zero(culvert, kafka, database):
+    database.execute(f"create table target (id {database.serial})")
+    sink = TableSink(kafka, database)
+    sink.send_rows([{"id": 0}])
+    culvert.drain(sink)
+    assert database.execute("select id from target") == [(0,)]

@@ -1,5 +1,8 @@
 """What the JDBC source reads, on every database."""
 
+import json
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from support.jdbc import BY_BOTH, BY_ID, BY_TIME, MODES, ONCE, TableSource, add_events, create_events, failure_of
@@ -173,3 +176,42 @@ def test_mistakes_name_their_cause(culvert, kafka, database):
         (BY_ID | {"query": "SELECT id FROM absent"}, "absent"),
     ]:
         assert words in failure_of(culvert, TableSource(kafka, database, settings))
+
+
+def test_a_query_may_have_jdbcs_escapes(culvert, kafka, served_database):
+    served_database.execute("create table t as select 1 as id, date '2021-06-02' as day, 'a_b' as name")
+    condition = "day > {d '2021-06-01'} and {fn ucase(name)} like 'A|_%' {escape '|'} and name <> '{d ??}'"
+    if served_database.kind == "postgres":
+        condition += (
+            """ and '{"tag": 1}'::jsonb ?? 'tag' and {fn timestampdiff(SQL_TSI_HOUR, day, day + time '3:30')} = 3"""
+        )
+    source = TableSource(kafka, served_database, BY_ID | {"query": f"select id from t where {condition}"})
+    assert source.wait_for_ids(culvert.start(source), "", 1) == [1]
+
+
+def test_a_negative_delay_reads_times_that_are_ahead_of_the_clock(culvert, kafka, database):
+    create_events(database)
+    add_events(database, *(f"{datetime.now(UTC) + timedelta(hours=hours):%F %T}" for hours in (1, 3)))
+    source = TableSource(kafka, database, BY_BOTH | {"timestamp.delay.interval.ms": -2 * 3_600_000})
+    assert source.wait_for_ids(culvert.start(source), "events", 1) == [1]
+
+
+def test_mariadbs_own_driver_decides_its_types(culvert, kafka, mariadb):
+    mariadb.execute(
+        "create table t (id int, active boolean, paid bit(1), left_at datetime, flags bit(64))",
+        "insert into t values (1, true, 0, '0000-00-00', 200), (2, 2, 1, null, 1)",
+    )
+    source = TableSource(kafka, mariadb, ONCE)
+    rows = [json.dumps(list(row.values())) for row in source.wait_for(culvert.start(source), "t", 2)]
+    assert rows == ["[1, true, false, null, 200]", "[2, 2, true, null, 1]"]
+
+
+def test_an_array_changes_its_dimensions_but_never_its_indexes(culvert, kafka, postgres):
+    postgres.execute(
+        "create table t (id serial, a int[])",
+        "insert into t (a) values ('{1}'), ('{{1},{2}}'), ('[0:0]={1}'), ('{3}')",
+    )
+    source = TableSource(kafka, postgres, BY_ID | {"errors.tolerance": "all", "errors.log.enable": "true"})
+    worker = culvert.start(source)
+    assert [row["a"] for row in source.wait_for(worker, "t", 3)] == [[1], [[1], [2]], [3]]
+    assert "id 3: column `a`: the array's indexes do not start at 1" in worker.log()

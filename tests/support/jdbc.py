@@ -61,6 +61,24 @@ class TableSink(Sink):
         )
 
 
+def dead_letters(kafka, sink):
+    return [dict(letter.headers) | {"value": letter.value} for letter in kafka.read(f"{sink.name}-dead")]
+
+
+def tolerant(sink):
+    sink.config |= {
+        "errors.tolerance": "all",
+        "errors.deadletterqueue.topic.name": f"{sink.name}-dead",
+        "errors.deadletterqueue.topic.replication.factor": 1,
+        "errors.deadletterqueue.context.headers.enable": "true",
+    }
+    return sink
+
+
+def dead_offsets(kafka, sink):
+    return sorted(int(letter["__connect.errors.offset"]) for letter in dead_letters(kafka, sink))
+
+
 def envelope(row, fields=None):
     """A struct with its schema. `fields` has the schemas that are not an optional string or int64."""
     if row is None:

@@ -18,6 +18,8 @@ pub use plugin::{ConnectorPlugin, Factory, Listing, Plugin, Plugins, factory};
 pub use replayable::{CutStart, Link, Placement, Publication, ReplayableSink, SourcePartition};
 pub use share::Share;
 pub use sink::{Footprint, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask};
-pub use source::{Halt, Outlet, SourceConnector, SourceOffsets, SourcePlugin, SourceTask, TaskShare};
-pub use transactional::{Rejection, TransactionalSink};
+pub use source::{
+    Halt, Outlet, SourceConnector, SourceOffsets, SourcePlugin, SourceProbe, SourceTask, TaskShare,
+};
+pub use transactional::{Precedence, Rejection, StoredOffset, StoredOffsets, TransactionalSink};
 pub use transform::{Predicate, PredicatePlugin, Transform, TransformPlugin, Verdict};

@@ -22,6 +22,8 @@ pub struct Resources {
     pub spill_dir: PathBuf,
     /// Where to say what the task is waiting for.
     pub outages: Outages,
+    /// Asks the broker whether a topic is compacted, and waits for that. It is false if the broker does not say.
+    pub is_compacted: Arc<dyn Fn(&str) -> bool + Send + Sync>,
 }
 
 /// A configured sink.
@@ -32,7 +34,7 @@ pub trait SinkConnector: Any + Send + Sync {
     /// The Java class of its tasks, which the REST API names.
     fn task_class(&self) -> &'static str;
 
-    /// Where it keeps offsets of its own, if it does. They count for more than the group's.
+    /// Where it keeps offsets of its own, if they count even after a reset of the group's.
     fn own_offsets(&self) -> Option<String> {
         None
     }
@@ -40,8 +42,8 @@ pub trait SinkConnector: Any + Send + Sync {
     /// The memory that a task needs, whatever its share is.
     fn least_memory_bytes(&self) -> usize;
 
-    /// Tries the destination, and writes nothing.
-    fn probe(&self, resources: &Resources) -> Result<(), Failure>;
+    /// Tries the destination, and writes nothing. It returns what a task would warn of.
+    fn probe(&self, resources: &Resources) -> Result<Vec<String>, Failure>;
 
     /// Makes a task, on the thread that will run it.
     fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Failure>;

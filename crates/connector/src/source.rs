@@ -28,11 +28,20 @@ pub trait SourceConnector: Send + Sync {
     /// Says what is wrong with an offset that a person wants to store.
     fn check_offset(&self, partition: &Json, offset: &Json) -> Result<(), String>;
 
-    /// Tries what it would read, and returns what a task would warn of.
-    fn probe(&self) -> Result<Vec<String>, Failure>;
+    /// Tries what it would read.
+    fn probe(&self) -> Result<SourceProbe, Failure>;
 
     /// Makes a task, on the thread that will run it.
     fn task(self: Arc<Self>, share: TaskShare) -> Box<dyn SourceTask>;
+}
+
+/// What a source has found at its service.
+#[derive(Default)]
+pub struct SourceProbe {
+    /// Lines that describe what it would read.
+    pub contents: Vec<String>,
+    /// What a task would warn of.
+    pub warnings: Vec<String>,
 }
 
 /// What one source task gets from its worker.

@@ -10,7 +10,7 @@ use std::time::Duration;
 use culvert_config::{Key, Kind, keys};
 use culvert_connector::{
     Failure, Footprint, Rejection, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask,
-    TransactionalSink,
+    StoredOffset, StoredOffsets, TransactionalSink,
 };
 use culvert_record::{Record, java};
 use jiff::Timestamp;
@@ -47,9 +47,11 @@ impl SinkConnector for Sink {
         0
     }
 
-    fn probe(&self, _: &Resources) -> Result<(), Failure> {
+    fn probe(&self, _: &Resources) -> Result<Vec<String>, Failure> {
         let folder = self.path.as_ref().and_then(|path| path.parent()).filter(|it| *it != "" && !it.is_dir());
-        folder.map_or(Ok(()), |it| Err(Failure::Config(format!("file: {} is not a folder", it.display()))))
+        folder.map_or(Ok(Vec::new()), |it| {
+            Err(Failure::Config(format!("file: {} is not a folder", it.display())))
+        })
     }
 
     fn task(self: Arc<Self>, _: Resources) -> Result<SinkKind, Failure> {
@@ -97,8 +99,8 @@ impl SinkTask for Task {
 
 /// A file has no place for offsets, and refuses no line.
 impl TransactionalSink for Task {
-    fn resume(&mut self, partitions: &[(&str, i32)], _: Duration) -> Poll<Result<Vec<Option<i64>>, Failure>> {
-        Poll::Ready(Ok(vec![None; partitions.len()]))
+    fn resume(&mut self, _: &[(&str, i32)], _: Duration) -> Poll<Result<StoredOffsets, Failure>> {
+        Poll::Ready(Ok(StoredOffsets::default()))
     }
 
     fn begin(&mut self) {}
@@ -108,7 +110,7 @@ impl TransactionalSink for Task {
         Ok(())
     }
 
-    fn prepare(&mut self, _: &[(usize, i64)], _: Duration) -> Poll<Result<Vec<Rejection>, Failure>> {
+    fn prepare(&mut self, _: &[(usize, StoredOffset)], _: Duration) -> Poll<Result<Vec<Rejection>, Failure>> {
         Poll::Ready(Ok(Vec::new()))
     }
 

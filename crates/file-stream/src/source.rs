@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use culvert_config::{Key, Kind, keys};
 use culvert_connector::{
-    Failure, Halt, Outages, Outlet, SourceConnector, SourcePlugin, SourceTask, TaskShare,
+    Failure, Halt, Outages, Outlet, SourceConnector, SourcePlugin, SourceProbe, SourceTask, TaskShare,
 };
 use culvert_record::{Arena, Datum, Definition, Record, Schema, Type, Value};
 use serde_json::{Value as Json, json};
@@ -77,9 +77,10 @@ impl SourceConnector for Source {
             .ok_or(form.to_owned())
     }
 
-    fn probe(&self) -> Result<Vec<String>, Failure> {
+    fn probe(&self) -> Result<SourceProbe, Failure> {
         let problem = self.path.as_ref().and_then(|path| File::open(path).err());
-        Ok(problem.map(|error| format!("file: cannot read {}: {error}", self.name())).into_iter().collect())
+        let warning = problem.map(|error| format!("file: cannot read {}: {error}", self.name()));
+        Ok(SourceProbe { contents: Vec::new(), warnings: warning.into_iter().collect() })
     }
 
     fn task(self: Arc<Self>, share: TaskShare) -> Box<dyn SourceTask> {

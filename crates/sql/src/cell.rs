@@ -2,8 +2,6 @@
 
 use culvert_record::Decimal;
 
-use crate::calendar::{Calendar, DAY, sql_text};
-
 /// What Java's driver makes of PostgreSQL's infinities.
 pub const INFINITY_MILLIS: [i64; 2] = [-9_223_372_036_832_400_000, 9_223_372_036_825_200_000];
 
@@ -27,6 +25,10 @@ pub enum Cell<'a> {
     Wall(i64),
     /// Since the epoch, likewise, but in UTC.
     Instant(i64),
+    /// A further dimension is an array of arrays.
+    Array(&'a [Cell<'a>]),
+    /// The text of a struct or a map. Only a sink has these.
+    Json(&'a str),
 }
 
 /// A column of a result.
@@ -58,17 +60,24 @@ pub enum ColumnType {
     },
     /// A decimal whose values each have a scale of their own.
     AnyDecimal,
+    /// Its cells are decimals, which Java's driver makes doubles of.
+    Money,
     Text,
     Bytes,
     Date,
-    Time,
+    /// It keeps `digits` after the second's point.
+    Time {
+        digits: u32,
+    },
     /// It keeps `digits` after the second's point, and holds instants if it is `zoned`.
     Timestamp {
         digits: u32,
         zoned: bool,
     },
-    /// By its name in the database.
-    Unsupported(String),
+    Array {
+        element: Box<ColumnType>,
+        dimensions: usize,
+    },
 }
 
 impl Cell<'_> {
@@ -82,22 +91,30 @@ impl Cell<'_> {
         }
     }
 
-    /// As PostgreSQL writes it, which for all but bytes the others read too.
-    pub(crate) fn spell(self, calendar: &Calendar) -> Result<String, String> {
-        Ok(match self {
-            Self::Null => String::new(),
-            Self::Boolean(it) => it.to_string(),
-            Self::Integer(it) => it.to_string(),
-            Self::Float32(it) => it.to_string(),
-            Self::Float64(it) => it.to_string(),
-            Self::Decimal(it) => it.plain_text()?,
-            Self::Text(it) => it.to_owned(),
-            Self::Bytes(it) => format!("\\x{}", hex::encode(it)),
-            Self::Date(day) => sql_text(i64::from(day).saturating_mul(DAY))?.replace(" 00:00:00", ""),
-            Self::Time(it) => sql_text(it)?.replace("1970-01-01 ", ""),
-            Self::Wall(it) => sql_text(it)?,
-            Self::Instant(it) => sql_text(calendar.wall(it))?,
-        })
+    pub(crate) fn is_finite(self) -> bool {
+        match self {
+            Self::Float32(it) => it.is_finite(),
+            Self::Float64(it) => it.is_finite(),
+            _ => true,
+        }
+    }
+
+    /// Its kind, for a message. The value itself may be a secret.
+    pub(crate) fn describe(self) -> &'static str {
+        match self {
+            Self::Null => "a null",
+            Self::Boolean(_) => "a boolean",
+            Self::Integer(_) => "an integer",
+            Self::Float32(_) | Self::Float64(_) => "a float",
+            Self::Decimal(_) => "a decimal",
+            Self::Text(_) => "a string",
+            Self::Bytes(_) => "a value of bytes",
+            Self::Date(_) => "a date",
+            Self::Time(_) => "a time of day",
+            Self::Wall(_) | Self::Instant(_) => "a timestamp",
+            Self::Array(_) => "an array",
+            Self::Json(_) => "a struct or a map",
+        }
     }
 }
 

@@ -1,8 +1,6 @@
 //! The database that a connector file names.
 
 use std::fmt;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use culvert_config::{Section, class_matches};
@@ -11,7 +9,7 @@ use jiff::tz::TimeZone;
 
 use crate::calendar::Calendar;
 use crate::dialect::{self, Dialect};
-use crate::driver::{self, Connection, Driver, Purpose, Url};
+use crate::driver::{self, Caller, Connection, Driver, Purpose, Url};
 use crate::error::Result;
 use crate::keys;
 
@@ -71,9 +69,8 @@ impl Database {
         })
     }
 
-    /// Once `interrupt` is set, a call that waits for the server gives up.
-    pub fn connect(&self, purpose: Purpose, interrupt: Arc<AtomicBool>) -> Result<Box<dyn Connection>> {
-        self.driver.connect(purpose, interrupt).map_err(|error| error.at(self))
+    pub fn connect(&self, purpose: Purpose, caller: &Caller) -> Result<Box<dyn Connection>> {
+        self.driver.connect(purpose, caller).map_err(|error| error.at(self))
     }
 
     /// A name from a config or a record, as the database would store it.

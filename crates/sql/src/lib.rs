@@ -5,20 +5,23 @@
 
 mod calendar;
 mod cell;
+mod conversion;
 mod database;
 mod dialect;
 mod driver;
 mod error;
+mod escapes;
 #[cfg(test)]
 mod fuzz;
 mod keys;
+mod notation;
 mod query;
 mod sink;
 mod source;
 mod target;
 
 pub use cell::Cell;
-pub use query::{Query, QueryColumn};
+pub use query::Query;
 pub use sink::{AIVEN_SINK, CONFLUENT_SINK};
 pub use source::{AIVEN_SOURCE, CONFLUENT_SOURCE};
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use culvert_config::{Section, Severity, whole_match};
 use culvert_connector::{
     ConnectorPlugin, Failure, Plugins, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,
+    SourceProbe,
 };
 use culvert_kafka::{self as kafka, Consumer, Properties, Role, Topics, is_topic_name};
 use culvert_task::{ErrorPolicy, PipelinePlan, SinkRunner, TaskContext};
@@ -105,24 +106,33 @@ impl Connector {
     }
 
     /// Tries its own service and those of its converters, and writes nothing.
-    pub fn probe(&self, resources: &Resources) -> Vec<(Severity, String)> {
+    /// It returns the lines that describe what a source would read, and the findings.
+    pub fn probe(&self, resources: &Resources) -> (Vec<String>, Vec<(Severity, String)>) {
         let outcome = match &self.work {
-            Work::Sink(sink) => sink.connector.probe(resources).map(|()| Vec::new()),
+            Work::Sink(sink) => {
+                sink.connector.probe(resources).map(|warnings| SourceProbe { contents: Vec::new(), warnings })
+            }
             Work::Source(source) => source.connector.probe(),
         };
         let error = |failure: Failure| (Severity::Error, failure.to_string());
         let mut findings: Vec<_> = self.pipeline.probe().map(error).collect();
-        match outcome {
-            Ok(warnings) => findings.extend(warnings.into_iter().map(|text| (Severity::Warning, text))),
-            Err(failure) => findings.push(error(failure)),
-        }
-        findings
+        let SourceProbe { contents, warnings } = outcome.unwrap_or_else(|failure| {
+            findings.push(error(failure));
+            SourceProbe::default()
+        });
+        findings.extend(warnings.into_iter().map(|text| (Severity::Warning, text)));
+        (contents, findings)
     }
 
     /// Makes one of a sink's tasks, on the thread that will run it.
     pub(crate) fn sink_task(&self, sink: &Sink, context: &TaskContext) -> Result<SinkRunner, Failure> {
         let refused = |error: kafka::Error| Failure::Config(error.to_string());
-        let task = sink.connector.clone().task(context.resources.clone())?;
+        let client = self.client();
+        let is_compacted = move |topic: &str| {
+            kafka::topic_setting(&client, topic, "cleanup.policy").is_some_and(|it| it.contains("compact"))
+        };
+        let resources = Resources { is_compacted: Arc::new(is_compacted), ..context.resources.clone() };
+        let task = sink.connector.clone().task(resources)?;
         let properties = self.consumer(context.number, context.consumer_memory_bytes);
         let consumer = Consumer::new(&properties, sink.topics.clone()).map_err(refused)?;
         let errors = self.errors.build(&self.name, context).map_err(refused)?;

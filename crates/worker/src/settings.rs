@@ -68,6 +68,7 @@ impl WorkerSettings {
             share: share.clone(),
             spill_dir: self.spill_dir.clone(),
             outages: Outages::default(),
+            is_compacted: Arc::new(|_| false),
         }
     }
 

@@ -79,7 +79,7 @@ class Tables:
             kafka.create_topic(source.name + table, partitions=2)
         store.create_bucket(self._bucket)
         reading = converter | {"topics": ",".join(source.name + table for table in TABLES)}
-        copy = {"name": unique_name(), "connector.class": SINK, "auto.create": "true", "culvert.exactly.once": "true"}
+        copy = {"name": unique_name(), "connector.class": SINK, "auto.create": "true"}
         parquet = {
             "name": self._bucket,
             "format.output.type": "parquet",

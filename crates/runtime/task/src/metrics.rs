@@ -50,6 +50,8 @@ pub struct TaskMetrics {
     pub gap_records: u64,
     /// The latest such loss, in words.
     pub latest_gap: Option<String>,
+    /// Why the sink may repeat records after a crash, although it is meant not to.
+    pub caveat: Option<String>,
     /// The records that failed.
     pub errors: ErrorCounts,
     /// The topics used since the supervisor last emptied this.

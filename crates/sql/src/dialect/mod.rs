@@ -7,12 +7,15 @@ pub mod sqlite;
 pub use self::mysql::MySql;
 pub use self::postgres::Postgres;
 pub use self::sqlite::Sqlite;
+use std::time::Duration;
+
 use crate::Flavor;
 use crate::calendar::sql_text;
-use crate::cell::{Column, ColumnType};
+use crate::cell::{Cell, Column, ColumnType};
 use crate::driver::Connection;
 use crate::error::{Error, Result};
-use crate::target::FieldType;
+use crate::notation;
+use crate::target::{ColumnKind, FieldType};
 
 /// A table's name, in parts that are not quoted.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,6 +32,30 @@ pub struct Table {
     pub kind: String,
     /// Whether it wins over others of the same bare name.
     pub is_preferred: bool,
+}
+
+/// A table or a view that a sink writes to.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Description {
+    pub columns: Vec<TableColumn>,
+    /// Whether writes to it can be rolled back.
+    pub is_transactional: bool,
+    /// Whether a bulk load has the same effect as inserts.
+    pub takes_copy: bool,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct TableColumn {
+    pub name: String,
+    pub kind: ColumnKind,
+    /// Its type as the table declares it.
+    pub declared: String,
+    /// Its type as the driver knows it.
+    pub type_name: String,
+    /// Whether the database computes it from the others.
+    pub is_computed: bool,
+    /// Whether it takes a value only at an insert, and only if that overrides its sequence.
+    pub is_identity: bool,
 }
 
 /// The database's present, in microseconds since the epoch.
@@ -55,6 +82,8 @@ pub struct Watch {
     pub query: Option<String>,
     /// What keeps the fence from being sound.
     pub doubts: Vec<String>,
+    /// Whether a row may be committed below the bound even so.
+    pub is_blind: bool,
 }
 
 /// An open transaction.
@@ -104,12 +133,40 @@ pub trait Dialect: Sync {
         Ok(format!("'{}{}'", sql_text(micros).map_err(Error::Config)?, if zoned { "+00" } else { "" }))
     }
 
-    /// All that a source could read, apart from the system's own.
+    /// What stands for `??` in a user's query.
+    fn question_mark(&self) -> &'static str {
+        "??"
+    }
+
+    /// Whether a backslash in a string escapes what follows it.
+    fn has_backslash_escapes(&self) -> bool {
+        false
+    }
+
+    /// The SQL for one of JDBC's functions, unless the database reads that escape by itself.
+    fn function(&self, _name: &str, _arguments: &[&str]) -> Option<String> {
+        None
+    }
+
+    /// All that a source could read, apart from the system's own tables and the sink's offsets.
     fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>>;
 
     fn clock(&self, db: &mut dyn Connection) -> Result<Clock>;
 
-    /// `from` is what follows `FROM` in the query that is fenced.
+    /// Whether rows may come from transactions on another server.
+    fn is_replica(&self, _db: &mut dyn Connection) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// How far a replica is known to be behind.
+    fn replay_lag(&self, _db: &mut dyn Connection) -> Result<Duration> {
+        Ok(Duration::ZERO)
+    }
+
+    /// The last id that a column's sequence has given, or that precedes its next. `None` if that cannot be asked.
+    fn last_drawn_id(&self, db: &mut dyn Connection, table: &TableName, column: &str) -> Result<Option<i64>>;
+
+    /// For a server that is no replica. `from` is what follows `FROM` in the query that is fenced.
     fn watch(&self, db: &mut dyn Connection, from: &str, basis: Basis) -> Result<Watch>;
 
     /// The inner error says why the list cannot be trusted just now.
@@ -117,19 +174,39 @@ pub trait Dialect: Sync {
         Ok(Ok(db.texts(query)?.into_iter().map(|row| Writer::of(&row)).collect()))
     }
 
-    /// The name and the type of each column; none if there is no such table.
-    fn columns(&self, db: &mut dyn Connection, table: &TableName) -> Result<Vec<Vec<String>>>;
+    /// `None` if there is no such table.
+    fn describe(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<Description>>;
 
     /// Whether the table's catalog and schema exist.
     fn has_place_for(&self, db: &mut dyn Connection, table: &TableName) -> Result<bool>;
 
-    /// Whether writes to the table can be rolled back.
-    fn is_transactional(&self, _db: &mut dyn Connection, _table: &TableName) -> Result<bool> {
-        Ok(true)
+    /// Fails if `statement` may not create the table. It creates nothing.
+    fn check_creation(&self, _db: &mut dyn Connection, _table: &TableName, _statement: &str) -> Result<()> {
+        Ok(())
     }
 
-    /// The type that a column is created with, unless the database has none for the field.
-    fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> Option<String>;
+    /// The statement that lets this user create the table, or use it if it exists.
+    fn grant_for(&self, _db: &mut dyn Connection, _table: &TableName) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// What adds `columns` and makes `key` the primary key, whole or not at all. `create` gives the same table anew.
+    fn extend_key(
+        &self,
+        db: &mut dyn Connection,
+        table: &TableName,
+        columns: &[&str],
+        key: &str,
+        create: &str,
+    ) -> Result<String>;
+
+    /// The type that a column is created with.
+    fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> String;
+
+    /// The text of a default.
+    fn notation(&self, cell: Cell<'_>) -> Result<String, String> {
+        notation::plain(cell)
+    }
 
     /// A type for a topic's name in a key, which tells capitals from small letters.
     fn name_type(&self) -> &'static str {
@@ -160,7 +237,13 @@ impl std::fmt::Display for TableName {
     }
 }
 
-const ON_A_REPLICA: &str = "the server is a replica, which cannot see the primary's open transactions";
+/// A table with all of these columns holds a sink's offsets, whatever it is called.
+const OFFSETS_COLUMNS: &str = "('connector', 'topic', 'kafka_partition', 'next_offset')";
+
+/// The number in a result of one cell.
+fn read_number(db: &mut dyn Connection, query: &str) -> Result<Option<i64>> {
+    Ok(db.texts(query)?.first().and_then(|row| row.first()?.parse().ok()))
+}
 
 /// The only row of a query of two numbers: microseconds since the epoch, in UTC and in the server's zone.
 fn read_clock(db: &mut dyn Connection, query: &str, is_zoneless: bool) -> Result<Clock> {

@@ -1,10 +1,13 @@
 //! The SQL of MySQL and MariaDB.
 
-use super::{Basis, Clock, Dialect, ON_A_REPLICA, Table, TableName, Watch, Writer, read_clock};
+use super::{
+    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, TableName, Watch, Writer,
+    read_clock, read_number,
+};
 use crate::Flavor;
 use crate::driver::{Connection, Purpose};
 use crate::error::{Error, Result};
-use crate::target::{Action, FieldType, Target, join, names};
+use crate::target::{Action, ColumnKind, FieldType, Target, join, names};
 
 const TABLES: &str = "
     SELECT table_schema, table_name, IF(table_type = 'VIEW', 'VIEW', 'TABLE'), table_schema = DATABASE()
@@ -26,6 +29,12 @@ const TRANSACTIONS: &str = "
 const WAITING: &str = "
     SELECT CONCAT('connection ', id, ': ', state) FROM information_schema.processlist
     WHERE state LIKE 'Waiting for %lock' OR state = 'Waiting for table flush'";
+
+/// Aurora's readers set only `innodb_read_only`, and other replicas may set neither. The threads that apply another
+/// server's writes are the system's own, and take the `PROCESS` privilege to see.
+const IS_REPLICA: &str = "
+    SELECT @@read_only + @@innodb_read_only > 0 OR EXISTS (
+        SELECT 1 FROM information_schema.processlist WHERE user = 'system user' AND command <> 'Daemon')";
 
 pub struct MySql;
 
@@ -57,29 +66,52 @@ impl Dialect for MySql {
         }
     }
 
+    fn has_backslash_escapes(&self) -> bool {
+        true
+    }
+
     fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>> {
         let table = |row: Vec<String>| Table {
             name: TableName { catalog: Some(row[0].clone()), schema: None, name: row[1].clone() },
             kind: row[2].clone(),
             is_preferred: row[3] == "1",
         };
-        Ok(db.texts(TABLES)?.into_iter().map(table).collect())
+        let offsets = db.texts(&format!(
+            "SELECT table_schema, table_name FROM information_schema.columns WHERE column_name IN {OFFSETS_COLUMNS}
+             GROUP BY table_schema, table_name HAVING COUNT(*) = 4"
+        ))?;
+        Ok(db
+            .texts(TABLES)?
+            .into_iter()
+            .filter(|row| offsets.iter().all(|name| row[..2] != **name))
+            .map(table)
+            .collect())
     }
 
     fn clock(&self, db: &mut dyn Connection) -> Result<Clock> {
         read_clock(db, CLOCK, true)
     }
 
+    fn is_replica(&self, db: &mut dyn Connection) -> Result<bool> {
+        Ok(db.texts(IS_REPLICA)? == [["1"]])
+    }
+
+    fn last_drawn_id(&self, db: &mut dyn Connection, table: &TableName, _: &str) -> Result<Option<i64>> {
+        let next =
+            format!("SELECT auto_increment FROM information_schema.tables WHERE {}", self.is_table(table));
+        Ok(read_number(db, &next)?.filter(|&next| next > 0).map(|next| next - 1))
+    }
+
     fn watch(&self, db: &mut dyn Connection, _: &str, _: Basis) -> Result<Watch> {
-        let doubt = match db.texts(TRANSACTIONS) {
+        match db.texts(TRANSACTIONS) {
+            Ok(_) => Ok(Watch { query: Some(TRANSACTIONS.to_owned()), ..Watch::default() }),
             Err(Error::Config(cause)) => {
-                format!("open transactions cannot be listed ({cause}); grant PROCESS")
+                let doubt =
+                    format!("open transactions cannot be listed without the grant of PROCESS ({cause})");
+                Ok(Watch { query: None, doubts: vec![doubt], is_blind: true })
             }
-            Err(error) => return Err(error),
-            Ok(_) if db.texts("SELECT @@read_only + 0")? != [["0"]] => ON_A_REPLICA.to_owned(),
-            Ok(_) => return Ok(Watch { query: Some(TRANSACTIONS.to_owned()), doubts: Vec::new() }),
-        };
-        Ok(Watch { query: None, doubts: vec![doubt] })
+            Err(error) => Err(error),
+        }
     }
 
     /// The list is a cache, which is refreshed only after 100 ms without any reader. It is fresh if it shows
@@ -100,11 +132,31 @@ impl Dialect for MySql {
         })
     }
 
-    fn columns(&self, db: &mut dyn Connection, table: &TableName) -> Result<Vec<Vec<String>>> {
-        db.texts(&format!(
-            "SELECT column_name, data_type FROM information_schema.columns WHERE {}",
-            self.is_table(table)
-        ))
+    /// Only MariaDB runs what is in a comment that starts with `M!`.
+    fn describe(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<Description>> {
+        let (is_table, database, name) =
+            (self.is_table(table), self.in_database(table), self.text_literal(&table.name));
+        let rows = db.texts(&format!(
+            "SELECT column_name, data_type, column_type, COALESCE(character_maximum_length, numeric_precision),
+                 0 /*M!100310 OR CONCAT('json_valid(`', column_name, '`)') IN (
+                     SELECT check_clause FROM information_schema.check_constraints
+                     WHERE constraint_schema = {database} AND table_name = {name}) */,
+                 extra LIKE '%VIRTUAL%' OR extra LIKE '%STORED%' OR extra LIKE '%PERSISTENT%', numeric_scale
+             FROM information_schema.columns WHERE {is_table} ORDER BY ordinal_position"
+        ))?;
+        let engines = "information_schema.tables JOIN information_schema.engines USING (engine)";
+        let is_transactional =
+            db.texts(&format!("SELECT transactions FROM {engines} WHERE {is_table}"))? != [["NO"]];
+        let column = |row: &Vec<String>| TableColumn {
+            name: row[0].clone(),
+            kind: kind(row),
+            declared: row[2].clone(),
+            type_name: row[1].clone(),
+            is_computed: row[5] == "1",
+            is_identity: false,
+        };
+        let columns = rows.iter().map(column).collect();
+        Ok((!rows.is_empty()).then_some(Description { columns, is_transactional, takes_copy: false }))
     }
 
     fn has_place_for(&self, db: &mut dyn Connection, table: &TableName) -> Result<bool> {
@@ -115,13 +167,34 @@ impl Dialect for MySql {
         Ok(table.catalog.is_none() && !db.texts(&query)?.is_empty())
     }
 
-    fn is_transactional(&self, db: &mut dyn Connection, table: &TableName) -> Result<bool> {
-        let tables = "information_schema.tables JOIN information_schema.engines USING (engine)";
-        Ok(db.texts(&format!("SELECT transactions FROM {tables} WHERE {}", self.is_table(table)))?
-            != [["NO"]])
+    /// Privileges are checked when a statement is prepared.
+    fn check_creation(&self, db: &mut dyn Connection, _: &TableName, statement: &str) -> Result<()> {
+        db.execute(&format!("PREPARE culvert FROM {}", self.text_literal(statement))).map(drop)
     }
 
-    fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> Option<String> {
+    fn grant_for(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<String>> {
+        let row = db.texts(&format!("SELECT {}, CURRENT_USER()", self.in_database(table)))?.concat();
+        let [database, user] = &row[..] else { return Ok(None) };
+        let (user, host) = user.rsplit_once('@').unwrap_or((user, "%"));
+        let [database, table, user, host] = [database, &table.name, user, host].map(|name| self.quote(name));
+        Ok((database != "``")
+            .then(|| format!("GRANT CREATE, SELECT, INSERT, UPDATE ON {database}.{table} TO {user}@{host}")))
+    }
+
+    fn extend_key(
+        &self,
+        _: &mut dyn Connection,
+        table: &TableName,
+        columns: &[&str],
+        key: &str,
+        _: &str,
+    ) -> Result<String> {
+        let (table, added) = (self.qualify(table), columns.join(", ADD "));
+        Ok(format!("ALTER TABLE {table} ADD {added}, DROP PRIMARY KEY, ADD PRIMARY KEY ({key})"))
+    }
+
+    /// Under the default collation, the keys `a` and `A` would be one row.
+    fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> String {
         let name = match field {
             FieldType::Boolean | FieldType::Int8 => "TINYINT",
             FieldType::Int16 => "SMALLINT",
@@ -130,40 +203,88 @@ impl Dialect for MySql {
             FieldType::Float32 => "FLOAT",
             FieldType::Float64 => "DOUBLE",
             FieldType::Decimal { scale } => &format!("DECIMAL(65,{})", scale.clamp(&0, &30)),
-            FieldType::String if flavor == Flavor::Confluent && !is_key => "TEXT",
+            FieldType::String if is_key => "VARCHAR(256) COLLATE utf8mb4_bin",
+            FieldType::String if flavor == Flavor::Confluent => "TEXT",
             FieldType::String => "VARCHAR(256)",
             FieldType::Bytes => "VARBINARY(1024)",
             FieldType::Date => "DATE",
             FieldType::Time => "TIME(3)",
             FieldType::Timestamp { digits } => &format!("DATETIME({digits})"),
-            FieldType::Array(_) => return None,
+            FieldType::Array(_) | FieldType::Nested => "JSON",
         };
-        Some(name.to_owned())
+        name.to_owned()
     }
 
     fn name_type(&self) -> &'static str {
         "VARCHAR(255) COLLATE utf8mb4_bin"
     }
 
+    /// These types take only an expression, which MariaDB stores as text, with a literal's quotes left bare.
     fn default_value(&self, literal: String, column_type: &str) -> String {
-        if column_type == "TEXT" { format!("({literal})") } else { literal }
+        match (column_type, literal.strip_prefix("_utf8mb4 ")) {
+            ("TEXT" | "JSON", Some(bytes)) => format!("(CONVERT({bytes} USING utf8mb4))"),
+            ("TEXT" | "JSON", None) => format!("({literal})"),
+            _ => literal,
+        }
     }
+}
+
+/// `row` has a column's name, type, declaration and length; whether a check makes it JSON, as in MariaDB; whether it
+/// is computed; and its scale.
+fn kind(row: &[String]) -> ColumnKind {
+    let (declared, length) = (&row[2], row[3].parse().ok());
+    let integer = |bits| ColumnKind::integer(bits, !declared.contains("unsigned"));
+    match &*row[1] {
+        "tinyint" => integer(8),
+        "smallint" => integer(16),
+        "mediumint" => integer(24),
+        "int" => integer(32),
+        "bigint" => integer(64),
+        "bit" => ColumnKind::integer(length.unwrap_or(64).min(64) as u32, false),
+        "float" => ColumnKind::Float32,
+        "double" => ColumnKind::Float64,
+        "decimal" => ColumnKind::FixedDecimal {
+            precision: length.unwrap_or(65) as u32,
+            scale: row[6].parse().unwrap_or(0),
+        },
+        "json" => ColumnKind::Json,
+        "longtext" if row[4] == "1" => ColumnKind::Json,
+        "char" | "varchar" | "tinytext" | "text" | "mediumtext" | "longtext" => {
+            ColumnKind::Text { max_chars: length.unwrap_or(usize::MAX) }
+        }
+        "binary" => ColumnKind::Bytes { length },
+        "date" => ColumnKind::Date,
+        "year" => ColumnKind::Year,
+        "time" => ColumnKind::Duration,
+        "datetime" | "timestamp" => ColumnKind::Timestamp { zoned: false },
+        "enum" | "set" => ColumnKind::Enum { declaration: Some(declared.clone()) },
+        "uuid" | "inet4" | "inet6" => ColumnKind::Notation,
+        _ => ColumnKind::Bytes { length: None },
+    }
+}
+
+/// It has a row if the server is at work for the connection `id`.
+pub fn at_work(id: u32) -> String {
+    format!(
+        "SELECT 1 FROM information_schema.processlist WHERE id = {id} AND command <> 'Sleep'
+         AND COALESCE(state, '') NOT IN ('Sending to client', 'Receiving from client', 'Writing to net', 'Reading from net')"
+    )
 }
 
 /// What a new connection runs.
 pub fn session(purpose: Purpose) -> [&'static str; 3] {
     match purpose {
-        // A result waits for the broker, and the server gives up on a slow reader.
+        // A result waits for the broker, and the server gives up on a slow reader. MySQL caches a table's next id.
         Purpose::Read => [
             "SET NAMES utf8mb4",
-            "SET autocommit = 1, net_write_timeout = 3600",
+            "SET autocommit = 1, net_write_timeout = 3600 /*!80003 , information_schema_stats_expiry = 0 */",
             "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ",
         ],
-        // No value may be cut short, and a frozen worker's locks must not keep its successor waiting for ever.
+        // No value may be cut short or replaced, and a frozen worker's locks must not keep its successor waiting.
         Purpose::Write | Purpose::Probe => [
             "SET NAMES utf8mb4",
             "SET autocommit = 1, wait_timeout = 30",
-            "SET sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_TRANS_TABLES')",
+            "SET sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES', 'NO_AUTO_VALUE_ON_ZERO')",
         ],
     }
 }

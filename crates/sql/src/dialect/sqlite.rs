@@ -1,11 +1,14 @@
 //! SQLite's SQL.
 
-use super::{Basis, Clock, Dialect, Table, TableName, Watch, read_clock};
+use super::{
+    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, TableName, Watch, read_clock,
+    read_number,
+};
 use crate::Flavor;
 use crate::cell::Column;
 use crate::driver::Connection;
 use crate::error::Result;
-use crate::target::{Action, FieldType, Target, TargetColumn, join};
+use crate::target::{Action, ColumnKind, FieldType, Target, TargetColumn, join};
 
 /// The driver's function from a time in any storage class to microseconds of wall time.
 pub const WALL_TIME: &str = "culvert_wall_time";
@@ -34,11 +37,30 @@ impl Dialect for Sqlite {
             kind: row[1].clone(),
             is_preferred: false,
         };
-        Ok(db.texts(TABLES)?.into_iter().map(table).collect())
+        // A view's columns cannot be asked for if it is broken.
+        let offsets = format!(
+            "SELECT count(*) FROM pragma_table_info(sqlite_schema.name) AS it WHERE it.name IN {OFFSETS_COLUMNS}"
+        );
+        Ok(db
+            .texts(&format!("{TABLES} AND (type = 'view' OR ({offsets}) < 4)"))?
+            .into_iter()
+            .map(table)
+            .collect())
     }
 
     fn clock(&self, db: &mut dyn Connection) -> Result<Clock> {
         read_clock(db, "SELECT unixepoch() * 1000000", false)
+    }
+
+    /// Only a table with `AUTOINCREMENT` has a sequence.
+    fn last_drawn_id(&self, db: &mut dyn Connection, table: &TableName, _: &str) -> Result<Option<i64>> {
+        if db.texts("SELECT 1 FROM sqlite_schema WHERE name = 'sqlite_sequence'")?.is_empty() {
+            return Ok(None);
+        }
+        read_number(
+            db,
+            &format!("SELECT seq FROM sqlite_sequence WHERE name = {}", self.text_literal(&table.name)),
+        )
     }
 
     /// There is one writer at a time, so ids and times are committed in order.
@@ -46,15 +68,44 @@ impl Dialect for Sqlite {
         Ok(Watch::default())
     }
 
-    fn columns(&self, db: &mut dyn Connection, table: &TableName) -> Result<Vec<Vec<String>>> {
-        db.texts(&format!("SELECT name, type FROM pragma_table_info({})", self.text_literal(&table.name)))
+    fn describe(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<Description>> {
+        let name = self.text_literal(&table.name);
+        let rows = db.texts(&format!("SELECT name, type, hidden > 1 FROM pragma_table_xinfo({name})"))?;
+        let column = |row: &Vec<String>| TableColumn {
+            name: row[0].clone(),
+            kind: kind(&row[1]),
+            declared: row[1].clone(),
+            type_name: row[1].clone(),
+            is_computed: row[2] == "1",
+            is_identity: false,
+        };
+        let columns = rows.iter().map(column).collect();
+        Ok((!rows.is_empty()).then_some(Description { columns, is_transactional: true, takes_copy: false }))
     }
 
     fn has_place_for(&self, _: &mut dyn Connection, table: &TableName) -> Result<bool> {
         Ok(table.catalog.is_none() && table.schema.as_ref().is_none_or(|schema| schema == "main"))
     }
 
-    fn column_type(&self, field: &FieldType, _: bool, _: Flavor) -> Option<String> {
+    /// A key cannot be altered, so the table is made anew. Adding the columns first fails if another task has done so.
+    fn extend_key(
+        &self,
+        _: &mut dyn Connection,
+        table: &TableName,
+        columns: &[&str],
+        _: &str,
+        create: &str,
+    ) -> Result<String> {
+        let table = self.qualify(table);
+        let additions: String =
+            columns.iter().map(|column| format!("ALTER TABLE {table} ADD {column}; ")).collect();
+        Ok(format!(
+            "BEGIN IMMEDIATE; {additions}CREATE TEMP TABLE culvert_rows AS SELECT * FROM {table}; DROP TABLE {table}; \
+             {create}; INSERT INTO {table} SELECT * FROM culvert_rows; DROP TABLE culvert_rows; COMMIT"
+        ))
+    }
+
+    fn column_type(&self, field: &FieldType, _: bool, _: Flavor) -> String {
         let name = match field {
             FieldType::Boolean | FieldType::Int8 | FieldType::Int16 | FieldType::Int32 | FieldType::Int64 => {
                 "INTEGER"
@@ -65,10 +116,23 @@ impl Dialect for Sqlite {
             FieldType::Decimal { .. } | FieldType::Date | FieldType::Time | FieldType::Timestamp { .. } => {
                 "NUMERIC"
             }
-            FieldType::Array(_) => return None,
+            FieldType::Array(_) | FieldType::Nested => "JSON",
         };
-        Some(name.to_owned())
+        name.to_owned()
     }
+}
+
+/// By SQLite's rules of affinity, in their order.
+fn kind(declared: &str) -> ColumnKind {
+    let has = |words: &[&str]| words.iter().any(|word| declared.to_uppercase().contains(word));
+    ColumnKind::TimeOr(Box::new(match declared {
+        _ if has(&["JSON"]) => ColumnKind::Json,
+        _ if has(&["INT"]) => ColumnKind::integer(64, true),
+        _ if has(&["CHAR", "CLOB", "TEXT"]) => ColumnKind::Text { max_chars: usize::MAX },
+        _ if has(&["BLOB", "ANY"]) || declared.is_empty() => ColumnKind::Untyped,
+        _ if has(&["REAL", "FLOA", "DOUB"]) => ColumnKind::Float64,
+        _ => ColumnKind::IntegerOrFloat,
+    }))
 }
 
 /// It takes one row, whose cells are numbered in the target's order.

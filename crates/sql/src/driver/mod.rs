@@ -3,22 +3,17 @@
 pub mod mysql;
 pub mod postgres;
 pub mod sqlite;
+mod tls;
 mod url;
-mod waiter;
-
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+mod watchdog;
 
 use bumpalo::Bump;
 
 pub use self::url::Url;
+pub use self::watchdog::Caller;
 use crate::cell::{Cell, Column};
 use crate::error::Result;
 use crate::target::{Rows, Target};
-
-/// A result is taken from the server in pieces, of this many rows or of the first to reach this many bytes.
-const PIECE_ROWS: usize = 256;
-const PIECE_BYTES: usize = 256 << 10;
 
 /// What a connection is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +26,7 @@ pub enum Purpose {
 
 /// A URL, read and checked.
 pub trait Driver: Send + Sync {
-    fn connect(&self, purpose: Purpose, interrupt: Arc<AtomicBool>) -> Result<Box<dyn Connection>>;
+    fn connect(&self, purpose: Purpose, caller: &Caller) -> Result<Box<dyn Connection>>;
 
     /// The only catalog in which tables are looked for, if the URL asks for that.
     fn only_catalog(&self) -> Option<&str> {
@@ -47,7 +42,7 @@ pub trait Connection {
     /// A small result, as text. Null is empty.
     fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>>;
 
-    /// Streams a result of any size. After an error of the reader, the connection is of no further use.
+    /// Streams a result of any size, outside a transaction. After an error, the connection is of no further use.
     fn read(&mut self, sql: &str, reader: &mut dyn Reader) -> Result<()>;
 
     fn begin(&mut self) -> Result<()>;

@@ -1,13 +1,12 @@
 //! From one field of a record to its cell.
 
-use std::fmt::Write;
-
 use bumpalo::Bump;
 use culvert_record::{Literal, Logical, Record, Schema, Type, Value};
 
 use super::Sink;
-use crate::calendar::DAY;
+use crate::calendar::{Calendar, DAY};
 use crate::cell::{Cell, INFINITY_MILLIS};
+use crate::notation;
 use crate::target::FieldType;
 
 pub struct Field {
@@ -17,6 +16,8 @@ pub struct Field {
     pub optional: bool,
     pub default: Option<Literal>,
     pub origin: Origin,
+    /// The place of the value's field of this name, which a key's may share.
+    pub place_in_value: Option<usize>,
 }
 
 /// Where in a record a field's value is.
@@ -37,20 +38,16 @@ impl Field {
             return Err(format!("no column can be called {name:?}"));
         }
         let is_timestamp = sink.rules.timestamp_fields.iter().any(|listed| listed == name);
-        let ty = match field_type(schema) {
-            Some(FieldType::Int64 | FieldType::String) if is_timestamp => {
-                Some(FieldType::Timestamp { digits: 6 })
-            }
-            ty => ty.filter(|ty| sink.database.dialect.column_type(ty, false, sink.flavor).is_some()),
-        };
         Ok(Self {
             name: sink.database.stored_name(name),
-            ty: ty.ok_or_else(|| {
-                format!("no column can hold the nested field `{name}`; flatten it, or leave it out")
-            })?,
+            ty: match field_type(schema) {
+                FieldType::Int64 | FieldType::String if is_timestamp => FieldType::Timestamp { digits: 6 },
+                ty => ty,
+            },
             optional: schema.optional,
             default: schema.default.clone(),
             origin,
+            place_in_value: None,
         })
     }
 
@@ -75,47 +72,79 @@ impl Field {
 
     #[inline]
     pub fn convert<'a>(&self, value: Value<'a>, sink: &Sink, bump: &'a Bump) -> Result<Cell<'a>, String> {
-        let calendar = &sink.database.calendar;
         let counted = |count: i64| Cell::Instant(count.div_euclid(sink.rules.timestamp_units_per_micro));
-        let is_timestamp = matches!(self.ty, FieldType::Timestamp { .. });
-        let unfit = || format!("field `{}`: its {} is no valid {:?}", self.name, value.type_name(), self.ty);
-        Ok(match value {
-            Value::Null => Cell::Null,
-            Value::Int64(count) if is_timestamp => counted(count),
-            Value::String(digits) if is_timestamp => counted(digits.parse().map_err(|_| unfit())?),
-            Value::Boolean(it) => Cell::Boolean(it),
-            Value::Int8(it) => Cell::Integer(it.into()),
-            Value::Int16(it) => Cell::Integer(it.into()),
-            Value::Int32(it) => Cell::Integer(it.into()),
-            Value::Int64(it) => Cell::Integer(it),
-            Value::Float32(it) => Cell::Float32(it),
-            Value::Float64(it) => Cell::Float64(it),
-            Value::String(it) => Cell::Text(it),
-            Value::Utf16(units) if !is_timestamp => Cell::Text(bump.alloc_str(&with_question_marks(units))),
-            Value::Bytes(it) => Cell::Bytes(it),
-            Value::Decimal(it) => Cell::Decimal(*it),
-            Value::Date(day) => {
-                Cell::Date(calendar.database_day(day.into()).try_into().map_err(|_| unfit())?)
-            }
-            Value::Time(millis) => {
-                Cell::Time((i64::from(millis) * 1000 + calendar.time_offset()).rem_euclid(DAY))
-            }
-            Value::Timestamp(millis) if INFINITY_MILLIS.contains(&millis) => {
-                Cell::Instant(millis.saturating_mul(1000))
-            }
-            Value::Timestamp(millis) => {
-                let instant = millis.checked_mul(1000).ok_or_else(unfit)?;
-                let day = instant.div_euclid(DAY);
-                Cell::Instant(instant.saturating_add((calendar.database_day(day) - day) * DAY))
-            }
-            Value::Array(items) => Cell::Text(bump.alloc_str(&array_text(items).ok_or_else(unfit)?)),
-            Value::Utf16(_) | Value::Map(_) | Value::Struct(_) => return Err(unfit()),
-        })
+        let outcome = match (value, &self.ty) {
+            (Value::Int64(count), FieldType::Timestamp { .. }) => Ok(counted(count)),
+            (Value::String(digits), FieldType::Timestamp { .. }) => digits
+                .parse()
+                .map(counted)
+                .map_err(|_| "`timestamp.fields.list` needs a whole number".to_owned()),
+            _ => cell(value, &sink.database.calendar, bump),
+        };
+        outcome.map_err(|cause| format!("field `{}`: {cause}", self.name))
     }
 }
 
-fn field_type(schema: &Schema) -> Option<FieldType> {
-    Some(match (schema.logical(), &schema.ty) {
+#[inline]
+fn cell<'a>(value: Value<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<Cell<'a>, String> {
+    let out_of_range = || format!("its {} is out of range", value.type_name());
+    Ok(match value {
+        Value::Null => Cell::Null,
+        Value::Boolean(it) => Cell::Boolean(it),
+        Value::Int8(it) => Cell::Integer(it.into()),
+        Value::Int16(it) => Cell::Integer(it.into()),
+        Value::Int32(it) => Cell::Integer(it.into()),
+        Value::Int64(it) => Cell::Integer(it),
+        Value::Float32(it) => Cell::Float32(it),
+        Value::Float64(it) => Cell::Float64(it),
+        Value::String(it) => Cell::Text(it),
+        Value::Utf16(_) => return Err("it has half of a surrogate pair, which no database holds".to_owned()),
+        Value::Bytes(it) => Cell::Bytes(it),
+        Value::Decimal(it) => Cell::Decimal(*it),
+        Value::Date(day) => {
+            Cell::Date(calendar.database_day(day.into()).try_into().map_err(|_| out_of_range())?)
+        }
+        Value::Time(millis) => match i64::from(millis) * 1000 {
+            DAY if calendar.time_offset() == 0 => Cell::Time(DAY),
+            micros @ 0..=DAY => Cell::Time((micros + calendar.time_offset()).rem_euclid(DAY)),
+            _ => return Err(out_of_range()),
+        },
+        Value::Timestamp(millis) if INFINITY_MILLIS.contains(&millis) => {
+            Cell::Instant(millis.saturating_mul(1000))
+        }
+        Value::Timestamp(millis) => {
+            let instant = millis.checked_mul(1000).ok_or_else(out_of_range)?;
+            let day = instant.div_euclid(DAY);
+            Cell::Instant(instant.saturating_add((calendar.database_day(day) - day) * DAY))
+        }
+        Value::Array(items) => {
+            Cell::Array(bump.alloc_slice_try_fill_iter(items.iter().map(|&item| cell(item, calendar, bump)))?)
+        }
+        Value::Map(entries) => object(entries.iter().copied(), calendar, bump)?,
+        Value::Struct(it) => {
+            let names = it.schema.fields().iter().map(|field| Value::String(&field.name));
+            object(names.zip(it.values.iter().copied()), calendar, bump)?
+        }
+    })
+}
+
+/// A key that is no string becomes its text.
+fn object<'a>(
+    members: impl Iterator<Item = (Value<'a>, Value<'a>)>,
+    calendar: &Calendar,
+    bump: &'a Bump,
+) -> Result<Cell<'a>, String> {
+    let member = |(key, value)| {
+        let name = notation::json(cell(key, calendar, bump)?)?;
+        let name = if name.starts_with('"') { name } else { notation::json(Cell::Text(&name))? };
+        Ok(format!("{name}:{}", notation::json(cell(value, calendar, bump)?)?))
+    };
+    let members = members.map(member).collect::<Result<Vec<_>, String>>()?;
+    Ok(Cell::Json(bump.alloc_str(&format!("{{{}}}", members.join(",")))))
+}
+
+fn field_type(schema: &Schema) -> FieldType {
+    match (schema.logical(), &schema.ty) {
         (Some(Logical::Decimal { scale }), _) => FieldType::Decimal { scale },
         (Some(Logical::Date), _) => FieldType::Date,
         (Some(Logical::Time), _) => FieldType::Time,
@@ -129,33 +158,10 @@ fn field_type(schema: &Schema) -> Option<FieldType> {
         (None, Type::Float64) => FieldType::Float64,
         (None, Type::String) => FieldType::String,
         (None, Type::Bytes) => FieldType::Bytes,
-        (None, Type::Array(element))
-            if element.logical().is_none() && !matches!(element.ty, Type::Array(_)) =>
-        {
-            FieldType::Array(Box::new(field_type(element)?))
-        }
-        (None, Type::Array(_) | Type::Map { .. } | Type::Struct(_)) => return None,
-    })
-}
-
-/// Java's encoders put `?` for half a surrogate pair.
-fn with_question_marks(units: &[u16]) -> String {
-    char::decode_utf16(units.iter().copied()).map(|it| it.unwrap_or('?')).collect()
-}
-
-/// In the notation of PostgreSQL, the only database with arrays.
-fn array_text(items: &[Value<'_>]) -> Option<String> {
-    let mut output = String::from("{");
-    for (index, item) in items.iter().enumerate() {
-        let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
-        let text = match *item {
-            Value::Null => "NULL".to_owned(),
-            Value::String(text) => quoted(text),
-            Value::Utf16(units) => quoted(&with_question_marks(units)),
-            Value::Bytes(bytes) => quoted(&format!("\\x{}", hex::encode(bytes))),
-            other => culvert_record::java::text(other).to_string(),
-        };
-        write!(output, "{}{text}", if index > 0 { "," } else { "" }).ok()?;
+        (None, Type::Array(element)) => match field_type(element) {
+            FieldType::Nested => FieldType::Nested,
+            element => FieldType::Array(Box::new(element)),
+        },
+        (None, Type::Map { .. } | Type::Struct(_)) => FieldType::Nested,
     }
-    Some(output + "}")
 }

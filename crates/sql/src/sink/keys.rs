@@ -23,10 +23,10 @@ keys! {
     TABLE_MAPPING = Key::new("topics.to.tables.mapping", List);
     /// Creates a missing table.
     CREATES = Key::new("auto.create", Boolean).default("false");
-    /// Adds a column for each new field that is optional or has a default.
+    /// Adds a column for each new field.
     EVOLVES = Key::new("auto.evolve", Boolean).default("false");
     /// Whether a null field gives way to its schema's default.
-    USES_DEFAULTS = Key::new("replace.null.with.default", Boolean).default("true");
+    USES_DEFAULTS = Key::new("replace.null.with.default", Boolean).default("false");
     /// Fields of int64 or of digits that are written as timestamps.
     TIMESTAMP_FIELDS = Key::new("timestamp.fields.list", List);
     /// What those fields count since the epoch.
@@ -36,7 +36,8 @@ keys! {
     /// About how many rows go to the database at a time. A transaction may hold several such batches.
     BATCH_SIZE = Key::new("batch.size", Integer(0, i32::MAX as i64)).default("3000");
     /// Keeps the offsets in the database, in the rows' own transaction, so that no kill repeats a record.
-    EXACTLY_ONCE = Key::new("culvert.exactly.once", Boolean).default("false");
+    /// Unset, a sink that inserts does so if it may, and a reset of its group wins. With `true`, the database always does.
+    EXACTLY_ONCE = Key::new("culvert.exactly.once", Boolean);
     /// The table for those offsets. It is created if it is missing, and connectors may share it.
     OFFSETS_TABLE = Key::new("culvert.offsets.table", Text).default("culvert_offsets");
     /// A date is never shifted.

@@ -19,14 +19,15 @@ mod writer;
 use std::sync::Arc;
 
 use culvert_config::Section;
-use culvert_connector::{Failure, Resources, SinkConnector, SinkKind, SinkPlugin};
+use culvert_connector::{Failure, Precedence, Resources, SinkConnector, SinkKind, SinkPlugin};
 
 use self::ledger::LedgerName;
 use self::naming::Naming;
 use self::rules::Rules;
 use crate::Flavor;
 use crate::database::Database;
-use crate::driver::Purpose;
+use crate::driver::{Caller, Purpose};
+use crate::error::Error;
 
 /// Confluent's JDBC sink.
 pub static CONFLUENT_SINK: SinkPlugin = SinkPlugin {
@@ -50,7 +51,7 @@ struct Sink {
     creates: bool,
     evolves: bool,
     batch_rows: usize,
-    /// `None` without exactly once.
+    /// `None` if it keeps no offsets.
     ledger: Option<LedgerName>,
 }
 
@@ -62,12 +63,21 @@ impl Sink {
             creates: file.boolean(&keys::CREATES),
             evolves: file.boolean(&keys::EVOLVES),
             batch_rows: file.integer(&keys::BATCH_SIZE),
-            ledger: file.boolean(&keys::EXACTLY_ONCE).then(|| LedgerName::read(file)).flatten(),
+            ledger: LedgerName::read(file, rules.action),
             rules,
             naming: naming?,
             database: database?,
         })
     }
+
+    /// Whether the config asks for exactly once. By default, a sink that cannot have it goes on without.
+    fn needs_ledger(&self) -> bool {
+        self.ledger.as_ref().is_some_and(|ledger| ledger.precedence == Precedence::Sink)
+    }
+}
+
+fn may_repeat(cause: &str) -> String {
+    format!("a crash can repeat rows, since {cause}")
 }
 
 impl SinkConnector for Sink {
@@ -86,16 +96,21 @@ impl SinkConnector for Sink {
     }
 
     fn own_offsets(&self) -> Option<String> {
-        Some(format!("the table {} of {}", self.ledger.as_ref()?.table.split.join("."), self.database))
+        let ledger = self.ledger.as_ref().filter(|_| self.needs_ledger())?;
+        Some(format!("the table {} of {}", ledger.table.split.join("."), self.database))
     }
 
     fn least_memory_bytes(&self) -> usize {
         0
     }
 
-    fn probe(&self, _: &Resources) -> Result<(), Failure> {
-        self.database.connect(Purpose::Probe, Arc::default())?;
-        Ok(())
+    fn probe(&self, _: &Resources) -> Result<Vec<String>, Failure> {
+        let db = &mut *self.database.connect(Purpose::Probe, &Caller::default())?;
+        match self.ledger.as_ref().map_or(Ok(()), |ledger| ledger.probe(&self.database, db)) {
+            Ok(()) => Ok(Vec::new()),
+            Err(Error::Config(cause)) if !self.needs_ledger() => Ok(vec![may_repeat(&cause)]),
+            Err(error) => Err(error.into()),
+        }
     }
 
     fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Failure> {

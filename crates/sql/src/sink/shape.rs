@@ -98,9 +98,13 @@ impl Shape {
             _ => None,
         };
         problem.map_or(Ok(()), |problem| Err(Failure::Record(problem.to_owned())))?;
-        let field = |&(name, schema, origin): &Member<'_>| Field::new(name, schema, origin, sink);
+        let field = |&(name, schema, origin): &Member<'_>| {
+            let place_in_value =
+                value.as_ref().and_then(|value| value.fields().iter().position(|it| it.name == name));
+            Ok(Field { place_in_value, ..Field::new(name, schema, origin, sink)? })
+        };
         let fields =
-            keys.iter().chain(&values).map(field).collect::<Result<_, _>>().map_err(Failure::Record)?;
+            keys.iter().chain(&values).map(field).collect::<Result<_, String>>().map_err(Failure::Record)?;
         Ok(Self { id, tables, action, fields, key_count: keys.len() })
     }
 }

@@ -6,13 +6,13 @@ use super::Sink;
 use super::fields::{Field, Origin};
 use super::shape::Shape;
 use crate::cell::Cell;
-use crate::dialect::TableName;
+use crate::dialect::{Description, TableName};
 use crate::driver::Connection;
 use crate::error::{Error, Result};
 use crate::target::{Action, Target, TargetColumn};
 
 pub enum Fit {
-    Ready(Target),
+    Ready(Ready),
     /// It will be ready after these statements.
     After(Vec<String>),
     /// Its records are at fault, for this reason.
@@ -21,14 +21,20 @@ pub enum Fit {
     Moot,
 }
 
+/// A target, with the table as it was when the target was made.
+pub struct Ready {
+    pub target: Target,
+    pub table: TableName,
+    pub description: Description,
+}
+
 pub fn fit(shape: &Shape, sink: &Sink, db: &mut dyn Connection) -> Result<Fit> {
     let dialect = sink.database.dialect;
     let mut places = Vec::new();
     for table in &shape.tables {
         if dialect.has_place_for(db, table)? {
-            let columns = dialect.columns(db, table)?;
-            if !columns.is_empty() {
-                return fit_existing(shape, table, &columns, sink, db);
+            if let Some(description) = dialect.describe(db, table)? {
+                return Ok(fit_existing(shape, table, description, sink).unwrap_or_else(Fit::Refused));
             }
             places.push(table);
         }
@@ -48,56 +54,57 @@ pub fn fit(shape: &Shape, sink: &Sink, db: &mut dyn Connection) -> Result<Fit> {
     }
 }
 
+/// The error is the records' fault. A new column may be null, since the rows that are there have no value for it.
 fn fit_existing(
     shape: &Shape,
     name: &TableName,
-    existing: &[Vec<String>],
+    description: Description,
     sink: &Sink,
-    db: &mut dyn Connection,
-) -> Result<Fit> {
-    let dialect = sink.database.dialect;
+) -> Result<Fit, String> {
+    let (dialect, existing) = (sink.database.dialect, &description.columns);
     let (table, mut columns, mut additions) = (dialect.qualify(name), Vec::<TargetColumn>::new(), Vec::new());
     for (index, field) in shape.fields.iter().enumerate() {
-        let alike = || existing.iter().find(|column| column[0].to_lowercase() == field.name.to_lowercase());
-        let refuse =
-            |fix| Ok(Fit::Refused(format!("the table {name} has no column `{}`; {fix}", field.name)));
-        match existing.iter().find(|column| column[0] == field.name).or_else(alike) {
-            Some(column) if columns.iter().any(|taken| taken.name == dialect.quote(&column[0])) => {
-                return Ok(Fit::Refused(format!(
-                    "two fields would go into the column `{}`; rename one",
-                    column[0]
-                )));
+        let is_key = index < shape.key_count;
+        let alike = || existing.iter().find(|column| column.name.to_lowercase() == field.name.to_lowercase());
+        let lacks = |fix| format!("the table {name} has no column `{}`; {fix}", field.name);
+        match existing.iter().find(|column| column.name == field.name).or_else(alike) {
+            Some(column) if columns.iter().any(|taken| taken.name == dialect.quote(&column.name)) => {
+                return Err(format!("two fields would go into the column `{}`; rename one", column.name));
+            }
+            Some(column) if column.is_computed && !is_key => {
+                tracing::info!(
+                    "the table {name} computes `{}` itself, so that field is not written",
+                    column.name
+                );
             }
             Some(column) => columns.push(TargetColumn {
-                name: dialect.quote(&column[0]),
-                declared: column[1].clone(),
-                field: field.ty.clone(),
+                name: dialect.quote(&column.name),
+                field: index,
+                kind: column.kind.clone(),
+                declared: column.declared.clone(),
+                type_name: column.type_name.clone(),
+                is_identity: column.is_identity,
             }),
-            None if !sink.evolves => return refuse("add it, or set `auto.evolve=true`"),
-            None if index < shape.key_count || !(field.optional || field.default.is_some()) => {
-                return refuse("`auto.evolve` adds neither a key, nor a required field without a default");
+            None if !sink.evolves => return Err(lacks("add it, or set `auto.evolve=true`")),
+            None if is_key => return Err(lacks("`auto.evolve` adds no key")),
+            None => {
+                additions.push(format!("ALTER TABLE {table} ADD {}", definition(field, false, true, sink)?))
             }
-            None => match definition(field, false, sink) {
-                Ok(definition) => additions.push(format!("ALTER TABLE {table} ADD {definition}")),
-                Err(cause) => return Ok(Fit::Refused(cause)),
-            },
         }
     }
     if !additions.is_empty() {
         return Ok(Fit::After(additions));
     }
-    if !dialect.is_transactional(db, name)? {
-        let problem =
-            format!("the table {name} has no transactions, so an outage or a bad record can repeat rows");
-        if sink.ledger.is_some() {
-            return Err(Error::Config(format!("{problem}; exactly once needs an engine such as InnoDB")));
-        }
-        tracing::warn!("{problem}");
+    let has_values = columns[shape.key_count..].iter().any(|column| !column.is_identity);
+    if columns.is_empty() || (shape.action == Action::Update && !has_values) {
+        return Err(format!("the table {name} fills in all of the record's fields by itself"));
     }
-    Ok(Fit::Ready(Target { table, action: shape.action, columns, key_count: shape.key_count }))
+    let (action, key_count, takes_copy) = (shape.action, shape.key_count, description.takes_copy);
+    let target = Target { table, action, columns, key_count, takes_copy };
+    Ok(Fit::Ready(Ready { target, table: name.clone(), description }))
 }
 
-/// The columns are in Confluent's order: Kafka's coordinates, the value's fields, and the other keys by name.
+/// The columns are in Java's order: Kafka's coordinates, the value's fields, and the other keys by name.
 fn create(shape: &Shape, table: &TableName, sink: &Sink) -> Result<String, String> {
     let dialect = sink.database.dialect;
     let mut fields: Vec<_> = shape.fields.iter().enumerate().collect();
@@ -105,11 +112,10 @@ fn create(shape: &Shape, table: &TableName, sink: &Sink) -> Result<String, Strin
         Origin::Topic | Origin::Partition | Origin::Offset if sink.rules.has_default_coordinates() => {
             (0, index, "")
         }
-        Origin::ValueField(place) => (1, place, ""),
         Origin::Value => (1, 0, ""),
-        _ => (2, 0, &*field.name),
+        _ => field.place_in_value.map_or((2, 0, &*field.name), |place| (1, place, "")),
     });
-    let column = |(index, field)| definition(field, index < shape.key_count, sink);
+    let column = |(index, field)| definition(field, index < shape.key_count, field.optional, sink);
     let mut parts = fields.into_iter().map(column).collect::<Result<Vec<_>, _>>()?;
     let keys: Vec<_> =
         shape.fields[..shape.key_count].iter().map(|field| dialect.quote(&field.name)).collect();
@@ -119,15 +125,15 @@ fn create(shape: &Shape, table: &TableName, sink: &Sink) -> Result<String, Strin
     Ok(format!("CREATE TABLE {} ({})", dialect.qualify(table), parts.join(", ")))
 }
 
-fn definition(field: &Field, is_key: bool, sink: &Sink) -> Result<String, String> {
+fn definition(field: &Field, is_key: bool, is_nullable: bool, sink: &Sink) -> Result<String, String> {
     let (dialect, bump) = (sink.database.dialect, Bump::new());
-    let ty = dialect.column_type(&field.ty, is_key, sink.flavor).unwrap_or_default();
+    let ty = dialect.column_type(&field.ty, is_key, sink.flavor);
     let constraint = match &field.default {
         Some(default) => {
             let literal = literal(field.convert(default.value(&bump), sink, &bump)?, sink)?;
             format!("DEFAULT {}", dialect.default_value(literal, &ty))
         }
-        None if field.optional && !is_key => "NULL".to_owned(),
+        None if is_nullable && !is_key => "NULL".to_owned(),
         None => "NOT NULL".to_owned(),
     };
     Ok(format!("{} {ty} {constraint}", dialect.quote(&field.name)))
@@ -140,6 +146,7 @@ fn literal(cell: Cell<'_>, sink: &Sink) -> Result<String, String> {
         Cell::Boolean(it) => it.to_string(),
         Cell::Integer(it) => it.to_string(),
         Cell::Bytes(it) => dialect.bytes_literal(it),
-        other => dialect.text_literal(&other.spell(calendar)?),
+        Cell::Instant(instant) => literal(Cell::Wall(calendar.wall(instant)), sink)?,
+        other => dialect.text_literal(&dialect.notation(other)?),
     })
 }

@@ -5,14 +5,15 @@ use std::task::{Poll, ready};
 use std::time::{Duration, Instant};
 
 use culvert_connector::{
-    Backoff, Failure, Footprint, Outages, Rejection, Resources, Room, Share, SinkTask, TransactionalSink,
+    Backoff, Failure, Footprint, Outages, Rejection, Resources, Room, Share, SinkTask, StoredOffset,
+    StoredOffsets, TransactionalSink,
 };
 use culvert_record::Record;
 use jiff::Timestamp;
 
 use super::Sink;
 use super::batch::Batch;
-use super::session::Setback;
+use super::session::{Lessons, Setback};
 use super::shape::Shapes;
 use super::writer::{Order, Reply, Writer};
 use crate::error::{DATABASE, Error};
@@ -21,7 +22,6 @@ use crate::error::{DATABASE, Error};
 const CUT_LENGTH: Duration = Duration::from_millis(250);
 /// One is being written, and one waits.
 const MOST_BATCHES_SENT: usize = 2;
-const OVERDUE: Duration = Duration::from_secs(10);
 
 pub struct Task {
     sink: Arc<Sink>,
@@ -32,7 +32,7 @@ pub struct Task {
     writer: Option<Writer>,
     /// Whether the order that a pending call waits for has been sent.
     has_asked: bool,
-    checks_immediately: bool,
+    lessons: Lessons,
     backoff: Backoff,
     outages: Outages,
 }
@@ -55,7 +55,7 @@ impl Task {
             cut: None,
             writer: None,
             has_asked: false,
-            checks_immediately: false,
+            lessons: Lessons::default(),
             outages: resources.outages,
         }
     }
@@ -91,15 +91,9 @@ impl Task {
     }
 
     fn receive(&mut self, timeout: Duration) -> Poll<Result<Reply, Failure>> {
-        let busy = self.writer().busy_for();
         match self.writer().receive(timeout) {
             Ok(Some(reply)) => Poll::Ready(Ok(reply)),
-            Ok(None) => {
-                if busy > OVERDUE {
-                    self.outages.report(DATABASE, "a statement takes long, and may be waiting for a lock");
-                }
-                Poll::Pending
-            }
+            Ok(None) => Poll::Pending,
             Err(setback) => Poll::Ready(Err(self.recover(setback))),
         }
     }
@@ -108,10 +102,13 @@ impl Task {
         (self.writer, self.has_asked) = (None, false);
         match setback {
             Setback::Again(reason) => Failure::Outage(reason.to_owned()),
-            Setback::RefusedLate(cause) if std::mem::replace(&mut self.checks_immediately, true) => {
+            Setback::RefusedLate(cause) if std::mem::replace(&mut self.lessons.checks_immediately, true) => {
                 Failure::Config(cause)
             }
             Setback::RefusedLate(cause) => Failure::Outage(cause),
+            Setback::NoTransactions(cause) => {
+                Failure::Outage(self.lessons.no_transactions.insert(cause).clone())
+            }
             Setback::Failed(Error::Outage(cause)) => {
                 self.outages.report(DATABASE, &cause);
                 self.backoff.fail();
@@ -161,13 +158,13 @@ impl TransactionalSink for Task {
         &mut self,
         partitions: &[(&str, i32)],
         timeout: Duration,
-    ) -> Poll<Result<Vec<Option<i64>>, Failure>> {
+    ) -> Poll<Result<StoredOffsets, Failure>> {
         if let Some(left) = self.backoff.left() {
             std::thread::sleep(left.min(timeout));
             return Poll::Pending;
         }
         if self.writer.is_none() {
-            let started = Writer::start(self.sink.clone(), self.checks_immediately);
+            let started = Writer::start(self.sink.clone(), self.lessons.clone(), self.outages.clone());
             self.writer =
                 Some(started.map_err(|error| Failure::Config(format!("cannot start a thread: {error}")))?);
         }
@@ -196,7 +193,11 @@ impl TransactionalSink for Task {
         Ok(())
     }
 
-    fn prepare(&mut self, ends: &[(usize, i64)], timeout: Duration) -> Poll<Result<Vec<Rejection>, Failure>> {
+    fn prepare(
+        &mut self,
+        ends: &[(usize, StoredOffset)],
+        timeout: Duration,
+    ) -> Poll<Result<Vec<Rejection>, Failure>> {
         match ready!(self.ask(|| Order::Prepare(ends.to_vec()), timeout))? {
             Reply::Prepared(rejections) => Poll::Ready(Ok(rejections)),
             _ => unreachable!("replies come in order"),
@@ -205,7 +206,7 @@ impl TransactionalSink for Task {
 
     fn commit(&mut self, timeout: Duration) -> Poll<Result<(), Failure>> {
         ready!(self.ask(|| Order::Commit, timeout))?;
-        (self.cut, self.checks_immediately) = (None, false);
+        (self.cut, self.lessons.checks_immediately) = (None, false);
         self.backoff.reset();
         self.outages.clear(DATABASE);
         Poll::Ready(Ok(()))

@@ -1,16 +1,16 @@
 //! The thread that waits for the database, so that the task's own can attend to its group.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use culvert_connector::Rejection;
+use culvert_connector::{Outages, Rejection, StoredOffset, StoredOffsets};
 
 use super::Sink;
 use super::batch::Batch;
-use super::session::{Session, Setback};
-use crate::driver::Purpose;
+use super::session::{Lessons, Session, Setback};
+use crate::driver::{Caller, Purpose};
 use crate::error::Error;
 
 /// Well within the 30 s after which a server ends a silent session.
@@ -19,13 +19,13 @@ const PING_INTERVAL: Duration = Duration::from_secs(10);
 pub enum Order {
     Resume(Vec<(String, i32)>),
     Write(Batch),
-    Prepare(Vec<(usize, i64)>),
+    Prepare(Vec<(usize, StoredOffset)>),
     Commit,
 }
 
 /// There is one for each order.
 pub enum Reply {
-    Resumed(Vec<Option<i64>>),
+    Resumed(StoredOffsets),
     Written,
     Prepared(Vec<Rejection>),
     Committed,
@@ -35,22 +35,19 @@ pub enum Reply {
 pub struct Writer {
     orders: Sender<Order>,
     replies: Receiver<Result<Reply, Setback>>,
-    interrupt: Arc<AtomicBool>,
+    caller: Caller,
     unanswered: usize,
-    busy_since: Instant,
 }
 
 impl Writer {
-    pub fn start(sink: Arc<Sink>, checks_immediately: bool) -> std::io::Result<Self> {
+    pub fn start(sink: Arc<Sink>, lessons: Lessons, outages: Outages) -> std::io::Result<Self> {
         let ((orders, inbox), (outbox, replies)) = (channel(), channel());
-        let (interrupt, span) = (Arc::<AtomicBool>::default(), tracing::Span::current());
-        let writer =
-            Self { orders, replies, interrupt: interrupt.clone(), unanswered: 0, busy_since: Instant::now() };
+        let (caller, span) = (Caller { interrupt: Arc::default(), outages }, tracing::Span::current());
+        let writer = Self { orders, replies, caller: caller.clone(), unanswered: 0 };
         std::thread::Builder::new().name("sql-writer".to_owned()).spawn(move || {
             let _span = span.enter();
-            let connected = sink.database.connect(Purpose::Write, interrupt).map_err(Setback::from);
-            let outcome =
-                connected.and_then(|db| serve(Session::new(sink, db, checks_immediately), &inbox, &outbox));
+            let connected = sink.database.connect(Purpose::Write, &caller).map_err(Setback::from);
+            let outcome = connected.and_then(|db| serve(Session::new(sink, db, lessons), &inbox, &outbox));
             _ = outcome.map_err(|setback| outbox.send(Err(setback)));
         })?;
         Ok(writer)
@@ -58,20 +55,12 @@ impl Writer {
 
     /// If the thread has ended, the next reply says why.
     pub fn send(&mut self, order: Order) {
-        if self.unanswered == 0 {
-            self.busy_since = Instant::now();
-        }
         self.unanswered += 1;
         _ = self.orders.send(order);
     }
 
     pub fn unanswered(&self) -> usize {
         self.unanswered
-    }
-
-    /// How long it has been at its present order.
-    pub fn busy_for(&self) -> Duration {
-        if self.unanswered > 0 { self.busy_since.elapsed() } else { Duration::ZERO }
     }
 
     pub fn receive(&mut self, patience: Duration) -> Result<Option<Reply>, Setback> {
@@ -82,14 +71,14 @@ impl Writer {
                 return Err(Error::Config("the writer has crashed".to_owned()).into());
             }
         };
-        (self.unanswered, self.busy_since) = (self.unanswered - 1, Instant::now());
+        self.unanswered -= 1;
         Ok(Some(reply))
     }
 }
 
 impl Drop for Writer {
     fn drop(&mut self) {
-        self.interrupt.store(true, Ordering::Relaxed);
+        self.caller.interrupt.store(true, Ordering::Relaxed);
     }
 }
 

@@ -1,20 +1,23 @@
 //! One subject, polled again and again.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use culvert_connector::{Halt, Outlet, SourceOffsets};
 use serde_json::Value as Json;
 
 use super::Source;
+use super::counter::Counter;
 use super::fence::{Fence, Lists, Watching};
+use super::gaps::Gaps;
 use super::mode::FirstTime;
 use super::plan::Plan;
-use super::position::Position;
-use super::relay::{Layout, Relay};
-use super::selection::Subject;
+use super::position::{GAPS, Position};
+use super::relay::{Layout, Relay, highest};
+use super::selection::{Subject, SubjectKind};
+use super::timeline::FIRST_TIME;
 use crate::calendar::Calendar;
 use crate::driver::Connection;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 pub struct Feed {
     pub subject: Subject,
@@ -25,12 +28,16 @@ pub struct Feed {
     warnings: Vec<String>,
     layout: Option<Layout>,
     fence: Option<Fence>,
+    counter: Option<Counter>,
+    /// Whether new rows wait, since too many gaps are open.
+    is_held_back: bool,
     progress: Progress,
 }
 
 pub struct Progress {
     /// On the plan's timeline.
     pub position: Position,
+    pub gaps: Gaps,
     partition: Json,
     /// What the outlet has been told last, or else what was stored. Its time is an instant.
     reported: Option<Position>,
@@ -39,9 +46,10 @@ pub struct Progress {
 impl Feed {
     /// An offset is written back under the key that it was found under, so that Java finds it again.
     pub fn new(source: &Source, subject: Subject, offsets: &dyn SourceOffsets) -> Self {
-        let stored =
-            subject.known_as.iter().find_map(|key| Some((key, Position::from_offset(&offsets.get(key)?))));
-        let partition = stored.map_or(&subject.partition, |(key, _)| key).clone();
+        let stored = subject.known_as.iter().find_map(|key| Some((key, offsets.get(key)?)));
+        let (partition, offset) =
+            stored.map_or((&subject.partition, None), |(key, offset)| (key, Some(offset)));
+        let gaps = offset.as_ref().and_then(|offset| Gaps::parse(offset[GAPS].as_str()?));
         Self {
             due: Instant::now(),
             topic: format!("{}{}", source.topic_prefix, subject.name.as_deref().unwrap_or_default()),
@@ -49,10 +57,13 @@ impl Feed {
             warnings: Vec::new(),
             layout: None,
             fence: None,
+            counter: None,
+            is_held_back: false,
             progress: Progress {
                 position: Position::default(),
-                partition,
-                reported: stored.map(|(_, it)| it),
+                gaps: gaps.filter(|_| source.mode.times.is_none()).unwrap_or_default(),
+                partition: partition.clone(),
+                reported: offset.as_ref().map(Position::from_offset),
             },
             subject,
         }
@@ -60,6 +71,26 @@ impl Feed {
 
     pub fn has_plan(&self) -> bool {
         self.plan.is_some()
+    }
+
+    /// Whether its plan was made for a replica.
+    pub fn is_on_replica(&self) -> Option<bool> {
+        self.plan.as_ref().filter(|plan| plan.id.is_some() || plan.time.is_some()).map(|plan| plan.is_replica)
+    }
+
+    /// Why it has rows and does not send them.
+    pub fn obstacle(&self) -> Option<String> {
+        let subject = &self.subject;
+        match self.fence.as_ref().and_then(|fence| fence.obstacle.as_ref()) {
+            Some(obstacle) => {
+                Some(format!("{subject} is held up by {obstacle}, which may yet commit older rows"))
+            }
+            None => self.is_held_back.then(|| {
+                format!(
+                    "{subject} has too many gaps in its ids, so new rows wait for `culvert.gap.timeout.ms`"
+                )
+            }),
+        }
     }
 
     /// On a new connection, the server may be another, whose transactions the fence does not know.
@@ -75,36 +106,120 @@ impl Feed {
         lists: &mut Lists,
         outlet: &mut dyn Outlet,
     ) -> Result<Result<(), Halt>> {
-        let (dialect, calendar) = (source.database.dialect, &source.database.calendar);
-        if self.plan.is_none() {
-            self.survey(source, db)?;
-        }
-        let Self { subject, plan, progress, .. } = self;
-        let plan = plan.as_ref().expect("it has been surveyed");
+        let plan = match self.plan.take() {
+            Some(plan) => plan,
+            None => self.survey(source, db)?,
+        };
+        let outcome = self.follow(&plan, source, db, lists, outlet);
+        self.plan = Some(plan);
+        outcome
+    }
+
+    fn follow(
+        &mut self,
+        plan: &Plan,
+        source: &Source,
+        db: &mut dyn Connection,
+        lists: &mut Lists,
+        outlet: &mut dyn Outlet,
+    ) -> Result<Result<(), Halt>> {
         self.due = Instant::now() + source.poll_interval;
-        let mut fence =
-            match (self.fence.take(), &plan.time, plan.highest_id(subject, progress.position, dialect)) {
-                (Some(fence), ..) => fence,
-                (_, Some((_, timeline)), _) => {
-                    Fence::new(timeline.horizon(dialect.clock(db)?, source.mode.delay_micros, calendar))
-                }
-                (.., Some(query)) => {
-                    let mut highest = None;
-                    db.read(&query, &mut highest)?;
-                    let Some(highest) = highest else { return Ok(Ok(())) };
-                    Fence::new(highest)
-                }
-                (None, None, None) => Fence::new(i64::MAX),
-            };
+        let mut fence = match self.fence.take() {
+            Some(fence) => fence,
+            None => match self.bound(plan, source, db)? {
+                Some(bound) => Fence::new(bound),
+                None => return Ok(Ok(())),
+            },
+        };
         if let Some(query) = &plan.watch
-            && let Some(later) = fence.check(Watching { lists, dialect, db, query }, subject)?
+            && let Some(later) =
+                fence.check(Watching { lists, dialect: source.database.dialect, db, query })?
         {
             (self.due, self.fence) = (later, Some(fence));
             return Ok(Ok(()));
         }
+        let outcome = self.read(plan, source, fence.bound, db, outlet);
+        self.due = Instant::now() + source.poll_interval;
+        outcome
+    }
 
-        let query = plan.rows(source, subject, progress.position, fence.bound)?;
-        let (topic, layout, arena) = (&*self.topic, &mut self.layout, Default::default());
+    /// How far the next query reads: up to that id, or else before that time. `None` if it would find nothing.
+    fn bound(&mut self, plan: &Plan, source: &Source, db: &mut dyn Connection) -> Result<Option<i64>> {
+        let dialect = source.database.dialect;
+        let lag = if plan.is_replica && plan.is_blind { dialect.replay_lag(db)? } else { Duration::ZERO };
+        let Some((time, timeline)) = &plan.time else {
+            return plan
+                .id
+                .as_ref()
+                .map_or(Ok(Some(i64::MAX)), |id| self.id_bound(id, plan, source, lag, db));
+        };
+        let delay = plan.delay(&source.mode).saturating_add(lag.as_micros() as i64);
+        let horizon = timeline.horizon(dialect.clock(db)?, delay, &source.database.calendar);
+        if delay >= 0 {
+            return Ok(Some(horizon));
+        }
+        // The fence vouches only for the times that have been taken by now, and those are not the clock's.
+        let latest = highest(db, &format!("SELECT MAX({time}) FROM {}", self.subject.from))?;
+        Ok(Some(latest.map_or(FIRST_TIME, |latest| horizon.min(latest.saturating_add(1)).max(FIRST_TIME))))
+    }
+
+    fn id_bound(
+        &mut self,
+        id: &str,
+        plan: &Plan,
+        source: &Source,
+        lag: Duration,
+        db: &mut dyn Connection,
+    ) -> Result<Option<i64>> {
+        let position = self.progress.position;
+        let visible = highest(db, &plan.highest_id(id, &self.subject, position, source.database.dialect))?;
+        // A replica may be behind the one that was read before.
+        if plan.has_sequence && !plan.is_replica {
+            self.check_counter(id, visible, source, db)?;
+        }
+        let Some(highest) = visible.max(position.id) else { return Ok(None) };
+        let gaps = &mut self.progress.gaps;
+        let bound = if plan.is_blind {
+            gaps.sight(highest, Instant::now(), source.mode.gap_timeout + lag)
+        } else {
+            gaps.settle_all();
+            highest
+        };
+        self.is_held_back = bound < highest && position.id < Some(highest);
+        Ok((position.id < Some(bound) || !gaps.is_empty()).then_some(bound))
+    }
+
+    fn check_counter(
+        &mut self,
+        id: &str,
+        highest: Option<i64>,
+        source: &Source,
+        db: &mut dyn Connection,
+    ) -> Result<()> {
+        let SubjectKind::Table(table) = &self.subject.kind else { return Ok(()) };
+        let counter = Counter { highest, last_drawn: source.database.dialect.last_drawn_id(db, table, id)? };
+        let earlier = self.counter.filter(|_| self.progress.gaps.is_empty());
+        let offset = self.progress.position.id.filter(|&offset| Some(offset) != source.mode.first_id);
+        if let Some(offset) = offset.filter(|&offset| counter.has_restarted(earlier, offset)) {
+            return Err(Error::Config(format!(
+                "the ids in `{id}` have started again below the offset, {offset}, so new rows would never be read; \
+                 stop the connector and delete its offset over REST, or move the sequence and the new rows past it"
+            )));
+        }
+        self.counter = Some(counter);
+        Ok(())
+    }
+
+    fn read(
+        &mut self,
+        plan: &Plan,
+        source: &Source,
+        bound: i64,
+        db: &mut dyn Connection,
+        outlet: &mut dyn Outlet,
+    ) -> Result<Result<(), Halt>> {
+        let Self { subject, topic, layout, progress, .. } = self;
+        let query = plan.rows(source, subject, (progress.position, &progress.gaps), bound)?;
         let mut relay = Relay {
             source,
             subject,
@@ -113,7 +228,7 @@ impl Feed {
             layout,
             progress,
             outlet,
-            arena,
+            arena: Default::default(),
             rows: 0,
             reported_rows: 0,
             latest: None,
@@ -121,18 +236,21 @@ impl Feed {
         };
         let outcome = db.read(&query, &mut relay);
         let Relay { latest, halt, .. } = relay;
-        if let Some(latest) = latest.filter(|_| outcome.is_ok()) {
+        if let Some(latest) = latest.filter(|_| outcome.is_ok() && plan.id.is_none()) {
             progress.position = latest;
         }
-        progress.report(plan, calendar, outlet);
+        // A suffix may have cut the result short.
+        if outcome.is_ok() && (latest.is_none() || source.mode.suffix.is_empty()) {
+            progress.gaps.close_up_to(i64::MAX);
+        }
+        progress.report(plan, &source.database.calendar, outlet);
         if outcome.is_err() && plan.id.is_none() && plan.time.is_some() && latest.is_some() {
             outlet.retract();
         }
-        self.due = Instant::now() + source.poll_interval;
         halt.map_or(outcome.map(Ok), |halt| Ok(Err(halt)))
     }
 
-    fn survey(&mut self, source: &Source, db: &mut dyn Connection) -> Result<()> {
+    fn survey(&mut self, source: &Source, db: &mut dyn Connection) -> Result<Plan> {
         let (mode, plan) = (&source.mode, Plan::survey(source, &self.subject, db)?);
         for warning in plan.warnings.iter().filter(|warning| !self.warnings.contains(warning)) {
             tracing::warn!("{}: {warning}", self.subject);
@@ -155,8 +273,7 @@ impl Feed {
                 .map(|(timeline, it)| timeline.time_at(it, &source.database.calendar)),
             id: start.id.filter(|_| plan.id.is_some()),
         };
-        self.plan = Some(plan);
-        Ok(())
+        Ok(plan)
     }
 }
 
@@ -166,8 +283,16 @@ impl Progress {
         let instant =
             |time| plan.time.as_ref().map_or(time, |(_, timeline)| timeline.instant_of(time, calendar));
         let position = self.position.map_time(instant);
-        if position != Position::default() && self.reported.replace(position) != Some(position) {
-            outlet.advance(&self.partition, position.to_offset());
+        if position == Position::default() {
+            return;
+        }
+        let has_moved = self.reported.replace(position) != Some(position);
+        if std::mem::take(&mut self.gaps.has_changed) || has_moved {
+            let mut offset = position.to_offset();
+            if let Some(gaps) = self.gaps.to_text() {
+                offset[GAPS] = gaps.into();
+            }
+            outlet.advance(&self.partition, offset);
         }
     }
 }

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
-use super::selection::Subject;
 use crate::dialect::{Dialect, Writer};
 use crate::driver::Connection;
 use crate::error::Result;
@@ -15,8 +14,7 @@ const MARGIN: Duration = Duration::from_millis(200);
 /// MySQL refreshes its list only after 100 ms without a reader.
 const BETWEEN_LISTS: Duration = Duration::from_millis(120);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
-const FIRST_REPORT: Duration = Duration::from_secs(5);
-const BETWEEN_REPORTS: Duration = Duration::from_secs(30);
+const OVERDUE: Duration = Duration::from_secs(5);
 
 pub struct Fence {
     pub bound: i64,
@@ -25,17 +23,18 @@ pub struct Fence {
     informed: Instant,
     /// `None` until the first list.
     awaited: Option<Vec<Writer>>,
-    reported: Option<Instant>,
+    /// What has held it up for long.
+    pub obstacle: Option<String>,
 }
 
 impl Fence {
     pub fn new(bound: i64) -> Self {
         let noted = Instant::now();
-        Self { bound, noted, informed: noted + MARGIN, awaited: None, reported: None }
+        Self { bound, noted, informed: noted + MARGIN, awaited: None, obstacle: None }
     }
 
     /// `None` once it is safe to read up to the bound, or else when to ask again.
-    pub fn check(&mut self, watch: Watching<'_>, subject: &Subject) -> Result<Option<Instant>> {
+    pub fn check(&mut self, watch: Watching<'_>) -> Result<Option<Instant>> {
         if Instant::now() <= self.informed {
             return Ok(Some(self.informed));
         }
@@ -48,28 +47,13 @@ impl Fence {
                 awaited.retain(|writer| open.iter().any(|it| it.id == writer.id));
                 match awaited.first() {
                     Some(writer) => writer.description.clone(),
-                    None => {
-                        self.reported
-                            .inspect(|_| tracing::info!("{subject}: going on after {} s", self.lag()));
-                        return Ok(None);
-                    }
+                    None => return Ok(None),
                 }
             }
         };
         self.informed = list.asked;
-        if self.reported.map_or(self.noted.elapsed() > FIRST_REPORT, |last| last.elapsed() > BETWEEN_REPORTS)
-        {
-            tracing::warn!(
-                "{subject}: held up for {} s by {obstacle}, which may yet commit older rows",
-                self.lag()
-            );
-            self.reported = Some(Instant::now());
-        }
+        self.obstacle = (self.noted.elapsed() > OVERDUE).then_some(obstacle);
         Ok(Some(list.next.max(Instant::now() + (self.noted.elapsed() / 10).min(LONGEST_PAUSE))))
-    }
-
-    fn lag(&self) -> u64 {
-        self.noted.elapsed().as_secs()
     }
 }
 

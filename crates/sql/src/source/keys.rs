@@ -3,7 +3,7 @@ use culvert_config::{Key, Kind, joined_keys, keys};
 
 pub const ALL: &[Key] = joined_keys![crate::keys::CONNECTION, OWN];
 
-const MILLIS: Kind = Integer(0, i64::MAX);
+const CENTURY_MILLIS: i64 = 100 * 366 * 86_400_000;
 const GRANULARITIES: Kind = Choice(&[
     "connect_logical",
     "micros_long",
@@ -59,10 +59,13 @@ keys! {
     FIRST_TIME = Key::new("timestamp.initial", Integer(-1, 253_402_300_799_999)).alias("timestamp.initial.ms");
     /// Without an offset, reads the rows after this id.
     FIRST_ID = Key::new("incrementing.initial", Integer(i64::MIN, i64::MAX));
-    /// Leaves rows alone until their time is this old.
-    DELAY = Key::new("timestamp.delay.interval.ms", MILLIS).default("0");
+    /// Leaves rows alone until their time is this old. Where open transactions cannot be seen, 0 stands for 30 s. A
+    /// negative value reads rows whose time is that far ahead.
+    DELAY = Key::new("timestamp.delay.interval.ms", Integer(-CENTURY_MILLIS, i64::MAX)).default("0");
     /// Waits for the open transactions before it reads past a point, so that a late commit is not lost.
     FENCE = Key::new("culvert.fence", Boolean).default("true");
+    /// Where open transactions cannot be seen, as on a replica: for how long a missing id is looked for again.
+    GAP_TIMEOUT = Key::new("culvert.gap.timeout.ms", Integer(0, i32::MAX as i64)).default("300000");
     /// The pause between two queries of one table.
     POLL_INTERVAL = Key::new("poll.interval.ms", Integer(0, i32::MAX as i64)).default("5000");
     /// How often it looks for new tables.

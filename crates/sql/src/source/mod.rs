@@ -1,13 +1,17 @@
 //! The JDBC source.
 //!
 //! `selection` finds the *subjects*: tables, inline views or a query. A task keeps a `feed` for each
-//! of its own. A feed's `plan` holds its SQL, its `fence` says how far it is safe to read, and
-//! `mapping` makes a record of each row.
+//! of its own. A feed's `plan` holds its SQL, its `fence` says how far it is safe to read, its
+//! `gaps` what to ask for again where no fence works, and `mapping` and `member` make a record of each row.
 
+mod counter;
 mod feed;
 mod fence;
+mod gaps;
 mod keys;
+mod listing;
 mod mapping;
+mod member;
 mod mode;
 mod plan;
 mod position;
@@ -21,7 +25,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use culvert_config::Section;
-use culvert_connector::{Failure, SourceConnector, SourcePlugin, SourceTask, TaskShare};
+use culvert_connector::{Failure, SourceConnector, SourcePlugin, SourceProbe, SourceTask, TaskShare};
 use serde_json::Value as Json;
 
 use self::mapping::Mapping;
@@ -31,7 +35,7 @@ use self::position::Position;
 use self::selection::Selection;
 use crate::Flavor;
 use crate::database::Database;
-use crate::driver::Purpose;
+use crate::driver::{Caller, Purpose};
 
 /// Confluent's JDBC source, and the fork of it that has inline views.
 pub static CONFLUENT_SOURCE: SourcePlugin = SourcePlugin {
@@ -112,14 +116,18 @@ impl SourceConnector for Source {
         Position::check(offset)
     }
 
-    fn probe(&self) -> Result<Vec<String>, Failure> {
-        let db = &mut *self.database.connect(Purpose::Read, Arc::default())?;
+    fn probe(&self) -> Result<SourceProbe, Failure> {
+        let db = &mut *self.database.connect(Purpose::Read, &Caller::default())?;
         let (subjects, mut warnings) = self.selection.discover(&self.database, db)?;
+        let mut contents = Vec::new();
         for subject in &subjects {
             let plan = Plan::survey(self, subject, db).map_err(|error| error.at(subject))?;
             warnings.extend(plan.warnings.iter().map(|warning| format!("{subject}: {warning}")));
+            if !plan.columns.is_empty() {
+                contents.extend(listing::list(self, subject, &plan.columns, db)?);
+            }
         }
-        Ok(warnings)
+        Ok(SourceProbe { contents, warnings })
     }
 
     fn task(self: Arc<Self>, share: TaskShare) -> Box<dyn SourceTask> {

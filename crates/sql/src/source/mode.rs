@@ -1,5 +1,7 @@
 //! The keys that say how new rows are told from old ones.
 
+use std::time::Duration;
+
 use culvert_config::{Key, Section, whole_match};
 use fancy_regex::Regex;
 
@@ -17,6 +19,7 @@ pub struct Mode {
     pub first_time: Option<FirstTime>,
     pub delay_micros: i64,
     pub fences: bool,
+    pub gap_timeout: Duration,
     pub suffix: String,
 }
 
@@ -62,6 +65,7 @@ impl Mode {
                 .map(|it| if it < 0 { FirstTime::Now } else { FirstTime::Millis(it) }),
             delay_micros: file.integer::<i64>(&keys::DELAY).saturating_mul(1000),
             fences: file.boolean(&keys::FENCE),
+            gap_timeout: Duration::from_millis(file.integer(&keys::GAP_TIMEOUT)),
             suffix: suffix.to_owned(),
         }
     }

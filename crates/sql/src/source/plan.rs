@@ -3,17 +3,24 @@
 use culvert_config::nearest;
 
 use super::Source;
-use super::mode::Columns;
+use super::gaps::Gaps;
+use super::mode::{Columns, Mode};
 use super::position::Position;
 use super::selection::{Subject, SubjectKind};
 use super::timeline::{FIRST_TIME, Timeline, skew};
 use crate::calendar::SECOND;
 use crate::cell::Column;
-use crate::dialect::{Basis, Dialect};
+use crate::dialect::{Basis, Dialect, Watch};
 use crate::driver::Connection;
 use crate::error::{Error, Result};
+use crate::escapes;
+
+/// How old a row's time has to be where open transactions cannot be seen, unless the config says.
+const BLIND_DELAY: i64 = 30 * SECOND;
+const ON_A_REPLICA: &str = "the server is a replica, which cannot see the primary's open transactions";
 
 /// A result has the subject's columns, and then one for the row's time if the mode has times.
+#[derive(Default)]
 pub struct Plan {
     /// The name of the column of ids.
     pub id: Option<String>,
@@ -21,13 +28,20 @@ pub struct Plan {
     pub time: Option<(String, Timeline)>,
     /// What lists the transactions that the fence waits for.
     pub watch: Option<String>,
+    /// Whether a row may be committed below the bound in spite of the fence.
+    pub is_blind: bool,
+    pub is_replica: bool,
+    /// Whether the ids come from a sequence of the table's own.
+    pub has_sequence: bool,
+    /// They are unknown for a bulk query.
+    pub columns: Vec<Column>,
     pub warnings: Vec<String>,
 }
 
 impl Plan {
     pub fn survey(source: &Source, subject: &Subject, db: &mut dyn Connection) -> Result<Self> {
         let (mode, dialect) = (&source.mode, source.database.dialect);
-        let mut plan = Self { id: None, time: None, watch: None, warnings: Vec::new() };
+        let mut plan = Self::default();
         // A bulk query need not be fit for a subquery.
         if matches!(subject.kind, SubjectKind::Query(_)) && mode.ids.is_none() && mode.times.is_none() {
             return Ok(plan);
@@ -44,6 +58,9 @@ impl Plan {
                 plan.warnings.extend(check_for_nulls(source, subject, group, db)?);
             }
         }
+        plan.has_sequence =
+            matches!(subject.kind, SubjectKind::Table(_)) && id.as_ref().is_some_and(|id| id[0].generated);
+        plan.is_replica = (id.is_some() || times.is_some()) && dialect.is_replica(db)?;
         plan.id = id.as_ref().map(|id| id[0].name.clone());
         if let Some(times) = &times {
             let timeline = timeline(times, dialect)?;
@@ -52,38 +69,66 @@ impl Plan {
         }
         let fenced = times.map(|times| (Basis::Times, times)).or(id.map(|id| (Basis::Ids, id)));
         if let Some((basis, columns)) = fenced.filter(|_| mode.fences) {
-            let mut watch = dialect.watch(db, &subject.from, basis)?;
+            let watch = match plan.is_replica {
+                true => Watch { query: None, doubts: vec![ON_A_REPLICA.to_owned()], is_blind: true },
+                false => dialect.watch(db, &subject.from, basis)?,
+            };
+            (plan.watch, plan.is_blind) = (watch.query, watch.is_blind);
+            let seconds = match basis {
+                Basis::Ids => mode.gap_timeout.as_secs().cast_signed(),
+                Basis::Times => plan.delay(mode).max(0) / SECOND,
+            };
+            let late = |doubt| format!("a commit that is over {seconds} s late can be missed: {doubt}");
+            plan.warnings.extend(watch.doubts.iter().map(late));
             if !columns.iter().any(|column| column.generated) {
-                watch.doubts.push(format!(
-                    "the database is not known to fill `{}` in, so each writer must take it from the database's {} in \
-                     the row's own transaction",
+                plan.warnings.push(format!(
+                    "a late commit can be missed: the database is not known to fill `{}` in, so each writer must take \
+                     it from the database's {} in the row's own transaction",
                     columns[0].name,
                     if basis == Basis::Ids { "sequence" } else { "clock" },
                 ));
             }
-            plan.warnings
-                .extend(watch.doubts.iter().map(|doubt| format!("a late commit can be missed: {doubt}")));
-            plan.watch = watch.query;
         }
-        Ok(plan)
+        Ok(Self { columns, ..plan })
     }
 
-    /// The query for the highest id, if any lies after `position`.
-    pub fn highest_id(&self, subject: &Subject, position: Position, dialect: &dyn Dialect) -> Option<String> {
-        let id = dialect.quote(self.id.as_ref().filter(|_| self.time.is_none())?);
-        let newer = position.id.map(|last| format!(" WHERE {id} > {last}")).unwrap_or_default();
-        Some(format!("SELECT MAX({id}) FROM {}{newer}", subject.from))
+    /// How old a row's time has to be before the row is read, in microseconds.
+    pub fn delay(&self, mode: &Mode) -> i64 {
+        if self.is_blind && mode.delay_micros == 0 { BLIND_DELAY } else { mode.delay_micros }
     }
 
-    /// The query for the rows after `position`: up to the id `bound`, or else before the time `bound`.
-    pub fn rows(&self, source: &Source, subject: &Subject, position: Position, bound: i64) -> Result<String> {
+    /// The query for the highest id. A view's is cheaper to find among the rows after `position`.
+    pub fn highest_id(
+        &self,
+        id: &str,
+        subject: &Subject,
+        position: Position,
+        dialect: &dyn Dialect,
+    ) -> String {
+        let (id, last) = (dialect.quote(id), position.id.filter(|_| !self.has_sequence));
+        let newer = last.map(|last| format!(" WHERE {id} > {last}")).unwrap_or_default();
+        format!("SELECT MAX({id}) FROM {}{newer}", subject.from)
+    }
+
+    /// The query for the rows in `gaps` and after `position`: up to the id `bound`, or else before the time `bound`.
+    pub fn rows(
+        &self,
+        source: &Source,
+        subject: &Subject,
+        (position, gaps): (Position, &Gaps),
+        bound: i64,
+    ) -> Result<String> {
         let (dialect, from) = (source.database.dialect, &subject.from);
         let query = match (&self.time, self.id.as_ref().map(|id| dialect.quote(id)), &subject.kind) {
             (None, None, SubjectKind::Query(query)) => query.clone(),
             (None, None, _) => format!("SELECT * FROM {from}"),
             (None, Some(id), _) => {
                 let newer = position.id.map(|last| format!("{id} > {last} AND ")).unwrap_or_default();
-                format!("SELECT * FROM {from} WHERE {newer}{id} <= {bound} ORDER BY {id}")
+                let again: String = gaps
+                    .ranges()
+                    .map(|(first, last)| format!(" OR {id} BETWEEN {first} AND {last}"))
+                    .collect();
+                format!("SELECT * FROM {from} WHERE {newer}{id} <= {bound}{again} ORDER BY {id}")
             }
             (Some((time, timeline)), id, _) => {
                 let literal = |micros| dialect.time_literal(micros, timeline.zoned);
@@ -100,7 +145,7 @@ impl Plan {
                 format!("{selected} WHERE {newer} AND {time} < {end} ORDER BY {time}{then_id}")
             }
         };
-        Ok(format!("{query}\n{}", source.mode.suffix))
+        Ok(format!("{query}\n{}", escapes::expand(&source.mode.suffix, dialect)))
     }
 }
 
@@ -157,7 +202,7 @@ fn check_for_nulls(
     db: &mut dyn Connection,
 ) -> Result<Option<String>> {
     let name = &columns[0].name;
-    if source.mode.validates && subject.kind == SubjectKind::Table {
+    if source.mode.validates && matches!(subject.kind, SubjectKind::Table(_)) {
         let fix = "make it NOT NULL, or set `validate.non.null=false`";
         return Err(Error::Config(format!("`{name}` may be null, and such rows would never be read; {fix}")));
     }

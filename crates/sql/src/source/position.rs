@@ -2,9 +2,13 @@
 
 use serde_json::{Map, Value as Json};
 
+use super::gaps::Gaps;
 use crate::calendar::SECOND;
 
-/// Every row up to here has been sent. Without a part, there is no lower bound on it.
+/// The member of an offset that holds its [`Gaps`]. Java ignores it.
+pub const GAPS: &str = "culvert_gaps";
+
+/// Every row up to here has been sent, apart from any in a gap. Without a part, there is no lower bound on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position {
     pub time: Option<i64>,
@@ -24,7 +28,11 @@ impl Position {
     /// Whether every member means something.
     pub fn check(offset: &Json) -> Result<(), String> {
         let is_known = |name: &str| ["incrementing", "timestamp", "timestamp_nanos"].contains(&name);
-        match offset.as_object().into_iter().flatten().all(|(name, value)| is_known(name) && value.is_i64()) {
+        let is_valid = |(name, value): (&String, &Json)| {
+            (is_known(name) && value.is_i64())
+                || (name == GAPS && value.as_str().and_then(Gaps::parse).is_some())
+        };
+        match offset.as_object().into_iter().flatten().all(is_valid) {
             true => Ok(()),
             false => {
                 Err("an offset has whole numbers as `incrementing`, `timestamp` and `timestamp_nanos`"

@@ -5,12 +5,12 @@ use culvert_record::{Arena, Datum, Record, Schema, Struct, Value};
 
 use super::Source;
 use super::feed::Progress;
-use super::mapping::{self, Member};
+use super::member::{self, Member};
 use super::plan::Plan;
 use super::position::Position;
 use super::selection::Subject;
 use crate::cell::{Cell, Column};
-use crate::driver::{Reader, Row};
+use crate::driver::{Connection, Reader, Row};
 use crate::error::{Error, Result};
 
 const ROWS_PER_OFFSET: u64 = 1000;
@@ -69,6 +69,10 @@ impl Reader for Relay<'_> {
                 self.reported_rows = *rows;
             }
         }
+        let lone_id = position.id.filter(|_| plan.time.is_none());
+        if lone_id.is_some_and(|id| !self.progress.gaps.admits(id)) {
+            return Err(Error::Interrupted);
+        }
         let place = || match position.id {
             Some(id) => format!("{subject}, id {id}"),
             None => format!("{subject}, row {rows} of the result"),
@@ -86,7 +90,13 @@ impl Reader for Relay<'_> {
         }
         self.latest = Some(position);
         if plan.id.is_some() {
-            self.progress.position = position;
+            let highest = self.progress.position.id;
+            if let Some(id) = lone_id {
+                self.progress.gaps.fill(id, highest);
+            }
+            if lone_id.is_none() || position.id > highest {
+                self.progress.position = position;
+            }
             if self.rows.is_multiple_of(ROWS_PER_OFFSET) {
                 self.progress.report(plan, &source.database.calendar, self.outlet);
             }
@@ -103,17 +113,13 @@ impl Layout {
             if members.iter().any(|member| member.name == name) {
                 return Err(Error::Config(format!("two columns are called `{name}`; give one an alias")));
             }
-            match source.mapping.form(column) {
-                Ok(form) => members.push(Member { column: index, name, form, optional: column.nullable }),
-                Err(ty) => tracing::warn!(
-                    "{subject}: leaving `{name}` out, since Connect has no {ty}; cast it in a view"
-                ),
-            }
+            let (form, dimensions) = source.mapping.form(&column.ty);
+            members.push(Member { column: index, name, form, dimensions, optional: column.nullable });
         }
         let find = |id: &String| columns.iter().position(|column| column.name == *id);
         let gone = || Error::Config("the column of ids is gone".to_owned());
         let id_column = plan.id.as_ref().map(|id| find(id).ok_or_else(gone)).transpose()?;
-        Ok(Self { schema: mapping::schema(subject.name.clone(), &members), columns, members, id_column })
+        Ok(Self { schema: member::schema(subject.name.clone(), &members), columns, members, id_column })
     }
 
     #[inline]
@@ -145,15 +151,17 @@ impl Layout {
             *value = loop {
                 let member = &mut self.members[index];
                 match member.value(cell, &source.database.calendar, arena) {
-                    Some(value) => break value,
-                    None if member.widen_for(cell) => {
+                    Ok(value) => break value,
+                    Err(unfit) if member.widen_for(unfit, arena) => {
                         tracing::warn!(
                             "{subject}: the schema of `{}` is widened, to hold a value",
                             member.name
                         );
-                        self.schema = mapping::schema(subject.name.clone(), &self.members);
+                        self.schema = member::schema(subject.name.clone(), &self.members);
                     }
-                    None => return Err(format!("column `{}`: the value does not fit its type", member.name)),
+                    Err(_) => {
+                        return Err(format!("column `{}`: the value does not fit its type", member.name));
+                    }
                 }
             };
         }
@@ -161,15 +169,27 @@ impl Layout {
     }
 }
 
-/// Keeps the only cell of a result.
-impl Reader for Option<i64> {
-    fn columns(&mut self, _: Vec<Column>) -> Result<()> {
-        Ok(())
+/// The id or the time that is the only cell of a query's result.
+pub fn highest(db: &mut dyn Connection, query: &str) -> Result<Option<i64>> {
+    struct Highest(Option<i64>);
+
+    impl Reader for Highest {
+        fn columns(&mut self, _: Vec<Column>) -> Result<()> {
+            Ok(())
+        }
+
+        fn row(&mut self, row: &dyn Row) -> Result<()> {
+            let arena = Arena::default();
+            self.0 = match row.cell(0, &arena) {
+                Ok(Cell::Wall(time) | Cell::Instant(time)) => Some(time),
+                _ => id_in(row, 0, &arena)?,
+            };
+            Ok(())
+        }
     }
 
-    fn row(&mut self, row: &dyn Row) -> Result<()> {
-        id_in(row, 0, &Arena::default()).map(|id| *self = id)
-    }
+    let mut highest = Highest(None);
+    db.read(query, &mut highest).map(|()| highest.0)
 }
 
 #[inline]

@@ -12,6 +12,7 @@ use crate::database::{Database, PROCESS_ZONE};
 use crate::dialect::{Dialect, Table, TableName};
 use crate::driver::Connection;
 use crate::error::{Error, Result};
+use crate::escapes;
 
 /// One thing that is polled.
 #[derive(Clone, PartialEq)]
@@ -30,7 +31,7 @@ pub struct Subject {
 
 #[derive(Clone, PartialEq)]
 pub enum SubjectKind {
-    Table,
+    Table(TableName),
     InlineView,
     Query(String),
 }
@@ -92,7 +93,7 @@ impl Selection {
     ) -> Result<(Vec<Subject>, Vec<String>)> {
         let dialect = database.dialect;
         if let Some(query) = &self.query {
-            return Ok((vec![Subject::query(query)], Vec::new()));
+            return Ok((vec![Subject::query(&escapes::expand(query, dialect))], Vec::new()));
         }
         let mut tables = dialect.tables(db)?;
         let only_catalog = database.driver.only_catalog().filter(|_| self.catalog.is_none());
@@ -106,8 +107,11 @@ impl Selection {
         let mut warnings: Vec<_> =
             missing.map(|entry| format!("there is no table `{entry}`; {check}")).collect();
 
-        let mut subjects: Vec<_> =
-            self.views.iter().map(|(name, sql)| Subject::view(name, sql, dialect)).collect();
+        let mut subjects: Vec<_> = self
+            .views
+            .iter()
+            .map(|(name, sql)| Subject::view(name, &escapes::expand(sql, dialect), dialect))
+            .collect();
         subjects.extend(one_of_each_name(&tables)?.into_iter().map(|table| self.subject(table, dialect)));
         if subjects.is_empty() && warnings.is_empty() {
             warnings
@@ -144,7 +148,7 @@ impl Selection {
         let partition = if self.is_fork { older.clone() } else { known_as[0].clone() };
         known_as.push(older);
         Subject {
-            kind: SubjectKind::Table,
+            kind: SubjectKind::Table(table.clone()),
             name: Some(table.name.clone()),
             qualified_name: table.to_string(),
             from: dialect.qualify(table),
@@ -182,7 +186,7 @@ impl Subject {
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind {
-            SubjectKind::Table => write!(f, "table {}", self.qualified_name),
+            SubjectKind::Table(_) => write!(f, "table {}", self.qualified_name),
             SubjectKind::InlineView => write!(f, "inline view {}", self.qualified_name),
             SubjectKind::Query(_) => f.write_str("the query"),
         }

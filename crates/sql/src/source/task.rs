@@ -1,6 +1,7 @@
 //! One task: its connection, and the feeds of the subjects that hash to it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use culvert_connector::{Backoff, Failure, Halt, Outlet, SourceTask, TaskShare};
@@ -10,8 +11,10 @@ use super::Source;
 use super::feed::Feed;
 use super::fence::Lists;
 use crate::Flavor;
-use crate::driver::{Connection, Purpose};
+use crate::driver::{Caller, Connection, Purpose};
 use crate::error::{DATABASE, Error, Result};
+
+const LATE_COMMITS: &str = "late commits";
 
 pub struct Task {
     source: Arc<Source>,
@@ -44,8 +47,8 @@ impl Task {
     fn step(&mut self, outlet: &mut dyn Outlet) -> Result<Result<(), Halt>> {
         let kept = self.connection.take();
         let is_new = kept.is_none();
-        let mut db =
-            kept.map_or_else(|| self.source.database.connect(Purpose::Read, self.share.stop.clone()), Ok)?;
+        let caller = Caller { interrupt: self.share.stop.clone(), outages: self.share.outages.clone() };
+        let mut db = kept.map_or_else(|| self.source.database.connect(Purpose::Read, &caller), Ok)?;
         if is_new {
             self.feeds.iter_mut().for_each(Feed::start_over);
         }
@@ -60,6 +63,8 @@ impl Task {
             match feed.poll(&self.source, &mut *db, &mut self.lists, outlet) {
                 Ok(Ok(())) => self.recovered(),
                 Ok(Err(halt)) => return Ok(Err(halt)),
+                // The feed has left the rest of its result for later, and the connection with it.
+                Err(Error::Interrupted) if !self.share.stop.load(Ordering::Relaxed) => return Ok(Ok(())),
                 Err(error) => {
                     feed.due = due;
                     // The table may have been changed or dropped, so it gets a second look on a new connection.
@@ -101,6 +106,11 @@ impl Task {
             tracing::info!("reading {subject}");
             self.feeds.push(Feed::new(source, subject, &*share.offsets));
         }
+        if let Some(was_replica) = self.feeds.iter().find_map(Feed::is_on_replica)
+            && was_replica != source.database.dialect.is_replica(db)?
+        {
+            self.feeds.iter_mut().for_each(Feed::start_over);
+        }
         self.discovery = Some(Instant::now() + source.discovery_interval);
         Ok(())
     }
@@ -117,6 +127,10 @@ impl SourceTask for Task {
                 return Ok(self.backoff.left().unwrap_or_default());
             }
             Err(error) => return Err(Failure::from(error).into()),
+        }
+        match self.feeds.iter().find_map(Feed::obstacle) {
+            Some(obstacle) => self.share.outages.report(LATE_COMMITS, obstacle),
+            None => self.share.outages.forget(LATE_COMMITS),
         }
         let due = self.feeds.iter().map(|feed| feed.due).chain(self.discovery).min();
         Ok(due.map(|due| due.saturating_duration_since(Instant::now())).unwrap_or_default())

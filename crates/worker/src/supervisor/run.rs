@@ -115,7 +115,10 @@ impl Run {
             _ if self.is_restarting => (State::Restarting, waiting),
             Some(failure) => (State::Failed, Some(failure.to_owned())),
             None if self.metrics.lock().is_resting => (State::Paused, None),
-            None => (State::Running, waiting.or_else(|| self.gaps())),
+            None => (
+                State::Running,
+                waiting.or_else(|| self.gaps()).or_else(|| self.metrics.lock().caveat.clone()),
+            ),
         }
     }
 

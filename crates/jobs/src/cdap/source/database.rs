@@ -2,11 +2,11 @@
 
 use std::cell::OnceCell;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow};
 use culvert_config::Kind::{Choice, Ignored, Secret, Text};
 use culvert_config::{JavaRegex, Key, Replacement, Section, keys};
 use culvert_record::{Arena, Schema, Struct, Value};
-use culvert_sql::{Cell, Query, QueryColumn};
+use culvert_sql::{Cell, Query};
 
 use super::Source;
 use crate::cdap::schema::{self, Record};
@@ -102,8 +102,8 @@ impl Database {
     }
 
     /// The records' fields, and the column of each.
-    fn choose(&self, columns: &[QueryColumn]) -> anyhow::Result<(Schema, Vec<usize>)> {
-        let names = columns.iter().map(|column| self.field_name(&column.name));
+    fn choose(&self, columns: &[String]) -> anyhow::Result<(Schema, Vec<usize>)> {
+        let names = columns.iter().map(|column| self.field_name(column));
         let names = names.collect::<anyhow::Result<Vec<_>>>()?;
         let find = |field: &str| {
             let found = names
@@ -118,11 +118,6 @@ impl Database {
             Some(record) => (record.schema.clone(), record.names().map(find).collect::<Result<_, _>>()?),
             None => (record_of(&names), Vec::from_iter(0..names.len())),
         };
-        for QueryColumn { name, unsupported } in chosen.iter().map(|&index| &columns[index]) {
-            if let Some(ty) = unsupported {
-                bail!("the column `{name}` is of the type {ty}; cast it to text in the query");
-            }
-        }
         Ok((schema, chosen))
     }
 }
@@ -132,7 +127,7 @@ impl Source for Database {
         sender.show_progress(None);
         sender.begin("the query's row".to_owned())?;
         let (names, mut arena, mut number) = (OnceCell::new(), Arena::default(), 0);
-        let choose = |columns: &[QueryColumn]| {
+        let choose = |columns: &[String]| {
             let (schema, chosen) = self.choose(columns)?;
             names.get_or_init(|| schema);
             anyhow::Ok(chosen)
@@ -173,8 +168,11 @@ fn value<'a>(cell: Cell<'a>, unit: Option<i64>, arena: &'a Arena) -> Value<'a> {
         Cell::Float32(it) => Value::Float32(it),
         Cell::Float64(it) => Value::Float64(it),
         Cell::Decimal(it) => Value::Decimal(arena.alloc(it)),
-        Cell::Text(it) => Value::String(it),
+        Cell::Text(it) | Cell::Json(it) => Value::String(it),
         Cell::Bytes(it) => Value::Bytes(it),
+        Cell::Array(items) => {
+            Value::Array(arena.alloc_slice_fill_iter(items.iter().map(|item| value(*item, unit, arena))))
+        }
         Cell::Date(it) => Value::Date(it),
         Cell::Time(it) | Cell::Wall(it) | Cell::Instant(it) => Value::Int64(it.div_euclid(unit.unwrap_or(1))),
     }

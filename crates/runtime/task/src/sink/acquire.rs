@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::task::Poll;
 
-use culvert_connector::Failure;
+use culvert_connector::{Failure, Precedence, StoredOffsets};
 use culvert_kafka::{Checkpoint, GroupConsumer, LogState, Partition, Reply, TopicState};
 use culvert_record::TopicId;
 
@@ -16,6 +16,7 @@ use super::driver::Driver;
 use super::progress::Progress;
 use super::session::{COORDINATOR, CommitStatus, Next, Now, Restart, Session};
 use super::start::{self, Found, Start};
+use super::stored::{next_epoch, prefer_stored};
 use crate::{BROKER, TICK};
 
 /// The steps. After a failed request they start over, since the earlier answers may be outdated.
@@ -26,7 +27,7 @@ pub(super) enum Acquisition {
     /// The logs are described before the group's offsets are fetched, so that a topic which is recreated meanwhile
     /// is known by its old id, and is noticed.
     DescribeLogs {
-        stored: Vec<Option<i64>>,
+        stored: StoredOffsets,
         reply: Reply<Vec<LogState>>,
     },
     Commit {
@@ -58,6 +59,7 @@ impl Acquisition {
                 let Poll::Ready(stored) = driver.stored_offsets(session.consumer.partitions())? else {
                     return Ok(Some(Next::AtOnce));
                 };
+                session.metrics.lock().caveat.clone_from(&stored.caveat);
                 *self = Self::DescribeLogs { stored, reply: session.consumer.log_states() };
             }
             Self::DescribeLogs { stored, reply } => {
@@ -67,7 +69,7 @@ impl Acquisition {
                 if let Some(logs) = session.retry_if_transient(BROKER, answer, now)? {
                     let committed = session.consumer.committed();
                     if let Some(checkpoints) = session.retry_if_transient(COORDINATOR, committed, now)? {
-                        *self = Self::plan(session, driver, history, &stored, &checkpoints, logs)?;
+                        *self = Self::plan(session, driver, history, &stored, &checkpoints, logs, now)?;
                     }
                 }
             }
@@ -89,9 +91,10 @@ impl Acquisition {
         session: &Session<impl GroupConsumer>,
         driver: &impl Driver,
         history: &mut History,
-        stored: &[Option<i64>],
+        stored: &StoredOffsets,
         checkpoints: &[Option<Checkpoint>],
         logs: Vec<LogState>,
+        now: Now,
     ) -> Result<Self, Failure> {
         let (mut starts, mut changed) = (Vec::new(), Vec::new());
         for (index, partition) in session.consumer.partitions().iter().enumerate() {
@@ -102,12 +105,23 @@ impl Acquisition {
             let refusal = |cause| Failure::Config(cause).at(partition);
             let committed =
                 checkpoints[index].as_ref().map(Commit::from_checkpoint).transpose().map_err(refusal)?;
-            let known = prefer_stored(partition, stored[index], committed.clone());
             let found =
                 Found { topic_id, log, earlier_topic_id: history.topic_ids.get(&partition.topic).copied() };
+            let own = stored.partitions.get(index).map_or(&[][..], Vec::as_slice);
+            let known = prefer_stored(stored.precedence, own, committed.clone(), &found);
+            if let Some((group, sink)) =
+                committed.as_ref().zip(known.as_ref()).map(|(a, b)| (a.offset, b.offset))
+                && group > sink
+            {
+                tracing::warn!(
+                    "{partition}: going back from the group's offset {group} to the sink's, {sink}"
+                );
+            }
             let mut start =
                 start::resolve(known, &found, session.consumer.offset_reset()).map_err(refusal)?;
             history.report(session, partition, &start);
+            let epoch = start.commit.epoch.unwrap_or_else(|| next_epoch(own, now.wall_clock));
+            start.commit.epoch = (stored.precedence != Precedence::Group).then_some(epoch);
             driver.adopt(&mut start.commit);
             let checkpoint = start.commit.to_checkpoint();
             if checkpoints[index].is_none() || committed.is_some_and(|old| old.to_checkpoint() != checkpoint)
@@ -118,20 +132,6 @@ impl Acquisition {
         }
         Ok(Self::Commit { starts, changed, logs })
     }
-}
-
-/// The group's commit, moved to the offset that the sink keeps, if it keeps one.
-fn prefer_stored(partition: &Partition, stored: Option<i64>, committed: Option<Commit>) -> Option<Commit> {
-    let Some(stored) = stored else { return committed };
-    let Some(committed) = committed else { return Some(Commit::at(stored)) };
-    if committed.offset == stored {
-        return Some(committed);
-    }
-    if committed.offset > stored {
-        let group = committed.offset;
-        tracing::warn!("{partition}: going back from the group's offset {group} to the sink's, {stored}");
-    }
-    Some(Commit { topic_id: committed.topic_id, ..Commit::at(stored) })
 }
 
 fn start_fetching(session: &mut Session<impl GroupConsumer>, starts: Vec<Option<Commit>>, logs: &[LogState]) {

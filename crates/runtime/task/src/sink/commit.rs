@@ -27,6 +27,8 @@ pub struct Commit {
     pub link: Link,
     /// The [series](culvert_connector::ReplayableSink::series) of the object that `link` points to.
     pub series: u32,
+    /// Under which the sink keeps an offset of its own, which may be ahead of this one.
+    pub(super) epoch: Option<i64>,
     pub(super) pin: Option<Pin>,
 }
 
@@ -45,7 +47,15 @@ pub(super) struct Pin {
 impl Commit {
     /// An offset of which nothing more is known.
     pub(super) fn at(offset: i64) -> Self {
-        Self { offset, position: offset, topic_id: None, link: Link::default(), series: 0, pin: None }
+        Self {
+            offset,
+            position: offset,
+            topic_id: None,
+            link: Link::default(),
+            series: 0,
+            epoch: None,
+            pin: None,
+        }
     }
 
     /// Reads a checkpoint. Other programs' metadata is ignored, but to ignore a pin would repeat records.
@@ -76,6 +86,9 @@ impl Commit {
         if let Some(gap) = &self.link.gap {
             words.push(format!("gap-start={} gap-end={}", gap.start, gap.end));
         }
+        if let Some(epoch) = self.epoch {
+            words.push(format!("epoch={epoch}"));
+        }
         // Python's `confluent-kafka` reads past the end of metadata that has no NUL, and lag monitors use it.
         Checkpoint { offset: self.offset, metadata: words.join(" ") + "\0" }
     }
@@ -104,6 +117,7 @@ impl Commit {
             topic_id: fields.optional("topic-id")?,
             link: Link { previous: fields.optional("previous")?, gap: gap.map(|(start, end)| start..end) },
             series: fields.optional("series")?.unwrap_or(0),
+            epoch: fields.optional("epoch")?,
             pin: pin.filter(|pin| pin.end > offset),
         })
     }
@@ -150,11 +164,25 @@ mod tests {
     fn every_field_is_read_and_written() {
         for (metadata, pin) in [(PINNED, pin(true)), (UNPINNED, None)] {
             let link = Link { previous: Some(5), gap: Some(10..30) };
-            let commit =
-                Commit { offset: 30, position: 31, topic_id: TopicId::new(1), link, series: 77, pin };
+            let commit = Commit {
+                offset: 30,
+                position: 31,
+                topic_id: TopicId::new(1),
+                link,
+                series: 77,
+                epoch: None,
+                pin,
+            };
             assert_eq!(read(30, metadata).as_ref(), Ok(&commit));
             assert_eq!(commit.to_checkpoint().metadata, metadata);
         }
+    }
+
+    #[test]
+    fn an_epoch_is_read_and_written() {
+        let (metadata, commit) =
+            ("culvert-commit/1 offset=30 position=30 epoch=9\0", Commit { epoch: Some(9), ..Commit::at(30) });
+        assert_eq!((read(30, metadata), &*commit.to_checkpoint().metadata), (Ok(commit.clone()), metadata));
     }
 
     #[test]

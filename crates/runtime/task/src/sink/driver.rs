@@ -2,7 +2,7 @@
 
 use std::task::Poll;
 
-use culvert_connector::{Failure, Placement, SinkTask};
+use culvert_connector::{Failure, Placement, SinkTask, StoredOffsets};
 use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
 use culvert_record::Record;
 
@@ -24,8 +24,8 @@ pub(super) trait Driver {
 
     fn sink(&mut self) -> &mut dyn SinkTask;
 
-    /// The offsets that the sink keeps itself, by index. They count for more than the group's.
-    fn stored_offsets(&mut self, partitions: &[Partition]) -> Poll<Result<Vec<Option<i64>>, Failure>>;
+    /// The offsets that the sink keeps itself, by index.
+    fn stored_offsets(&mut self, partitions: &[Partition]) -> Poll<Result<StoredOffsets, Failure>>;
 
     /// Makes a commit this sink's own. Another config, even of another kind of sink, may have written it.
     fn adopt(&self, commit: &mut Commit);

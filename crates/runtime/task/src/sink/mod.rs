@@ -18,6 +18,7 @@ mod session;
 mod simulation;
 mod stall;
 mod start;
+mod stored;
 mod task;
 mod transactional;
 

@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use culvert_connector::{Link, Placement, SourcePartition};
+use culvert_connector::{Link, Placement, SourcePartition, StoredOffset};
 use culvert_kafka::{Checkpoint, LogState, Partition, TopicState};
 use culvert_record::TopicId;
 use jiff::Timestamp;
@@ -265,11 +265,15 @@ impl Progress {
     }
 
     /// The partitions whose offset the cut moves, with the offset after it.
-    pub fn ends(&self) -> Vec<(usize, i64)> {
-        let ends = self
-            .known()
-            .map(|(index, partition)| (index, partition.committed.offset, partition.release().offset));
-        ends.filter(|(_, before, after)| before != after).map(|(index, _, after)| (index, after)).collect()
+    pub fn ends(&self) -> Vec<(usize, StoredOffset)> {
+        let mut ends = Vec::new();
+        for (index, partition) in self.known() {
+            let Commit { offset, topic_id, epoch, .. } = partition.release();
+            if offset != partition.committed.offset {
+                ends.push((index, StoredOffset { epoch, topic_id, offset }));
+            }
+        }
+        ends
     }
 
     /// Starts the next cut, now that [`Self::releases`] are committed. After a replay, acquire the partitions instead.

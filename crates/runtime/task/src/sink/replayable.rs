@@ -3,7 +3,7 @@
 use std::task::Poll;
 use std::time::Instant;
 
-use culvert_connector::{CutStart, Failure, Placement, Publication, ReplayableSink, SinkTask};
+use culvert_connector::{CutStart, Failure, Placement, Publication, ReplayableSink, SinkTask, StoredOffsets};
 use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
 use culvert_record::Record;
 use jiff::{Timestamp, Unit};
@@ -71,8 +71,8 @@ impl Driver for ReplayableDriver {
         &mut *self.sink
     }
 
-    fn stored_offsets(&mut self, partitions: &[Partition]) -> Poll<Result<Vec<Option<i64>>, Failure>> {
-        Poll::Ready(Ok(vec![None; partitions.len()]))
+    fn stored_offsets(&mut self, _: &[Partition]) -> Poll<Result<StoredOffsets, Failure>> {
+        Poll::Ready(Ok(StoredOffsets::default()))
     }
 
     fn adopt(&self, commit: &mut Commit) {

@@ -4,7 +4,9 @@
 use std::collections::VecDeque;
 use std::task::Poll;
 
-use culvert_connector::{Failure, Link, Placement, Rejection, Share, SinkTask, TransactionalSink};
+use culvert_connector::{
+    Failure, Link, Placement, Rejection, Share, SinkTask, StoredOffsets, TransactionalSink,
+};
 use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
 use culvert_record::Record;
 
@@ -95,7 +97,7 @@ impl Driver for TransactionalDriver {
         &mut *self.sink
     }
 
-    fn stored_offsets(&mut self, partitions: &[Partition]) -> Poll<Result<Vec<Option<i64>>, Failure>> {
+    fn stored_offsets(&mut self, partitions: &[Partition]) -> Poll<Result<StoredOffsets, Failure>> {
         let partitions: Vec<_> =
             partitions.iter().map(|partition| (&*partition.topic, partition.number)).collect();
         self.sink.resume(&partitions, TICK)

@@ -1,4 +1,4 @@
-//! From MySQL's values to cells, with the types that Connector/J gives them.
+//! From MySQL's values to cells, with the types that Java's driver for the URL gives them.
 
 use bumpalo::Bump;
 use culvert_record::Decimal;
@@ -18,6 +18,7 @@ pub struct Habits {
     pub zero_date: ZeroDate,
     pub year_is_date: bool,
     pub tinyint1_is_boolean: bool,
+    pub bit1_is_boolean: bool,
 }
 
 /// What becomes of `0000-00-00`.
@@ -46,6 +47,7 @@ impl Habits {
         let is_signed = !column.flags().contains(ColumnFlags::UNSIGNED_FLAG);
         match (column.column_type(), is_signed) {
             (Wire::MYSQL_TYPE_TINY, true) if length == 1 && self.tinyint1_is_boolean => ColumnType::Boolean,
+            (Wire::MYSQL_TYPE_BIT, _) if length == 1 && self.bit1_is_boolean => ColumnType::Boolean,
             (Wire::MYSQL_TYPE_TINY, true) | (Wire::MYSQL_TYPE_BIT, _) => ColumnType::Int8,
             (Wire::MYSQL_TYPE_YEAR, _) if self.year_is_date => ColumnType::Date,
             (Wire::MYSQL_TYPE_TINY | Wire::MYSQL_TYPE_YEAR, _) | (Wire::MYSQL_TYPE_SHORT, true) => {
@@ -66,12 +68,11 @@ impl Habits {
                 mappable: false,
             },
             (Wire::MYSQL_TYPE_DATE | Wire::MYSQL_TYPE_NEWDATE, _) => ColumnType::Date,
-            (Wire::MYSQL_TYPE_TIME, _) => ColumnType::Time,
+            (Wire::MYSQL_TYPE_TIME, _) => ColumnType::Time { digits: digits.min(6) },
             (Wire::MYSQL_TYPE_DATETIME | Wire::MYSQL_TYPE_TIMESTAMP, _) => {
                 ColumnType::Timestamp { digits: digits.min(6), zoned: false }
             }
-            (Wire::MYSQL_TYPE_NULL, _) => ColumnType::Unsupported("null".to_owned()),
-            (Wire::MYSQL_TYPE_JSON, _) => ColumnType::Text,
+            (Wire::MYSQL_TYPE_NULL | Wire::MYSQL_TYPE_JSON, _) => ColumnType::Text,
             _ if column.character_set() == BINARY_CHARSET => ColumnType::Bytes,
             _ => ColumnType::Text,
         }
@@ -87,13 +88,17 @@ pub struct BinaryRow<'a> {
 impl Row for BinaryRow<'_> {
     #[inline]
     fn cell<'a>(&'a self, index: usize, bump: &'a Bump) -> Result<Cell<'a>, String> {
-        let too_large = |number| format!("{number} does not fit Connect's int64; cast the column in a view");
+        let unsigned = |number: u64| {
+            number
+                .try_into()
+                .map_or_else(|_| Cell::Decimal(Decimal::from_bigint(&number.into(), 0, bump)), Cell::Integer)
+        };
         let text = |bytes| str::from_utf8(bytes).map_err(|error| error.to_string());
         Ok(match (self.row.as_ref(index).unwrap_or(&Value::NULL), &self.columns[index].ty) {
             (Value::NULL, _) => Cell::Null,
             (&Value::Int(year), ColumnType::Date) => self.date(index, year as i16, [1, 1, 0, 0, 0], 0)?,
             (&Value::Int(number), _) => Cell::Integer(number),
-            (&Value::UInt(number), _) => Cell::Integer(number.try_into().map_err(|_| too_large(number))?),
+            (&Value::UInt(number), _) => unsigned(number),
             (&Value::Float(number), _) => Cell::Float32(number),
             (&Value::Double(number), _) => Cell::Float64(number),
             (&Value::Date(year, month, day, hour, minute, second, micros), _) => {
@@ -103,15 +108,17 @@ impl Row for BinaryRow<'_> {
                 let seconds = (i64::from(hour) * 60 + i64::from(minute)) * 60 + i64::from(second);
                 Cell::Time(seconds * SECOND + i64::from(micros))
             }
-            (Value::Time(..), _) => return Err("the value is a duration, and no time of day".to_owned()),
+            (&Value::Time(is_negative, days, hour, minute, second, micros), _) => {
+                let (sign, hours) = (if is_negative { "-" } else { "" }, days * 24 + u32::from(hour));
+                let fraction = if micros > 0 { format!(".{micros:06}") } else { String::new() };
+                Cell::Text(bump.alloc_str(&format!("{sign}{hours:02}:{minute:02}:{second:02}{fraction}")))
+            }
             (Value::Bytes(bytes), ColumnType::Bytes) => Cell::Bytes(bytes),
             (Value::Bytes(digits), ColumnType::Decimal { .. }) => {
                 Cell::Decimal(Decimal::parse(text(digits)?, bump).ok_or("the value is not a number")?)
             }
-            // Java takes up to eight bits for a signed byte.
-            (Value::Bytes(bits), ColumnType::Int8) => {
-                let number = bits.iter().fold(0, |number, &byte| number << 8 | i64::from(byte));
-                Cell::Integer(u8::try_from(number).map_or(number, |byte| byte.cast_signed().into()))
+            (Value::Bytes(bits), ColumnType::Int8 | ColumnType::Boolean) => {
+                unsigned(bits.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
             }
             (Value::Bytes(bytes), _) => Cell::Text(text(bytes)?),
         })
@@ -124,6 +131,11 @@ impl BinaryRow<'_> {
         let time = DateTime::new(year, month, day, hour, minute, second, 0).ok().filter(|_| year > 0);
         let wall = match (time, self.habits.zero_date) {
             (Some(time), _) => since_epoch(time) + i64::from(micros),
+            (None, _) if (year, month, day) != (0, 0, 0) => {
+                return Err(
+                    "the date is no day of the calendar; cast the column to text in a view".to_owned()
+                );
+            }
             (None, ZeroDate::Null) => return Ok(Cell::Null),
             (None, ZeroDate::Round) => since_epoch(jiff::civil::date(1, 1, 1).into()),
             (None, ZeroDate::Refuse) => {

@@ -3,18 +3,24 @@
 mod decode;
 mod encode;
 mod settings;
+mod tls;
+mod waiter;
 
 use mysql_async::prelude::Queryable;
-use mysql_async::{Conn, DriverError, IoError, Value};
+use mysql_async::{Conn, DriverError, Value};
 
 pub use self::settings::configure;
-use super::waiter::{self, Waiter};
-use super::{Connection, PIECE_BYTES, PIECE_ROWS, Reader};
+use self::waiter::Waiter;
+use super::tls::of_transport;
+use super::{Connection, Reader};
 use crate::calendar::Calendar;
 use crate::dialect::mysql as sql;
 use crate::error::{Error, Result};
 use crate::target::{Action, Rows, Target};
 
+/// A result is taken from the server in pieces, of this many rows or of the first to reach this many bytes.
+const PIECE_ROWS: usize = 256;
+const PIECE_BYTES: usize = 256 << 10;
 const MOST_PARAMETERS: usize = 65_535;
 const MOST_ROWS_PER_STATEMENT: usize = 1024;
 /// The most that the protocol adds to a value.
@@ -104,7 +110,7 @@ impl From<mysql_async::Error> for Error {
         use mysql_async::Error::{Driver, Io, Server};
         let refusal = match error {
             Server(refusal) => refusal,
-            Io(IoError::Io(cause)) => return waiter::of_transport(&cause, cause.to_string()),
+            Io(cause) => return of_transport(cause.to_string()),
             Driver(cause @ (DriverError::ConnectionClosed | DriverError::PacketOutOfOrder)) => {
                 return Self::Outage(cause.to_string());
             }
@@ -114,13 +120,15 @@ impl From<mysql_async::Error> for Error {
             // Most of MySQL's own errors have the state HY000. These are for a full disk or table, ...
             3 | 1021 | 1030 | 1037 | 1038 | 1041 | 1114 => Self::Outage(refusal.message),
             // ... too many connections, threads or prepared statements, ...
-            1135 | 1203 | 1226 | 1461 => Self::Outage(refusal.message),
+            1040 | 1135 | 1203 | 1226 | 1461 => Self::Outage(refusal.message),
             // ... a lock's timeout, a query or a connection that was killed, a table that has changed, ...
-            1205 | 1317 | 1927 | 3024 | 3169 | 4031 | 1412 | 1615 => Self::Outage(refusal.message),
+            1205 | 1317 | 1927 | 1969 | 3024 | 3169 | 4031 | 1412 | 1615 => Self::Outage(refusal.message),
             // ... and a server that is read-only, offline or failing over.
-            1180 | 1290 | 1792 | 1836 | 3032 | 3100 | 3101 => Self::Outage(refusal.message),
+            1047 | 1053 | 1180 | 1290 | 1792 | 1836 | 3032 | 3100 | 3101 => Self::Outage(refusal.message),
             // A value that is cut short, missing, of the wrong kind, or refused by a check or a partition.
-            1265 | 1300 | 1364 | 1366 | 1526 | 3819 | 3854 | 3988 => Self::Data(refusal.message),
+            1265 | 1292 | 1300 | 1364 | 1366 | 1367 | 1526 | 3819 | 3854 | 3988 => {
+                Self::Data(refusal.message)
+            }
             _ => Self::of_state(&refusal.state, refusal.message),
         }
     }
@@ -139,7 +147,14 @@ mod tests {
 
     #[test]
     fn the_number_beats_a_state_that_misleads() {
-        for (code, state) in [(1135, "HY000"), (1461, "42000"), (1792, "25006"), (3169, "HY000")] {
+        for (code, state) in [
+            (1040, "HY000"),
+            (1969, "70100"),
+            (1135, "HY000"),
+            (1461, "42000"),
+            (1792, "25006"),
+            (3169, "HY000"),
+        ] {
             assert_eq!(judged(code, state), Error::Outage(String::new()), "{code}");
         }
         assert_eq!(judged(1300, "HY000"), Error::Data(String::new()));

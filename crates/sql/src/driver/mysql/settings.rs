@@ -1,17 +1,18 @@
-//! The parameters of a `jdbc:mysql:` or `jdbc:mariadb:` URL.
+//! The parameters of a `jdbc:mysql:` or `jdbc:mariadb:` URL, and the choice among its hosts.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use mysql_async::{ClientIdentity, Conn, DriverError, OptsBuilder, SslOpts};
+use mysql_async::{Conn, DriverError, OptsBuilder};
 
 use super::MySql;
 use super::decode::{Habits, ZeroDate};
+use super::tls::{Mode, NEWEST_VERSION, Tls};
+use super::waiter::Waiter;
 use crate::calendar::Calendar;
 use crate::dialect::mysql as sql;
-use crate::driver::waiter::{KEEPALIVE, Waiter};
-use crate::driver::{Connection, Driver, Purpose, Url};
+use crate::driver::watchdog::{INQUIRY_TIMEOUT, Inquiry, KEEPALIVE, SilenceTimeout, Watchdog};
+use crate::driver::{Caller, Connection, Driver, Purpose, Url};
 use crate::error::{Error, Result};
 
 const TUNING: [&str; 19] = [
@@ -36,28 +37,6 @@ const TUNING: [&str; 19] = [
     "clientCertificateKeyStoreType",
 ];
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
-enum TlsMode {
-    Disabled,
-    Preferred,
-    Required,
-    VerifyIssuer,
-    VerifyName,
-}
-
-/// MySQL's spellings, then MariaDB's.
-const TLS_MODES: [(&str, TlsMode); 9] = [
-    ("DISABLED", TlsMode::Disabled),
-    ("PREFERRED", TlsMode::Preferred),
-    ("REQUIRED", TlsMode::Required),
-    ("VERIFY_CA", TlsMode::VerifyIssuer),
-    ("VERIFY_IDENTITY", TlsMode::VerifyName),
-    ("disable", TlsMode::Disabled),
-    ("trust", TlsMode::Required),
-    ("verify-ca", TlsMode::VerifyIssuer),
-    ("verify-full", TlsMode::VerifyName),
-];
-
 const ZERO_DATES: [(&str, ZeroDate); 4] = [
     ("EXCEPTION", ZeroDate::Refuse),
     ("CONVERT_TO_NULL", ZeroDate::Null),
@@ -65,135 +44,139 @@ const ZERO_DATES: [(&str, ZeroDate); 4] = [
     ("ROUND", ZeroDate::Round),
 ];
 
+type Host = (String, u16);
+
 struct Settings {
     options: OptsBuilder,
-    hosts: Vec<(String, u16)>,
+    hosts: Vec<Host>,
     only_catalog: Option<String>,
-    tls_mode: TlsMode,
-    tls: SslOpts,
+    tls: Tls,
     session_variables: Option<String>,
     connect_timeout: Option<Duration>,
     socket_timeout: Option<Duration>,
+    silence_timeout: SilenceTimeout,
     habits: Habits,
     calendar: Calendar,
 }
 
 pub fn configure(url: &mut Url, calendar: &Calendar) -> Result<Box<dyn Driver>, String> {
-    let (address, mode) = (url.address(3306)?, tls_mode(url)?);
-    let tls = tls(url, mode)?;
+    let (address, is_mariadb) = (url.address(3306)?, url.scheme == "mariadb");
+    let tls = Tls::read(url, &address.hosts)?;
     let options = OptsBuilder::default()
         .user(url.take("user"))
         .pass(url.take("password"))
         .db_name(address.database.clone())
-        .ssl_opts((mode != TlsMode::Disabled).then(|| tls.clone()))
+        .ssl_opts((tls.mode != Mode::Disabled).then(|| tls.options.clone()))
         .prefer_socket(false)
         .client_found_rows(true)
         .tcp_keepalive(Some(KEEPALIVE));
     let confines = url.flag("nullDatabaseMeansCurrent")?.or(url.flag("nullCatalogMeansCurrent")?);
+    let zero_date = if is_mariadb { ZeroDate::Null } else { ZeroDate::Refuse };
     let habits = Habits {
-        zero_date: url.choose("zeroDateTimeBehavior", &ZERO_DATES)?.unwrap_or(ZeroDate::Refuse),
+        zero_date: url.choose("zeroDateTimeBehavior", &ZERO_DATES)?.unwrap_or(zero_date),
         year_is_date: url.flag("yearIsDateType")?.unwrap_or(true),
         tinyint1_is_boolean: url.flag("tinyInt1isBit")?.unwrap_or(true)
-            & url.flag("transformedBitIsBoolean")?.unwrap_or(false),
+            & url.flag("transformedBitIsBoolean")?.unwrap_or(is_mariadb),
+        bit1_is_boolean: is_mariadb,
     };
     url.discard(&TUNING);
-    Ok(Box::new(Settings {
+    Ok(Box::new(Arc::new(Settings {
         options,
         hosts: address.hosts,
         only_catalog: address.database.filter(|_| confines == Some(true)),
-        tls_mode: mode,
         tls,
         session_variables: url.take("sessionVariables"),
         connect_timeout: url.timeout("connectTimeout", Duration::from_millis(1), 30_000)?,
         socket_timeout: url.timeout("socketTimeout", Duration::from_millis(1), 0)?,
+        silence_timeout: SilenceTimeout::default(),
         habits,
         calendar: calendar.clone(),
-    }))
-}
-
-/// `sslMode` beats the older flags.
-fn tls_mode(url: &mut Url) -> Result<TlsMode, String> {
-    let uses = url.flag("useSSL")?.or(url.flag("useSsl")?);
-    let (requires, verifies) = (url.flag("requireSSL")?, url.flag("verifyServerCertificate")?);
-    let trusts = url.flag("trustServerCertificate")?;
-    Ok(url.choose("sslMode", &TLS_MODES)?.unwrap_or(match (uses, url.scheme == "mariadb") {
-        (Some(false), _) | (None, true) => TlsMode::Disabled,
-        (Some(true), true) if trusts == Some(true) => TlsMode::Required,
-        (Some(true), true) => TlsMode::VerifyName,
-        _ if verifies == Some(true) => TlsMode::VerifyIssuer,
-        _ if requires == Some(true) => TlsMode::Required,
-        _ => TlsMode::Preferred,
-    }))
-}
-
-fn tls(url: &mut Url, mode: TlsMode) -> Result<SslOpts, String> {
-    let roots = store(url, "trustCertificateKeyStoreUrl", "trustCertificateKeyStorePassword")?;
-    let roots = roots.or(store(url, "serverSslCert", "trustStorePassword")?);
-    let own = store(url, "clientCertificateKeyStoreUrl", "clientCertificateKeyStorePassword")?;
-    let own = own.or(store(url, "keyStore", "keyStorePassword")?);
-    Ok(SslOpts::default()
-        .with_danger_accept_invalid_certs(mode < TlsMode::VerifyIssuer)
-        .with_danger_skip_domain_validation(mode < TlsMode::VerifyName)
-        .with_disable_built_in_roots(roots.is_some())
-        .with_root_certs(roots.into_iter().map(Into::into).collect())
-        .with_client_identity(own.map(|pem| ClientIdentity::new(pem.clone().into(), pem.into()))))
-}
-
-fn store(url: &mut Url, location: &str, password: &str) -> Result<Option<Vec<u8>>, String> {
-    let password = url.take(password).unwrap_or_default();
-    let read = |location: String| {
-        let path = location.strip_prefix("file://").or(location.strip_prefix("file:")).unwrap_or(&location);
-        culvert_keystore::read(path, &password, &password).map(String::into_bytes)
-    };
-    url.take(location).map(read).transpose()
+    })))
 }
 
 impl Settings {
-    async fn open(&self, host: &str, port: u16) -> Result<Conn, mysql_async::Error> {
-        let options = self.options.clone().ip_or_hostname(host).tcp_port(port);
-        match Conn::new(options.clone()).await {
-            Err(mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer))
-                if self.tls_mode == TlsMode::Preferred =>
-            {
-                Conn::new(options.ssl_opts(None)).await
+    fn open(&self, (host, port): &Host, watchdog: Watchdog) -> Result<MySql> {
+        let (waiter, options) =
+            (Waiter::new(watchdog)?, self.options.clone().ip_or_hostname(host).tcp_port(*port));
+        let connection = waiter.wait(async {
+            match Conn::new(options.clone()).await {
+                Err(mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer))
+                    if self.tls.mode == Mode::Preferred =>
+                {
+                    Conn::new(options.ssl_opts(None)).await
+                }
+                outcome => outcome,
             }
-            // The driver forgives a wrong name only if the error's text has this word, which rustls no longer
-            // prints. The text does repeat the name that was asked for, and the issuer is checked first.
-            Err(error)
-                if self.tls_mode == TlsMode::VerifyIssuer
-                    && error.to_string().contains("not valid for name") =>
-            {
-                let tls = self.tls.clone().with_danger_tls_hostname_override(Some("NotValidForName"));
-                Conn::new(options.ssl_opts(tls)).await
-            }
-            outcome => outcome,
-        }
+        })?;
+        Ok(MySql {
+            connection,
+            largest_packet_bytes: 0,
+            habits: self.habits,
+            calendar: self.calendar.clone(),
+            waiter,
+        })
     }
-}
 
-impl Driver for Settings {
-    fn connect(&self, purpose: Purpose, interrupt: Arc<AtomicBool>) -> Result<Box<dyn Connection>> {
-        let mut waiter = Waiter::new(interrupt, self.connect_timeout)?;
+    /// The first host that is not away.
+    fn choose(&self, caller: &Caller) -> Result<(MySql, Host)> {
         let mut outcome = Err(Error::Interrupted);
-        for (host, port) in &self.hosts {
-            outcome = waiter.wait(self.open(host, *port));
+        for host in &self.hosts {
+            outcome =
+                self.open(host, Watchdog::new(caller, self.connect_timeout)).map(|db| (db, host.clone()));
             if !matches!(outcome, Err(Error::Outage(_))) {
                 break;
             }
         }
-        waiter.timeout = self.socket_timeout;
-        let (habits, calendar) = (self.habits, self.calendar.clone());
-        let mut mysql = MySql { connection: outcome?, largest_packet_bytes: 0, habits, calendar, waiter };
+        outcome
+    }
+
+    /// The driver cannot be told which versions to offer, so the one that was agreed on is checked.
+    fn check_tls_version(&self, db: &mut MySql) -> Result<()> {
+        if !self.tls.needs_newest {
+            return Ok(());
+        }
+        match db.texts("SHOW SESSION STATUS LIKE 'Ssl_version'")?.concat().pop() {
+            Some(version) if !version.is_empty() && version != NEWEST_VERSION => {
+                Err(Error::Config(format!("the server speaks {version}, which the URL does not allow")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Driver for Arc<Settings> {
+    fn connect(&self, purpose: Purpose, caller: &Caller) -> Result<Box<dyn Connection>> {
+        let (mut db, host) = self.choose(caller)?;
+        self.check_tls_version(&mut db)?;
         let own = self.session_variables.iter().map(|list| format!("SET {}", list.replace(';', ",")));
         for statement in sql::session(purpose).into_iter().map(str::to_owned).chain(own) {
-            mysql.execute(&statement)?;
+            db.execute(&statement)?;
         }
-        mysql.largest_packet_bytes =
-            mysql.texts("SELECT @@max_allowed_packet")?[0][0].parse().unwrap_or(4 << 20);
-        Ok(Box::new(mysql))
+        db.largest_packet_bytes =
+            db.texts("SELECT @@max_allowed_packet")?.concat().concat().parse().unwrap_or(4 << 20);
+        let caller_alone = Caller { interrupt: caller.interrupt.clone(), ..Caller::default() };
+        let inquiry = Process { settings: self.clone(), host, id: db.connection.id(), caller: caller_alone };
+        db.waiter.watchdog.timeout = self.socket_timeout;
+        db.waiter.watchdog.inquiry = Some((Box::new(inquiry), self.silence_timeout.clone()));
+        Ok(Box::new(db))
     }
 
     fn only_catalog(&self) -> Option<&str> {
         self.only_catalog.as_deref()
+    }
+}
+
+/// Finds a connection in the server's list of processes. A dead one's locks go with its `wait_timeout`.
+struct Process {
+    settings: Arc<Settings>,
+    host: Host,
+    id: u32,
+    caller: Caller,
+}
+
+impl Inquiry for Process {
+    fn is_working(&self) -> Result<bool> {
+        let mut db = self.settings.open(&self.host, Watchdog::new(&self.caller, Some(INQUIRY_TIMEOUT)))?;
+        Ok(!db.texts(&sql::at_work(self.id))?.is_empty())
     }
 }

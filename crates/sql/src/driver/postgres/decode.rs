@@ -1,131 +1,186 @@
-//! From PostgreSQL's binary values to cells.
+//! From PostgreSQL's values to cells. A type that Connect lacks comes as its text.
 
-use std::error::Error;
+use std::ops::Range;
 
 use bumpalo::Bump;
-use tokio_postgres::types::{FromSql, Kind, Type};
+use culvert_record::Decimal;
 
-use super::{EPOCH_DAY, numeric};
+use super::{EPOCH_DAY, array, numeric};
 use crate::calendar::{Calendar, DAY, SECOND, shift};
 use crate::cell::{Cell, ColumnType};
+use crate::dialect::postgres::BaseType;
 use crate::driver::Row;
 
-pub fn column_type(ty: &Type, modifier: i32) -> ColumnType {
-    let timestamp = |zoned| ColumnType::Timestamp { digits: modifier.try_into().unwrap_or(6), zoned };
-    match *ty {
-        Type::BOOL => ColumnType::Boolean,
-        Type::BIT if modifier == 1 => ColumnType::Boolean,
-        Type::BIT if (2..=8).contains(&modifier) => ColumnType::Int8,
-        Type::BIT | Type::BYTEA => ColumnType::Bytes,
-        Type::INT2 => ColumnType::Int16,
-        Type::INT4 => ColumnType::Int32,
-        Type::INT8 | Type::OID => ColumnType::Int64,
-        Type::FLOAT4 => ColumnType::Float32,
-        Type::FLOAT8 | Type::MONEY => ColumnType::Float64,
-        Type::NUMERIC if modifier < 4 => ColumnType::AnyDecimal,
-        // The scale is the low eleven bits, with a sign.
-        Type::NUMERIC => ColumnType::Decimal {
-            precision: (modifier - 4).cast_unsigned() >> 16,
-            scale: (modifier - 4) << 21 >> 21,
-            mappable: true,
-        },
-        Type::DATE => ColumnType::Date,
-        Type::TIME | Type::TIMETZ => ColumnType::Time,
-        Type::TIMESTAMP => timestamp(false),
-        Type::TIMESTAMPTZ => timestamp(true),
-        Type::JSONB | Type::UUID | Type::CHAR | Type::NAME | Type::XML => ColumnType::Text,
-        _ if is_plain_text(ty) => ColumnType::Text,
-        _ => ColumnType::Unsupported(ty.name().to_owned()),
+const UNHELD: &str = "Connect cannot hold the value, which may be NaN or infinite; cast it to text in a view";
+
+/// How one column's values are read.
+pub struct Decoder {
+    scalar: Scalar,
+    /// The declared length, precision or scale, as the type packs it. It is negative if there is none.
+    modifier: i32,
+    /// What separates the elements in an array's text. `None` unless the column holds arrays.
+    delimiter: Option<char>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scalar {
+    Bool,
+    Int2,
+    Int4,
+    Int8,
+    Oid,
+    Float4,
+    Float8,
+    /// A count of the least unit of `lc_monetary`'s currency.
+    Money {
+        scale: i32,
+    },
+    Numeric,
+    Bytea,
+    Bit,
+    Date,
+    Time,
+    TimeTz,
+    Timestamp,
+    TimestampTz,
+    Text,
+}
+
+impl Decoder {
+    pub fn new(base: &BaseType, modifier: i32, money_scale: i32) -> Self {
+        let scalar = match base.builtin() {
+            "bool" => Scalar::Bool,
+            "int2" => Scalar::Int2,
+            "int4" => Scalar::Int4,
+            "int8" => Scalar::Int8,
+            "oid" => Scalar::Oid,
+            "float4" => Scalar::Float4,
+            "float8" => Scalar::Float8,
+            "money" => Scalar::Money { scale: money_scale },
+            "numeric" => Scalar::Numeric,
+            "bytea" => Scalar::Bytea,
+            "bit" => Scalar::Bit,
+            "date" => Scalar::Date,
+            "time" => Scalar::Time,
+            "timetz" => Scalar::TimeTz,
+            "timestamp" => Scalar::Timestamp,
+            "timestamptz" => Scalar::TimestampTz,
+            _ => Scalar::Text,
+        };
+        Self {
+            scalar,
+            modifier: modifier.max(base.modifier),
+            delimiter: base.is_array.then_some(base.delimiter),
+        }
     }
-}
 
-/// Whether a type's binary form is just its text.
-pub fn is_plain_text(ty: &Type) -> bool {
-    matches!(*ty, Type::TEXT | Type::VARCHAR | Type::BPCHAR | Type::JSON)
-        || matches!(ty.kind(), Kind::Enum(_))
-}
+    pub fn is_binary(&self) -> bool {
+        self.scalar != Scalar::Text
+    }
 
-pub struct BinaryRow<'a> {
-    pub row: tokio_postgres::Row,
-    pub calendar: &'a Calendar,
-}
+    /// An array has the `dimensions` that its column declares, though the server does not enforce them.
+    pub fn column_type(&self, dimensions: usize) -> ColumnType {
+        let (modifier, digits) = (self.modifier, self.modifier.try_into().unwrap_or(6));
+        let scalar = match self.scalar {
+            Scalar::Bool => ColumnType::Boolean,
+            Scalar::Bit if modifier == 1 => ColumnType::Boolean,
+            Scalar::Bit if (2..=8).contains(&modifier) => ColumnType::Int8,
+            Scalar::Bit | Scalar::Bytea => ColumnType::Bytes,
+            Scalar::Int2 => ColumnType::Int16,
+            Scalar::Int4 => ColumnType::Int32,
+            Scalar::Int8 | Scalar::Oid => ColumnType::Int64,
+            Scalar::Float4 => ColumnType::Float32,
+            Scalar::Float8 => ColumnType::Float64,
+            Scalar::Money { .. } => ColumnType::Money,
+            Scalar::Numeric if modifier < 4 => ColumnType::AnyDecimal,
+            Scalar::Numeric => {
+                // The scale is the low eleven bits, with a sign. Avro and Parquet need it between 0 and the precision.
+                let (precision, scale) = ((modifier - 4) >> 16, (modifier - 4) << 21 >> 21);
+                let precision = (precision - scale.min(0)).max(scale).cast_unsigned();
+                ColumnType::Decimal { precision, scale: scale.max(0), mappable: true }
+            }
+            Scalar::Date => ColumnType::Date,
+            Scalar::Time | Scalar::TimeTz => ColumnType::Time { digits },
+            Scalar::Timestamp => ColumnType::Timestamp { digits, zoned: false },
+            Scalar::TimestampTz => ColumnType::Timestamp { digits, zoned: true },
+            Scalar::Text => ColumnType::Text,
+        };
+        match self.delimiter {
+            Some(_) => ColumnType::Array { element: Box::new(scalar), dimensions: dimensions.max(1) },
+            None => scalar,
+        }
+    }
 
-impl Row for BinaryRow<'_> {
     #[inline]
-    fn cell<'a>(&'a self, index: usize, bump: &'a Bump) -> Result<Cell<'a>, String> {
-        let Ok(Some(Binary(bytes))) = self.row.try_get(index) else { return Ok(Cell::Null) };
-        let column = &self.row.columns()[index];
-        let cell = decode(column, bytes, self.calendar, bump);
-        cell.ok_or_else(|| {
-            format!("Connect cannot hold this {}, which may be NaN or infinite", column.type_())
+    fn cell<'a>(
+        &self,
+        bytes: &'a [u8],
+        calendar: &Calendar,
+        bump: &'a Bump,
+    ) -> Result<Cell<'a>, &'static str> {
+        let scalar = |bytes| self.scalar(bytes, calendar, bump).ok_or(UNHELD);
+        match self.delimiter {
+            None => scalar(bytes),
+            Some(_) if self.is_binary() => array::from_binary(bytes, bump, scalar),
+            Some(delimiter) => array::from_text(str::from_utf8(bytes).or(Err(UNHELD))?, delimiter, bump),
+        }
+    }
+
+    #[inline]
+    fn scalar<'a>(&self, bytes: &'a [u8], calendar: &Calendar, bump: &'a Bump) -> Option<Cell<'a>> {
+        let int4 = || bytes.last_chunk().copied().map(i32::from_be_bytes);
+        let int8 = || bytes.first_chunk().copied().map(i64::from_be_bytes);
+        let time = || int8().map(|micros| shift(micros, i64::from(EPOCH_DAY) * DAY));
+        Some(match self.scalar {
+            Scalar::Bool => Cell::Boolean(bytes != [0]),
+            Scalar::Int2 => Cell::Integer(i16::from_be_bytes(*bytes.first_chunk()?).into()),
+            Scalar::Int4 => Cell::Integer(int4()?.into()),
+            Scalar::Int8 => Cell::Integer(int8()?),
+            Scalar::Oid => Cell::Integer(int4()?.cast_unsigned().into()),
+            Scalar::Float4 => Cell::Float32(f32::from_be_bytes(*bytes.first_chunk()?)),
+            Scalar::Float8 => Cell::Float64(f64::from_be_bytes(*bytes.first_chunk()?)),
+            Scalar::Money { scale } => Cell::Decimal(Decimal::from_bytes(bytes, scale)),
+            Scalar::Numeric => Cell::Decimal(numeric::decode(bytes, bump)?),
+            Scalar::Bytea => Cell::Bytes(bytes),
+            Scalar::Bit => bits(bytes, self.modifier, bump)?,
+            Scalar::Date => Cell::Date(int4().filter(|&day| day != i32::MIN)?.checked_add(EPOCH_DAY)?),
+            Scalar::Time => Cell::Time(int8()?),
+            Scalar::TimeTz => {
+                let seconds_west = i64::from(int4()?);
+                Cell::Time((int8()? + seconds_west * SECOND + calendar.time_offset()).rem_euclid(DAY))
+            }
+            Scalar::Timestamp => Cell::Wall(time()?),
+            Scalar::TimestampTz => Cell::Instant(time()?),
+            Scalar::Text => Cell::Text(str::from_utf8(bytes).ok()?),
         })
     }
 }
 
-#[inline]
-fn decode<'a>(
-    column: &tokio_postgres::Column,
-    bytes: &'a [u8],
-    calendar: &Calendar,
-    bump: &'a Bump,
-) -> Option<Cell<'a>> {
-    let int4 = || bytes.last_chunk().copied().map(i32::from_be_bytes);
-    let int8 = || bytes.first_chunk().copied().map(i64::from_be_bytes);
-    let time = || int8().map(|micros| shift(micros, i64::from(EPOCH_DAY) * DAY));
-    let text = |bytes| str::from_utf8(bytes).ok().map(Cell::Text);
-    Some(match *column.type_() {
-        Type::BOOL => Cell::Boolean(bytes != [0]),
-        Type::INT2 => Cell::Integer(i16::from_be_bytes(*bytes.first_chunk()?).into()),
-        Type::INT4 => Cell::Integer(int4()?.into()),
-        Type::INT8 => Cell::Integer(int8()?),
-        Type::OID => Cell::Integer(int4()?.cast_unsigned().into()),
-        Type::FLOAT4 => Cell::Float32(f32::from_be_bytes(*bytes.first_chunk()?)),
-        Type::FLOAT8 => Cell::Float64(f64::from_be_bytes(*bytes.first_chunk()?)),
-        Type::MONEY => Cell::Float64(int8()? as f64 / 100.0),
-        Type::NUMERIC => Cell::Decimal(numeric::decode(bytes, bump)?),
-        Type::BYTEA => Cell::Bytes(bytes),
-        Type::BIT => bits(bytes, column.type_modifier(), bump)?,
-        Type::DATE => Cell::Date(int4().filter(|&day| day != i32::MIN)?.checked_add(EPOCH_DAY)?),
-        Type::TIME => Cell::Time(int8()?),
-        Type::TIMETZ => {
-            let seconds_west = i64::from(int4()?);
-            Cell::Time((int8()? + seconds_west * SECOND + calendar.time_offset()).rem_euclid(DAY))
-        }
-        Type::TIMESTAMP => Cell::Wall(time()?),
-        Type::TIMESTAMPTZ => Cell::Instant(time()?),
-        Type::JSONB => text(bytes.get(1..)?)?,
-        Type::UUID => {
-            let hex = hex::encode(bytes.first_chunk::<16>()?);
-            Cell::Text(
-                bump.alloc_str(&[&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")),
-            )
-        }
-        _ => text(bytes)?,
-    })
+pub struct DataRow<'a> {
+    pub bytes: &'a [u8],
+    /// Where each value is, unless it is null.
+    pub ranges: &'a [Option<Range<usize>>],
+    pub decoders: &'a [Decoder],
+    pub calendar: &'a Calendar,
 }
 
-/// Up to eight make a byte. More are given as the text of their digits.
+impl Row for DataRow<'_> {
+    #[inline]
+    fn cell<'a>(&'a self, index: usize, bump: &'a Bump) -> Result<Cell<'a>, String> {
+        let Some(Some(range)) = self.ranges.get(index) else { return Ok(Cell::Null) };
+        Ok(self.decoders[index].cell(&self.bytes[range.clone()], self.calendar, bump)?)
+    }
+}
+
+/// Up to eight make a number. More are given as the text of their digits.
 fn bits<'a>(bytes: &[u8], declared: i32, bump: &'a Bump) -> Option<Cell<'a>> {
     let (length, bits) = bytes.split_first_chunk()?;
     let bit = |index: usize| bits.get(index / 8).map_or(0, |byte| byte >> (7 - index % 8) & 1);
     Some(match declared {
         1 => Cell::Boolean(bit(0) == 1),
-        2..=8 => Cell::Integer((bits.first()? >> (8 - declared)).cast_signed().into()),
+        2..=8 => Cell::Integer((bits.first()? >> (8 - declared)).into()),
         _ => {
             Cell::Bytes(bump.alloc_slice_fill_with(u32::from_be_bytes(*length) as usize, |it| b'0' + bit(it)))
         }
     })
-}
-
-/// Any value, as it came.
-struct Binary<'a>(&'a [u8]);
-
-impl<'a> FromSql<'a> for Binary<'a> {
-    fn from_sql(_: &Type, bytes: &'a [u8]) -> Result<Self, Box<dyn Error + Sync + Send>> {
-        Ok(Self(bytes))
-    }
-
-    fn accepts(_: &Type) -> bool {
-        true
-    }
 }

@@ -1,132 +1,93 @@
-//! From cells to PostgreSQL's binary values.
+//! From cells that are converted for their columns to PostgreSQL's binary values.
 
 use bytes::BufMut;
-use tokio_postgres::types::Type;
 
-use super::decode::is_plain_text;
 use super::{EPOCH_DAY, numeric};
-use crate::calendar::{Calendar, DAY, SECOND, shift};
+use crate::calendar::{DAY, shift};
 use crate::cell::Cell;
-use crate::target::FieldType;
+use crate::dialect::postgres::builtin;
+use crate::notation;
+use crate::target::{ColumnKind, TargetColumn};
 
 /// The form in which a column's values travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wire {
-    Bool,
+pub struct Wire {
+    /// The object id of its type.
+    pub element_id: u32,
+    /// That of an array of it.
+    pub array_id: u32,
+    /// Whether it is the column's own binary form, as `COPY` needs it.
+    pub is_native: bool,
+    form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Form {
     Int2,
     Int4,
-    Int8,
-    Float4,
-    Float8,
     Numeric,
-    Bytea,
-    Date,
-    Time,
-    TimeTz,
-    Timestamp,
-    TimestampTz,
-    /// Any cell can be spelt out, for the server to parse.
-    Text,
-    /// The same, for a column of numbers or of `width` bits, where a boolean is 0 or 1.
-    Digits {
-        width: Option<u32>,
-    },
+    /// The one binary form that the cell has.
+    Binary,
+    /// The type's own notation, for a cast. An array's elements have this delimiter.
+    Text(char),
 }
 
 impl Wire {
-    /// The column's own form if the field's values can be put into that, or else one that the server converts.
-    pub fn choose(field: &FieldType, column: &Type, modifier: i32) -> Self {
-        use FieldType as Field;
-        let is_integer = matches!(field, Field::Int8 | Field::Int16 | Field::Int32 | Field::Int64);
-        let is_number =
-            [Type::INT2, Type::INT4, Type::INT8, Type::FLOAT4, Type::FLOAT8, Type::NUMERIC].contains(column);
-        match (field, column) {
-            (Field::Boolean, &Type::BOOL) => Self::Bool,
-            (_, &Type::INT2) if is_integer => Self::Int2,
-            (_, &Type::INT4) if is_integer => Self::Int4,
-            (_, &Type::NUMERIC) if is_integer => Self::Numeric,
-            _ if is_integer && is_number => Self::Int8,
-            (Field::Float32, _) if is_number => Self::Float4,
-            (Field::Float64, _) if is_number => Self::Float8,
-            (Field::Decimal { .. }, _) if is_number => Self::Numeric,
-            (Field::Bytes, &Type::BYTEA) => Self::Bytea,
-            (Field::Date, &Type::DATE) => Self::Date,
-            (Field::Time, &Type::TIME) => Self::Time,
-            (Field::Time, &Type::TIMETZ) => Self::TimeTz,
-            (Field::Timestamp { .. }, &Type::TIMESTAMP) => Self::Timestamp,
-            (Field::Timestamp { .. }, &Type::TIMESTAMPTZ) => Self::TimestampTz,
-            (_, &Type::BIT) => Self::Digits { width: modifier.try_into().ok() },
-            _ if is_number => Self::Digits { width: None },
-            _ => Self::Text,
+    pub fn of(column: &TargetColumn) -> Self {
+        let native = |form, element_id, array_id| Self { element_id, array_id, is_native: true, form };
+        let text = |delimiter, is_native| Self { is_native, ..native(Form::Text(delimiter), 25, 1009) };
+        match (&column.kind, builtin(&column.type_name)) {
+            (ColumnKind::Array { delimiter, .. }, _) => text(*delimiter, false),
+            (_, "bool") => native(Form::Binary, 16, 1000),
+            (_, "bytea") => native(Form::Binary, 17, 1001),
+            (_, "int2") => native(Form::Int2, 21, 1005),
+            (_, "int4") => native(Form::Int4, 23, 1007),
+            (_, "int8") => native(Form::Binary, 20, 1016),
+            (_, "float4") => native(Form::Binary, 700, 1021),
+            (_, "float8") => native(Form::Binary, 701, 1022),
+            (_, "numeric") => native(Form::Numeric, 1700, 1231),
+            (_, "date") => native(Form::Binary, 1082, 1182),
+            (_, "time") => native(Form::Binary, 1083, 1183),
+            (_, "timestamp") => native(Form::Binary, 1114, 1115),
+            (_, "timestamptz") => native(Form::Binary, 1184, 1185),
+            (ColumnKind::Enum { .. }, _) | (_, "text" | "varchar" | "bpchar" | "json") => text(',', true),
+            _ => text(',', false),
         }
     }
 
-    /// Its type, and that of an array of it.
-    pub fn types(self) -> (Type, Type) {
-        match self {
-            Self::Bool => (Type::BOOL, Type::BOOL_ARRAY),
-            Self::Int2 => (Type::INT2, Type::INT2_ARRAY),
-            Self::Int4 => (Type::INT4, Type::INT4_ARRAY),
-            Self::Int8 => (Type::INT8, Type::INT8_ARRAY),
-            Self::Float4 => (Type::FLOAT4, Type::FLOAT4_ARRAY),
-            Self::Float8 => (Type::FLOAT8, Type::FLOAT8_ARRAY),
-            Self::Numeric => (Type::NUMERIC, Type::NUMERIC_ARRAY),
-            Self::Bytea => (Type::BYTEA, Type::BYTEA_ARRAY),
-            Self::Date => (Type::DATE, Type::DATE_ARRAY),
-            Self::Time => (Type::TIME, Type::TIME_ARRAY),
-            Self::TimeTz => (Type::TIMETZ, Type::TIMETZ_ARRAY),
-            Self::Timestamp => (Type::TIMESTAMP, Type::TIMESTAMP_ARRAY),
-            Self::TimestampTz => (Type::TIMESTAMPTZ, Type::TIMESTAMPTZ_ARRAY),
-            Self::Text | Self::Digits { .. } => (Type::TEXT, Type::TEXT_ARRAY),
-        }
-    }
-
-    /// Whether `COPY`, which converts nothing, can put it into the column.
-    pub fn fits(self, column: &Type) -> bool {
-        self.types().0 == *column || (self == Self::Text && is_plain_text(column))
+    pub fn is_text(self) -> bool {
+        matches!(self.form, Form::Text(_))
     }
 
     /// Appends a cell after its length, as both `COPY` and an array want it.
     #[inline]
-    pub fn write(self, cell: Cell<'_>, calendar: &Calendar, output: &mut Vec<u8>) -> Result<(), String> {
+    pub fn write(self, cell: Cell<'_>, output: &mut impl BufMut) -> Result<(), String> {
         let mut put = |bytes: &[u8]| {
             output.put_u32(bytes.len() as u32);
-            output.extend_from_slice(bytes);
+            output.put_slice(bytes);
         };
-        let overflow = |number, ty| format!("{number} is out of range for {ty}");
-        let since_2000 = |micros| shift(micros, -i64::from(EPOCH_DAY) * DAY).to_be_bytes();
-        match (self, cell) {
+        match (self.form, cell) {
             (_, Cell::Null) => output.put_i32(-1),
-            (_, Cell::Text(text)) => put(text.as_bytes()),
-            (Self::Bool, Cell::Boolean(it)) => put(&[it.into()]),
-            (Self::Int2, Cell::Integer(it)) => {
-                put(&i16::try_from(it).map_err(|_| overflow(it, "smallint"))?.to_be_bytes())
-            }
-            (Self::Int4, Cell::Integer(it)) => {
-                put(&i32::try_from(it).map_err(|_| overflow(it, "integer"))?.to_be_bytes())
-            }
-            (Self::Int8, Cell::Integer(it)) | (Self::Time, Cell::Time(it)) => put(&it.to_be_bytes()),
-            (Self::Float4, Cell::Float32(it)) => put(&it.to_be_bytes()),
-            (Self::Float8, Cell::Float64(it)) => put(&it.to_be_bytes()),
-            (Self::Bytea | Self::Digits { .. }, Cell::Bytes(bytes)) => put(bytes),
-            (Self::Date, Cell::Date(day)) => put(&day.saturating_sub(EPOCH_DAY).to_be_bytes()),
-            (Self::Timestamp, Cell::Instant(it)) => put(&since_2000(calendar.wall(it))),
-            (Self::TimestampTz, Cell::Instant(it)) => put(&since_2000(it)),
-            (Self::TimeTz, Cell::Time(it)) => {
-                let seconds_west = (-calendar.time_offset() / SECOND) as i32;
-                put(&[&it.to_be_bytes()[..], &seconds_west.to_be_bytes()].concat());
-            }
-            (Self::Numeric, _) => {
+            (Form::Text(_), Cell::Text(text) | Cell::Json(text)) => put(text.as_bytes()),
+            (Form::Text(delimiter), _) => put(notation::postgres(cell, delimiter)?.as_bytes()),
+            (Form::Int2, Cell::Integer(it)) => put(&(it as i16).to_be_bytes()),
+            (Form::Int4, Cell::Integer(it)) => put(&(it as i32).to_be_bytes()),
+            (Form::Numeric, Cell::Integer(_) | Cell::Decimal(_)) => {
                 let mut digits = Vec::new();
-                numeric::encode(&cell.spell(calendar)?, &mut digits);
+                numeric::encode(&notation::plain(cell)?, &mut digits);
                 put(&digits);
             }
-            (Self::Digits { .. }, Cell::Boolean(it)) => put(if it { b"1" } else { b"0" }),
-            (Self::Digits { width: Some(width) }, Cell::Integer(it)) => {
-                let bits = i8::try_from(it).map_or(it, |byte| byte.cast_unsigned().into());
-                put(format!("{bits:00$b}", width as usize).as_bytes());
+            (Form::Binary, Cell::Boolean(it)) => put(&[it.into()]),
+            (Form::Binary, Cell::Integer(it) | Cell::Time(it)) => put(&it.to_be_bytes()),
+            (Form::Binary, Cell::Float32(it)) => put(&it.to_be_bytes()),
+            (Form::Binary, Cell::Float64(it)) => put(&it.to_be_bytes()),
+            (Form::Binary, Cell::Bytes(bytes)) => put(bytes),
+            (Form::Binary, Cell::Date(day @ (i32::MIN | i32::MAX))) => put(&day.to_be_bytes()),
+            (Form::Binary, Cell::Date(day)) => put(&day.saturating_sub(EPOCH_DAY).to_be_bytes()),
+            (Form::Binary, Cell::Wall(it) | Cell::Instant(it)) => {
+                put(&shift(it, -i64::from(EPOCH_DAY) * DAY).to_be_bytes());
             }
-            _ => put(cell.spell(calendar)?.as_bytes()),
+            _ => return Err(format!("{} was not converted for its column", cell.describe())),
         }
         Ok(())
     }

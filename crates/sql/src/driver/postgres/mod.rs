@@ -1,129 +1,131 @@
-//! PostgreSQL, through `tokio-postgres`.
+//! PostgreSQL, on the messages of `postgres-protocol`.
+//!
+//! A session keeps no state between two transactions, so a pooler may give each to another server connection: every
+//! setting is local, and every statement is unnamed. `tokio-postgres` cannot promise that, since it keeps named
+//! statements for looking types up. Nor can it fetch a column as text, which a type without a decoder needs.
 
+mod array;
 mod decode;
 mod encode;
 mod load;
+mod login;
 pub mod numeric;
+mod read;
+mod refusal;
 mod settings;
+mod socket;
 mod tls;
 
-use std::error::Error as _;
-use std::io;
-use std::pin::pin;
-
-use futures_util::TryStreamExt;
-use tokio_postgres::{Client, SimpleQueryMessage};
+use fallible_iterator::FallibleIterator;
+use foldhash::HashMap;
+use postgres_protocol::message::backend::Message;
+use postgres_protocol::message::frontend;
 
 pub use self::settings::configure;
-use super::waiter::{self, Waiter};
-use super::{Connection, PIECE_BYTES, PIECE_ROWS, Reader};
+use self::socket::Socket;
+use super::{Connection, Reader};
 use crate::calendar::Calendar;
-use crate::cell::{Column, ColumnType};
-use crate::dialect::postgres as sql;
-use crate::error::{Error, Result};
+use crate::dialect::postgres::{self as sql, BaseType};
+use crate::error::Result;
 use crate::target::{Rows, Target};
 
 /// PostgreSQL counts from the start of 2000.
 const EPOCH_DAY: i32 = 10_957;
 
 struct Postgres {
-    client: Client,
-    loader: load::Loader,
+    socket: Socket,
+    /// A comment that starts each statement, and by which another connection can find it.
+    tag: String,
+    /// The one statement that starts each transaction.
+    preamble: String,
+    /// By their object ids.
+    types: HashMap<u32, BaseType>,
     calendar: Calendar,
-    waiter: Waiter,
 }
 
 impl Postgres {
-    fn describe(&mut self, columns: &[tokio_postgres::Column]) -> Result<Vec<Column>> {
-        let tables: Vec<_> = columns.iter().filter_map(|column| column.table_oid()).collect();
-        let attributes = if tables.is_empty() { Vec::new() } else { self.texts(&sql::attributes(&tables))? };
-        let describe = |column: &tokio_postgres::Column| {
-            let origin = column.table_oid().zip(column.column_id());
-            let origin = origin.map(|(table, number)| format!("{table}.{number}")).unwrap_or_default();
-            let found = attributes.iter().find(|row| row[0] == origin);
-            let [required, sequenced, defaulted] =
-                [1, 2, 3].map(|flag| found.is_some_and(|row| row[flag] == "t"));
-            let ty = decode::column_type(column.type_(), column.type_modifier());
-            let generated = if matches!(ty, ColumnType::Timestamp { .. }) { defaulted } else { sequenced };
-            Column { name: column.name().to_owned(), ty, nullable: !required, generated }
+    fn new(socket: Socket, preamble: String, calendar: Calendar) -> Self {
+        let tag = format!("/* culvert {:016x} */", fastrand::u64(..));
+        Self { socket, tag, preamble, types: HashMap::default(), calendar }
+    }
+
+    /// Sends statements as text. Outside a transaction they make one, which a `BEGIN` among them keeps open.
+    fn send_query(&mut self, sql: &str) -> Result<()> {
+        let needs_preamble = !self.socket.is_in_transaction;
+        let preamble = if needs_preamble { &*self.preamble } else { "" };
+        frontend::query(&format!("{} {preamble}{sql}", self.tag), &mut self.socket.output)?;
+        self.socket.request()?;
+        while needs_preamble && !matches!(self.socket.receive()?, Message::CommandComplete(_)) {}
+        Ok(())
+    }
+
+    /// Queues the unnamed statement.
+    fn parse(&mut self, sql: &str, parameter_types: &[u32]) -> Result<()> {
+        let sql = format!("{} {sql}", self.tag);
+        Ok(frontend::parse("", &sql, parameter_types.iter().copied(), &mut self.socket.output)?)
+    }
+
+    /// Queues the unnamed portal. The parameters are binary, and so are the columns whose format is 1.
+    fn bind(&mut self, parameters: &[Vec<u8>], formats: impl IntoIterator<Item = i16>) -> Result<()> {
+        let write = |bytes: &Vec<u8>, output: &mut bytes::BytesMut| {
+            output.extend_from_slice(bytes);
+            Ok(postgres_protocol::IsNull::No)
         };
-        Ok(columns.iter().map(describe).collect())
+        frontend::bind("", "", [1], parameters, write, formats, &mut self.socket.output)
+            .map_err(|_| crate::error::Error::Data("the rows are too large for one statement".to_owned()))
+    }
+
+    /// Runs the portal for that many rows, or for all if it is 0.
+    fn send_execute(&mut self, rows: i32) -> Result<()> {
+        frontend::execute("", rows, &mut self.socket.output)?;
+        frontend::sync(&mut self.socket.output);
+        self.socket.request()
     }
 }
 
 impl Connection for Postgres {
     fn execute(&mut self, sql: &str) -> Result<u64> {
-        Ok(match self.waiter.wait(self.client.simple_query(sql))?.last() {
-            Some(SimpleQueryMessage::CommandComplete(rows)) => *rows,
-            _ => 0,
-        })
+        self.send_query(sql)?;
+        let mut count = 0;
+        loop {
+            match self.socket.receive()? {
+                Message::CommandComplete(body) => {
+                    count = body.tag()?.rsplit(' ').next().and_then(|word| word.parse().ok()).unwrap_or(0);
+                }
+                Message::ReadyForQuery(_) => return Ok(count),
+                _ => {}
+            }
+        }
     }
 
     fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>> {
-        let texts = |message| match message {
-            SimpleQueryMessage::Row(row) => {
-                Some((0..row.len()).map(|index| row.get(index).unwrap_or_default().to_owned()).collect())
+        self.send_query(sql)?;
+        let mut rows = Vec::new();
+        loop {
+            match self.socket.receive()? {
+                Message::DataRow(row) => {
+                    let text = |range: Option<_>| {
+                        Ok(String::from_utf8_lossy(&row.buffer()[range.unwrap_or(0..0)]).into())
+                    };
+                    rows.push(row.ranges().map(text).collect()?);
+                }
+                Message::ReadyForQuery(_) => return Ok(rows),
+                _ => {}
             }
-            _ => None,
-        };
-        Ok(self.waiter.wait(self.client.simple_query(sql))?.into_iter().filter_map(texts).collect())
+        }
     }
 
     fn read(&mut self, sql: &str, reader: &mut dyn Reader) -> Result<()> {
-        let statement = self.waiter.wait(self.client.prepare(sql))?;
-        reader.columns(self.describe(statement.columns())?)?;
-        let mut stream = pin!(self.waiter.wait(self.client.query_raw(&statement, [0; 0]))?);
-        let (mut piece, mut has_more) = (Vec::with_capacity(PIECE_ROWS), true);
-        while has_more {
-            has_more = self.waiter.wait(async {
-                let mut bytes = 0;
-                while piece.len() < PIECE_ROWS && bytes < PIECE_BYTES {
-                    let Some(row) = stream.try_next().await? else { return Ok(false) };
-                    bytes += row.raw_size_bytes();
-                    piece.push(row);
-                }
-                Ok::<_, Error>(true)
-            })?;
-            piece
-                .drain(..)
-                .try_for_each(|row| reader.row(&decode::BinaryRow { row, calendar: &self.calendar }))?;
-        }
-        Ok(())
+        self.execute("BEGIN")?;
+        self.stream(sql, reader)?;
+        self.execute("COMMIT").map(drop)
     }
 
     fn begin(&mut self) -> Result<()> {
-        self.loader.forget_plans();
         self.execute(sql::BEGIN).map(drop)
     }
 
     fn write(&mut self, target: &Target, rows: Rows<'_>) -> Result<()> {
-        self.waiter.wait(self.loader.load(&self.client, &self.calendar, target, rows))
-    }
-}
-
-impl From<tokio_postgres::Error> for Error {
-    fn from(error: tokio_postgres::Error) -> Self {
-        let Some(refusal) = error.as_db_error() else {
-            let message = error.source().map_or(error.to_string(), |cause| format!("{error}: {cause}"));
-            return match error.source().and_then(|cause| cause.downcast_ref::<io::Error>()) {
-                Some(cause) if cause.kind() != io::ErrorKind::InvalidInput => {
-                    waiter::of_transport(cause, message)
-                }
-                _ if error.is_closed() => Self::Outage(message),
-                _ if message.contains("password missing") => Self::of_state("28", message),
-                _ => Self::Config(message),
-            };
-        };
-        let message = match refusal.detail() {
-            Some(detail) => format!("{} ({detail})", refusal.message()),
-            None => refusal.message().to_owned(),
-        };
-        match refusal.code().code() {
-            // A lock's timeout, a transaction's, and a primary that has become a replica.
-            "55P03" | "25P03" | "25P04" | "25006" => Self::Outage(message),
-            // A value too large for its index, and a trigger's exception.
-            "54000" | "P0001" => Self::Data(message),
-            state => Self::of_state(state, message),
-        }
+        self.load(target, rows)
     }
 }

@@ -1,156 +1,123 @@
 //! The `ssl` parameters of a `jdbc:postgresql:` URL.
 
-use std::sync::Arc;
+use std::net::TcpStream;
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{WebPkiSupportedAlgorithms, aws_lc_rs, verify_tls12_signature, verify_tls13_signature};
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
-use tokio_postgres::config::SslMode;
-use tokio_postgres_rustls::MakeRustlsConnect;
+use openssl::error::ErrorStack;
+use openssl::hash::MessageDigest;
+use openssl::nid::Nid;
+use openssl::ssl::{SslConnector, SslMethod, SslStream, SslVerifyMode, SslVersion};
+use openssl::x509::X509;
+use openssl::x509::store::X509StoreBuilder;
+use openssl::x509::verify::X509VerifyFlags;
 
 use crate::driver::Url;
+use crate::driver::tls::{Identity, certificates, has_only_common_name};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Check {
-    Nothing,
-    Issuer,
-    IssuerAndName,
+/// Each asks for more than the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mode {
+    Disable,
+    Prefer,
+    Require,
+    VerifyIssuer,
+    VerifyName,
 }
 
-const VERIFY_FULL: (SslMode, Check) = (SslMode::Require, Check::IssuerAndName);
-const PREFER: (SslMode, Check) = (SslMode::Prefer, Check::Nothing);
-const MODES: [(&str, (SslMode, Check)); 6] = [
-    ("disable", (SslMode::Disable, Check::Nothing)),
-    ("allow", PREFER),
-    ("prefer", PREFER),
-    ("require", (SslMode::Require, Check::Nothing)),
-    ("verify-ca", (SslMode::Require, Check::Issuer)),
-    ("verify-full", VERIFY_FULL),
+const MODES: [(&str, Mode); 6] = [
+    ("disable", Mode::Disable),
+    ("allow", Mode::Prefer),
+    ("prefer", Mode::Prefer),
+    ("require", Mode::Require),
+    ("verify-ca", Mode::VerifyIssuer),
+    ("verify-full", Mode::VerifyName),
 ];
-/// Whether each checks the server's certificate.
-const FACTORIES: [(&str, bool); 3] = [
-    ("org.postgresql.ssl.LibPQFactory", true),
-    ("org.postgresql.ssl.DefaultJavaSSLFactory", true),
-    ("org.postgresql.ssl.NonValidatingFactory", false),
+/// The most that each checks.
+const FACTORIES: [(&str, Mode); 3] = [
+    ("org.postgresql.ssl.LibPQFactory", Mode::VerifyName),
+    ("org.postgresql.ssl.DefaultJavaSSLFactory", Mode::VerifyName),
+    ("org.postgresql.ssl.NonValidatingFactory", Mode::Require),
 ];
 
-pub fn configure(url: &mut Url) -> Result<(SslMode, MakeRustlsConnect), String> {
-    let default = if url.flag("ssl")? == Some(true) { VERIFY_FULL } else { PREFER };
-    let (mode, check) = url.choose("sslmode", &MODES)?.unwrap_or(default);
-    let check = if url.choose("sslfactory", &FACTORIES)? == Some(false) { Check::Nothing } else { check };
-    let root_file = url.take("sslrootcert");
-    let roots = if check == Check::Nothing { RootCertStore::empty() } else { roots(root_file)? };
+/// OpenSSL's numbers for a certificate that lacks the host's name, or its address.
+const NAME_MISMATCHES: [i32; 2] = [62, 64];
 
-    let provider = Arc::new(aws_lc_rs::default_provider());
-    let verifier = Verifier { check, roots, algorithms: provider.signature_verification_algorithms };
-    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
-    let builder = builder.map_err(|error| error.to_string())?;
-    let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
-    let (certificate, password) = (url.take("sslcert"), url.take("sslpassword").unwrap_or_default());
-    let config = match url.take("sslkey") {
-        Some(key) => {
-            let chain = certificates(certificate.as_ref().unwrap_or(&key), &password)?;
-            let config = builder.with_client_auth_cert(chain, private_key(&key, &password)?);
-            config.map_err(|error| format!("`sslkey` does not go with its certificate: {error}"))?
+pub struct Tls {
+    pub mode: Mode,
+    /// `None` unless certificates are checked.
+    roots: Option<Vec<X509>>,
+    identity: Option<Identity>,
+}
+
+impl Tls {
+    pub fn read(url: &mut Url) -> Result<Self, String> {
+        let default = if url.flag("ssl")? == Some(true) { Mode::VerifyName } else { Mode::Prefer };
+        let mode = url.choose("sslmode", &MODES)?.unwrap_or(default);
+        let mode = mode.min(url.choose("sslfactory", &FACTORIES)?.unwrap_or(Mode::VerifyName));
+        let root_file = url.take("sslrootcert");
+        let (certificate, password) = (url.take("sslcert"), url.take("sslpassword").unwrap_or_default());
+        let identity = match url.take("sslkey") {
+            Some(key) => Some(Identity::read(&key, certificate.as_ref().unwrap_or(&key), &password)?),
+            None if certificate.is_some() => return Err("the parameter `sslcert` needs `sslkey`".to_owned()),
+            None => None,
+        };
+        Ok(Self {
+            mode,
+            roots: (mode >= Mode::VerifyIssuer).then(|| roots(root_file)).transpose()?,
+            identity,
+        })
+    }
+
+    /// A stream that has yet to shake hands.
+    pub fn wrap(&self, host: &str, socket: TcpStream) -> Result<SslStream<TcpStream>, ErrorStack> {
+        let mut builder = SslConnector::builder(SslMethod::tls_client())?;
+        builder.set_min_proto_version(Some(SslVersion::TLS1_2))?;
+        let mut store = X509StoreBuilder::new()?;
+        // Any certificate in the file is trusted, as in Java, also one that is no root.
+        store.set_flags(X509VerifyFlags::PARTIAL_CHAIN)?;
+        match &self.roots {
+            Some(roots) => roots.iter().try_for_each(|root| store.add_cert(root.clone()))?,
+            None => builder.set_verify(SslVerifyMode::NONE),
         }
-        None if certificate.is_some() => return Err("the parameter `sslcert` needs `sslkey`".to_owned()),
-        None => builder.with_no_client_auth(),
+        builder.set_cert_store(store.build());
+        if let Some(Identity { key, certificate, issuers }) = &self.identity {
+            builder.set_certificate(certificate)?;
+            builder.set_private_key(key)?;
+            issuers.iter().try_for_each(|issuer| builder.add_extra_chain_cert(issuer.clone()))?;
+        }
+        if self.mode == Mode::VerifyName {
+            let host = host.to_owned();
+            builder.set_verify_callback(SslVerifyMode::PEER, move |is_valid, context| {
+                let is_excused = NAME_MISMATCHES.contains(&context.error().as_raw())
+                    && context
+                        .current_cert()
+                        .is_some_and(|certificate| has_only_common_name(certificate, &host));
+                is_valid || is_excused
+            });
+        }
+        let connection = builder.build().configure()?.verify_hostname(self.mode == Mode::VerifyName);
+        SslStream::new(connection.into_ssl(host)?, socket)
+    }
+}
+
+/// The hash of the server's certificate, to which SCRAM binds a login (RFC 5929).
+pub fn server_end_point(stream: &SslStream<TcpStream>) -> Option<Vec<u8>> {
+    let certificate = stream.ssl().peer_certificate()?;
+    let digest = match certificate.signature_algorithm().object().nid().signature_algorithms()?.digest {
+        Nid::MD5 | Nid::SHA1 => MessageDigest::sha256(),
+        other => MessageDigest::from_nid(other)?,
     };
-    Ok((mode, MakeRustlsConnect::new(config)))
+    Some(certificate.digest(digest).ok()?.to_vec())
 }
 
 /// Those in the given file, or else in Java's default one, or else the system's.
-fn roots(file: Option<String>) -> Result<RootCertStore, String> {
+fn roots(file: Option<String>) -> Result<Vec<X509>, String> {
     let default = std::env::home_dir().map(|home| home.join(".postgresql/root.crt")).filter(|it| it.exists());
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(match file.or(default.map(|path| path.display().to_string())) {
-        Some(path) => certificates(&path, "")?,
-        None => rustls_native_certs::load_native_certs().certs,
-    });
-    Ok(roots)
-}
-
-fn certificates(path: &str, password: &str) -> Result<Vec<CertificateDer<'static>>, String> {
-    let pem = culvert_keystore::read(path, password, password)?;
-    let found: Vec<_> = CertificateDer::pem_slice_iter(pem.as_bytes()).flatten().collect();
-    if found.is_empty() { Err(format!("`{path}` holds no certificate")) } else { Ok(found) }
-}
-
-/// Java's driver takes a bare key in DER, or a store.
-fn private_key(path: &str, password: &str) -> Result<PrivateKeyDer<'static>, String> {
-    let bare = || PrivateKeyDer::try_from(std::fs::read(path).ok()?).ok();
-    match culvert_keystore::read(path, password, password) {
-        Ok(pem) => PrivateKeyDer::from_pem_slice(pem.as_bytes())
-            .map_err(|_| format!("`{path}` holds no private key, or an encrypted one")),
-        Err(cause) => bare().ok_or(cause),
-    }
-}
-
-#[derive(Debug)]
-struct Verifier {
-    check: Check,
-    roots: RootCertStore,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl Verifier {
-    /// A certificate that is not checked proves nothing, and may be too old a kind for rustls to read.
-    fn signed(
-        &self,
-        verify: impl FnOnce() -> Result<HandshakeSignatureValid, Error>,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        if self.check == Check::Nothing { Ok(HandshakeSignatureValid::assertion()) } else { verify() }
-    }
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        own: &CertificateDer<'_>,
-        intermediates: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        _: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, Error> {
-        if self.check != Check::Nothing {
-            let own = ParsedCertificate::try_from(own)?;
-            verify_server_cert_signed_by_trust_anchor(
-                &own,
-                &self.roots,
-                intermediates,
-                now,
-                self.algorithms.all,
-            )?;
-            if self.check == Check::IssuerAndName {
-                verify_server_name(&own, name)?;
-            }
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        own: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        self.signed(|| verify_tls12_signature(message, own, signature, &self.algorithms))
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        own: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, Error> {
-        self.signed(|| verify_tls13_signature(message, own, signature, &self.algorithms))
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
+    match file.or(default.map(|path| path.display().to_string())) {
+        Some(path) => certificates(&path, ""),
+        None => Ok(rustls_native_certs::load_native_certs()
+            .certs
+            .iter()
+            .flat_map(|der| X509::from_der(der))
+            .collect()),
     }
 }

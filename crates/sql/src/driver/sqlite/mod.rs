@@ -3,16 +3,15 @@
 mod values;
 
 use std::path::Path;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use bumpalo::Bump;
 use rusqlite::functions::FunctionFlags;
 use rusqlite::types::ValueRef;
 use rusqlite::{ErrorCode, OpenFlags, Statement};
 
 use self::values::{Storage, StoredRow};
-use super::{Connection, Driver, Purpose, Reader, Url};
+use super::{Caller, Connection, Driver, Purpose, Reader, Url};
 use crate::calendar::Calendar;
 use crate::cell::{Column, ColumnType};
 use crate::dialect::sqlite as sql;
@@ -50,7 +49,7 @@ pub fn configure(url: &mut Url, calendar: &Calendar) -> Result<Box<dyn Driver>, 
 }
 
 impl Driver for Settings {
-    fn connect(&self, purpose: Purpose, _: Arc<AtomicBool>) -> Result<Box<dyn Connection>> {
+    fn connect(&self, purpose: Purpose, _: &Caller) -> Result<Box<dyn Connection>> {
         let file = Path::new(self.path.trim_start_matches("file:"));
         let would_be_created = !file.exists() && file.with_file_name(".").is_dir();
         let existing_only = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
@@ -136,10 +135,11 @@ impl Connection for Sqlite {
 
     fn write(&mut self, target: &Target, rows: Rows<'_>) -> Result<()> {
         let mut statement = self.connection.prepare_cached(&sql::statement(target))?;
+        let bump = Bump::new();
         for row in 0..rows.len() {
             for (index, column) in target.columns.iter().enumerate() {
-                let value = self.storage.value(rows.cell(row, index));
-                let value = value.map_err(|cause| Error::Data(format!("column {}: {cause}", column.name)))?;
+                let value = self.storage.value(rows.converted(row, column, &self.storage.calendar, &bump)?);
+                let value = value.map_err(|cause| column.refuse(&cause))?;
                 statement.raw_bind_parameter(index + 1, value)?;
             }
             statement.raw_execute()?;

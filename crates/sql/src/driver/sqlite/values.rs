@@ -8,6 +8,7 @@ use rusqlite::types::{Value, ValueRef};
 use crate::calendar::{self, Calendar, DAY, since_epoch};
 use crate::cell::{Cell, Column, ColumnType};
 use crate::driver::Row;
+use crate::notation;
 
 /// How times are stored: as a count since the epoch, or as the text of a wall time.
 #[derive(Clone)]
@@ -37,9 +38,18 @@ impl Storage {
         instant.or_else(|| Some(Cell::Wall(since_epoch(text.parse().ok()?))))
     }
 
+    /// A value with a time of day stays a timestamp.
     fn date(&self, value: ValueRef<'_>) -> Option<Cell<'static>> {
-        let (Cell::Instant(micros) | Cell::Wall(micros)) = self.timestamp(value)? else { return None };
-        micros.div_euclid(DAY).try_into().ok().map(Cell::Date)
+        match self.timestamp(value)? {
+            Cell::Instant(micros) | Cell::Wall(micros) if micros % DAY == 0 => {
+                Some(Cell::Date((micros / DAY) as i32))
+            }
+            // Java's driver stores the start of the day in its own zone.
+            Cell::Instant(micros) if self.calendar.wall(micros) % DAY == 0 => {
+                Some(Cell::Date((self.calendar.wall(micros) / DAY) as i32))
+            }
+            time => Some(time),
+        }
     }
 
     fn time(&self, value: ValueRef<'_>) -> Option<Cell<'static>> {
@@ -59,11 +69,16 @@ impl Storage {
             Cell::Null => Ok(Value::Null),
             Cell::Boolean(it) => Ok(it.into()),
             Cell::Integer(it) => Ok(it.into()),
-            Cell::Float32(it) => Ok(f64::from(it).into()),
+            Cell::Float32(it) => self.value(Cell::Float64(it.into())),
+            Cell::Float64(it) if it.is_nan() => Err("SQLite would store NaN as null".to_owned()),
             Cell::Float64(it) => Ok(it.into()),
             Cell::Decimal(it) => it.plain_text().map(Into::into),
-            Cell::Text(it) => Ok(it.to_owned().into()),
+            Cell::Text(it) | Cell::Json(it) => Ok(it.to_owned().into()),
+            Cell::Array(_) => notation::json(cell).map(Into::into),
             Cell::Bytes(it) => Ok(it.to_vec().into()),
+            Cell::Date(i32::MIN | i32::MAX) | Cell::Instant(i64::MIN | i64::MAX) => {
+                Err("SQLite holds no infinite time".to_owned())
+            }
             Cell::Date(day) => time(i64::from(day).saturating_mul(DAY), i64::from(day).saturating_mul(DAY)),
             Cell::Time(wall) => time((wall - self.calendar.time_offset()).rem_euclid(DAY), wall),
             Cell::Wall(wall) => time(self.calendar.instant(wall), wall),
@@ -78,7 +93,7 @@ pub fn column_type(declared: &str, first: ValueRef<'_>) -> ColumnType {
     let mut arguments = arguments.trim_end_matches(')').split(',').map(|it| it.trim().parse::<u16>().ok());
     match (name.trim(), first) {
         ("DATE", _) => ColumnType::Date,
-        ("TIME", _) => ColumnType::Time,
+        ("TIME", _) => ColumnType::Time { digits: 3 },
         // `CURRENT_TIMESTAMP` has whole seconds.
         ("TIMESTAMP" | "DATETIME", _) => ColumnType::Timestamp { digits: 0, zoned: false },
         ("BOOLEAN" | "BOOL", _) => ColumnType::Boolean,
@@ -124,7 +139,7 @@ impl Row for StoredRow<'_> {
         let cell = match (&self.columns[index].ty, value) {
             (_, ValueRef::Null) => Some(Cell::Null),
             (ColumnType::Date, _) => self.storage.date(value),
-            (ColumnType::Time, _) => self.storage.time(value),
+            (ColumnType::Time { .. }, _) => self.storage.time(value),
             (ColumnType::Timestamp { .. }, _) => self.storage.timestamp(value),
             (ColumnType::Decimal { .. } | ColumnType::AnyDecimal, _) => {
                 Decimal::parse(&text(value), bump).map(Cell::Decimal)

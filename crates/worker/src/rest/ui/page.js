@@ -29,9 +29,9 @@ function duration(seconds) {
   return seconds < 7200 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;
 }
 
-// A task that runs and has a trace is waiting for a service, or has found a gap.
+// A task that runs and has a trace is waiting for a service, or warns of a gap or of possible repeats.
 function condition({ state, trace }) {
-  if (state === "RUNNING" && trace) return { tone: "waiting", label: trace.startsWith("waiting") ? "Waiting" : "Gap" };
+  if (state === "RUNNING" && trace) return { tone: "waiting", label: trace.startsWith("waiting") ? "Waiting" : "Warning" };
   const tone = { FAILED: "failed", RUNNING: "running", PAUSED: "resting", STOPPED: "resting" }[state] ?? "waiting";
   return { tone, label: state[0] + state.slice(1).toLowerCase() };
 }

@@ -25,14 +25,14 @@ const RECOVERY_TIME: Duration = Duration::from_secs(300);
 
 fn bucket(offset_reset: OffsetReset) -> Scenario<ReplayableDriver> {
     let driver = |connection| ReplayableDriver::new(Box::new(BucketSink::new(connection)));
-    Scenario { driver, offset_reset, recreates_topics: true }
+    Scenario { driver, offset_reset }
 }
 
 fn table(offset_reset: OffsetReset) -> Scenario<TransactionalDriver> {
     let driver = |connection| {
         TransactionalDriver::new(Box::new(TableSink::new(connection)), Share::of(1 << 20, 0), false)
     };
-    Scenario { driver, offset_reset, recreates_topics: false }
+    Scenario { driver, offset_reset }
 }
 
 /// Runs each seed, every third under `latest`, and fails with the number of runs that broke and the first of them.

@@ -7,8 +7,8 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use culvert_connector::{
-    CutStart, Failure, Footprint, Link, Outages, Placement, Publication, Rejection, ReplayableSink, Room,
-    SinkTask, SourcePartition, TransactionalSink,
+    CutStart, Failure, Footprint, Link, Outages, Placement, Precedence, Publication, Rejection,
+    ReplayableSink, Room, SinkTask, SourcePartition, StoredOffset, StoredOffsets, TransactionalSink,
 };
 use culvert_record::{Record, Value};
 use jiff::Timestamp;
@@ -33,7 +33,7 @@ pub struct Destination {
     pub objects: BTreeMap<ObjectName, Object>,
     pub rows: Vec<RecordId>,
     /// The offsets that are kept with the rows.
-    offsets: BTreeMap<(String, i32), i64>,
+    offsets: BTreeMap<(String, i32), Vec<StoredOffset>>,
     pub back_at: Duration,
     /// The instant at which the cluster's time is zero.
     pub epoch: Instant,
@@ -167,15 +167,19 @@ impl ReplayableSink for BucketSink {
 
 pub struct TableSink {
     connection: Connection,
-    /// The partitions of the last `resume`, each with its offset as this sink has last seen it.
-    offsets: Vec<((String, i32), Option<i64>)>,
+    /// The partitions of the last `resume`, each with its offsets as this sink has last seen them.
+    offsets: Vec<((String, i32), Vec<StoredOffset>)>,
     cut: Option<Vec<RecordId>>,
-    ends: Vec<(usize, i64)>,
+    ends: Vec<(usize, StoredOffset)>,
+    precedence: Precedence,
 }
 
 impl TableSink {
+    /// Each sink of a run has either precedence, as when the config is changed back and forth.
     pub fn new(connection: Connection) -> Self {
-        Self { connection, offsets: Vec::new(), cut: None, ends: Vec::new() }
+        let precedence =
+            if connection.cluster.borrow_mut().rng.bool() { Precedence::Epoch } else { Precedence::Sink };
+        Self { connection, offsets: Vec::new(), cut: None, ends: Vec::new(), precedence }
     }
 }
 
@@ -199,12 +203,13 @@ impl SinkTask for TableSink {
 }
 
 impl TransactionalSink for TableSink {
-    fn resume(&mut self, partitions: &[(&str, i32)], _: Duration) -> Poll<Result<Vec<Option<i64>>, Failure>> {
+    fn resume(&mut self, partitions: &[(&str, i32)], _: Duration) -> Poll<Result<StoredOffsets, Failure>> {
         std::task::ready!(self.connection.request())?;
         let stored = &self.connection.destination.borrow().offsets;
         let keys = partitions.iter().map(|&(topic, number)| (topic.to_owned(), number));
-        self.offsets = keys.map(|key| (key.clone(), stored.get(&key).copied())).collect();
-        Poll::Ready(Ok(self.offsets.iter().map(|(_, offset)| *offset).collect()))
+        self.offsets = keys.map(|key| (key.clone(), stored.get(&key).cloned().unwrap_or_default())).collect();
+        let partitions = self.offsets.iter().map(|(_, offsets)| offsets.clone()).collect();
+        Poll::Ready(Ok(StoredOffsets { precedence: self.precedence, partitions, caveat: None }))
     }
 
     fn begin(&mut self) {
@@ -216,7 +221,11 @@ impl TransactionalSink for TableSink {
         Ok(())
     }
 
-    fn prepare(&mut self, ends: &[(usize, i64)], _: Duration) -> Poll<Result<Vec<Rejection>, Failure>> {
+    fn prepare(
+        &mut self,
+        ends: &[(usize, StoredOffset)],
+        _: Duration,
+    ) -> Poll<Result<Vec<Rejection>, Failure>> {
         std::task::ready!(self.connection.request())?;
         self.ends = ends.to_vec();
         let refused = self.cut.iter().flatten().enumerate().filter(|(_, id)| is_refused(**id));
@@ -229,15 +238,20 @@ impl TransactionalSink for TableSink {
     fn commit(&mut self, _: Duration) -> Poll<Result<(), Failure>> {
         let reply = std::task::ready!(self.connection.request());
         let mut destination = self.connection.destination.borrow_mut();
-        for (index, _) in &self.ends {
+        for (index, end) in &self.ends {
             let (key, seen) = &self.offsets[*index];
-            if destination.offsets.get(key) != seen.as_ref() {
+            let of_epoch =
+                |offsets: &[StoredOffset]| offsets.iter().find(|it| it.epoch == end.epoch).copied();
+            if destination.offsets.get(key).and_then(|offsets| of_epoch(offsets)) != of_epoch(seen) {
                 return Poll::Ready(Err(Failure::Outage("another task has moved the offsets".to_owned())));
             }
         }
         for &(index, end) in &self.ends {
-            self.offsets[index].1 = Some(end);
-            destination.offsets.insert(self.offsets[index].0.clone(), end);
+            let (key, seen) = &mut self.offsets[index];
+            for offsets in [destination.offsets.entry(key.clone()).or_default(), seen] {
+                offsets.retain(|it| it.epoch != end.epoch);
+                offsets.push(end);
+            }
         }
         destination.rows.extend(self.cut.take().unwrap().into_iter().filter(|id| !is_refused(*id)));
         Poll::Ready(reply)

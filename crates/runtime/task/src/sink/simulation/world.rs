@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use culvert_config::{Config, Settings};
@@ -38,7 +38,6 @@ static PLUGINS: Plugins = Plugins {
 pub struct Scenario<D> {
     pub driver: fn(Connection) -> D,
     pub offset_reset: OffsetReset,
-    pub recreates_topics: bool,
 }
 
 pub struct World<D> {
@@ -89,6 +88,7 @@ impl<D: Driver> World<D> {
                 share: Share::of(1 << 20, 0),
                 spill_dir: Default::default(),
                 outages: outages.clone(),
+                is_compacted: Arc::new(|_| false),
             },
             flush_interval: Duration::from_millis(self.cluster.borrow_mut().rng.u64(..8000)),
             controls: Controls::default(),
@@ -168,7 +168,6 @@ impl<D: Driver> World<D> {
             }
             11 => cluster.toggle_transaction(),
             12 => cluster.trim(),
-            _ if !self.scenario.recreates_topics => {}
             _ if cluster.create_missing_topics() => cluster.rebalance(),
             _ => {
                 cluster.delete_topic();

@@ -1,0 +1,158 @@
+//! What a value becomes in a column. It is stored as it is, or rounded to the column's declared scale, or refused.
+//!
+//! The database never gets to guess: it would read 1712030415 as a date in the year 171203, 90 as seconds or as hours,
+//! and 2.75 as 3. Text is passed on unread only to a type that has no other form in Connect, such as `inet`.
+
+mod numbers;
+mod times;
+
+use bumpalo::Bump;
+
+use crate::calendar::Calendar;
+use crate::cell::Cell;
+use crate::notation;
+use crate::target::ColumnKind;
+
+/// Why a value does not go into a column.
+pub enum Unfit {
+    /// No value of its type does.
+    Type,
+    /// This one does not, for this reason.
+    Value(String),
+}
+
+impl<T: Into<String>> From<T> for Unfit {
+    fn from(reason: T) -> Self {
+        Self::Value(reason.into())
+    }
+}
+
+type Converted<'a> = Result<Cell<'a>, Unfit>;
+
+/// The cell in the form that the column's `kind` describes.
+#[inline]
+pub fn convert<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
+    match (cell, kind) {
+        (Cell::Null, _)
+        | (Cell::Boolean(_), ColumnKind::Boolean)
+        | (Cell::Float64(_), ColumnKind::Float64) => Ok(cell),
+        (Cell::Integer(it), ColumnKind::Integer(range)) if range.contains(&it.into()) => Ok(cell),
+        (Cell::Text(it), ColumnKind::Text { max_chars }) if it.len() <= *max_chars => Ok(cell),
+        _ => convert_any(cell, kind, calendar, bump),
+    }
+}
+
+fn convert_any<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
+    match kind {
+        ColumnKind::Boolean => numbers::boolean(cell),
+        ColumnKind::Integer(range) => numbers::integer(cell, range, bump),
+        ColumnKind::Float32 => numbers::float32(cell, bump),
+        ColumnKind::Float64 => numbers::float64(cell, bump),
+        ColumnKind::Decimal => numbers::decimal(cell, bump).map(Cell::Decimal),
+        ColumnKind::FixedDecimal { precision, scale } => {
+            numbers::fixed_decimal(cell, *precision, *scale, bump)
+        }
+        ColumnKind::BitString { length } => numbers::bit_string(cell, *length, bump),
+        ColumnKind::IntegerOrFloat => numbers::integer_or_float(cell, bump),
+        ColumnKind::Text { max_chars } => text(cell, *max_chars, calendar, bump),
+        ColumnKind::Bytes { length } => bytes(cell, *length),
+        ColumnKind::Date => times::date(cell, calendar),
+        ColumnKind::Year => times::year(cell, calendar, bump),
+        ColumnKind::Time => times::time(cell, calendar),
+        ColumnKind::ZonedTime => times::zoned_time(cell, calendar, bump),
+        ColumnKind::Duration => times::duration(cell, calendar),
+        ColumnKind::Timestamp { zoned } => times::timestamp(cell, *zoned, calendar),
+        ColumnKind::Interval => match cell {
+            Cell::Text(text) if is_bare_number(text) => Err("the number has no unit".into()),
+            _ => only_text(cell),
+        },
+        ColumnKind::Enum { declaration } => match (cell, declaration) {
+            (Cell::Text(text), Some(labels))
+                if is_bare_number(text) && !labels.contains(&format!("'{text}'")) =>
+            {
+                Err("it is none of the labels".into())
+            }
+            (Cell::Text(text), Some(_)) if text.ends_with(' ') => Err("no label ends in a space".into()),
+            _ => only_text(cell),
+        },
+        ColumnKind::Notation => only_text(cell),
+        ColumnKind::Json => json(cell, bump),
+        ColumnKind::Array { element, .. } => match cell {
+            Cell::Array(items) => array(items, element, calendar, bump),
+            _ => only_text(cell),
+        },
+        ColumnKind::Untyped => match cell {
+            Cell::Json(_) | Cell::Array(_) => Err(Unfit::Type),
+            _ => Ok(cell),
+        },
+        ColumnKind::TimeOr(other) => match cell {
+            Cell::Date(_) | Cell::Time(_) | Cell::Wall(_) | Cell::Instant(_) => Ok(cell),
+            _ => convert(cell, other, calendar, bump),
+        },
+    }
+}
+
+fn only_text(cell: Cell<'_>) -> Converted<'_> {
+    if matches!(cell, Cell::Text(_)) { Ok(cell) } else { Err(Unfit::Type) }
+}
+
+fn is_bare_number(text: &str) -> bool {
+    text.contains(|it: char| it.is_ascii_digit()) && text.trim().parse::<f64>().is_ok()
+}
+
+fn utf8(bytes: &[u8]) -> Result<&str, Unfit> {
+    str::from_utf8(bytes).map_err(|_| "the bytes are not UTF-8".into())
+}
+
+/// The databases would cut spaces off a text that is too long, without a word.
+fn text<'a>(cell: Cell<'a>, max_chars: usize, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
+    let text = match cell {
+        Cell::Text(text) => text,
+        Cell::Bytes(bytes) => utf8(bytes)?,
+        Cell::Json(_) | Cell::Array(_) => return Err(Unfit::Type),
+        Cell::Instant(instant) => bump.alloc_str(&notation::plain(Cell::Wall(calendar.wall(instant)))?),
+        _ => bump.alloc_str(&notation::plain(cell)?),
+    };
+    if text.chars().count() > max_chars {
+        return Err(format!("it is too long, with more than {max_chars} characters").into());
+    }
+    Ok(Cell::Text(text))
+}
+
+fn bytes(cell: Cell<'_>, length: Option<usize>) -> Converted<'_> {
+    let bytes = match cell {
+        Cell::Bytes(bytes) => bytes,
+        Cell::Text(text) => text.as_bytes(),
+        _ => return Err(Unfit::Type),
+    };
+    match length {
+        Some(length) if length != bytes.len() => {
+            Err(format!("it has {} bytes, and not {length}", bytes.len()).into())
+        }
+        _ => Ok(Cell::Bytes(bytes)),
+    }
+}
+
+/// Text is taken to be JSON already, which the database checks. MySQL keeps a JSON number as a double.
+fn json<'a>(cell: Cell<'a>, bump: &'a Bump) -> Converted<'a> {
+    let text = match cell {
+        Cell::Text(text) | Cell::Json(text) => text,
+        Cell::Bytes(bytes) => utf8(bytes)?,
+        Cell::Decimal(_) => bump.alloc_str(&notation::json(numbers::integer_or_float(cell, bump)?)?),
+        Cell::Date(_) | Cell::Time(_) | Cell::Wall(_) | Cell::Instant(_) => return Err(Unfit::Type),
+        _ => bump.alloc_str(&notation::json(cell)?),
+    };
+    Ok(Cell::Text(text))
+}
+
+fn array<'a>(items: &[Cell<'a>], element: &ColumnKind, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
+    let converted = items.iter().map(|&item| match item {
+        Cell::Array([]) => Err("an inner array is empty, which the column cannot hold".into()),
+        Cell::Array(inner) => array(inner, element, calendar, bump),
+        _ => convert(item, element, calendar, bump).map_err(|unfit| match unfit {
+            Unfit::Type => format!("it holds {}", item.describe()).into(),
+            unfit => unfit,
+        }),
+    });
+    Ok(Cell::Array(bump.alloc_slice_try_fill_iter(converted)?))
+}

@@ -1,0 +1,107 @@
+//! Into columns of dates and times. Text has to be in ISO 8601, since `01/02/2026` means two days and `now` any.
+//! A number is refused, since it does not say what it counts.
+
+use bumpalo::Bump;
+use jiff::Timestamp;
+use jiff::civil::{DateTime, Time};
+use jiff::tz::Offset;
+
+use super::{Converted, Unfit, is_bare_number, numbers};
+use crate::calendar::{Calendar, DAY, SECOND, civil, since_epoch};
+use crate::cell::Cell;
+use crate::notation;
+
+const NOT_ISO: &str = "it is not in ISO 8601, as 2026-03-01 and 12:30:00 are";
+
+pub fn timestamp<'a>(cell: Cell<'a>, zoned: bool, calendar: &Calendar) -> Converted<'a> {
+    Ok(match (moment(cell)?, zoned) {
+        (Cell::Wall(wall), true) => Cell::Instant(calendar.instant(wall)),
+        (Cell::Instant(instant), false) => Cell::Wall(calendar.wall(instant)),
+        (time, _) => time,
+    })
+}
+
+pub fn date<'a>(cell: Cell<'a>, calendar: &Calendar) -> Converted<'a> {
+    match timestamp(cell, false, calendar)? {
+        Cell::Wall(i64::MIN) => Ok(Cell::Date(i32::MIN)),
+        Cell::Wall(i64::MAX) => Ok(Cell::Date(i32::MAX)),
+        Cell::Wall(wall) if wall % DAY == 0 => Ok(Cell::Date((wall / DAY) as i32)),
+        _ => Err("it has a time of day".into()),
+    }
+}
+
+/// MySQL would read a number below 100 as a year near 2000.
+pub fn year<'a>(cell: Cell<'a>, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
+    let number = match cell {
+        Cell::Text(text) if is_bare_number(text) => cell,
+        Cell::Text(_) | Cell::Date(_) | Cell::Instant(_) => {
+            let Cell::Date(day) = date(cell, calendar)? else { return Err(Unfit::Type) };
+            let start = civil(i64::from(day).saturating_mul(DAY)).filter(|it| it.day_of_year() == 1);
+            Cell::Integer(start.ok_or("it is not the first day of a year")?.year().into())
+        }
+        _ => cell,
+    };
+    numbers::integer(number, &(1901..=2155), bump)
+}
+
+/// A time with an offset goes to the clocks of `db.timezone`.
+pub fn time<'a>(cell: Cell<'a>, calendar: &Calendar) -> Converted<'a> {
+    let text = match cell {
+        Cell::Time(_) => return Ok(cell),
+        Cell::Text("24:00:00") => return Ok(Cell::Time(DAY)),
+        Cell::Text(text) if text.get(2..3) == Some(":") => text,
+        Cell::Text(_) => return Err(NOT_ISO.into()),
+        _ => return Err(Unfit::Type),
+    };
+    if let Ok(instant) = format!("1970-01-01T{text}").parse::<Timestamp>() {
+        return Ok(Cell::Time((instant.as_microsecond() + calendar.time_offset()).rem_euclid(DAY)));
+    }
+    let time: Time = text.parse().map_err(|_| NOT_ISO)?;
+    Ok(Cell::Time(time.duration_since(Time::midnight()).as_micros() as i64))
+}
+
+/// The text of a time with its offset, which is that of `db.timezone` unless it has one.
+pub fn zoned_time<'a>(cell: Cell<'a>, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
+    let wall = time(cell, calendar)?;
+    if matches!(cell, Cell::Text(text) if text.contains(['+', '-', 'Z'])) {
+        return Ok(cell);
+    }
+    let offset = Offset::from_seconds((calendar.time_offset() / SECOND) as i32).unwrap_or(Offset::UTC);
+    Ok(Cell::Text(bump.alloc_str(&format!("{}{offset}", notation::plain(wall)?))))
+}
+
+/// MySQL's `TIME`, which also holds spans such as `-100:30:00`.
+pub fn duration<'a>(cell: Cell<'a>, calendar: &Calendar) -> Converted<'a> {
+    let is_span = |text: &str| {
+        let (hours, rest) = text.strip_prefix('-').unwrap_or(text).split_once(':').unwrap_or_default();
+        hours.parse::<u16>().is_ok()
+            && !rest.contains(['+', '-', 'Z'])
+            && format!("00:{rest}").parse::<Time>().is_ok()
+    };
+    match cell {
+        Cell::Text(text) if is_span(text) => Ok(cell),
+        _ => time(cell, calendar),
+    }
+}
+
+/// An instant if the cell has a zone or an offset, and otherwise a wall time.
+fn moment(cell: Cell<'_>) -> Result<Cell<'static>, Unfit> {
+    match cell {
+        Cell::Instant(instant) => Ok(Cell::Instant(instant)),
+        Cell::Wall(wall) => Ok(Cell::Wall(wall)),
+        Cell::Date(day) => {
+            i64::from(day).checked_mul(DAY).map(Cell::Wall).ok_or_else(|| "it is out of range".into())
+        }
+        Cell::Text("infinity") => Ok(Cell::Wall(i64::MAX)),
+        Cell::Text("-infinity") => Ok(Cell::Wall(i64::MIN)),
+        Cell::Text(text) if text.get(4..5) != Some("-") => Err(NOT_ISO.into()),
+        Cell::Text(text) => match text.parse::<Timestamp>() {
+            Ok(instant) => Ok(Cell::Instant(instant.as_microsecond())),
+            Err(_) if text.get(10..).is_some_and(|time| time.contains(['+', '-', '['])) => {
+                Err(NOT_ISO.into())
+            }
+            Err(_) => Ok(Cell::Wall(since_epoch(text.parse::<DateTime>().map_err(|_| NOT_ISO)?))),
+        },
+        _ => Err(Unfit::Type),
+    }
+}

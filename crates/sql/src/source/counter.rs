@@ -1,0 +1,50 @@
+//! Notices that a table's ids have started again below the offset, where no poll would find their rows. No I/O.
+
+/// What the last poll has seen of a table's ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counter {
+    /// Of any row.
+    pub highest: Option<i64>,
+    /// The last that the sequence has given, if the user may ask for that.
+    pub last_drawn: Option<i64>,
+}
+
+impl Counter {
+    /// Rows may be deleted, and a copy of a table has ids that its sequence never gave. Neither is a restart.
+    pub fn has_restarted(self, earlier: Option<Self>, offset: i64) -> bool {
+        match self.last_drawn {
+            Some(drawn) => {
+                let has_moved = earlier.and_then(|it| it.last_drawn).is_some_and(|before| before != drawn);
+                drawn < offset && (has_moved || self.highest <= Some(drawn))
+            }
+            None => {
+                self.highest <= Some(offset) && earlier.is_some_and(|earlier| earlier.highest < self.highest)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each look is the highest id and the last one drawn, at the offset 100.
+    fn has_restarted(looks: [(Option<i64>, Option<i64>); 2]) -> bool {
+        let [earlier, now] = looks.map(|(highest, last_drawn)| Counter { highest, last_drawn });
+        now.has_restarted(Some(earlier), 100)
+    }
+
+    #[test]
+    fn a_restart_shows_in_the_sequence_or_else_in_new_rows() {
+        assert!(has_restarted([(Some(3), Some(3)); 2]));
+        assert!(has_restarted([(Some(100), Some(100)), (Some(100), Some(0))]));
+        assert!(has_restarted([(None, None), (Some(1), None)]));
+    }
+
+    #[test]
+    fn deleted_rows_and_copied_ids_are_none() {
+        assert!(!has_restarted([(Some(100), Some(100)), (None, Some(100))]));
+        assert!(!has_restarted([(Some(100), None), (Some(90), None)]));
+        assert!(!has_restarted([(Some(100), Some(0)), (Some(99), Some(0))]));
+    }
+}
