@@ -17,7 +17,7 @@ pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> 
     let mut report = Report::default();
     let (plan, findings) = files.load();
     for finding in findings {
-        if finding.is_error() { report.error(finding)? } else { report.warning(finding)? }
+        report.add_one(finding.severity, finding)?;
     }
     let mut files_are_sound = report.errors == 0;
     if let Some(plan) = &plan {
@@ -110,10 +110,18 @@ struct Report {
 
 impl Report {
     fn add(&mut self, origin: impl Display, findings: Vec<(Severity, String)>) -> io::Result<()> {
-        findings.into_iter().try_for_each(|(severity, text)| match severity {
-            Severity::Error => self.error(format_args!("{origin}: {text}")),
-            Severity::Warning => self.warning(format_args!("{origin}: {text}")),
-        })
+        for (severity, text) in findings {
+            self.add_one(severity, format_args!("{origin}: {text}"))?;
+        }
+        Ok(())
+    }
+
+    fn add_one(&mut self, severity: Severity, text: impl Display) -> io::Result<()> {
+        match severity {
+            Severity::Error => self.error(text),
+            Severity::Warning => self.warning(text),
+            Severity::Note => print(format_args!("note: {text}")),
+        }
     }
 
     fn error(&mut self, text: impl Display) -> io::Result<()> {

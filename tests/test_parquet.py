@@ -319,7 +319,7 @@ def test_what_a_file_cannot_hold_follows_the_error_policy(culvert, new_job, sche
     bad = {
         f"{OLD_LISTS}=false": write({"marks": [1, None], "total": Decimal(1)}),
         "format.output.envelope=true": None,
-        "more digits than its precision": write({"marks": [], "total": b"\x01\x00\x00"}),
+        "more digits than its precision": write({"marks": [], "total": (10_000).to_bytes(2)}),
         "the recursive type `Node`": schemas.writer(record_type("Node", next=["null", "Node"]))({"next": None}),
         "ends too soon": write(good[0])[:7],
     }

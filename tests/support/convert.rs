@@ -9,7 +9,7 @@ mod plugins;
 use std::{env, io};
 
 use anyhow::{Context, Result, bail};
-use culvert_config::{Config, Key, Kind, Section, Settings};
+use culvert_config::{Config, Key, Kind, Section, Settings, Severity};
 use culvert_connector::{Converter, ConverterPlugin, Side};
 use culvert_record::Arena;
 
@@ -19,7 +19,8 @@ fn main() -> Result<()> {
     let settings = settings.iter().map(|setting| setting.split_once('=').context("write KEY=VALUE"));
     let config = Config::new(Settings::new("the arguments", settings.collect::<Result<Vec<_>>>()?));
     let converters = ["from", "to"].map(|name| converter(&config.root(), name));
-    let findings = config.finish();
+    let mut findings = config.finish();
+    findings.retain(|finding| finding.severity != Severity::Note);
     let ([Some(mut from), Some(mut to)], []) = (converters, &findings[..]) else {
         bail!(Vec::from_iter(findings.iter().map(ToString::to_string)).join("\n"));
     };

@@ -12,8 +12,8 @@ keys! {
     SCRUB_NAMES = Key::new("scrub.invalid.names", Kind::Boolean).default("false");
     /// Whether enums and unions take the form that the Protobuf and JSON Schema converters share.
     GENERALIZED = Key::new("generalized.sum.type.support", Kind::Boolean).default("false");
-    /// Whether a null in an optional field is written as null, and not as the field's default.
-    KEEP_NULLS = Key::new("ignore.default.for.nullables", Kind::Boolean).default("false");
+    /// Whether a null in an optional field stays null, and does not give way to the field's default. Java's default is `false`.
+    KEEP_NULLS = Key::new("ignore.default.for.nullables", Kind::Boolean).default("true");
     /// The size of Java's cache of translated schemas.
     CACHE_SIZE = Key::new("schemas.cache.config", Kind::Ignored);
 }
@@ -29,8 +29,10 @@ pub struct Options {
     pub scrub_names: bool,
     /// `generalized.sum.type.support`
     pub generalized: bool,
-    /// `ignore.default.for.nullables`
-    pub keep_nulls: bool,
+    /// The opposite of `ignore.default.for.nullables`.
+    pub replaces_nulls: bool,
+    /// Whether a Decimal whose scale is too large for Parquet's readers is written at a smaller one. No key sets it.
+    pub narrows_decimals: bool,
 }
 
 impl Options {
@@ -42,13 +44,21 @@ impl Options {
             enhanced: section.boolean(&ENHANCED),
             scrub_names: section.boolean(&SCRUB_NAMES),
             generalized: section.boolean(&GENERALIZED),
-            keep_nulls: section.boolean(&KEEP_NULLS),
+            replaces_nulls: section.replaces_nulls(&KEEP_NULLS, false),
+            narrows_decimals: false,
         }
     }
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { meta_data: true, enhanced: false, scrub_names: false, generalized: false, keep_nulls: false }
+        Self {
+            meta_data: true,
+            enhanced: false,
+            scrub_names: false,
+            generalized: false,
+            replaces_nulls: false,
+            narrows_decimals: false,
+        }
     }
 }

@@ -3,6 +3,8 @@ use std::fmt;
 /// Whether a finding stops a config from running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
+    /// It runs as meant, and gives other results than Java. Only `check` shows it.
+    Note,
     /// It runs, but perhaps not as meant.
     Warning,
     /// It does not run.
@@ -35,7 +37,11 @@ impl Finding {
 
     /// Logs it, at the level of its severity.
     pub fn log(&self) {
-        if self.is_error() { tracing::error!("{self}") } else { tracing::warn!("{self}") }
+        match self.severity {
+            Severity::Error => tracing::error!("{self}"),
+            Severity::Warning => tracing::warn!("{self}"),
+            Severity::Note => tracing::debug!("{self}"),
+        }
     }
 
     /// The errors among `findings`, a line each.

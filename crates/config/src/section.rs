@@ -226,6 +226,23 @@ impl<'a> Section<'a> {
         self.report(Severity::Warning, self.spelling(key), message);
     }
 
+    /// Tells of a result that differs from Java's, on purpose.
+    pub fn note(&self, key: &Key, message: impl Display) {
+        self.report(Severity::Note, self.spelling(key), message);
+    }
+
+    /// Whether a null in an optional field gives way to the field's default. `key` is the boolean that decides, and
+    /// `javas_value` asks for that. Java has that value by default, and Culvert the other.
+    pub fn replaces_nulls(&self, key: &Key, javas_value: bool) -> bool {
+        if !self.is_set(key) {
+            self.note(
+                key,
+                format_args!("a null stays null; `{javas_value}` gives it its field's default, as in Java"),
+            );
+        }
+        self.boolean(key) == javas_value
+    }
+
     /// Reports on a key that has no table. What a provider filled in is kept out of the message.
     pub fn report(&self, severity: Severity, name: &str, message: impl Display) {
         let key = self.full_name(name);

@@ -19,8 +19,8 @@ keys! {
     ADDITIONAL_PROPERTIES = Key::new("object.additional.properties", Kind::Boolean).default("true");
     /// How a Decimal is written: as the base64 of its unscaled integer, or as a number. Both are read.
     DECIMAL_FORMAT = Key::new("decimal.format", Kind::Choice(&["BASE64", "NUMERIC"])).default("BASE64");
-    /// Whether a null is written as `null`, even if its schema has a default.
-    IGNORE_DEFAULTS = Key::new("ignore.default.for.nullables", Kind::Boolean).default("false");
+    /// Whether a null in an optional field stays null, and does not give way to the field's default. Java's default is `false`.
+    KEEP_NULLS = Key::new("ignore.default.for.nullables", Kind::Boolean).default("true");
     /// Only `false` is supported: properties that the schema does not declare are dropped.
     PRESERVE_ADDITIONAL = Key::new("preserve.additional.properties", Kind::Choice(&["false"])).default("false");
     /// It concerns binding to Java classes.
@@ -41,7 +41,7 @@ pub(crate) struct Options {
     pub ignore_modern_dialects: bool,
     pub additional_properties: bool,
     pub numeric_decimals: bool,
-    pub ignore_defaults: bool,
+    pub replaces_nulls: bool,
 }
 
 impl Options {
@@ -55,7 +55,7 @@ impl Options {
             ignore_modern_dialects: section.boolean(&IGNORE_MODERN_DIALECTS),
             additional_properties: section.boolean(&ADDITIONAL_PROPERTIES),
             numeric_decimals: section.choice(&DECIMAL_FORMAT) == "NUMERIC",
-            ignore_defaults: section.boolean(&IGNORE_DEFAULTS),
+            replaces_nulls: section.replaces_nulls(&KEEP_NULLS, false),
         }
     }
 }

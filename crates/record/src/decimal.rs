@@ -82,6 +82,32 @@ impl<'a> Decimal<'a> {
         self.rescale(0, &Bump::new())?.to_bigint().try_into().ok()
     }
 
+    /// The number without its fraction, if that fits.
+    pub fn whole_part(self) -> Option<i64> {
+        let Ok(places) = u32::try_from(self.scale) else { return self.to_i64() };
+        let unscaled = self.to_bigint();
+        if u64::from(places) > unscaled.bits() {
+            return Some(0);
+        }
+        (unscaled / BigInt::from(10).pow(places)).try_into().ok()
+    }
+
+    /// Whether the unscaled integer has at most that many digits.
+    #[inline]
+    pub fn fits_precision(self, digits: u32) -> bool {
+        let bytes = self.unscaled.len();
+        // A byte holds less than 2.41 digits.
+        if bytes as u64 * 241 <= u64::from(digits) * 100 {
+            return true;
+        }
+        if bytes > size_of::<i128>() {
+            return self.to_bigint().magnitude() < BigInt::from(10).pow(digits).magnitude();
+        }
+        let sign = if let [0x80..=0xFF, ..] = self.unscaled { -1 } else { 0 };
+        let unscaled = self.unscaled.iter().fold(sign, |high: i128, &byte| high << 8 | i128::from(byte));
+        unscaled.unsigned_abs().checked_ilog10().is_none_or(|exponent| exponent < digits)
+    }
+
     /// Java's `longValue`: the low 64 bits of the whole part.
     pub fn wrapping_to_i64(self) -> i64 {
         let unscaled = self.to_bigint();
@@ -130,5 +156,17 @@ mod tests {
             assert_eq!(plain(text).unwrap(), expected);
         }
         assert!(plain("1e2000000000").is_err());
+    }
+
+    #[test]
+    fn a_precision_holds_its_nines_and_no_more() {
+        let bump = Bump::new();
+        for digits in 1..100 {
+            let fits = |text: String| Decimal::parse(&text, &bump).unwrap().fits_precision(digits as u32);
+            for sign in ["", "-"] {
+                assert!(fits(format!("{sign}{}", "9".repeat(digits))), "{digits}");
+                assert!(!fits(format!("{sign}1{}", "0".repeat(digits))), "{digits}");
+            }
+        }
     }
 }

@@ -7,6 +7,7 @@ mod arena;
 mod decimal;
 pub mod java;
 mod literal;
+mod parse;
 mod record;
 mod schema;
 mod topic_id;
@@ -14,6 +15,7 @@ mod value;
 
 pub use arena::Arena;
 pub use literal::Literal;
+pub use parse::{is_same_number, parse_boolean};
 pub use record::{Datum, Header, Record};
 pub use schema::{Definition, Field, Logical, Schema, Type};
 pub use topic_id::TopicId;

@@ -14,7 +14,7 @@ pub struct Definition {
     pub ty: Type,
     /// Whether null is a value.
     pub optional: bool,
-    /// What stands in for a null, wherever defaults are honoured.
+    /// What stands in for a missing value. See also [`Self::default_for_null`].
     pub default: Option<Literal>,
     /// Also selects a [`Logical`] type.
     pub name: Option<String>,
@@ -113,6 +113,13 @@ impl Definition {
     /// The same, with null allowed.
     pub fn optional(self) -> Self {
         Self { optional: true, ..self }
+    }
+
+    /// The default that takes the place of a null: always where null is no value, and otherwise only if a config
+    /// has asked for it with `replaces_nulls`.
+    #[inline]
+    pub fn default_for_null(&self, replaces_nulls: bool) -> Option<&Literal> {
+        self.default.as_ref().filter(|_| replaces_nulls || !self.optional)
     }
 
     /// The value of one parameter.

@@ -45,7 +45,7 @@ pub struct Decimal<'a> {
 pub struct Struct<'a> {
     /// A schema of [`Type::Struct`](crate::Type::Struct).
     pub schema: &'a Schema,
-    /// In the schema's order. Nulls are not yet replaced by defaults.
+    /// In the schema's order.
     pub values: &'a [Value<'a>],
 }
 

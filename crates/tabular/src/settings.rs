@@ -113,12 +113,14 @@ impl Settings {
                 fields.push(*field);
             }
         }
-        Self { fields, envelope, mapping: culvert_avro::Options::read(section), format }
+        let narrows_decimals = matches!(format, Format::Parquet(_));
+        let mapping = culvert_avro::Options { narrows_decimals, ..culvert_avro::Options::read(section) };
+        Self { fields, envelope, mapping, format }
     }
 
     /// Whether a [packed](culvert_record::Datum::packed) value has the bytes that these files need.
     pub fn takes_packed_values(&self) -> bool {
-        !(self.mapping.enhanced || self.mapping.generalized || self.mapping.keep_nulls)
+        !(self.mapping.enhanced || self.mapping.generalized || self.mapping.replaces_nulls)
     }
 
     /// How Connect's types become Avro's.

@@ -5,7 +5,12 @@ use culvert_connector::{Factory, Transform, factory};
 use culvert_record::{Datum, Record};
 
 /// A row that most tables share.
-pub(crate) const USE_DEFAULTS: Key = Key::new("replace.null.with.default", Kind::Boolean).default("true");
+pub(crate) const USE_DEFAULTS: Key = Key::new("replace.null.with.default", Kind::Boolean).default("false");
+
+/// The value of [`USE_DEFAULTS`].
+pub(crate) fn uses_defaults(section: &Section<'_>) -> bool {
+    section.replaces_nulls(&USE_DEFAULTS, true)
+}
 
 /// What a `$Key` or a `$Value` class works on.
 #[derive(Clone, Copy)]

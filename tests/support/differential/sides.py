@@ -19,7 +19,15 @@ def ask_culvert(cases):
 
 def ask_java(cases):
     oracle = Path(__file__).with_name("Oracle.java")
-    return _ask([java(), *JAVA_OPTIONS, "-cp", kafka_classpath(), oracle], cases, timeout=300)
+    return _ask(
+        [java(), *JAVA_OPTIONS, "-cp", kafka_classpath(), oracle], map(_with_culverts_defaults, cases), timeout=300
+    )
+
+
+def _with_culverts_defaults(case):
+    defaults = {"replace.null.with.default": "false"}
+    converters = {side: defaults | case[side] for side in ("reader", "writer")}
+    return case | converters | {"steps": [defaults | step for step in case["steps"]]}
 
 
 @cache

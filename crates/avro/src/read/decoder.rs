@@ -12,6 +12,8 @@ use crate::{AvroSchema, Id, Options};
 
 /// Beyond this, room is made for items as they are read, and not as they are announced.
 const MAX_RESERVED_ITEMS: usize = 1024;
+/// The one byte of a null can stand for a large default. That stops at this many bytes.
+const MAX_EXPANSION: usize = 256 << 20;
 
 /// Reads the data of one Avro schema.
 #[derive(Debug)]
@@ -21,6 +23,7 @@ pub struct Decoder {
     root: Step,
     records: Vec<RecordPlan>,
     misfit: Option<String>,
+    replaces_nulls: bool,
 }
 
 impl Decoder {
@@ -38,7 +41,7 @@ impl Decoder {
         let root = planner.step(writer.root(), reader.root(), &schema);
         let Planner { records, misfit, .. } = planner;
         let schema = (reader[reader.root()].kind.label() != ANYTHING).then_some(schema);
-        Ok(Self { writer, schema, root, records, misfit })
+        Ok(Self { writer, schema, root, records, misfit, replaces_nulls: options.replaces_nulls })
     }
 
     /// The schema that the data was written with.
@@ -58,7 +61,7 @@ impl Decoder {
 
     /// The shortcut for values that only go into an Avro or Parquet file, if the schema has one.
     pub fn packer(&self) -> Option<Packer> {
-        Packer::new(&self.root, &self.records)
+        if self.replaces_nulls { None } else { Packer::new(&self.root, &self.records) }
     }
 
     /// Reads one value, which borrows its strings and bytes. As in Java, any bytes after it are ignored.
@@ -70,7 +73,13 @@ impl Decoder {
     /// The same, for one of several values: `bytes` moves past it.
     #[inline]
     pub fn decode_next<'a>(&self, bytes: &mut &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Failure> {
-        let mut run = Run { writer: &self.writer, records: &self.records, input: Input::new(bytes), arena };
+        let mut run = Run {
+            writer: &self.writer,
+            records: &self.records,
+            replaces_nulls: self.replaces_nulls,
+            input: Input::new(bytes),
+            arena,
+        };
         let value = run.value(&self.root, 0).map_err(|failure| *failure)?;
         *bytes = run.input.bytes;
         let schema = self.schema.as_ref().map(|schema| match value {
@@ -90,7 +99,13 @@ impl Decoder {
     ) -> Option<Literal> {
         let mut planner = Planner::new(avro, avro);
         let step = planner.step(id, id, schema);
-        let mut run = Run { writer: avro, records: &planner.records, input: Input::new(bytes), arena };
+        let mut run = Run {
+            writer: avro,
+            records: &planner.records,
+            replaces_nulls: false,
+            input: Input::new(bytes),
+            arena,
+        };
         run.value(&step, 0).ok().filter(|value| *value != Value::Null).map(Literal::from)
     }
 }
@@ -99,6 +114,7 @@ impl Decoder {
 struct Run<'p, 'a> {
     writer: &'p AvroSchema,
     records: &'p [RecordPlan],
+    replaces_nulls: bool,
     input: Input<'a>,
     arena: &'a Arena,
 }
@@ -143,8 +159,8 @@ impl<'a> Run<'_, 'a> {
                 [byte @ (0 | 1)] => Value::Boolean(byte == 1),
                 [byte] => return Err(refuse(format_args!("a boolean is {byte}"))),
             },
-            Step::Int8 => Value::Int8(input.int()? as i8),
-            Step::Int16 => Value::Int16(input.int()? as i16),
+            Step::Int8 => Value::Int8(narrow(input.int()?)?),
+            Step::Int16 => Value::Int16(narrow(input.int()?)?),
             Step::Date => Value::Date(input.int()?),
             Step::Time => match input.int()? {
                 millis if (0..=java::MILLIS_PER_DAY).contains(&millis.into()) => Value::Time(millis),
@@ -192,7 +208,25 @@ impl<'a> Run<'_, 'a> {
             };
             values[position] = value.map_err(|failure| in_field(failure, &plan.schema, position, depth))?;
         }
+        if self.replaces_nulls {
+            self.replace_nulls(&plan.schema, values)?;
+        }
         Ok(self.structure(&plan.schema, values))
+    }
+
+    fn replace_nulls(&self, schema: &Schema, values: &mut [Value<'a>]) -> Outcome<()> {
+        if self.arena.allocated_bytes() > MAX_EXPANSION {
+            return Err(refuse(format_args!(
+                "with its defaults filled in, it exceeds {} MiB",
+                MAX_EXPANSION >> 20
+            )));
+        }
+        for (field, value) in self.arena.keep(schema.clone()).fields().iter().zip(values) {
+            if let (Value::Null, Some(default)) = (*value, &field.schema.default) {
+                *value = default.value(self.arena);
+            }
+        }
+        Ok(())
     }
 
     fn default(&mut self, step: &Step, bytes: &[u8], depth: usize) -> Outcome<Value<'a>> {
@@ -229,6 +263,11 @@ impl<'a> Run<'_, 'a> {
     fn structure(&self, schema: &Schema, values: &'a [Value<'a>]) -> Value<'a> {
         Value::Struct(self.arena.alloc(Struct { schema: self.arena.keep(schema.clone()), values }))
     }
+}
+
+/// Java wraps a number that is too wide.
+fn narrow<T: TryFrom<i32>>(number: i32) -> Outcome<T> {
+    number.try_into().map_err(|_| refuse(format_args!("{number} is out of range for its `connect.type`")))
 }
 
 #[cold]

@@ -49,12 +49,13 @@ impl Place<'_> {
 
 impl Mapper<'_> {
     fn schema(&mut self, id: Id, place: Place<'_>) -> Result<Schema, Failure> {
-        // As in Java, these two unions lose the field's default.
         if let Some(only) = self.avro.nullable(id) {
-            return self.schema(only, Place::OPTIONAL);
+            return self
+                .schema(only, Place { field_default: self.default_within(only, place), ..Place::OPTIONAL });
         }
         if let Some(only) = self.avro.singleton(id) {
-            return self.schema(only, Place::default());
+            return self
+                .schema(only, Place { field_default: self.default_within(only, place), ..Place::default() });
         }
         if self.depth == MAX_DEPTH {
             return Err(Failure::Record(format!("its types nest deeper than {MAX_DEPTH} levels")));
@@ -75,6 +76,16 @@ impl Mapper<'_> {
             Failure::Record("it is too large, once each use of a named type is spelled out".into())
         })?;
         Ok(schema.into())
+    }
+
+    /// The field's default, for the one type of its union. As in Java, that type has a default only by its
+    /// `connect.default`. But older converters wrote bytes there in base64, which only the field's own default shows.
+    fn default_within<'p>(&self, only: Id, field: Place<'p>) -> Option<&'p Json> {
+        let node = &self.avro[only];
+        let is_bytes = matches!(node.kind, Kind::Bytes | Kind::Fixed(_));
+        field.field_default.filter(|default| {
+            is_bytes && default.is_string() && node.properties.contains_key("connect.default")
+        })
     }
 
     /// The schema, without what the `connect.*` properties and the place add.

@@ -32,7 +32,10 @@ enum Step {
     Fixed(usize),
     Bytes,
     String,
-    Decimal,
+    Decimal {
+        precision: u32,
+        size: Option<usize>,
+    },
     Array(Box<Step>),
     Map(Box<Step>),
     Record(Box<[Step]>),
@@ -52,8 +55,10 @@ impl Packer {
     pub(super) fn new(root: &Read, records: &[RecordPlan]) -> Option<Self> {
         let &Read::Record(index) = root else { return None };
         let schema = records[index].schema.clone();
-        let target = AvroSchema::from_connect(Some(&schema), Options::default()).ok()?;
-        let root = Planner { records, target: &target, steps: 0 }.step(root, target.root(), false, 0)?;
+        // A Decimal that Parquet would rescale then has another scale in the target, and so gets no step.
+        let options = Options { narrows_decimals: true, ..Options::default() };
+        let target = AvroSchema::from_connect(Some(&schema), options).ok()?;
+        let root = Planner { records, target: &target, steps: 0 }.step(root, target.root(), 0)?;
         Some(Self { schema, root })
     }
 
@@ -80,14 +85,18 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     /// From what `read` reads to the target's type `to`.
-    fn step(&mut self, read: &Read, to: Id, has_default: bool, depth: usize) -> Option<Step> {
+    fn step(&mut self, read: &Read, to: Id, depth: usize) -> Option<Step> {
         self.steps += 1;
         if depth > MAX_DEPTH || self.steps > MAX_STEPS {
             return None;
         }
         let node = &self.target[to];
-        let has_scale =
-            |scale| matches!(node.logical(), Some(LogicalType::Decimal { scale: it, .. }) if it == scale);
+        let decimal = |read_scale, size| match node.logical()? {
+            LogicalType::Decimal { precision, scale } if scale == read_scale => {
+                Some(Step::Decimal { precision: precision.try_into().ok()?, size })
+            }
+            _ => None,
+        };
         Some(match (read, &node.kind) {
             (Read::Boolean, Kind::Boolean) => Step::Boolean,
             (Read::Int8, Kind::Int) => Step::Integer(i8::MIN.into()..=i8::MAX.into()),
@@ -100,27 +109,21 @@ impl Planner<'_> {
             (Read::String, Kind::String) => Step::String,
             (Read::Bytes(None), Kind::Bytes) => Step::Bytes,
             (&Read::Bytes(Some(size @ 1..)), Kind::Fixed(it)) if size == it.size => Step::Fixed(size),
-            (&Read::Decimal { scale, size: None }, Kind::Bytes) if has_scale(scale) => Step::Decimal,
-            (&Read::Decimal { scale, size: Some(size @ 1..) }, Kind::Fixed(it))
-                if size == it.size && has_scale(scale) =>
-            {
-                Step::Fixed(size)
+            (&Read::Decimal { scale, size: None }, Kind::Bytes) => decimal(scale, None)?,
+            (&Read::Decimal { scale, size: Some(size @ 1..) }, Kind::Fixed(it)) if size == it.size => {
+                decimal(scale, Some(size))?
             }
             (Read::Enum(symbols), Kind::String) => {
                 Step::Choice(symbols.iter().map(|symbol| symbol.as_deref().map(Choice::symbol)).collect())
             }
-            (Read::Array(item), Kind::Array(to)) => {
-                Step::Array(self.step(item, *to, false, depth + 1)?.into())
-            }
+            (Read::Array(item), Kind::Array(to)) => Step::Array(self.step(item, *to, depth + 1)?.into()),
             (Read::Map(entry), Kind::Map(to)) if matches!(entry[0], Read::String) => {
-                Step::Map(self.step(&entry[1], *to, false, depth + 1)?.into())
+                Step::Map(self.step(&entry[1], *to, depth + 1)?.into())
             }
             (Read::Record(index), Kind::Record(record)) => {
                 self.record(&self.records[*index], record, depth + 1)?
             }
-            (Read::Union(reads), Kind::Union(branches)) => {
-                self.union(reads, branches, has_default, depth + 1)?
-            }
+            (Read::Union(reads), Kind::Union(branches)) => self.union(reads, branches, depth + 1)?,
             _ => return None,
         })
     }
@@ -131,32 +134,26 @@ impl Planner<'_> {
         }
         let steps = plan.members.iter().enumerate().map(|(place, member)| match member {
             Member::Field { position, step } if *position == place => {
-                let has_default = plan.schema.fields()[place].schema.default.is_some();
-                self.step(step, record.fields[place].ty, has_default, depth)
+                self.step(step, record.fields[place].ty, depth)
             }
             _ => None,
         });
         steps.collect::<Option<_>>().map(Step::Record)
     }
 
-    fn union(&mut self, reads: &[Read], branches: &[Id], has_default: bool, depth: usize) -> Option<Step> {
+    fn union(&mut self, reads: &[Read], branches: &[Id], depth: usize) -> Option<Step> {
         let (null, others): (Vec<_>, Vec<_>) =
             (0..branches.len()).partition(|&index| self.target[branches[index]].kind == Kind::Null);
         let mut choices = Vec::new();
         for (from, read) in reads.iter().enumerate() {
             let (to, read) = match (read, &others[..]) {
-                // The default would be written in its place.
-                (Read::Null, _) if has_default => {
-                    choices.push(None);
-                    continue;
-                }
                 (Read::Null, _) => (*null.first()?, None),
                 (Read::Branch { position, step, .. }, _) => (*others.get(*position)?, Some(&**step)),
                 (_, &[only]) => (only, Some(read)),
                 _ => return None,
             };
             let then = match read {
-                Some(read) => Some(self.step(read, branches[to], false, depth)?),
+                Some(read) => Some(self.step(read, branches[to], depth)?),
                 None => None,
             };
             let replacement = (to != from).then(|| encoded(|out| write_long(out, to as i64)));
@@ -216,10 +213,13 @@ impl<'a> Run<'a> {
                 choice.then.as_ref().map_or(Some(()), |step| self.step(step))
             }
             Step::Bytes => self.sized().map(drop),
-            Step::Decimal => {
-                let digits = self.sized()?;
-                (!digits.is_empty() && Decimal::from_bytes(digits, 0).unscaled.len() == digits.len())
-                    .then_some(())
+            Step::Decimal { precision, size: None } => {
+                let digits = self.sized().filter(|digits| !digits.is_empty())?;
+                let decimal = Decimal::from_bytes(digits, 0);
+                (decimal.unscaled.len() == digits.len() && decimal.fits_precision(*precision)).then_some(())
+            }
+            Step::Decimal { precision, size: Some(size) } => {
+                Decimal::from_bytes(self.rest.split_off(..*size)?, 0).fits_precision(*precision).then_some(())
             }
             Step::Array(item) => self.block(|run, count| (0..count).try_for_each(|_| run.step(item))),
             Step::Map(value) => self.block(|run, count| run.entries(count, value)),

@@ -4,8 +4,9 @@ use bumpalo::Bump;
 use culvert_record::{Definition, Logical, Type, Value, java};
 use serde_json::Value as Json;
 
+use super::decimal::DecimalType;
 use super::names;
-use crate::vocabulary::{DEFAULT_PRECISION, is_plain_key, is_union, parameter};
+use crate::vocabulary::{is_plain_key, is_union, parameter};
 use crate::{Options, Properties};
 
 /// The properties of the Avro type for `schema`, in Java's order.
@@ -17,15 +18,17 @@ pub fn properties(schema: &Definition, options: Options) -> Properties {
         }
     };
     let logical = schema.logical();
-    if let Some(Logical::Decimal { scale }) = logical {
-        let precision = schema.parameter(parameter::PRECISION).and_then(|text| text.parse().ok());
-        put("scale", scale.into());
-        put("precision", precision.unwrap_or(DEFAULT_PRECISION).into());
+    let decimal = DecimalType::of(schema, options);
+    if let Some(decimal) = decimal {
+        put("scale", decimal.scale.into());
+        put("precision", decimal.precision.into());
     }
     if options.meta_data {
-        let parameters = schema.parameters.iter().filter(|(key, _)| key != parameter::FIELD_DEFAULT);
-        let parameters: Properties =
-            parameters.map(|(key, value)| (key.clone(), value.as_str().into())).collect();
+        let mut parameters = Properties::new();
+        for (key, value) in schema.parameters.iter().filter(|(key, _)| key != parameter::FIELD_DEFAULT) {
+            let value = decimal.and_then(|decimal| decimal.parameter(key)).unwrap_or_else(|| value.clone());
+            parameters.insert(key.clone(), value.into());
+        }
         put("connect.doc", schema.doc.clone().into());
         put("connect.version", schema.version.into());
         put("connect.parameters", (!parameters.is_empty()).then_some(parameters).into());
@@ -52,9 +55,9 @@ pub fn properties(schema: &Definition, options: Options) -> Properties {
     properties
 }
 
-/// The schema's default, in Avro's notation.
+/// The schema's default, in Avro's notation, if it has one there.
 pub fn default(schema: &Definition, options: Options) -> Option<Json> {
-    Some(json(schema, schema.default.as_ref()?.value(&Bump::new()), options))
+    Some(json(schema, schema.default.as_ref()?.value(&Bump::new()), options)).filter(|json| !json.is_null())
 }
 
 fn json(schema: &Definition, value: Value<'_>, options: Options) -> Json {
@@ -70,9 +73,10 @@ fn json(schema: &Definition, value: Value<'_>, options: Options) -> Json {
         (Value::String(_) | Value::Utf16(_), _) => java::text(value).to_string().into(),
         (Value::Bytes(bytes), _) => latin1(bytes),
         (Value::Decimal(decimal), _) => {
-            let size = schema.parameter(parameter::FIXED_SIZE).and_then(|size| size.parse().ok());
+            let (bump, ty) = (Bump::new(), DecimalType::of(schema, options));
+            let Some(scaled) = ty.and_then(|ty| decimal.rescale(ty.scale, &bump)) else { return Json::Null };
             let mut bytes = Vec::new();
-            super::encoder::sign_extend(&mut bytes, decimal.unscaled, size.unwrap_or(0));
+            super::encoder::sign_extend(&mut bytes, scaled.unscaled, ty.and_then(|ty| ty.size).unwrap_or(0));
             latin1(&bytes)
         }
         (Value::Array(all), Type::Array(items)) => {

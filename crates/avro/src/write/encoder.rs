@@ -60,7 +60,9 @@ impl Encoder {
             (Step::Sized, Value::Utf16(_)) => write_bytes(out, java::text(*value).to_string().as_bytes()),
             (Step::Sized, Value::Bytes(bytes)) => write_bytes(out, bytes),
             (Step::Fixed(size), Value::Bytes(bytes)) if bytes.len() == *size => out.extend_from_slice(bytes),
-            (Step::Decimal { scale, size }, Value::Decimal(it)) => decimal(it, *scale, *size, out)?,
+            (Step::Decimal { precision, scale, size }, Value::Decimal(it)) => {
+                decimal(it, *precision, *scale, *size, out)?
+            }
             (Step::Enum(symbols), Value::String(text)) => match symbols.get(text) {
                 Some(&index) => write_long(out, index),
                 None => return refuse("the text is not a symbol of its enum"),
@@ -166,11 +168,25 @@ fn block<T>(items: &[T], out: &mut Vec<u8>, mut write: impl FnMut(&T, &mut Vec<u
     Ok(())
 }
 
-fn decimal(decimal: &Decimal<'_>, scale: i32, size: Option<usize>, out: &mut Vec<u8>) -> Outcome {
+fn decimal(
+    decimal: &Decimal<'_>,
+    precision: u32,
+    scale: i32,
+    size: Option<usize>,
+    out: &mut Vec<u8>,
+) -> Outcome {
     let bump = Bump::new();
-    let Some(Decimal { unscaled, .. }) = decimal.rescale(scale, &bump) else {
-        return refuse(format!("a Decimal of scale {} does not fit scale {scale}", decimal.scale));
+    let Some(scaled) = decimal.rescale(scale, &bump) else {
+        return refuse(format!(
+            "the Decimal has more than {scale} digits after its point; round it, or Cast it to a string"
+        ));
     };
+    let scaled @ Decimal { unscaled, .. } = Decimal::from_bytes(scaled.unscaled, scale);
+    if !scaled.fits_precision(precision) {
+        return refuse(format!(
+            "the Decimal has more digits than its precision of {precision}; raise that in its schema, or Cast it to a string"
+        ));
+    }
     match size {
         None => write_bytes(out, unscaled),
         Some(size) if unscaled.len() <= size => sign_extend(out, unscaled, size),

@@ -1,6 +1,7 @@
 //! From Connect to Avro.
 
 mod attributes;
+mod decimal;
 mod encoder;
 mod names;
 mod plan;

@@ -20,6 +20,7 @@ pub enum Step {
     Sized,
     Fixed(usize),
     Decimal {
+        precision: u32,
         scale: i32,
         size: Option<usize>,
     },
@@ -79,11 +80,13 @@ impl<'a> Planner<'a> {
 
     pub fn step(&mut self, schema: &'a Definition, id: Id) -> Result<Step, Failure> {
         let node = &self.avro[id];
-        if let (Some(Logical::Decimal { .. }), Some(LogicalType::Decimal { scale, .. })) =
+        if let (Some(Logical::Decimal { .. }), Some(LogicalType::Decimal { precision, scale })) =
             (schema.logical(), node.logical())
         {
             let size = if let Kind::Fixed(fixed) = &node.kind { Some(fixed.size) } else { None };
-            return Ok(Step::Decimal { scale, size });
+            // A registered schema may have a precision below its scale, which then says nothing.
+            let precision = u32::try_from(precision).ok().filter(|_| precision >= scale.max(1).into());
+            return Ok(Step::Decimal { precision: precision.unwrap_or(u32::MAX), scale, size });
         }
         Ok(match (&schema.ty, &node.kind) {
             (_, Kind::Union(branches)) => self.union(schema, branches)?,
@@ -192,7 +195,11 @@ impl<'a> Planner<'a> {
             let schema = &fields[position].schema;
             let step =
                 self.step(schema, field.ty).map_err(|it| it.at(format_args!("field `{}`", field.name)))?;
-            Ok(Member::Field { position, step, use_default: !(self.options.keep_nulls && schema.optional) })
+            Ok(Member::Field {
+                position,
+                step,
+                use_default: schema.default_for_null(self.options.replaces_nulls).is_some(),
+            })
         };
         record.fields.iter().map(member).collect()
     }

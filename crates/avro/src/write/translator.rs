@@ -6,6 +6,7 @@ use culvert_connector::Failure;
 use culvert_record::{Definition, Schema, Type};
 use serde_json::Value as Json;
 
+use super::decimal::DecimalType;
 use super::{attributes, names};
 use crate::vocabulary::{ANYTHING, INTERNAL_TYPE, MAP_ENTRY, UNNAMED, is_plain_key, is_union, parameter};
 use crate::{AvroSchema, Enum, Field, Fixed, Id, Kind, Name, Node, Options, Record};
@@ -55,7 +56,8 @@ impl Translator {
         }
         let null = self.add(Kind::Null);
         // A field's default must be of its union's first type.
-        let default_first = schema.default.is_some() && !matches!(schema.ty, Type::Struct(_));
+        let default_first =
+            !matches!(schema.ty, Type::Struct(_)) && attributes::default(schema, self.options).is_some();
         Ok(self.add(Kind::Union(if default_first { vec![required, null] } else { vec![null, required] })))
     }
 
@@ -92,7 +94,7 @@ impl Translator {
                 Some(it) => return self.named(schema, Some(it.name.full.clone()), |_| Kind::Enum(it)),
                 None => Kind::String,
             },
-            Type::Bytes => match schema.parameter(parameter::FIXED_SIZE).and_then(|size| size.parse().ok()) {
+            Type::Bytes => match self.fixed_size(schema) {
                 Some(size) => return self.fixed(schema, size),
                 None => Kind::Bytes,
             },
@@ -117,6 +119,13 @@ impl Translator {
         let symbols =
             schema.parameters.iter().filter_map(|(key, _)| key.strip_prefix(marker)?.strip_prefix('.'));
         Ok(Some(Enum { name, symbols: symbols.map(str::to_owned).collect(), default }))
+    }
+
+    fn fixed_size(&self, schema: &Definition) -> Option<usize> {
+        match DecimalType::of(schema, self.options) {
+            Some(decimal) => decimal.size,
+            None => schema.parameter(parameter::FIXED_SIZE)?.parse().ok(),
+        }
     }
 
     fn fixed(&mut self, schema: &Definition, size: usize) -> Result<Id, Failure> {

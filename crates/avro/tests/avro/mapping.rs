@@ -1,7 +1,7 @@
 use culvert_avro::Encoder;
 use culvert_config::{Config, Settings};
 use culvert_connector::Side;
-use culvert_record::{Datum, Value};
+use culvert_record::{Datum, Decimal, Value};
 
 use super::*;
 
@@ -16,13 +16,14 @@ fn encode(datum: Datum<'_>, options: Options) -> (AvroSchema, Vec<u8>) {
 /// envelope), and the schema and datum that it wrote for that.
 #[test]
 fn both_directions_agree_with_a_recording_of_java() {
-    let defaults = Config::new(Settings::new("test", [("", ""); 0]));
+    let defaults = Config::new(Settings::new("test", [("replace.null.with.default", "true")]));
     let mut envelopes = (culvert_convert::json::PLUGIN.configure)(&defaults.root(), Side::Value).unwrap()();
     for line in include_str!("recorded.jsonl").lines() {
         let case: Json = serde_json::from_str(line).unwrap();
         let settings =
             case["settings"].as_object().unwrap().iter().map(|(key, it)| (key, it.as_str().unwrap()));
         let options = Options::read(&Config::new(Settings::new("test", settings)).root());
+        let keeps_nulls = case["settings"]["ignore.default.for.nullables"] == "true";
         let (data, arena) = (hex::decode(case["data"].as_str().unwrap()).unwrap(), Arena::default());
 
         let decoder = Decoder::new(parse(&case["schema"]), None, Some(1), options).unwrap();
@@ -30,7 +31,7 @@ fn both_directions_agree_with_a_recording_of_java() {
         let read = envelopes.write("t", datum).unwrap().unwrap();
         assert_eq!(str::from_utf8(read).unwrap(), case["read"].to_string());
 
-        let (schema, data) = encode(datum, options);
+        let (schema, data) = encode(datum, Options { replaces_nulls: !keeps_nulls, ..options });
         assert_eq!(schema.to_string(), case["written schema"].to_string());
         assert_eq!(hex::encode(data), case["written data"]);
     }
@@ -75,11 +76,44 @@ fn blocks_may_state_their_size() {
 
 #[test]
 fn a_fixed_decimal_loses_its_padding_and_gets_it_back() {
-    let schema = json!({ "type": "fixed", "name": "F", "size": 3, "logicalType": "decimal", "scale": 1 });
+    let schema = json!({ "type": "fixed", "name": "F", "size": 3, "logicalType": "decimal", "precision": 6, "scale": 1 });
     let arena = Arena::default();
     let datum = decoder(&schema).decode(&[0xFF, 0xFF, 0xF1], &arena).unwrap();
     assert!(matches!(datum.value, Value::Decimal(it) if it.to_string() == "-1.5" && it.unscaled == [0xF1]));
     assert_eq!(encode(datum, Options::default()).1, [0xFF, 0xFF, 0xF1]);
+}
+
+#[test]
+fn a_null_gives_way_to_its_default_only_on_request() {
+    let schema = record("R", &[("n", json!([{ "type": "int", "connect.default": 7 }, "null"]))]);
+    let (null, arena) = (longs(&[1]), Arena::default());
+    let replacing = Options { replaces_nulls: true, ..Options::default() };
+    assert_eq!(to_json(&decoder(&schema), &null).unwrap(), r#"{"n":null}"#);
+    assert_eq!(
+        to_json(&Decoder::new(parse(&schema), None, None, replacing).unwrap(), &null).unwrap(),
+        r#"{"n":7}"#
+    );
+
+    let datum = decoder(&schema).decode(&null, &arena).unwrap();
+    assert_eq!(encode(datum, Options::default()).1, null);
+    assert_eq!(encode(datum, replacing).1, longs(&[0, 7]));
+}
+
+#[test]
+fn a_default_of_bytes_is_not_taken_from_base64() {
+    let decimal = json!({ "type": "bytes", "logicalType": "decimal", "scale": 2, "connect.default": "AA==" });
+    let mut schema = record("R", &[("tip", json!([decimal, "null"]))]);
+    schema["fields"][0]["default"] = "\0".into();
+    let connect = parse(&schema).to_connect(None, Options::default()).unwrap();
+    let zero = Value::Decimal(&Decimal { unscaled: &[0], scale: 2 });
+    assert_eq!(connect.fields()[0].schema.default, Some(zero.into()));
+}
+
+#[test]
+fn a_number_beyond_its_connect_type_is_refused() {
+    let narrow = decoder(&json!({ "type": "int", "connect.type": "int8" }));
+    assert_eq!(to_json(&narrow, &longs(&[-128])).unwrap(), "-128");
+    assert_refused(to_json(&narrow, &longs(&[300])), "300 is out of range");
 }
 
 #[test]

@@ -27,7 +27,7 @@ pub use self::parts::{Parser, elements, is_one_value, members, parse_as, string}
 use self::scanner::Scanner;
 pub use self::shapes::Shapes;
 pub use self::string::write_string;
-use self::typed::{Fit, Typed};
+use self::typed::{Defaults, Fit, Typed};
 use self::writer::{Style, Writer};
 use crate::scalar;
 
@@ -43,7 +43,7 @@ keys! {
     /// `schemas.enable`, and has no effect on writing.
     SCHEMA_CONTENT = Key::new("schema.content", Kind::Text);
     /// A file with a schema in that notation, under which bare payloads are read whatever `schemas.enable` says.
-    /// Unlike with `schema.content`, a value of another type, or a number out of range, is an error.
+    /// Unlike with `schema.content`, a value of another type is an error even if it could be converted.
     SCHEMA_FILE = Key::new("culvert.schema.file", Kind::Text);
     /// What becomes of a record with a member that the file's schema lacks: it fails, or the member is dropped.
     EXTRA_MEMBERS = Key::new("culvert.schema.extra.members", Kind::Choice(&["fail", "drop"])).default("fail");
@@ -51,8 +51,8 @@ keys! {
     CACHE_SIZE = Key::new("schemas.cache.size", Kind::Integer(0, i32::MAX as i64)).default("1000");
     /// How a Decimal is written: as the base64 of its unscaled integer, or as a number. Both are read.
     DECIMAL_FORMAT = Key::new("decimal.format", Kind::Choice(&["BASE64", "NUMERIC"])).default("BASE64");
-    /// Whether a null gives way to its schema's default, in both directions.
-    USE_DEFAULTS = Key::new("replace.null.with.default", Kind::Boolean).default("true");
+    /// Whether a null in an optional field gives way to the field's default, in both directions. Java's default is `true`.
+    REPLACE_NULLS = Key::new("replace.null.with.default", Kind::Boolean).default("false");
     /// Java's worker sets this itself, to `key`, `value` or `header`.
     CONVERTER_TYPE = scalar::CONVERTER_TYPE;
 }
@@ -93,20 +93,27 @@ fn configure(section: &Section<'_>, _: Side) -> Option<Factory<dyn Converter>> {
     if file_schema.is_some() && section.given(&SCHEMA_CONTENT).is_some() {
         section.error(&SCHEMA_FILE, "excludes `schema.content`; remove one");
     }
+    let schemas = section.boolean(&SCHEMAS_ENABLE);
+    if schemas && file_schema.is_none() {
+        section.note(
+            &SCHEMAS_ENABLE,
+            "a value that does not fit its type is converted or fails, where Java reads 0 or null",
+        );
+    }
     let options = Options {
         fit: match (&file_schema, section.choice(&EXTRA_MEMBERS)) {
-            (None, _) => Fit::Loose,
+            (None, _) => Fit::Convertible,
             (Some(_), "drop") => Fit::Types,
             (Some(_), _) => Fit::TypesAndMembers,
         },
-        schemas: section.boolean(&SCHEMAS_ENABLE),
+        schemas,
         fixed_schema: file_schema.or(section.parse(&SCHEMA_CONTENT, parse_schema).flatten()),
         style: Style {
             numeric_decimals: section.choice(&DECIMAL_FORMAT) == "NUMERIC",
-            use_defaults: section.boolean(&USE_DEFAULTS),
+            replaces_nulls: section.replaces_nulls(&REPLACE_NULLS, true),
         },
     };
-    if options.fixed_schema.is_some() && !options.schemas && options.fit == Fit::Loose {
+    if options.fixed_schema.is_some() && !options.schemas && options.fit == Fit::Convertible {
         section.warn(&SCHEMA_CONTENT, "has no effect while `schemas.enable` is false");
     }
     let cache_size = section.integer(&CACHE_SIZE);
@@ -136,23 +143,26 @@ impl Converter for JsonConverter {
     fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
         let Some(bytes) = bytes else { return Ok(Datum::NULL) };
         let mut scanner = Scanner::new(text_of(bytes)?, arena);
-        let (use_defaults, fit) = (self.options.style.use_defaults, self.options.fit);
+        let defaults =
+            if self.options.style.replaces_nulls { Defaults::AlsoForNulls } else { Defaults::ForMissing };
+        let typed = Typed { defaults, fit: self.options.fit };
         let mut payload = |scanner: &mut Scanner<'a>, schema: Option<&'a Schema>| match schema {
-            Some(schema) => {
-                Typed { use_defaults, fit }.value(scanner, schema).map(|value| Datum::new(schema, value))
-            }
+            Some(schema) => typed.value(scanner, schema).map(|value| Datum::new(schema, value)),
             None => schemaless::read(scanner, &mut self.shapes).map(Datum::schemaless),
         };
-        match (self.options.schemas, &self.options.fixed_schema) {
-            (true, None) => self.envelopes.read(&mut scanner, payload),
-            _ if scanner.peek().is_none() => Ok(Datum::NULL),
-            (_, Some(schema)) if fit != Fit::Loose => {
-                let datum = payload(&mut scanner, Some(arena.keep(schema.clone())))?;
-                scanner.end().map(|()| datum)
+        let datum = match (self.options.schemas, &self.options.fixed_schema) {
+            (true, None) => self.envelopes.read(&mut scanner, payload)?,
+            _ if scanner.peek().is_none() => Datum::NULL,
+            (schemas, Some(schema)) if schemas || typed.fit != Fit::Convertible => {
+                payload(&mut scanner, Some(arena.keep(schema.clone())))?
             }
-            (true, Some(schema)) => payload(&mut scanner, Some(arena.keep(schema.clone()))),
-            (false, _) => payload(&mut scanner, None),
+            _ => payload(&mut scanner, None)?,
+        };
+        // Java drops whatever follows the value. A zero byte is only how C ends a string.
+        if scanner.peek().is_some() && scanner.rest().iter().any(|&byte| byte != 0) {
+            scanner.end()?;
         }
+        Ok(datum)
     }
 
     fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {

@@ -56,12 +56,12 @@ impl<'a> Number<'a> {
         Ok((number, end))
     }
 
-    /// The low 64 bits of its whole part.
+    /// The number, if it is whole and fits.
     #[inline]
-    pub fn wrapping_to_i64(self, bump: &Bump) -> i64 {
+    pub fn to_i64(self, bump: &Bump) -> Option<i64> {
         match self {
-            Self::Integer(number) => number,
-            _ => self.to_decimal(bump).wrapping_to_i64(),
+            Self::Integer(number) => Some(number),
+            _ => self.to_decimal(bump).to_i64(),
         }
     }
 

@@ -5,7 +5,7 @@ use culvert_record::{Arena, Schema, Value};
 
 use super::scanner::{Scanner, Token};
 use super::schemaless::{self, Orders};
-use super::typed::{Fit, Typed};
+use super::typed::{Defaults, Fit, Typed};
 
 /// Gives `member` each name of the object in `text`, with its value's text.
 #[inline]
@@ -50,7 +50,7 @@ pub fn string<'a>(text: &'a str, arena: &'a Arena) -> Option<&'a str> {
 
 /// Reads a value that must fit `schema`.
 pub fn parse_as<'a>(text: &'a str, schema: &'a Schema, arena: &'a Arena) -> Result<Value<'a>, Failure> {
-    whole(text, arena, |scanner| Typed { use_defaults: false, fit: Fit::Types }.value(scanner, schema))
+    whole(text, arena, |scanner| Typed { defaults: Defaults::Never, fit: Fit::Types }.value(scanner, schema))
 }
 
 /// Reads values without a schema.

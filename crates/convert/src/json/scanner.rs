@@ -1,4 +1,4 @@
-//! JSON's grammar, as leniently as Java reads it: whatever follows the first value is ignored.
+//! JSON's grammar, as leniently as Java reads it.
 
 use std::fmt::Display;
 

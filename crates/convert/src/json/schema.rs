@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::number::Number;
 use super::scanner::{Scanner, Token};
 use super::string::write_string;
-use super::typed::{Fit, Typed};
+use super::typed::{Defaults, Fit, Typed};
 use super::writer::{Style, Writer};
 use crate::append;
 
@@ -129,10 +129,10 @@ impl<'a> Members<'a> {
         if let Some(mut scanner) = self.default {
             // Defaults within a default stay unexpanded, or a small schema could fill the memory.
             let schema = scanner.arena.keep(definition.clone().into());
-            let default = Typed { use_defaults: false, fit: Fit::Loose }
-                .value(&mut scanner, schema)
-                .map_err(|it| it.at("default"))?;
-            definition.default = (default != Value::Null).then(|| Literal::from(default));
+            let default =
+                Typed { defaults: Defaults::Never, fit: Fit::Convertible }.value(&mut scanner, schema);
+            // One that does not fit its type counts as none, so that it fails only the records that need it.
+            definition.default = default.ok().filter(|default| *default != Value::Null).map(Literal::from);
         }
         Ok(definition.into())
     }

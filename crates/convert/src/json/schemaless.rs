@@ -1,13 +1,17 @@
 //! Reads JSON that has no schema: objects become maps, integers int64 and other numbers float64.
+//! A number that these would change becomes a Decimal.
 
 use bumpalo::collections::Vec as BumpVec;
 use culvert_connector::Failure;
-use culvert_record::Value;
 use culvert_record::java::{self, DEFAULT_CAPACITY, Entry};
+use culvert_record::{Arena, Value, is_same_number};
 
 use super::number::Number;
 use super::scanner::{Scanner, Token};
 use super::shapes::Shapes;
+
+/// A double keeps this many digits, and one byte is the point or the `e`.
+const SHORT_NUMBER_BYTES: usize = f64::DIGITS as usize + 1;
 
 /// Java's member order for each shape of object, as indexes.
 pub(super) type Orders = Shapes<Box<[usize]>>;
@@ -30,11 +34,16 @@ impl<'a> Reader<'a, '_> {
             Token::Boolean(truth) => Value::Boolean(truth),
             Token::String(string) => string,
             Token::Number(Number::Integer(number)) => Value::Int64(number),
-            Token::Number(real @ Number::Real(_)) => Value::Float64(real.to_f64()),
-            // Java keeps only the low 64 bits.
-            Token::Number(big @ Number::Big(_)) => {
-                Value::Decimal(scanner.arena.alloc(big.to_decimal(scanner.arena)))
+            Token::Number(real @ Number::Real(text)) => {
+                let double = real.to_f64();
+                let is_short = text.len() <= SHORT_NUMBER_BYTES && double.is_normal();
+                if is_short || is_same_number(double, text) {
+                    Value::Float64(double)
+                } else {
+                    decimal(real, scanner.arena)
+                }
             }
+            Token::Number(big @ Number::Big(_)) => decimal(big, scanner.arena),
             Token::Array => Value::Array(self.array(scanner)?),
             Token::Object => Value::Map(self.object(scanner)?),
         })
@@ -56,4 +65,9 @@ impl<'a> Reader<'a, '_> {
         self.members.truncate(first);
         Ok(entries)
     }
+}
+
+#[cold]
+fn decimal<'a>(number: Number<'a>, arena: &'a Arena) -> Value<'a> {
+    Value::Decimal(arena.alloc(number.to_decimal(arena)))
 }

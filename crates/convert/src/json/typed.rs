@@ -1,12 +1,12 @@
 //! Reads a payload under its schema.
 //!
-//! Like Java, it hardly checks plain types: what is not a number reads as zero, what is not a string
-//! as null, and a number that is too wide wraps. A stricter [`Fit`] refuses those.
+//! Java reads what is not a number as zero and what is not a string as null, and wraps a number that is too wide.
+//! Here a value of another type is converted if it still says the same, and is refused otherwise.
 
 use bumpalo::collections::Vec as BumpVec;
 use culvert_connector::Failure;
 use culvert_record::java::{self, DEFAULT_CAPACITY, Entry, MILLIS_PER_DAY};
-use culvert_record::{Arena, Decimal, Logical, Schema, Struct, Type, Value};
+use culvert_record::{Arena, Decimal, Literal, Logical, Schema, Struct, Type, Value, parse_boolean};
 
 use super::number::Number;
 use super::scanner::{Scanner, Token};
@@ -18,15 +18,24 @@ const MAX_DECIMAL_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy)]
 pub(super) struct Typed {
-    pub use_defaults: bool,
+    pub defaults: Defaults,
     pub fit: Fit,
+}
+
+/// Where a schema's default is filled in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Defaults {
+    Never,
+    /// For a missing member, and for a null that the schema does not allow.
+    ForMissing,
+    AlsoForNulls,
 }
 
 /// What must agree with the schema.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fit {
-    /// As little as in Java.
-    Loose,
+    /// A scalar may have another type, as `"12"` has for an integer.
+    Convertible,
     Types,
     /// A struct has no other members either.
     TypesAndMembers,
@@ -36,53 +45,55 @@ impl Typed {
     pub fn value<'a>(self, scanner: &mut Scanner<'a>, schema: &'a Schema) -> Result<Value<'a>, Failure> {
         let arena = scanner.arena;
         match (&schema.ty, scanner.token()?) {
-            (_, Token::Null) => self.null(schema, arena),
-            (ty, token) if self.fit != Fit::Loose && schema.logical().is_none() && !fits(ty, token) => {
-                Err(mismatch(&format!("the value is no {}", type_name(ty))))
+            (_, Token::Null) => {
+                self.absent(schema, schema.default_for_null(self.defaults == Defaults::AlsoForNulls), arena)
             }
-            (Type::Array(items), token) => self.array(scanner, items, token).map(Value::Array),
+            (Type::Array(items), Token::Array) => self.array(scanner, items).map(Value::Array),
             (Type::Map { keys, values }, token) => self.map(scanner, keys, values, token).map(Value::Map),
             (Type::Struct(_), Token::Object) => self.record(scanner, schema),
             (Type::Struct(_), _) => Err(mismatch("a struct must be an object")),
-            (ty, token) => {
-                scanner.finish(token)?;
-                let value = match schema.logical() {
-                    Some(meaning) => logical(meaning, token, arena)?,
-                    None => plain(ty, token, arena)?,
-                };
-                match value {
-                    Value::Null if !schema.optional => self.null(schema, arena),
-                    value => Ok(value),
-                }
-            }
+            (_, token) if let Some(meaning) = schema.logical() => logical(meaning, token, arena),
+            (Type::Bytes, Token::String(string)) => base64(string, arena).map(Value::Bytes),
+            (ty, token) => match plain(ty, token) {
+                Some(value) => Ok(value),
+                None => self.of_another_type(schema, token, arena),
+            },
         }
     }
 
-    fn null<'a>(self, schema: &'a Schema, arena: &'a Arena) -> Result<Value<'a>, Failure> {
-        match &schema.default {
-            Some(_) if self.use_defaults && arena.allocated_bytes() > MAX_EXPANSION => {
-                Err(too_many_defaults())
-            }
-            Some(default) if self.use_defaults => Ok(default.value(arena)),
-            _ if schema.optional => Ok(Value::Null),
-            _ => Err(mismatch("a required value is null, missing or of another type")),
-        }
-    }
-
-    /// Java takes an object's values for elements, and finds none in a scalar.
-    fn array<'a>(
+    #[cold]
+    fn of_another_type<'a>(
         self,
-        scanner: &mut Scanner<'a>,
-        schema: &'a Schema,
+        schema: &Schema,
         token: Token<'a>,
-    ) -> Result<&'a [Value<'a>], Failure> {
-        let mut items = BumpVec::new_in(scanner.arena);
-        let mut item = |scanner: &mut Scanner<'a>| self.value(scanner, schema).map(|item| items.push(item));
-        match token {
-            Token::Array => scanner.elements(item)?,
-            Token::Object => scanner.members(|scanner, _| item(scanner))?,
-            _ => {}
+        arena: &'a Arena,
+    ) -> Result<Value<'a>, Failure> {
+        let value = match token {
+            _ if self.fit != Fit::Convertible => None,
+            Token::String(Value::String("")) if schema.optional => Some(Value::Null),
+            _ => converted(&schema.ty, token, arena),
+        };
+        value.ok_or_else(|| mismatch(&format!("the value is no {}", type_name(&schema.ty))))
+    }
+
+    /// What a null or a missing member reads as, given the `default` that applies to it.
+    fn absent<'a>(
+        self,
+        schema: &Schema,
+        default: Option<&'a Literal>,
+        arena: &'a Arena,
+    ) -> Result<Value<'a>, Failure> {
+        match default.filter(|_| self.defaults != Defaults::Never) {
+            Some(_) if arena.allocated_bytes() > MAX_EXPANSION => Err(too_many_defaults()),
+            Some(default) => Ok(default.value(arena)),
+            None if schema.optional => Ok(Value::Null),
+            None => Err(mismatch("a required value is null or missing")),
         }
+    }
+
+    fn array<'a>(self, scanner: &mut Scanner<'a>, schema: &'a Schema) -> Result<&'a [Value<'a>], Failure> {
+        let mut items = BumpVec::new_in(scanner.arena);
+        scanner.elements(|scanner| self.value(scanner, schema).map(|item| items.push(item)))?;
         Ok(items.into_bump_slice())
     }
 
@@ -148,47 +159,52 @@ impl Typed {
             Ok(())
         })?;
         for (index, field) in fields.iter().enumerate().filter(|&(index, _)| !present[index]) {
-            values[index] = self.null(&field.schema, arena).map_err(in_field(field))?;
+            let default = field.schema.default.as_ref();
+            values[index] = self.absent(&field.schema, default, arena).map_err(in_field(field))?;
         }
         Ok(Value::Struct(arena.alloc(Struct { schema, values })))
     }
 }
 
-/// Whether the value that `token` starts is read as what it says.
-fn fits(ty: &Type, token: Token<'_>) -> bool {
+/// The scalar that `token` is, if it is of this type and within its range.
+#[inline]
+fn plain<'a>(ty: &Type, token: Token<'a>) -> Option<Value<'a>> {
     match (ty, token) {
-        (Type::Int8, Token::Number(Number::Integer(number))) => i8::try_from(number).is_ok(),
-        (Type::Int16, Token::Number(Number::Integer(number))) => i16::try_from(number).is_ok(),
-        (Type::Int32, Token::Number(Number::Integer(number))) => i32::try_from(number).is_ok(),
-        (Type::Float32, Token::Number(number)) => number.to_f32().is_finite(),
-        (Type::Float64, Token::Number(number)) => number.to_f64().is_finite(),
-        (Type::Float32 | Type::Float64, _) => not_finite(token).is_some(),
-        (Type::Int64, Token::Number(Number::Integer(_)))
-        | (Type::Boolean, Token::Boolean(_))
-        | (Type::String | Type::Bytes, Token::String(_))
-        | (Type::Array(_), Token::Array)
-        // These two check for themselves.
-        | (Type::Map { .. } | Type::Struct(_), _) => true,
-        _ => false,
+        (Type::String, Token::String(string)) => Some(string),
+        (Type::Int64, Token::Number(Number::Integer(number))) => Some(Value::Int64(number)),
+        (Type::Int32, Token::Number(Number::Integer(number))) => number.try_into().ok().map(Value::Int32),
+        (Type::Int16, Token::Number(Number::Integer(number))) => number.try_into().ok().map(Value::Int16),
+        (Type::Int8, Token::Number(Number::Integer(number))) => number.try_into().ok().map(Value::Int8),
+        (Type::Boolean, Token::Boolean(truth)) => Some(Value::Boolean(truth)),
+        (Type::Float64, Token::Number(number)) => {
+            Some(number.to_f64()).filter(|float| float.is_finite()).map(Value::Float64)
+        }
+        (Type::Float32, Token::Number(number)) => {
+            Some(number.to_f32()).filter(|float| float.is_finite()).map(Value::Float32)
+        }
+        (Type::Float64, _) => not_finite(token).map(Value::Float64),
+        (Type::Float32, _) => not_finite(token).map(|float| Value::Float32(float as f32)),
+        _ => None,
     }
 }
 
-fn plain<'a>(ty: &Type, token: Token<'a>, arena: &'a Arena) -> Result<Value<'a>, Failure> {
-    let number = if let Token::Number(number) = token { number } else { Number::Integer(0) };
-    Ok(match (ty, token) {
-        (Type::Boolean, _) => Value::Boolean(matches!(token, Token::Boolean(true))),
-        (Type::Int8, _) => Value::Int8(number.wrapping_to_i64(arena) as i8),
-        (Type::Int16, _) => Value::Int16(number.wrapping_to_i64(arena) as i16),
-        (Type::Int32, _) => Value::Int32(number.wrapping_to_i64(arena) as i32),
-        (Type::Int64, _) => Value::Int64(number.wrapping_to_i64(arena)),
-        (Type::Float32, _) => {
-            Value::Float32(not_finite(token).map_or_else(|| number.to_f32(), |it| it as f32))
-        }
-        (Type::Float64, _) => Value::Float64(not_finite(token).unwrap_or_else(|| number.to_f64())),
-        (Type::String, Token::String(string)) => string,
-        (Type::Bytes, Token::String(string)) => Value::Bytes(base64(string, arena)?),
-        _ => Value::Null,
-    })
+/// The value of this type that says the same as a scalar of another.
+fn converted<'a>(ty: &Type, token: Token<'a>, arena: &'a Arena) -> Option<Value<'a>> {
+    let text = match token {
+        Token::String(Value::String(text)) | Token::Number(Number::Big(text) | Number::Real(text)) => text,
+        Token::Number(Number::Integer(number)) => arena.alloc_str(itoa::Buffer::new().format(number)),
+        Token::Boolean(true) => "true",
+        Token::Boolean(false) => "false",
+        _ => return None,
+    };
+    let number =
+        Number::read(text).ok().filter(|&(_, length)| length == text.len()).map(|(number, _)| number);
+    match ty {
+        Type::String => Some(Value::String(text)),
+        Type::Boolean => parse_boolean(text).map(Value::Boolean),
+        Type::Float32 | Type::Float64 => plain(ty, Token::Number(number?)),
+        _ => plain(ty, Token::Number(Number::Integer(number?.to_i64(arena)?))),
+    }
 }
 
 /// Java writes these words too, but reads them as zero.

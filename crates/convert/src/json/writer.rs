@@ -15,11 +15,11 @@ pub(super) const MAX_EXPANSION: usize = 256 << 20;
 #[derive(Clone, Copy)]
 pub(super) struct Style {
     pub numeric_decimals: bool,
-    pub use_defaults: bool,
+    pub replaces_nulls: bool,
 }
 
 impl Style {
-    pub const DEFAULT: Self = Self { numeric_decimals: false, use_defaults: true };
+    pub const DEFAULT: Self = Self { numeric_decimals: false, replaces_nulls: false };
 }
 
 pub(super) struct Writer<'o> {
@@ -64,7 +64,7 @@ impl<'o> Writer<'o> {
     }
 
     fn null_or_mismatch(&mut self, schema: &Schema, value: &Value<'_>) -> Result<(), Failure> {
-        match (value, schema.default.as_ref().filter(|_| self.style.use_defaults)) {
+        match (value, schema.default_for_null(self.style.replaces_nulls)) {
             (Value::Null, Some(_)) if self.out.len() - self.start > MAX_EXPANSION => Err(too_many_defaults()),
             (Value::Null, Some(default)) => match default.value(&Bump::new()) {
                 Value::Null => self.nested(None, value),

@@ -1,19 +1,19 @@
 //! Finds the value in a header's text.
 
-use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
 use culvert_connector::Failure;
-use culvert_record::{Decimal, Value, java};
+use culvert_record::{Arena, Decimal, Value, is_same_number, java};
 
 use super::time;
-use crate::MAX_DEPTH;
+use crate::{MAX_DEPTH, json};
 
-/// The value at the start of `text`, or else all of it as a string.
-pub(super) fn value<'a>(text: &'a str, bump: &'a Bump) -> Result<Value<'a>, Failure> {
+/// The value that all of `text` spells out, or else `text` as a string. `null` is text, since a header can
+/// also have no value.
+pub(super) fn value<'a>(text: &'a str, bump: &'a Arena) -> Result<Value<'a>, Failure> {
     let mut parser = Parser { rest: text, depth: 0, bump };
     match parser.value() {
-        Ok(value) => Ok(value),
-        Err(Stop::JustText) => Ok(Value::String(text)),
+        Ok(value) if value != Value::Null && trim(parser.rest).is_empty() => Ok(value),
+        Ok(_) | Err(Stop::JustText) => Ok(Value::String(text)),
         Err(Stop::TooDeep) => Err(Failure::Record(format!(
             "the text nests deeper than {MAX_DEPTH} levels; use StringConverter to keep it as it is"
         ))),
@@ -28,7 +28,7 @@ enum Stop {
 struct Parser<'a> {
     rest: &'a str,
     depth: usize,
-    bump: &'a Bump,
+    bump: &'a Arena,
 }
 
 impl<'a> Parser<'a> {
@@ -79,30 +79,32 @@ impl<'a> Parser<'a> {
         unify(&mut keys)?;
         unify(&mut values)?;
         let entries = &*self.bump.alloc_slice_fill_with(keys.len(), |index| (keys[index], values[index]));
-        let kept = java::distinct(entries, self.bump);
-        Ok(Value::Map(self.bump.alloc_slice_fill_iter(kept.iter().map(|&index| entries[index]))))
+        let has_repeated_key = java::distinct(entries, self.bump).len() < entries.len();
+        if has_repeated_key { Err(Stop::JustText) } else { Ok(Value::Map(entries)) }
     }
 
-    /// Backslashes protect quotes, but stay in the string.
+    /// Reads what follows an opening quote. Escapes are those of JSON.
     fn quoted(&mut self) -> Result<Value<'a>, Stop> {
         let text = self.take_until(|byte| byte == b'"');
-        if self.eat('"') { Ok(time::parse(text).unwrap_or(Value::String(text))) } else { Err(Stop::JustText) }
+        if !self.eat('"') {
+            return Err(Stop::JustText);
+        }
+        if !text.contains('\\') {
+            return Ok(Value::String(text));
+        }
+        let literal = self.bump.alloc_str(&format!("\"{text}\""));
+        json::string(literal, self.bump).map(Value::String).ok_or(Stop::JustText)
     }
 
+    /// Blanks around a word are layout within an array or a map, and part of the text otherwise.
     fn bare(&mut self) -> Option<Value<'a>> {
+        if self.depth == 0 {
+            let all = std::mem::take(&mut self.rest);
+            return scalar(all, self.bump);
+        }
         let start = self.rest.trim_start_matches(is_blank);
         let word = trim(self.word());
-        let stands_alone = self.depth > 0 || self.rest.is_empty();
-        match word {
-            "null" if stands_alone => Some(Value::Null),
-            "true" if stands_alone => Some(Value::Boolean(true)),
-            "false" if stands_alone => Some(Value::Boolean(false)),
-            _ if word.starts_with(|first: char| first.is_ascii_digit()) => {
-                self.clock_time(start).or_else(|| time::parse(word)).or_else(|| number(word, self.bump))
-            }
-            _ if word.starts_with(['+', '-']) => number(word, self.bump),
-            _ => None,
-        }
+        self.clock_time(start).or_else(|| scalar(word, self.bump))
     }
 
     /// Reads on over the two colons of a time, which began at `start`.
@@ -149,8 +151,37 @@ fn trim(text: &str) -> &str {
     text.trim_matches(is_blank)
 }
 
-/// The narrowest type that has the range for the number, though perhaps not the precision.
-fn number<'a>(word: &str, bump: &'a Bump) -> Option<Value<'a>> {
+fn scalar<'a>(word: &str, bump: &'a Arena) -> Option<Value<'a>> {
+    match word {
+        "null" => Some(Value::Null),
+        "true" => Some(Value::Boolean(true)),
+        "false" => Some(Value::Boolean(false)),
+        _ if is_plain_number(word) => number(word, bump),
+        _ => time::parse(word),
+    }
+}
+
+/// Whether `word` is written as a program writes a number. Ids and codes only look like one: they have leading
+/// zeros, a plus sign, or an `e` among hexadecimal digits.
+fn is_plain_number(word: &str) -> bool {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let unsigned = word.strip_prefix('-').unwrap_or(word);
+    let Some((whole, rest)) = unsigned.split_once('.') else {
+        return is_digits(unsigned) && (word == "0" || !unsigned.starts_with('0'));
+    };
+    let has_plain_fraction = match rest.split_once(['e', 'E']) {
+        Some((fraction, exponent)) => {
+            whole.len() == 1
+                && is_digits(fraction)
+                && is_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent))
+        }
+        None => is_digits(rest),
+    };
+    is_digits(whole) && (whole == "0" || !whole.starts_with('0')) && has_plain_fraction
+}
+
+/// The narrowest type that keeps the number.
+fn number<'a>(word: &str, bump: &'a Arena) -> Option<Value<'a>> {
     if let Ok(integer) = word.parse() {
         return Some(narrowest(integer));
     }
@@ -158,8 +189,8 @@ fn number<'a>(word: &str, bump: &'a Bump) -> Option<Value<'a>> {
     let (single, double) = (word.parse::<f32>().ok()?, word.parse::<f64>().ok()?);
     Some(match decimal.to_i64() {
         Some(integer) => narrowest(integer),
-        None if decimal.scale != 0 && single.is_finite() => Value::Float32(single),
-        None if decimal.scale != 0 && double.is_finite() => Value::Float64(double),
+        None if decimal.scale != 0 && is_same_number(single, word) => Value::Float32(single),
+        None if decimal.scale != 0 && is_same_number(double, word) => Value::Float64(double),
         None => Value::Decimal(bump.alloc(decimal)),
     })
 }
@@ -169,7 +200,7 @@ fn narrowest(integer: i64) -> Value<'static> {
     narrow.or_else(|_| integer.try_into().map(Value::Int32)).unwrap_or(Value::Int64(integer))
 }
 
-/// Gives numbers their widest type. Values of one type get a required schema in Java, so a null
+/// Gives numbers their widest type, unless that would change one. Values of one type get a required schema in Java, so a null
 /// among them spoils the guess.
 fn unify(values: &mut [Value<'_>]) -> Result<(), Stop> {
     let present = || values.iter().filter(|value| !matches!(value, Value::Null));
@@ -179,8 +210,12 @@ fn unify(values: &mut [Value<'_>]) -> Result<(), Stop> {
     if of_one_type && present().count() < values.len() {
         return Err(Stop::JustText);
     }
-    if let Some(widest) = widest {
-        values.iter_mut().for_each(|value| *value = widest.widen(*value));
+    if let Some(widest) = widest
+        && values.iter().all(|value| widest.widen(*value).is_some())
+    {
+        for value in values {
+            *value = widest.widen(*value).unwrap_or(*value);
+        }
     }
     Ok(())
 }
@@ -208,22 +243,24 @@ impl Width {
         })
     }
 
-    fn widen(self, value: Value<'_>) -> Value<'_> {
-        let integer = match value {
+    /// `None` if the number would be printed with other digits.
+    fn widen(self, value: Value<'_>) -> Option<Value<'_>> {
+        let integer: i64 = match value {
             Value::Int8(integer) => integer.into(),
             Value::Int16(integer) => integer.into(),
             Value::Int32(integer) => integer.into(),
             Value::Int64(integer) => integer,
-            Value::Float32(float) if self == Self::Float64 => return Value::Float64(float.into()),
-            _ => return value,
+            Value::Float32(_) if self == Self::Float64 => return None,
+            _ => return Some(value),
         };
+        let fits = |mantissa_bits: u32| integer.unsigned_abs() <= 1 << mantissa_bits;
         match self {
-            Self::Int8 => value,
-            Self::Int16 => Value::Int16(integer as i16),
-            Self::Int32 => Value::Int32(integer as i32),
-            Self::Int64 => Value::Int64(integer),
-            Self::Float32 => Value::Float32(integer as f32),
-            Self::Float64 => Value::Float64(integer as f64),
+            Self::Int8 => Some(value),
+            Self::Int16 => Some(Value::Int16(integer as i16)),
+            Self::Int32 => Some(Value::Int32(integer as i32)),
+            Self::Int64 => Some(Value::Int64(integer)),
+            Self::Float32 => fits(f32::MANTISSA_DIGITS).then_some(Value::Float32(integer as f32)),
+            Self::Float64 => fits(f64::MANTISSA_DIGITS).then_some(Value::Float64(integer as f64)),
         }
     }
 }

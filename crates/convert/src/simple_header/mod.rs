@@ -1,7 +1,7 @@
 //! `SimpleHeaderConverter`, Connect's default for headers: text, whose type is guessed.
 //!
-//! The guesses cannot be undone: `007` becomes 7, and `12:30` becomes 12. They are kept, since
-//! what Java's sinks have written depends on them.
+//! Java's guesses are kept where the value says what the text does, since what its sinks have written depends on
+//! them. Other text, such as `007` or `12:30`, stays text.
 
 mod guess;
 mod render;
@@ -12,7 +12,6 @@ use culvert_connector::{Converter, ConverterPlugin, Failure, Form, factory};
 use culvert_record::{Arena, Datum, Value};
 
 use crate::scalar;
-use crate::string::Charset;
 
 /// Reads numbers, booleans, times, arrays and maps out of text, and writes any value as text.
 pub static PLUGIN: ConverterPlugin = ConverterPlugin {
@@ -25,8 +24,11 @@ pub static PLUGIN: ConverterPlugin = ConverterPlugin {
 
 /// What the converter makes of `text`.
 pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
-    let value = guess::value(text, arena)?;
-    Ok(Datum { schema: schema::infer(value, arena), value })
+    Ok(described(guess::value(text, arena)?, arena))
+}
+
+fn described<'a>(value: Value<'a>, arena: &'a Arena) -> Datum<'a> {
+    Datum { schema: schema::infer(value, arena), value }
 }
 
 /// Appends the text that the converter writes for `value`, which is not null.
@@ -44,7 +46,11 @@ impl Converter for SimpleHeaderConverter {
     }
 
     fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
-        bytes.map_or(Ok(Datum::NULL), |bytes| parse(Charset::Utf8.decode(bytes, arena), arena))
+        let Some(bytes) = bytes else { return Ok(Datum::NULL) };
+        match simdutf8::basic::from_utf8(bytes) {
+            Ok(text) => parse(text, arena),
+            Err(_) => Ok(described(Value::Bytes(bytes), arena)),
+        }
     }
 
     fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {

@@ -12,13 +12,13 @@ pub(super) fn bare(out: &mut Vec<u8>, value: Value<'_>) {
     match value {
         Value::Bytes(bytes) => base64_simd::STANDARD.encode_append(bytes, out),
         Value::Date(days) => time::write(out, i64::from(days) * MILLIS_PER_DAY),
-        Value::Time(millis) => time::write(out, millis.into()),
+        Value::Time(millis) => time::write_time_of_day(out, millis.into()),
         Value::Timestamp(millis) => time::write(out, millis),
         Value::Array(items) => list(out, *b"[]", items, |out, &item| embedded(out, item)),
         Value::Map(entries) => list(out, *b"{}", entries, |out, &(key, value)| entry(out, key, value)),
         Value::Struct(record) => list(out, *b"{}", record.fields(), |out, (field, value)| {
             let name = Value::String(&field.name);
-            match (value, &field.schema.default) {
+            match (value, field.schema.default_for_null(false)) {
                 (Value::Null, Some(default)) => entry(out, name, default.value(&Bump::new())),
                 _ => entry(out, name, value),
             }

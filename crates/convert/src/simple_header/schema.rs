@@ -11,11 +11,13 @@ macro_rules! shared {
     }};
 }
 
-/// A required schema, or none for a null and for a container that is empty or of mixed types.
+/// A required schema, or none for a null and for a container that is empty or of mixed types. A Decimal has none
+/// either, so that JSON shows its digits and not base64.
 pub(super) fn infer<'a>(value: Value<'_>, arena: &'a Arena) -> Option<&'a Schema> {
     let keep = |definition: Definition| arena.keep(definition.into());
     Some(match value {
-        Value::Null | Value::Bytes(_) | Value::Struct(_) => return None,
+        Value::Null | Value::Decimal(_) | Value::Struct(_) => return None,
+        Value::Bytes(_) => shared!(Definition::new(Type::Bytes)),
         Value::Boolean(_) => shared!(Definition::new(Type::Boolean)),
         Value::Int8(_) => shared!(Definition::new(Type::Int8)),
         Value::Int16(_) => shared!(Definition::new(Type::Int16)),
@@ -27,7 +29,6 @@ pub(super) fn infer<'a>(value: Value<'_>, arena: &'a Arena) -> Option<&'a Schema
         Value::Date(_) => shared!(Definition::from(Logical::Date)),
         Value::Time(_) => shared!(Definition::from(Logical::Time)),
         Value::Timestamp(_) => shared!(Definition::from(Logical::Timestamp)),
-        Value::Decimal(decimal) => keep(Logical::Decimal { scale: decimal.scale }.into()),
         Value::Array(items) => keep(Definition::new(Type::Array(common(items.iter().copied(), arena)?))),
         Value::Map(entries) => keep(Definition::new(Type::Map {
             keys: common(entries.iter().map(|&(key, _)| key), arena)?,

@@ -9,53 +9,66 @@ const DATE: usize = "2020-01-02".len();
 const TIME: usize = "10:11:12.123Z".len();
 const TIMESTAMP: usize = "2020-01-02T10:11:12.123Z".len();
 
-/// Picks a layout by length alone, and reads it as leniently as Java: fields have any width and may
-/// overflow, and text after the last is ignored.
+/// Before this year, Connect's calendar is not that of ISO 8601, and a date would move by some days.
+const FIRST_GREGORIAN_YEAR: i64 = 1583;
+
+/// The date, time or timestamp that `text` is, if it has exactly one of the layouts and names a real moment.
 pub(super) fn parse(text: &str) -> Option<Value<'static>> {
     if text.len() <= TIMESTAMP + 2 && text.contains("\\:") {
         return parse(&text.replace("\\:", ":"));
     }
     match text.len() {
         DATE => {
-            let [year, month, day] = fields(text, ["-", "-", ""])?;
-            let millis = DateTime { year, month, day, ..DateTime::EPOCH }.to_millis()?;
+            let [year, month, day] = fields(text, [(4, "-"), (2, "-"), (2, "")])?;
+            let millis = exact_millis(DateTime { year, month, day, ..DateTime::EPOCH })?;
             Some(Value::Date((millis / MILLIS_PER_DAY).try_into().ok()?))
         }
         TIME => {
-            let [hour, minute, second, milli] = fields(text, [":", ":", ".", "Z"])?;
-            let millis = DateTime { hour, minute, second, milli, ..DateTime::EPOCH }.to_millis()?;
+            let [hour, minute, second, milli] = fields(text, [(2, ":"), (2, ":"), (2, "."), (3, "Z")])?;
+            let millis = exact_millis(DateTime { hour, minute, second, milli, ..DateTime::EPOCH })?;
             Some(Value::Time(millis.try_into().ok()?))
         }
         TIMESTAMP => {
             let [year, month, day, hour, minute, second, milli] =
-                fields(text, ["-", "-", "T", ":", ":", ".", "Z"])?;
-            DateTime { year, month, day, hour, minute, second, milli }.to_millis().map(Value::Timestamp)
+                fields(text, [(4, "-"), (2, "-"), (2, "T"), (2, ":"), (2, ":"), (2, "."), (3, "Z")])?;
+            exact_millis(DateTime { year, month, day, hour, minute, second, milli }).map(Value::Timestamp)
         }
         _ => None,
     }
 }
 
-/// An integer before each of the `separators`.
-fn fields<const N: usize>(mut text: &str, separators: [&str; N]) -> Option<[i64; N]> {
+/// A number for each count of digits, and the separator behind it.
+fn fields<const N: usize>(mut text: &str, layout: [(usize, &str); N]) -> Option<[i64; N]> {
     let mut fields = [0; N];
-    for (field, separator) in fields.iter_mut().zip(separators) {
-        text = text.trim_start_matches([' ', '\t']);
-        let rest = text.strip_prefix('-').unwrap_or(text).trim_start_matches(|it: char| it.is_ascii_digit());
-        *field = text[..text.len() - rest.len()].parse::<i32>().ok()?.into();
+    for (field, (width, separator)) in fields.iter_mut().zip(layout) {
+        let (digits, rest) = text.split_at_checked(width)?;
+        if !digits.bytes().all(|digit| digit.is_ascii_digit()) {
+            return None;
+        }
+        *field = digits.parse().ok()?;
         text = rest.strip_prefix(separator)?;
     }
     Some(fields)
 }
 
-/// The layout follows the moment and not its type: a time within the epoch's first day, a date at
-/// any other midnight. Java prints only the time for all that lies before 1970, and loses the day.
+/// `None` if a field is out of its range.
+fn exact_millis(moment: DateTime) -> Option<i64> {
+    let millis = moment.to_millis()?;
+    (moment.year >= FIRST_GREGORIAN_YEAR && DateTime::from_millis(millis) == moment).then_some(millis)
+}
+
+/// As in Java, a moment at midnight is only its date. Java leaves the date out for all before 2 January 1970.
 pub(super) fn write(out: &mut Vec<u8>, millis: i64) {
-    let moment @ DateTime { month, day, hour, minute, second, milli, .. } = DateTime::from_millis(millis);
-    let date = format_args!("{:04}-{month:02}-{day:02}", moment.year_of_era());
-    let time = format_args!("{hour:02}:{minute:02}:{second:02}.{milli:03}Z");
-    match millis {
-        0..MILLIS_PER_DAY => append(out, time),
-        _ if millis % MILLIS_PER_DAY == 0 => append(out, date),
-        _ => append(out, format_args!("{date}T{time}")),
+    let moment @ DateTime { month, day, .. } = DateTime::from_millis(millis);
+    append(out, format_args!("{:04}-{month:02}-{day:02}", moment.year_of_era()));
+    if millis % MILLIS_PER_DAY != 0 {
+        out.push(b'T');
+        write_time_of_day(out, millis.rem_euclid(MILLIS_PER_DAY));
     }
+}
+
+/// The end of the day is 24:00.
+pub(super) fn write_time_of_day(out: &mut Vec<u8>, millis: i64) {
+    let DateTime { minute, second, milli, .. } = DateTime::from_millis(millis);
+    append(out, format_args!("{:02}:{minute:02}:{second:02}.{milli:03}Z", millis / 3_600_000));
 }

@@ -61,18 +61,18 @@ fn plain_json_is_told_which_key_to_set() {
 }
 
 #[test]
-fn plain_types_go_unchecked() {
+fn a_value_of_another_type_is_converted_if_it_says_the_same() {
     for (ty, payload, expected) in [
-        (r#""int32""#, r#""12""#, "0"),
-        (r#""int8""#, "300.7", "44"),
-        (r#""int64""#, "99999999999999999999", "7766279631452241919"),
+        (r#""int32""#, r#""12""#, "12"),
+        (r#""int8""#, "1.0e2", "100"),
+        (r#""int64","optional":true"#, r#""""#, "null"),
         (r#""float""#, "1.00000005960464477539062500001", "1.0000001"),
-        (r#""double""#, "[1]", "0.0"),
-        (r#""boolean""#, "1", "false"),
-        (r#""string","optional":true"#, "12", "null"),
+        (r#""double""#, r#""5.25""#, "5.25"),
+        (r#""boolean""#, "1", "true"),
+        (r#""boolean""#, r#""true""#, "true"),
+        (r#""string","optional":true"#, "1.50", r#""1.50""#),
+        (r#""int32","default":"none""#, "1", "1"),
         (r#""bytes""#, r#""AAAA\nAP8= ""#, r#""AAAAAP8=""#),
-        (r#""array","items":{"type":"int8"}"#, r#"{"b":1,"a":2}"#, "[1,2]"),
-        (r#""array","items":{"type":"int8"}"#, "1", "[]"),
         (
             r#""map","keys":{"type":"string"},"values":{"type":"int8"}"#,
             r#"{"b":1,"a":2}"#,
@@ -94,6 +94,14 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
     for (schema, payload, cause) in [
         (POINT, "{}", "field `x`: a required value is null"),
         (POINT, "1", "a struct must be an object"),
+        (POINT, r#"{"x":1.9}"#, "field `x`: the value is no int32"),
+        (POINT, r#"{"x":1,"y":"many"}"#, "field `y`: the value is no int32"),
+        (r#"{"type":"int8"}"#, "300", "no int8"),
+        (r#"{"type":"int64"}"#, "99999999999999999999", "no int64"),
+        (r#"{"type":"float"}"#, "1e39", "no float"),
+        (r#"{"type":"boolean"}"#, "2", "no boolean"),
+        (r#"{"type":"string","optional":true}"#, "[1]", "no string"),
+        (r#"{"type":"array","items":{"type":"int8"}}"#, r#"{"a":1}"#, "no array"),
         (int_map, "[[1]]", "[key, value] pairs"),
         (int_map, "[[1,2,3]]", "[key, value] pairs"),
         (DECIMAL, r#""""#, "from 1 byte"),
@@ -114,13 +122,22 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
 }
 
 #[test]
-fn defaults_replace_nulls_unless_told_not_to() {
+fn a_null_stays_null_and_a_missing_member_gets_its_default() {
     let message = envelope(POINT, r#"{"x":1,"y":null}"#);
-    let mut keeping = converter(&json::PLUGIN, &[("replace.null.with.default", "false")]);
-    assert!(rewrite(&mut *keeping, &message).unwrap().unwrap().ends_with(r#"{"x":1,"y":null}}"#));
-    // The converter's setting does not reach a sink's writer.
-    assert_eq!(to_json(&mut *keeping, &message).as_deref(), Ok(r#"{"x":1,"y":3}"#));
+    let rewritten = rewrite(&mut *converter(&json::PLUGIN, &[]), &message).unwrap().unwrap();
+    assert!(rewritten.ends_with(r#"{"x":1,"y":null}}"#), "{rewritten}");
+    assert_eq!(payload_as_json(POINT, r#"{"x":1,"y":null}"#).as_deref(), Ok(r#"{"x":1,"y":null}"#));
     assert_eq!(payload_as_json(POINT, r#"{"x":1}"#).as_deref(), Ok(r#"{"x":1,"y":3}"#));
+    assert_eq!(payload_as_json(r#"{"type":"int8","default":3}"#, "null").as_deref(), Ok("3"));
+}
+
+#[test]
+fn javas_setting_replaces_nulls_in_both_directions() {
+    let (message, arena) = (envelope(POINT, r#"{"x":1,"y":null}"#), Arena::default());
+    let mut replacing = converter(&json::PLUGIN, &[("replace.null.with.default", "true")]);
+    assert_eq!(to_json(&mut *replacing, &message).as_deref(), Ok(r#"{"x":1,"y":3}"#));
+    let with_null = converter(&json::PLUGIN, &[]).read("t", Some(message.as_bytes()), &arena).unwrap();
+    assert!(replacing.write("t", with_null).unwrap().unwrap().ends_with(br#"{"x":1,"y":3}}"#));
 }
 
 #[test]
@@ -141,7 +158,7 @@ fn a_decimal_that_java_refuses_for_its_scale_is_written_if_exact() {
 #[test]
 fn a_fixed_schema_reads_bare_payloads() {
     let mut fixed = converter(&json::PLUGIN, &[("schema.content", POINT)]);
-    assert_eq!(to_json(&mut *fixed, r#"{"x":1.9}"#).as_deref(), Ok(r#"{"x":1,"y":3}"#));
+    assert_eq!(to_json(&mut *fixed, r#"{"x":1}"#).as_deref(), Ok(r#"{"x":1,"y":3}"#));
     let (_, findings) = configure(&json::PLUGIN, &[("schema.content", "{}")]);
     assert!(findings[0].contains("schema.content: bad schema: a schema needs a `type`"), "{findings:?}");
 }

@@ -13,32 +13,30 @@ fn simple() -> Box<dyn Converter> {
 fn types_are_guessed() {
     let arena = Arena::default();
     for (text, ty, rendered, json) in [
-        (" true", "boolean", "true", "true"),
-        ("007", "int8", "7", "7"),
-        ("+5", "int8", "5", "5"),
+        ("true", "boolean", "true", "true"),
+        ("0", "int8", "0", "0"),
         ("1.0", "int8", "1", "1"),
-        ("12:30", "int8", "12", "12"),
-        ("1e3", "int16", "1000", "1000"),
+        ("1.0E3", "int16", "1000", "1000"),
         ("-70000", "int32", "-70000", "-70000"),
-        ("1e18", "int64", "1000000000000000000", "1000000000000000000"),
+        ("3000000000", "int64", "3000000000", "3000000000"),
         ("1.50", "float32", "1.5", "1.5"),
-        ("0.1234567890123", "float32", "0.12345679", "0.12345679"),
-        ("1e39", "float64", "1.0E39", "1.0E39"),
-        ("9223372036854775808", "Decimal", "9223372036854775808", r#""AIAAAAAAAAAA""#),
-        ("1e400", "Decimal", "1E+400", r#""AQ==""#),
+        ("0.1234567890123", "float64", "0.1234567890123", "0.1234567890123"),
+        ("1.0E39", "float64", "1.0E39", "1.0E39"),
+        ("9223372036854775808", "Decimal", "9223372036854775808", "9223372036854775808"),
+        ("1234567890123456.78", "Decimal", "1234567890123456.78", "1234567890123456.78"),
         ("2020-01-02", "Date", "2020-01-02", "18263"),
-        ("2020-13-45", "Date", "2021-02-14", "18672"),
-        ("2020-01-0x", "Date", "2019-12-31", "18261"),
-        ("1970-01-01", "Date", "00:00:00.000Z", "0"),
+        ("1970-01-01", "Date", "1970-01-01", "0"),
         ("10:11:12.123Z", "Time", "10:11:12.123Z", "36672123"),
         (r"10\:11\:12.123Z", "Time", "10:11:12.123Z", "36672123"),
         ("2020-01-02T10:11:12.123Z", "Timestamp", "2020-01-02T10:11:12.123Z", "1577959872123"),
         ("2020-01-02T00:00:00.000Z", "Timestamp", "2020-01-02", "1577923200000"),
         ("[1, 300]", "array", "[1,300]", "[1,300]"),
-        ("[1,2.5,] x", "array", "[1.0,2.5]", "[1.0,2.5]"),
-        (r#"[1,null,"a\"b"]"#, "array", r#"[1,null,"a\\\"b"]"#, r#"[1,null,"a\\\"b"]"#),
-        (r#"["2020-01-02"]"#, "array", "[2020-01-02]", "[18263]"),
-        (r#"{"b": 1 "a": {}, "b": 2}"#, "map", r#"{"b":2,"a":{}}"#, r#"{"b":2,"a":{}}"#),
+        ("[1,2.5,] ", "array", "[1.0,2.5]", "[1.0,2.5]"),
+        ("[16777217,0.1]", "array", "[16777217,0.1]", "[16777217,0.1]"),
+        ("[0.1,0.1234567890123]", "array", "[0.1,0.1234567890123]", "[0.1,0.1234567890123]"),
+        (r#"[1,null,"a\"b"]"#, "array", r#"[1,null,"a\"b"]"#, r#"[1,null,"a\"b"]"#),
+        (r#"["2020-01-02"]"#, "array", r#"["2020-01-02"]"#, r#"["2020-01-02"]"#),
+        (r#"{"b": 1 "a": {}}"#, "map", r#"{"b":1,"a":{}}"#, r#"{"b":1,"a":{}}"#),
         ("{1:true}", "map", "{1:true}", "[[1,true]]"),
     ] {
         assert_eq!(simple_header::parse(text, &arena).unwrap().value.type_name(), ty, "{text}");
@@ -72,13 +70,30 @@ fn other_text_stays_a_string() {
     ] {
         assert_eq!(simple_header::parse(text, &arena), Ok(Datum::new(&string, Value::String(text))));
     }
-    assert_eq!(rewrite(&mut *simple(), b"a\xFF"), Ok(Some("a\u{FFFD}".into())));
+}
+
+#[test]
+fn text_that_javas_guess_would_change_stays_a_string() {
+    let arena = Arena::default();
+    let numbers =
+        ["007", "-0", "00.5", "+358401234567", "69203120e780", "1e3", "5.", " 7", "7 ", "12:30", "1,5"];
+    let times = ["2020-13-45", "2021-02-29", "2020-01-0x", "0001-01-01", "25:00:00.000Z", "10:11:12.1Zxx"];
+    let others = [" true", "null", "[1] x", "[007]", r#"{"a":1,"a":2}"#, r#"["\q"]"#];
+    for text in numbers.into_iter().chain(times).chain(others) {
+        assert_eq!(simple_header::parse(text, &arena).unwrap().value, Value::String(text));
+    }
+}
+
+#[test]
+fn what_is_not_text_is_bytes() {
+    assert_eq!(simple().read("t", Some(b"a\xFF"), &Arena::default()).unwrap().value, Value::Bytes(b"a\xFF"));
+    assert_eq!(to_json(&mut *simple(), b"a\xFF").as_deref(), Ok(r#""Yf8=""#));
 }
 
 #[test]
 fn null_has_no_schema_and_no_text() {
     assert_eq!(simple().read("t", None, &Arena::default()), Ok(Datum::NULL));
-    assert_eq!(rewrite(&mut *simple(), "null"), Ok(None));
+    assert_eq!(simple().write("t", Datum::NULL), Ok(None));
 }
 
 #[test]
@@ -94,17 +109,17 @@ fn only_uniform_containers_have_a_schema() {
 fn structs_and_bytes_are_rendered() {
     let field = |name: &str, definition: Definition| Field { name: name.into(), schema: definition.into() };
     let with_default = Definition { default: Some(Value::Int8(3).into()), ..Definition::new(Type::Int8) };
-    let fields = vec![field("a", Definition::new(Type::Bytes)), field("b", with_default)];
+    let fields = vec![field("a", Definition::new(Type::Bytes)), field("b", with_default.optional())];
     let schema = Schema::from(Definition::new(Type::Struct(fields)));
     let record = Struct { schema: &schema, values: &[Value::Bytes(&[0, 255]), Value::Null] };
-    for (value, text) in [(record.values[0], "AP8="), (Value::Struct(&record), r#"{"a":"AP8=","b":3}"#)] {
+    for (value, text) in [(record.values[0], "AP8="), (Value::Struct(&record), r#"{"a":"AP8=","b":null}"#)] {
         assert_eq!(simple().write("t", Datum::schemaless(value)), Ok(Some(text.as_bytes())));
     }
 }
 
 #[test]
-fn moments_before_1970_keep_the_day_that_java_loses() {
-    for text in ["1969-12-31", "1500-02-29", "1969-12-31T23:59:59.999Z"] {
+fn early_moments_keep_the_day_that_java_loses() {
+    for text in ["1969-12-31", "1969-12-31T23:59:59.999Z", "1970-01-01T00:00:00.001Z"] {
         assert_eq!(rewrite(&mut *simple(), text), Ok(Some(text.into())));
     }
 }

@@ -7,7 +7,7 @@ mod header;
 mod scalar;
 mod schemaless;
 
-use culvert_config::{Config, Finding, Settings};
+use culvert_config::{Config, Finding, Settings, Severity};
 use culvert_connector::{Converter, ConverterPlugin, Failure, Side};
 use culvert_convert::json;
 use culvert_record::{Arena, Datum};
@@ -23,7 +23,8 @@ fn configure(plugin: &ConverterPlugin, entries: Entries<'_>) -> (Box<dyn Convert
     let section = config.root().within("value.converter");
     section.declare(plugin.keys);
     let factory = (plugin.configure)(&section, Side::Value).unwrap();
-    (factory(), config.finish().iter().map(Finding::to_string).collect())
+    let findings = config.finish();
+    (factory(), findings.iter().filter(|it| it.severity != Severity::Note).map(Finding::to_string).collect())
 }
 
 fn converter(plugin: &ConverterPlugin, entries: Entries<'_>) -> Box<dyn Converter> {

@@ -37,15 +37,19 @@ fn members_come_out_in_hash_order() {
 fn numbers_become_longs_and_doubles() {
     assert_rewrites(&[
         ("[0,-0,007,1.0,1.10,1e2,00.5,0.0001,10000000.0]", "[0,0,7,1.0,1.1,100.0,0.5,1.0E-4,1.0E7]"),
-        ("[-0.0,-0e5,-1e-400,1e400,-1e400]", r#"[0.0,0.0,-0.0,"Infinity","-Infinity"]"#),
+        (
+            "[-0.0,-0e5,0.30000000000000004,1583020800.1234567]",
+            "[0.0,0.0,0.30000000000000004,1.5830208001234567E9]",
+        ),
         ("[9223372036854775807,-9223372036854775808]", "[9223372036854775807,-9223372036854775808]"),
     ]);
 }
 
 #[test]
-fn integers_that_java_wraps_keep_their_digits() {
+fn numbers_that_java_wraps_or_rounds_keep_their_digits() {
     let big = "[9223372036854775808,-123456789012345678901234567890]";
-    assert_rewrites(&[(big, big)]);
+    let long = "[1234567890123456.78,0.123456789012345678901,1E+400,-1E-400]";
+    assert_rewrites(&[(big, big), (long, long)]);
 }
 
 #[test]
@@ -58,8 +62,11 @@ fn strings_are_escaped_as_in_java() {
 }
 
 #[test]
-fn a_byte_order_mark_and_trailing_text_are_ignored() {
-    assert_rewrites(&[("\u{FEFF}1", "1"), ("1 x", "1"), ("{}x", "{}"), ("true,", "true")]);
+fn nothing_that_says_something_may_follow_the_value() {
+    assert_rewrites(&[("\u{FEFF}1", "1"), ("{}\r\n", "{}"), ("{}\n\0", "{}")]);
+    for input in ["12 monkeys", "{}\n{}", "true,"] {
+        assert_refused(to_json(&mut *plain(), input), "expected nothing after the value");
+    }
 }
 
 #[test]

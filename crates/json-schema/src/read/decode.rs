@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use bumpalo::collections::Vec as BumpVec;
 use culvert_record::java::{self, DEFAULT_CAPACITY, Entry};
-use culvert_record::{Arena, Field, Schema, Struct, Type, Value};
+use culvert_record::{Arena, Field, Literal, Schema, Struct, Type, Value};
 
 use super::scalar;
 use super::tree::Tree;
@@ -28,15 +28,16 @@ pub(super) struct Misfit {
 
 pub(super) struct Decoder<'r, 'a> {
     pub recursive: &'r Recursive,
+    pub replaces_nulls: bool,
     pub arena: &'a Arena,
 }
 
 impl<'a> Decoder<'_, 'a> {
     pub fn value(&self, schema: &'a Schema, tree: Tree<'a>, depth: usize) -> Result<Value<'a>, Misfit> {
         match (&schema.ty, tree) {
-            (_, Tree::Null) => {
-                self.null(schema).ok_or_else(|| "it is null, which its schema does not allow".into())
-            }
+            (_, Tree::Null) => self
+                .absent(schema, schema.default_for_null(self.replaces_nulls))
+                .ok_or_else(|| "it is null, which its schema does not allow".into()),
             (Type::Array(schema), Tree::Array(items)) => {
                 let items = items.iter().map(|&item| self.value(schema, item, depth + 1));
                 self.arena.alloc_slice_try_fill_iter(items).map(|items| Value::Array(items))
@@ -47,12 +48,9 @@ impl<'a> Decoder<'_, 'a> {
         }
     }
 
-    fn null(&self, schema: &'a Schema) -> Option<Value<'a>> {
-        schema
-            .default
-            .as_ref()
-            .map(|default| default.value(self.arena))
-            .or(schema.optional.then_some(Value::Null))
+    /// What a null or a missing property reads as, given the `default` that applies to it.
+    fn absent(&self, schema: &Schema, default: Option<&'a Literal>) -> Option<Value<'a>> {
+        default.map(|default| default.value(self.arena)).or(schema.optional.then_some(Value::Null))
     }
 
     /// Swaps a placeholder for the struct that it stands for.
@@ -135,13 +133,19 @@ impl<'a> Decoder<'_, 'a> {
             }
         }
         for (field, value) in fields.iter().zip(values).filter(|(_, value)| matches!(value, Value::Null)) {
+            let default = field.schema.default.as_ref();
+            if default.is_some() && members.iter().any(|&(name, _)| name == field.name) {
+                continue;
+            }
             // As in Java, the outermost struct may have gaps: a transform may yet drop the field.
-            *value = self.null(&field.schema).or((depth == 1).then_some(Value::Null)).ok_or_else(|| {
-                Misfit::from(
-                    "it is missing, which takes a nullable type or `use.optional.for.nonrequired=true`",
-                )
-                .within(&field.name)
-            })?;
+            *value = self.absent(&field.schema, default).or((depth == 1).then_some(Value::Null)).ok_or_else(
+                || {
+                    Misfit::from(
+                        "it is missing, which takes a nullable type or `use.optional.for.nonrequired=true`",
+                    )
+                    .within(&field.name)
+                },
+            )?;
         }
         Ok(())
     }

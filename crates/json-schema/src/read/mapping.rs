@@ -90,8 +90,12 @@ impl<'d> Mapper<'d> {
             Form::Union { branches, nullable }
                 if branches.len() == 1 && (nullable || self.options.flatten_singletons) =>
             {
-                self.definition(branches[0], depth)
-                    .map(|it| Definition { optional: it.optional || nullable, ..it })
+                let mut only = self.definition(branches[0], depth)?;
+                only.optional |= nullable;
+                if let Some(default) = node.json.get("default").filter(|_| only.default.is_none()) {
+                    only.default = self.default(&only, default);
+                }
+                Ok(only)
             }
             Form::Union { branches, nullable } => self.union(node, &branches, nullable, depth),
             Form::Object(properties) => self.object(node, &properties, depth),
@@ -259,7 +263,7 @@ impl<'d> Mapper<'d> {
     fn default(&self, definition: &Definition, default: &Json) -> Option<Literal> {
         let (arena, text) = (Arena::default(), default.to_string());
         let tree = tree::parse(text.as_bytes(), &arena).ok()?;
-        let decoder = Decoder { recursive: &self.recursive, arena: &arena };
+        let decoder = Decoder { recursive: &self.recursive, replaces_nulls: false, arena: &arena };
         let value = decoder.value(arena.keep(definition.clone().into()), tree, 1).ok()?;
         (value != Value::Null).then(|| value.into())
     }

@@ -18,13 +18,14 @@ pub(crate) struct Reader {
     schema: Schema,
     recursive: Recursive,
     validator: Option<Validator>,
+    replaces_nulls: bool,
 }
 
 impl Reader {
     pub fn new(documents: &Documents, version: Option<i32>, options: Options) -> Result<Self, String> {
         let (schema, recursive) = mapping::map(documents, version, options)?;
         let validator = options.validate.then(|| Validator::new(documents, options)).transpose()?;
-        Ok(Self { schema, recursive, validator })
+        Ok(Self { schema, recursive, validator, replaces_nulls: options.replaces_nulls })
     }
 
     pub fn read<'a>(&self, payload: &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, String> {
@@ -33,7 +34,8 @@ impl Reader {
             validator.check(payload)?;
         }
         let schema = arena.keep(self.schema.clone());
-        let value = Decoder { recursive: &self.recursive, arena }.value(schema, tree, 0);
+        let value = Decoder { recursive: &self.recursive, replaces_nulls: self.replaces_nulls, arena }
+            .value(schema, tree, 0);
         Ok(Datum::new(schema, value.map_err(|misfit| misfit.to_string())?))
     }
 }

@@ -5,7 +5,7 @@ mod fuzz;
 mod reading;
 mod writing;
 
-use culvert_config::{Config, Settings};
+use culvert_config::{Config, Settings, Severity};
 use culvert_record::{Arena, java};
 use serde_json::{Value as Json, json};
 
@@ -52,7 +52,7 @@ fn options(settings: &[&str]) -> Options {
     let config = Config::new(Settings::new("test", entries));
     config.root().declare(crate::options::KEYS);
     let options = Options::read(&config.root());
-    assert!(config.finish().is_empty(), "a setting is misspelled");
+    assert!(config.finish().iter().all(|it| it.severity == Severity::Note), "a setting is misspelled");
     options
 }
 

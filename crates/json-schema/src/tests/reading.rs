@@ -41,10 +41,24 @@ fn annotations_become_attributes() {
 }
 
 #[test]
-fn what_stands_beside_a_list_of_types_is_dropped() {
+fn of_what_stands_beside_a_list_of_types_only_the_default_counts() {
     let schema =
         schema_of(&json!({"type": ["string", "null"], "enum": ["a", null], "default": "a"}), &[], "null");
-    assert_eq!(*schema, Definition::new(Type::String).optional());
+    let default = Some(Value::String("a").into());
+    assert_eq!(*schema, Definition { default, ..Definition::new(Type::String).optional() });
+}
+
+#[test]
+fn a_null_stays_null_and_a_missing_property_gets_its_default() {
+    for nullable in [
+        json!({"oneOf": [{"type": "null"}, {"type": "integer", "default": 7}]}),
+        json!({"type": ["integer", "null"], "default": 7}),
+    ] {
+        let schema = object(json!({"n": nullable}));
+        assert_eq!(read(&schema, &[], r#"{"n":null}"#), "Struct{}");
+        assert_eq!(read(&schema, &[], "{}"), "Struct{n=7}");
+        assert_eq!(read(&schema, &["ignore.default.for.nullables=false"], r#"{"n":null}"#), "Struct{n=7}");
+    }
 }
 
 #[test]

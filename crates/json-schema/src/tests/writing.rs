@@ -47,11 +47,8 @@ fn a_struct_is_declared_with_indexes_and_nullable_unions() {
     assert_eq!(declared(&schema, &["object.additional.properties=false"]), expected);
 
     let row = Struct { schema: &schema, values: &[Value::Null] };
-    assert_eq!(written(&schema, Value::Struct(&row), &[]), r#"{"n":7}"#);
-    assert_eq!(
-        written(&schema, Value::Struct(&row), &["ignore.default.for.nullables=true"]),
-        r#"{"n":null}"#
-    );
+    assert_eq!(written(&schema, Value::Struct(&row), &[]), r#"{"n":null}"#);
+    assert_eq!(written(&schema, Value::Struct(&row), &["ignore.default.for.nullables=false"]), r#"{"n":7}"#);
 }
 
 #[test]

@@ -26,16 +26,14 @@ struct Encoder<'o> {
 impl Encoder<'_> {
     fn value(&mut self, schema: &Schema, value: Value<'_>) -> Result<(), String> {
         match (&schema.ty, value) {
-            (_, Value::Null) => {
-                match schema.default.as_ref().filter(|_| !(self.options.ignore_defaults && schema.optional)) {
-                    Some(default) => match default.value(&Bump::new()) {
-                        Value::Null => self.plain(None, Value::Null),
-                        default => self.value(schema, default),
-                    },
-                    None if schema.optional => self.plain(None, Value::Null),
-                    None => Err("a required value is null".to_owned()),
-                }
-            }
+            (_, Value::Null) => match schema.default_for_null(self.options.replaces_nulls) {
+                Some(default) => match default.value(&Bump::new()) {
+                    Value::Null => self.plain(None, Value::Null),
+                    default => self.value(schema, default),
+                },
+                None if schema.optional => self.plain(None, Value::Null),
+                None => Err("a required value is null".to_owned()),
+            },
             (Type::Array(schema), Value::Array(items)) => {
                 self.list(*b"[]", items, |this, &item| this.value(schema, item))
             }

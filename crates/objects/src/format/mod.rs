@@ -11,8 +11,9 @@ mod tabular;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use culvert_config::Section;
+use culvert_config::{Section, class_matches};
 use culvert_connector::Failure;
+use culvert_convert::simple_header;
 use culvert_record::Record;
 use culvert_tabular::Settings;
 
@@ -144,8 +145,8 @@ pub(crate) fn read(file: &Section<'_>) -> Option<Contents> {
         );
         return None;
     }
-    if kind != "csv" {
-        warn_of_defaults(file);
+    if kind != "csv" && fields.contains(&Field::Headers) {
+        note_guessed_headers(file);
     }
     let is_verbatim = file.boolean(&keys::VERBATIM);
     if is_verbatim && !kind.starts_with("json") {
@@ -174,18 +175,10 @@ fn parse_fields(names: &[&str]) -> Result<Vec<Field>, String> {
     }
 }
 
-/// A converter's wish to keep nulls does not reach the formats, which surprises people.
-fn warn_of_defaults(file: &Section<'_>) {
-    let wishes = [("replace.null.with.default", "false"), ("ignore.default.for.nullables", "true")];
-    let converter = file.within("value.converter");
-    if wishes
-        .iter()
-        .any(|(key, wish)| converter.raw(key).is_some_and(|value| value.eq_ignore_ascii_case(wish)))
-    {
-        file.warn(
-            &keys::FORMAT,
-            "as in Java, a null field is written as its default, whatever the converter is told",
-        );
+fn note_guessed_headers(file: &Section<'_>) {
+    if file.raw("header.converter").is_none_or(|class| class_matches(simple_header::PLUGIN.class, class)) {
+        let note = "under SimpleHeaderConverter, a header such as 007 or 12:30 stays text, where Java makes it a number";
+        file.note(&keys::FIELDS, note);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use culvert_record::{Arena, Record, Value, java};
+use culvert_record::{Record, Value, java};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 
@@ -74,8 +74,6 @@ impl DataVariable {
 
     /// Appends its text for a record, which holds no control character.
     pub fn write(&self, record: &Record<'_>, zone: &TimeZone, out: &mut String) -> Result<(), String> {
-        let arena = Arena::default();
-        let member = |parent, name| member(parent, name, &arena);
         let value = match &self.origin {
             Origin::ValueField(path) => path.split('.').try_fold(record.value.value, member)?,
             Origin::KeyField(path) => path.split('.').try_fold(record.key.value, member)?,
@@ -126,17 +124,16 @@ fn steps(mut pattern: &str) -> Result<Vec<Step>, &'static str> {
     Ok(steps)
 }
 
-/// What is missing is null. A null field is its default, as it is in the object.
-fn member<'a>(parent: Value<'a>, name: &str, arena: &'a Arena) -> Result<Value<'a>, String> {
+/// What is missing is null.
+fn member<'a>(parent: Value<'a>, name: &str) -> Result<Value<'a>, String> {
     let found = match parent {
         Value::Null => None,
         Value::Map(entries) => {
             entries.iter().find(|(key, _)| *key == Value::String(name)).map(|(_, value)| *value)
         }
-        Value::Struct(fields) => match fields.fields().find(|(field, _)| field.name == name) {
-            Some((field, Value::Null)) => field.schema.default.as_ref().map(|default| default.value(arena)),
-            found => found.map(|(_, value)| value),
-        },
+        Value::Struct(record) => {
+            record.fields().find(|(field, _)| field.name == name).map(|(_, value)| value)
+        }
         other => return Err(format!("a value of type {} has no field `{name}`", other.type_name())),
     };
     Ok(found.unwrap_or(Value::Null))

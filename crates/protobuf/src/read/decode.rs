@@ -8,7 +8,7 @@ use std::fmt::Display;
 use bumpalo::collections::{String as BumpString, Vec as BumpVec};
 use culvert_connector::Failure;
 use culvert_record::java::{self, DEFAULT_CAPACITY};
-use culvert_record::{Arena, Datum, Schema, Struct, Value};
+use culvert_record::{Arena, Datum, Decimal, Schema, Struct, Value};
 
 use super::plan::{Absent, Arity, Field, Kind, Member, Message, Reader, Shape, Symbols};
 use crate::scalar::Scalar;
@@ -47,6 +47,9 @@ impl<'a> Decoder<'_, 'a> {
             (Arity::Required, []) => Err(refuse(field, "this required field is missing")),
             (Arity::Nullable, []) => Ok(Value::Null),
             (Arity::Defaulted(Absent::Plain(value)), []) => Ok(*value),
+            (Arity::Defaulted(Absent::Unsigned(bits)), []) => {
+                self.scalar(field, Raw { wire_type: WireType::Varint, bits: *bits, bytes: &[] })
+            }
             (Arity::Defaulted(Absent::String(text)), []) => Ok(Value::String(self.arena.alloc_str(text))),
             (Arity::Defaulted(Absent::Bytes(bytes)), []) => {
                 Ok(Value::Bytes(self.arena.alloc_slice_copy(bytes)))
@@ -180,6 +183,10 @@ impl<'a> Decoder<'_, 'a> {
             }
             Kind::Int8(scalar) => Value::Int8(narrow(field, *scalar, raw)?),
             Kind::Int16(scalar) => Value::Int16(narrow(field, *scalar, raw)?),
+            Kind::Unsigned(_) => {
+                Value::Int64(raw.bits.try_into().map_err(|_| beyond_int64(field, raw.bits))?)
+            }
+            Kind::UnsignedDecimal(_) => self.unsigned_decimal(raw.bits),
             Kind::LaxString => {
                 Value::String(simdutf8::basic::from_utf8(raw.bytes).unwrap_or_else(|_| {
                     BumpString::from_utf8_lossy_in(raw.bytes, self.arena).into_bump_str()
@@ -188,6 +195,11 @@ impl<'a> Decoder<'_, 'a> {
             Kind::Enum(symbols) => self.symbol(symbols, raw.bits as i32),
             Kind::Message { .. } => unreachable!("messages are never packed"),
         })
+    }
+
+    fn unsigned_decimal(&self, number: u64) -> Value<'a> {
+        let unscaled = self.arena.alloc(i128::from(number).to_be_bytes());
+        Value::Decimal(self.arena.alloc(Decimal::from_bytes(unscaled, 0)))
     }
 
     fn symbol(&self, symbols: &Symbols, number: i32) -> Value<'a> {
@@ -226,6 +238,14 @@ fn is_known(field: &Field, raw: Raw<'_>) -> bool {
         (_, WireType::StartGroup) => false,
         _ => raw.wire_type == WireType::Delimited && matches!(field.arity, Arity::Repeated),
     }
+}
+
+#[cold]
+fn beyond_int64(field: &Field, number: u64) -> Failure {
+    Failure::Record(format!(
+        "`{}` is {number}, which no int64 holds; set the converter's `culvert.uint64=decimal`",
+        field.name
+    ))
 }
 
 #[cold]

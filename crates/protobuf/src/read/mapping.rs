@@ -10,7 +10,7 @@ use protox::prost_reflect::{
 
 use super::plan::{Absent, Arity, Field, Kind, Member, Message, Reader, Route, Shape, Symbols};
 use crate::descriptor::{field_parameter, has_optional_keyword, is_map_entry, is_wrapper, scalar};
-use crate::options::Options;
+use crate::options::{Options, Uint64};
 use crate::scalar::Scalar;
 use crate::{MAX_DEPTH, logical, names};
 
@@ -30,8 +30,7 @@ impl Reader {
         let (index, definition) = mapper.named(message)?;
         let definition = definition.expect("nothing encloses the root");
         let unwrapped = options.wrapper_for_raw_primitives && is_wrapper(message);
-        let definition =
-            if unwrapped { Definition::new(definition.fields()[0].schema.ty.clone()) } else { definition };
+        let definition = if unwrapped { unwrapped_type(&definition) } else { definition };
         let schema = Schema::from(Definition { version, ..definition });
         let shape = if unwrapped { Shape::Unwrapped } else { Shape::Struct(schema.clone()) };
         let kind = Kind::Message { index, is_group: false, shape };
@@ -173,7 +172,7 @@ impl Mapper {
         let (mut kind, mut definition) = match field.kind() {
             proto::Kind::Message(message) => self.message(field, &message, place)?,
             proto::Kind::Enum(enumeration) => self.enumeration(&enumeration),
-            _ => plain(field),
+            _ => plain(field, self.options.uint64),
         };
         let is_repeated = field.cardinality() == proto::Cardinality::Repeated;
         let is_list = is_repeated && !matches!(definition.ty, Type::Map { .. });
@@ -245,7 +244,7 @@ impl Mapper {
                     (Shape::Logical(meaning), definition)
                 }
                 (_, Some(wrapper)) if unwraps && is_wrapper(message) => {
-                    let mut definition = Definition::new(wrapper.fields()[0].schema.ty.clone());
+                    let mut definition = unwrapped_type(&wrapper);
                     if place == Place::Oneof && self.options.wrapper_for_nullables {
                         definition.parameters.push((names::WRAPPER.to_owned(), "true".to_owned()));
                     }
@@ -283,7 +282,7 @@ impl Mapper {
     }
 }
 
-fn plain(field: &FieldDescriptor) -> (Kind, Definition) {
+fn plain(field: &FieldDescriptor, uint64: Uint64) -> (Kind, Definition) {
     let scalar = scalar(&field.kind()).expect("it is no message or enum");
     let mut definition = Definition::new(scalar.connect_type());
     match (&definition.ty, field_parameter(field, "connect.type").as_deref()) {
@@ -297,7 +296,23 @@ fn plain(field: &FieldDescriptor) -> (Kind, Definition) {
     if Scalar::storing(&definition.ty, None) != Some(scalar) {
         definition.parameters.push((names::TYPE.to_owned(), scalar.keyword().to_owned()));
     }
-    (Kind::Scalar(scalar), definition)
+    match (scalar, uint64) {
+        (Scalar::Uint64 | Scalar::Fixed64, Uint64::Int64) => (Kind::Unsigned(scalar), definition),
+        (Scalar::Uint64 | Scalar::Fixed64, Uint64::Decimal) => {
+            let mut decimal = Definition::from(Logical::Decimal { scale: 0 });
+            decimal.parameters.push((names::PRECISION.to_owned(), u64::MAX.to_string().len().to_string()));
+            (Kind::UnsignedDecimal(scalar), decimal)
+        }
+        _ => (Kind::Scalar(scalar), definition),
+    }
+}
+
+/// The required type of a wrapper's one field.
+fn unwrapped_type(wrapper: &Definition) -> Definition {
+    let inner = &wrapper.fields()[0].schema;
+    let Some(meaning) = inner.logical() else { return Definition::new(inner.ty.clone()) };
+    let parameters = inner.parameters.iter().filter(|(name, _)| name != names::TAG).cloned().collect();
+    Definition { parameters, ..meaning.into() }
 }
 
 /// The default of a field that is no message.
@@ -313,7 +328,7 @@ fn absent(field: &FieldDescriptor, kind: &Kind) -> Absent {
         (proto::Value::I32(number) | proto::Value::EnumNumber(number), _) => Value::Int32(number),
         (proto::Value::U32(number), _) => Value::Int64(number.into()),
         (proto::Value::I64(number), _) => Value::Int64(number),
-        (proto::Value::U64(number), _) => Value::Int64(number.cast_signed()),
+        (proto::Value::U64(number), _) => return Absent::Unsigned(number),
         (proto::Value::F32(number), _) => Value::Float32(number),
         (proto::Value::F64(number), _) => Value::Float64(number),
         (proto::Value::Bool(truth), _) => Value::Boolean(truth),

@@ -52,6 +52,10 @@ pub(super) enum Kind {
     LaxString,
     Int8(Scalar),
     Int16(Scalar),
+    /// An unsigned integer of 64 bits, as an int64 if it fits.
+    Unsigned(Scalar),
+    /// The same, as a Decimal.
+    UnsignedDecimal(Scalar),
     Enum(Symbols),
     Message {
         index: usize,
@@ -88,6 +92,7 @@ pub(super) enum Arity {
 
 pub(super) enum Absent {
     Plain(Value<'static>),
+    Unsigned(u64),
     String(String),
     Bytes(Vec<u8>),
     EmptyMessage,
@@ -106,7 +111,11 @@ impl Kind {
     #[inline]
     pub fn wire_type(&self) -> WireType {
         match self {
-            Self::Scalar(scalar) | Self::Int8(scalar) | Self::Int16(scalar) => scalar.wire_type(),
+            Self::Scalar(scalar)
+            | Self::Int8(scalar)
+            | Self::Int16(scalar)
+            | Self::Unsigned(scalar)
+            | Self::UnsignedDecimal(scalar) => scalar.wire_type(),
             Self::Enum(_) => WireType::Varint,
             Self::Message { is_group: true, .. } => WireType::StartGroup,
             Self::Message { .. } | Self::LaxString => WireType::Delimited,

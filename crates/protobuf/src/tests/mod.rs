@@ -6,7 +6,7 @@ mod fuzz;
 mod reading;
 mod writing;
 
-use culvert_config::{Config, Settings};
+use culvert_config::{Config, Settings, Severity};
 use culvert_record::{Arena, java};
 use protox::prost::Message;
 use protox::prost_reflect::{DynamicMessage, MessageDescriptor};
@@ -49,14 +49,16 @@ const AN_ORDER: &str = r#"
     day { year: 2024 month: 2 day: 29 } time { hours: 23 seconds: 1 } note { } small: -128
     parts { id: 1 card: "" parts { id: 2 } }"#;
 
-/// The defaults, with each of `switches` set. A leading `!` sets it to false.
+/// The defaults, with each of `switches` set. A leading `!` sets it to false, and `key=word` to that word.
 fn options(switches: &[&str]) -> Options {
-    let entries =
-        switches.iter().map(|it| it.strip_prefix('!').map_or((*it, "true"), |name| (name, "false")));
+    let entries = switches.iter().map(|it| match it.strip_prefix('!') {
+        Some(name) => (name, "false"),
+        None => it.split_once('=').unwrap_or((it, "true")),
+    });
     let config = Config::new(Settings::new("test", entries.map(|(key, value)| (key.to_owned(), value))));
     config.root().declare(crate::options::KEYS);
     let options = Options::read(&config.root());
-    assert!(config.finish().is_empty(), "a switch is misspelled");
+    assert!(config.finish().iter().all(|it| it.severity == Severity::Note), "a switch is misspelled");
     options
 }
 

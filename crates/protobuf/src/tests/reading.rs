@@ -80,10 +80,34 @@ fn integers_keep_their_whole_range() {
         read(
             &source,
             &[],
-            &format!("a: {low} b: {low} c: {low} d: {} e: {} f: {}", u32::MAX, i64::MIN, u64::MAX)
+            &format!("a: {low} b: {low} c: {low} d: {} e: {} f: {}", u32::MAX, i64::MIN, i64::MAX)
         ),
-        format!("Struct{{a={low},b={low},c={low},d=4294967295,e=-9223372036854775808,f=-1}}")
+        format!(
+            "Struct{{a={low},b={low},c={low},d=4294967295,e=-9223372036854775808,f=9223372036854775807}}"
+        )
     );
+}
+
+#[test]
+fn a_uint64_turns_negative_only_on_request() {
+    let source = proto3(
+        r#"import "google/protobuf/wrappers.proto";
+        message M { uint64 a = 1; repeated fixed64 b = 2; google.protobuf.UInt64Value c = 3; uint64 unset = 4; }"#,
+    );
+    let most = u64::MAX;
+    let members = [format!("a: {most}"), format!("b: [{most}]"), format!("c {{ value: {most} }}")];
+    for member in &members {
+        assert_mentions(&read(&source, &[], member), "set the converter's `culvert.uint64=decimal`");
+    }
+    let all = members.join(" ");
+    assert_eq!(
+        read(&source, &["culvert.uint64=decimal"], &all),
+        format!("Struct{{a={most},b=[{most}],c={most},unset=0}}")
+    );
+    assert_eq!(read(&source, &["culvert.uint64=wrapped"], &all), "Struct{a=-1,b=[-1],c=-1,unset=0}");
+    let wrapper = field(&schema(&source, &["culvert.uint64=decimal"]), "c");
+    assert_eq!(wrapper.logical(), Some(Logical::Decimal { scale: 0 }));
+    assert_eq!(wrapper.parameter("connect.decimal.precision"), Some("20"));
 }
 
 #[test]

@@ -85,12 +85,12 @@ package a.b;
 import "confluent/meta.proto";
 
 message Row {
-  int32 small = 1 [(confluent.field_meta) = { params: [{ key: "connect.type", value: "int16" }] }];
+  optional int32 small = 1 [(confluent.field_meta) = { params: [{ key: "connect.type", value: "int16" }] }];
   InnerMessage Inner = 2;
   repeated ConnectDefault1Entry tags = 3;
 
   message InnerMessage {
-    int64 n = 1;
+    optional int64 n = 1;
   }
   message ConnectDefault1Entry {
     string key = 1;
@@ -102,10 +102,11 @@ message Row {
 }
 
 #[test]
-fn switches_keep_null_and_zero_apart() {
+fn null_and_zero_stay_apart() {
     let schema = record(None, &[("a", optional(Type::Int32)), ("b", optional(Type::Int32))]);
     let values = [Value::Int32(0), Value::Null];
-    assert_eq!(generated(&schema, &values, &[]), "");
+    assert_eq!(generated(&schema, &values, &[]), "a:0");
+    assert_eq!(generated(&schema, &values, &["!optional.for.nullables"]), "");
     assert_eq!(generated(&schema, &values, &["optional.for.nullables"]), "a:0");
     assert_eq!(generated(&schema, &values, &["wrapper.for.nullables"]), "a{}");
 
@@ -116,12 +117,12 @@ fn switches_keep_null_and_zero_apart() {
 }
 
 #[test]
-fn a_null_gives_way_to_its_default() {
+fn a_null_gives_way_to_its_default_only_on_request() {
     let defaulted =
         Definition { default: Some(Value::Int32(7).into()), ..Definition::new(Type::Int32).optional() };
     let schema = record(None, &[("n", defaulted.into())]);
-    assert_eq!(generated(&schema, &[Value::Null], &[]), "n:7");
-    assert_eq!(generated(&schema, &[Value::Null], &["ignore.default.for.nullables"]), "");
+    assert_eq!(generated(&schema, &[Value::Null], &[]), "");
+    assert_eq!(generated(&schema, &[Value::Null], &["!ignore.default.for.nullables"]), "n:7");
 }
 
 #[test]

@@ -147,7 +147,9 @@ impl File {
         }
         let may_wrap = branch.is_none() || item.parameter(names::WRAPPER) == Some("true");
         let (kind, type_name) = self.kind(scope, &name, item, may_wrap)?;
-        let may_label = self.options.optional_for_nullables && branch.is_none() && !scope.is_map_entry;
+        let needs_label = self.options.labels_nullables && matches!(kind, Kind::Scalar(_) | Kind::Enum(_));
+        let may_label =
+            (self.options.optional_for_nullables || needs_label) && branch.is_none() && !scope.is_map_entry;
         let is_optional = may_label && member.schema.optional;
         let label = if is_repeated {
             "repeated "
@@ -162,7 +164,7 @@ impl File {
         }
         let line = format!("{label}{type_name} {name} = {number}{meta};\n");
         let default =
-            member.schema.default.clone().filter(|_| !self.options.ignore_defaults && branch.is_none());
+            member.schema.default_for_null(self.options.replaces_nulls).filter(|_| branch.is_none()).cloned();
         let has_presence = is_optional || branch.is_some();
         Ok((
             Field {

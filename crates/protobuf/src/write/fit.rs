@@ -127,9 +127,9 @@ impl Fitter {
             branch,
             default: member
                 .schema
-                .default
-                .clone()
-                .filter(|_| !self.options.ignore_defaults && branch.is_none()),
+                .default_for_null(self.options.replaces_nulls)
+                .filter(|_| branch.is_none())
+                .cloned(),
             is_repeated: target_is(is_repeated),
             has_presence: target_is(FieldDescriptor::supports_presence),
             is_required: target_is(FieldDescriptor::is_required),

@@ -127,7 +127,7 @@ impl Step {
     /// Appends the next value in Avro's binary form.
     pub(super) fn assemble(&self, cursors: &mut [Cursor], out: &mut Vec<u8>) -> Result<()> {
         match self {
-            Self::Value(column, _) | Self::Decimal { column, .. } => cursors[*column].take(Some(out)),
+            Self::Value(column, _) => cursors[*column].take(Some(out)),
             Self::Symbol(column, symbols) => {
                 let (mut found, mut symbol) = (Vec::new(), Vec::new());
                 cursors[*column].take(Some(&mut found))?;

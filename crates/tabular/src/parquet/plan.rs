@@ -11,7 +11,7 @@ use culvert_connector::Failure;
 use super::Options;
 use super::column::Column;
 use super::shred::{Branch, Gap, Step};
-use super::types::{Levels, Physical, decimal_bytes};
+use super::types::{Levels, Physical};
 
 /// Keeps levels within a byte.
 const MAX_DEPTH: usize = 200;
@@ -156,18 +156,7 @@ impl Planner<'_> {
             Kind::String => (Physical::Bytes, Some(LogicalType::String)),
         };
         let annotation = annotation.or_else(|| physical.annotation(node.logical()?));
-        let column = self.leaf(place, physical, annotation.clone())?;
-        Ok(match (physical, annotation) {
-            (Physical::Bytes, Some(LogicalType::Decimal(decimal))) => {
-                self.is_partial = true;
-                Step::Decimal {
-                    column,
-                    most_bytes: decimal_bytes(decimal.precision),
-                    name: self.path_to(place),
-                }
-            }
-            _ => Step::Value(column, physical),
-        })
+        Ok(Step::Value(self.leaf(place, physical, annotation)?, physical))
     }
 
     fn record(&mut self, id: Id, record: &Record, place: Place<'_>) -> Planned {

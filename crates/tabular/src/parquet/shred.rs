@@ -13,12 +13,6 @@ use super::types::Physical;
 /// How one Avro value is read. Columns are given by their positions.
 pub enum Step {
     Value(usize, Physical),
-    /// A decimal of varying size, in the field of this name.
-    Decimal {
-        column: usize,
-        most_bytes: usize,
-        name: String,
-    },
     /// An enum, which Parquet holds as text.
     Symbol(usize, Vec<String>),
     Null(Gap),
@@ -105,10 +99,6 @@ impl Step {
     ) -> Result<(), Box<Failure>> {
         match self {
             Self::Value(column, physical) => value(*column, *physical, input, repetition, out),
-            Self::Decimal { column, most_bytes, name } => match input.size() {
-                size if size > *most_bytes => return Err(too_many_digits(name)),
-                size => out.sized(*column, repetition, input.take(size)),
-            },
             Self::Symbol(column, symbols) => out.sized(*column, repetition, symbols[input.size()].as_bytes()),
             Self::Null(gap) => out.gap(gap, repetition),
             Self::NullElement(list) => return Err(null_element(list)),
@@ -171,14 +161,6 @@ fn null_element(list: &str) -> Box<Failure> {
     Box::new(Failure::Record(format!(
         "the list `{list}` has a null element, which Parquet's old list structure cannot hold; \
          set connect.parquet.avro.write-old-list-structure=false"
-    )))
-}
-
-#[cold]
-fn too_many_digits(name: &str) -> Box<Failure> {
-    Box::new(Failure::Record(format!(
-        "the decimal `{name}` has more digits than its precision, and would make the file unreadable; \
-         raise the precision in its schema"
     )))
 }
 

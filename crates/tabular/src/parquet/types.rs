@@ -76,15 +76,3 @@ impl Physical {
         self.column("", Repetition::REQUIRED, Some(logical.clone())).is_ok().then_some(logical)
     }
 }
-
-/// The size of the integer in which readers keep a decimal. One longer value makes them refuse the file.
-pub fn decimal_bytes(precision: i32) -> usize {
-    match precision {
-        ..=4 => 2,
-        5..=9 => 4,
-        10..=18 => 8,
-        19..=38 => 16,
-        39..=76 => 32,
-        _ => usize::MAX,
-    }
-}

@@ -12,6 +12,7 @@ impl DatePattern {
         for &token in &self.tokens {
             match token {
                 Token::Literal(character) => out.push(character),
+                Token::Fraction(width) => fraction(out, moment.milli, width),
                 Token::Field(letter, width) => match word(letter, width, &moment, day) {
                     Some(word) => out.push_str(word),
                     None if matches!((letter, width), (b'y' | b'Y', 2)) => {
@@ -63,6 +64,13 @@ fn number(letter: u8, moment: &DateTime, day: i64) -> i64 {
         b's' => moment.second,
         _ => moment.milli,
     }
+}
+
+/// As in Java, a pattern of under three digits still gets all of the milliseconds.
+fn fraction(out: &mut BumpString<'_>, millis: i64, width: usize) {
+    let written = if millis == 0 { width.min(3) } else { 3 };
+    digits(out, millis, written, usize::MAX);
+    out.extend(std::iter::repeat_n('0', width.saturating_sub(written)));
 }
 
 /// Appends `number` with at least `least` digits, and only its last `most`.

@@ -1,4 +1,6 @@
-//! The patterns of Java's `SimpleDateFormat`: lenient, in UTC, and with the names and weeks of US English.
+//! The patterns of Java's `SimpleDateFormat`, in UTC and with the names and weeks of US English.
+//!
+//! Where Java's reading of a letter gives another moment than the pattern's author meant, the letter is read as meant.
 
 mod format;
 mod parse;
@@ -38,6 +40,8 @@ enum Token {
     Literal(char),
     /// A letter, and how often it is repeated.
     Field(u8, usize),
+    /// A run of `S` that stands for a second's fraction. Java takes it for a count of milliseconds.
+    Fraction(usize),
 }
 
 impl DatePattern {
@@ -46,10 +50,20 @@ impl DatePattern {
         let tokens = section.parse(key, tokens)?;
         let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64);
         let now = DateTime::from_millis(now);
-        let pattern = Self { tokens, century_start: DateTime { year: now.year - 80, ..now } };
+        let mut pattern = Self { tokens, century_start: DateTime { year: now.year - 80, ..now } };
         if pattern.has(b"Y") && !pattern.has(b"w") {
-            section
-                .warn(key, "as in Java, `Y` is the year of the week, and not of the day; you may mean `y`");
+            section.note(
+                key,
+                "without `w`, `Y` is the year of the day, as `y` is; in Java it is the year of the week",
+            );
+            for token in &mut pattern.tokens {
+                if let Token::Field(letter @ b'Y', _) = token {
+                    *letter = b'y';
+                }
+            }
+        }
+        if pattern.tokens.iter().any(|token| matches!(token, Token::Fraction(width) if *width != 3)) {
+            section.note(key, "`S` is the fraction of the second, where Java counts milliseconds");
         }
         Some(pattern)
     }
@@ -73,7 +87,14 @@ fn tokens(pattern: &str) -> Result<Vec<Token>, String> {
                 if letter == 'X' && width > 3 {
                     return Err("a zone takes at most three of `X`".to_owned());
                 }
-                tokens.push(Token::Field(letter as u8, width));
+                let follows_seconds =
+                    matches!(tokens.last(), Some(Token::Literal('.' | ',') | Token::Field(b's', _)));
+                let is_fraction = letter == 'S' && (follows_seconds || width > 3);
+                tokens.push(if is_fraction {
+                    Token::Fraction(width)
+                } else {
+                    Token::Field(letter as u8, width)
+                });
             }
             letter => {
                 return Err(format!("`{letter}` is not a pattern letter; write `'{letter}'` for the text"));

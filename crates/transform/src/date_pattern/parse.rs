@@ -1,4 +1,9 @@
-//! From text to a moment. Fields may overflow into the next larger, and text after the last is ignored.
+//! From text to a moment.
+//!
+//! Java carries a field's excess into the next larger, and ignores the text after the last field. Here a field must be
+//! within its range, and the rest of the text must not say that the moment is another.
+
+use std::ops::RangeInclusive;
 
 use culvert_record::java::{DateTime, MILLIS_PER_DAY};
 
@@ -22,14 +27,18 @@ impl DatePattern {
     /// Milliseconds since the epoch.
     pub fn parse(&self, text: &str) -> Result<i64, String> {
         let mut fields = Fields::new(self.century_start);
+        fields.has_halves = self.has(b"a");
         let mut rest = text;
         for (index, &token) in self.tokens.iter().enumerate() {
+            let abuts = || self.tokens.get(index + 1).is_some_and(|&next| is_number(next));
             let after = match token {
                 Token::Literal(character) => rest.strip_prefix(character),
-                Token::Field(letter, width) => {
-                    let abuts = self.tokens.get(index + 1).is_some_and(|&next| is_number(next));
-                    fields.read(letter, width, abuts, rest)
+                // Behind the seconds, more than three digits are no milliseconds.
+                Token::Field(b'S', _) if !abuts() && leading_digits(rest) > 3 && self.has(b"s") => {
+                    fields.read_fraction(None, rest)
                 }
+                Token::Field(letter, width) => fields.read(letter, width, abuts(), rest),
+                Token::Fraction(width) => fields.read_fraction(abuts().then_some(width), rest),
             };
             rest = after.ok_or_else(|| {
                 let at = text.len() - rest.len();
@@ -41,9 +50,29 @@ impl DatePattern {
         if fields.has_weeks {
             self.can_parse()?;
         }
-        fields
-            .resolve()
-            .ok_or_else(|| "the text names a moment that is too far off; fix the producer".to_owned())
+        if !rest.is_empty() && self.is_moved_by(rest) {
+            return Err(
+                "the text ends in a zone or a `PM` that `format` does not read; add `XXX`, `z` or `a`"
+                    .to_owned(),
+            );
+        }
+        let millis = fields.resolve().filter(|_| !fields.is_out_of_range);
+        millis.ok_or_else(|| {
+            "the text names no real moment; change the pattern, or fix the producer".to_owned()
+        })
+    }
+
+    /// Whether the text after the last field changes the meaning of the hour, and does not just add smaller units.
+    fn is_moved_by(&self, rest: &str) -> bool {
+        if self.tokens.last() == Some(&Token::Field(b'X', 1)) {
+            let minutes = rest.strip_prefix(':').unwrap_or(rest);
+            return minutes.starts_with(|first: char| first.is_ascii_digit()) && !minutes.starts_with("00");
+        }
+        let rest = skip_blanks(rest.trim_start_matches(|it: char| it.is_ascii_digit() || ":.,".contains(it)));
+        let offset = zone::iso(rest, 3).or_else(|| zone::general(rest)).or_else(|| zone::iso(rest, 1));
+        let has_unread_zone = !self.has(b"zZX") && offset.is_some_and(|(minutes, _)| minutes != 0);
+        let has_unread_half = !self.has(b"aHk") && strip_word(rest, "PM").is_some();
+        self.has(b"HkhK") && (has_unread_zone || has_unread_half)
     }
 }
 
@@ -51,7 +80,7 @@ fn is_number(token: Token) -> bool {
     match token {
         Token::Field(b'M' | b'L', width) => width < 3,
         Token::Field(b'G' | b'E' | b'a' | b'z' | b'Z' | b'X', _) | Token::Literal(_) => false,
-        Token::Field(..) => true,
+        Token::Field(..) | Token::Fraction(_) => true,
     }
 }
 
@@ -70,6 +99,9 @@ struct Fields {
     /// An hour of the twelve-hour clock, and the hour at which its half of the day starts.
     clock: (Option<i64>, Option<i64>),
     has_hour_of_day: bool,
+    /// Whether the pattern reads AM and PM. Without them, 12 o'clock is noon.
+    has_halves: bool,
+    is_out_of_range: bool,
     zone_minutes: i64,
 }
 
@@ -87,6 +119,8 @@ impl Fields {
             weekday: 0,
             clock: (None, None),
             has_hour_of_day: false,
+            has_halves: false,
+            is_out_of_range: false,
             zone_minutes: 0,
         }
     }
@@ -106,8 +140,18 @@ impl Fields {
             let digits = skip_blanks(text);
             self.is_short_year = width < 3 && digits.len() - rest.len() == 2 && !digits.starts_with('-');
         }
+        self.is_out_of_range |= !range(letter).contains(&value);
         self.set(letter, value);
         Some(rest)
+    }
+
+    /// Reads up to `width` digits, of which those beyond the milliseconds are cut.
+    fn read_fraction<'t>(&mut self, width: Option<usize>, text: &'t str) -> Option<&'t str> {
+        let count = leading_digits(text).min(width.unwrap_or(usize::MAX));
+        let (digits, rest) = text.split_at(count);
+        let millis = digits.bytes().chain([b'0'; 2]).take(3);
+        self.moment.milli = millis.fold(0, |number, digit| 10 * number + i64::from(digit - b'0'));
+        (count > 0).then_some(rest)
     }
 
     fn set(&mut self, letter: u8, value: i64) {
@@ -123,6 +167,7 @@ impl Fields {
             b'u' => self.weekday = 7 * (value - 1).div_euclid(7) + value.rem_euclid(7),
             b'a' => self.clock.1 = Some(12 * value),
             b'H' | b'k' => (moment.hour, self.has_hour_of_day) = (zero_at(letter, value), true),
+            b'h' if !self.has_halves => self.clock.0 = Some(value),
             b'h' | b'K' => self.clock.0 = Some(zero_at(letter, value)),
             b'm' => moment.minute = value,
             b's' => moment.second = value,
@@ -157,10 +202,34 @@ impl Fields {
             let first = new_year(year)?;
             moment = on_day(first - weekday(first) + 7 * (self.week - 1) + self.weekday, moment)?;
         } else if self.is_day_of_year {
-            moment = on_day(new_year(moment.year)? + moment.day - 1, moment)?;
+            moment = on_day(new_year(moment.year)? + moment.day - 1, moment)
+                .filter(|it| it.year == moment.year)?;
+        } else if moment.day > 28 && !is_real_day(moment) {
+            return None;
         }
         moment.to_millis()?.checked_sub(self.zone_minutes * 60_000)
     }
+}
+
+/// The values that a field can have. 24:00 and a leap second belong to the next day and minute.
+fn range(letter: u8) -> RangeInclusive<i64> {
+    match letter {
+        b'M' | b'L' => 1..=12,
+        b'd' => 1..=31,
+        b'D' => 1..=366,
+        b'w' => 1..=53,
+        b'u' => 1..=7,
+        b'H' | b'k' | b'h' | b'K' => 0..=24,
+        b'm' => 0..=59,
+        b's' => 0..=60,
+        _ => i64::MIN..=i64::MAX,
+    }
+}
+
+/// Whether the month has the day.
+fn is_real_day(DateTime { year, month, day, .. }: DateTime) -> bool {
+    let midnight = DateTime { year, month, day, ..DateTime::EPOCH };
+    midnight.to_millis().is_some_and(|millis| DateTime::from_millis(millis) == midnight)
 }
 
 /// The time of `moment` on a day since the epoch.
@@ -182,13 +251,17 @@ fn name<'t>(text: &'t str, names: &[&str], short: usize) -> Option<(i64, &'t str
     })
 }
 
-/// An integer within the first `width` bytes, blanks included. Java keeps its low 32 bits.
+/// An integer of 32 bits within the first `width` bytes, blanks included.
 fn number(text: &str, width: Option<usize>) -> Option<(i64, &str)> {
     let field = width.map_or(Some(text), |width| text.get(..width))?;
     let signed = skip_blanks(field);
     let after = signed.strip_prefix('-').unwrap_or(signed).trim_start_matches(|it: char| it.is_ascii_digit());
-    let value: i64 = signed[..signed.len() - after.len()].parse().ok()?;
-    Some(((value as i32).into(), &text[field.len() - after.len()..]))
+    let value: i32 = signed[..signed.len() - after.len()].parse().ok()?;
+    Some((value.into(), &text[field.len() - after.len()..]))
+}
+
+fn leading_digits(text: &str) -> usize {
+    text.bytes().take_while(u8::is_ascii_digit).count()
 }
 
 pub(super) fn skip_blanks(text: &str) -> &str {

@@ -8,7 +8,7 @@ use std::convert::Infallible;
 use culvert_connector::Failure;
 use culvert_convert::json::Shapes;
 use culvert_record::java::{self, Entry};
-use culvert_record::{Arena, Datum, Field, Schema, Type, Value};
+use culvert_record::{Arena, Datum, Definition, Field, Schema, Type, Value};
 
 use self::map::MapPlan;
 pub(crate) use self::map::{MapDraft, Slot, entry_named, in_hash_order};
@@ -90,7 +90,14 @@ pub(crate) fn member<'a>(
         (None, Value::Map(entries)) => {
             Ok(entry_named(entries, name).map_or(Datum::NULL, |index| Datum::schemaless(entries[index].1)))
         }
-        (Some(schema), Value::Null) => Ok(Datum::new(&field_named(schema, name)?.1.schema, Value::Null)),
+        (Some(parent), Value::Null) => {
+            let mut schema = &field_named(parent, name)?.1.schema;
+            // While it is required, whoever writes the null would put the default in its place.
+            if !use_defaults && schema.default_for_null(false).is_some() {
+                schema = arena.keep(Definition::clone(schema).optional().into());
+            }
+            Ok(Datum::new(schema, Value::Null))
+        }
         (Some(_), Value::Struct(record)) => {
             let (index, Field { schema, .. }) = field_named(record.schema, name)?;
             let value = record.values[index];

@@ -16,12 +16,12 @@ keys! {
     /// With `V1`, `field` is one name. With `V2` it is a path such as `a.b`, in which backticks enclose
     /// a name that holds dots.
     SYNTAX = Key::new("field.syntax.version", Kind::Choice(&["V1", "V2"])).default("V1");
-    /// Whether a null field of a struct gives way to its schema's default.
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let (is_path, use_defaults) = (section.choice(&SYNTAX) == "V2", section.boolean(&USE_DEFAULTS));
+    let (is_path, use_defaults) = (section.choice(&SYNTAX) == "V2", plugin::uses_defaults(section));
     let path = section.parse(&FIELD, |text| if is_path { steps(text) } else { Ok(vec![text.to_owned()]) })?;
     Some(copies(ExtractField { part, path, use_defaults }))
 }
@@ -59,9 +59,8 @@ struct ExtractField {
 impl Transform for ExtractField {
     fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
         let datum = self.part.of(record);
-        for (count, name) in (1..).zip(&self.path) {
-            // In Java, the setting reaches only the last step.
-            *datum = member(*datum, name, self.use_defaults || count < self.path.len(), arena)?;
+        for name in &self.path {
+            *datum = member(*datum, name, self.use_defaults, arena)?;
         }
         Ok(Verdict::Keep)
     }

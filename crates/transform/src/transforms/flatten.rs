@@ -24,7 +24,7 @@ const MAX_NAME_BYTES: usize = 16 << 20;
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
     let delimiter = section.text(&DELIMITER)?.to_owned();
-    Some(copies(Flatten { part, delimiter, schemas: BySchema::default(), survivors: Shapes::default() }))
+    Some(copies(Flatten { part, delimiter, schemas: BySchema::default(), distinct: Shapes::default() }))
 }
 
 #[derive(Clone)]
@@ -32,8 +32,8 @@ struct Flatten {
     part: Part,
     delimiter: String,
     schemas: BySchema<Schema>,
-    /// Which of a map's leaves remain, since two paths can join to one name.
-    survivors: Shapes<Box<[usize]>>,
+    /// Whether a map's leaves have distinct names. Two paths can join to one, and Java then drops a value.
+    distinct: Shapes<bool>,
 }
 
 impl Transform for Flatten {
@@ -45,14 +45,16 @@ impl Transform for Flatten {
             (None, Value::Map(entries)) => {
                 let mut leaves = BumpVec::with_capacity_in(2 * entries.len(), arena);
                 names.map_leaves(Value::String(""), entries, &mut leaves)?;
-                let kept = self.survivors.get(&leaves, || Box::from(&*java::distinct(&leaves, arena)));
-                datum.value =
-                    Value::Map(arena.alloc_slice_fill_iter(kept.iter().map(|&index| leaves[index])));
+                if !self.distinct.get(&leaves, || java::distinct(&leaves, arena).len() == leaves.len()) {
+                    let fix = "two fields would get the same name; choose another `delimiter`";
+                    return Err(Failure::Record(fix.to_owned()));
+                }
+                datum.value = Value::Map(leaves.into_bump_slice());
             }
             (Some(nested), Value::Struct(_)) => {
                 let flat = arena.keep(self.schemas.get(nested, || names.flat_schema(nested))?.clone());
                 let mut values = BumpVec::with_capacity_in(flat.fields().len(), arena);
-                leaf_values(nested, datum.value, &mut values, arena)?;
+                leaf_values(nested, datum.value, &mut values)?;
                 *datum = struct_datum(flat, values.into_bump_slice(), arena);
             }
             _ => return Err(has_no_fields(*datum)),
@@ -63,10 +65,9 @@ impl Transform for Flatten {
 
 /// Appends a value for each leaf of `schema`. Those of a null struct are null.
 fn leaf_values<'a>(
-    schema: &'a Schema,
+    schema: &Schema,
     parent: Value<'a>,
     out: &mut BumpVec<'a, Value<'a>>,
-    arena: &'a Arena,
 ) -> Result<(), Failure> {
     if matches!(parent, Value::Struct(record) if record.values.len() != schema.fields().len()) {
         return Err(Failure::Record(
@@ -74,18 +75,18 @@ fn leaf_values<'a>(
         ));
     }
     for (index, Field { schema, .. }) in schema.fields().iter().enumerate() {
-        let value = field_of(parent, index, schema, arena);
+        let value = field_of(parent, index);
         match schema.ty {
-            Type::Struct(_) => leaf_values(schema, value, out, arena)?,
+            Type::Struct(_) => leaf_values(schema, value, out)?,
             _ => out.push(value),
         }
     }
     Ok(())
 }
 
-fn field_of<'a>(parent: Value<'a>, index: usize, schema: &'a Schema, arena: &'a Arena) -> Value<'a> {
+fn field_of(parent: Value<'_>, index: usize) -> Value<'_> {
     let Value::Struct(record) = parent else { return Value::Null };
-    record.values.get(index).map_or(Value::Null, |&value| or_default(value, schema, arena))
+    record.values.get(index).copied().unwrap_or(Value::Null)
 }
 
 /// Walks a nested map or schema, and joins the names on the way.
@@ -133,7 +134,7 @@ impl<'a> Names<'_, 'a> {
             let (name, optional) = (self.join(prefix, Value::String(name))?, optional || schema.optional);
             let default = match &schema.default {
                 Some(default) => default.value(self.arena),
-                None => field_of(parent_default, index, schema, self.arena),
+                None => field_of(parent_default, index),
             };
             match schema.ty {
                 Type::Struct(_) => self.schema_leaves(name, schema, optional, default, out)?,

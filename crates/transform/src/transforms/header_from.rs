@@ -22,7 +22,7 @@ keys! {
     HEADERS = Key::new("headers", Kind::List).required();
     /// Whether the fields are removed (`move`) or stay (`copy`).
     OPERATION = Key::new("operation", Kind::Choice(&["move", "copy"])).required();
-    /// Whether a null field of a struct gives way to its schema's default.
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS = plugin::USE_DEFAULTS;
 }
 
@@ -31,7 +31,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
     if fields.len() != headers.len() && !fields.is_empty() && !headers.is_empty() {
         section.error(&HEADERS, format_args!("give one name for each of the {} `fields`", fields.len()));
     }
-    let (moves, use_defaults) = (section.choice(&OPERATION) == "move", section.boolean(&USE_DEFAULTS));
+    let (moves, use_defaults) = (section.choice(&OPERATION) == "move", plugin::uses_defaults(section));
     let rest = Reshaper::new(Without(if moves { fields.clone() } else { Vec::new() }), use_defaults);
     Some(copies(HeaderFrom { part, fields, headers, moves, use_defaults, rest, texts: Texts::default() }))
 }

@@ -24,7 +24,7 @@ keys! {
     STATIC_FIELD = Key::new("static.field", Kind::Text);
     /// A fixed text.
     STATIC_VALUE = Key::new("static.value", Kind::Text);
-    /// Whether a null field of a struct gives way to its schema's default.
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS = plugin::USE_DEFAULTS;
 }
 
@@ -61,7 +61,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
         (false, true) => section.warn(&STATIC_VALUE, "has no effect without `static.field`"),
         _ => {}
     }
-    let use_defaults = section.boolean(&USE_DEFAULTS);
+    let use_defaults = plugin::uses_defaults(section);
     let [timed, untimed] = [true, false].map(|has_timestamp| {
         Reshaper::new(Additions { fields: additions.clone(), has_timestamp }, use_defaults)
     });

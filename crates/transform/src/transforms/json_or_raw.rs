@@ -28,7 +28,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
     if split.json == split.raw {
         section.error(&RAW, "this must differ from `target.json`");
     }
-    Some(copies(JsonOrRaw { part, structs: Reshaper::new(split, true), texts: Texts::default() }))
+    Some(copies(JsonOrRaw { part, structs: Reshaper::new(split, false), texts: Texts::default() }))
 }
 
 #[derive(Clone)]

@@ -17,7 +17,7 @@ keys! {
     /// What strings and numbers become. Without it they become empty and zero, as do arrays, maps,
     /// booleans and times.
     REPLACEMENT = Key::new("replacement", Kind::Text);
-    /// Whether a null field of a struct gives way to its schema's default.
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS = plugin::USE_DEFAULTS;
 }
 
@@ -27,7 +27,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
     Some(copies(MaskField {
         part,
         replacement: section.parse(&REPLACEMENT, Replacement::new),
-        fields: Reshaper::new(Masked(fields), section.boolean(&USE_DEFAULTS)),
+        fields: Reshaper::new(Masked(fields), plugin::uses_defaults(section)),
     }))
 }
 

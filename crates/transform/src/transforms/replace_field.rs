@@ -21,7 +21,7 @@ keys! {
     EXCLUDE = Key::new("exclude", Kind::List).alias("blacklist");
     /// New names, as in `old:new,other:another`.
     RENAMES = Key::new("renames", Kind::List);
-    /// Whether a null field of a struct gives way to its schema's default.
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS = plugin::USE_DEFAULTS;
 }
 
@@ -39,7 +39,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
             None => section.error(&RENAMES, format_args!("`{pair}` is not of the form `old:new`")),
         }
     }
-    let fields = Reshaper::new(Selection { include, exclude, renames }, section.boolean(&USE_DEFAULTS));
+    let fields = Reshaper::new(Selection { include, exclude, renames }, plugin::uses_defaults(section));
     Some(copies(ReplaceField { part, fields }))
 }
 

@@ -17,7 +17,7 @@ keys! {
     NAME = Key::new("schema.name", Kind::Text);
     /// The schema's new version.
     VERSION = Key::new("schema.version", Kind::Integer(i32::MIN as i64, i32::MAX as i64));
-    /// Whether a null field of a struct gives way to its schema's default.
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS = plugin::USE_DEFAULTS;
 }
 
@@ -27,7 +27,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
     if name.is_none() && version.is_none() {
         section.error(&NAME, "set this key, or `schema.version`, or both");
     }
-    let structs = Reshaper::new(Metadata { name, version }, section.boolean(&USE_DEFAULTS));
+    let structs = Reshaper::new(Metadata { name, version }, plugin::uses_defaults(section));
     Some(copies(SetSchemaMetadata { part, structs }))
 }
 

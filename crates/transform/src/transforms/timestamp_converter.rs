@@ -23,7 +23,7 @@ keys! {
     /// The unit of an int64, for reading and for writing. What is finer than a millisecond is lost.
     PRECISION = Key::new("unix.precision", Kind::Choice(&["seconds", "milliseconds", "microseconds", "nanoseconds"]))
         .default("milliseconds");
-    /// Whether a null field of a struct gives way to its schema's default.
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS = plugin::USE_DEFAULTS;
 }
 
@@ -38,7 +38,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
         "microseconds" => 1000,
         _ => 1,
     };
-    let use_defaults = section.boolean(&USE_DEFAULTS);
+    let use_defaults = plugin::uses_defaults(section);
     let (target, definition) = match section.choice(&TARGET) {
         "string" => {
             if !has_format {
@@ -122,7 +122,7 @@ impl Conversion {
             (Value::Date(days), _) => i64::from(days) * MILLIS_PER_DAY,
             (Value::Time(millis), _) => millis.into(),
             (Value::Timestamp(millis), _) => millis,
-            (Value::Int64(count), _) => change_unit(count, self.unit_nanos, NANOS_PER_MILLI),
+            (Value::Int64(count), _) => change_unit(count, self.unit_nanos, NANOS_PER_MILLI)?,
             (Value::String(text), Some(pattern)) => pattern.parse(text).map_err(Failure::Record)?,
             (Value::String(_), None) => {
                 return Err(Failure::Record("set `format` to read a string".to_owned()));
@@ -140,7 +140,7 @@ impl Conversion {
                 pattern.format(millis, &mut text);
                 Value::String(text.into_bump_str())
             }
-            Target::Unix => Value::Int64(change_unit(millis, NANOS_PER_MILLI, self.unit_nanos)),
+            Target::Unix => Value::Int64(change_unit(millis, NANOS_PER_MILLI, self.unit_nanos)?),
             Target::Date => Value::Date(millis.div_euclid(MILLIS_PER_DAY).try_into().map_err(|_| {
                 Failure::Record("the moment is too far off for a Date; check `unix.precision`".to_owned())
             })?),
@@ -150,9 +150,14 @@ impl Conversion {
     }
 }
 
-/// Like Java's `TimeUnit`, it rounds towards zero and saturates.
-fn change_unit(count: i64, from: i64, to: i64) -> i64 {
-    if from >= to { count.saturating_mul(from / to) } else { count / (to / from) }
+/// Like Java's `TimeUnit`, it rounds towards zero. It fails where that saturates.
+fn change_unit(count: i64, from: i64, to: i64) -> Result<i64, Failure> {
+    if from < to {
+        return Ok(count / (to / from));
+    }
+    count.checked_mul(from / to).ok_or_else(|| {
+        Failure::Record("the moment is too far off for 64 bits; check `unix.precision`".to_owned())
+    })
 }
 
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use culvert_connector::{Failure, Transform, Verdict};
 use culvert_record::{Arena, Definition, Record, Schema, Type, Value};
 
 use crate::plugin::{Configured, Part, copies, key_and_value};
-use crate::reshape::{Column, Outline, Reshaper, Rule, or_default};
+use crate::reshape::{Column, Outline, Reshaper, Rule};
 
 key_and_value!(KEY, VALUE = "ru.typik.kafka.connect.transform.UnwrapTransformation");
 key_and_value!(NSPK_KEY, NSPK_VALUE = "ru.nspk.tpp.kafka.connect.transformations.UnwrapTransformation");
@@ -18,7 +18,7 @@ keys! {
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
     let wrappers = Wrappers { all: section.choice(&WRAPPERS) == "all" };
-    Some(copies(Unwrap { part, structs: Reshaper::new(wrappers, true) }))
+    Some(copies(Unwrap { part, structs: Reshaper::new(wrappers, false) }))
 }
 
 #[derive(Clone)]
@@ -33,8 +33,7 @@ impl Transform for Unwrap {
         if matches!(datum.value, Value::Struct(_)) {
             *datum = self.structs.apply(*datum, arena, |(), wrapper| {
                 let Value::Struct(wrapper) = wrapper else { return Ok(Value::Null) };
-                let inner = wrapper.fields().next();
-                Ok(inner.map_or(Value::Null, |(field, value)| or_default(value, &field.schema, arena)))
+                Ok(wrapper.values.first().copied().unwrap_or(Value::Null))
             })?;
         }
         Ok(Verdict::Keep)

@@ -17,12 +17,12 @@ keys! {
     KEYS;
     /// The fields of the value that make up the key.
     FIELDS = Key::new("fields", Kind::List).required();
-    /// Whether a null field of a struct gives way to its schema's default.
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>) -> Configured {
-    Some(copies(ValueToKey(Reshaper::new(Only(names(section, &FIELDS)), section.boolean(&USE_DEFAULTS)))))
+    Some(copies(ValueToKey(Reshaper::new(Only(names(section, &FIELDS)), plugin::uses_defaults(section)))))
 }
 
 #[derive(Clone)]

@@ -6,7 +6,7 @@ mod mistakes;
 mod rulings;
 mod typik;
 
-use culvert_config::{Config, Finding, Settings, class_matches};
+use culvert_config::{Config, Finding, Settings, Severity, class_matches};
 use culvert_connector::{Converter, Failure, Side, Transform};
 use culvert_convert::json;
 use culvert_record::{Arena, Datum, Record};
@@ -30,7 +30,7 @@ fn transform(class: &str, entries: Entries<'_>) -> Box<dyn Transform> {
 }
 
 fn envelopes() -> Box<dyn Converter> {
-    let config = Config::new(Settings::new("worker", [("replace.null.with.default", "false")]));
+    let config = Config::new(Settings::new("worker", [("", ""); 0]));
     (json::PLUGIN.configure)(&config.root(), Side::Value).unwrap()()
 }
 

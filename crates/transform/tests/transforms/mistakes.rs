@@ -120,7 +120,7 @@ fn extreme_moments_and_numbers_cause_no_panic() {
         let read =
             &mut *transform("TimestampConverter$Value", &[("target.type", "unix"), ("format", format)]);
         for number in [i32::MIN, i32::MAX] {
-            assert_fails(apply(read, &Json::Null, json!(format!("{number} ").repeat(7))), "too far off");
+            assert_fails(apply(read, &Json::Null, json!(format!("{number} ").repeat(7))), "no real moment");
         }
         assert_fails(apply(read, &Json::Null, json!("1 é")), "departs from `format` at byte 2");
     }

@@ -62,12 +62,12 @@ fn the_other_wrappers_unwrap_on_request() {
 }
 
 #[test]
-fn a_struct_keeps_only_its_name_and_nulls_become_defaults() {
+fn a_struct_keeps_only_its_name_and_its_nulls() {
     let named = with(struct_of([("n", with(optional("int8"), "default", 7))]), "name", "shop.Order");
     let labelled = with(with(with(named.clone(), "version", 2), "doc", "d"), "parameters", json!({"a": "b"}));
     for mut transform in [transform(UNWRAP, &[]), splitter("json", "raw")] {
         let result = apply(&mut *transform, &labelled, json!({"n": null})).unwrap();
-        assert_eq!(result, json!({"schema": named, "payload": {"n": 7}}));
+        assert_eq!(result, json!({"schema": named, "payload": {"n": null}}));
     }
 }
 

@@ -20,12 +20,16 @@ keys! {
     /// Fields with their new types, as in `id:string,age:int8`, or one type for the whole key or value.
     /// The types are `int8`, `int16`, `int32`, `int64`, `float32`, `float64`, `boolean` and `string`.
     SPEC = Key::new("spec", Kind::List).required();
-    /// Whether a null field of a struct gives way to its schema's default.
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let use_defaults = section.boolean(&USE_DEFAULTS);
+    let use_defaults = plugin::uses_defaults(section);
+    section.note(
+        &SPEC,
+        "a value that its new type cannot hold fails the record, where Java wraps it or makes it false",
+    );
     let scope = section.parse(&SPEC, |_| match &names(section, &SPEC)[..] {
         [only] if !only.contains(':') => only.parse().map(|target| Scope::Whole(target, BySchema::default())),
         pairs => Casts::parse(pairs).map(|casts| Scope::Fields(Reshaper::new(casts, use_defaults))),

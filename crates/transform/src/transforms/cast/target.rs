@@ -1,9 +1,12 @@
-//! The types that Cast gives, and Java's conversions to them.
+//! The types that Cast gives, and the conversions to them.
+//!
+//! As in Java, an integer has no fraction and a float is the nearest. What Java would wrap or saturate is refused.
 
+use std::ops::Range;
 use std::str::FromStr;
 
 use culvert_connector::Failure;
-use culvert_record::{Arena, Definition, Schema, Type, Value};
+use culvert_record::{Arena, Definition, Schema, Type, Value, parse_boolean};
 
 use crate::text::Texts;
 
@@ -59,37 +62,44 @@ impl Target {
             (Value::Bytes(_), _) => None,
             (Value::String(_) | Value::Utf16(_), _) => self.of_text(texts.of(value, arena)),
             (Value::Decimal(_), Type::Float32 | Type::Float64) => self.of_text(texts.of(value, arena)),
-            (Value::Decimal(decimal), _) => Some(self.of_integer(decimal.wrapping_to_i64())),
-            (Value::Boolean(truth), _) => Some(self.of_integer(truth.into())),
-            (Value::Int8(number), _) => Some(self.of_integer(number.into())),
-            (Value::Int16(number), _) => Some(self.of_integer(number.into())),
-            (Value::Int32(it) | Value::Date(it) | Value::Time(it), _) => Some(self.of_integer(it.into())),
-            (Value::Int64(number) | Value::Timestamp(number), _) => Some(self.of_integer(number)),
-            (Value::Float32(number), _) => Some(self.of_float(number.into())),
-            (Value::Float64(number), _) => Some(self.of_float(number)),
+            (Value::Decimal(decimal), Type::Boolean) => {
+                Some(Value::Boolean(decimal.unscaled.iter().any(|&byte| byte != 0)))
+            }
+            (Value::Decimal(decimal), _) => decimal.whole_part().and_then(|whole| self.of_integer(whole)),
+            (Value::Boolean(truth), _) => self.of_integer(truth.into()),
+            (Value::Int8(number), _) => self.of_integer(number.into()),
+            (Value::Int16(number), _) => self.of_integer(number.into()),
+            (Value::Int32(it) | Value::Date(it) | Value::Time(it), _) => self.of_integer(it.into()),
+            (Value::Int64(number) | Value::Timestamp(number), _) => self.of_integer(number),
+            (Value::Float32(number), _) => self.of_float(number.into()),
+            (Value::Float64(number), _) => self.of_float(number),
         };
         cast.ok_or_else(|| self.refuse(value))
     }
 
-    fn of_integer(self, number: i64) -> Value<'static> {
+    fn of_integer(self, number: i64) -> Option<Value<'static>> {
         match self.ty {
-            Type::Int8 => Value::Int8(number as i8),
-            Type::Int16 => Value::Int16(number as i16),
-            Type::Int32 => Value::Int32(number as i32),
-            Type::Float32 => Value::Float32(number as f32),
-            Type::Float64 => Value::Float64(number as f64),
-            Type::Boolean => Value::Boolean(number != 0),
-            _ => Value::Int64(number),
+            Type::Int8 => number.try_into().ok().map(Value::Int8),
+            Type::Int16 => number.try_into().ok().map(Value::Int16),
+            Type::Int32 => number.try_into().ok().map(Value::Int32),
+            Type::Float32 => Some(Value::Float32(number as f32)),
+            Type::Float64 => Some(Value::Float64(number as f64)),
+            Type::Boolean => Some(Value::Boolean(number != 0)),
+            _ => Some(Value::Int64(number)),
         }
     }
 
-    /// A float saturates at 32 bits before it wraps to fewer.
-    fn of_float(self, number: f64) -> Value<'static> {
+    fn of_float(self, number: f64) -> Option<Value<'static>> {
+        const INT64: Range<f64> = i64::MIN as f64..-(i64::MIN as f64);
         match self.ty {
-            Type::Float32 => Value::Float32(number as f32),
-            Type::Float64 => Value::Float64(number),
-            Type::Int64 | Type::Boolean => self.of_integer(number as i64),
-            _ => self.of_integer((number as i32).into()),
+            Type::Float32 => {
+                let narrow = number as f32;
+                (narrow.is_finite() == number.is_finite()).then_some(Value::Float32(narrow))
+            }
+            Type::Float64 => Some(Value::Float64(number)),
+            Type::Boolean if !number.is_nan() => Some(Value::Boolean(number != 0.0)),
+            _ if INT64.contains(&number) => self.of_integer(number as i64),
+            _ => None,
         }
     }
 
@@ -101,7 +111,8 @@ impl Target {
             Type::Int64 => text.parse().ok().map(Value::Int64),
             Type::Float32 => parse_float(text).map(Value::Float32),
             Type::Float64 => parse_float(text).map(Value::Float64),
-            _ => Some(Value::Boolean(text.eq_ignore_ascii_case("true"))),
+            _ if text.is_empty() => Some(Value::Boolean(false)),
+            _ => parse_boolean(text).map(Value::Boolean),
         }
     }
 
@@ -109,23 +120,30 @@ impl Target {
     fn refuse(self, value: Value<'_>) -> Failure {
         let (from, to) = (value.type_name(), self.name);
         Failure::Record(match value {
+            Value::String(_) | Value::Utf16(_) if *self.ty == Type::Boolean => {
+                "the string is no boolean, such as true, no or 1; fix the producer".to_owned()
+            }
             Value::String(_) | Value::Utf16(_) => {
                 format!(
                     "the string is not a number that fits {to}; cast to a wider type, or fix the producer"
                 )
             }
             Value::Bytes(_) => format!("cannot cast bytes to {to}; they can only become a string"),
-            _ => format!("cannot cast a value of type {from}; Flatten makes nested fields reachable"),
+            Value::Array(_) | Value::Map(_) | Value::Struct(_) => {
+                format!("cannot cast a value of type {from}; Flatten makes nested fields reachable")
+            }
+            _ => format!("the {from} is out of range for {to}; cast to a wider type"),
         })
     }
 }
 
 /// Java allows blanks around a float and a letter for its type, and spells infinity in one way only.
-fn parse_float<F: FromStr>(text: &str) -> Option<F> {
+fn parse_float<F: FromStr + Into<f64> + Copy>(text: &str) -> Option<F> {
     let text = text.trim_matches(|character| character <= ' ');
     if matches!(text.strip_prefix(['+', '-']).unwrap_or(text), "NaN" | "Infinity") {
         return text.parse().ok();
     }
     let digits = text.strip_suffix(['f', 'F', 'd', 'D']).unwrap_or(text);
-    digits.ends_with(|last: char| last.is_ascii_digit() || last == '.').then(|| digits.parse().ok())?
+    let is_number = digits.ends_with(|last: char| last.is_ascii_digit() || last == '.');
+    digits.parse().ok().filter(|&float: &F| is_number && float.into().is_finite())
 }
