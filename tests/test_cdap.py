@@ -1,5 +1,6 @@
 """CDAP's Kafka sink: its bytes, its partitions, its macros and its acknowledgements."""
 
+import csv
 import io
 import json
 import re
@@ -29,7 +30,7 @@ CELLS = [
     ("float", 0.1, "0.1", "0.10000000149011612"),
     ("double", 1e7, "1.0E7", "1.0E7"),
     ("double", 1e-4, "1.0E-4", "1.0E-4"),
-    ("string", ESCAPED, ESCAPED, '"\\"\\\\\\b\\f\\n\\r\\t\\u001f\\u2028\\u2029/<>&=\'\x7fé€😀"'),
+    ("string", ESCAPED, f'""{ESCAPED}"', '"\\"\\\\\\b\\f\\n\\r\\t\\u001f\\u2028\\u2029/<>&=\'\x7fé€😀"'),
     ("bytes", b"\x01\xff", "Af8=", "[1,-1]"),
     (logical("bytes", "decimal", precision=10, scale=2), Decimal("-1.50"), "-1.50", "-1.50"),
     (logical("int", "date"), 19724, "19724", "19724"),
@@ -39,9 +40,9 @@ CELLS = [
     (logical("long", "timestamp-micros"), 1704164645000000, "1704164645000000", "1704164645000000"),
     (logical("string", "datetime"), "2024-01-02T03:04:00", "2024-01-02T03:04:00", '"2024-01-02T03:04:00"'),
     (["null", {"type": "enum", "name": "Letter", "symbols": ["A", "B"]}], "B", "B", '"B"'),
-    ({"type": "array", "items": ["string", "null"]}, ["a", None, "b"], "[a, null, b]", '["a",null,"b"]'),
-    ({"type": "map", "values": "int"}, {"j": 2, "k": 1}, "{j=2, k=1}", '{"j":2,"k":1}'),
-    (RECORD, {"z": 1, "a": "x"}, '{"z":1,"a":"x"}', '{"z":1,"a":"x"}'),
+    ({"type": "array", "items": ["string", "null"]}, ["a", None, "b"], '"[a, null, b]"', '["a",null,"b"]'),
+    ({"type": "map", "values": "int"}, {"j": 2, "k": 1}, '"{j=2, k=1}"', '{"j":2,"k":1}'),
+    (RECORD, {"z": 1, "a": "x"}, '"{""z"":1,""a"":""x""}"', '{"z":1,"a":"x"}'),
     (["int", "string", "null"], "seven", "seven", '"seven"'),
 ]
 SCHEMA = {"type": "record", "name": "All", "fields": [{"name": f"f{n}", "type": it[0]} for n, it in enumerate(CELLS)]}
@@ -64,6 +65,19 @@ def test_every_type_has_cdaps_bytes(file_format, message_format, culvert, kafka)
     )
     [record] = kafka.read(topic)
     assert (record.value.decode(), record.key, record.headers) == (MESSAGES[message_format], None, ())
+
+
+def test_csv_is_quoted_only_where_a_reader_would_find_other_cells(culvert, kafka):
+    def messages(rows):
+        topic, file = new_topic(kafka), culvert.write("in.jsonl", "\n".join(map(json.dumps, rows)))
+        assert cdap(culvert, kafka_sink(kafka.bootstrap, topic, format="CSV"), "--input", file).returncode == 0
+        return values_in(kafka, topic)
+
+    texts = ["a,b", "a\nb", "a\rb", '"a"', 'a "b", c', '5" pipe', " plain; "]
+    sent = messages({"text": text, "n": 1} for text in texts)
+    assert list(csv.reader(sent)) == [[text, "1"] for text in texts]
+    assert sent[-2:] == ['5" pipe,1', " plain; ,1"]
+    assert messages({"text": text} for text in texts) == texts
 
 
 def test_the_manuals_sink_partitions_as_cdap_does(culvert, kafka):

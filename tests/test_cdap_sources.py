@@ -179,7 +179,7 @@ def test_a_damaged_typed_file_never_crashes_the_job(kind, culvert, kafka):
 def test_the_file_source_picks_its_files(culvert, kafka):
     for name in ["d/b.tsv", "d/_SUCCESS", "d/.hidden", "d/skipped.txt", "d/deep/c.tsv"]:
         culvert.write(name, "TRUE\t1.5\n")
-    culvert.write("d/a.tsv.gz", gzip.compress(b"yes\n"))
+    culvert.write("d/a.tsv.gz", gzip.compress(b"no\n"))
     price = ["null", {"type": "bytes", "logicalType": "decimal", "precision": 4, "scale": 2}]
     schema = schema_of(on="boolean", file="string", price=price)
     source = {"format": "tsv", "schema": schema, "fileRegex": r".*\.tsv.*", "pathField": "file", "filenameOnly": "true"}
@@ -207,7 +207,18 @@ def test_the_file_source_picks_its_files(culvert, kafka):
             {"format": "delimited", "delimiter": "::", "fileEncoding": "ISO-8859-1", "schema": ID_AND_NOTE},
             [{"id": "1", "note": "café"}],
         ),
-        ('id,note\n1,"a ""b"", c"', QUOTED_CSV, [{"id": "1", "note": "a b, c"}]),
+        ('id,note\n1,"a ""b"", c"', QUOTED_CSV, [{"id": "1", "note": 'a "b", c'}]),
+        (
+            'id,note\n"",say "a,b"\n',
+            QUOTED_CSV | {"schema": schema_of(id=["string", "null"], note="string")},
+            [{"id": None, "note": 'say "a,b"'}],
+        ),
+        (
+            "1,t\nYes,0",
+            {"format": "csv", "schema": schema_of(a="boolean", b="boolean")},
+            [{"a": True, "b": True}, {"a": True, "b": False}],
+        ),
+        ("1,maybe", {"format": "csv", "schema": schema_of(a="boolean", b="boolean")}, []),
         (
             '{"ID": 5.0, "other": 1}',
             {"format": "json", "schema": schema_of(id="long", n=["int", "null"])},

@@ -258,13 +258,13 @@ def test_deserializers_and_every_column(culvert, kafka):
 def test_the_maintained_input_takes_fields_and_skips_what_has_none(culvert, kafka):
     whole = {
         "b": True,
-        "l": 7.9,
+        "l": 7,
         "d": 2,
         "s": "x",
         "j": {"z": [True, 1.50], "a": None},
         "t": "2024-01-02 03:04:05.250000 +0100",
     }
-    topic = new_topic(kafka, [json.dumps(whole).encode(), None, b"{", b"[1]", b'{"l": "text", "s": 1}'])
+    topic = new_topic(kafka, [json.dumps(whole).encode(), None, b"{", b"[1]", b'{"s": null}'])
     columns = {
         "_partition": "long",
         "b": "boolean",
@@ -277,9 +277,39 @@ def test_the_maintained_input_takes_fields_and_skips_what_has_none(culvert, kafk
     result = embulk(culvert, {"in": maintained(kafka, topic, columns)})
     assert result.stdout.splitlines() == [
         '0,true,7,2.0,x,{"z":[true,1.5],"a":null},2024-01-02 02:04:05.250000 +0000',
-        "0,,0,,,,",
+        "0,,,,,,",
     ]
     assert "skipped 3 records (1 tombstone, 2 invalid values)" in result.stderr
+
+
+def test_a_value_of_another_type_is_converted_or_reported(culvert, kafka):
+    convertible = {
+        '{"b": "true", "l": "12", "d": "5.25", "s": 7}': "true,12,5.25,7",
+        '{"b": 1, "l": 9007199254740993.0, "d": 2, "s": 1.50}': "true,9007199254740993,2.0,1.50",
+        '{"b": "N", "l": 1e2, "d": "", "s": {"a": [true]}}': 'false,100,,{"a":[true]}',
+    }
+    unfit = {
+        '{"l": 2.75, "s": "kept"}': "column `l` is null, since `2.75` is no long",
+        '{"l": 9223372036854775808, "s": "kept"}': "column `l` is null, since `9223372036854775808` is no long",
+        '{"d": "n/a", "s": "kept"}': "column `d` is null, since `n/a` is no double",
+        '{"b": 2, "s": "kept"}': "column `b` is null, since `2` is no boolean",
+    }
+    topic = new_topic(kafka, [text.encode() for text in [*convertible, *unfit]])
+    result = embulk(
+        culvert, {"in": maintained(kafka, topic, {"b": "boolean", "l": "long", "d": "double", "s": "string"})}
+    )
+    assert result.stdout.splitlines() == [*convertible.values(), *[",,,kept"] * len(unfit)]
+    for offset, cause in enumerate(unfit.values(), len(convertible)):
+        assert f"partition 0, offset {offset}: {cause}" in result.stderr
+    assert "skipped 0 records and 4 cells of another type" in result.stderr
+
+
+def test_a_key_that_does_not_decode_is_reported(culvert, kafka):
+    topic = new_topic(kafka)
+    kafka.produce(Record(topic, b'{"n": 1}', key=key) for key in [struct.pack(">q", 42), b"42"])
+    result = embulk(culvert, {"in": maintained(kafka, topic, {"_key": "long", "n": "long"})})
+    assert result.stdout.splitlines() == ["42,1", ",1"]
+    assert "offset 1: column `_key` is null, since the key is no long" in result.stderr
 
 
 # A member's text in a record, and in a `json` column.

@@ -19,16 +19,41 @@ impl Format {
         }
         for (index, value) in record.values.iter().enumerate() {
             out.extend((index > 0).then_some(b','));
+            let start = out.len();
             match value {
                 Value::String(text) => out.extend_from_slice(text.as_bytes()),
                 other => write_cell(out, *other)?,
+            }
+            // A message of one field is that field, whatever it holds.
+            if record.values.len() > 1 && needs_quotes(&out[start..]) {
+                quote_from(out, start);
             }
         }
         Ok(())
     }
 }
 
-/// CDAP never quotes. For bytes, decimals and records it writes a Java object's address, which is of no use.
+/// CDAP never quotes, so a reader would take such a cell for several, or for one in quotes.
+#[inline]
+fn needs_quotes(cell: &[u8]) -> bool {
+    cell.starts_with(b"\"") || memchr::memchr3(b',', b'\n', b'\r', cell).is_some()
+}
+
+/// Quotes the cell that begins at `start`, as RFC 4180 does.
+#[cold]
+fn quote_from(out: &mut Vec<u8>, start: usize) {
+    let cell = out.split_off(start);
+    out.push(b'"');
+    for byte in cell {
+        if byte == b'"' {
+            out.push(b'"');
+        }
+        out.push(byte);
+    }
+    out.push(b'"');
+}
+
+/// Appends a value without quotes. For bytes, decimals and records CDAP writes a Java object's address, which is of no use.
 #[inline]
 pub fn write_cell(out: &mut Vec<u8>, value: Value<'_>) -> Result<(), String> {
     match json::untagged(value) {

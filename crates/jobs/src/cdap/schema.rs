@@ -1,7 +1,7 @@
 //! CDAP's schemas, and values of their types from text, from JSON and from typed files.
 
 use culvert_config::{Key, Section};
-use culvert_record::{Arena, Decimal, Schema, Struct, Value};
+use culvert_record::{Arena, Decimal, Schema, Struct, Value, parse_boolean};
 use serde_json::Value as Json;
 
 use crate::json::{self, record_of};
@@ -137,7 +137,7 @@ impl Type {
             _ if text.is_empty() => return self.conform(Value::Null, arena),
             Self::String => Some(Value::String(text)),
             Self::Union(branches) => return first_fit(branches, |branch| branch.read_text(text, arena)),
-            Self::Boolean => Some(Value::Boolean(text.eq_ignore_ascii_case("true"))),
+            Self::Boolean => parse_boolean(text).map(Value::Boolean),
             Self::Int => text.parse().ok().map(Value::Int32),
             Self::Long | Self::Time(_) => text.parse().ok().map(Value::Int64),
             Self::Float => text.trim().parse().ok().map(Value::Float32),

@@ -29,7 +29,7 @@ pub enum ColumnType {
 #[derive(Clone)]
 pub enum Origin {
     Key(Deserializer),
-    /// The key, or null if it is empty or does not decode.
+    /// The key, or null if it does not decode.
     LenientKey(Deserializer),
     Value(Deserializer),
     Topic,

@@ -1,4 +1,4 @@
-//! The records that give no row.
+//! The records that give no row, and the values that give no cell.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -14,6 +14,7 @@ const MAX_WARNINGS: u64 = 1000;
 pub struct Skips {
     tombstones: AtomicU64,
     invalid: AtomicU64,
+    unconverted: AtomicU64,
     warnings: AtomicU64,
 }
 
@@ -27,10 +28,15 @@ impl Skips {
         self.warn(partition, offset, &format!("skipped the record: {cause}"));
     }
 
+    pub fn add_unconverted(&self, partition: &Partition, offset: i64, cause: &str) {
+        self.unconverted.fetch_add(1, Relaxed);
+        self.warn(partition, offset, cause);
+    }
+
     pub fn warn(&self, partition: &Partition, offset: i64, message: &str) {
         match self.warnings.fetch_add(1, Relaxed) {
             ..MAX_WARNINGS => tracing::warn!("{partition}, offset {offset}: {message}"),
-            MAX_WARNINGS => tracing::warn!("further records that are skipped are only counted"),
+            MAX_WARNINGS => tracing::warn!("further records and values that are skipped are only counted"),
             _ => {}
         }
     }
@@ -38,10 +44,14 @@ impl Skips {
     /// As in `skipped 3 records (1 tombstone, 2 invalid values)`.
     pub fn summary(&self) -> String {
         let (tombstones, invalid) = (self.tombstones.load(Relaxed), self.invalid.load(Relaxed));
-        let total = format!("skipped {}", counted(tombstones + invalid, "record"));
-        if tombstones + invalid == 0 {
-            return total;
+        let mut summary = format!("skipped {}", counted(tombstones + invalid, "record"));
+        if tombstones + invalid > 0 {
+            summary +=
+                &format!(" ({}, {})", counted(tombstones, "tombstone"), counted(invalid, "invalid value"));
         }
-        format!("{total} ({}, {})", counted(tombstones, "tombstone"), counted(invalid, "invalid value"))
+        if let unconverted @ 1.. = self.unconverted.load(Relaxed) {
+            summary += &format!(" and {} of another type", counted(unconverted, "cell"));
+        }
+        summary
     }
 }

@@ -106,7 +106,7 @@ impl<'a> Sender<'a> {
         while !self.is_cut_off {
             let Poll::Ready(outcome) = self.producer.drain(Duration::from_secs(1)) else { continue };
             self.is_cut_off = outcome.is_err();
-            let Some(Undelivered { error, tag, count }) = outcome? else { break };
+            let Some(Undelivered { error, tag, count, .. }) = outcome? else { break };
             self.records -= count;
             bail!(self.fault(tag, error));
         }

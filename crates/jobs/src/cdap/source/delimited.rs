@@ -11,7 +11,7 @@ use crate::cdap::sink::Sender;
 pub struct Delimited {
     pub delimiter: String,
     pub skips_header: bool,
-    /// As in CDAP, each quote then turns quoting on or off, and disappears.
+    /// As in CDAP, each quote then turns quoting on or off.
     pub has_quotes: bool,
     pub is_multiline: bool,
 }
@@ -85,14 +85,16 @@ impl Delimited {
         if !self.has_quotes || !row.contains('"') {
             return row.split(&*self.delimiter).collect();
         }
-        let (mut cells, mut cell) = (Vec::new(), String::new());
-        for (index, stretch) in row.split('"').enumerate() {
-            let mut pieces = stretch.splitn(if index % 2 == 1 { 1 } else { usize::MAX }, &*self.delimiter);
-            cell.extend(pieces.next());
-            cells
-                .extend(pieces.map(|next| &*arena.alloc_str(&std::mem::replace(&mut cell, next.to_owned()))));
+        let (mut cells, mut start, mut counted, mut quotes) = (Vec::new(), 0, 0, 0);
+        for (end, delimiter) in row.match_indices(&*self.delimiter) {
+            quotes += row[counted..end].matches('"').count();
+            counted = end;
+            if quotes % 2 == 0 {
+                cells.push(unquoted(&row[start..end], arena));
+                start = end + delimiter.len();
+            }
         }
-        cells.push(arena.alloc_str(&cell));
+        cells.push(unquoted(&row[start..], arena));
         cells
     }
 
@@ -136,5 +138,16 @@ impl Delimited {
                 value.map_err(|cause| format!("column {}: {cause}", column + 1))
             }
         })
+    }
+}
+
+/// Drops the quotes around a cell, and one of each doubled quote within them. CDAP drops every quote.
+fn unquoted<'a>(cell: &'a str, arena: &'a Arena) -> &'a str {
+    let Some((before, rest)) = cell.split_once('"') else { return cell };
+    match rest.rsplit_once('"') {
+        Some((inner, after)) if before.trim_ascii().is_empty() && after.trim_ascii().is_empty() => {
+            arena.alloc_str(&[before, &inner.replace("\"\"", "\""), after].concat())
+        }
+        _ => cell,
     }
 }

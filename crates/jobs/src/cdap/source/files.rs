@@ -31,7 +31,7 @@ keys! {
     DELIMITER = Key::new("delimiter", Text).default(",");
     /// Drops each file's first line.
     SKIP_HEADER = Key::new("skipHeader", Boolean).default("false");
-    /// Whether quotes protect a delimiter. As in CDAP, every quote is dropped, a doubled one too.
+    /// Whether quotes protect a delimiter. Those around a cell are dropped, and a doubled one within them stands for one.
     QUOTES = Key::new("enableQuotedValues", Boolean).default("false");
     /// Whether they also protect a line break.
     MULTILINE = Key::new("enableMultilineSupport", Boolean).default("false");

@@ -1,5 +1,6 @@
 //! The two plug-ins that answer to `type: kafka`, and the offsets that they read.
 
+mod convert;
 pub mod maintained;
 pub mod original;
 mod rows;

@@ -5,15 +5,12 @@ use culvert_connector::{Converter, Factory};
 use culvert_convert::json::Document;
 use culvert_convert::string::Charset;
 use culvert_kafka::{Message, Partition};
-use culvert_record::java::{self, MILLIS_PER_DAY};
-use culvert_record::{Arena, Value};
-use jiff::Timestamp;
-use jiff::civil::Date;
+use culvert_record::{Arena, Value, java};
 
-use crate::embulk::column::{Cell, Column, ColumnType, Deserializer, Origin};
+use super::convert::convert;
+use crate::embulk::column::{Cell, Column, Deserializer, Origin};
 use crate::embulk::skips::Skips;
 use crate::json;
-use crate::time_pattern::TimePattern;
 
 /// What a record's value is.
 pub enum Payload {
@@ -65,19 +62,27 @@ impl<'a> RowReader<'a> {
                 None => return Ok(false),
             },
         };
+        let unconverted = |column: &Column, what: &str| {
+            let cause = format!("column `{}` is null, since {what} is no {}", column.name, column.ty);
+            self.skips.add_unconverted(partition, message.offset(), &cause);
+            Cell::Null
+        };
         let cell = |column: &Column| match &column.origin {
             Origin::Key(deserializer) => deserialize(*deserializer, message.key(), arena),
-            Origin::LenientKey(deserializer) => {
-                Ok(deserialize(*deserializer, message.key().filter(|key| !key.is_empty()), arena)
-                    .unwrap_or(Cell::Null))
-            }
+            Origin::LenientKey(deserializer) => match deserialize(*deserializer, message.key(), arena) {
+                Ok(cell) => Ok(cell),
+                Err(_) if message.key() == Some(&[]) => Ok(Cell::Null),
+                Err(_) => Ok(unconverted(column, "the key")),
+            },
             Origin::Value(deserializer) => deserialize(*deserializer, message.value(), arena),
             Origin::Topic => Ok(Cell::String(&partition.topic)),
             Origin::Partition => Ok(Cell::Long(partition.number.into())),
             Origin::Offset => Ok(Cell::Long(message.offset())),
             Origin::Timestamp => Ok(Cell::Long(message.timestamp().unwrap_or(-1))),
             Origin::Field { name, pattern, day } => {
-                convert(field_of(record, name), column.ty, pattern, *day, arena)
+                let value = field_of(record, name);
+                let cell = convert(value, column.ty, pattern, *day, arena)?;
+                Ok(cell.unwrap_or_else(|| unconverted(column, &excerpt(value))))
             }
         };
         let cells = self.columns.iter().map(|it| cell(it).with_context(|| format!("column `{}`", it.name)));
@@ -121,6 +126,12 @@ fn read_object<'a>(
     }
 }
 
+/// The start of a value, for one line of the log.
+fn excerpt(value: Value<'_>) -> String {
+    let start: String = java::text(value).to_string().chars().take(64).collect();
+    format!("`{}`", start.escape_debug())
+}
+
 /// The member of a JSON object or the field of an Avro record with that name, or else null.
 fn field_of<'a>(record: Value<'a>, name: &str) -> Value<'a> {
     let found = match record {
@@ -151,51 +162,5 @@ fn deserialize<'a>(
         Deserializer::Integer => Cell::Long(i32::from_be_bytes(exactly(bytes)?).into()),
         Deserializer::Long => Cell::Long(i64::from_be_bytes(exactly(bytes)?)),
         Deserializer::Double => Cell::Double(f64::from_be_bytes(exactly(bytes)?)),
-    })
-}
-
-/// As in the original, nothing is coerced: what is no number is 0, and what is no string is null.
-fn convert<'a>(
-    value: Value<'a>,
-    ty: ColumnType,
-    pattern: &TimePattern,
-    day: Date,
-    arena: &'a Arena,
-) -> anyhow::Result<Cell<'a>> {
-    let number = match value {
-        Value::Null => return Ok(Cell::Null),
-        Value::Int8(it) => Cell::Long(it.into()),
-        Value::Int16(it) => Cell::Long(it.into()),
-        Value::Int32(it) | Value::Date(it) | Value::Time(it) => Cell::Long(it.into()),
-        Value::Int64(it) | Value::Timestamp(it) => Cell::Long(it),
-        Value::Float32(it) => Cell::Double(it.into()),
-        Value::Float64(it) => Cell::Double(it),
-        Value::Decimal(it) => Cell::Double(it.to_string().parse()?),
-        _ => Cell::Long(0),
-    };
-    Ok(match (ty, value, number) {
-        (ColumnType::Boolean, ..) => Cell::Boolean(value == Value::Boolean(true)),
-        (ColumnType::Long, _, Cell::Double(it)) => Cell::Long(it as i64),
-        (ColumnType::Double, _, Cell::Long(it)) => Cell::Double(it as f64),
-        (ColumnType::Long | ColumnType::Double, ..) => number,
-        (ColumnType::String, Value::String(text), _) => Cell::String(text),
-        (ColumnType::String, Value::Utf16(_), _) => {
-            Cell::String(arena.alloc_str(&java::text(value).to_string()))
-        }
-        (ColumnType::String, ..) => Cell::Null,
-        (ColumnType::Timestamp, Value::Timestamp(millis), _) => {
-            Cell::Timestamp(Timestamp::from_millisecond(millis)?)
-        }
-        (ColumnType::Timestamp, Value::Date(days), _) => {
-            Cell::Timestamp(Timestamp::from_millisecond(i64::from(days) * MILLIS_PER_DAY)?)
-        }
-        (ColumnType::Timestamp, ..) => {
-            Cell::Timestamp(pattern.parse(&java::text(value).to_string(), day).map_err(anyhow::Error::msg)?)
-        }
-        (ColumnType::Json, ..) => {
-            let mut text = Vec::new();
-            json::write(&mut text, value).map_err(anyhow::Error::msg)?;
-            Cell::Json(arena.alloc_str(str::from_utf8(&text)?))
-        }
     })
 }
