@@ -1,6 +1,7 @@
 //! The registry's REST interface.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use culvert_config::Section;
@@ -8,8 +9,9 @@ use culvert_connector::{Failure, Side};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value as Json, json};
 
-use crate::http::{Answer, GUIDS, Http};
+use crate::http::{Answer, GUIDS, Http, Need};
 use crate::policy::{Policy, Source};
+use crate::rules::{Purpose, refuse_rules};
 use crate::{Cache, KEYS, SchemaId};
 
 const MAX_CACHED: usize = 1000;
@@ -24,7 +26,7 @@ struct Shared {
     policy: Policy,
     format: Format,
     /// The answers that never change, by path.
-    fetched: Mutex<HashMap<String, Arc<Json>>>,
+    fetched: Mutex<HashMap<String, Json>>,
 }
 
 /// A schema language.
@@ -87,30 +89,84 @@ impl Registry {
 
     /// Asks for a schema that cannot exist, which shows that a registry answers and takes the credentials.
     pub fn probe(&self) -> Result<(), Failure> {
-        self.fetch("schemas/ids/0".to_owned()).map(drop)
+        let outcome = self.0.http.call("schemas/ids/0", None, Need::Required).map(drop);
+        // Some refuse to say whether an id exists, but list the subjects that the credentials may read.
+        if let Err(Failure::Config(_)) = outcome
+            && let Ok(Answer::Found(Json::Array(_))) = self.0.http.call("subjects", None, Need::Required)
+        {
+            return Ok(());
+        }
+        outcome
     }
 
     /// The schema that a message of `topic` names.
     pub fn schema(&self, topic: &str, id: SchemaId) -> Result<Registered, Failure> {
+        self.by_id(topic, id, Purpose::Reading)
+    }
+
+    fn by_id(&self, topic: &str, id: SchemaId, purpose: Purpose) -> Result<Registered, Failure> {
         let path = match id {
             SchemaId::Number(_) => format!("schemas/ids/{id}"),
             SchemaId::Guid(_) => format!("{GUIDS}/{id}"),
         };
         // The subject tells the registry in which context to look first, but it need not exist.
-        let subject = self.0.policy.subject(topic, None).filter(|_| matches!(id, SchemaId::Number(_)));
-        let with_subject = subject.map(|subject| format!("{path}?subject={}", encode(&subject)));
-        for path in with_subject.into_iter().chain([path]) {
-            if let Some(found) = self.fetch(path)? {
-                return self.resolve(id, None, &found);
+        let subject = self.0.policy.subject(topic, None);
+        let hint = subject.as_ref().filter(|_| matches!(id, SchemaId::Number(_)));
+        let hint = hint.map(|subject| format!("?subject={}", encode(subject)));
+        let mut is_hidden = false;
+        for query in hint.into_iter().chain([String::new()]) {
+            match self.fetch(format!("{path}{query}"))? {
+                Answer::Found(found) => {
+                    let owner = self.subject_of(&found, &format!("{path}/versions{query}"))?;
+                    return self.resolve(id, None, &found, &owner, purpose);
+                }
+                answer => is_hidden |= matches!(answer, Answer::Hidden),
             }
+        }
+        // Credentials that may read the topic's subject may read all of its ids, so the record is at fault.
+        if is_hidden && !self.may_read(subject.as_deref())? {
+            return Err(forbidden(format_args!("a schema with id {id}, which may also not exist")));
         }
         if let SchemaId::Guid(_) = id {
             // The record is at fault only if a route that every registry has shows this to be one.
             self.probe()?;
         }
+        let or_hidden = if is_hidden { " that these credentials may read" } else { "" };
         Err(Failure::Record(format!(
-            "the registry has no schema with id {id}; check that `schema.registry.url` is the producer's registry"
+            "the registry has no schema with id {id}{or_hidden}; check that `schema.registry.url` is the producer's registry"
         )))
+    }
+
+    fn may_read(&self, subject: Option<&str>) -> Result<bool, Failure> {
+        let Some(subject) = subject else { return Ok(false) };
+        let path = format!("subjects/{}/versions/latest", encode(subject));
+        Ok(matches!(self.0.http.call(&path, None, Need::Required)?, Answer::Found(_)))
+    }
+
+    /// A subject of a schema that was found by its id, if its references need that for their context. Older registries
+    /// tell it only under the path `versions`.
+    fn subject_of(&self, found: &Json, versions: &str) -> Result<String, Failure> {
+        if let Some(subject) = found["subject"].as_str() {
+            return Ok(subject.to_owned());
+        }
+        if found["references"].as_array().is_none_or(Vec::is_empty) {
+            return Ok(String::new());
+        }
+        let versions = self.ask_optional(versions, None)?.unwrap_or_default();
+        Ok(versions[0]["subject"].as_str().unwrap_or_default().to_owned())
+    }
+
+    /// The answer to a request that some registries never answer. An outage must not pass for that, since the result
+    /// would then depend on the moment: so the request is made again once the registry has shown that it works.
+    fn ask_optional(&self, path: &str, body: Option<&Json>) -> Result<Option<Json>, Failure> {
+        let mut answer = self.0.http.call(path, body, Need::Optional)?;
+        if let Answer::Unanswered = answer {
+            if let Err(outage @ Failure::Outage(_)) = self.probe() {
+                return Err(outage);
+            }
+            answer = self.0.http.call(path, body, Need::Optional)?;
+        }
+        Ok(if let Answer::Found(found) = answer { Some(found) } else { None })
     }
 
     /// The version that `schema` has in the subject for `topic` and the full name `record`, if it is there.
@@ -122,15 +178,17 @@ impl Registry {
     ) -> Result<Option<i32>, Failure> {
         let Some(subject) = self.0.policy.subject(topic, record) else { return Ok(None) };
         let path = format!("subjects/{}?normalize=false&deleted=true", encode(&subject));
-        Ok(match self.0.http.call(&path, Some(&self.body(&schema.text, &schema.references)))? {
-            Answer::Found(found) => number(&found, "version").ok(),
-            Answer::Missing | Answer::Rejected(_) => None,
-        })
+        let found = self.ask_optional(&path, Some(&self.body(&schema.text, &schema.references)))?;
+        Ok(found.and_then(|found| number(&found, "version").ok()))
     }
 
     /// Under `use.latest.version`, the schema to read into.
     pub fn reader_schema(&self, topic: &str, record: Option<&str>) -> Result<Option<Registered>, Failure> {
-        self.0.policy.reads_latest.then(|| self.latest(&self.subject(topic, record)?)).transpose()
+        self.0
+            .policy
+            .reads_latest
+            .then(|| self.latest(&self.subject(topic, record)?, Purpose::Migrating))
+            .transpose()
     }
 
     /// Finds the id to write with, given the schema `text` that was generated from the data.
@@ -143,20 +201,29 @@ impl Registry {
             Source::Register => "/versions",
             Source::LookUp => "",
             Source::Latest { strict } => {
-                return Ok(given(self.latest(&self.subject(topic, record)?)?, strict));
+                return Ok(given(self.latest(&self.subject(topic, record)?, Purpose::Writing)?, strict));
             }
             Source::Id { id, strict } => {
-                let schema = self.schema(topic, SchemaId::Number(id)).map_err(|failure| match failure {
-                    Failure::Record(reason) => Failure::Config(format!("use.schema.id: {reason}")),
-                    other => other,
-                });
+                let schema =
+                    self.by_id(topic, SchemaId::Number(id), Purpose::Writing).map_err(
+                        |failure| match failure {
+                            Failure::Record(reason) => Failure::Config(format!("use.schema.id: {reason}")),
+                            other => other,
+                        },
+                    );
                 return Ok(given(schema?, strict));
             }
         };
         let subject = self.subject(topic, record)?;
         let path = format!("subjects/{}{route}?normalize={}", encode(&subject), self.0.policy.normalize);
-        match self.0.http.call(&path, Some(&self.body(text, &Json::Null)))? {
-            Answer::Found(found) => Ok(Chosen { id: number(&found, "id")?, schema: None, strict: false }),
+        match self.0.http.call(&path, Some(&self.body(text, &Json::Null)), Need::Required)? {
+            Answer::Found(found) => {
+                // A new version takes over the rules of its subject.
+                refuse_rules(&found, Purpose::Writing)
+                    .map_err(|it| it.at(format_args!("subject `{subject}`")))?;
+                Ok(Chosen { id: number(&found, "id")?, schema: None, strict: false })
+            }
+            Answer::Hidden | Answer::Unanswered => Err(forbidden(format_args!("the subject `{subject}`"))),
             Answer::Missing => Err(Failure::Record(format!(
                 "the subject `{subject}` lacks the record's schema; register it, or set auto.register.schemas=true"
             ))),
@@ -174,11 +241,17 @@ impl Registry {
         })
     }
 
-    fn latest(&self, subject: &str) -> Result<Registered, Failure> {
-        match self.0.http.call(&format!("subjects/{}/versions/latest", encode(subject)), None)? {
+    fn latest(&self, subject: &str, purpose: Purpose) -> Result<Registered, Failure> {
+        match self.0.http.call(
+            &format!("subjects/{}/versions/latest", encode(subject)),
+            None,
+            Need::Required,
+        )? {
             Answer::Found(found) => {
-                self.resolve(SchemaId::Number(number(&found, "id")?), number(&found, "version").ok(), &found)
+                let (id, version) = (SchemaId::Number(number(&found, "id")?), number(&found, "version").ok());
+                self.resolve(id, version, &found, found["subject"].as_str().unwrap_or(subject), purpose)
             }
+            Answer::Hidden | Answer::Unanswered => Err(forbidden(format_args!("the subject `{subject}`"))),
             // No record of the subject could pass, so this is not the fault of one.
             Answer::Missing | Answer::Rejected(_) => Err(Failure::Config(format!(
                 "use.latest.version is set, but the registry has no subject `{subject}`; check the subject name strategy"
@@ -186,7 +259,14 @@ impl Registry {
         }
     }
 
-    fn resolve(&self, id: SchemaId, version: Option<i32>, found: &Json) -> Result<Registered, Failure> {
+    fn resolve(
+        &self,
+        id: SchemaId,
+        version: Option<i32>,
+        found: &Json,
+        subject: &str,
+        purpose: Purpose,
+    ) -> Result<Registered, Failure> {
         let (expected, actual) = (self.0.format.word(), found["schemaType"].as_str().unwrap_or("AVRO"));
         if actual != expected {
             return Err(Failure::Record(format!(
@@ -194,20 +274,24 @@ impl Registry {
             )));
         }
         let mut imports = Vec::new();
-        self.import(found, &mut HashSet::new(), &mut imports)
+        refuse_rules(found, purpose)
+            .and_then(|()| self.import(found, subject, &mut HashSet::new(), &mut imports))
             .map_err(|it| it.at(format_args!("schema {id}")))?;
         let references = found["references"].clone();
         Ok(Registered { id, version, text: text(found, "schema")?.to_owned(), imports, references })
     }
 
+    /// Fetches what `schema`, which is of the subject `parent`, refers to.
     fn import(
         &self,
         schema: &Json,
+        parent: &str,
         seen: &mut HashSet<String>,
         imports: &mut Vec<Import>,
     ) -> Result<(), Failure> {
         for reference in schema["references"].as_array().into_iter().flatten() {
-            let (name, subject) = (text(reference, "name")?, text(reference, "subject")?);
+            let (name, subject) =
+                (text(reference, "name")?, in_context_of(parent, text(reference, "subject")?));
             if !seen.insert(name.to_owned()) {
                 continue;
             }
@@ -219,32 +303,38 @@ impl Registry {
                 version => version.to_string(),
             };
             let found =
-                self.fetch(format!("subjects/{}/versions/{version}?deleted=true", encode(subject)))?;
-            let found = found.ok_or_else(|| {
-                Failure::Record(format!(
-                    "it refers to version {version} of `{subject}`, which the registry lacks"
-                ))
-            })?;
-            self.import(&found, seen, imports)?;
+                match self.fetch(format!("subjects/{}/versions/{version}?deleted=true", encode(&subject)))? {
+                    Answer::Found(found) => found,
+                    Answer::Hidden => return Err(forbidden(format_args!("the subject `{subject}`"))),
+                    _ => {
+                        return Err(Failure::Record(format!(
+                            "it refers to version {version} of `{subject}`, which the registry lacks"
+                        )));
+                    }
+                };
+            let found_in = in_context_of(&subject, found["subject"].as_str().unwrap_or(&subject));
+            self.import(&found, &found_in, seen, imports)?;
             imports.push(Import { name: name.to_owned(), text: text(&found, "schema")?.to_owned() });
         }
         Ok(())
     }
 
-    fn fetch(&self, path: String) -> Result<Option<Arc<Json>>, Failure> {
+    fn fetch(&self, path: String) -> Result<Answer, Failure> {
         if let Some(found) = self.fetched().get(&path) {
-            return Ok(Some(found.clone()));
+            return Ok(Answer::Found(found.clone()));
         }
-        let Answer::Found(found) = self.0.http.call(&path, None)? else { return Ok(None) };
-        let (found, mut fetched) = (Arc::new(found), self.fetched());
-        if fetched.len() >= MAX_CACHED {
-            fetched.clear();
+        let answer = self.0.http.call(&path, None, Need::Required)?;
+        if let Answer::Found(found) = &answer {
+            let mut fetched = self.fetched();
+            if fetched.len() >= MAX_CACHED {
+                fetched.clear();
+            }
+            fetched.insert(path, found.clone());
         }
-        fetched.insert(path, found.clone());
-        Ok(Some(found))
+        Ok(answer)
     }
 
-    fn fetched(&self) -> MutexGuard<'_, HashMap<String, Arc<Json>>> {
+    fn fetched(&self) -> MutexGuard<'_, HashMap<String, Json>> {
         self.0.fetched.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -268,6 +358,20 @@ impl Format {
             Self::Json => "JSON",
         }
     }
+}
+
+/// A subject names its context as in `:.context:subject`. One that does not is in that of the schema that refers to it.
+fn in_context_of(parent: &str, subject: &str) -> String {
+    match parent.strip_prefix(":.").and_then(|rest| rest.split_once(':')) {
+        Some((context, _)) if !subject.starts_with(":.") => format!(":.{context}:{subject}"),
+        _ => subject.to_owned(),
+    }
+}
+
+fn forbidden(what: impl Display) -> Failure {
+    Failure::Config(format!(
+        "the registry's ACLs deny these credentials {what}; grant them the topic's subjects"
+    ))
 }
 
 fn encode(subject: &str) -> String {

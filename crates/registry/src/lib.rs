@@ -17,6 +17,7 @@ mod client;
 mod http;
 mod keys;
 mod policy;
+mod rules;
 mod wire;
 
 pub use cache::Cache;

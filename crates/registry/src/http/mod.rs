@@ -28,6 +28,8 @@ const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";
 const MAX_BODY_BYTES: u64 = 16 << 20;
 /// Confluent's code for a write in read-only or import mode.
 const NOT_PERMITTED: u64 = 42205;
+/// The words of Redpanda's 403 to a user whom it knows.
+const MISSING_ACLS: &str = "missing required ACLs";
 
 pub struct Http {
     servers: Vec<Server>,
@@ -56,6 +58,18 @@ pub enum Answer {
     Missing,
     /// The schema or the id is invalid or incompatible, for this reason.
     Rejected(String),
+    /// It knows the credentials, and does not show them this. Redpanda says so of an id that does not exist, too.
+    Hidden,
+    /// It has no answer to a [`Need::Optional`] request.
+    Unanswered,
+}
+
+/// Whether a caller can do without an answer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    Required,
+    /// A registry may lack the route, forbid it, or fail at it with 500 for good.
+    Optional,
 }
 
 impl Http {
@@ -83,13 +97,13 @@ impl Http {
     }
 
     /// Gets `path`, or posts `body` to it, at the first server that is not away.
-    pub fn call(&self, path: &str, body: Option<&Json>) -> Result<Answer, Failure> {
+    pub fn call(&self, path: &str, body: Option<&Json>, need: Need) -> Result<Answer, Failure> {
         let client = self.client.get_or_init(|| self.connect()).as_ref().map_err(Failure::clone)?;
         let first = self.preferred.load(Ordering::Relaxed);
         let mut outages = Vec::new();
         for index in (first..self.servers.len()).chain(0..first) {
             let server = &self.servers[index];
-            match self.ask(client, server, path, body).map_err(|failure| failure.at(&server.url)) {
+            match self.ask(client, server, path, body, need).map_err(|failure| failure.at(&server.url)) {
                 Err(Failure::Outage(reason)) => outages.push(reason),
                 outcome => {
                     self.preferred.store(index, Ordering::Relaxed);
@@ -117,6 +131,7 @@ impl Http {
         server: &Server,
         path: &str,
         body: Option<&Json>,
+        need: Need,
     ) -> Result<Answer, Failure> {
         let timeout = self.connect_timeout + self.read_timeout;
         let attempt = || {
@@ -127,7 +142,7 @@ impl Http {
             };
             let request = request.header(ACCEPT, format!("{MEDIA_TYPE}, application/json"));
             let request = self.auth.sign(request, server.login.as_ref(), client, timeout)?;
-            send(request.headers(self.headers.clone()), timeout)
+            exchange(request.headers(self.headers.clone()), timeout)
         };
         let (status, json) = match attempt()? {
             (StatusCode::UNAUTHORIZED, _) if self.auth.forget_token() => attempt()?,
@@ -137,8 +152,11 @@ impl Http {
         let is_registrys = json["error_code"].as_u64().is_some_and(|code| code / 100 == 404);
         let reason = json["message"].as_str().unwrap_or("no reason given");
         match status.as_u16() {
-            200..300 if json.is_object() => Ok(Answer::Found(json)),
+            200..300 if json.is_object() || json.is_array() => Ok(Answer::Found(json)),
             404 if is_registrys || path.starts_with(GUIDS) => Ok(Answer::Missing),
+            403..=405 | 500 | 501 if need == Need::Optional => Ok(Answer::Unanswered),
+            _ if is_outage(status) => Err(outage(status)),
+            403 if reason.contains(MISSING_ACLS) => Ok(Answer::Hidden),
             // No record of the subject could pass, so this is not the fault of one.
             422 if json["error_code"] == NOT_PERMITTED => Err(Failure::Config(format!(
                 "{reason}; change the registry's mode, or set auto.register.schemas=false"
@@ -194,16 +212,27 @@ fn proxy(section: &Section<'_>) -> Option<Proxy> {
     proxy
 }
 
-/// The status and the body, which is null unless it is JSON. Statuses that time may cure are outages.
-fn send(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, Json), Failure> {
+/// The status and the body, which is null unless it is JSON.
+fn exchange(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, Json), Failure> {
     let response = request.timeout(timeout).send().map_err(|error| unanswered(&error.without_url()))?;
     let status = response.status();
-    if matches!(status.as_u16(), 408 | 429 | 500..) {
-        return Err(Failure::Outage(format!("it answered {status}")));
-    }
     let mut body = Vec::new();
     response.take(MAX_BODY_BYTES).read_to_end(&mut body).map_err(|error| unanswered(&error))?;
     Ok((status, serde_json::from_slice(&body).unwrap_or_default()))
+}
+
+/// The same, but a status that time may cure is an outage.
+fn send(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, Json), Failure> {
+    let (status, json) = exchange(request, timeout)?;
+    if is_outage(status) { Err(outage(status)) } else { Ok((status, json)) }
+}
+
+fn is_outage(status: StatusCode) -> bool {
+    matches!(status.as_u16(), 408 | 429 | 500..)
+}
+
+fn outage(status: StatusCode) -> Failure {
+    Failure::Outage(format!("it answered {status}"))
 }
 
 fn unanswered(error: &(dyn Error + 'static)) -> Failure {
