@@ -91,15 +91,42 @@ def test_an_exactly_once_source(limit, access, culvert, tmp_path):
     assert values_in(access.kafka, topic) == TEXTS
 
 
-def test_an_exactly_once_source_fails_at_a_record_that_the_topic_cannot_take(access, culvert, tmp_path):
-    """The broker's refusal must not hide behind the records that are dropped with it."""
+def serve_source(culvert, access, config, is_exact):
+    worker = culvert.serve(settings=(new_cluster() | EXACTLY_ONCE if is_exact else {}) | access.settings)
+    worker.api.put(config)
+    return worker
+
+
+@pytest.mark.parametrize("is_exact", [False, True])
+def test_a_source_stops_at_a_record_that_the_topic_cannot_take(is_exact, access, culvert, tmp_path):
     topic = limited_topic(access.kafka, 262_144)
     config = lines_into(access.kafka, topic, tmp_path)
     config["file"].write_text("\n".join([*TEXTS[:10], "x" * 300_000, *TEXTS[10:], ""]))
-    worker = culvert.serve(settings=new_cluster() | EXACTLY_ONCE | access.settings)
-    worker.api.put(config)
+    worker = serve_source(culvert, access, config, is_exact)
     await_states(worker, config["name"], "RUNNING", "FAILED")
-    assert "the topic's `max.message.bytes`" in worker.log()
+    trace = worker.api.status(config["name"])["tasks"][0]["trace"]
+    assert ("lines, byte 1010: " in trace, "the topic's `max.message.bytes`" in trace) == (True, True)
+    access.kafka.await_transactions(topic)
+    assert values_in(access.kafka, topic) == TEXTS[:10]
+
+
+@pytest.mark.parametrize("is_exact", [False, True])
+@pytest.mark.parametrize("codec", ["none", "lz4"])
+def test_a_source_skips_only_the_records_that_the_topic_cannot_take(codec, is_exact, access, culvert, tmp_path):
+    topic = limited_topic(access.kafka, 262_144)
+    refused = [noise(size, size).decode() for size in (400_000, 300_000, 2_000_000, 500_000)]
+    compressible, large = "x" * 600_000, noise(200_000, 0).decode()
+    lines = [refused[0], *TEXTS[:3000], compressible, refused[1], large, *TEXTS[3000:-1], *refused[2:], TEXTS[-1]]
+    skipping = {"errors.tolerance": "all", "errors.log.enable": "true", "producer.override.compression.type": codec}
+    skipping["producer.override.enable.idempotence"] = str(is_exact or codec == "lz4").lower()
+    config = lines_into(access.kafka, topic, tmp_path) | skipping
+    config["file"].write_text("\n".join([*lines, ""]))
+    worker = serve_source(culvert, access, config, is_exact)
+    await_last_text(worker, access.kafka, topic)
+    refused += [compressible] if codec == "none" else []
+    assert values_in(access.kafka, topic) == [line for line in lines if line not in refused]
+    for line in refused:
+        assert f"lines, byte {config['file'].read_text().index(line)}: " in worker.log()
 
 
 def test_a_limit_that_is_lowered_under_a_running_source_loses_nothing(access, culvert, tmp_path):

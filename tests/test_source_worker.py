@@ -4,12 +4,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from confluent_kafka.admin import ConfigResource
+from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from harness import provision
 from harness.kafka import Kafka
 from support.broker import small_broker
 from support.jdbc import BY_BOTH, BY_ID, ONCE, TableSource, add_events, create_events, failure_of
+from support.service import EXACTLY_ONCE, new_cluster
 
 TRANSFORMS = "org.apache.kafka.connect.transforms"
 
@@ -86,6 +87,68 @@ def test_a_record_that_is_too_large_follows_the_tolerance(culvert, kafka, sqlite
     assert "max.request.size" in failure_of(culvert, TableSource(kafka, sqlite, BY_ID))
     source = TableSource(kafka, sqlite, BY_ID | {"errors.tolerance": "all"})
     assert source.wait_for_ids(culvert.start(source), "t", 1) == [2]
+
+
+KEYED_BY_K = {
+    "transforms": "key,bare",
+    "transforms.key.type": f"{TRANSFORMS}.ValueToKey",
+    "transforms.key.fields": "k",
+    "transforms.bare.type": f"{TRANSFORMS}.ExtractField$Key",
+    "transforms.bare.field": "k",
+    "errors.tolerance": "all",
+    "errors.log.enable": "true",
+}
+
+
+def add_keyed_rows(sqlite, ids, keyless):
+    rows = ", ".join(f"({number}, {'null' if number in keyless else number})" for number in ids)
+    sqlite.execute("create table if not exists t (id integer primary key, k text)", f"insert into t values {rows}")
+
+
+def serve_source(culvert, source, is_exact):
+    worker = culvert.serve(settings=new_cluster() | EXACTLY_ONCE if is_exact else {})
+    worker.api.put(source.config)
+    return worker
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("is_exact", [False, True])
+@pytest.mark.parametrize("mode", [BY_ID, ONCE], ids=["by id", "bulk"])
+def test_rows_without_a_key_for_a_compacted_topic_follow_the_tolerance(mode, is_exact, culvert, kafka, sqlite):
+    ids, keyless = range(1, 3001), {700, 701, 1500, 2999}
+    add_keyed_rows(sqlite, ids, keyless)
+    source = TableSource(kafka, sqlite, mode | KEYED_BY_K)
+    kafka.create_topic(f"{source.name}t", settings={"cleanup.policy": "compact"})
+    worker = serve_source(culvert, source, is_exact)
+    kept = [number for number in ids if number not in keyless]
+    assert source.wait_for_ids(worker, "t", len(kept)) == kept
+    for number in keyless:
+        assert (f"id {number}: " if mode is BY_ID else f"row {number} of the result: ") in worker.log()
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("is_exact", [False, True])
+def test_a_refusal_within_a_batch_is_traced_to_its_row(is_exact, culvert, kafka, sqlite):
+    """The topic has taken a row without a key, and is compacted afterwards."""
+    add_keyed_rows(sqlite, [1, 2], keyless={1})
+    source = TableSource(kafka, sqlite, BY_ID | KEYED_BY_K)
+    worker = serve_source(culvert, source, is_exact)
+    source.wait_for(worker, "t", 2)
+    entry = ConfigEntry("cleanup.policy", "compact", incremental_operation=AlterConfigOpType.SET)
+    resource = ConfigResource("topic", f"{source.name}t", incremental_configs=[entry])
+    kafka.admin.incremental_alter_configs([resource])[resource].result()
+
+    def policy():
+        return kafka.admin.describe_configs([resource])[resource].result()["cleanup.policy"].value
+
+    worker.wait_until(lambda: policy() == "compact", "the new policy")
+    add_keyed_rows(sqlite, [3, 4, 5], keyless={4})
+    worker.wait_for_log("id 4: ")
+    add_keyed_rows(sqlite, [6], keyless=())
+    worker.wait_until(lambda: source.rows("t")[-1]["id"] == 6, "the last row")
+    found = [row["id"] for row in source.rows("t")]
+    # At least once, the rows after the stored offsets may be sent again.
+    assert (found if is_exact else sorted(set(found))) == [1, 2, 3, 5, 6]
 
 
 @pytest.mark.long

@@ -10,7 +10,6 @@ use rdkafka::producer::{DeliveryResult, ProducerContext};
 use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{ClientConfig, ClientContext, Message as _, TopicPartitionList};
 
-use crate::producer::unwritten;
 use crate::security::explain_distrust;
 use crate::{Error, Undelivered};
 
@@ -111,7 +110,7 @@ impl Notes {
     pub fn note_undelivered(&mut self, code: Code, topic: &str, tag: usize) {
         let count = self.undelivered.as_ref().map_or(0, |undelivered| undelivered.count) + 1;
         let earlier = self.undelivered.take().filter(|undelivered| undelivered.tag <= tag);
-        let first = earlier.unwrap_or_else(|| Undelivered { error: unwritten(code, topic), tag, count });
+        let first = earlier.unwrap_or_else(|| Undelivered::new(code, topic, tag, count));
         self.undelivered = Some(Undelivered { count, ..first });
     }
 

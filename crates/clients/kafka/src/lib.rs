@@ -39,7 +39,7 @@ pub use membership::Membership;
 pub use mock::MockBroker;
 pub use native::Message;
 pub use parcel::{Packed, Parcel};
-pub use producer::{Outgoing, Producer, Undelivered};
+pub use producer::{Outgoing, Producer, Refusal, Undelivered};
 pub use properties::{Properties, Role, bootstrap_servers};
 pub use reply::Reply;
 pub use scan::{Mark, Scan, Span, Survey};

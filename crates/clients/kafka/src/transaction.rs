@@ -12,7 +12,6 @@ use rdkafka::producer::Producer as _;
 use rdkafka::{Offset, TopicPartitionList};
 
 use crate::client::Handle;
-use crate::producer::unwritten;
 use crate::{Checkpoint, Error, Partition, Producer, Properties, Survey};
 
 /// Why a transactional id cannot be claimed, although the brokers answer.
@@ -87,14 +86,14 @@ impl Producer {
         self.conclude(self.client.abort_transaction(patience))
     }
 
-    /// The refusal of a batch that has spoilt the open transaction. The records behind that batch are purged, and
+    /// The refusal of a batch that has spoilt the open transaction, and its topic. The records behind that batch are purged, and
     /// are reported before it.
-    pub(crate) fn refusal_in_transaction(&self) -> Option<Error> {
+    pub(crate) fn refusal_in_transaction(&self) -> Option<(Code, String)> {
         // Within a transaction this call changes nothing, and answers with the error that has spoilt it.
         let Err(KafkaError::Transaction(error)) = self.client.begin_transaction() else { return None };
         let text = error.string();
         let (topic, _) = text.strip_prefix("ProduceRequest for ")?.split_once(" [")?;
-        error.txn_requires_abort().then(|| unwritten(error.code(), topic))
+        error.txn_requires_abort().then(|| (error.code(), topic.to_owned()))
     }
 
     fn conclude(&self, outcome: KafkaResult<()>) -> Poll<Result<(), Error>> {

@@ -1,6 +1,8 @@
 //! A source task: the loop that polls a source, and stores its offsets behind its records, or with them.
 
+mod allowance;
 mod outlet;
+mod refusals;
 mod sender;
 mod topics;
 mod transactions;
@@ -15,6 +17,7 @@ use culvert_kafka::{self as kafka, Producer};
 use culvert_task::{BROKER, TICK, TaskContext, from_kafka};
 
 use self::outlet::KafkaOutlet;
+use self::refusals::Refusals;
 pub(crate) use self::topics::TopicCreation;
 pub(crate) use self::transactions::Transactions;
 use crate::Connector;
@@ -39,12 +42,18 @@ pub(crate) struct Task<'a> {
 impl Task<'_> {
     /// Runs until it is stopped and has stored the offsets of all that it has sent, or until it fails.
     pub fn run(self) -> Result<(), Failure> {
+        let mut refusals = Refusals::default();
         loop {
-            match self.attempt() {
+            match self.attempt(&mut refusals) {
                 Err(Halt::Failed(Failure::Outage(cause))) => {
                     self.context.controls.check_abandoned()?;
                     let is_exact = self.source.transactions.is_some();
-                    let hint = if is_exact { "; it may have been fenced by its successor" } else { "" };
+                    let is_refused = std::mem::take(&mut refusals.is_going_back);
+                    let hint = if is_exact && !is_refused {
+                        "; it may have been fenced by its successor"
+                    } else {
+                        ""
+                    };
                     tracing::warn!("going back to the stored offsets: {cause}{hint}");
                     if self.rest(PAUSE_BEFORE_RESTART).is_err() {
                         // A transaction that is dropped leaves nothing to repeat.
@@ -57,7 +66,7 @@ impl Task<'_> {
         }
     }
 
-    fn attempt(self) -> Result<Infallible, Halt> {
+    fn attempt(self, refusals: &mut Refusals) -> Result<Infallible, Halt> {
         let Self { connector, context, .. } = self;
         let producer = match &self.source.transactions {
             Some(transactions) => transactions.take_over(self)?,
@@ -72,7 +81,7 @@ impl Task<'_> {
             outages: context.resources.outages.clone(),
             stop: context.controls.stop.clone(),
         };
-        let mut outlet = KafkaOutlet::new(self, producer, &offsets)?;
+        let mut outlet = KafkaOutlet::new(self, producer, &offsets, refusals)?;
         let Err(halt) = self.work(&mut *self.source.connector.clone().task(share), &mut outlet);
         match (halt, outlet.store()) {
             (Halt::Stopped, Err(failure)) => Err(failure.into()),
@@ -124,7 +133,7 @@ impl Task<'_> {
 
     /// Repeats a call while it is pending. It goes on through a stop, which the supervisor bounds.
     #[inline]
-    fn await_broker(self, mut call: impl FnMut() -> Poll<Result<(), kafka::Error>>) -> Result<(), Failure> {
+    fn await_broker<T>(self, mut call: impl FnMut() -> Poll<Result<T, kafka::Error>>) -> Result<T, Failure> {
         let (outages, mut since) = (&self.context.resources.outages, None);
         loop {
             if let Poll::Ready(outcome) = call() {

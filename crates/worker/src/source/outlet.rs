@@ -8,6 +8,7 @@ use culvert_record::{Arena, Record};
 use culvert_task::{ErrorHandler, Outbound, TICK, from_kafka};
 use serde_json::Value as Json;
 
+use super::refusals::Refusals;
 use super::sender::Sender;
 use super::{OFFSETS, Task};
 use crate::offsets::{Offset, Offsets};
@@ -39,13 +40,18 @@ struct Batch {
 }
 
 impl<'a> KafkaOutlet<'a> {
-    pub fn new(task: Task<'a>, producer: Producer, offsets: &'a Offsets) -> Result<Self, Failure> {
+    pub fn new(
+        task: Task<'a>,
+        producer: Producer,
+        offsets: &'a Offsets,
+        refusals: &'a mut Refusals,
+    ) -> Result<Self, Failure> {
         let Task { connector, context, .. } = task;
         Ok(Self {
             task,
             pipeline: connector.pipeline.outbound(),
             errors: connector.errors.build(&connector.name, context).map_err(from_kafka)?,
-            sender: Sender::new(task, producer),
+            sender: Sender::new(task, producer, refusals),
             offsets,
             pending: Vec::new(),
             stored: Instant::now(),
@@ -86,6 +92,7 @@ impl<'a> KafkaOutlet<'a> {
             return self.lost.clone().map_or(Ok(()), Err);
         }
         self.offsets.update(&std::mem::take(&mut self.pending));
+        self.sender.note_stored();
         self.errors.summarise();
         if metrics.lock().active_since.is_some() {
             metrics.lock().add_commit(started);

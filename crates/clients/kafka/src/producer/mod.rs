@@ -51,6 +51,7 @@ impl<'a> Outgoing<'a> {
     }
 
     /// The bytes in its key, its value and its headers.
+    #[inline]
     pub fn size(&self) -> usize {
         let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
         let headers: usize = self.headers.iter().map(|(name, value)| name.len() + length(*value)).sum();
@@ -58,7 +59,8 @@ impl<'a> Outgoing<'a> {
     }
 
     /// The most that it takes in a batch.
-    fn max_framed_size(&self) -> usize {
+    #[inline]
+    pub fn max_framed_size(&self) -> usize {
         self.size() + FRAMING_BYTES * (1 + self.headers.len())
     }
 }
@@ -71,6 +73,28 @@ pub struct Undelivered {
     pub tag: usize,
     /// How many there are.
     pub count: u64,
+    /// Set if the cause lies in one of the records, which need not be the first.
+    pub refusal: Option<Refusal>,
+}
+
+/// What is wrong with a record that will not be taken however often it is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// It is too large.
+    Size,
+    /// The topic's rules forbid it, as compaction does a record without a key.
+    Content,
+}
+
+impl Undelivered {
+    pub(crate) fn new(code: Code, topic: &str, tag: usize, count: u64) -> Self {
+        let refusal = match code {
+            Code::MessageSizeTooLarge | Code::MessageBatchTooLarge => Some(Refusal::Size),
+            Code::InvalidRecord | Code::InvalidTimestamp => Some(Refusal::Content),
+            _ => None,
+        };
+        Self { error: unwritten(code, topic), tag, count, refusal }
+    }
 }
 
 /// Sends records, and tells when the broker has them all.
@@ -78,6 +102,7 @@ pub struct Producer {
     pub(crate) client: Arc<BaseProducer<Context>>,
     largest_bytes: usize,
     is_transactional: bool,
+    is_compressed: bool,
     pacer: Option<Mutex<Pacer>>,
 }
 
@@ -100,7 +125,13 @@ impl Producer {
         }
         let is_transactional = properties.get("transactional.id").is_some();
         let client = BaseProducer::start(&fitting)?;
-        Ok(Self { client, largest_bytes: largest.unwrap_or(usize::MAX), is_transactional, pacer: None })
+        Ok(Self {
+            client,
+            largest_bytes: largest.unwrap_or(usize::MAX),
+            is_transactional,
+            is_compressed: properties.compresses(),
+            pacer: None,
+        })
     }
 
     /// The topic's `max.message.bytes`, if this client may describe its configs.
@@ -111,6 +142,16 @@ impl Producer {
     /// How many partitions a topic has. As with sending, the broker may create a missing one.
     pub fn partition_count(&self, topic: &str) -> Result<i32, Error> {
         partition_count(&*self.client, topic, TOPIC_CREATION)
+    }
+
+    /// Whether batches are compressed. A topic's limit applies to what comes of that.
+    pub fn is_compressed(&self) -> bool {
+        self.is_compressed
+    }
+
+    /// Its `max.request.size`.
+    pub fn max_record_bytes(&self) -> usize {
+        self.largest_bytes
     }
 
     /// Whether a refusal by [`Self::send`] is down to the record's size.
@@ -135,6 +176,16 @@ impl Producer {
             Route::Held => pacer.hold(outgoing, 0),
         }
         Poll::Ready(Ok(()))
+    }
+
+    /// Queues a record right after a flush, as a batch of its own. [`Self::await_alone`] must follow.
+    pub fn send_alone(&self, outgoing: Outgoing<'_>, timeout: Duration) -> Poll<Result<(), Error>> {
+        self.enqueue(outgoing, timeout)
+    }
+
+    /// Waits for the outcome of that record. Its refusal says nothing about the size of batches.
+    pub fn await_alone(&self, timeout: Duration) -> Poll<Result<Option<Undelivered>, Error>> {
+        self.await_queued(Instant::now() + timeout)
     }
 
     /// Moves a parcel's records into the queue, and is pending while some are left. One that is refused here
@@ -222,17 +273,22 @@ impl Producer {
         if let Some(pacer) = &mut pacer {
             ready!(pacer.send_held(timeout))?;
         }
+        let mut undelivered = ready!(self.await_queued(deadline))?;
+        if let (Some(pacer), Some(undelivered)) = (&mut pacer, &mut undelivered) {
+            pacer.learn_from(undelivered);
+        }
+        Poll::Ready(Ok(undelivered))
+    }
+
+    fn await_queued(&self, deadline: Instant) -> Poll<Result<Option<Undelivered>, Error>> {
         ready!(client::flush(&self.client, self.is_transactional, deadline))?;
         let Some(mut undelivered) = self.client.context().notes().undelivered.take() else {
             return Poll::Ready(Ok(None));
         };
         if self.is_transactional
-            && let Some(refusal) = self.refusal_in_transaction()
+            && let Some((code, topic)) = self.refusal_in_transaction()
         {
-            undelivered.error = refusal;
-        }
-        if let Some(pacer) = &mut pacer {
-            pacer.learn_from(&mut undelivered);
+            undelivered = Undelivered::new(code, &topic, undelivered.tag, undelivered.count);
         }
         Poll::Ready(Ok(Some(undelivered)))
     }
@@ -264,6 +320,10 @@ impl Producer {
 }
 
 impl Properties {
+    fn compresses(&self) -> bool {
+        self.get("compression.type").is_some_and(|codec| codec != "none")
+    }
+
     fn number(&self, key: &str) -> Option<usize> {
         self.get(key)?.parse().ok()
     }

@@ -79,7 +79,7 @@ impl Pacer {
         let batching = Batching {
             brokers: properties.get("bootstrap.servers").unwrap_or_default().to_owned(),
             max_bytes: size("batch.size").min(size("message.max.bytes")),
-            is_compressed: properties.get("compression.type").is_some_and(|codec| codec != "none"),
+            is_compressed: properties.compresses(),
             is_transactional: properties.get("transactional.id").is_some(),
         };
         Self {
@@ -203,6 +203,7 @@ impl Pacer {
                 None => limit.note_refused(batch_bytes, &topic, &self.batching),
             };
             if can_help {
+                undelivered.refusal = None;
                 undelivered.error = Error::Transient(format!(
                     "topic {topic} has refused a batch as larger than its `max.message.bytes`; another attempt sends \
                      smaller ones"
