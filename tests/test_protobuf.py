@@ -192,6 +192,8 @@ def test_confluent_reads_what_culvert_declares_and_writes(confluent, order):
     assert confluent.deserialize(written, type(order)) == order
     # A map is declared as what it is on the wire: repeated entries.
     expected = MessageToDict(order) | {"weights": [{"key": "a", "value": 1.5}]}
+    # Every scalar is declared `optional`, so a zero shows.
+    expected["parts"] = [{"id": 1, "card": "visa", "state": "NEW", "parts": [{"id": 2, "state": "NEW"}]}]
     assert confluent.deserialize_as_registered(written, "shop.Shop.Order") == expected
 
 
