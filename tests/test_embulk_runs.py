@@ -97,6 +97,36 @@ def test_runs_that_each_start_with_a_new_disk_keep_each_others_files(export, cul
     export.assert_each_row_once()
 
 
+@pytest.mark.parametrize("count", [2, 10], ids=["shorter", "longer"])
+def test_a_recreated_topic_is_read_from_its_start(count, export, kafka):
+    export.send(4)
+    export.run("-c", "diff.yml")
+    kafka.recreate_topic(export.topic, 2)
+    export.send(count)
+    export.run("-c", "diff.yml")
+    export.assert_each_row_once()
+
+
+def test_an_added_partition_is_read_from_its_start(export, kafka):
+    export.send(4)
+    export.run("-c", "diff.yml")
+    export.input["extra_kafka_options"] = {"auto.offset.reset": "latest"}
+    kafka.grow_topic(export.topic, 3)
+    append(kafka, export.topic, numbered(4, 10), 3)
+    export.run("-c", "diff.yml")
+    assert export.rows() == list(range(10))
+
+
+def test_a_topic_that_one_run_leaves_out_keeps_its_offsets(export, kafka):
+    export.input["extra_kafka_options"] = {"auto.offset.reset": "earliest", "enable.auto.commit": False}
+    other = new_topic(kafka)
+    for topics in ([export.topic, other], [other], [export.topic, other]):
+        export.send(2)
+        export.input["topics"] = topics
+        export.run("-c", "diff.yml")
+    export.assert_each_row_once()
+
+
 def test_a_job_that_may_not_read_its_bucket_replaces_nothing(culvert, kafka, store, proxy):
     export = Export("s3", culvert, kafka, store)
     proxy.intercept = lambda request: Reply(403) if request.method == "HEAD" else proxy.forward(request)

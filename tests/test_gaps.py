@@ -10,6 +10,7 @@ from harness.kafka import Record
 from harness.worker import STRING_CONVERTER
 from support.backup import FIRST_TIME, LOSSLESS, PLAIN_NAMES, contents, findings, restore, restored
 from support.culvert import await_trace, metric
+from support.job import noise
 
 WITH_IDS = {"culvert.name.template": "{{topic}}/{{topic_id}}/{{partition}}-{{start_offset}}"}
 
@@ -142,6 +143,51 @@ def test_a_missing_last_object_shows_by_the_commit(culvert, new_job, kafka):
     kafka.trim(job.topic, 0, 45)
     delete(job, 40)
     assert findings(culvert, job) == [("missing", 0, 40, 44), ("missing", 0, 45, 49)]
+
+
+def test_a_restore_misses_the_last_object_and_a_gap_after_it(culvert, new_job, kafka):
+    job = backed_up(culvert, new_job)
+    send(job, b"unread", 10)
+    kafka.trim(job.topic, 0, 57)
+    assert findings(culvert, job) == [("gap", 0, 50, 56)]
+    delete(job, 40)
+    refused = restore(culvert, job)
+    assert (refused.returncode, "offsets 40 to 49" in refused.stderr) == (1, True)
+    assert "offsets 50 to 56" in refused.stderr
+
+
+def test_records_that_a_moved_offset_has_skipped_are_missing_without_the_topic(culvert, new_job, kafka):
+    job = backed_up(culvert, new_job)
+    send(job, b"later", 20)
+    kafka.commit(job.group, [TopicPartition(job.topic, 0, 63)])
+    culvert.drain(job)
+    kafka.delete_topic(job.topic)
+    assert findings(culvert, job) == [("missing", 0, 50, 62)]
+    assert restore(culvert, job).returncode == 1
+
+
+def test_a_restore_that_went_past_a_missing_object_is_never_called_lossless(culvert, new_job):
+    job = backed_up(culvert, new_job)
+    assert "lossless" not in restore(culvert, job, "--dry-run").stderr
+    place = {"Bucket": job.name, "Key": f"{job.topic}-0-20"}
+    saved = job.store.s3.get_object(**place)
+    content = saved["Body"].read()
+    delete(job, 20)
+    target = restore(culvert, job, "--allow-missing").topic
+    job.store.s3.put_object(**place, Body=content, Metadata=saved["Metadata"])
+    again = restore(culvert, job, to=target)
+    assert (again.returncode, "lossless" in again.stderr) == (0, False)
+    assert "an earlier run went on past missing records" in again.stderr
+
+
+def test_a_zstd_object_with_a_changed_byte_is_unreadable_without_the_topic(culvert, new_job, kafka):
+    job = new_job(PLAIN_NAMES | {"file.compression.type": "zstd"})
+    job.send([Record(job.topic, noise(2000, seed=1).replace(b"\n", b""))])
+    culvert.drain(job)
+    kafka.delete_topic(job.topic)
+    [(name, content)] = job.store.objects(job.name)
+    job.store.s3.put_object(Bucket=job.name, Key=name, Body=content[:900] + bytes([content[900] ^ 1]) + content[901:])
+    assert [kind for kind, *_ in findings(culvert, job)] == ["unreadable"]
 
 
 def test_objects_that_the_buckets_own_rule_has_expired_are_not_missing(culvert, new_job, kafka):

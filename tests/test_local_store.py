@@ -34,6 +34,14 @@ def test_a_multipart_object_leaves_one_file(culvert, new_job, folder):
     assert files_in(folder) == {f"{job.name}/{job.topic}-0-0": job.records[0].value}
 
 
+def test_a_key_too_long_for_a_files_name_follows_the_error_policy(culvert, new_job, folder):
+    names = {"file.name.template": "{{key}}", "key.converter": STRING_CONVERTER}
+    job = new_job(local(folder) | names | {"errors.tolerance": "all", "errors.log.enable": "true"})
+    job.send([Record(job.topic, b"1", key=b"k" * 256), Record(job.topic, b"2", key=b"k" * 255)])
+    assert "over 255 bytes" in culvert.drain(job).log()
+    assert files_in(folder) == {f"{job.name}/{'k' * 255}": b"2"}
+
+
 def test_odd_keys_stay_in_the_bucket_and_apart(culvert, new_job, folder):
     job = new_job(local(folder) | {"file.name.template": "{{key}}", "key.converter": STRING_CONVERTER})
     keys = [

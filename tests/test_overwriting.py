@@ -1,6 +1,7 @@
 """An object is never replaced by other data: not after a topic is recreated, by a router, or by a second connector."""
 
 import re
+import time
 from dataclasses import replace
 from urllib.parse import parse_qsl
 
@@ -8,9 +9,12 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from harness.kafka import Record
+from harness.names import unique_name
+from harness.waiting import wait_until
 from harness.worker import STRING_CONVERTER
 from support.backup import findings
 from support.culvert import NO_FLUSH, QUICK_RESTART, await_failure, await_read, finish
+from support.job import A_VALUE_PER_LINE, Job
 from support.s3_proxy import operation, s3_error
 
 BY_KEY = {"file.name.template": "{{key}}", "key.converter": STRING_CONVERTER}
@@ -202,8 +206,44 @@ def test_after_a_reset_of_the_offsets_a_sink_replaces_its_own_objects(culvert, a
     culvert.drain(job)
     kafka.commit(job.group, [TopicPartition(job.topic, 0, 0)])
     job.settings["format.output.fields"] = "offset"
-    culvert.drain(job)
+    assert "later objects may now repeat records" in culvert.drain(job).log()
     assert stored(job) == {f"{job.topic}-0-0": b"0\n1\n2"}
+
+
+def test_a_reset_does_not_replace_records_that_compaction_has_removed_since(culvert, kafka, store):
+    eager = {"cleanup.policy": "compact", "segment.ms": "100", "min.cleanable.dirty.ratio": "0"}
+    kafka.create_topic(topic := unique_name(), settings=eager)
+    job = Job(kafka, store, topic, {"topics": topic} | A_VALUE_PER_LINE)
+    # The first record outlives compaction, so that the object's name comes up again.
+    job.send(Record(topic, b"%d" % n, key=b"first" if n == 0 else b"other") for n in range(50))
+    culvert.drain_in_one_cut(job)
+
+    def is_compacted():
+        time.sleep(0.2)
+        job.send([Record(topic, b"rolls the segment", key=b"last")])
+        return sum(record.key == b"other" for record in kafka.read(topic)) == 1
+
+    wait_until(is_compacted, "compaction")
+    kafka.commit(job.group, [TopicPartition(topic, 0, 0)])
+    assert "the topic is compacted" in refusal(culvert, job)
+
+
+def test_a_connector_that_filters_does_not_replace_the_objects_of_one_that_did_not(culvert, new_job):
+    job = new_job()
+    job.send(Record(job.topic, b"%d" % n, headers=[("odd", b"")] * (n % 2)) for n in range(9))
+    culvert.drain_in_one_cut(job)
+    second = renamed(job)
+    second.settings |= {
+        "transforms": "drop",
+        "transforms.drop.type": "org.apache.kafka.connect.transforms.Filter",
+        "transforms.drop.predicate": "odd",
+        "predicates": "odd",
+        "predicates.odd.type": "org.apache.kafka.connect.transforms.predicates.HasHeaderKey",
+        "predicates.odd.name": "odd",
+    }
+    result = culvert.execute("run", *culvert.files(second))
+    assert (result.returncode, "records that this connector leaves out" in result.stderr) == (1, True)
+    job.assert_stored_once()
 
 
 @pytest.mark.parametrize("kind", FORMATS)

@@ -312,12 +312,19 @@ def test_null_elements_and_unions_come_back_from_three_level_lists(culvert, new_
     assert parquet_rows(data) == [value | {"either": it} for value, it in zip(values, members, strict=True)]
 
 
+def test_a_null_element_starts_a_file_that_can_hold_it(culvert, new_job, schemas):
+    write = schemas.writer(record_type("R", marks=array(["null", "int"])))
+    values = [{"marks": [1]}, {"marks": [2, None]}, {"marks": [3]}, {"marks": [None]}]
+    old, new = files(culvert, new_job(BARE | schemas.settings), map(write, values)).values()
+    assert (parquet_rows(old), parquet_rows(new)) == (values[:1], values[1:])
+    assert [parquet_file(data).schema.column(0).path for data in (old, new)] == ["marks.array", "marks.list.element"]
+
+
 def test_what_a_file_cannot_hold_follows_the_error_policy(culvert, new_job, schemas):
     job = new_job(BARE | schemas.settings | SKIPPING)
     write = schemas.writer(record_type("R", marks=array(["null", "int"]), total=decimal(4, 0)))
     good = [{"marks": [n], "total": Decimal(n)} for n in (1, 2)]
     bad = {
-        f"{OLD_LISTS}=false": write({"marks": [1, None], "total": Decimal(1)}),
         "format.output.envelope=true": None,
         "more digits than its precision": write({"marks": [], "total": (10_000).to_bytes(2)}),
         "the recursive type `Node`": schemas.writer(record_type("Node", next=["null", "Node"]))({"next": None}),

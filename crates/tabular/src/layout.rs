@@ -84,7 +84,8 @@ impl Layout {
         }
         let file = match settings.format {
             Format::Avro(codec) => File::Avro { schema: schema.to_string().into(), codec },
-            Format::Parquet(options) => {
+            Format::Parquet(mut options) => {
+                options.old_lists &= !shape.null_elements;
                 // As in Java, a file without headers has no column for them, unless that would leave none.
                 let no_headers = members.iter().find(|it| it.field == Field::Headers && it.schema.is_none());
                 let omitted = no_headers.filter(|_| members.len() > 1).map(|member| member.ty);

@@ -8,7 +8,6 @@ use bumpalo::Bump;
 use culvert_connector::Failure;
 use culvert_record::Record;
 
-use crate::headers::HeaderType;
 use crate::shape::Shape;
 use crate::topic_schemas::TopicSchemas;
 use crate::{Layout, Settings};
@@ -97,18 +96,18 @@ impl RowWriter {
     fn start_run(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<usize, Failure> {
         let previous = self.runs.get(self.last).map(|run| &run.layout.shape);
         let shape = Shape::new(record, previous, &self.settings)?;
-        // The type of headers is often a guess, which is no reason to fail a record.
-        let plainer = shape
-            .headers
-            .is_uniform()
-            .then(|| Shape { headers: HeaderType::raw(record.headers), ..shape.clone() });
+        let alternatives = shape.alternatives(record, &self.settings);
         let schemas = self.schemas.entry(record.topic.to_owned());
         let schemas = Arc::clone(schemas.or_insert_with(|| Arc::new(TopicSchemas::new(record.topic))));
         let mut attempt = |shape| {
             let layout = self.layout_for(shape, &schemas)?;
             Ok((append(&layout, record, &mut self.scratch, out)?, layout))
         };
-        let (length, layout) = attempt(shape).or_else(|failure| plainer.map_or(Err(failure), attempt))?;
+        let mut outcome: Result<_, Failure> = attempt(shape);
+        for alternative in alternatives {
+            outcome = outcome.or_else(|_| attempt(alternative));
+        }
+        let (length, layout) = outcome?;
         schemas.remember(&layout.shape);
         let (topic, partition) = (record.topic.to_owned(), record.partition);
         let run = Run { topic: topic.clone(), partition, layout, rows: 0, row_bytes: 0 };

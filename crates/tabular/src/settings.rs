@@ -12,7 +12,7 @@ keys! {
     /// How the blocks inside an Avro file are compressed. `file.compression.type` then wraps the whole file.
     AVRO_CODEC = Key::new("avro.codec", Kind::Choice(&["null", "deflate", "snappy", "zstandard", "bzip2", "xz"]))
         .default("null");
-    /// Whether Parquet lists have the old form of two levels, which cannot hold a null element.
+    /// Whether Parquet lists have the old form of two levels. A null element starts a file with the new form.
     OLD_LISTS = Key::new("connect.parquet.avro.write-old-list-structure", Kind::Boolean).default("true");
     /// The level of zstd in Parquet files.
     ZSTD_LEVEL = Key::new("connect.parquet.compression.codec.zstd.level", Kind::Integer(1, 22)).default("3");

@@ -8,6 +8,7 @@ use culvert_record::{Datum, Definition, Record, Schema, Type, Value, java};
 use indexmap::IndexSet;
 
 use crate::headers::HeaderType;
+use crate::settings::Format;
 use crate::{Field, Settings};
 
 /// All that a file's schema depends on, besides the settings.
@@ -16,6 +17,8 @@ pub struct Shape {
     pub key: Side,
     pub value: Side,
     pub null_timestamps: bool,
+    /// Whether Parquet's lists need three levels, whatever the settings say. The old form holds no null element.
+    pub null_elements: bool,
     pub headers: HeaderType,
     /// Without the envelope, a map's keys become the file's fields.
     pub map_keys: Option<MapKeys>,
@@ -52,6 +55,21 @@ impl Shape {
             shape.headers = shape.headers.widened_for(record.headers);
         }
         Ok(shape)
+    }
+
+    /// The shapes to try, in this order, for a record that cannot be written in this one.
+    pub fn alternatives(&self, record: &Record<'_>, settings: &Settings) -> Vec<Self> {
+        let has_old_lists = matches!(settings.format, Format::Parquet(options) if options.old_lists);
+        let mut shapes = vec![self.clone()];
+        // The type of headers is often a guess, which is no reason to fail a record.
+        if self.headers.is_uniform() {
+            shapes.push(Self { headers: HeaderType::raw(record.headers), ..self.clone() });
+        }
+        if has_old_lists && !self.null_elements {
+            let widened = shapes.clone().into_iter().map(|shape| Self { null_elements: true, ..shape });
+            shapes = shapes.into_iter().zip(widened).flat_map(<[Self; 2]>::from).collect();
+        }
+        shapes.split_off(1)
     }
 
     /// Whether the key or the value is written, and has only nulls without a schema.

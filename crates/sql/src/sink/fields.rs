@@ -63,7 +63,7 @@ impl Field {
             (Origin::Value | Origin::ValueField(_), _, value) => value,
         };
         match (value, &self.default) {
-            (Value::Null, Some(default)) if sink.rules.uses_defaults => {
+            (Value::Null, Some(default)) if sink.rules.uses_defaults || !self.optional => {
                 self.convert(default.value(bump), sink, bump)
             }
             _ => self.convert(value, sink, bump),

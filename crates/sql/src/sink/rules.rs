@@ -46,7 +46,7 @@ impl Rules {
             key_fields: owned(&keys::KEY_FIELDS),
             whitelist: owned(&keys::WHITELIST),
             deletes: file.boolean(&keys::DELETES),
-            uses_defaults: file.boolean(&keys::USES_DEFAULTS),
+            uses_defaults: file.replaces_nulls(&keys::USES_DEFAULTS, true),
             timestamp_fields: owned(&keys::TIMESTAMP_FIELDS),
             timestamp_units_per_micro: if file.choice(&keys::TIMESTAMP_UNIT) == "nanoseconds" {
                 1000

@@ -158,10 +158,7 @@ fn value(
 
 #[cold]
 fn null_element(list: &str) -> Box<Failure> {
-    Box::new(Failure::Record(format!(
-        "the list `{list}` has a null element, which Parquet's old list structure cannot hold; \
-         set connect.parquet.avro.write-old-list-structure=false"
-    )))
+    Box::new(Failure::Record(format!("the list `{list}` has a null element, which its old form cannot hold")))
 }
 
 /// What is left of a row.

@@ -12,15 +12,12 @@ mod judge;
 mod report;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use culvert_connector::{Failure, Resources};
-use culvert_kafka::{Checkpoint, Mark, Partition, Properties, Scan, Span, Survey, Topics, list_topics};
-use culvert_objects::archive::{Arrangement, Forecast, Hole, HoleCause, Object, Origin, OriginSource, Shelf};
-use culvert_record::TopicId;
-use culvert_task::Commit;
+use culvert_kafka::{Mark, Partition, Properties, Scan, Span, Survey, Topics, list_topics};
+use culvert_objects::archive::{Arrangement, Forecast, Hole, HoleCause, Object, Shelf};
 use foldhash::HashMap;
 use indicatif::ProgressBar;
 use jiff::Timestamp;
