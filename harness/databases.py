@@ -76,8 +76,15 @@ class Mysql(Database):
             cursor.execute(f"grant process on *.* to {self.name}")
 
     def connect(self) -> Any:
+        """It has no TLS, for which the client would load the system's certificates each time."""
         return pymysql.connect(
-            host="127.0.0.1", port=self.port, user="root", database=self.name, autocommit=True, sql_mode="ANSI_QUOTES"
+            host="127.0.0.1",
+            port=self.port,
+            user="root",
+            database=self.name,
+            autocommit=True,
+            sql_mode="ANSI_QUOTES",
+            ssl_disabled=True,
         )
 
 

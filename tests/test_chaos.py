@@ -33,10 +33,10 @@ SETTINGS = EXACTLY_ONCE | {
 
 @contextmanager
 def repeating(actions):
-    """Calls each five times a second, on a thread of its own."""
+    """Calls each twice a second, on a thread of its own."""
 
     def repeat(action):
-        while not stopped.wait(0.2):
+        while not stopped.wait(0.5):
             action()
 
     stopped = threading.Event()

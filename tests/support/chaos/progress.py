@@ -13,13 +13,13 @@ def await_progress(kafka, configs, api):
     ends = {}
     for topic, old in before.items():
         with suppress(TimeoutError):
-            wait_until(lambda topic=topic, old=old: kafka.ends(topic) != old, "more records")
+            wait_until(lambda topic=topic, old=old: kafka.ends(topic) != old, "more records", interval=0.3)
         ends[topic] = kafka.ends(topic)
         assert ends[topic] != old, f"nothing writes to {topic}: {api.ask('GET', '/connectors?expand=status')}"
     for name, topics in sinks.items():
         wanted = {(topic, number): end for topic in topics for number, end in enumerate(ends[topic])}
         with suppress(TimeoutError):
-            wait_until(lambda name=name, wanted=wanted: not _behind(kafka, name, wanted), "the commits")
+            wait_until(lambda name=name, wanted=wanted: not _behind(kafka, name, wanted), "the commits", interval=0.3)
         assert _behind(kafka, name, wanted) == {}, f"{name} is stuck: {api.status(name)}"
 
 
