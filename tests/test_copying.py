@@ -150,3 +150,34 @@ def test_a_copy_survives_a_computed_column_and_a_new_required_one(mode, culvert,
     sink.records = source.wait_for(worker, "origin", 2)
     finish(worker, sink)
     assert database.execute("select id, n, twice, tier from target order by 1") == [(1, 2, 4, None), (2, 3, 6, 5)]
+
+
+@pytest.mark.parametrize("kind", ["mysql", "mariadb"])
+def test_an_invisible_column_is_sent(kind, request, culvert, kafka):
+    database = request.getfixturevalue(kind)
+    database.execute("create table t (id int primary key, n int invisible)", "insert into t (id, n) values (1, 7)")
+    source = TableSource(kafka, database, BY_ID)
+    assert source.wait_for(culvert.start(source), "t", 1) == [{"id": 1, "n": 7}]
+
+
+@pytest.mark.parametrize("granularity", ["connect_logical", "micros_long"])
+def test_the_first_day_of_year_one_is_copied_as_it_is(granularity, culvert, kafka, postgres):
+    postgres.execute(
+        "create table origin as select '0001-01-01'::timestamp as at", "create table target (at timestamp)"
+    )
+    source = TableSource(kafka, postgres, ONCE | {"table.whitelist": "origin", "timestamp.granularity": granularity})
+    sink = TableSink(kafka, postgres, {"timestamp.fields.list": "at"}, topic=f"{source.name}origin")
+    worker = culvert.start(source, sink)
+    sink.records = source.wait_for(worker, "origin", 1)
+    finish(worker, sink)
+    assert postgres.execute("select at from target") == [(datetime(1, 1, 1),)]
+
+
+def test_source_and_sink_warn_of_a_server_zone_that_shifts_instants(culvert, kafka, mariadb):
+    mariadb.execute("create table target (at timestamp null)")
+    eastern = {"connection.url": f"{mariadb.url}?sessionVariables=time_zone='-05:00'"}
+    source, sink = TableSource(kafka, mariadb, ONCE | eastern), TableSink(kafka, mariadb, eastern)
+    sink.send_rows([{"at": "2026-03-01T12:00:00Z"}])
+    warning = "zone is -300 minutes from `db.timezone`"
+    assert warning in culvert.execute("check", "--connect", *culvert.files(source)).stdout
+    assert warning in culvert.drain(sink).log()

@@ -195,3 +195,24 @@ def test_a_sequence_that_is_restarted_stops_the_task_but_deleted_rows_do_not(cul
     }
     database.execute(*restart.get(database.kind, ["truncate events"]), INSERT)
     assert "have started again below the offset, 4" in await_failure(worker, source)
+
+
+def test_a_reload_that_passes_the_offset_stops_the_task_but_a_rewrite_does_not(culvert, kafka, postgres):
+    create_events(postgres)
+    postgres.execute(*[INSERT] * 2)
+    source = TableSource(kafka, postgres, BY_ID)
+    worker = culvert.serve(source)
+    source.wait_for(worker, "events", 2)
+    postgres.execute("vacuum full events", INSERT)
+    source.wait_for(worker, "events", 3)
+    postgres.execute("alter sequence events_id_seq restart with 10", INSERT)
+    assert source.wait_for_ids(worker, "events", 4) == [1, 2, 3, 10]
+    postgres.execute("begin", "truncate events restart identity", *[INSERT] * 15, "commit")
+    assert "its rows up to the offset, 10, would never be read" in await_failure(worker, source)
+
+
+def test_check_names_the_grant_that_shows_a_restarted_sequence(culvert, kafka, postgres):
+    create_events(postgres)
+    postgres.execute(f"revoke all on sequence events_id_seq from {postgres.name}")
+    checked = culvert.execute("check", "--connect", *culvert.files(TableSource(kafka, postgres, BY_ID)))
+    assert f"`GRANT SELECT ON SEQUENCE public.events_id_seq TO {postgres.name}`" in checked.stdout

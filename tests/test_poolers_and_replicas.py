@@ -9,7 +9,7 @@ import pytest
 from harness.database_servers import POOL_SIZE, MariadbServer, MysqlServer, PgBouncer, PostgresServer
 from harness.databases import PASSWORD, Mariadb, Mysql, Postgres
 from harness.waiting import wait_until
-from support.culvert import await_trace, finish, trace
+from support.culvert import await_failure, await_trace, finish, trace
 from support.jdbc import BY_BOTH, BY_ID, ONCE, TableSink, TableSource, add_events, create_events
 from support.tcp_proxy import TcpProxy
 
@@ -176,6 +176,18 @@ def test_a_late_commit_is_read_from_a_replica_also_after_a_restart(replicated, c
     worker = culvert.start_on(files)
     assert by_time.wait_for_ids(worker, "events", 3) == [1, 2, 3]
     assert by_id.wait_for_ids(worker, "events", 3) == [2, 1, 3]
+
+
+def test_a_restarted_sequence_stops_a_source_on_a_replica(postgres_pair, culvert, kafka):
+    database, replica_port = postgres_pair
+    create_events(database)
+    database.execute(*[INSERT] * 5)
+    source = TableSource(kafka, database, BY_ID | through(replica_port, database))
+    await_replica(culvert, source)
+    worker = culvert.serve(source)
+    source.wait_for(worker, "events", 5)
+    database.execute("truncate events restart identity", INSERT)
+    assert "would never be read" in await_failure(worker, source)
 
 
 def test_too_many_gaps_hold_new_rows_back_until_they_are_settled(culvert, kafka, mysql):

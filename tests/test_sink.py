@@ -12,6 +12,7 @@ from support.jdbc import UPSERT_BY_KEY, TableSink, dead_letters, dead_offsets, f
 from support.manual import example_settings
 
 CREATE = {"auto.create": "true"}
+UPSERT_BY_ID = {"insert.mode": "upsert", "pk.mode": "record_value", "pk.fields": "id"}
 
 
 @pytest.mark.parametrize(
@@ -215,3 +216,52 @@ def test_an_id_of_zero_stays_zero(culvert, kafka, database):
     sink.send_rows([{"id": 0}])
     culvert.drain(sink)
     assert database.execute("select id from target") == [(0,)]
+
+
+def test_an_upsert_never_replaces_the_row_of_another_key(culvert, kafka, database):
+    database.execute("create table target (id int primary key, email varchar(9) unique, name text, kept int)")
+    database.execute("insert into target values (1, 'a@x', 'old', 7)")
+    sink = tolerant(TableSink(kafka, database, UPSERT_BY_ID))
+    rows = [(1, "a@x", "ann"), (2, "a@x", "bob"), (3, "c@x", "cy")]
+    sink.send_rows({"id": id, "email": email, "name": name} for id, email, name in rows)
+    culvert.drain(sink)
+    assert database.execute("select * from target order by 1") == [(1, "a@x", "ann", 7), (3, "c@x", "cy", None)]
+    [letter] = dead_letters(kafka, sink)
+    assert (letter["__connect.errors.offset"], b"unique" in letter["__connect.errors.exception.message"].lower()) == (
+        b"1",
+        True,
+    )
+
+
+def test_an_upsert_into_a_table_without_a_key_stops(culvert, kafka, database):
+    database.execute("create table target (id int, name text)")
+    sink = tolerant(TableSink(kafka, database, UPSERT_BY_ID))
+    sink.send_rows([{"id": 1, "name": "ann"}])
+    assert "unique" in failure_of(culvert, sink).lower()
+    assert database.execute("select * from target") == []
+
+
+def test_a_null_for_a_required_timestamp_is_refused(culvert, kafka, served_database):
+    served_database.execute("create table target (id int, at timestamp not null)")
+    sink = tolerant(TableSink(kafka, served_database))
+    sink.send_rows([{"id": 1, "at": None}, {"id": 2, "at": "2026-03-01T12:00:00"}])
+    culvert.drain(sink)
+    assert (served_database.execute("select id from target"), dead_offsets(kafka, sink)) == ([(2,)], [0])
+
+
+def test_an_arrays_text_is_refused_where_its_elements_could_change(culvert, kafka, postgres):
+    postgres.execute("create table target (counts int[], days date[], ratios real[], codes varchar(3)[])")
+    sink = tolerant(TableSink(kafka, postgres))
+    texts = {"counts": "{1,2}", "days": "{2026-03-01T10:00}", "ratios": "{1.23456789012}", "codes": '{"ab   "}'}
+    sink.send_rows({name: text} for name, text in texts.items())
+    culvert.drain(sink)
+    assert (postgres.execute("select counts from target"), dead_offsets(kafka, sink)) == ([([1, 2],)], [1, 2, 3])
+
+
+@pytest.mark.parametrize("declared", ["string", "uuid", "json"])
+def test_sqlite_turns_no_text_into_another_number(declared, culvert, kafka, sqlite):
+    sqlite.execute(f"create table target (body {declared})")
+    sink = tolerant(TableSink(kafka, sqlite))
+    sink.send_rows({"body": text} for text in ["1e5", "1.10", "12", '"007"'])
+    culvert.drain(sink)
+    assert (sqlite.execute("select body from target"), dead_offsets(kafka, sink)) == ([(12,), ('"007"',)], [0, 1])

@@ -21,6 +21,8 @@ pub struct Target {
     pub key_count: usize,
     /// Whether a bulk load has the same effect as inserts.
     pub takes_copy: bool,
+    /// Whether an upsert has to refuse a row that it has matched by another unique key.
+    pub guards_key: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -99,6 +101,10 @@ pub enum ColumnKind {
     Untyped,
     /// It also takes a date or a time, in the form that the URL asks for.
     TimeOr(Box<ColumnKind>),
+    /// It is not declared as a number, but SQLite turns text that looks like one into one.
+    NumberOrText(Box<ColumnKind>),
+    /// MariaDB would store the present for a null.
+    NotNull(Box<ColumnKind>),
 }
 
 impl ColumnKind {
@@ -120,7 +126,8 @@ impl TargetColumn {
 
     #[cold]
     fn explain(&self, cell: Cell<'_>, unfit: Unfit) -> Error {
-        let is_time = matches!(self.kind, ColumnKind::Timestamp { .. } | ColumnKind::Date | ColumnKind::Time);
+        let kind = if let ColumnKind::NotNull(inner) = &self.kind { inner } else { &self.kind };
+        let is_time = matches!(kind, ColumnKind::Timestamp { .. } | ColumnKind::Date | ColumnKind::Time);
         self.refuse(&match (unfit, cell) {
             (Unfit::Value(reason), _) => format!("{} does not fit: {reason}", cell.describe()),
             (Unfit::Type, Cell::Integer(_)) if is_time => "an integer does not say what it counts; \

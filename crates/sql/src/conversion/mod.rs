@@ -33,6 +33,7 @@ type Converted<'a> = Result<Cell<'a>, Unfit>;
 #[inline]
 pub fn convert<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
     match (cell, kind) {
+        (Cell::Null, ColumnKind::NotNull(_)) => Err("the column is NOT NULL".into()),
         (Cell::Null, _)
         | (Cell::Boolean(_), ColumnKind::Boolean)
         | (Cell::Float64(_), ColumnKind::Float64) => Ok(cell),
@@ -79,7 +80,17 @@ fn convert_any<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump:
         ColumnKind::Json => json(cell, bump),
         ColumnKind::Array { element, .. } => match cell {
             Cell::Array(items) => array(items, element, calendar, bump),
+            Cell::Text(_) if !is_read_exactly(element) => {
+                Err("the database could change the elements of this text; send an array".into())
+            }
             _ => only_text(cell),
+        },
+        ColumnKind::NotNull(other) => convert(cell, other, calendar, bump),
+        ColumnKind::NumberOrText(other) => match cell {
+            Cell::Text(text) if !survives_as_number(text, bump) => {
+                Err("SQLite would store it as a number; declare the column as TEXT".into())
+            }
+            _ => convert(cell, other, calendar, bump),
         },
         ColumnKind::Untyped => match cell {
             Cell::Json(_) | Cell::Array(_) => Err(Unfit::Type),
@@ -90,6 +101,28 @@ fn convert_any<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump:
             _ => convert(cell, other, calendar, bump),
         },
     }
+}
+
+/// Whether the database takes an element's text as it is, or else refuses it.
+fn is_read_exactly(element: &ColumnKind) -> bool {
+    use ColumnKind::{Boolean, Bytes, Decimal, Enum, Integer, Json, Notation, Text};
+    matches!(
+        element,
+        Boolean
+            | Integer(_)
+            | Decimal
+            | Text { max_chars: usize::MAX }
+            | Bytes { .. }
+            | Enum { .. }
+            | Json
+            | Notation
+    )
+}
+
+/// Whether `text` is no number, or reads back the same from one.
+fn survives_as_number(text: &str, bump: &Bump) -> bool {
+    let number = numbers::integer_or_float(Cell::Text(text), bump);
+    number.is_ok_and(|number| notation::plain(number).is_ok_and(|read_back| read_back == text))
 }
 
 fn only_text(cell: Cell<'_>) -> Converted<'_> {

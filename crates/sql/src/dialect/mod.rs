@@ -10,7 +10,7 @@ pub use self::sqlite::Sqlite;
 use std::time::Duration;
 
 use crate::Flavor;
-use crate::calendar::sql_text;
+use crate::calendar::{Calendar, SECOND, sql_text};
 use crate::cell::{Cell, Column, ColumnType};
 use crate::driver::Connection;
 use crate::error::{Error, Result};
@@ -66,6 +66,13 @@ pub struct Clock {
     pub wall: Option<i64>,
     /// Whether `CURRENT_TIMESTAMP` is that wall time, and not an instant.
     pub is_zoneless: bool,
+}
+
+/// The files of a table and of its sequence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Storage {
+    pub table: u32,
+    pub sequence: u32,
 }
 
 /// What a late commit could hide behind.
@@ -166,6 +173,41 @@ pub trait Dialect: Sync {
     /// The last id that a column's sequence has given, or that precedes its next. `None` if that cannot be asked.
     fn last_drawn_id(&self, db: &mut dyn Connection, table: &TableName, column: &str) -> Result<Option<i64>>;
 
+    /// The grant without which [`Self::last_drawn_id`] cannot ask, if this user lacks it.
+    fn sequence_grant(
+        &self,
+        _db: &mut dyn Connection,
+        _table: &TableName,
+        _column: &str,
+    ) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Where a table and its column's sequence are stored. Emptying the one and restarting the other moves both.
+    fn storage(
+        &self,
+        _db: &mut dyn Connection,
+        _table: &TableName,
+        _column: &str,
+    ) -> Result<Option<Storage>> {
+        Ok(None)
+    }
+
+    /// The columns that `SELECT *` leaves out.
+    fn invisible_columns(&self, _db: &mut dyn Connection, _table: &TableName) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The columns of instants that the server reads and writes in its own zone, and sends without one.
+    fn columns_in_servers_zone(&self, _db: &mut dyn Connection, _table: &TableName) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The columns of each unique key, where an upsert names none and so matches by all. Otherwise `None`.
+    fn upsert_keys(&self, _db: &mut dyn Connection, _table: &TableName) -> Result<Option<Vec<Vec<String>>>> {
+        Ok(None)
+    }
+
     /// For a server that is no replica. `from` is what follows `FROM` in the query that is fenced.
     fn watch(&self, db: &mut dyn Connection, from: &str, basis: Basis) -> Result<Watch>;
 
@@ -222,6 +264,32 @@ pub trait Dialect: Sync {
     fn check_immediately(&self) -> Option<&'static str> {
         None
     }
+}
+
+impl Clock {
+    /// By how many whole minutes the server's zone is ahead of `db.timezone`, in microseconds.
+    pub fn skew(self, calendar: &Calendar) -> i64 {
+        let minute = 60 * SECOND;
+        let ahead = |wall| wall - calendar.wall(self.instant);
+        self.wall.map_or(0, |wall| (ahead(wall) + minute / 2).div_euclid(minute) * minute)
+    }
+}
+
+/// A warning, if a table has instants that would be shifted because the server's zone is not `db.timezone`.
+pub fn check_instants(
+    table: &TableName,
+    dialect: &dyn Dialect,
+    calendar: &Calendar,
+    db: &mut dyn Connection,
+) -> Result<Option<String>> {
+    let Some(column) = dialect.columns_in_servers_zone(db, table)?.pop() else { return Ok(None) };
+    let minutes = dialect.clock(db)?.skew(calendar) / (60 * SECOND);
+    Ok((minutes != 0).then(|| {
+        format!(
+            "the instants in `{column}` of {table} are shifted, since the server's zone is {minutes:+} minutes from \
+             `db.timezone`; set that key to the server's zone, or `time_zone` in the URL's `sessionVariables`"
+        )
+    }))
 }
 
 impl Writer {

@@ -36,6 +36,9 @@ const IS_REPLICA: &str = "
     SELECT @@read_only + @@innodb_read_only > 0 OR EXISTS (
         SELECT 1 FROM information_schema.processlist WHERE user = 'system user' AND command <> 'Daemon')";
 
+/// It shows in the error with which [`key_guard`] refuses a row.
+pub const LARGEST_NUMBER: &str = "18446744073709551615";
+
 pub struct MySql;
 
 impl MySql {
@@ -50,6 +53,19 @@ impl MySql {
             self.in_database(table),
             self.text_literal(&table.name)
         )
+    }
+
+    fn columns_where(
+        &self,
+        condition: &str,
+        db: &mut dyn Connection,
+        table: &TableName,
+    ) -> Result<Vec<String>> {
+        let is_table = self.is_table(table);
+        let rows = db.texts(&format!(
+            "SELECT column_name FROM information_schema.columns WHERE {is_table} AND {condition} ORDER BY ordinal_position"
+        ))?;
+        Ok(rows.concat())
     }
 }
 
@@ -102,6 +118,28 @@ impl Dialect for MySql {
         Ok(read_number(db, &next)?.filter(|&next| next > 0).map(|next| next - 1))
     }
 
+    fn invisible_columns(&self, db: &mut dyn Connection, table: &TableName) -> Result<Vec<String>> {
+        self.columns_where("extra LIKE '%INVISIBLE%'", db, table)
+    }
+
+    fn columns_in_servers_zone(&self, db: &mut dyn Connection, table: &TableName) -> Result<Vec<String>> {
+        self.columns_where("data_type = 'timestamp'", db, table)
+    }
+
+    /// A view has the keys of its table, and does not list them.
+    fn upsert_keys(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<Vec<Vec<String>>>> {
+        let is_table = self.is_table(table);
+        if !db.texts(&format!("SELECT 1 FROM information_schema.views WHERE {is_table}"))?.is_empty() {
+            return Ok(None);
+        }
+        let rows = db.texts(&format!(
+            "SELECT index_name, column_name FROM information_schema.statistics
+             WHERE {is_table} AND non_unique = 0 ORDER BY index_name"
+        ))?;
+        let keys = rows.chunk_by(|one, next| one[0] == next[0]);
+        Ok(Some(keys.map(|key| key.iter().map(|row| row[1].clone()).collect()).collect()))
+    }
+
     fn watch(&self, db: &mut dyn Connection, _: &str, _: Basis) -> Result<Watch> {
         match db.texts(TRANSACTIONS) {
             Ok(_) => Ok(Watch { query: Some(TRANSACTIONS.to_owned()), ..Watch::default() }),
@@ -141,7 +179,8 @@ impl Dialect for MySql {
                  0 /*M!100310 OR CONCAT('json_valid(`', column_name, '`)') IN (
                      SELECT check_clause FROM information_schema.check_constraints
                      WHERE constraint_schema = {database} AND table_name = {name}) */,
-                 extra LIKE '%VIRTUAL%' OR extra LIKE '%STORED%' OR extra LIKE '%PERSISTENT%', numeric_scale
+                 extra LIKE '%VIRTUAL%' OR extra LIKE '%STORED%' OR extra LIKE '%PERSISTENT%', numeric_scale,
+                 is_nullable
              FROM information_schema.columns WHERE {is_table} ORDER BY ordinal_position"
         ))?;
         let engines = "information_schema.tables JOIN information_schema.engines USING (engine)";
@@ -230,7 +269,7 @@ impl Dialect for MySql {
 }
 
 /// `row` has a column's name, type, declaration and length; whether a check makes it JSON, as in MariaDB; whether it
-/// is computed; and its scale.
+/// is computed; its scale; and whether it takes nulls.
 fn kind(row: &[String]) -> ColumnKind {
     let (declared, length) = (&row[2], row[3].parse().ok());
     let integer = |bits| ColumnKind::integer(bits, !declared.contains("unsigned"));
@@ -256,6 +295,9 @@ fn kind(row: &[String]) -> ColumnKind {
         "date" => ColumnKind::Date,
         "year" => ColumnKind::Year,
         "time" => ColumnKind::Duration,
+        "timestamp" if row[7] == "NO" => {
+            ColumnKind::NotNull(Box::new(ColumnKind::Timestamp { zoned: false }))
+        }
         "datetime" | "timestamp" => ColumnKind::Timestamp { zoned: false },
         "enum" | "set" => ColumnKind::Enum { declaration: Some(declared.clone()) },
         "uuid" | "inet4" | "inet6" => ColumnKind::Notation,
@@ -299,15 +341,20 @@ pub fn statement(target: &Target, rows: usize) -> String {
     match target.action {
         Action::Insert => insert(),
         Action::Upsert => {
-            format!(
-                "{} ON DUPLICATE KEY UPDATE {}",
-                insert(),
-                join(changed, ", ", |it| format!("{it} = VALUES({it})"))
-            )
+            let changes = join(changed, ", ", |it| format!("{it} = VALUES({it})"));
+            let guard = if target.guards_key { format!("{}, ", key_guard(target)) } else { String::new() };
+            format!("{} ON DUPLICATE KEY UPDATE {guard}{changes}", insert())
         }
         Action::Update => {
             format!("UPDATE {table} SET {} WHERE {}", equal(changed, ", "), equal(target.keys(), " AND "))
         }
         Action::Delete => format!("DELETE FROM {table} WHERE ({}) IN ({tuples})", names(target.keys())),
     }
+}
+
+/// An assignment that changes nothing, but overflows if the row that was matched has another key than the record.
+/// An upsert matches by any unique key, and no function raises an error.
+fn key_guard(target: &Target) -> String {
+    let is_same = join(target.keys(), " AND ", |it| format!("{it} <=> VALUES({it})"));
+    format!("{0} = IF({LARGEST_NUMBER} + (NOT ({is_same})), {0}, {0})", target.keys()[0].name)
 }

@@ -8,7 +8,7 @@ use crate::Flavor;
 use crate::cell::Column;
 use crate::driver::Connection;
 use crate::error::Result;
-use crate::target::{Action, ColumnKind, FieldType, Target, TargetColumn, join};
+use crate::target::{Action, ColumnKind, FieldType, Target, TargetColumn, join, names};
 
 /// The driver's function from a time in any storage class to microseconds of wall time.
 pub const WALL_TIME: &str = "culvert_wall_time";
@@ -126,12 +126,14 @@ impl Dialect for Sqlite {
 fn kind(declared: &str) -> ColumnKind {
     let has = |words: &[&str]| words.iter().any(|word| declared.to_uppercase().contains(word));
     ColumnKind::TimeOr(Box::new(match declared {
-        _ if has(&["JSON"]) => ColumnKind::Json,
+        _ if has(&["JSON"]) && has(&["CHAR", "CLOB", "TEXT", "BLOB"]) => ColumnKind::Json,
+        _ if has(&["JSON"]) => ColumnKind::NumberOrText(Box::new(ColumnKind::Json)),
         _ if has(&["INT"]) => ColumnKind::integer(64, true),
         _ if has(&["CHAR", "CLOB", "TEXT"]) => ColumnKind::Text { max_chars: usize::MAX },
         _ if has(&["BLOB", "ANY"]) || declared.is_empty() => ColumnKind::Untyped,
         _ if has(&["REAL", "FLOA", "DOUB"]) => ColumnKind::Float64,
-        _ => ColumnKind::IntegerOrFloat,
+        _ if has(&["NUM", "DEC", "BOOL", "MONEY"]) => ColumnKind::IntegerOrFloat,
+        _ => ColumnKind::NumberOrText(Box::new(ColumnKind::IntegerOrFloat)),
     }))
 }
 
@@ -147,7 +149,15 @@ pub fn statement(target: &Target) -> String {
     );
     match target.action {
         Action::Insert => format!("INSERT {into}"),
-        Action::Upsert => format!("INSERT OR REPLACE {into}"),
+        // `INSERT OR REPLACE` would delete any row that clashes in another unique key.
+        Action::Upsert => {
+            let changes = if values.is_empty() { keys } else { values };
+            format!(
+                "INSERT {into} ON CONFLICT ({}) DO UPDATE SET {}",
+                names(target.keys()),
+                changes.join(", ")
+            )
+        }
         Action::Update => {
             format!("UPDATE {} SET {} WHERE {}", target.table, values.join(", "), keys.join(" AND "))
         }

@@ -72,7 +72,9 @@ impl Field {
 
     #[inline]
     pub fn convert<'a>(&self, value: Value<'a>, sink: &Sink, bump: &'a Bump) -> Result<Cell<'a>, String> {
-        let counted = |count: i64| Cell::Instant(count.div_euclid(sink.rules.timestamp_units_per_micro));
+        let counted = |count: i64| {
+            instant(count.div_euclid(sink.rules.timestamp_units_per_micro), &sink.database.calendar)
+        };
         let outcome = match (value, &self.ty) {
             (Value::Int64(count), FieldType::Timestamp { .. }) => Ok(counted(count)),
             (Value::String(digits), FieldType::Timestamp { .. }) => digits
@@ -112,11 +114,7 @@ fn cell<'a>(value: Value<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<Cel
         Value::Timestamp(millis) if INFINITY_MILLIS.contains(&millis) => {
             Cell::Instant(millis.saturating_mul(1000))
         }
-        Value::Timestamp(millis) => {
-            let instant = millis.checked_mul(1000).ok_or_else(out_of_range)?;
-            let day = instant.div_euclid(DAY);
-            Cell::Instant(instant.saturating_add((calendar.database_day(day) - day) * DAY))
-        }
+        Value::Timestamp(millis) => instant(millis.checked_mul(1000).ok_or_else(out_of_range)?, calendar),
         Value::Array(items) => {
             Cell::Array(bump.alloc_slice_try_fill_iter(items.iter().map(|&item| cell(item, calendar, bump)))?)
         }
@@ -126,6 +124,13 @@ fn cell<'a>(value: Value<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<Cel
             object(names.zip(it.values.iter().copied()), calendar, bump)?
         }
     })
+}
+
+/// From microseconds in Java's calendar.
+#[inline]
+fn instant(micros: i64, calendar: &Calendar) -> Cell<'static> {
+    let day = micros.div_euclid(DAY);
+    Cell::Instant(micros.saturating_add((calendar.database_day(day) - day) * DAY))
 }
 
 /// A key that is no string becomes its text.

@@ -6,10 +6,10 @@ use super::Sink;
 use super::fields::{Field, Origin};
 use super::shape::Shape;
 use crate::cell::Cell;
-use crate::dialect::{Description, TableName};
+use crate::dialect::{Description, TableName, check_instants};
 use crate::driver::Connection;
 use crate::error::{Error, Result};
-use crate::target::{Action, Target, TargetColumn};
+use crate::target::{Action, Target, TargetColumn, names};
 
 pub enum Fit {
     Ready(Ready),
@@ -34,7 +34,11 @@ pub fn fit(shape: &Shape, sink: &Sink, db: &mut dyn Connection) -> Result<Fit> {
     for table in &shape.tables {
         if dialect.has_place_for(db, table)? {
             if let Some(description) = dialect.describe(db, table)? {
-                return Ok(fit_existing(shape, table, description, sink).unwrap_or_else(Fit::Refused));
+                let mut fit = fit_existing(shape, table, description, sink).unwrap_or_else(Fit::Refused);
+                if let Fit::Ready(ready) = &mut fit {
+                    check_table(ready, sink, db)?;
+                }
+                return Ok(fit);
             }
             places.push(table);
         }
@@ -100,8 +104,30 @@ fn fit_existing(
         return Err(format!("the table {name} fills in all of the record's fields by itself"));
     }
     let (action, key_count, takes_copy) = (shape.action, shape.key_count, description.takes_copy);
-    let target = Target { table, action, columns, key_count, takes_copy };
+    let target = Target { table, action, columns, key_count, takes_copy, guards_key: false };
     Ok(Fit::Ready(Ready { target, table: name.clone(), description }))
+}
+
+/// Looks for what would make the database store something else than the rows, and say nothing.
+fn check_table(Ready { target, table, .. }: &mut Ready, sink: &Sink, db: &mut dyn Connection) -> Result<()> {
+    let dialect = sink.database.dialect;
+    if let Some(warning) = check_instants(table, dialect, &sink.database.calendar, db)? {
+        tracing::warn!("{warning}");
+    }
+    if target.action != Action::Upsert {
+        return Ok(());
+    }
+    let Some(keys) = dialect.upsert_keys(db, table)? else { return Ok(()) };
+    if keys.is_empty() {
+        return Err(Error::Config(format!(
+            "the table {table} has no unique key, so an upsert would only add rows; give it one on {}",
+            names(target.keys())
+        )));
+    }
+    // Without a unique key within `pk.fields`, the table's own keys are meant to decide.
+    let is_key_field = |name: &String| target.keys().iter().any(|column| column.name == dialect.quote(name));
+    target.guards_key = keys.iter().any(|key| key.iter().all(is_key_field));
+    Ok(())
 }
 
 /// The columns are in Java's order: Kafka's coordinates, the value's fields, and the other keys by name.

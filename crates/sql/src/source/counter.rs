@@ -1,5 +1,7 @@
 //! Notices that a table's ids have started again below the offset, where no poll would find their rows. No I/O.
 
+use crate::dialect::Storage;
+
 /// What the last poll has seen of a table's ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counter {
@@ -7,9 +9,16 @@ pub struct Counter {
     pub highest: Option<i64>,
     /// The last that the sequence has given, if the user may ask for that.
     pub last_drawn: Option<i64>,
+    pub storage: Option<Storage>,
 }
 
 impl Counter {
+    /// Whether the table and its sequence have both been made anew, however far the new ids have come since.
+    pub fn is_renewed(self, earlier: Option<Self>) -> bool {
+        let both = self.storage.zip(earlier.and_then(|it| it.storage));
+        both.is_some_and(|(now, before)| now.table != before.table && now.sequence != before.sequence)
+    }
+
     /// Rows may be deleted, and a copy of a table has ids that its sequence never gave. Neither is a restart.
     pub fn has_restarted(self, earlier: Option<Self>, offset: i64) -> bool {
         match self.last_drawn {
@@ -30,7 +39,8 @@ mod tests {
 
     /// Each look is the highest id and the last one drawn, at the offset 100.
     fn has_restarted(looks: [(Option<i64>, Option<i64>); 2]) -> bool {
-        let [earlier, now] = looks.map(|(highest, last_drawn)| Counter { highest, last_drawn });
+        let [earlier, now] =
+            looks.map(|(highest, last_drawn)| Counter { highest, last_drawn, storage: None });
         now.has_restarted(Some(earlier), 100)
     }
 

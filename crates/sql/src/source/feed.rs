@@ -29,6 +29,8 @@ pub struct Feed {
     layout: Option<Layout>,
     fence: Option<Fence>,
     counter: Option<Counter>,
+    /// Whether the last look at the counter has failed, so that the next connection must look again.
+    doubts_counter: bool,
     /// Whether new rows wait, since too many gaps are open.
     is_held_back: bool,
     progress: Progress,
@@ -58,6 +60,7 @@ impl Feed {
             layout: None,
             fence: None,
             counter: None,
+            doubts_counter: false,
             is_held_back: false,
             progress: Progress {
                 position: Position::default(),
@@ -95,6 +98,9 @@ impl Feed {
 
     /// On a new connection, the server may be another, whose transactions the fence does not know.
     pub fn start_over(&mut self) {
+        if self.is_on_replica() == Some(true) && !self.doubts_counter {
+            self.counter = None;
+        }
         (self.plan, self.fence) = (None, None);
     }
 
@@ -173,9 +179,12 @@ impl Feed {
     ) -> Result<Option<i64>> {
         let position = self.progress.position;
         let visible = highest(db, &plan.highest_id(id, &self.subject, position, source.database.dialect))?;
-        // A replica may be behind the one that was read before.
-        if plan.has_sequence && !plan.is_replica {
-            self.check_counter(id, visible, source, db)?;
+        // A replica may be behind the server that was read before, so its ids count once it has reached the offset.
+        let is_behind = plan.is_replica && self.counter.is_none() && visible < position.id;
+        if plan.has_sequence && !is_behind {
+            let outcome = self.check_counter(id, visible, source, db);
+            self.doubts_counter = matches!(outcome, Err(Error::Config(_)));
+            outcome?;
         }
         let Some(highest) = visible.max(position.id) else { return Ok(None) };
         let gaps = &mut self.progress.gaps;
@@ -192,12 +201,14 @@ impl Feed {
     fn check_counter(
         &mut self,
         id: &str,
-        highest: Option<i64>,
+        visible: Option<i64>,
         source: &Source,
         db: &mut dyn Connection,
     ) -> Result<()> {
         let SubjectKind::Table(table) = &self.subject.kind else { return Ok(()) };
-        let counter = Counter { highest, last_drawn: source.database.dialect.last_drawn_id(db, table, id)? };
+        let dialect = source.database.dialect;
+        let (last_drawn, storage) = (dialect.last_drawn_id(db, table, id)?, dialect.storage(db, table, id)?);
+        let counter = Counter { highest: visible, last_drawn, storage };
         let earlier = self.counter.filter(|_| self.progress.gaps.is_empty());
         let offset = self.progress.position.id.filter(|&offset| Some(offset) != source.mode.first_id);
         if let Some(offset) = offset.filter(|&offset| counter.has_restarted(earlier, offset)) {
@@ -205,6 +216,19 @@ impl Feed {
                 "the ids in `{id}` have started again below the offset, {offset}, so new rows would never be read; \
                  stop the connector and delete its offset over REST, or move the sequence and the new rows past it"
             )));
+        }
+        if let Some(offset) = offset.filter(|_| counter.is_renewed(self.counter)) {
+            let lowest =
+                highest(db, &format!("SELECT MIN({}) FROM {}", dialect.quote(id), self.subject.from))?;
+            // While the table is empty, it is compared with the old one again at every poll.
+            let Some(lowest) = lowest else { return Ok(()) };
+            if lowest <= offset {
+                return Err(Error::Config(format!(
+                    "the table and its sequence have been made anew, and its rows up to the offset, {offset}, would \
+                     never be read; stop the connector and delete its offset over REST, or if those are the rows \
+                     that it has sent, restart it"
+                )));
+            }
         }
         self.counter = Some(counter);
         Ok(())

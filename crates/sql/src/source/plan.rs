@@ -7,10 +7,10 @@ use super::gaps::Gaps;
 use super::mode::{Columns, Mode};
 use super::position::Position;
 use super::selection::{Subject, SubjectKind};
-use super::timeline::{FIRST_TIME, Timeline, skew};
+use super::timeline::{FIRST_TIME, Timeline};
 use crate::calendar::SECOND;
 use crate::cell::Column;
-use crate::dialect::{Basis, Dialect, Watch};
+use crate::dialect::{Basis, Dialect, Watch, check_instants};
 use crate::driver::Connection;
 use crate::error::{Error, Result};
 use crate::escapes;
@@ -35,19 +35,27 @@ pub struct Plan {
     pub has_sequence: bool,
     /// They are unknown for a bulk query.
     pub columns: Vec<Column>,
+    /// What follows `SELECT`.
+    selection: String,
     pub warnings: Vec<String>,
 }
 
 impl Plan {
     pub fn survey(source: &Source, subject: &Subject, db: &mut dyn Connection) -> Result<Self> {
         let (mode, dialect) = (&source.mode, source.database.dialect);
-        let mut plan = Self::default();
+        let mut plan = Self { selection: "*".to_owned(), ..Self::default() };
         // A bulk query need not be fit for a subquery.
         if matches!(subject.kind, SubjectKind::Query(_)) && mode.ids.is_none() && mode.times.is_none() {
             return Ok(plan);
         }
+        if let SubjectKind::Table(table) = &subject.kind {
+            for name in dialect.invisible_columns(db, table)? {
+                plan.selection += &format!(", {}", dialect.quote(&name));
+            }
+            plan.warnings.extend(check_instants(table, dialect, &source.database.calendar, db)?);
+        }
         let mut columns = Vec::new();
-        db.read(&format!("SELECT * FROM {} LIMIT 0", subject.from), &mut columns)?;
+        db.read(&format!("SELECT {} FROM {} LIMIT 0", plan.selection, subject.from), &mut columns)?;
         let id = mode.ids.as_ref().map(|ids| id_column(ids, subject, &columns)).transpose()?;
         let times = mode.times.as_ref().map(|times| named(times, subject, &columns)).transpose()?;
         let id = id.map(|id| vec![id]);
@@ -62,6 +70,11 @@ impl Plan {
             matches!(subject.kind, SubjectKind::Table(_)) && id.as_ref().is_some_and(|id| id[0].generated);
         plan.is_replica = (id.is_some() || times.is_some()) && dialect.is_replica(db)?;
         plan.id = id.as_ref().map(|id| id[0].name.clone());
+        if let (SubjectKind::Table(table), Some(id), None) = (&subject.kind, &plan.id, &times) {
+            let unseen =
+                |grant| format!("not every restart of the sequence of `{id}` is noticed; it takes `{grant}`");
+            plan.warnings.extend(dialect.sequence_grant(db, table, id)?.map(unseen));
+        }
         if let Some(times) = &times {
             let timeline = timeline(times, dialect)?;
             plan.time = Some((dialect.comparable_time(first_of(times, dialect)), timeline));
@@ -118,17 +131,17 @@ impl Plan {
         (position, gaps): (Position, &Gaps),
         bound: i64,
     ) -> Result<String> {
-        let (dialect, from) = (source.database.dialect, &subject.from);
+        let (dialect, selection, from) = (source.database.dialect, &self.selection, &subject.from);
         let query = match (&self.time, self.id.as_ref().map(|id| dialect.quote(id)), &subject.kind) {
             (None, None, SubjectKind::Query(query)) => query.clone(),
-            (None, None, _) => format!("SELECT * FROM {from}"),
+            (None, None, _) => format!("SELECT {selection} FROM {from}"),
             (None, Some(id), _) => {
                 let newer = position.id.map(|last| format!("{id} > {last} AND ")).unwrap_or_default();
                 let again: String = gaps
                     .ranges()
                     .map(|(first, last)| format!(" OR {id} BETWEEN {first} AND {last}"))
                     .collect();
-                format!("SELECT * FROM {from} WHERE {newer}{id} <= {bound}{again} ORDER BY {id}")
+                format!("SELECT {selection} FROM {from} WHERE {newer}{id} <= {bound}{again} ORDER BY {id}")
             }
             (Some((time, timeline)), id, _) => {
                 let literal = |micros| dialect.time_literal(micros, timeline.zoned);
@@ -141,7 +154,7 @@ impl Plan {
                     _ => format!("{time} >= {last}"),
                 };
                 let (end, then_id) = (literal(bound)?, id.map(|id| format!(", {id}")).unwrap_or_default());
-                let selected = format!("SELECT *, {time} AS culvert_time FROM {from}");
+                let selected = format!("SELECT {selection}, {time} AS culvert_time FROM {from}");
                 format!("{selected} WHERE {newer} AND {time} < {end} ORDER BY {time}{then_id}")
             }
         };
@@ -203,7 +216,7 @@ fn check_for_nulls(
 ) -> Result<Option<String>> {
     let name = &columns[0].name;
     if source.mode.validates && matches!(subject.kind, SubjectKind::Table(_)) {
-        let fix = "make it NOT NULL, or set `validate.non.null=false`";
+        let fix = "make it NOT NULL, or set `validate.non.null=false`, as a view needs";
         return Err(Error::Config(format!("`{name}` may be null, and such rows would never be read; {fix}")));
     }
     let value = first_of(columns, source.database.dialect);
@@ -212,7 +225,7 @@ fn check_for_nulls(
 }
 
 fn check_zone(source: &Source, timeline: Timeline, db: &mut dyn Connection) -> Result<Option<String>> {
-    let minutes = skew(source.database.dialect.clock(db)?, &source.database.calendar) / (60 * SECOND);
+    let minutes = source.database.dialect.clock(db)?.skew(&source.database.calendar) / (60 * SECOND);
     Ok((minutes != 0 && !timeline.zoned).then(|| {
         format!(
             "the server's zone is {minutes:+} minutes from `db.timezone`; unless both are those of the timestamp \

@@ -20,7 +20,7 @@ impl Timeline {
         let time = match self.zoned {
             true => instant,
             // Java compares with the server's own wall time here, whatever `db.timezone` says.
-            false if clock.is_zoneless => calendar.least_wall_from(instant) + skew(clock, calendar),
+            false if clock.is_zoneless => calendar.least_wall_from(instant) + clock.skew(calendar),
             false => calendar.least_wall_from(instant),
         };
         let step = SECOND / 10_i64.pow(self.digits.min(6));
@@ -35,14 +35,6 @@ impl Timeline {
     pub fn instant_of(self, time: i64, calendar: &Calendar) -> i64 {
         if self.zoned { time } else { calendar.instant_not_after(time) }
     }
-}
-
-/// How far the server's zone is ahead of `db.timezone`.
-pub fn skew(clock: Clock, calendar: &Calendar) -> i64 {
-    let minute = 60 * SECOND;
-    clock
-        .wall
-        .map_or(0, |wall| (wall - calendar.wall(clock.instant) + minute / 2).div_euclid(minute) * minute)
 }
 
 #[cfg(test)]

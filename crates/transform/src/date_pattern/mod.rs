@@ -65,6 +65,12 @@ impl DatePattern {
         if pattern.tokens.iter().any(|token| matches!(token, Token::Fraction(width) if *width != 3)) {
             section.note(key, "`S` is the fraction of the second, where Java counts milliseconds");
         }
+        if pattern.has(b"D") && pattern.has(b"M") && !pattern.has(b"d") {
+            section.warn(key, "`D` is the day of the year; the day of the month is `d`");
+        }
+        if pattern.has(b"m") && pattern.has(b"dD") && !pattern.has(b"MLHhKk") {
+            section.warn(key, "`m` is the minute; the month is `M`");
+        }
         Some(pattern)
     }
 

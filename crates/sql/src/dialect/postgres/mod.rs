@@ -11,8 +11,8 @@ pub use self::statements::{
 };
 pub use self::types::{BaseType, base_types, builtin};
 use super::{
-    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, TableName, Watch, read_clock,
-    read_number,
+    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Storage, Table, TableColumn, TableName, Watch,
+    read_clock, read_number,
 };
 use crate::cell::Cell;
 use crate::driver::Connection;
@@ -139,6 +139,32 @@ impl Dialect for Postgres {
         ))?;
         let Some(sequence) = readable.first().map(|row| &row[0]) else { return Ok(None) };
         read_number(db, &format!("SELECT last_value - (NOT is_called)::int FROM {sequence}"))
+    }
+
+    fn sequence_grant(
+        &self,
+        db: &mut dyn Connection,
+        table: &TableName,
+        column: &str,
+    ) -> Result<Option<String>> {
+        let (table, column) = (self.text_literal(&self.qualify(table)), self.text_literal(column));
+        let grants = db.texts(&format!(
+            "SELECT format('GRANT SELECT ON SEQUENCE %s TO %I', name, current_user)
+             FROM pg_get_serial_sequence({table}, {column}) AS name WHERE NOT has_sequence_privilege(name, 'SELECT')"
+        ))?;
+        Ok(grants.concat().pop())
+    }
+
+    /// A partitioned table has no file, so its first partition stands for it.
+    fn storage(&self, db: &mut dyn Connection, table: &TableName, column: &str) -> Result<Option<Storage>> {
+        let (table, column) = (self.text_literal(&self.qualify(table)), self.text_literal(column));
+        let files = db.texts(&format!(
+            "SELECT coalesce(pg_relation_filenode({table}),
+                     (SELECT pg_relation_filenode(min(inhrelid)) FROM pg_inherits WHERE inhparent = {table}::regclass)),
+                 pg_relation_filenode(pg_get_serial_sequence({table}, {column}))"
+        ))?;
+        let file = |index: usize| files.first()?.get(index)?.parse().ok();
+        Ok(file(0).zip(file(1)).map(|(table, sequence)| Storage { table, sequence }))
     }
 
     fn watch(&self, db: &mut dyn Connection, from: &str, basis: Basis) -> Result<Watch> {

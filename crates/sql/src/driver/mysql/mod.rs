@@ -129,6 +129,9 @@ impl From<mysql_async::Error> for Error {
             1265 | 1292 | 1300 | 1364 | 1366 | 1367 | 1526 | 3819 | 3854 | 3988 => {
                 Self::Data(refusal.message)
             }
+            1690 if refusal.message.contains(sql::LARGEST_NUMBER) => Self::Data(
+                "a row with another key has the same value in one of the table's unique keys".to_owned(),
+            ),
             _ => Self::of_state(&refusal.state, refusal.message),
         }
     }
