@@ -253,13 +253,13 @@ def test_the_database_source_reads_its_query_once(culvert, kafka, database):
     ]
 
 
-def test_the_database_source_names_what_it_cannot_read(culvert, kafka, postgres):
+def test_the_database_source_reads_arrays_and_names_a_refused_login(culvert, kafka, postgres):
     source = {
         "connectionString": postgres.url,
         "user": postgres.name,
         "password": PASSWORD,
-        "importQuery": "select array[1] as a",
+        "importQuery": "select array[1, null] as a, interval '90 seconds' as b",
     }
-    assert "the column `a` is of the type" in from_source(culvert, kafka, "Database", source)[0].stderr
+    assert from_source(culvert, kafka, "Database", source)[1] == [{"a": [1, None], "b": "00:01:30"}]
     result, _ = from_source(culvert, kafka, "Database", source | {"password": "hush"})
     assert ("check `user` and `password`" in result.stderr, "hush" in result.stderr) == (True, False)
