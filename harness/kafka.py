@@ -67,6 +67,8 @@ class Kafka:
 
     def delete_topic(self, topic: str) -> None:
         self.admin.delete_topics([topic])[topic].result()
+        # The controller answers before the broker has heard of it.
+        wait_until(lambda: topic not in self.admin.list_topics(timeout=PATIENCE_SECONDS).topics, f"the end of {topic}")
 
     def recreate_topic(self, topic: str, partitions: int = 1) -> None:
         self.delete_topic(topic)
