@@ -16,6 +16,7 @@ mod fuzz;
 mod keys;
 mod notation;
 mod query;
+mod rows;
 mod sink;
 mod source;
 mod target;

@@ -1,13 +1,12 @@
 //! What a sink asks a driver to write.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use bumpalo::Bump;
-use culvert_record::Decimal;
 
 use crate::calendar::Calendar;
 use crate::cell::Cell;
-use crate::conversion::{Unfit, convert};
+use crate::conversion::{self, Unfit};
 use crate::error::{Error, Result};
 
 /// Some columns of a table that exists, and what to do with each row.
@@ -118,6 +117,16 @@ impl ColumnKind {
 }
 
 impl TargetColumn {
+    /// Gives `cell` the form that the column's kind describes.
+    #[inline]
+    pub fn convert<'a>(&self, cell: &mut Cell<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<()> {
+        if !conversion::fits_as_it_is(cell, &self.kind) {
+            let converted = conversion::convert(*cell, &self.kind, calendar, bump);
+            *cell = converted.map_err(|unfit| self.explain(*cell, unfit))?;
+        }
+        Ok(())
+    }
+
     /// Puts a `cause` down to the row's value for this column.
     #[cold]
     pub fn refuse(&self, cause: &str) -> Error {
@@ -189,124 +198,4 @@ pub fn names(columns: &[TargetColumn]) -> String {
 /// What `phrase` makes of each column's name.
 pub fn join(columns: &[TargetColumn], separator: &str, phrase: impl Fn(&str) -> String) -> String {
     columns.iter().map(|column| phrase(&column.name)).collect::<Vec<_>>().join(separator)
-}
-
-/// Cells that own their contents, to outlive their records and go to another thread.
-#[derive(Default)]
-pub struct Cells {
-    slots: Vec<Slot>,
-    text: String,
-    bytes: Vec<u8>,
-    /// How many slots the arrays hold.
-    items: usize,
-}
-
-enum Slot {
-    Plain(Cell<'static>),
-    Text(Range<usize>),
-    Bytes(Range<usize>),
-    Decimal(Range<usize>, i32),
-    Json(Range<usize>),
-    Array(Box<[Slot]>),
-}
-
-impl Cells {
-    #[inline]
-    pub fn push(&mut self, cell: Cell<'_>) {
-        let slot = self.slot(cell);
-        self.slots.push(slot);
-    }
-
-    #[inline]
-    fn slot(&mut self, cell: Cell<'_>) -> Slot {
-        let mut keep_text = |text: &str| {
-            self.text.push_str(text);
-            self.text.len() - text.len()..self.text.len()
-        };
-        let mut keep = |bytes: &[u8]| {
-            self.bytes.extend_from_slice(bytes);
-            self.bytes.len() - bytes.len()..self.bytes.len()
-        };
-        match cell {
-            Cell::Text(text) => Slot::Text(keep_text(text)),
-            Cell::Json(text) => Slot::Json(keep_text(text)),
-            Cell::Array(items) => {
-                self.items += items.len();
-                Slot::Array(items.iter().map(|&item| self.slot(item)).collect())
-            }
-            Cell::Bytes(bytes) => Slot::Bytes(keep(bytes)),
-            Cell::Decimal(decimal) => Slot::Decimal(keep(decimal.unscaled), decimal.scale),
-            Cell::Null => Slot::Plain(Cell::Null),
-            Cell::Boolean(it) => Slot::Plain(Cell::Boolean(it)),
-            Cell::Integer(it) => Slot::Plain(Cell::Integer(it)),
-            Cell::Float32(it) => Slot::Plain(Cell::Float32(it)),
-            Cell::Float64(it) => Slot::Plain(Cell::Float64(it)),
-            Cell::Date(it) => Slot::Plain(Cell::Date(it)),
-            Cell::Time(it) => Slot::Plain(Cell::Time(it)),
-            Cell::Wall(it) => Slot::Plain(Cell::Wall(it)),
-            Cell::Instant(it) => Slot::Plain(Cell::Instant(it)),
-        }
-    }
-
-    #[inline]
-    fn cell<'a>(&'a self, slot: &Slot, bump: &'a Bump) -> Cell<'a> {
-        match slot {
-            Slot::Plain(cell) => *cell,
-            Slot::Text(range) => Cell::Text(&self.text[range.clone()]),
-            Slot::Json(range) => Cell::Json(&self.text[range.clone()]),
-            Slot::Bytes(range) => Cell::Bytes(&self.bytes[range.clone()]),
-            Slot::Decimal(range, scale) => {
-                Cell::Decimal(Decimal { unscaled: &self.bytes[range.clone()], scale: *scale })
-            }
-            Slot::Array(items) => {
-                Cell::Array(bump.alloc_slice_fill_iter(items.iter().map(|it| self.cell(it, bump))))
-            }
-        }
-    }
-
-    pub fn truncate(&mut self, count: usize) {
-        self.slots.truncate(count);
-    }
-
-    #[inline]
-    pub fn memory_bytes(&self) -> usize {
-        (self.slots.len() + self.items) * size_of::<Slot>() + self.text.len() + self.bytes.len()
-    }
-
-    /// Some of the rows that they make when taken `width` at a time.
-    pub fn rows(&self, width: usize, range: Range<usize>) -> Rows<'_> {
-        Rows { cells: self, slots: &self.slots[range.start * width..range.end * width], width }
-    }
-}
-
-/// Rows with a cell for each field of a record.
-#[derive(Clone, Copy)]
-pub struct Rows<'a> {
-    cells: &'a Cells,
-    slots: &'a [Slot],
-    width: usize,
-}
-
-impl<'a> Rows<'a> {
-    pub fn len(&self) -> usize {
-        self.slots.len() / self.width
-    }
-
-    /// About what they take on the wire.
-    pub fn estimated_bytes(&self) -> usize {
-        self.cells.memory_bytes() / self.cells.slots.len().max(1) * self.slots.len()
-    }
-
-    /// A row's value for `column`, in the form that its kind describes.
-    #[inline]
-    pub fn converted(
-        &self,
-        row: usize,
-        column: &TargetColumn,
-        calendar: &Calendar,
-        bump: &'a Bump,
-    ) -> Result<Cell<'a>> {
-        let cell = self.cells.cell(&self.slots[row * self.width + column.field], bump);
-        convert(cell, &column.kind, calendar, bump).map_err(|unfit| column.explain(cell, unfit))
-    }
 }

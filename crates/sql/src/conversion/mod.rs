@@ -29,22 +29,25 @@ impl<T: Into<String>> From<T> for Unfit {
 
 type Converted<'a> = Result<Cell<'a>, Unfit>;
 
-/// The cell in the form that the column's `kind` describes.
+/// Whether [`convert`] would leave the cell unchanged. It knows only the usual cases.
 #[inline]
-pub fn convert<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
+pub fn fits_as_it_is(cell: &Cell<'_>, kind: &ColumnKind) -> bool {
     match (cell, kind) {
-        (Cell::Null, ColumnKind::NotNull(_)) => Err("the column is NOT NULL".into()),
+        (Cell::Null, ColumnKind::NotNull(_)) => false,
         (Cell::Null, _)
         | (Cell::Boolean(_), ColumnKind::Boolean)
-        | (Cell::Float64(_), ColumnKind::Float64) => Ok(cell),
-        (Cell::Integer(it), ColumnKind::Integer(range)) if range.contains(&it.into()) => Ok(cell),
-        (Cell::Text(it), ColumnKind::Text { max_chars }) if it.len() <= *max_chars => Ok(cell),
-        _ => convert_any(cell, kind, calendar, bump),
+        | (Cell::Float64(_), ColumnKind::Float64) => true,
+        (Cell::Integer(it), ColumnKind::Integer(range)) => range.contains(&i128::from(*it)),
+        (Cell::Text(it), ColumnKind::Text { max_chars }) => it.len() <= *max_chars,
+        _ => false,
     }
 }
 
-fn convert_any<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
+/// The cell in the form that the column's `kind` describes.
+pub fn convert<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
     match kind {
+        _ if fits_as_it_is(&cell, kind) => Ok(cell),
+        ColumnKind::NotNull(_) if cell == Cell::Null => Err("the column is NOT NULL".into()),
         ColumnKind::Boolean => numbers::boolean(cell),
         ColumnKind::Integer(range) => numbers::integer(cell, range, bump),
         ColumnKind::Float32 => numbers::float32(cell, bump),

@@ -13,7 +13,8 @@ pub use self::url::Url;
 pub use self::watchdog::Caller;
 use crate::cell::{Cell, Column};
 use crate::error::Result;
-use crate::target::{Rows, Target};
+use crate::rows::Rows;
+use crate::target::Target;
 
 /// What a connection is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

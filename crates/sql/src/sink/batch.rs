@@ -3,12 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use bumpalo::Bump;
 use culvert_record::Record;
 
 use super::Sink;
 use super::shape::Shape;
-use crate::target::{Cells, Rows};
+use crate::rows::{Cells, Rows};
 
 /// The rows of each table keep their order.
 #[derive(Default)]
@@ -43,16 +42,11 @@ impl Batch {
                 self.runs.push_mut(Run { shape: shape.clone(), indexes: Vec::new(), cells: Cells::default() })
             }
         };
-        // It allocates only for a rare value.
-        let bump = Bump::new();
         for field in &shape.fields {
-            match field.cell(record, sink, &bump) {
-                Ok(cell) => run.cells.push(cell),
-                Err(cause) => {
-                    run.cells.truncate(run.indexes.len() * shape.fields.len());
-                    self.runs.retain(|run| !run.indexes.is_empty());
-                    return Err(cause);
-                }
+            if let Err(cause) = field.push(record, sink, &mut run.cells) {
+                run.cells.truncate(run.indexes.len() * shape.fields.len());
+                self.runs.retain(|run| !run.indexes.is_empty());
+                return Err(cause);
             }
         }
         run.indexes.push(index);

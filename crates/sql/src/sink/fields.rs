@@ -7,6 +7,7 @@ use super::Sink;
 use crate::calendar::{Calendar, DAY};
 use crate::cell::{Cell, INFINITY_MILLIS};
 use crate::notation;
+use crate::rows::Cells;
 use crate::target::FieldType;
 
 pub struct Field {
@@ -51,26 +52,41 @@ impl Field {
         })
     }
 
+    /// Appends the field's cell of `record`.
     #[inline]
-    pub fn cell<'a>(&'a self, record: &Record<'a>, sink: &Sink, bump: &'a Bump) -> Result<Cell<'a>, String> {
-        let value = match (self.origin, record.key.value, record.value.value) {
+    pub fn push(&self, record: &Record<'_>, sink: &Sink, cells: &mut Cells) -> Result<(), String> {
+        let value = match (self.origin, &record.key.value, &record.value.value) {
             (Origin::ValueField(index), _, Value::Struct(fields))
-            | (Origin::KeyField(index), Value::Struct(fields), _) => fields.values[index],
-            (Origin::Topic, ..) => Value::String(record.topic),
-            (Origin::Partition, ..) => Value::Int32(record.partition),
-            (Origin::Offset, ..) => Value::Int64(record.offset),
+            | (Origin::KeyField(index), Value::Struct(fields), _) => &fields.values[index],
+            (Origin::Topic, ..) => &Value::String(record.topic),
+            (Origin::Partition, ..) => &Value::Int32(record.partition),
+            (Origin::Offset, ..) => &Value::Int64(record.offset),
             (Origin::Key | Origin::KeyField(_), key, _) => key,
             (Origin::Value | Origin::ValueField(_), _, value) => value,
         };
-        match (value, &self.default) {
-            (Value::Null, Some(default)) if sink.rules.uses_defaults || !self.optional => {
-                self.convert(default.value(bump), sink, bump)
+        // The usual values need no conversion, which could fail or allocate.
+        match (value, &self.ty) {
+            (Value::Null, _) if self.default.is_none() => cells.push(&Cell::Null),
+            (&Value::Boolean(it), _) => cells.push(&Cell::Boolean(it)),
+            (&Value::Int32(it), _) => cells.push(&Cell::Integer(it.into())),
+            (&Value::Int64(it), FieldType::Int64) => cells.push(&Cell::Integer(it)),
+            (&Value::Float64(it), _) => cells.push(&Cell::Float64(it)),
+            (&Value::String(it), FieldType::String) => cells.push(&Cell::Text(it)),
+            _ => {
+                let bump = Bump::new();
+                cells.push(&self.convert(self.or_default(*value, sink, &bump), sink, &bump)?);
             }
-            _ => self.convert(value, sink, bump),
+        }
+        Ok(())
+    }
+
+    fn or_default<'a>(&'a self, value: Value<'a>, sink: &Sink, bump: &'a Bump) -> Value<'a> {
+        match (value, &self.default) {
+            (Value::Null, Some(default)) if sink.rules.uses_defaults || !self.optional => default.value(bump),
+            _ => value,
         }
     }
 
-    #[inline]
     pub fn convert<'a>(&self, value: Value<'a>, sink: &Sink, bump: &'a Bump) -> Result<Cell<'a>, String> {
         let counted = |count: i64| {
             instant(count.div_euclid(sink.rules.timestamp_units_per_micro), &sink.database.calendar)

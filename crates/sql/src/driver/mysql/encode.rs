@@ -7,7 +7,8 @@ use crate::calendar::{Calendar, DAY, civil};
 use crate::cell::Cell;
 use crate::error::Result;
 use crate::notation;
-use crate::target::{Action, Rows, Target};
+use crate::rows::Rows;
+use crate::target::{Action, Target};
 
 /// Every row's values, in the order of their statement's parameters.
 pub fn parameters(target: &Target, rows: Rows<'_>, calendar: &Calendar) -> Result<Vec<Value>> {
@@ -15,8 +16,9 @@ pub fn parameters(target: &Target, rows: Rows<'_>, calendar: &Calendar) -> Resul
     let bump = Bump::new();
     for row in 0..rows.len() {
         for column in &target.columns {
-            let value = value(rows.converted(row, column, calendar, &bump)?, &column.type_name);
-            values.push(value.map_err(|cause| column.refuse(&cause))?);
+            let mut cell = rows.cell(row, column.field, &bump);
+            column.convert(&mut cell, calendar, &bump)?;
+            values.push(value(cell, &column.type_name).map_err(|cause| column.refuse(&cause))?);
         }
         if target.action == Action::Update {
             values[row * target.columns.len()..].rotate_left(target.key_count);

@@ -16,7 +16,8 @@ use super::{Connection, Reader};
 use crate::calendar::Calendar;
 use crate::dialect::mysql as sql;
 use crate::error::{Error, Result};
-use crate::target::{Action, Rows, Target};
+use crate::rows::Rows;
+use crate::target::{Action, Target};
 
 /// A result is taken from the server in pieces, of this many rows or of the first to reach this many bytes.
 const PIECE_ROWS: usize = 256;

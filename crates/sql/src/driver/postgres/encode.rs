@@ -1,13 +1,13 @@
 //! From cells that are converted for their columns to PostgreSQL's binary values.
 
-use bytes::BufMut;
-
 use super::{EPOCH_DAY, numeric};
 use crate::calendar::{DAY, shift};
 use crate::cell::Cell;
 use crate::dialect::postgres::builtin;
 use crate::notation;
 use crate::target::{ColumnKind, TargetColumn};
+
+const NULL_LENGTH: i32 = -1;
 
 /// The form in which a column's values travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,34 +61,37 @@ impl Wire {
 
     /// Appends a cell after its length, as both `COPY` and an array want it.
     #[inline]
-    pub fn write(self, cell: Cell<'_>, output: &mut impl BufMut) -> Result<(), String> {
-        let mut put = |bytes: &[u8]| {
-            output.put_u32(bytes.len() as u32);
-            output.put_slice(bytes);
-        };
+    pub fn write(&self, cell: &Cell<'_>, output: &mut Vec<u8>) -> Result<(), String> {
         match (self.form, cell) {
-            (_, Cell::Null) => output.put_i32(-1),
-            (Form::Text(_), Cell::Text(text) | Cell::Json(text)) => put(text.as_bytes()),
-            (Form::Text(delimiter), _) => put(notation::postgres(cell, delimiter)?.as_bytes()),
-            (Form::Int2, Cell::Integer(it)) => put(&(it as i16).to_be_bytes()),
-            (Form::Int4, Cell::Integer(it)) => put(&(it as i32).to_be_bytes()),
+            (_, Cell::Null) => output.extend_from_slice(&NULL_LENGTH.to_be_bytes()),
+            (Form::Text(_), Cell::Text(text) | Cell::Json(text)) => put(text.as_bytes(), output),
+            (Form::Text(delimiter), _) => put(notation::postgres(*cell, delimiter)?.as_bytes(), output),
+            (Form::Int2, &Cell::Integer(it)) => put(&(it as i16).to_be_bytes(), output),
+            (Form::Int4, &Cell::Integer(it)) => put(&(it as i32).to_be_bytes(), output),
             (Form::Numeric, Cell::Integer(_) | Cell::Decimal(_)) => {
                 let mut digits = Vec::new();
-                numeric::encode(&notation::plain(cell)?, &mut digits);
-                put(&digits);
+                numeric::encode(&notation::plain(*cell)?, &mut digits);
+                put(&digits, output);
             }
-            (Form::Binary, Cell::Boolean(it)) => put(&[it.into()]),
-            (Form::Binary, Cell::Integer(it) | Cell::Time(it)) => put(&it.to_be_bytes()),
-            (Form::Binary, Cell::Float32(it)) => put(&it.to_be_bytes()),
-            (Form::Binary, Cell::Float64(it)) => put(&it.to_be_bytes()),
-            (Form::Binary, Cell::Bytes(bytes)) => put(bytes),
-            (Form::Binary, Cell::Date(day @ (i32::MIN | i32::MAX))) => put(&day.to_be_bytes()),
-            (Form::Binary, Cell::Date(day)) => put(&day.saturating_sub(EPOCH_DAY).to_be_bytes()),
-            (Form::Binary, Cell::Wall(it) | Cell::Instant(it)) => {
-                put(&shift(it, -i64::from(EPOCH_DAY) * DAY).to_be_bytes());
+            (Form::Binary, &Cell::Boolean(it)) => put(&[it.into()], output),
+            (Form::Binary, Cell::Integer(it) | Cell::Time(it)) => put(&it.to_be_bytes(), output),
+            (Form::Binary, Cell::Float32(it)) => put(&it.to_be_bytes(), output),
+            (Form::Binary, Cell::Float64(it)) => put(&it.to_be_bytes(), output),
+            (Form::Binary, Cell::Bytes(bytes)) => put(bytes, output),
+            (Form::Binary, Cell::Date(day @ (i32::MIN | i32::MAX))) => put(&day.to_be_bytes(), output),
+            (Form::Binary, Cell::Date(day)) => put(&day.saturating_sub(EPOCH_DAY).to_be_bytes(), output),
+            (Form::Binary, &Cell::Wall(it) | &Cell::Instant(it)) => {
+                put(&shift(it, -i64::from(EPOCH_DAY) * DAY).to_be_bytes(), output);
             }
             _ => return Err(format!("{} was not converted for its column", cell.describe())),
         }
         Ok(())
     }
+}
+
+/// Inlined, a value of a fixed size needs no call to copy it.
+#[inline(always)]
+fn put(bytes: &[u8], output: &mut Vec<u8>) {
+    output.extend_from_slice(&(bytes.len() as u32).to_be_bytes());
+    output.extend_from_slice(bytes);
 }

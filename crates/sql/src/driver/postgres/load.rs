@@ -11,7 +11,8 @@ use super::encode::Wire;
 use crate::calendar::Calendar;
 use crate::dialect::postgres as sql;
 use crate::error::Result;
-use crate::target::{Action, Rows, Target};
+use crate::rows::Rows;
+use crate::target::{Action, Target};
 
 /// The signature, and no flags or extensions.
 const COPY_HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
@@ -95,7 +96,8 @@ impl Encoder<'_> {
     #[inline]
     fn write(&self, row: usize, index: usize, output: &mut Vec<u8>) -> Result<()> {
         let column = &self.target.columns[index];
-        let cell = self.rows.converted(row, column, self.calendar, &self.bump)?;
-        self.wires[index].write(cell, output).map_err(|cause| column.refuse(&cause))
+        let mut cell = self.rows.cell(row, column.field, &self.bump);
+        column.convert(&mut cell, self.calendar, &self.bump)?;
+        self.wires[index].write(&cell, output).map_err(|cause| column.refuse(&cause))
     }
 }

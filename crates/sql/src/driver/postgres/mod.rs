@@ -27,7 +27,8 @@ use super::{Connection, Reader};
 use crate::calendar::Calendar;
 use crate::dialect::postgres::{self as sql, BaseType};
 use crate::error::Result;
-use crate::target::{Rows, Target};
+use crate::rows::Rows;
+use crate::target::Target;
 
 /// PostgreSQL counts from the start of 2000.
 const EPOCH_DAY: i32 = 10_957;

@@ -16,7 +16,8 @@ use crate::calendar::Calendar;
 use crate::cell::{Column, ColumnType};
 use crate::dialect::sqlite as sql;
 use crate::error::{Error, Result};
-use crate::target::{Rows, Target};
+use crate::rows::Rows;
+use crate::target::Target;
 
 const PRAGMAS: [&str; 4] = ["journal_mode", "synchronous", "foreign_keys", "cache_size"];
 
@@ -138,7 +139,9 @@ impl Connection for Sqlite {
         let bump = Bump::new();
         for row in 0..rows.len() {
             for (index, column) in target.columns.iter().enumerate() {
-                let value = self.storage.value(rows.converted(row, column, &self.storage.calendar, &bump)?);
+                let mut cell = rows.cell(row, column.field, &bump);
+                column.convert(&mut cell, &self.storage.calendar, &bump)?;
+                let value = self.storage.value(cell);
                 let value = value.map_err(|cause| column.refuse(&cause))?;
                 statement.raw_bind_parameter(index + 1, value)?;
             }
