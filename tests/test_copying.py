@@ -171,13 +171,3 @@ def test_the_first_day_of_year_one_is_copied_as_it_is(granularity, culvert, kafk
     sink.records = source.wait_for(worker, "origin", 1)
     finish(worker, sink)
     assert postgres.execute("select at from target") == [(datetime(1, 1, 1),)]
-
-
-def test_source_and_sink_warn_of_a_server_zone_that_shifts_instants(culvert, kafka, mariadb):
-    mariadb.execute("create table target (at timestamp null)")
-    eastern = {"connection.url": f"{mariadb.url}?sessionVariables=time_zone='-05:00'"}
-    source, sink = TableSource(kafka, mariadb, ONCE | eastern), TableSink(kafka, mariadb, eastern)
-    sink.send_rows([{"at": "2026-03-01T12:00:00Z"}])
-    warning = "zone is -300 minutes from `db.timezone`"
-    assert warning in culvert.execute("check", "--connect", *culvert.files(source)).stdout
-    assert warning in culvert.drain(sink).log()

@@ -6,6 +6,7 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
 pub const SECOND: i64 = 1_000_000;
+pub const MINUTE: i64 = 60 * SECOND;
 pub const DAY: i64 = 86_400 * SECOND;
 
 const EPOCH: DateTime = civil::date(1970, 1, 1).at(0, 0, 0, 0);

@@ -40,6 +40,8 @@ pub struct Column {
     pub nullable: bool,
     /// Whether the database fills it in: from a sequence if it is a number, or from a default if it is a time.
     pub generated: bool,
+    /// Whether it holds instants, which are compared as the wall times of the session's zone.
+    pub is_in_session_zone: bool,
 }
 
 /// What JDBC would call a column's type, as far as that matters to Connect.
@@ -69,7 +71,7 @@ pub enum ColumnType {
     Time {
         digits: u32,
     },
-    /// It keeps `digits` after the second's point, and holds instants if it is `zoned`.
+    /// It keeps `digits` after the second's point, and is compared with instants if it is `zoned`.
     Timestamp {
         digits: u32,
         zoned: bool,

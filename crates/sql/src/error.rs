@@ -19,6 +19,9 @@ pub enum Error {
     /// It will not work until a person acts.
     #[error("{0}")]
     Config(String),
+    /// The same, and a second look on a new connection could miss it.
+    #[error("{0}")]
+    Conclusive(String),
     /// Its caller no longer wants the result. The connection is of no further use.
     #[error("interrupted")]
     Interrupted,
@@ -37,7 +40,8 @@ impl Error {
 
     /// The same error, with `place` before its text.
     pub fn at(mut self, place: impl Display) -> Self {
-        if let Self::Outage(text) | Self::Data(text) | Self::Config(text) = &mut self {
+        if let Self::Outage(text) | Self::Data(text) | Self::Config(text) | Self::Conclusive(text) = &mut self
+        {
             *text = format!("{place}: {text}");
         }
         self
@@ -48,7 +52,7 @@ impl Error {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::Data(text) | Error::Config(text) => Self::Config(text),
+            Error::Data(text) | Error::Config(text) | Error::Conclusive(text) => Self::Config(text),
             Error::Outage(_) | Error::Interrupted => Self::Outage(error.to_string()),
         }
     }

@@ -17,6 +17,7 @@ mod keys;
 mod notation;
 mod query;
 mod rows;
+mod session_zone;
 mod sink;
 mod source;
 mod target;

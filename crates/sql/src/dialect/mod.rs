@@ -7,14 +7,16 @@ pub mod sqlite;
 pub use self::mysql::MySql;
 pub use self::postgres::Postgres;
 pub use self::sqlite::Sqlite;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::Flavor;
-use crate::calendar::{Calendar, SECOND, sql_text};
+use crate::calendar::{Calendar, MINUTE, sql_text};
 use crate::cell::{Cell, Column, ColumnType};
 use crate::driver::Connection;
 use crate::error::{Error, Result};
 use crate::notation;
+use crate::session_zone::SessionZone;
 use crate::target::{ColumnKind, FieldType};
 
 /// A table's name, in parts that are not quoted.
@@ -59,13 +61,12 @@ pub struct TableColumn {
 }
 
 /// The database's present, in microseconds since the epoch.
-#[derive(Clone, Copy)]
 pub struct Clock {
     pub instant: i64,
     /// What the server's own zone shows, if it has one.
     pub wall: Option<i64>,
-    /// Whether `CURRENT_TIMESTAMP` is that wall time, and not an instant.
-    pub is_zoneless: bool,
+    /// That zone, if `CURRENT_TIMESTAMP` is its wall time, and not an instant.
+    pub session_zone: Option<Arc<SessionZone>>,
 }
 
 /// The files of a table and of its sequence.
@@ -135,6 +136,11 @@ pub trait Dialect: Sync {
         expression
     }
 
+    /// Such a time as a column of a result, where it must read as it is compared.
+    fn selected_time(&self, expression: &str) -> String {
+        expression.to_owned()
+    }
+
     /// What such a time is compared with.
     fn time_literal(&self, micros: i64, zoned: bool) -> Result<String> {
         Ok(format!("'{}{}'", sql_text(micros).map_err(Error::Config)?, if zoned { "+00" } else { "" }))
@@ -195,11 +201,6 @@ pub trait Dialect: Sync {
 
     /// The columns that `SELECT *` leaves out.
     fn invisible_columns(&self, _db: &mut dyn Connection, _table: &TableName) -> Result<Vec<String>> {
-        Ok(Vec::new())
-    }
-
-    /// The columns of instants that the server reads and writes in its own zone, and sends without one.
-    fn columns_in_servers_zone(&self, _db: &mut dyn Connection, _table: &TableName) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
 
@@ -267,29 +268,11 @@ pub trait Dialect: Sync {
 }
 
 impl Clock {
-    /// By how many whole minutes the server's zone is ahead of `db.timezone`, in microseconds.
-    pub fn skew(self, calendar: &Calendar) -> i64 {
-        let minute = 60 * SECOND;
+    /// By how many minutes the server's zone is ahead of `db.timezone`.
+    pub fn skew_minutes(&self, calendar: &Calendar) -> i64 {
         let ahead = |wall| wall - calendar.wall(self.instant);
-        self.wall.map_or(0, |wall| (ahead(wall) + minute / 2).div_euclid(minute) * minute)
+        self.wall.map_or(0, |wall| (ahead(wall) + MINUTE / 2).div_euclid(MINUTE))
     }
-}
-
-/// A warning, if a table has instants that would be shifted because the server's zone is not `db.timezone`.
-pub fn check_instants(
-    table: &TableName,
-    dialect: &dyn Dialect,
-    calendar: &Calendar,
-    db: &mut dyn Connection,
-) -> Result<Option<String>> {
-    let Some(column) = dialect.columns_in_servers_zone(db, table)?.pop() else { return Ok(None) };
-    let minutes = dialect.clock(db)?.skew(calendar) / (60 * SECOND);
-    Ok((minutes != 0).then(|| {
-        format!(
-            "the instants in `{column}` of {table} are shifted, since the server's zone is {minutes:+} minutes from \
-             `db.timezone`; set that key to the server's zone, or `time_zone` in the URL's `sessionVariables`"
-        )
-    }))
 }
 
 impl Writer {
@@ -314,9 +297,9 @@ fn read_number(db: &mut dyn Connection, query: &str) -> Result<Option<i64>> {
 }
 
 /// The only row of a query of two numbers: microseconds since the epoch, in UTC and in the server's zone.
-fn read_clock(db: &mut dyn Connection, query: &str, is_zoneless: bool) -> Result<Clock> {
+fn read_clock(db: &mut dyn Connection, query: &str) -> Result<Clock> {
     let row = db.texts(query)?.pop().unwrap_or_default();
     let number = |index: usize| row.get(index)?.parse().ok();
     let instant = number(0).ok_or_else(|| Error::Config(format!("the database's clock shows {row:?}")))?;
-    Ok(Clock { instant, wall: number(1), is_zoneless })
+    Ok(Clock { instant, wall: number(1), session_zone: db.session_zone() })
 }

@@ -7,6 +7,7 @@ use super::{
 use crate::Flavor;
 use crate::driver::{Connection, Purpose};
 use crate::error::{Error, Result};
+use crate::session_zone::SessionZone;
 use crate::target::{Action, ColumnKind, FieldType, Target, join, names};
 
 const TABLES: &str = "
@@ -36,6 +37,9 @@ const IS_REPLICA: &str = "
     SELECT @@read_only + @@innodb_read_only > 0 OR EXISTS (
         SELECT 1 FROM information_schema.processlist WHERE user = 'system user' AND command <> 'Daemon')";
 
+/// A result may have 4,096 columns.
+const OFFSETS_PER_QUERY: usize = 1000;
+
 /// It shows in the error with which [`key_guard`] refuses a row.
 pub const LARGEST_NUMBER: &str = "18446744073709551615";
 
@@ -54,19 +58,6 @@ impl MySql {
             self.text_literal(&table.name)
         )
     }
-
-    fn columns_where(
-        &self,
-        condition: &str,
-        db: &mut dyn Connection,
-        table: &TableName,
-    ) -> Result<Vec<String>> {
-        let is_table = self.is_table(table);
-        let rows = db.texts(&format!(
-            "SELECT column_name FROM information_schema.columns WHERE {is_table} AND {condition} ORDER BY ordinal_position"
-        ))?;
-        Ok(rows.concat())
-    }
 }
 
 impl Dialect for MySql {
@@ -84,6 +75,10 @@ impl Dialect for MySql {
 
     fn has_backslash_escapes(&self) -> bool {
         true
+    }
+
+    fn selected_time(&self, expression: &str) -> String {
+        format!("CAST({expression} AS DATETIME(6))")
     }
 
     fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>> {
@@ -105,7 +100,7 @@ impl Dialect for MySql {
     }
 
     fn clock(&self, db: &mut dyn Connection) -> Result<Clock> {
-        read_clock(db, CLOCK, true)
+        read_clock(db, CLOCK)
     }
 
     fn is_replica(&self, db: &mut dyn Connection) -> Result<bool> {
@@ -119,11 +114,12 @@ impl Dialect for MySql {
     }
 
     fn invisible_columns(&self, db: &mut dyn Connection, table: &TableName) -> Result<Vec<String>> {
-        self.columns_where("extra LIKE '%INVISIBLE%'", db, table)
-    }
-
-    fn columns_in_servers_zone(&self, db: &mut dyn Connection, table: &TableName) -> Result<Vec<String>> {
-        self.columns_where("data_type = 'timestamp'", db, table)
+        let rows = db.texts(&format!(
+            "SELECT column_name FROM information_schema.columns WHERE {} AND extra LIKE '%INVISIBLE%'
+             ORDER BY ordinal_position",
+            self.is_table(table)
+        ))?;
+        Ok(rows.concat())
     }
 
     /// A view has the keys of its table, and does not list them.
@@ -295,10 +291,9 @@ fn kind(row: &[String]) -> ColumnKind {
         "date" => ColumnKind::Date,
         "year" => ColumnKind::Year,
         "time" => ColumnKind::Duration,
-        "timestamp" if row[7] == "NO" => {
-            ColumnKind::NotNull(Box::new(ColumnKind::Timestamp { zoned: false }))
-        }
-        "datetime" | "timestamp" => ColumnKind::Timestamp { zoned: false },
+        "datetime" => ColumnKind::Timestamp { zoned: false },
+        "timestamp" if row[7] == "NO" => ColumnKind::NotNull(Box::new(ColumnKind::Timestamp { zoned: true })),
+        "timestamp" => ColumnKind::Timestamp { zoned: true },
         "enum" | "set" => ColumnKind::Enum { declaration: Some(declared.clone()) },
         "uuid" | "inet4" | "inet6" => ColumnKind::Notation,
         _ => ColumnKind::Bytes { length: None },
@@ -329,6 +324,25 @@ pub fn session(purpose: Purpose) -> [&'static str; 3] {
             "SET sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES', 'NO_AUTO_VALUE_ON_ZERO')",
         ],
     }
+}
+
+/// The zone of a session whose variables have been set.
+pub fn session_zone(db: &mut dyn Connection) -> Result<SessionZone> {
+    let name =
+        db.texts("SELECT IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone)")?.concat().concat();
+    if matches!(&*name, "UTC" | "+00:00") {
+        return Ok(SessionZone::default());
+    }
+    SessionZone::survey(|seconds| {
+        let offset = |second| format!("TIMESTAMPDIFF(SECOND,'1970-1-1',FROM_UNIXTIME({second}))-{second}");
+        let mut offsets = Vec::new();
+        for chunk in seconds.chunks(OFFSETS_PER_QUERY) {
+            let row =
+                db.texts(&format!("SELECT {}", chunk.iter().map(offset).collect::<Vec<_>>().join(",")))?;
+            offsets.extend(row.concat().iter().map_while(|offset| offset.parse::<i64>().ok()));
+        }
+        Ok(offsets)
+    })
 }
 
 /// It takes `rows` rows. An update takes one, with its key last.

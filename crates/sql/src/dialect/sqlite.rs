@@ -49,7 +49,7 @@ impl Dialect for Sqlite {
     }
 
     fn clock(&self, db: &mut dyn Connection) -> Result<Clock> {
-        read_clock(db, "SELECT unixepoch() * 1000000", false)
+        read_clock(db, "SELECT unixepoch() * 1000000")
     }
 
     /// Only a table with `AUTOINCREMENT` has a sequence.

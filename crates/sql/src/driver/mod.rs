@@ -7,6 +7,8 @@ mod tls;
 mod url;
 mod watchdog;
 
+use std::sync::Arc;
+
 use bumpalo::Bump;
 
 pub use self::url::Url;
@@ -14,6 +16,7 @@ pub use self::watchdog::Caller;
 use crate::cell::{Cell, Column};
 use crate::error::Result;
 use crate::rows::Rows;
+use crate::session_zone::SessionZone;
 use crate::target::Target;
 
 /// What a connection is for.
@@ -47,6 +50,11 @@ pub trait Connection {
     fn read(&mut self, sql: &str, reader: &mut dyn Reader) -> Result<()>;
 
     fn begin(&mut self) -> Result<()>;
+
+    /// The zone in which the server compares times and shows its clock, if that has no zone of its own.
+    fn session_zone(&self) -> Option<Arc<SessionZone>> {
+        None
+    }
 
     /// Has the effect of one statement for each row, in order, inside a transaction. After an error,
     /// some of the rows may have been written.

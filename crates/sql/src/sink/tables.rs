@@ -6,7 +6,7 @@ use super::Sink;
 use super::fields::{Field, Origin};
 use super::shape::Shape;
 use crate::cell::Cell;
-use crate::dialect::{Description, TableName, check_instants};
+use crate::dialect::{Description, TableName};
 use crate::driver::Connection;
 use crate::error::{Error, Result};
 use crate::target::{Action, Target, TargetColumn, names};
@@ -111,9 +111,6 @@ fn fit_existing(
 /// Looks for what would make the database store something else than the rows, and say nothing.
 fn check_table(Ready { target, table, .. }: &mut Ready, sink: &Sink, db: &mut dyn Connection) -> Result<()> {
     let dialect = sink.database.dialect;
-    if let Some(warning) = check_instants(table, dialect, &sink.database.calendar, db)? {
-        tracing::warn!("{warning}");
-    }
     if target.action != Action::Upsert {
         return Ok(());
     }

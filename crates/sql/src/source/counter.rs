@@ -1,6 +1,8 @@
-//! Notices that a table's ids have started again below the offset, where no poll would find their rows. No I/O.
+//! Notices that a table's ids have started again below the offset, where no poll would find their rows.
 
-use crate::dialect::Storage;
+use crate::dialect::{Dialect, Storage, TableName};
+use crate::driver::Connection;
+use crate::error::Result;
 
 /// What the last poll has seen of a table's ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,6 +15,21 @@ pub struct Counter {
 }
 
 impl Counter {
+    /// Asks about the sequence of the column `id`, whose `highest` value has just been read.
+    pub fn read(
+        table: &TableName,
+        id: &str,
+        highest: Option<i64>,
+        dialect: &dyn Dialect,
+        db: &mut dyn Connection,
+    ) -> Result<Self> {
+        Ok(Self {
+            highest,
+            last_drawn: dialect.last_drawn_id(db, table, id)?,
+            storage: dialect.storage(db, table, id)?,
+        })
+    }
+
     /// Whether the table and its sequence have both been made anew, however far the new ids have come since.
     pub fn is_renewed(self, earlier: Option<Self>) -> bool {
         let both = self.storage.zip(earlier.and_then(|it| it.storage));

@@ -9,7 +9,6 @@ use super::Source;
 use super::counter::Counter;
 use super::fence::{Fence, Lists, Watching};
 use super::gaps::Gaps;
-use super::mode::FirstTime;
 use super::plan::Plan;
 use super::position::{GAPS, Position};
 use super::relay::{Layout, Relay, highest};
@@ -29,8 +28,6 @@ pub struct Feed {
     layout: Option<Layout>,
     fence: Option<Fence>,
     counter: Option<Counter>,
-    /// Whether the last look at the counter has failed, so that the next connection must look again.
-    doubts_counter: bool,
     /// Whether new rows wait, since too many gaps are open.
     is_held_back: bool,
     progress: Progress,
@@ -60,7 +57,6 @@ impl Feed {
             layout: None,
             fence: None,
             counter: None,
-            doubts_counter: false,
             is_held_back: false,
             progress: Progress {
                 position: Position::default(),
@@ -98,7 +94,7 @@ impl Feed {
 
     /// On a new connection, the server may be another, whose transactions the fence does not know.
     pub fn start_over(&mut self) {
-        if self.is_on_replica() == Some(true) && !self.doubts_counter {
+        if self.is_on_replica() == Some(true) {
             self.counter = None;
         }
         (self.plan, self.fence) = (None, None);
@@ -160,12 +156,13 @@ impl Feed {
                 .map_or(Ok(Some(i64::MAX)), |id| self.id_bound(id, plan, source, lag, db));
         };
         let delay = plan.delay(&source.mode).saturating_add(lag.as_micros() as i64);
-        let horizon = timeline.horizon(dialect.clock(db)?, delay, &source.database.calendar);
+        let horizon = timeline.horizon(&dialect.clock(db)?, delay, &source.database.calendar);
         if delay >= 0 {
             return Ok(Some(horizon));
         }
         // The fence vouches only for the times that have been taken by now, and those are not the clock's.
-        let latest = highest(db, &format!("SELECT MAX({time}) FROM {}", self.subject.from))?;
+        let greatest = dialect.selected_time(&format!("MAX({time})"));
+        let latest = highest(db, &format!("SELECT {greatest} FROM {}", self.subject.from))?;
         Ok(Some(latest.map_or(FIRST_TIME, |latest| horizon.min(latest.saturating_add(1)).max(FIRST_TIME))))
     }
 
@@ -182,9 +179,7 @@ impl Feed {
         // A replica may be behind the server that was read before, so its ids count once it has reached the offset.
         let is_behind = plan.is_replica && self.counter.is_none() && visible < position.id;
         if plan.has_sequence && !is_behind {
-            let outcome = self.check_counter(id, visible, source, db);
-            self.doubts_counter = matches!(outcome, Err(Error::Config(_)));
-            outcome?;
+            self.check_counter(id, visible, source, db)?;
         }
         let Some(highest) = visible.max(position.id) else { return Ok(None) };
         let gaps = &mut self.progress.gaps;
@@ -207,12 +202,11 @@ impl Feed {
     ) -> Result<()> {
         let SubjectKind::Table(table) = &self.subject.kind else { return Ok(()) };
         let dialect = source.database.dialect;
-        let (last_drawn, storage) = (dialect.last_drawn_id(db, table, id)?, dialect.storage(db, table, id)?);
-        let counter = Counter { highest: visible, last_drawn, storage };
+        let counter = Counter::read(table, id, visible, dialect, db)?;
         let earlier = self.counter.filter(|_| self.progress.gaps.is_empty());
         let offset = self.progress.position.id.filter(|&offset| Some(offset) != source.mode.first_id);
         if let Some(offset) = offset.filter(|&offset| counter.has_restarted(earlier, offset)) {
-            return Err(Error::Config(format!(
+            return Err(Error::Conclusive(format!(
                 "the ids in `{id}` have started again below the offset, {offset}, so new rows would never be read; \
                  stop the connector and delete its offset over REST, or move the sequence and the new rows past it"
             )));
@@ -223,7 +217,7 @@ impl Feed {
             // While the table is empty, it is compared with the old one again at every poll.
             let Some(lowest) = lowest else { return Ok(()) };
             if lowest <= offset {
-                return Err(Error::Config(format!(
+                return Err(Error::Conclusive(format!(
                     "the table and its sequence have been made anew, and its rows up to the offset, {offset}, would \
                      never be read; stop the connector and delete its offset over REST, or if those are the rows \
                      that it has sent, restart it"
@@ -280,23 +274,16 @@ impl Feed {
             tracing::warn!("{}: {warning}", self.subject);
         }
         self.warnings.clone_from(&plan.warnings);
-        let start = match (self.progress.reported, mode.first_time) {
-            (Some(position), _) => position,
-            (None, Some(FirstTime::Now)) => {
-                Position { time: Some(source.database.dialect.clock(db)?.instant), id: mode.first_id }
+        let (calendar, stored) = (&source.database.calendar, self.progress.reported);
+        let time = match (&plan.time, stored, mode.first_time) {
+            (Some((_, timeline)), Some(stored), _) => stored.time.map(|it| timeline.time_at(it, calendar)),
+            (Some((_, timeline)), None, Some(first)) => {
+                Some(timeline.start(first, &source.database.dialect.clock(db)?, calendar))
             }
-            (None, Some(FirstTime::Millis(millis))) => {
-                Position { time: Some(millis * 1000), id: mode.first_id }
-            }
-            (None, None) => Position { time: None, id: mode.first_id },
+            _ => None,
         };
-        let timeline = plan.time.as_ref().map(|&(_, timeline)| timeline);
-        self.progress.position = Position {
-            time: timeline
-                .zip(start.time)
-                .map(|(timeline, it)| timeline.time_at(it, &source.database.calendar)),
-            id: start.id.filter(|_| plan.id.is_some()),
-        };
+        let id = stored.map_or(mode.first_id, |stored| stored.id).filter(|_| plan.id.is_some());
+        self.progress.position = Position { time, id };
         Ok(plan)
     }
 }

@@ -21,12 +21,17 @@ pub fn list(
         SubjectKind::Table(name) => source.database.dialect.describe(db, name)?,
         SubjectKind::InlineView | SubjectKind::Query(_) => None,
     };
+    let skew_minutes = source.database.dialect.clock(db)?.skew_minutes(&source.database.calendar);
     let mut lines = vec![format!("  {subject}")];
     for column in columns {
         let stored = table.iter().flat_map(|table| &table.columns).find(|stored| stored.name == column.name);
         let declared = stored.map(|stored| format!(" {}", stored.declared)).unwrap_or_default();
         let (form, dimensions) = source.mapping.form(&column.ty);
-        let note = loss(&column.ty, form).map(|loss| format!("; {loss}")).unwrap_or_default();
+        let mut note = loss(&column.ty, form).map(|loss| format!("; {loss}")).unwrap_or_default();
+        if column.is_in_session_zone && skew_minutes != 0 {
+            note +=
+                &format!("; it keeps its instant, which Java's source shifts by {skew_minutes:+} minutes");
+        }
         lines.push(format!("    {}{declared}: {}{form}{note}", column.name, "array of ".repeat(dimensions)));
     }
     Ok(lines)

@@ -10,7 +10,7 @@ use super::selection::{Subject, SubjectKind};
 use super::timeline::{FIRST_TIME, Timeline};
 use crate::calendar::SECOND;
 use crate::cell::Column;
-use crate::dialect::{Basis, Dialect, Watch, check_instants};
+use crate::dialect::{Basis, Dialect, Watch};
 use crate::driver::Connection;
 use crate::error::{Error, Result};
 use crate::escapes;
@@ -52,7 +52,6 @@ impl Plan {
             for name in dialect.invisible_columns(db, table)? {
                 plan.selection += &format!(", {}", dialect.quote(&name));
             }
-            plan.warnings.extend(check_instants(table, dialect, &source.database.calendar, db)?);
         }
         let mut columns = Vec::new();
         db.read(&format!("SELECT {} FROM {} LIMIT 0", plan.selection, subject.from), &mut columns)?;
@@ -154,7 +153,10 @@ impl Plan {
                     _ => format!("{time} >= {last}"),
                 };
                 let (end, then_id) = (literal(bound)?, id.map(|id| format!(", {id}")).unwrap_or_default());
-                let selected = format!("SELECT {selection}, {time} AS culvert_time FROM {from}");
+                let selected = format!(
+                    "SELECT {selection}, {} AS culvert_time FROM {from}",
+                    dialect.selected_time(time)
+                );
                 format!("{selected} WHERE {newer} AND {time} < {end} ORDER BY {time}{then_id}")
             }
         };
@@ -205,7 +207,8 @@ fn timeline(columns: &[&Column], dialect: &dyn Dialect) -> Result<Timeline> {
             "only some of the timestamp columns have a zone; cast the others in a view".into(),
         ));
     }
-    Ok(Timeline { zoned, digits: scales.iter().map(|&(digits, _)| digits).min().unwrap_or(0) })
+    let digits = scales.iter().map(|&(digits, _)| digits).min().unwrap_or(0);
+    Ok(Timeline { zoned, is_in_session_zone: columns.iter().all(|column| column.is_in_session_zone), digits })
 }
 
 fn check_for_nulls(
@@ -225,8 +228,8 @@ fn check_for_nulls(
 }
 
 fn check_zone(source: &Source, timeline: Timeline, db: &mut dyn Connection) -> Result<Option<String>> {
-    let minutes = source.database.dialect.clock(db)?.skew(&source.database.calendar) / (60 * SECOND);
-    Ok((minutes != 0 && !timeline.zoned).then(|| {
+    let minutes = source.database.dialect.clock(db)?.skew_minutes(&source.database.calendar);
+    Ok((minutes != 0 && !timeline.zoned && !timeline.is_in_session_zone).then(|| {
         format!(
             "the server's zone is {minutes:+} minutes from `db.timezone`; unless both are those of the timestamp \
              column, times are wrong, and rows come late or a late commit can be missed"

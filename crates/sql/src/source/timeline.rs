@@ -1,6 +1,7 @@
 //! The scale on which one subject's times are compared: instants, or wall times.
 
-use crate::calendar::{Calendar, DAY, SECOND};
+use super::mode::FirstTime;
+use crate::calendar::{Calendar, DAY, MINUTE, SECOND};
 use crate::dialect::Clock;
 
 /// The start of the year 1. Only `-infinity` and MySQL's zero dates come before it.
@@ -9,22 +10,43 @@ pub const FIRST_TIME: i64 = -719_162 * DAY;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timeline {
     pub zoned: bool,
+    /// Whether its wall times stand for instants in the session's zone. Offsets take them for `db.timezone`'s even so,
+    /// as Java's do.
+    pub is_in_session_zone: bool,
     /// The fewest digits after the second's point that any of the columns keeps.
     pub digits: u32,
 }
 
 impl Timeline {
     /// No row that is stamped from `delay` ago onwards can have an earlier time than this.
-    pub fn horizon(self, clock: Clock, delay: i64, calendar: &Calendar) -> i64 {
+    pub fn horizon(self, clock: &Clock, delay: i64, calendar: &Calendar) -> i64 {
         let instant = clock.instant.saturating_sub(delay).max(FIRST_TIME);
-        let time = match self.zoned {
-            true => instant,
-            // Java compares with the server's own wall time here, whatever `db.timezone` says.
-            false if clock.is_zoneless => calendar.least_wall_from(instant) + clock.skew(calendar),
-            false => calendar.least_wall_from(instant),
+        let time = match &clock.session_zone {
+            _ if self.zoned => instant,
+            // Java compares with the server's own wall time here, whatever `db.timezone` says. Either zone may
+            // be the one that repeats an hour.
+            Some(zone) => {
+                let by_config = calendar.least_wall_from(instant) + clock.skew_minutes(calendar) * MINUTE;
+                by_config.min(zone.least_wall_from(instant))
+            }
+            None => calendar.least_wall_from(instant),
         };
         let step = SECOND / 10_i64.pow(self.digits.min(6));
         time - time.rem_euclid(step)
+    }
+
+    /// Where a feed without an offset starts.
+    pub fn start(self, first: FirstTime, clock: &Clock, calendar: &Calendar) -> i64 {
+        let instant = match first {
+            FirstTime::Now => clock.instant,
+            FirstTime::Millis(millis) => millis * 1000,
+        };
+        match (&clock.session_zone, first) {
+            (Some(zone), _) if self.is_in_session_zone => zone.wall(instant),
+            // The next row may be stamped by the server's clock, or by an application's.
+            (Some(zone), FirstTime::Now) => zone.wall(instant).min(calendar.wall(instant)),
+            _ => self.time_at(instant, calendar),
+        }
     }
 
     pub fn time_at(self, instant: i64, calendar: &Calendar) -> i64 {
@@ -45,9 +67,13 @@ mod tests {
 
     #[test]
     fn the_horizon_is_cut_to_the_columns_precision_after_the_delay() {
-        let clock = Clock { instant: 9_876_543, wall: None, is_zoneless: false };
+        let clock = Clock { instant: 9_876_543, wall: None, session_zone: None };
         let horizon = |digits| {
-            Timeline { zoned: false, digits }.horizon(clock, SECOND, &Calendar::new(TimeZone::UTC, true))
+            Timeline { zoned: false, is_in_session_zone: false, digits }.horizon(
+                &clock,
+                SECOND,
+                &Calendar::new(TimeZone::UTC, true),
+            )
         };
         assert_eq!([0, 3, 6].map(horizon), [8_000_000, 8_876_000, 8_876_543]);
     }

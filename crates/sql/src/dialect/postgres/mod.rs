@@ -116,7 +116,7 @@ impl Dialect for Postgres {
     }
 
     fn clock(&self, db: &mut dyn Connection) -> Result<Clock> {
-        read_clock(db, CLOCK, false)
+        read_clock(db, CLOCK)
     }
 
     fn is_replica(&self, db: &mut dyn Connection) -> Result<bool> {

@@ -9,6 +9,7 @@ use mysql_async::consts::{ColumnFlags, ColumnType as Wire};
 use crate::calendar::{DAY, SECOND, since_epoch};
 use crate::cell::{Cell, Column, ColumnType};
 use crate::driver::Row;
+use crate::session_zone::SessionZone;
 
 const BINARY_CHARSET: u16 = 63;
 
@@ -39,7 +40,8 @@ impl Habits {
             _ => flags.contains(ColumnFlags::AUTO_INCREMENT_FLAG),
         };
         let nullable = !flags.contains(ColumnFlags::NOT_NULL_FLAG);
-        Column { name: column.name_str().into_owned(), ty, nullable, generated }
+        let is_in_session_zone = column.column_type() == Wire::MYSQL_TYPE_TIMESTAMP;
+        Column { name: column.name_str().into_owned(), ty, nullable, generated, is_in_session_zone }
     }
 
     fn column_type(self, column: &mysql_async::Column) -> ColumnType {
@@ -83,6 +85,7 @@ pub struct BinaryRow<'a> {
     pub row: mysql_async::Row,
     pub columns: &'a [Column],
     pub habits: Habits,
+    pub zone: &'a SessionZone,
 }
 
 impl Row for BinaryRow<'_> {
@@ -130,6 +133,9 @@ impl BinaryRow<'_> {
         let [month, day, hour, minute, second] = fields.map(u8::cast_signed);
         let time = DateTime::new(year, month, day, hour, minute, second, 0).ok().filter(|_| year > 0);
         let wall = match (time, self.habits.zero_date) {
+            (Some(time), _) if self.columns[index].is_in_session_zone => {
+                return Ok(Cell::Instant(self.zone.instant(since_epoch(time) + i64::from(micros))));
+            }
             (Some(time), _) => since_epoch(time) + i64::from(micros),
             (None, _) if (year, month, day) != (0, 0, 0) => {
                 return Err(

@@ -8,17 +8,23 @@ use crate::cell::Cell;
 use crate::error::Result;
 use crate::notation;
 use crate::rows::Rows;
+use crate::session_zone::SessionZone;
 use crate::target::{Action, Target};
 
 /// Every row's values, in the order of their statement's parameters.
-pub fn parameters(target: &Target, rows: Rows<'_>, calendar: &Calendar) -> Result<Vec<Value>> {
+pub fn parameters(
+    target: &Target,
+    rows: Rows<'_>,
+    calendar: &Calendar,
+    zone: &SessionZone,
+) -> Result<Vec<Value>> {
     let mut values = Vec::with_capacity(rows.len() * target.columns.len());
     let bump = Bump::new();
     for row in 0..rows.len() {
         for column in &target.columns {
             let mut cell = rows.cell(row, column.field, &bump);
             column.convert(&mut cell, calendar, &bump)?;
-            values.push(value(cell, &column.type_name).map_err(|cause| column.refuse(&cause))?);
+            values.push(value(cell, &column.type_name, zone).map_err(|cause| column.refuse(&cause))?);
         }
         if target.action == Action::Update {
             values[row * target.columns.len()..].rotate_left(target.key_count);
@@ -27,7 +33,7 @@ pub fn parameters(target: &Target, rows: Rows<'_>, calendar: &Calendar) -> Resul
     Ok(values)
 }
 
-fn value(cell: Cell<'_>, type_name: &str) -> Result<Value, String> {
+fn value(cell: Cell<'_>, type_name: &str, zone: &SessionZone) -> Result<Value, String> {
     let fields = |wall| {
         let time = civil(wall).filter(|time| time.year() >= 0).ok_or("the year is not from 0 to 9999")?;
         let fields = [time.month(), time.day(), time.hour(), time.minute(), time.second()];
@@ -57,7 +63,8 @@ fn value(cell: Cell<'_>, type_name: &str) -> Result<Value, String> {
         Cell::Array(_) | Cell::Time(DAY) => notation::plain(cell).map(Value::from),
         Cell::Bytes(it) => Ok(it.into()),
         Cell::Date(day) => date(i64::from(day).saturating_mul(DAY)),
-        Cell::Wall(it) | Cell::Instant(it) => date(it),
+        Cell::Wall(it) => date(it),
+        Cell::Instant(it) => date(zone.wall(it)),
         Cell::Time(it) => {
             let (_, [.., hour, minute, second], micros) = fields(it)?;
             Ok(Value::Time(false, 0, hour, minute, second, micros))

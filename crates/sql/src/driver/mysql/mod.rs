@@ -6,6 +6,8 @@ mod settings;
 mod tls;
 mod waiter;
 
+use std::sync::Arc;
+
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, DriverError, Value};
 
@@ -17,6 +19,7 @@ use crate::calendar::Calendar;
 use crate::dialect::mysql as sql;
 use crate::error::{Error, Result};
 use crate::rows::Rows;
+use crate::session_zone::SessionZone;
 use crate::target::{Action, Target};
 
 /// A result is taken from the server in pieces, of this many rows or of the first to reach this many bytes.
@@ -33,6 +36,7 @@ struct MySql {
     largest_packet_bytes: usize,
     habits: decode::Habits,
     calendar: Calendar,
+    zone: Arc<SessionZone>,
     waiter: Waiter,
 }
 
@@ -69,7 +73,12 @@ impl Connection for MySql {
                 Ok::<_, Error>(true)
             })?;
             for row in piece.drain(..) {
-                reader.row(&decode::BinaryRow { row, columns: &columns, habits: self.habits })?;
+                reader.row(&decode::BinaryRow {
+                    row,
+                    columns: &columns,
+                    habits: self.habits,
+                    zone: &self.zone,
+                })?;
             }
         }
         Ok(())
@@ -79,6 +88,10 @@ impl Connection for MySql {
         self.execute("START TRANSACTION").map(drop)
     }
 
+    fn session_zone(&self) -> Option<Arc<SessionZone>> {
+        Some(self.zone.clone())
+    }
+
     /// Each statement takes a power of two of rows, so that few need to be prepared.
     fn write(&mut self, target: &Target, rows: Rows<'_>) -> Result<()> {
         let width = target.columns.len();
@@ -86,7 +99,7 @@ impl Connection for MySql {
             Action::Update => 1,
             _ => (MOST_PARAMETERS / width).clamp(1, MOST_ROWS_PER_STATEMENT),
         };
-        let mut values = encode::parameters(target, rows, &self.calendar)?.into_iter();
+        let mut values = encode::parameters(target, rows, &self.calendar, &self.zone)?.into_iter();
         while values.len() > 0 {
             let bytes_of = |count| values.as_slice()[..count * width].iter().map(size).sum::<usize>();
             let mut counts =

@@ -113,6 +113,7 @@ impl Settings {
             largest_packet_bytes: 0,
             habits: self.habits,
             calendar: self.calendar.clone(),
+            zone: Arc::default(),
             waiter,
         })
     }
@@ -154,6 +155,7 @@ impl Driver for Arc<Settings> {
         }
         db.largest_packet_bytes =
             db.texts("SELECT @@max_allowed_packet")?.concat().concat().parse().unwrap_or(4 << 20);
+        db.zone = Arc::new(sql::session_zone(&mut db)?);
         let caller_alone = Caller { interrupt: caller.interrupt.clone(), ..Caller::default() };
         let inquiry = Process { settings: self.clone(), host, id: db.connection.id(), caller: caller_alone };
         db.waiter.watchdog.timeout = self.socket_timeout;

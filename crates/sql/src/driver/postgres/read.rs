@@ -115,7 +115,7 @@ impl Postgres {
                 [1, 2, 3].map(|flag| found.is_some_and(|row| row[flag] == "t"));
             let ty = decoder.column_type(found.and_then(|row| row[4].parse().ok()).unwrap_or(0));
             let generated = if matches!(ty, ColumnType::Timestamp { .. }) { defaulted } else { sequenced };
-            Column { name: field.name, ty, nullable: !required, generated }
+            Column { name: field.name, ty, nullable: !required, generated, is_in_session_zone: false }
         };
         Ok(fields.into_iter().zip(decoders).map(describe).collect())
     }

@@ -97,7 +97,13 @@ impl Sqlite {
                     let (_, _, required, is_key, _) = self.connection.column_metadata(None, table, name)?;
                     (nullable, generated) = (!required, generated || (is_key && declared == "INTEGER"));
                 }
-                Ok(Column { name: column.name().to_owned(), ty, nullable, generated })
+                Ok(Column {
+                    name: column.name().to_owned(),
+                    ty,
+                    nullable,
+                    generated,
+                    is_in_session_zone: false,
+                })
             };
         columns.map(describe).collect()
     }
