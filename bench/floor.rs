@@ -5,7 +5,7 @@ use std::{env, fs, io, thread};
 
 use anyhow::{Result, bail};
 use culvert_kafka::{Consumer, Delivery, GroupConsumer, Properties, Topics};
-use culvert_objects::{Compression, LevelChooser};
+use culvert_object_sink::{Compression, LevelChooser};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

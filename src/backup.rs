@@ -4,11 +4,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use culvert_backup::Backup;
+use culvert_backup::restore::{Request, Selection};
 use culvert_config::{Finding, redact};
-use culvert_connector::Resources;
-use culvert_jobs::backup::Backup;
-use culvert_jobs::backup::restore::{Request, Selection};
 use culvert_kafka::is_topic_name;
+use culvert_plugin::Resources;
 use culvert_record::TopicId;
 use culvert_worker::Plan;
 use jiff::Timestamp;

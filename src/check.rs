@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use culvert_backup::{Backup, collisions};
 use culvert_config::{Severity, redact};
-use culvert_jobs::backup::{Backup, collisions};
 use culvert_kafka::{Topics, list_topics};
 use culvert_worker::{Connector, Work};
 use tokio::runtime::Handle;

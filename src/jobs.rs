@@ -4,8 +4,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use culvert_jobs::cdap::{self, InputFormat, Supplies};
-use culvert_jobs::{Loaded, embulk};
+use culvert_cdap as cdap;
+use culvert_cdap::{self, InputFormat, Supplies};
+use culvert_embulk as embulk;
+use culvert_job::Loaded;
 use tokio::runtime::Handle;
 
 use crate::Status;

@@ -1,30 +1,30 @@
 //! Every plug-in of this binary, a line each.
 
-use culvert_connector::Plugins;
+use culvert_plugin::Plugins;
 
 pub static ALL: Plugins = Plugins {
     sinks: &[
-        &culvert_objects::S3_SINK,
-        &culvert_sql::CONFLUENT_SINK,
-        &culvert_sql::AIVEN_SINK,
+        &culvert_object_sink::S3_SINK,
+        &culvert_jdbc::CONFLUENT_SINK,
+        &culvert_jdbc::AIVEN_SINK,
         &culvert_file_stream::SINK,
     ],
-    sources: &[&culvert_sql::CONFLUENT_SOURCE, &culvert_sql::AIVEN_SOURCE, &culvert_file_stream::SOURCE],
+    sources: &[&culvert_jdbc::CONFLUENT_SOURCE, &culvert_jdbc::AIVEN_SOURCE, &culvert_file_stream::SOURCE],
     converters: &[
-        &culvert_convert::bytes::PLUGIN,
-        &culvert_convert::string::PLUGIN,
-        &culvert_convert::boolean::PLUGIN,
-        &culvert_convert::number::SHORT,
-        &culvert_convert::number::INTEGER,
-        &culvert_convert::number::LONG,
-        &culvert_convert::number::FLOAT,
-        &culvert_convert::number::DOUBLE,
-        &culvert_convert::json::PLUGIN,
-        &culvert_convert::simple_header::PLUGIN,
-        &culvert_registry::avro::PLUGIN,
+        &culvert_converters::bytes::PLUGIN,
+        &culvert_converters::string::PLUGIN,
+        &culvert_converters::boolean::PLUGIN,
+        &culvert_converters::number::SHORT,
+        &culvert_converters::number::INTEGER,
+        &culvert_converters::number::LONG,
+        &culvert_converters::number::FLOAT,
+        &culvert_converters::number::DOUBLE,
+        &culvert_converters::json::PLUGIN,
+        &culvert_converters::simple_header::PLUGIN,
+        &culvert_schema_registry::avro::PLUGIN,
         &culvert_protobuf::PLUGIN,
         &culvert_json_schema::PLUGIN,
     ],
-    transforms: culvert_transform::TRANSFORMS,
-    predicates: culvert_transform::PREDICATES,
+    transforms: culvert_transforms::TRANSFORMS,
+    predicates: culvert_transforms::PREDICATES,
 };

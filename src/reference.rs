@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use culvert_config::{Key, Kind, PROVIDER_KEYS, simple_name};
-use culvert_connector::Plugin;
+use culvert_plugin::Plugin;
 use culvert_worker::keys;
 
 use crate::plugins::ALL;
@@ -48,7 +48,7 @@ fn page() -> Result<String, fmt::Error> {
     write_plugins(&mut page, "Converters", ALL.converters)?;
     write_plugins(&mut page, "Transforms", ALL.transforms)?;
     write_plugins(&mut page, "Predicates", ALL.predicates)?;
-    for (job, tables) in [("Embulk", culvert_jobs::embulk::KEYS), ("CDAP", culvert_jobs::cdap::KEYS)] {
+    for (job, tables) in [("Embulk", culvert_embulk::KEYS), ("CDAP", culvert_cdap::KEYS)] {
         writeln!(page, "\n## {job}")?;
         for (title, keys) in tables {
             writeln!(page, "\n### {title}")?;

@@ -244,7 +244,7 @@ def outline(declaration):
 
 
 def test_the_bundled_types_are_as_their_makers_declare_them():
-    folder = ROOT / "crates/protobuf/imports"
+    folder = ROOT / "crates/formats/protobuf/imports"
     paths = [path.relative_to(folder).as_posix() for path in folder.glob("*/type/*.proto")]
     bundled = {file.name: file for file in compile_files(folder, paths)}
     assert len(paths) == 19

@@ -10,7 +10,7 @@ use std::{env, io};
 
 use anyhow::{Context, Result, bail};
 use culvert_config::{Config, Key, Kind, Section, Settings, Severity};
-use culvert_connector::{Converter, ConverterPlugin, Side};
+use culvert_plugin::{Converter, ConverterPlugin, Side};
 use culvert_record::Arena;
 
 fn main() -> Result<()> {

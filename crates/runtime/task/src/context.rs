@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use culvert_connector::{Failure, Resources};
 use culvert_kafka as kafka;
+use culvert_plugin::{Failure, Resources};
 
 use crate::metrics::SharedMetrics;
 

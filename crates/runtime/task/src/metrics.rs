@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use culvert_connector::Footprint;
+use culvert_plugin::Footprint;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 

@@ -92,7 +92,7 @@ impl Issuer {
             |key, option| either(key, option).ok_or(format!("the login module lacks the option `{option}`"));
         let truststore = |path| {
             let pem =
-                culvert_keystore::read(path, jaas.option(keys::TRUSTSTORE_PASSWORD.name).unwrap_or(""), "")?;
+                culvert_auth::read(path, jaas.option(keys::TRUSTSTORE_PASSWORD.name).unwrap_or(""), "")?;
             Certificate::from_pem_bundle(pem.as_bytes())
                 .map_err(|_| format!("`{path}` holds a damaged certificate"))
         };

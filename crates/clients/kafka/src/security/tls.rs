@@ -4,8 +4,8 @@ use std::net::TcpStream;
 use std::sync::Arc;
 use std::time::Duration;
 
+use culvert_auth::StoreKeys;
 use culvert_config::Section;
-use culvert_keystore::StoreKeys;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::{CertificateError as Flaw, ClientConfig, ClientConnection, RootCertStore};

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use culvert_config::Section;
 use culvert_config::redact;
-use culvert_connector::{Failure, Outages};
 use culvert_kafka::{
     self as kafka, Outgoing, Partition, Producer, Properties, Role, TopicLayout, Topics, ensure_topic,
     is_topic_name,
 };
+use culvert_plugin::{Failure, Outages};
 
 use super::Original;
 use crate::context::{TaskContext, from_kafka};

@@ -7,8 +7,8 @@ use std::task::{Poll, ready};
 use std::time::Duration;
 
 use culvert_config::Section;
-use culvert_connector::{Backoff, Failure, Outages};
 use culvert_kafka::{self as kafka, Partition, Properties, Topics};
+use culvert_plugin::{Backoff, Failure, Outages};
 use jiff::Timestamp;
 
 use self::dead_letters::{DeadLetterPlan, DeadLetters};

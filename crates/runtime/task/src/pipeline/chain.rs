@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use culvert_config::{Key, Section, Severity, simple_name};
-use culvert_connector::{Factory, Plugin, Plugins, Predicate, Transform, Verdict};
+use culvert_plugin::{Factory, Plugin, Plugins, Predicate, Transform, Verdict};
 use culvert_record::{Arena, Record};
 
 use super::{Fault, Stage};

@@ -2,8 +2,8 @@
 
 use bumpalo::collections::Vec as BumpVec;
 use culvert_config::{Config, Key, Section, Settings, Severity, simple_name};
-use culvert_connector::{Converter, ConverterPlugin, Factory, Failure, Plugins, Side};
 use culvert_kafka::{ConsumerRecord, Partition};
+use culvert_plugin::{Converter, ConverterPlugin, Factory, Failure, Plugins, Side};
 use culvert_record::{Arena, Datum, Header, Record};
 
 use super::{Fault, Stage};

@@ -5,8 +5,8 @@ mod converters;
 mod outbound;
 
 use culvert_config::Section;
-use culvert_connector::{Converter, Failure, Plugins, SinkTask, Transform, Verdict};
 use culvert_kafka::{ConsumerRecord, Partition};
+use culvert_plugin::{Converter, Failure, Plugins, SinkTask, Transform, Verdict};
 use culvert_record::{Arena, Datum, Record, Value};
 
 use self::chain::{Chain, ChainPlan};

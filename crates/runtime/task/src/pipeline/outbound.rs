@@ -1,8 +1,8 @@
 //! From a source's record, through the transforms and the converters, to Kafka's bytes.
 
 use bumpalo::collections::Vec as BumpVec;
-use culvert_connector::Verdict;
 use culvert_kafka::Outgoing;
+use culvert_plugin::Verdict;
 use culvert_record::{Arena, Record};
 
 use super::Fault;

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::task::Poll;
 
-use culvert_connector::{Failure, Precedence, StoredOffsets};
 use culvert_kafka::{Checkpoint, GroupConsumer, LogState, Partition, Reply, TopicState};
+use culvert_plugin::{Failure, Precedence, StoredOffsets};
 use culvert_record::TopicId;
 
 use super::commit::Commit;

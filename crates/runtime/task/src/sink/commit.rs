@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use culvert_connector::Link;
 use culvert_kafka::Checkpoint;
+use culvert_plugin::Link;
 use culvert_record::TopicId;
 use jiff::Timestamp;
 
@@ -25,7 +25,7 @@ pub struct Commit {
     pub topic_id: Option<TopicId>,
     /// What comes before the next object.
     pub link: Link,
-    /// The [series](culvert_connector::ReplayableSink::series) of the object that `link` points to.
+    /// The [series](culvert_plugin::ReplayableSink::series) of the object that `link` points to.
     pub series: u32,
     /// Under which the sink keeps an offset of its own, which may be ahead of this one.
     pub(super) epoch: Option<i64>,

@@ -6,8 +6,8 @@
 
 use std::task::Poll;
 
-use culvert_connector::Failure;
 use culvert_kafka::{self as kafka, GroupConsumer, LogState, Reply, TopicState};
+use culvert_plugin::Failure;
 
 use super::session::{Next, Now, Restart, Session};
 use crate::{BROKER, TICK};

@@ -2,8 +2,8 @@
 
 use std::task::Poll;
 
-use culvert_connector::{Failure, Placement, SinkTask, StoredOffsets};
 use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
+use culvert_plugin::{Failure, Placement, SinkTask, StoredOffsets};
 use culvert_record::Record;
 
 use super::commit::Commit;

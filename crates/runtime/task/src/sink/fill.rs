@@ -3,8 +3,8 @@
 use std::task::Poll;
 use std::time::Instant;
 
-use culvert_connector::{Failure, Placement};
 use culvert_kafka::{self as kafka, ConsumerRecord, Delivery, GroupConsumer};
+use culvert_plugin::{Failure, Placement};
 
 use super::driver::Driver;
 use super::progress::Admission;

@@ -22,8 +22,8 @@ mod stored;
 mod task;
 mod transactional;
 
-use culvert_connector::{Failure, SinkKind};
 use culvert_kafka::Consumer;
+use culvert_plugin::{Failure, SinkKind};
 
 pub use self::commit::Commit;
 use self::replayable::ReplayableDriver;

@@ -7,8 +7,8 @@
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_connector::Failure;
 use culvert_kafka::{self as kafka, GroupConsumer, Log, LogState, Partition, Reply, TopicState};
+use culvert_plugin::Failure;
 
 use super::confirm::note_topics;
 use super::session::{Now, Restart, Session};

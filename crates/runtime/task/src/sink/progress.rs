@@ -7,8 +7,8 @@
 
 use std::ops::Range;
 
-use culvert_connector::{Link, Placement, SourcePartition, StoredOffset};
 use culvert_kafka::{Checkpoint, LogState, Partition, TopicState};
+use culvert_plugin::{Link, Placement, SourcePartition, StoredOffset};
 use culvert_record::TopicId;
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64_with_seed;

@@ -3,8 +3,8 @@
 use std::task::Poll;
 use std::time::Instant;
 
-use culvert_connector::{CutStart, Failure, Placement, Publication, ReplayableSink, SinkTask, StoredOffsets};
 use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
+use culvert_plugin::{CutStart, Failure, Placement, Publication, ReplayableSink, SinkTask, StoredOffsets};
 use culvert_record::Record;
 use jiff::{Timestamp, Unit};
 

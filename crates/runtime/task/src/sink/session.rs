@@ -3,8 +3,8 @@
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_connector::{Failure, Outages};
 use culvert_kafka::{self as kafka, Checkpoint, GroupConsumer, Reply};
+use culvert_plugin::{Failure, Outages};
 use jiff::Timestamp;
 
 use super::progress::Progress;

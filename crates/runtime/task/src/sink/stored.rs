@@ -4,7 +4,7 @@
 //! behind because someone has reset it. The *epoch* tells the two apart: it is committed before the sink stores any
 //! offset under it, and a reset loses it with the rest of the commit's metadata.
 
-use culvert_connector::{Precedence, StoredOffset};
+use culvert_plugin::{Precedence, StoredOffset};
 use culvert_record::TopicId;
 use jiff::Timestamp;
 

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use culvert_connector::{Failure, Room};
 use culvert_kafka::{self as kafka, GroupConsumer};
+use culvert_plugin::{Failure, Room};
 
 use super::acquire::{Acquisition, History};
 use super::confirm::Confirmation;

@@ -4,10 +4,10 @@
 use std::collections::VecDeque;
 use std::task::Poll;
 
-use culvert_connector::{
+use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
+use culvert_plugin::{
     Failure, Link, Placement, Rejection, Share, SinkTask, StoredOffsets, TransactionalSink,
 };
-use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
 use culvert_record::Record;
 
 use super::commit::Commit;

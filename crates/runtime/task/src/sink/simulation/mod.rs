@@ -9,8 +9,8 @@ mod world;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use culvert_connector::Share;
 use culvert_kafka::OffsetReset;
+use culvert_plugin::Share;
 
 use self::cluster::{Cluster, RecordId};
 use self::sinks::{BucketSink, Destination, TableSink, is_refused};

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_connector::{
+use culvert_plugin::{
     CutStart, Failure, Footprint, Link, Outages, Placement, Precedence, Publication, Rejection,
     ReplayableSink, Room, SinkTask, SourcePartition, StoredOffset, StoredOffsets, TransactionalSink,
 };

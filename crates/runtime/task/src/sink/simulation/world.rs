@@ -8,8 +8,8 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use culvert_config::{Config, Settings};
-use culvert_connector::{Outages, Plugins, Resources, Share};
 use culvert_kafka::{OffsetReset, Partition};
+use culvert_plugin::{Outages, Plugins, Resources, Share};
 use fastrand::Rng;
 use jiff::Timestamp;
 use tokio::runtime::{Builder, Runtime};
@@ -29,7 +29,7 @@ const MAX_SILENCE: Duration = Duration::from_secs(60);
 static PLUGINS: Plugins = Plugins {
     sinks: &[],
     sources: &[],
-    converters: &[&culvert_convert::bytes::PLUGIN, &culvert_convert::simple_header::PLUGIN],
+    converters: &[&culvert_converters::bytes::PLUGIN, &culvert_converters::simple_header::PLUGIN],
     transforms: &[],
     predicates: &[],
 };

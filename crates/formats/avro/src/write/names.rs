@@ -1,0 +1,41 @@
+//! Avro allows fewer names than Connect does.
+
+use std::borrow::Cow;
+
+use culvert_plugin::Failure;
+
+use crate::Options;
+use crate::schema::split;
+
+/// The Avro name of a field, or of a type without its namespace.
+pub fn simple(name: &str, options: Options) -> Result<Cow<'_, str>, Failure> {
+    let name = if options.scrub_names { Cow::Owned(scrub(name)) } else { Cow::Borrowed(name) };
+    // Java takes any alphabet, although Avro's specification has only ASCII.
+    let starts_well = name.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    if starts_well && name.chars().all(|char| char.is_alphanumeric() || char == '_') {
+        return Ok(name);
+    }
+    Err(Failure::Record(format!("Avro does not allow the name `{name}`; set scrub.invalid.names=true")))
+}
+
+/// The Avro name of a type. As in Java, the namespace is taken as it is.
+pub fn full(name: &str, options: Options) -> Result<String, Failure> {
+    Ok(match split(name) {
+        ("", name) => simple(name, options)?.into_owned(),
+        (namespace, name) => format!("{namespace}.{}", simple(name, options)?),
+    })
+}
+
+/// The name as a form would encode it for a URL, with `_` for each character that Avro forbids.
+fn scrub(name: &str) -> String {
+    let mut clean =
+        String::from(if name.starts_with(|first: char| first.is_ascii_digit()) { "x" } else { "" });
+    for byte in name.bytes() {
+        match byte {
+            b' ' | b'.' | b'-' | b'*' | b'_' => clean.push('_'),
+            _ if byte.is_ascii_alphanumeric() => clean.push(byte.into()),
+            _ => clean.push_str(&format!("_{byte:02X}")),
+        }
+    }
+    clean
+}

@@ -1,0 +1,45 @@
+//! What a reader would find of a record, without a file in between.
+
+use culvert_avro::{Decoder, Options};
+use culvert_plugin::Failure;
+use culvert_record::{Arena, Record, Value};
+use indexmap::IndexMap;
+
+use crate::row::{self, KEPT_LAYOUTS};
+use crate::{RowWriter, Settings};
+
+/// Writes records as rows, and reads them back.
+pub struct Rehearsal {
+    writer: RowWriter,
+    mapping: Options,
+    /// By their layouts' fingerprints.
+    decoders: IndexMap<u64, Decoder, foldhash::fast::RandomState>,
+    row: Vec<u8>,
+}
+
+impl Rehearsal {
+    /// For files with these settings.
+    pub fn new(settings: Settings) -> Self {
+        let (decoders, row) = Default::default();
+        Self { mapping: settings.mapping, writer: RowWriter::new(settings), decoders, row }
+    }
+
+    /// Forgets the records so far, as at the start of a file.
+    pub fn begin(&mut self) {
+        self.writer.begin();
+    }
+
+    /// The file's record for `record`. It fails where [`RowWriter::write`] does.
+    pub fn read_back<'a>(&'a mut self, record: &Record<'_>, arena: &'a Arena) -> Result<Value<'a>, Failure> {
+        self.row.clear();
+        let layout = self.writer.write(record, &mut self.row)?;
+        if !self.decoders.contains_key(&layout.fingerprint()) {
+            self.decoders.truncate(KEPT_LAYOUTS);
+            let decoder =
+                Decoder::new(layout.schema.clone().without_null_fields(), None, None, self.mapping)?;
+            self.decoders.insert(layout.fingerprint(), decoder);
+        }
+        let avro = row::split(&self.row).next().expect("a row has been written");
+        Ok(self.decoders[&layout.fingerprint()].decode(avro, arena)?.value)
+    }
+}

@@ -1,0 +1,116 @@
+//! `{"schema": …, "payload": …}`. Every message repeats its schema, so both directions remember it.
+
+use std::sync::Arc;
+
+use culvert_plugin::Failure;
+use culvert_record::{Datum, Schema, Value};
+use foldhash::HashMap;
+
+use super::scanner::{Scanner, Token};
+use super::schema;
+use super::writer::{Style, Writer};
+
+const MAX_CACHED_BYTES: usize = 1 << 20;
+
+pub(super) struct Envelopes {
+    /// By their text. It starts afresh when full, which a topic's few schemas never make it.
+    parsed: HashMap<Arc<str>, Schema>,
+    parsed_bytes: usize,
+    capacity: usize,
+    last_read: Option<(Arc<str>, Schema)>,
+    last_written: Option<(Vec<u8>, Schema)>,
+    /// The full name of `schemas.enable`, for advice.
+    schemas_key: String,
+}
+
+impl Envelopes {
+    pub fn new(capacity: usize, schemas_key: String) -> Self {
+        Self {
+            parsed: HashMap::default(),
+            parsed_bytes: 0,
+            capacity,
+            last_read: None,
+            last_written: None,
+            schemas_key,
+        }
+    }
+
+    /// Reads an envelope, and leaves its payload to `read_payload`.
+    pub fn read<'a>(
+        &mut self,
+        scanner: &mut Scanner<'a>,
+        mut read_payload: impl FnMut(&mut Scanner<'a>, Option<&'a Schema>) -> Result<Datum<'a>, Failure>,
+    ) -> Result<Datum<'a>, Failure> {
+        if scanner.peek().is_none() || !matches!(scanner.token()?, Token::Object) {
+            return Err(self.no_envelope());
+        }
+        let (mut schema, mut early_payload, mut datum) = (None, None, None);
+        scanner.members(|scanner, name| {
+            match (name, schema) {
+                (Value::String("schema"), None) => schema = Some(self.schema(scanner)?),
+                (Value::String("payload"), Some(schema)) => datum = Some(read_payload(scanner, schema)?),
+                (Value::String("payload"), None) => {
+                    early_payload = Some(scanner.clone());
+                    scanner.skip()?;
+                }
+                _ => return Err(self.no_envelope()),
+            }
+            Ok(())
+        })?;
+        match (datum, early_payload, schema) {
+            (Some(datum), ..) => Ok(datum),
+            (None, Some(mut scanner), Some(schema)) => read_payload(&mut scanner, schema),
+            _ => Err(self.no_envelope()),
+        }
+    }
+
+    fn schema<'a>(&mut self, scanner: &mut Scanner<'a>) -> Result<Option<&'a Schema>, Failure> {
+        if !self.last_read.as_ref().is_some_and(|(text, _)| scanner.eat(text)) {
+            if !matches!(scanner.peek(), Some(b'{' | b'n')) {
+                return Err(self.no_envelope());
+            }
+            let mut start = scanner.clone();
+            let text = scanner.source()?;
+            self.last_read = match self.parsed.get_key_value(text) {
+                Some((text, schema)) => Some((text.clone(), schema.clone())),
+                None => schema::read(&mut start)?.map(|schema| self.remember(text.into(), schema)),
+            };
+        }
+        Ok(self.last_read.as_ref().map(|(_, schema)| scanner.arena.keep(schema.clone())))
+    }
+
+    fn remember(&mut self, text: Arc<str>, schema: Schema) -> (Arc<str>, Schema) {
+        self.parsed_bytes += text.len();
+        if self.parsed.len() >= self.capacity || self.parsed_bytes > MAX_CACHED_BYTES {
+            self.parsed.clear();
+            self.parsed_bytes = text.len();
+        }
+        self.parsed.insert(text.clone(), schema.clone());
+        (text, schema)
+    }
+
+    #[cold]
+    fn no_envelope(&self) -> Failure {
+        Failure::Record(format!(
+            "expected an object with just the members `schema` and `payload`; for plain JSON, set `{}=false`",
+            self.schemas_key
+        ))
+    }
+
+    pub fn write(&mut self, out: &mut Vec<u8>, datum: Datum<'_>, style: Style) -> Result<(), Failure> {
+        out.extend_from_slice(b"{\"schema\":");
+        match (datum.schema, &self.last_written) {
+            (None, _) => out.extend_from_slice(b"null"),
+            (Some(schema), Some((text, last))) if schema == last => out.extend_from_slice(text),
+            (Some(schema), _) => {
+                let start = out.len();
+                schema::write(out, schema, None, style)?;
+                self.last_written = Some((out[start..].to_vec(), schema.clone()));
+            }
+        }
+        out.extend_from_slice(b",\"payload\":");
+        Writer::new(out, style).value(datum.schema, &datum.value)?;
+        out.push(b'}');
+        Ok(())
+    }
+}

@@ -1,0 +1,226 @@
+//! JSON's grammar, as leniently as Java reads it.
+
+use std::fmt::Display;
+
+use culvert_plugin::Failure;
+use culvert_record::{Arena, Value};
+
+use super::number::{MISSING_DIGIT, Number};
+use super::string;
+use crate::MAX_DEPTH;
+
+/// A place in a JSON text. A copy of it is a bookmark.
+#[derive(Clone)]
+pub(super) struct Scanner<'a> {
+    text: &'a str,
+    at: usize,
+    depth: usize,
+    pub arena: &'a Arena,
+    /// Whether it has failed at one of its limits, and not at a fault in the text.
+    pub is_over_limit: bool,
+}
+
+/// The start of a value. Arrays and objects are still to be read; the others have been.
+#[derive(Clone, Copy)]
+pub(super) enum Token<'a> {
+    Null,
+    Boolean(bool),
+    Number(Number<'a>),
+    /// A [`Value::String`] or [`Value::Utf16`].
+    String(Value<'a>),
+    Array,
+    Object,
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a str, arena: &'a Arena) -> Self {
+        Self { text, at: 0, depth: 0, arena, is_over_limit: false }
+    }
+
+    /// Skips whitespace, and shows the next byte.
+    #[inline(always)]
+    pub fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.text.as_bytes().get(self.at)? {
+                b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
+                byte => return Some(byte),
+            }
+        }
+    }
+
+    /// Steps over `text`, if that comes next.
+    #[inline(always)]
+    pub fn eat(&mut self, text: &str) -> bool {
+        let found = self.rest().starts_with(text.as_bytes()) || {
+            self.peek();
+            self.rest().starts_with(text.as_bytes())
+        };
+        if found {
+            self.at += text.len();
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn token(&mut self) -> Result<Token<'a>, Failure> {
+        match self.peek() {
+            Some(b'"') => {
+                self.at += 1;
+                self.string().map(Token::String)
+            }
+            Some(b'-' | b'0'..=b'9') => self.number().map(Token::Number),
+            Some(b'[') => Ok(Token::Array),
+            Some(b'{') => Ok(Token::Object),
+            Some(b'n') => self.word("null", Token::Null),
+            Some(b't') => self.word("true", Token::Boolean(true)),
+            Some(b'f') => self.word("false", Token::Boolean(false)),
+            _ => Err(self.expected("a value")),
+        }
+    }
+
+    /// After [`Token::Array`], has `element` read each element.
+    #[inline(always)]
+    pub fn elements(&mut self, element: impl FnMut(&mut Self) -> Result<(), Failure>) -> Result<(), Failure> {
+        self.sequence("]", element)
+    }
+
+    /// After [`Token::Object`], has `member` read the value under each name.
+    #[inline(always)]
+    pub fn members(
+        &mut self,
+        mut member: impl FnMut(&mut Self, Value<'a>) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        self.sequence("}", |scanner| {
+            if !scanner.eat("\"") {
+                return Err(scanner.expected("a name in double quotes"));
+            }
+            let name = scanner.string()?;
+            if !scanner.eat(":") {
+                return Err(scanner.expected("`:`"));
+            }
+            member(scanner, name)
+        })
+    }
+
+    /// Steps over a whole value, and returns its token.
+    pub fn skip(&mut self) -> Result<Token<'a>, Failure> {
+        let token = self.token()?;
+        self.finish(token).map(|()| token)
+    }
+
+    /// Steps over what remains of the value that starts with `token`.
+    pub fn finish(&mut self, token: Token<'_>) -> Result<(), Failure> {
+        match token {
+            Token::Array => self.elements(|scanner| scanner.skip().map(drop)),
+            Token::Object => self.members(|scanner, _| scanner.skip().map(drop)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Steps over a whole value, and returns its text.
+    pub fn source(&mut self) -> Result<&'a str, Failure> {
+        self.peek();
+        let start = self.at;
+        self.skip()?;
+        Ok(&self.text[start..self.at])
+    }
+
+    /// Makes sure that only white space is left.
+    pub fn end(&mut self) -> Result<(), Failure> {
+        self.peek().map_or(Ok(()), |_| Err(self.expected("nothing after the value")))
+    }
+
+    /// The text that is still to be read.
+    #[inline(always)]
+    pub fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    #[inline(always)]
+    fn sequence(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        if self.depth == MAX_DEPTH {
+            self.is_over_limit = true;
+            return Err(self.refuse(format_args!("it nests deeper than {MAX_DEPTH} levels")));
+        }
+        self.at += 1;
+        if self.eat(close) {
+            return Ok(());
+        }
+        self.depth += 1;
+        loop {
+            item(self)?;
+            if !self.eat(",") {
+                break;
+            }
+        }
+        self.depth -= 1;
+        if self.eat(close) { Ok(()) } else { Err(self.expected(format_args!("`,` or `{close}`"))) }
+    }
+
+    #[inline(always)]
+    fn word(&mut self, word: &str, token: Token<'a>) -> Result<Token<'a>, Failure> {
+        let goes_on = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+        match self.rest().strip_prefix(word.as_bytes()) {
+            Some(after) if !after.first().is_some_and(goes_on) => {
+                self.at += word.len();
+                Ok(token)
+            }
+            _ => Err(self.expected("a value")),
+        }
+    }
+
+    #[inline(always)]
+    fn number(&mut self) -> Result<Number<'a>, Failure> {
+        let (number, length) =
+            Number::read(&self.text[self.at..]).map_err(|problem| self.refuse_number(problem))?;
+        self.at += length;
+        // `2020-01-02` is not the number 2020, although `2020 01 02` is.
+        if self.depth == 0 && !matches!(self.rest(), [] | [b' ' | b'\t' | b'\n' | b'\r', ..]) {
+            return Err(self.expected("the end of the number"));
+        }
+        Ok(number)
+    }
+
+    /// Reads what follows an opening quote.
+    #[inline(always)]
+    fn string(&mut self) -> Result<Value<'a>, Failure> {
+        let (start, end) = (self.at, self.at + string::literal_length(self.rest()));
+        if self.text.as_bytes().get(end) == Some(&b'"') {
+            self.at = end + 1;
+            return Ok(Value::String(&self.text[start..end]));
+        }
+        self.escaped_string()
+    }
+
+    #[inline(never)]
+    fn escaped_string(&mut self) -> Result<Value<'a>, Failure> {
+        let mut rest = &self.text[self.at..];
+        let string = string::unescape(&mut rest, self.arena);
+        self.at = self.text.len() - rest.len();
+        string.map_err(|problem| self.refuse(problem))
+    }
+
+    #[cold]
+    fn expected(&self, what: impl Display) -> Failure {
+        let found = if self.rest().is_empty() { ", but the text ends" } else { "" };
+        self.refuse(format_args!("expected {what}{found}"))
+    }
+
+    #[cold]
+    fn refuse_number(&mut self, problem: &str) -> Failure {
+        self.is_over_limit = problem != MISSING_DIGIT;
+        self.refuse(problem)
+    }
+
+    #[cold]
+    fn refuse(&self, problem: impl Display) -> Failure {
+        Failure::Record(format!(
+            "bad JSON at byte {}: {problem}; fix the producer, or use StringConverter if the topic holds other text",
+            self.at
+        ))
+    }
+}

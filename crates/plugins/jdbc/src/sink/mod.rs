@@ -1,0 +1,119 @@
+//! The JDBC sink.
+//!
+//! On the task's thread, a record's `shape` turns it into a row of a `batch`. A `writer` thread
+//! takes each batch to its `session`, which fits it to the `tables` and writes it, while the next
+//! one fills. For exactly once, the `ledger` puts the offsets into the same transaction.
+
+mod batch;
+mod fields;
+mod keys;
+mod ledger;
+mod naming;
+mod rules;
+mod session;
+mod shape;
+mod tables;
+mod task;
+mod writer;
+
+use std::sync::Arc;
+
+use culvert_config::Section;
+use culvert_plugin::{Failure, Precedence, Resources, SinkConnector, SinkKind, SinkPlugin};
+
+use self::ledger::LedgerName;
+use self::naming::Naming;
+use self::rules::Rules;
+use crate::Flavor;
+use crate::database::Database;
+use crate::driver::{Caller, Purpose};
+use crate::error::Error;
+
+/// Confluent's JDBC sink.
+pub static CONFLUENT_SINK: SinkPlugin = SinkPlugin {
+    class: "io.confluent.connect.jdbc.JdbcSinkConnector",
+    keys: keys::ALL,
+    configure: |file| Some(Arc::new(Sink::read(file, Flavor::Confluent)?)),
+};
+
+/// Aiven's JDBC sink.
+pub static AIVEN_SINK: SinkPlugin = SinkPlugin {
+    class: "io.aiven.connect.jdbc.JdbcSinkConnector",
+    keys: keys::ALL,
+    configure: |file| Some(Arc::new(Sink::read(file, Flavor::Aiven)?)),
+};
+
+struct Sink {
+    database: Database,
+    flavor: Flavor,
+    naming: Naming,
+    rules: Rules,
+    creates: bool,
+    evolves: bool,
+    batch_rows: usize,
+    /// `None` if it keeps no offsets.
+    ledger: Option<LedgerName>,
+}
+
+impl Sink {
+    fn read(file: &Section<'_>, flavor: Flavor) -> Option<Self> {
+        let (database, naming, rules) = (Database::read(file), Naming::read(file), Rules::read(file));
+        Some(Self {
+            flavor,
+            creates: file.boolean(&keys::CREATES),
+            evolves: file.boolean(&keys::EVOLVES),
+            batch_rows: file.integer(&keys::BATCH_SIZE),
+            ledger: LedgerName::read(file, rules.action),
+            rules,
+            naming: naming?,
+            database: database?,
+        })
+    }
+
+    /// Whether the config asks for exactly once. By default, a sink that cannot have it goes on without.
+    fn needs_ledger(&self) -> bool {
+        self.ledger.as_ref().is_some_and(|ledger| ledger.precedence == Precedence::Sink)
+    }
+}
+
+fn may_repeat(cause: &str) -> String {
+    format!("a crash can repeat rows, since {cause}")
+}
+
+impl SinkConnector for Sink {
+    fn sample(&self, topic: &str) -> String {
+        match self.naming.parts(topic) {
+            Ok(parts) => format!("rows to the table {} of {}", parts.split.join("."), self.database),
+            Err(failure) => format!("nothing: {failure}"),
+        }
+    }
+
+    fn task_class(&self) -> &'static str {
+        match self.flavor {
+            Flavor::Confluent => "io.confluent.connect.jdbc.sink.JdbcSinkTask",
+            Flavor::Aiven => "io.aiven.connect.jdbc.sink.JdbcSinkTask",
+        }
+    }
+
+    fn own_offsets(&self) -> Option<String> {
+        let ledger = self.ledger.as_ref().filter(|_| self.needs_ledger())?;
+        Some(format!("the table {} of {}", ledger.table.split.join("."), self.database))
+    }
+
+    fn least_memory_bytes(&self) -> usize {
+        0
+    }
+
+    fn probe(&self, _: &Resources) -> Result<Vec<String>, Failure> {
+        let db = &mut *self.database.connect(Purpose::Probe, &Caller::default())?;
+        match self.ledger.as_ref().map_or(Ok(()), |ledger| ledger.probe(&self.database, db)) {
+            Ok(()) => Ok(Vec::new()),
+            Err(Error::Config(cause)) if !self.needs_ledger() => Ok(vec![may_repeat(&cause)]),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Failure> {
+        Ok(SinkKind::Transactional(Box::new(task::Task::new(self, resources))))
+    }
+}

@@ -1,0 +1,190 @@
+//! The columns that records of one topic and one pair of schemas have.
+
+use std::sync::Arc;
+
+use culvert_plugin::Failure;
+use culvert_record::{Datum, Definition, Record, Schema, Type, Value};
+
+use super::Sink;
+use super::fields::{Field, Origin};
+use super::rules::{KeyMode, Rules};
+use crate::dialect::TableName;
+use crate::target::Action;
+
+/// More than this, and the known shapes are forgotten.
+pub const MOST_SHAPES: usize = 256;
+
+pub struct Shape {
+    /// Unique in a task.
+    pub id: u64,
+    /// The tables that the topic may stand for.
+    pub tables: Vec<TableName>,
+    pub action: Action,
+    /// The key's come first.
+    pub fields: Vec<Field>,
+    pub key_count: usize,
+}
+
+/// The shapes that a task has met.
+#[derive(Default)]
+pub struct Shapes {
+    known: Vec<(Signature, Arc<Shape>)>,
+    last: usize,
+    next_id: u64,
+}
+
+struct Signature {
+    topic: String,
+    key: Option<Schema>,
+    /// `None` for a tombstone.
+    value: Option<Schema>,
+}
+
+impl Shapes {
+    #[inline]
+    pub fn of(&mut self, record: &Record<'_>, sink: &Sink) -> Result<&Arc<Shape>, Failure> {
+        let key = (sink.rules.key_mode == KeyMode::RecordKey).then(|| key_schema(record.key)).transpose()?;
+        let value = value_schema(record.value, sink.rules.deletes)?;
+        let fits = |(known, _): &(Signature, _)| {
+            known.topic == record.topic && known.value.as_ref() == value && known.key.as_ref() == key
+        };
+        if !self.known.get(self.last).is_some_and(fits) {
+            self.last = match self.known.iter().position(fits) {
+                Some(index) => index,
+                None => self.add(
+                    Signature { topic: record.topic.to_owned(), key: key.cloned(), value: value.cloned() },
+                    sink,
+                )?,
+            };
+        }
+        Ok(&self.known[self.last].1)
+    }
+
+    #[cold]
+    fn add(&mut self, signature: Signature, sink: &Sink) -> Result<usize, Failure> {
+        self.next_id += 1;
+        let shape = Shape::new(self.next_id, &signature, sink)?;
+        if self.known.len() >= MOST_SHAPES {
+            self.known.clear();
+        }
+        self.known.push((signature, Arc::new(shape)));
+        Ok(self.known.len() - 1)
+    }
+}
+
+impl Shape {
+    fn new(id: u64, Signature { topic, key, value }: &Signature, sink: &Sink) -> Result<Self, Failure> {
+        let rules = &sink.rules;
+        let tables = sink.naming.parts(topic)?.tables(&sink.database);
+        let mut values = match value {
+            Some(schema) if schema.ty == Type::String => vec![(&*rules.string_column, schema, Origin::Value)],
+            Some(schema) => members(schema, Origin::ValueField),
+            None => Vec::new(),
+        };
+        let coordinates = [Type::String, Type::Int32, Type::Int64].map(|ty| Definition::new(ty).into());
+        let keys = key_members(rules, key.as_ref(), &values, &coordinates).map_err(Failure::Record)?;
+        values.retain(|(name, ..)| {
+            keys.iter().all(|(key, ..)| key != name)
+                && (rules.whitelist.is_empty() || rules.whitelist.iter().any(|listed| listed == name))
+        });
+        let action = if value.is_some() { rules.action } else { Action::Delete };
+        let problem = match (action, keys.len(), values.len()) {
+            (_, 0, 0) => Some("the record has no field to write; check `fields.whitelist`"),
+            (Action::Update, _, 0) => Some("the record has no field to update, apart from its key"),
+            (Action::Upsert | Action::Update | Action::Delete, 0, _) => Some("the record's key has no field"),
+            _ if tables.is_empty() || topic.contains('\0') => {
+                Some("the topic gives no valid name for a table")
+            }
+            _ => None,
+        };
+        problem.map_or(Ok(()), |problem| Err(Failure::Record(problem.to_owned())))?;
+        let field = |&(name, schema, origin): &Member<'_>| {
+            let place_in_value =
+                value.as_ref().and_then(|value| value.fields().iter().position(|it| it.name == name));
+            Ok(Field { place_in_value, ..Field::new(name, schema, origin, sink)? })
+        };
+        let fields =
+            keys.iter().chain(&values).map(field).collect::<Result<_, String>>().map_err(Failure::Record)?;
+        Ok(Self { id, tables, action, fields, key_count: keys.len() })
+    }
+}
+
+type Member<'a> = (&'a str, &'a Schema, Origin);
+
+fn members(schema: &Schema, origin: fn(usize) -> Origin) -> Vec<Member<'_>> {
+    schema
+        .fields()
+        .iter()
+        .enumerate()
+        .map(|(index, field)| (&*field.name, &field.schema, origin(index)))
+        .collect()
+}
+
+fn key_members<'a>(
+    rules: &'a Rules,
+    key: Option<&'a Schema>,
+    values: &[Member<'a>],
+    coordinates: &'a [Schema; 3],
+) -> Result<Vec<Member<'a>>, String> {
+    let listed = |all: &[Member<'a>], side: &str| {
+        let find = |name: &String| {
+            let found = all.iter().copied().find(|(own, ..)| own == name);
+            found.ok_or_else(|| format!("the record's {side} has no field `{name}`, which `pk.fields` lists"))
+        };
+        if rules.key_fields.is_empty() {
+            Ok(all.to_vec())
+        } else {
+            rules.key_fields.iter().map(find).collect()
+        }
+    };
+    match (rules.key_mode, key, &rules.key_fields[..]) {
+        (KeyMode::Kafka, _, names) => {
+            let sources = coordinates.iter().zip([Origin::Topic, Origin::Partition, Origin::Offset]);
+            Ok(names.iter().zip(sources).map(|(name, (schema, origin))| (&**name, schema, origin)).collect())
+        }
+        (KeyMode::RecordValue, ..) => listed(values, "value"),
+        (_, Some(key), _) if matches!(key.ty, Type::Struct(_)) => {
+            listed(&members(key, Origin::KeyField), "key")
+        }
+        (_, Some(key), [name]) => Ok(vec![(name, key, Origin::Key)]),
+        (_, Some(_), _) => {
+            Err("the record's key is no struct, so `pk.fields` must name one column for it".to_owned())
+        }
+        (_, None, _) => Ok(Vec::new()),
+    }
+}
+
+#[inline]
+fn key_schema(key: Datum<'_>) -> Result<&Schema, Failure> {
+    match (key.value, key.schema) {
+        (Value::Null, _) => {
+            Err(Failure::Record("the record has no key, and `pk.mode` is record_key".to_owned()))
+        }
+        (Value::Struct(fields), _) => Ok(fields.schema),
+        (_, Some(schema)) => Ok(schema),
+        (_, None) => Err(schemaless("key")),
+    }
+}
+
+#[inline]
+fn value_schema(value: Datum<'_>, deletes: bool) -> Result<Option<&Schema>, Failure> {
+    match (value.value, value.schema) {
+        (Value::Struct(fields), _) => Ok(Some(fields.schema)),
+        (Value::Null, _) if deletes => Ok(None),
+        (Value::Null, _) => {
+            Err(Failure::Record("the record has no value; `delete.enabled` deletes its row".to_owned()))
+        }
+        (Value::String(_) | Value::Utf16(_), Some(schema)) => Ok(Some(schema)),
+        (other, Some(_)) => {
+            Err(Failure::Record(format!("the value is {}, and a row needs a struct", other.type_name())))
+        }
+        (_, None) => Err(schemaless("value")),
+    }
+}
+
+#[cold]
+fn schemaless(side: &str) -> Failure {
+    Failure::Record(format!(
+        "the {side} has no schema; use a registry's converter, or JSON with `schemas.enable`"
+    ))
+}

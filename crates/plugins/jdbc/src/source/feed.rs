@@ -1,0 +1,309 @@
+//! One subject, polled again and again.
+
+use std::time::{Duration, Instant};
+
+use culvert_plugin::{Halt, Outlet, SourceOffsets};
+use serde_json::Value as Json;
+
+use super::Source;
+use super::counter::Counter;
+use super::fence::{Fence, Lists, Watching};
+use super::gaps::Gaps;
+use super::plan::Plan;
+use super::position::{GAPS, Position};
+use super::relay::{Layout, Relay, highest};
+use super::selection::{Subject, SubjectKind};
+use super::timeline::FIRST_TIME;
+use crate::calendar::Calendar;
+use crate::driver::Connection;
+use crate::error::{Error, Result};
+
+pub struct Feed {
+    pub subject: Subject,
+    pub due: Instant,
+    topic: String,
+    plan: Option<Plan>,
+    /// What has been warned of.
+    warnings: Vec<String>,
+    layout: Option<Layout>,
+    fence: Option<Fence>,
+    counter: Option<Counter>,
+    /// Whether new rows wait, since too many gaps are open.
+    is_held_back: bool,
+    progress: Progress,
+}
+
+pub struct Progress {
+    /// On the plan's timeline.
+    pub position: Position,
+    pub gaps: Gaps,
+    partition: Json,
+    /// What the outlet has been told last, or else what was stored. Its time is an instant.
+    reported: Option<Position>,
+}
+
+impl Feed {
+    /// An offset is written back under the key that it was found under, so that Java finds it again.
+    pub fn new(source: &Source, subject: Subject, offsets: &dyn SourceOffsets) -> Self {
+        let stored = subject.known_as.iter().find_map(|key| Some((key, offsets.get(key)?)));
+        let (partition, offset) =
+            stored.map_or((&subject.partition, None), |(key, offset)| (key, Some(offset)));
+        let gaps = offset.as_ref().and_then(|offset| Gaps::parse(offset[GAPS].as_str()?));
+        Self {
+            due: Instant::now(),
+            topic: format!("{}{}", source.topic_prefix, subject.name.as_deref().unwrap_or_default()),
+            plan: None,
+            warnings: Vec::new(),
+            layout: None,
+            fence: None,
+            counter: None,
+            is_held_back: false,
+            progress: Progress {
+                position: Position::default(),
+                gaps: gaps.filter(|_| source.mode.times.is_none()).unwrap_or_default(),
+                partition: partition.clone(),
+                reported: offset.as_ref().map(Position::from_offset),
+            },
+            subject,
+        }
+    }
+
+    pub fn has_plan(&self) -> bool {
+        self.plan.is_some()
+    }
+
+    /// Whether its plan was made for a replica.
+    pub fn is_on_replica(&self) -> Option<bool> {
+        self.plan.as_ref().filter(|plan| plan.id.is_some() || plan.time.is_some()).map(|plan| plan.is_replica)
+    }
+
+    /// Why it has rows and does not send them.
+    pub fn obstacle(&self) -> Option<String> {
+        let subject = &self.subject;
+        match self.fence.as_ref().and_then(|fence| fence.obstacle.as_ref()) {
+            Some(obstacle) => {
+                Some(format!("{subject} is held up by {obstacle}, which may yet commit older rows"))
+            }
+            None => self.is_held_back.then(|| {
+                format!(
+                    "{subject} has too many gaps in its ids, so new rows wait for `culvert.gap.timeout.ms`"
+                )
+            }),
+        }
+    }
+
+    /// On a new connection, the server may be another, whose transactions the fence does not know.
+    pub fn start_over(&mut self) {
+        if self.is_on_replica() == Some(true) {
+            self.counter = None;
+        }
+        (self.plan, self.fence) = (None, None);
+    }
+
+    /// Takes the next step, and sets when the one after it is due. The inner error is the outlet's.
+    pub fn poll(
+        &mut self,
+        source: &Source,
+        db: &mut dyn Connection,
+        lists: &mut Lists,
+        outlet: &mut dyn Outlet,
+    ) -> Result<Result<(), Halt>> {
+        let plan = match self.plan.take() {
+            Some(plan) => plan,
+            None => self.survey(source, db)?,
+        };
+        let outcome = self.follow(&plan, source, db, lists, outlet);
+        self.plan = Some(plan);
+        outcome
+    }
+
+    fn follow(
+        &mut self,
+        plan: &Plan,
+        source: &Source,
+        db: &mut dyn Connection,
+        lists: &mut Lists,
+        outlet: &mut dyn Outlet,
+    ) -> Result<Result<(), Halt>> {
+        self.due = Instant::now() + source.poll_interval;
+        let mut fence = match self.fence.take() {
+            Some(fence) => fence,
+            None => match self.bound(plan, source, db)? {
+                Some(bound) => Fence::new(bound),
+                None => return Ok(Ok(())),
+            },
+        };
+        if let Some(query) = &plan.watch
+            && let Some(later) =
+                fence.check(Watching { lists, dialect: source.database.dialect, db, query })?
+        {
+            (self.due, self.fence) = (later, Some(fence));
+            return Ok(Ok(()));
+        }
+        let outcome = self.read(plan, source, fence.bound, db, outlet);
+        self.due = Instant::now() + source.poll_interval;
+        outcome
+    }
+
+    /// How far the next query reads: up to that id, or else before that time. `None` if it would find nothing.
+    fn bound(&mut self, plan: &Plan, source: &Source, db: &mut dyn Connection) -> Result<Option<i64>> {
+        let dialect = source.database.dialect;
+        let lag = if plan.is_replica && plan.is_blind { dialect.replay_lag(db)? } else { Duration::ZERO };
+        let Some((time, timeline)) = &plan.time else {
+            return plan
+                .id
+                .as_ref()
+                .map_or(Ok(Some(i64::MAX)), |id| self.id_bound(id, plan, source, lag, db));
+        };
+        let delay = plan.delay(&source.mode).saturating_add(lag.as_micros() as i64);
+        let horizon = timeline.horizon(&dialect.clock(db)?, delay, &source.database.calendar);
+        if delay >= 0 {
+            return Ok(Some(horizon));
+        }
+        // The fence vouches only for the times that have been taken by now, and those are not the clock's.
+        let greatest = dialect.selected_time(&format!("MAX({time})"));
+        let latest = highest(db, &format!("SELECT {greatest} FROM {}", self.subject.from))?;
+        Ok(Some(latest.map_or(FIRST_TIME, |latest| horizon.min(latest.saturating_add(1)).max(FIRST_TIME))))
+    }
+
+    fn id_bound(
+        &mut self,
+        id: &str,
+        plan: &Plan,
+        source: &Source,
+        lag: Duration,
+        db: &mut dyn Connection,
+    ) -> Result<Option<i64>> {
+        let position = self.progress.position;
+        let visible = highest(db, &plan.highest_id(id, &self.subject, position, source.database.dialect))?;
+        // A replica may be behind the server that was read before, so its ids count once it has reached the offset.
+        let is_behind = plan.is_replica && self.counter.is_none() && visible < position.id;
+        if plan.has_sequence && !is_behind {
+            self.check_counter(id, visible, source, db)?;
+        }
+        let Some(highest) = visible.max(position.id) else { return Ok(None) };
+        let gaps = &mut self.progress.gaps;
+        let bound = if plan.is_blind {
+            gaps.sight(highest, Instant::now(), source.mode.gap_timeout + lag)
+        } else {
+            gaps.settle_all();
+            highest
+        };
+        self.is_held_back = bound < highest && position.id < Some(highest);
+        Ok((position.id < Some(bound) || !gaps.is_empty()).then_some(bound))
+    }
+
+    fn check_counter(
+        &mut self,
+        id: &str,
+        visible: Option<i64>,
+        source: &Source,
+        db: &mut dyn Connection,
+    ) -> Result<()> {
+        let SubjectKind::Table(table) = &self.subject.kind else { return Ok(()) };
+        let dialect = source.database.dialect;
+        let counter = Counter::read(table, id, visible, dialect, db)?;
+        let earlier = self.counter.filter(|_| self.progress.gaps.is_empty());
+        let offset = self.progress.position.id.filter(|&offset| Some(offset) != source.mode.first_id);
+        if let Some(offset) = offset.filter(|&offset| counter.has_restarted(earlier, offset)) {
+            return Err(Error::Conclusive(format!(
+                "the ids in `{id}` have started again below the offset, {offset}, so new rows would never be read; \
+                 stop the connector and delete its offset over REST, or move the sequence and the new rows past it"
+            )));
+        }
+        if let Some(offset) = offset.filter(|_| counter.is_renewed(self.counter)) {
+            let lowest =
+                highest(db, &format!("SELECT MIN({}) FROM {}", dialect.quote(id), self.subject.from))?;
+            // While the table is empty, it is compared with the old one again at every poll.
+            let Some(lowest) = lowest else { return Ok(()) };
+            if lowest <= offset {
+                return Err(Error::Conclusive(format!(
+                    "the table and its sequence have been made anew, and its rows up to the offset, {offset}, would \
+                     never be read; stop the connector and delete its offset over REST, or if those are the rows \
+                     that it has sent, restart it"
+                )));
+            }
+        }
+        self.counter = Some(counter);
+        Ok(())
+    }
+
+    fn read(
+        &mut self,
+        plan: &Plan,
+        source: &Source,
+        bound: i64,
+        db: &mut dyn Connection,
+        outlet: &mut dyn Outlet,
+    ) -> Result<Result<(), Halt>> {
+        let Self { subject, topic, layout, progress, .. } = self;
+        let query = plan.rows(source, subject, (progress.position, &progress.gaps), bound)?;
+        let mut relay = Relay {
+            source,
+            subject,
+            plan,
+            topic,
+            layout,
+            progress,
+            outlet,
+            arena: Default::default(),
+            rows: 0,
+            reported_rows: 0,
+            latest: None,
+            halt: None,
+        };
+        let outcome = db.read(&query, &mut relay);
+        let Relay { latest, halt, .. } = relay;
+        if let Some(latest) = latest.filter(|_| outcome.is_ok() && plan.id.is_none()) {
+            progress.position = latest;
+        }
+        // A suffix may have cut the result short.
+        if outcome.is_ok() && (latest.is_none() || source.mode.suffix.is_empty()) {
+            progress.gaps.close_up_to(i64::MAX);
+        }
+        progress.report(plan, &source.database.calendar, outlet);
+        if outcome.is_err() && plan.id.is_none() && plan.time.is_some() && latest.is_some() {
+            outlet.retract();
+        }
+        halt.map_or(outcome.map(Ok), |halt| Ok(Err(halt)))
+    }
+
+    fn survey(&mut self, source: &Source, db: &mut dyn Connection) -> Result<Plan> {
+        let (mode, plan) = (&source.mode, Plan::survey(source, &self.subject, db)?);
+        for warning in plan.warnings.iter().filter(|warning| !self.warnings.contains(warning)) {
+            tracing::warn!("{}: {warning}", self.subject);
+        }
+        self.warnings.clone_from(&plan.warnings);
+        let (calendar, stored) = (&source.database.calendar, self.progress.reported);
+        let time = match (&plan.time, stored, mode.first_time) {
+            (Some((_, timeline)), Some(stored), _) => stored.time.map(|it| timeline.time_at(it, calendar)),
+            (Some((_, timeline)), None, Some(first)) => {
+                Some(timeline.start(first, &source.database.dialect.clock(db)?, calendar))
+            }
+            _ => None,
+        };
+        let id = stored.map_or(mode.first_id, |stored| stored.id).filter(|_| plan.id.is_some());
+        self.progress.position = Position { time, id };
+        Ok(plan)
+    }
+}
+
+impl Progress {
+    /// A start at the present is stored too, or a restart would skip the rows since.
+    pub fn report(&mut self, plan: &Plan, calendar: &Calendar, outlet: &mut dyn Outlet) {
+        let instant =
+            |time| plan.time.as_ref().map_or(time, |(_, timeline)| timeline.instant_of(time, calendar));
+        let position = self.position.map_time(instant);
+        if position == Position::default() {
+            return;
+        }
+        let has_moved = self.reported.replace(position) != Some(position);
+        if std::mem::take(&mut self.gaps.has_changed) || has_moved {
+            let mut offset = position.to_offset();
+            if let Some(gaps) = self.gaps.to_text() {
+                offset[GAPS] = gaps.into();
+            }
+            outlet.advance(&self.partition, offset);
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The JDBC source.
+//!
+//! `selection` finds the *subjects*: tables, inline views or a query. A task keeps a `feed` for each
+//! of its own. A feed's `plan` holds its SQL, its `fence` says how far it is safe to read, its
+//! `gaps` what to ask for again where no fence works, and `mapping` and `member` make a record of each row.
+
+mod counter;
+mod feed;
+mod fence;
+mod gaps;
+mod keys;
+mod listing;
+mod mapping;
+mod member;
+mod mode;
+mod plan;
+mod position;
+mod relay;
+mod selection;
+mod task;
+mod timeline;
+mod views;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use culvert_config::Section;
+use culvert_plugin::{Failure, SourceConnector, SourcePlugin, SourceProbe, SourceTask, TaskShare};
+use serde_json::Value as Json;
+
+use self::mapping::Mapping;
+use self::mode::Mode;
+use self::plan::Plan;
+use self::position::Position;
+use self::selection::Selection;
+use crate::Flavor;
+use crate::database::Database;
+use crate::driver::{Caller, Purpose};
+
+/// Confluent's JDBC source, and the fork of it that has inline views.
+pub static CONFLUENT_SOURCE: SourcePlugin = SourcePlugin {
+    class: "io.confluent.connect.jdbc.JdbcSourceConnector",
+    keys: keys::ALL,
+    configure: |file| Some(Arc::new(Source::read(file, Flavor::Confluent)?)),
+};
+
+/// Aiven's JDBC source.
+pub static AIVEN_SOURCE: SourcePlugin = SourcePlugin {
+    class: "io.aiven.connect.jdbc.JdbcSourceConnector",
+    keys: keys::ALL,
+    configure: |file| Some(Arc::new(Source::read(file, Flavor::Aiven)?)),
+};
+
+struct Source {
+    database: Database,
+    flavor: Flavor,
+    selection: Selection,
+    mode: Mode,
+    mapping: Mapping,
+    topic_prefix: String,
+    poll_interval: Duration,
+    discovery_interval: Duration,
+}
+
+impl Source {
+    fn read(file: &Section<'_>, flavor: Flavor) -> Option<Self> {
+        let (database, selection) = (Database::read(file), Selection::read(file));
+        let topic_prefix = file.text(&keys::TOPIC_PREFIX).unwrap_or_default().to_owned();
+        if selection.is_query() && topic_prefix.is_empty() {
+            file.error(
+                &keys::TOPIC_PREFIX,
+                "this key names the topic of a `query`, and is required with one",
+            );
+        }
+        Some(Self {
+            flavor,
+            mode: Mode::read(file),
+            mapping: Mapping::read(file, flavor),
+            poll_interval: Duration::from_millis(file.integer(&keys::POLL_INTERVAL)),
+            discovery_interval: Duration::from_millis(file.integer(&keys::DISCOVERY_INTERVAL)),
+            topic_prefix,
+            selection,
+            database: database?,
+        })
+    }
+}
+
+impl SourceConnector for Source {
+    fn summary(&self) -> String {
+        let Self { database, topic_prefix, .. } = self;
+        match self.selection.is_query() {
+            true => format!("a query of {database} into the topic {topic_prefix}"),
+            false => format!("tables of {database} into topics such as {topic_prefix}some_table"),
+        }
+    }
+
+    fn most_tasks(&self) -> usize {
+        if self.selection.is_query() { 1 } else { usize::MAX }
+    }
+
+    fn task_class(&self) -> &'static str {
+        match self.flavor {
+            Flavor::Confluent => "io.confluent.connect.jdbc.source.JdbcSourceTask",
+            Flavor::Aiven => "io.aiven.connect.jdbc.source.JdbcSourceTask",
+        }
+    }
+
+    fn has_offsets(&self) -> bool {
+        self.mode.ids.is_some() || self.mode.times.is_some()
+    }
+
+    fn check_offset(&self, partition: &Json, offset: &Json) -> Result<(), String> {
+        if !["table", "query"].iter().any(|member| partition[member].is_string()) {
+            return Err("a partition has `table` or `query`, as the stored offsets show".to_owned());
+        }
+        Position::check(offset)
+    }
+
+    fn probe(&self) -> Result<SourceProbe, Failure> {
+        let db = &mut *self.database.connect(Purpose::Read, &Caller::default())?;
+        let (subjects, mut warnings) = self.selection.discover(&self.database, db)?;
+        let mut contents = Vec::new();
+        for subject in &subjects {
+            let plan = Plan::survey(self, subject, db).map_err(|error| error.at(subject))?;
+            warnings.extend(plan.warnings.iter().map(|warning| format!("{subject}: {warning}")));
+            if !plan.columns.is_empty() {
+                contents.extend(listing::list(self, subject, &plan.columns, db)?);
+            }
+        }
+        Ok(SourceProbe { contents, warnings })
+    }
+
+    fn task(self: Arc<Self>, share: TaskShare) -> Box<dyn SourceTask> {
+        Box::new(task::Task::new(self, share))
+    }
+}

@@ -1,0 +1,138 @@
+//! One task: its connection, and the feeds of the subjects that hash to it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use culvert_plugin::{Backoff, Failure, Halt, Outlet, SourceTask, TaskShare};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Source;
+use super::feed::Feed;
+use super::fence::Lists;
+use crate::Flavor;
+use crate::driver::{Caller, Connection, Purpose};
+use crate::error::{DATABASE, Error, Result};
+
+const LATE_COMMITS: &str = "late commits";
+
+pub struct Task {
+    source: Arc<Source>,
+    share: TaskShare,
+    connection: Option<Box<dyn Connection>>,
+    backoff: Backoff,
+    feeds: Vec<Feed>,
+    lists: Lists,
+    /// When tables are looked for next; `None` before the first time.
+    discovery: Option<Instant>,
+    /// What the last discovery has warned of.
+    warnings: Vec<String>,
+}
+
+impl Task {
+    pub fn new(source: Arc<Source>, share: TaskShare) -> Self {
+        Self {
+            backoff: Backoff::new(source.database.longest_backoff),
+            source,
+            share,
+            connection: None,
+            feeds: Vec::new(),
+            lists: Lists::default(),
+            discovery: None,
+            warnings: Vec::new(),
+        }
+    }
+
+    /// The connection is kept only if all has gone well. The inner error is the outlet's.
+    fn step(&mut self, outlet: &mut dyn Outlet) -> Result<Result<(), Halt>> {
+        let kept = self.connection.take();
+        let is_new = kept.is_none();
+        let caller = Caller { interrupt: self.share.stop.clone(), outages: self.share.outages.clone() };
+        let mut db = kept.map_or_else(|| self.source.database.connect(Purpose::Read, &caller), Ok)?;
+        if is_new {
+            self.feeds.iter_mut().for_each(Feed::start_over);
+        }
+        let is_discovery_due = self.discovery.is_none_or(|due| due <= Instant::now());
+        if is_new || is_discovery_due {
+            self.discover(&mut *db)?;
+        }
+        if let Some(feed) =
+            self.feeds.iter_mut().filter(|feed| feed.due <= Instant::now()).min_by_key(|feed| feed.due)
+        {
+            let (had_plan, due) = (feed.has_plan(), feed.due);
+            match feed.poll(&self.source, &mut *db, &mut self.lists, outlet) {
+                Ok(Ok(())) => self.recovered(),
+                Ok(Err(halt)) => return Ok(Err(halt)),
+                // The feed has left the rest of its result for later, and the connection with it.
+                Err(Error::Interrupted) if !self.share.stop.load(Ordering::Relaxed) => return Ok(Ok(())),
+                Err(error) => {
+                    feed.due = due;
+                    // The table may have been changed or dropped, so it gets a second look on a new connection.
+                    let deserves_another_look = had_plan && matches!(error, Error::Config(_));
+                    return if deserves_another_look { Ok(Ok(())) } else { Err(error.at(&feed.subject)) };
+                }
+            }
+        } else {
+            self.recovered();
+        }
+        self.connection = Some(db);
+        Ok(Ok(()))
+    }
+
+    fn recovered(&mut self) {
+        self.backoff.reset();
+        self.share.outages.clear(DATABASE);
+    }
+
+    fn discover(&mut self, db: &mut dyn Connection) -> Result<()> {
+        let Self { source, share, .. } = self;
+        let (mut subjects, warnings) = source.selection.discover(&source.database, db)?;
+        // Aiven's connector waits for its first table.
+        if subjects.is_empty() && self.discovery.is_none() && source.flavor == Flavor::Confluent {
+            return Err(Error::Config(warnings.join("; ")));
+        }
+        for warning in warnings.iter().filter(|warning| share.number == 0 && !self.warnings.contains(warning))
+        {
+            tracing::warn!("{warning}");
+        }
+        self.warnings = warnings;
+        subjects
+            .retain(|it| xxh3_64(it.qualified_name.as_bytes()) % share.tasks as u64 == share.number as u64);
+        for gone in self.feeds.extract_if(.., |feed| !subjects.contains(&feed.subject)) {
+            tracing::warn!("{} is gone", gone.subject);
+        }
+        subjects.retain(|subject| self.feeds.iter().all(|feed| feed.subject != *subject));
+        for subject in subjects {
+            tracing::info!("reading {subject}");
+            self.feeds.push(Feed::new(source, subject, &*share.offsets));
+        }
+        if let Some(was_replica) = self.feeds.iter().find_map(Feed::is_on_replica)
+            && was_replica != source.database.dialect.is_replica(db)?
+        {
+            self.feeds.iter_mut().for_each(Feed::start_over);
+        }
+        self.discovery = Some(Instant::now() + source.discovery_interval);
+        Ok(())
+    }
+}
+
+impl SourceTask for Task {
+    fn poll(&mut self, outlet: &mut dyn Outlet) -> Result<Duration, Halt> {
+        match self.step(outlet) {
+            Ok(outcome) => outcome?,
+            Err(Error::Interrupted) => return Err(Halt::Stopped),
+            Err(Error::Outage(cause)) => {
+                self.share.outages.report(DATABASE, cause);
+                self.backoff.fail();
+                return Ok(self.backoff.left().unwrap_or_default());
+            }
+            Err(error) => return Err(Failure::from(error).into()),
+        }
+        match self.feeds.iter().find_map(Feed::obstacle) {
+            Some(obstacle) => self.share.outages.report(LATE_COMMITS, obstacle),
+            None => self.share.outages.forget(LATE_COMMITS),
+        }
+        let due = self.feeds.iter().map(|feed| feed.due).chain(self.discovery).min();
+        Ok(due.map(|due| due.saturating_duration_since(Instant::now())).unwrap_or_default())
+    }
+}

@@ -1,0 +1,237 @@
+use std::io;
+use std::mem;
+use std::sync::{Arc, OnceLock};
+
+use super::Budget;
+use super::claim::{Claim, Claimant, Extent, Identity};
+use super::spill::{Chain, Run, Spill};
+use super::target::Target;
+use super::writer::Writer;
+use crate::compression::LevelChooser;
+use crate::format::Layout;
+use crate::naming::Namer;
+use crate::store::{NewObject, Uploads};
+
+/// Rows are encoded once there are this many bytes of them: few calls, and still in the CPU's cache.
+const CHUNK_BYTES: usize = 128 << 10;
+
+/// What writers need, and what outlasts a cut.
+pub(super) struct Output {
+    pub uploads: Uploads,
+    pub claimant: Arc<Claimant>,
+    /// See [`CutStart::owns_names`](culvert_plugin::CutStart::owns_names).
+    pub owns_names: bool,
+    pub levels: LevelChooser,
+    pub part_bytes: usize,
+    pub budget: Budget,
+    /// Whether a row replaces the others of its object.
+    pub keeps_latest: bool,
+    pub target: Target,
+}
+
+/// The objects of one cut, by their numbers from the [`Namer`].
+///
+/// A writer costs megabytes, so only the first objects to fill a chunk get one while records arrive.
+/// The others' rows wait, in memory and then in the spill, and are written one object at a time.
+pub(super) struct Objects {
+    all: Vec<Object>,
+    spill: Spill,
+    /// Those that have filled a chunk since the last look.
+    ripe: Vec<usize>,
+    /// Those that were given a writer.
+    live: Vec<usize>,
+    waiting_bytes: usize,
+    writer_bytes: usize,
+    largest_row_bytes: u64,
+    /// How many objects publishing has been through.
+    published: usize,
+    /// The runs that are left of the object being published, last first.
+    unread: Vec<Run>,
+}
+
+/// Its rows are, in order: those given to the writer, those in the spill, and those that wait.
+struct Object {
+    identity: Identity,
+    layout: Arc<dyn Layout>,
+    writer: Option<Box<Writer>>,
+    spilled: Chain,
+    waiting: Vec<u8>,
+    /// All that it has been given.
+    row_bytes: u64,
+    extent: Extent,
+    /// Where its claim learns the whole extent, once it has a writer.
+    final_extent: Option<Arc<OnceLock<Extent>>>,
+}
+
+impl Objects {
+    pub fn new(spill: Spill) -> Self {
+        let (all, ripe, live, unread) = Default::default();
+        Self {
+            all,
+            spill,
+            ripe,
+            live,
+            waiting_bytes: 0,
+            writer_bytes: 0,
+            largest_row_bytes: 0,
+            published: 0,
+            unread,
+        }
+    }
+
+    pub fn waiting_bytes(&self) -> usize {
+        self.waiting_bytes
+    }
+
+    /// What the rows of the largest object take before they are encoded.
+    pub fn largest_row_bytes(&self) -> u64 {
+        self.largest_row_bytes
+    }
+
+    pub fn spilled_bytes(&self) -> u64 {
+        self.spill.len()
+    }
+
+    /// The memory that stays taken until the cut ends.
+    pub fn fixed_bytes(&self) -> usize {
+        self.writer_bytes + self.all.len() * size_of::<Object>()
+    }
+
+    /// What identifies an object, unless it has not been started.
+    #[inline]
+    pub fn identity(&self, number: usize) -> Option<&Identity> {
+        self.all.get(number).map(|object| &object.identity)
+    }
+
+    /// Starts an object with the next number, or starts an existing one over.
+    pub fn start(&mut self, number: usize, identity: Identity, layout: &Arc<dyn Layout>) {
+        let (spilled, waiting) = Default::default();
+        let object = Object {
+            identity,
+            layout: layout.clone(),
+            writer: None,
+            spilled,
+            waiting,
+            row_bytes: 0,
+            extent: Extent::default(),
+            final_extent: None,
+        };
+        match self.all.get_mut(number) {
+            Some(old) => self.waiting_bytes -= mem::replace(old, object).waiting.capacity(),
+            None => self.all.push(object),
+        }
+    }
+
+    /// Adds a row to an object that has been started.
+    #[inline]
+    pub fn append(&mut self, number: usize, offset: i64, row: &[u8]) {
+        let Object { waiting, row_bytes, extent, .. } = &mut self.all[number];
+        *extent = Extent { rows: extent.rows + 1, last_offset: offset };
+        *row_bytes += row.len() as u64;
+        self.largest_row_bytes = self.largest_row_bytes.max(*row_bytes);
+        let (capacity, was_ripe) = (waiting.capacity(), waiting.len() >= CHUNK_BYTES);
+        waiting.extend_from_slice(row);
+        self.waiting_bytes += waiting.capacity() - capacity;
+        if !was_ripe && waiting.len() >= CHUNK_BYTES {
+            self.ripe.push(number);
+        }
+    }
+
+    /// Gives an object its only row. That may yet be replaced, so it is not encoded before the cut ends.
+    pub fn set(&mut self, number: usize, offset: i64, row: &[u8]) {
+        self.append(number, offset, row);
+        self.ripe.clear();
+    }
+
+    /// Encodes the full chunks of the objects that have a writer, or for which one fits.
+    pub fn encode(&mut self, namer: &Namer, output: &mut Output) -> io::Result<()> {
+        for number in self.ripe.drain(..) {
+            let object = &mut self.all[number];
+            if object.writer.is_none() {
+                let compression = output.levels.choose(&object.waiting)?;
+                let cost = output.part_bytes + compression.memory_bytes() + object.layout.memory_bytes();
+                if !object.spilled.is_empty() || self.writer_bytes + cost > output.budget.writer_bytes {
+                    continue;
+                }
+                self.writer_bytes += cost;
+                self.live.push(number);
+            }
+            let mut rows = mem::take(&mut object.waiting);
+            object.write(&rows, namer.name(number), output)?;
+            rows.clear();
+            output.target.glimpse(object.row_bytes, object.writer.as_mut().map_or(0, |it| it.stored_bytes()));
+            object.waiting = rows;
+        }
+        Ok(())
+    }
+
+    /// Frees the memory of the rows that wait for a live writer.
+    pub fn flush(&mut self, namer: &Namer, output: &mut Output) -> io::Result<()> {
+        for &number in &self.live {
+            let rows = mem::take(&mut self.all[number].waiting);
+            self.waiting_bytes -= rows.capacity();
+            self.all[number].write(&rows, namer.name(number), output)?;
+        }
+        Ok(())
+    }
+
+    /// Moves the rows that wait to the disk, after a [`flush`](Self::flush). A failure changes nothing.
+    pub fn spill(&mut self) -> io::Result<()> {
+        let waiting = self.all.iter().filter(|object| !object.waiting.is_empty());
+        let chains = self.spill.append(waiting.map(|object| (object.spilled, &*object.waiting)))?;
+        for (object, chain) in self.all.iter_mut().filter(|object| !object.waiting.is_empty()).zip(chains) {
+            (object.spilled, object.waiting) = (chain, Vec::new());
+        }
+        self.waiting_bytes = 0;
+        Ok(())
+    }
+
+    /// Does a little of the work of publishing, and says whether there was any left.
+    pub fn publish_some(&mut self, namer: &Namer, output: &mut Output) -> io::Result<bool> {
+        // The live writers go first, which makes room for the one that the other objects take in turn.
+        let number = self.live.pop().unwrap_or(self.published);
+        let Some(object) = self.all.get_mut(number) else { return Ok(false) };
+        if !object.spilled.is_empty() {
+            self.unread = self.spill.runs(mem::take(&mut object.spilled))?;
+        }
+        if let Some(run) = self.unread.pop() {
+            object.write(&self.spill.read(run)?, namer.name(number), output)?;
+            return Ok(true);
+        }
+        let rows = mem::take(&mut object.waiting);
+        object.write(&rows, namer.name(number), output)?;
+        if let Some(writer) = object.writer.take() {
+            _ = object.final_extent.take().map(|shared| shared.set(object.extent));
+            // The original writes no empty object. Under a key's name, that would leave a stale value.
+            let stored_bytes = writer.finish(output.keeps_latest, &mut output.uploads)?;
+            output.target.learn(object.row_bytes, stored_bytes);
+        }
+        self.published += usize::from(number == self.published);
+        Ok(true)
+    }
+}
+
+impl Object {
+    fn write(&mut self, rows: &[u8], name: &str, output: &mut Output) -> io::Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let writer = match &mut self.writer {
+            Some(writer) => writer,
+            none => {
+                let compression = output.levels.choose(rows)?;
+                let claim = Claim {
+                    claimant: output.claimant.clone(),
+                    name: name.to_owned(),
+                    identity: self.identity.clone(),
+                    owns_name: output.owns_names,
+                    extent: self.final_extent.insert(Arc::default()).clone(),
+                };
+                let object = NewObject { name: name.to_owned(), guard: Some(Box::new(claim)) };
+                none.insert(Box::new(Writer::new(object, &*self.layout, compression, output.part_bytes)?))
+            }
+        };
+        output.levels.count(rows.len());
+        writer.write(rows, &mut output.uploads)
+    }
+}

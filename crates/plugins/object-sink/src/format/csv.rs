@@ -1,0 +1,85 @@
+//! Fields between commas, with base64 in place of quoting.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use culvert_plugin::Failure;
+use culvert_record::{Record, Value, java};
+
+use super::lines::LINES;
+use super::{Field, Format, Layout, Rows, write_integer};
+
+#[derive(Clone)]
+pub(super) struct Csv {
+    fields: Vec<Field>,
+    raw_value: bool,
+}
+
+struct CsvRows {
+    csv: Csv,
+    layout: Arc<dyn Layout>,
+}
+
+impl Csv {
+    pub fn new(fields: Vec<Field>, raw_value: bool) -> Self {
+        Self { fields, raw_value }
+    }
+}
+
+impl Format for Csv {
+    fn rows(&self) -> Box<dyn Rows> {
+        Box::new(CsvRows { csv: self.clone(), layout: Arc::new(LINES) })
+    }
+
+    fn reads_headers(&self) -> bool {
+        self.fields.contains(&Field::Headers)
+    }
+}
+
+impl Rows for CsvRows {
+    fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Failure> {
+        for (index, field) in self.csv.fields.iter().enumerate() {
+            out.push(if index == 0 { b'\n' } else { b',' });
+            match field {
+                Field::Key => write_base64(out, &bytes(record.key.value, "key")?),
+                Field::Value if self.csv.raw_value => {
+                    out.extend_from_slice(&bytes(record.value.value, "value")?)
+                }
+                Field::Value => write_base64(out, &bytes(record.value.value, "value")?),
+                Field::Offset => write_integer(out, record.offset),
+                Field::Timestamp => {
+                    record.timestamp.into_iter().for_each(|millis| write_integer(out, millis))
+                }
+                Field::Headers => {
+                    for header in record.headers {
+                        write_base64(out, header.name.as_bytes());
+                        out.push(b':');
+                        write_base64(out, header.raw.unwrap_or_default());
+                        out.push(b';');
+                    }
+                }
+            }
+        }
+        Ok(&self.layout)
+    }
+}
+
+#[inline]
+fn bytes<'a>(value: Value<'a>, side: &str) -> Result<Cow<'a, [u8]>, Failure> {
+    match value {
+        Value::Null => Ok(Cow::default()),
+        Value::Bytes(bytes) => Ok(bytes.into()),
+        Value::String(text) => Ok(text.as_bytes().into()),
+        Value::Utf16(_) => Ok(java::text(value).to_string().into_bytes().into()),
+        _ => Err(Failure::Record(format!(
+            "csv holds bytes and strings, and the {side} is of type {}; \
+             set `{side}.converter` to ByteArrayConverter, or `format.output.type` to jsonl",
+            value.type_name(),
+        ))),
+    }
+}
+
+#[inline]
+fn write_base64(out: &mut Vec<u8>, bytes: &[u8]) {
+    base64_simd::STANDARD.encode_append(bytes, out);
+}

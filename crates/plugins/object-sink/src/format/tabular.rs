@@ -1,0 +1,142 @@
+//! Parquet and Avro, which `culvert-tabular` writes.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use culvert_config::Section;
+use culvert_parquet::{self as tabular, PageCodec, RowWriter, Settings};
+use culvert_plugin::Failure;
+use culvert_record::Record;
+
+use super::{Encoder, Field, Format, Layout, Rows};
+use crate::keys;
+
+pub(super) struct Tabular {
+    settings: Settings,
+    is_parquet: bool,
+    reads_headers: bool,
+}
+
+impl Tabular {
+    pub fn new(settings: Settings, is_parquet: bool, fields: &[Field]) -> Self {
+        Self { settings, is_parquet, reads_headers: fields.contains(&Field::Headers) }
+    }
+}
+
+pub(super) fn settings(file: &Section<'_>, is_parquet: bool, fields: &[Field], envelope: bool) -> Settings {
+    let columns: Vec<_> = fields.iter().copied().map(column).collect();
+    if is_parquet {
+        Settings::parquet(file, &columns, envelope, page_codec(file))
+    } else {
+        Settings::avro(file, &columns, envelope)
+    }
+}
+
+fn column(field: Field) -> tabular::Field {
+    match field {
+        Field::Headers => tabular::Field::Headers,
+        Field::Offset => tabular::Field::Offset,
+        Field::Value => tabular::Field::Value,
+        Field::Key => tabular::Field::Key,
+        Field::Timestamp => tabular::Field::Timestamp,
+    }
+}
+
+/// As in Java, neither the key's default nor its old spelling reaches a Parquet file.
+fn page_codec(file: &Section<'_>) -> PageCodec {
+    if file.raw(keys::COMPRESSION.name).is_none() {
+        let message =
+            "Parquet files are not compressed unless `file.compression.type` is set; try snappy or zstd";
+        file.warn(&keys::COMPRESSION, message);
+        return PageCodec::None;
+    }
+    let level = Some(file.integer(&keys::COMPRESSION_LEVEL)).filter(|&level| level > 0);
+    match file.choice(&keys::COMPRESSION) {
+        "gzip" => PageCodec::Gzip { level },
+        "snappy" => PageCodec::Snappy,
+        "zstd" => PageCodec::Zstd { level },
+        _ => PageCodec::None,
+    }
+}
+
+impl Format for Tabular {
+    fn rows(&self) -> Box<dyn Rows> {
+        let encoder_bytes = self.encoder_bytes();
+        Box::new(TabularRows { writer: RowWriter::new(self.settings.clone()), encoder_bytes, latest: None })
+    }
+
+    fn reads_headers(&self) -> bool {
+        self.reads_headers
+    }
+
+    fn takes_packed_values(&self) -> bool {
+        self.settings.takes_packed_values()
+    }
+
+    fn encoder_bytes(&self) -> usize {
+        self.settings.encoder_bytes()
+    }
+
+    fn extension(&self) -> &'static str {
+        if self.is_parquet { "" } else { ".avro" }
+    }
+
+    fn compresses_itself(&self) -> bool {
+        self.is_parquet
+    }
+}
+
+struct TabularRows {
+    writer: RowWriter,
+    encoder_bytes: usize,
+    /// The last row's layout, after its fingerprint.
+    latest: Option<(u64, Arc<dyn Layout>)>,
+}
+
+impl Rows for TabularRows {
+    fn begin(&mut self) {
+        self.writer.begin();
+    }
+
+    fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Failure> {
+        let layout = self.writer.write(record, out)?;
+        self.latest.take_if(|(fingerprint, _)| *fingerprint != layout.fingerprint());
+        let wrap = || Arc::new(TabularLayout { layout: layout.clone(), encoder_bytes: self.encoder_bytes });
+        Ok(&self.latest.get_or_insert_with(|| (layout.fingerprint(), wrap())).1)
+    }
+
+    fn memory_bytes(&self) -> usize {
+        self.writer.memory_bytes()
+    }
+}
+
+struct TabularLayout {
+    layout: Arc<tabular::Layout>,
+    encoder_bytes: usize,
+}
+
+impl Layout for TabularLayout {
+    fn fingerprint(&self) -> u64 {
+        self.layout.fingerprint()
+    }
+
+    fn memory_bytes(&self) -> usize {
+        self.encoder_bytes
+    }
+
+    fn encoder(&self) -> io::Result<Box<dyn Encoder>> {
+        Ok(Box::new(TabularEncoder(self.layout.encoder())))
+    }
+}
+
+struct TabularEncoder(Box<dyn tabular::Encoder>);
+
+impl Encoder for TabularEncoder {
+    fn write(&mut self, rows: &[u8], out: &mut dyn Write) -> io::Result<()> {
+        self.0.write(rows, out)
+    }
+
+    fn finish(self: Box<Self>, out: &mut dyn Write) -> io::Result<()> {
+        self.0.finish(out)
+    }
+}

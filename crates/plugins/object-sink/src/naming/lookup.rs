@@ -1,0 +1,186 @@
+//! What an object's name says about its records.
+//!
+//! A *lane* is all the objects of a partition whose names differ only in the offset, the topic's id and the
+//! time of writing. A record's lane follows from the record alone.
+
+use std::cmp::Reverse;
+
+use culvert_plugin::Failure;
+use culvert_record::{Record, TopicId, java};
+use jiff::Timestamp;
+use regex::{Captures, Regex};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::clock::{Source, Unit};
+use super::template::{Meaning, Piece, Values};
+use super::{Naming, path};
+
+/// How a partition's records are spread over its objects.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arrangement {
+    /// Each object goes on where the last one has ended.
+    Sequential,
+    /// The same holds within each lane.
+    Lanes,
+    /// Objects overlap in ways that their names do not show.
+    Interleaved,
+    /// A key names an object, which holds its last record.
+    Latest,
+}
+
+/// What one name says.
+pub(crate) struct Facts<'a> {
+    pub topic: Option<&'a str>,
+    pub topic_id: Option<TopicId>,
+    pub partition: Option<i32>,
+    pub start: Option<i64>,
+    pub lane: u64,
+}
+
+/// Tells a connector's names from others.
+pub(crate) struct Recognizer<'a> {
+    naming: &'a Naming,
+    /// It has a group for each of the template's pieces.
+    pattern: Regex,
+    /// Every name starts with exactly one of these.
+    pub prefixes: Vec<String>,
+}
+
+impl Naming {
+    pub fn arrangement(&self) -> Arrangement {
+        match (self.splits_partitions(), self.legacy.is_some()) {
+            (true, false) if self.keeps_latest() => Arrangement::Latest,
+            _ if self.is_per_schema => Arrangement::Interleaved,
+            (true, true) => Arrangement::Interleaved,
+            (true, false) => Arrangement::Lanes,
+            (false, _) => Arrangement::Sequential,
+        }
+    }
+
+    pub fn shows_partition(&self) -> bool {
+        self.spelling().pieces.iter().any(|piece| matches!(piece.meaning, Meaning::Partition { .. }))
+    }
+
+    pub fn shows_topic_id(&self) -> bool {
+        self.spelling().shows_topic_id()
+    }
+
+    pub fn shows_key(&self) -> bool {
+        self.legacy.is_none() && self.is_keyed()
+    }
+
+    /// It fails for a record that can have no name.
+    pub fn lane(&self, record: &Record<'_>) -> Result<u64, Failure> {
+        if !self.has_lanes() {
+            return Ok(xxh3_64(record.topic.as_bytes()));
+        }
+        let (Record { topic, partition, offset, .. }, wall_clock) = (*record, Timestamp::UNIX_EPOCH);
+        let (time, mut data) = (self.template.time(record.timestamp, wall_clock)?, String::new());
+        self.template.write_data(record, &mut data)?;
+        let values =
+            Values { topic, topic_id: None, partition, offset, key: "", data: &data, time, wall_clock };
+        let render = |key: &str| self.template.render(&Values { key, ..values });
+        let key = if self.is_keyed() { java::text(record.key.value).to_string() } else { String::new() };
+        let key = path::key_text(&key, &render);
+        path::check(&render(&key)).map_err(Failure::Record)?;
+        let lane = self.template.render_some(&Values { key: &key, ..values }, |it| self.is_of_lane(it));
+        Ok(xxh3_64(lane.as_bytes()))
+    }
+
+    /// With `topics`, only their names count.
+    pub fn recognizer(&self, topics: Option<&[String]>) -> Result<Recognizer<'_>, Failure> {
+        let pieces = &self.spelling().pieces;
+        let mut choices: Vec<_> = topics.into_iter().flatten().map(|name| regex::escape(name)).collect();
+        choices.sort_by_key(|name| Reverse(name.len()));
+        let group = |(index, Piece { written, meaning }): (usize, &Piece)| match meaning {
+            Meaning::Text if index + 1 == pieces.len() && written.ends_with(self.unsure_suffix) => {
+                let (sure, unsure) = written.split_at(written.len() - self.unsure_suffix.len());
+                format!("({}(?:{})?)", regex::escape(sure), regex::escape(unsure))
+            }
+            Meaning::Text | Meaning::Stray => format!("({})", regex::escape(written)),
+            Meaning::Topic if topics.is_some() => format!("({})", choices.join("|")),
+            Meaning::Topic => "([^/]+?)".to_owned(),
+            Meaning::TopicId => "([A-Za-z0-9_-]{22})".to_owned(),
+            Meaning::Key => "(.*)".to_owned(),
+            Meaning::Partition { .. } | Meaning::StartOffset { .. } => "([0-9]+)".to_owned(),
+            Meaning::Time(Unit::Year) => "([0-9]{4}|[+-][0-9]+)".to_owned(),
+            Meaning::Time(_) => "([0-9]{2})".to_owned(),
+            Meaning::Date(_) => "([0-9]{4}-[0-9]{2}-[0-9]{2})".to_owned(),
+            Meaning::Data(_) => "([^/]*)".to_owned(),
+        };
+        let pattern = format!("^{}$", pieces.iter().enumerate().map(group).collect::<String>());
+        let pattern =
+            Regex::new(&pattern).map_err(|_| Failure::Config("the list of topics is too long".into()))?;
+        Ok(Recognizer { naming: self, pattern, prefixes: prefixes(pieces, topics) })
+    }
+
+    fn splits_partitions(&self) -> bool {
+        self.has_many_names() || self.template.clock().is_some_and(|clock| clock.source == Source::Event)
+    }
+
+    fn has_lanes(&self) -> bool {
+        self.legacy.is_none() && self.splits_partitions()
+    }
+
+    fn is_of_lane(&self, meaning: &Meaning) -> bool {
+        match meaning {
+            Meaning::StartOffset { .. } | Meaning::TopicId => false,
+            Meaning::Time(_) => self.template.clock().is_some_and(|clock| clock.source == Source::Event),
+            _ => true,
+        }
+    }
+}
+
+fn prefixes(pieces: &[Piece], topics: Option<&[String]>) -> Vec<String> {
+    let prefix = |topic: Option<&str>| {
+        let known = pieces.iter().map_while(|piece| match piece.meaning {
+            Meaning::Text | Meaning::Stray => Some(&*piece.written),
+            Meaning::Topic => topic,
+            _ => None,
+        });
+        known.collect::<String>()
+    };
+    let mut prefixes =
+        topics.map_or(vec![prefix(None)], |all| all.iter().map(|it| prefix(Some(it))).collect());
+    prefixes.sort();
+    prefixes.dedup_by(|later, earlier| later.starts_with(&*earlier));
+    prefixes
+}
+
+impl Recognizer<'_> {
+    /// `None` for a name that the connector does not give.
+    pub fn facts<'n>(&self, name: &'n str) -> Option<Facts<'n>> {
+        let (mut facts, mut lane) =
+            (Facts { topic: None, topic_id: None, partition: None, start: None, lane: 0 }, Xxh3::new());
+        for (meaning, text) in self.pieces(&self.pattern.captures(name)?) {
+            match meaning {
+                Meaning::Topic => facts.topic = facts.topic.or(Some(text)),
+                Meaning::TopicId => facts.topic_id = Some(text.parse().ok()?),
+                Meaning::Partition { .. } => facts.partition = Some(text.parse().ok()?),
+                Meaning::StartOffset { .. } => facts.start = Some(text.parse().ok()?),
+                _ => {}
+            }
+            if self.naming.is_of_lane(meaning) {
+                lane.update(text.as_bytes());
+            }
+        }
+        let topic = facts.topic.unwrap_or_default().as_bytes();
+        Some(Facts { lane: if self.naming.has_lanes() { lane.digest() } else { xxh3_64(topic) }, ..facts })
+    }
+
+    /// The text of the key in a name.
+    pub fn key(&self, name: &str) -> Option<String> {
+        let captures = self.pattern.captures(name)?;
+        let is_key = |meaning: &Meaning| matches!(meaning, Meaning::Key);
+        let (_, text) = self.pieces(&captures).find(|(meaning, _)| is_key(meaning))?;
+        let render = |key: &str| {
+            self.pieces(&captures).map(|(meaning, text)| if is_key(meaning) { key } else { text }).collect()
+        };
+        Some(path::key_of(text, &render).into_owned())
+    }
+
+    fn pieces<'n>(&self, captures: &Captures<'n>) -> impl Iterator<Item = (&Meaning, &'n str)> {
+        let texts = captures.iter().skip(1).map(|group| group.map_or("", |group| group.as_str()));
+        self.naming.spelling().pieces.iter().map(|piece| &piece.meaning).zip(texts)
+    }
+}

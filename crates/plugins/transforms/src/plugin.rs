@@ -1,0 +1,64 @@
+//! What the plug-ins' definitions share.
+
+use culvert_config::{Key, Kind, Section};
+use culvert_plugin::{Factory, Transform, factory};
+use culvert_record::{Datum, Record};
+
+/// A row that most tables share.
+pub(crate) const USE_DEFAULTS: Key = Key::new("replace.null.with.default", Kind::Boolean).default("false");
+
+/// The value of [`USE_DEFAULTS`].
+pub(crate) fn uses_defaults(section: &Section<'_>) -> bool {
+    section.replaces_nulls(&USE_DEFAULTS, true)
+}
+
+/// What a `$Key` or a `$Value` class works on.
+#[derive(Clone, Copy)]
+pub(crate) enum Part {
+    Key,
+    Value,
+}
+
+impl Part {
+    #[inline]
+    pub fn of<'r, 'a>(self, record: &'r mut Record<'a>) -> &'r mut Datum<'a> {
+        match self {
+            Self::Key => &mut record.key,
+            Self::Value => &mut record.value,
+        }
+    }
+}
+
+/// Defines a class's `$Key` and `$Value` plug-ins from the `KEYS` and `configure` in scope.
+macro_rules! key_and_value {
+    ($key:ident, $value:ident = $class:literal) => {
+        pub(super) static $key: culvert_plugin::TransformPlugin = culvert_plugin::Plugin {
+            class: concat!($class, "$Key"),
+            keys: KEYS,
+            configure: |section| configure(section, $crate::plugin::Part::Key),
+        };
+        pub(super) static $value: culvert_plugin::TransformPlugin = culvert_plugin::Plugin {
+            class: concat!($class, "$Value"),
+            keys: KEYS,
+            configure: |section| configure(section, $crate::plugin::Part::Value),
+        };
+    };
+}
+pub(crate) use key_and_value;
+
+/// What a transform's `configure` returns.
+pub(crate) type Configured = Option<Factory<dyn Transform>>;
+
+/// Gives each task a copy of `transform`.
+pub(crate) fn copies(transform: impl Transform + Clone + Send + Sync + 'static) -> Factory<dyn Transform> {
+    factory::<dyn Transform>(move || Box::new(transform.clone()))
+}
+
+/// The items of a list, of which a required one must have at least one.
+pub(crate) fn names(section: &Section<'_>, key: &Key) -> Vec<String> {
+    let names = section.list(key);
+    if key.required && names.is_empty() && section.given(key).is_some() {
+        section.error(key, "list at least one name");
+    }
+    names.into_iter().map(str::to_owned).collect()
+}

@@ -1,0 +1,41 @@
+//! `TopicNameMatches` holds for records whose topic, as earlier transforms left it, matches a pattern.
+
+use culvert_config::{Key, Kind, keys, whole_match};
+use culvert_plugin::{Predicate, PredicatePlugin, factory};
+use culvert_record::Record;
+use fancy_regex::Regex;
+
+use crate::memo::ByTopic;
+
+pub(super) static PLUGIN: PredicatePlugin = PredicatePlugin {
+    class: "org.apache.kafka.connect.transforms.predicates.TopicNameMatches",
+    keys: KEYS,
+    configure: |section| {
+        let predicate =
+            TopicNameMatches { regex: section.parse(&PATTERN, whole_match)?, known: ByTopic::default() };
+        Some(factory::<dyn Predicate>(move || Box::new(predicate.clone())))
+    },
+};
+
+keys! {
+    KEYS;
+    /// A Java regular expression, which must match the whole topic.
+    PATTERN = Key::new("pattern", Kind::Text).required();
+}
+
+#[derive(Clone)]
+struct TopicNameMatches {
+    regex: Regex,
+    known: ByTopic<bool>,
+}
+
+impl Predicate for TopicNameMatches {
+    fn test(&mut self, record: &Record<'_>) -> bool {
+        *self.known.get(record.topic, || {
+            self.regex.is_match(record.topic).unwrap_or_else(|error| {
+                tracing::warn!("TopicNameMatches counts this as no match: {error}");
+                false
+            })
+        })
+    }
+}

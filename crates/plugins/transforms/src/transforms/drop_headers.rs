@@ -1,0 +1,31 @@
+//! `DropHeaders` removes headers by name.
+
+use bumpalo::collections::{CollectIn, Vec as BumpVec};
+use culvert_config::{Key, Kind, keys};
+use culvert_plugin::{Failure, Transform, TransformPlugin, Verdict};
+use culvert_record::{Arena, Record};
+
+use crate::plugin::{copies, names};
+
+pub(super) static PLUGIN: TransformPlugin = TransformPlugin {
+    class: "org.apache.kafka.connect.transforms.DropHeaders",
+    keys: KEYS,
+    configure: |section| Some(copies(DropHeaders(names(section, &HEADERS)))),
+};
+
+keys! {
+    KEYS;
+    /// The names of the headers to remove.
+    HEADERS = Key::new("headers", Kind::List).required();
+}
+
+#[derive(Clone)]
+struct DropHeaders(Vec<String>);
+
+impl Transform for DropHeaders {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+        let kept = record.headers.iter().filter(|header| self.0.iter().all(|name| name != header.name));
+        record.headers = kept.copied().collect_in::<BumpVec<'_, _>>(arena).into_bump_slice();
+        Ok(Verdict::Keep)
+    }
+}

@@ -1,0 +1,67 @@
+//! `ExtractField` replaces a struct or a map with one of its fields.
+
+use culvert_config::{Key, Kind, Section, keys};
+use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_record::{Arena, Record};
+
+use crate::plugin::{self, Configured, Part, copies, key_and_value};
+use crate::reshape::member;
+
+key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.ExtractField");
+
+keys! {
+    KEYS;
+    /// The field to keep. A struct must have it; a map without it gives null.
+    FIELD = Key::new("field", Kind::Text).required();
+    /// With `V1`, `field` is one name. With `V2` it is a path such as `a.b`, in which backticks enclose
+    /// a name that holds dots.
+    SYNTAX = Key::new("field.syntax.version", Kind::Choice(&["V1", "V2"])).default("V1");
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
+    USE_DEFAULTS = plugin::USE_DEFAULTS;
+}
+
+fn configure(section: &Section<'_>, part: Part) -> Configured {
+    let (is_path, use_defaults) = (section.choice(&SYNTAX) == "V2", plugin::uses_defaults(section));
+    let path = section.parse(&FIELD, |text| if is_path { steps(text) } else { Ok(vec![text.to_owned()]) })?;
+    Some(copies(ExtractField { part, path, use_defaults }))
+}
+
+/// Splits at dots. Within backticks, a name ends at a backtick that ends a piece and has no backslash before it.
+fn steps(path: &str) -> Result<Vec<String>, &'static str> {
+    const UNCLOSED: &str = "a backtick opens a name, and none closes it before a dot or the end";
+    let mut pieces = path.split('.');
+    let mut steps = Vec::new();
+    while let Some(piece) = pieces.next() {
+        let Some(mut piece) = piece.strip_prefix('`') else {
+            steps.push(piece.to_owned());
+            continue;
+        };
+        let mut name = String::new();
+        loop {
+            match (piece.strip_suffix("\\`"), piece.strip_suffix('`')) {
+                (Some(start), _) => name.extend([start, "`."]),
+                (None, None) => name.extend([piece, "."]),
+                (None, Some(end)) => break steps.push(name + end),
+            }
+            piece = pieces.next().ok_or(UNCLOSED)?;
+        }
+    }
+    Ok(steps)
+}
+
+#[derive(Clone)]
+struct ExtractField {
+    part: Part,
+    path: Vec<String>,
+    use_defaults: bool,
+}
+
+impl Transform for ExtractField {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+        let datum = self.part.of(record);
+        for name in &self.path {
+            *datum = member(*datum, name, self.use_defaults, arena)?;
+        }
+        Ok(Verdict::Keep)
+    }
+}

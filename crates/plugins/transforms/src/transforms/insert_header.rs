@@ -1,0 +1,58 @@
+//! `InsertHeader` appends a fixed header.
+
+use culvert_config::{Key, Kind, Section, keys};
+use culvert_converters::simple_header;
+use culvert_plugin::{Failure, Transform, TransformPlugin, Verdict};
+use culvert_record::{Arena, Datum, Header, Literal, Record, Schema};
+
+use crate::plugin::{Configured, copies};
+use crate::text::Texts;
+
+pub(super) static PLUGIN: TransformPlugin =
+    TransformPlugin { class: "org.apache.kafka.connect.transforms.InsertHeader", keys: KEYS, configure };
+
+keys! {
+    KEYS;
+    /// The header's name.
+    HEADER = Key::new("header", Kind::Text).required();
+    /// The header's value, whose type is guessed as SimpleHeaderConverter does. It must be set, and may be empty.
+    LITERAL = Key::new("value.literal", Kind::Text);
+}
+
+fn configure(section: &Section<'_>) -> Configured {
+    if !section.is_set(&LITERAL) {
+        section.error(&LITERAL, "this key is required");
+    }
+    let arena = Arena::default();
+    let datum = section.parse(&LITERAL, |text| simple_header::parse(text, &arena))?;
+    let header = Texts::default().header(section.text(&HEADER)?, datum, &arena);
+    Some(copies(InsertHeader {
+        name: header.name.into(),
+        schema: datum.schema.cloned(),
+        value: datum.value.into(),
+        raw: header.raw.map(Box::from),
+    }))
+}
+
+#[derive(Clone)]
+struct InsertHeader {
+    name: Box<str>,
+    schema: Option<Schema>,
+    value: Literal,
+    raw: Option<Box<[u8]>>,
+}
+
+impl Transform for InsertHeader {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+        let schema = self.schema.clone().map(|schema| arena.keep(schema));
+        let header = Header {
+            name: arena.alloc_str(&self.name),
+            datum: Datum { schema, value: self.value.copy_into(arena) },
+            raw: self.raw.as_deref().map(|raw| &*arena.alloc_slice_copy(raw)),
+        };
+        let headers = arena.alloc_slice_fill_copy(record.headers.len() + 1, header);
+        headers[..record.headers.len()].copy_from_slice(record.headers);
+        record.headers = headers;
+        Ok(Verdict::Keep)
+    }
+}

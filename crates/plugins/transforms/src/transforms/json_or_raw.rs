@@ -1,0 +1,100 @@
+//! `JsonOrRawTransformation` moves a text field to one field if it is JSON, and to another if not.
+
+use culvert_config::{Key, Kind, Section, keys};
+use culvert_converters::json;
+use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_record::{Arena, Definition, Field, Record, Schema, Type, Value};
+
+use crate::plugin::{Configured, Part, copies, key_and_value};
+use crate::reshape::{Column, Outline, Reshaper, Rule};
+use crate::text::Texts;
+
+key_and_value!(KEY, VALUE = "ru.typik.kafka.connect.transform.JsonOrRawTransformation");
+key_and_value!(NSPK_KEY, NSPK_VALUE = "ru.nspk.tpp.kafka.connect.transformations.JsonOrRawTransformation");
+
+keys! {
+    KEYS;
+    /// The string field to replace. A struct without it gets no new fields.
+    SOURCE = Key::new("source", Kind::Text).required();
+    /// The field for text that starts with a complete JSON value. It may have the source's name.
+    JSON = Key::new("target.json", Kind::Text).required();
+    /// The field for any other text. It may have the source's name.
+    RAW = Key::new("target.raw", Kind::Text).required();
+}
+
+fn configure(section: &Section<'_>, part: Part) -> Configured {
+    let [source, json, raw] = [SOURCE, JSON, RAW].map(|key| section.text(&key).map(str::to_owned));
+    let split = Split { source: source?, json: json?, raw: raw? };
+    if split.json == split.raw {
+        section.error(&RAW, "this must differ from `target.json`");
+    }
+    Some(copies(JsonOrRaw { part, structs: Reshaper::new(split, false), texts: Texts::default() }))
+}
+
+#[derive(Clone)]
+struct JsonOrRaw {
+    part: Part,
+    structs: Reshaper<Split>,
+    texts: Texts,
+}
+
+impl Transform for JsonOrRaw {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+        let datum = self.part.of(record);
+        if matches!(datum.value, Value::Struct(_)) {
+            let mut found = None;
+            *datum = self.structs.apply(*datum, arena, |target, value| {
+                let takes_it = value != Value::Null
+                    && target == *found.get_or_insert_with(|| Target::of(self.texts.of(value, arena), arena));
+                Ok(if takes_it { value } else { Value::Null })
+            })?;
+        }
+        Ok(Verdict::Keep)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Target {
+    Json,
+    Raw,
+}
+
+impl Target {
+    /// As in the original, blanks alone count as JSON, although empty text does not.
+    fn of(text: &str, arena: &Arena) -> Self {
+        let is_blank = !text.is_empty() && text.trim_start_matches([' ', '\t', '\n', '\r']).is_empty();
+        if is_blank || json::starts_with_value(text, arena) { Self::Json } else { Self::Raw }
+    }
+}
+
+#[derive(Clone)]
+struct Split {
+    source: String,
+    json: String,
+    raw: String,
+}
+
+impl Rule for Split {
+    type Edit = Target;
+
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Target>, Failure> {
+        let mut columns: Vec<_> = Column::all(schema).collect();
+        if let Some(index) = columns.iter().position(|column| column.field.name == self.source) {
+            if columns[index].field.schema.ty != Type::String {
+                let source = &self.source;
+                return Err(Failure::Record(format!("the field `{source}` is not a string; Cast it first")));
+            }
+            let targets =
+                [(&self.json, Target::Json), (&self.raw, Target::Raw)].map(|(name, target)| Column {
+                    field: Field {
+                        name: name.clone(),
+                        schema: Definition::new(Type::String).optional().into(),
+                    },
+                    from: Some(index),
+                    edit: Some(target),
+                });
+            columns.splice(index..=index, targets);
+        }
+        Ok(Outline::named_like(schema, columns))
+    }
+}

@@ -1,0 +1,103 @@
+//! `ReplaceField` drops and renames fields.
+
+use std::convert::Infallible;
+
+use culvert_config::{Key, Kind, Section, keys};
+use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_record::java::Entry;
+use culvert_record::{Arena, Record, Schema, Value};
+use foldhash::{HashMap, HashSet};
+
+use crate::plugin::{self, Configured, Part, copies, key_and_value, names};
+use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot};
+
+key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.ReplaceField");
+
+keys! {
+    KEYS;
+    /// The fields to keep; all, if it is empty.
+    INCLUDE = Key::new("include", Kind::List).alias("whitelist");
+    /// The fields to drop, even if `include` names them.
+    EXCLUDE = Key::new("exclude", Kind::List).alias("blacklist");
+    /// New names, as in `old:new,other:another`.
+    RENAMES = Key::new("renames", Kind::List);
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
+    USE_DEFAULTS = plugin::USE_DEFAULTS;
+}
+
+fn configure(section: &Section<'_>, part: Part) -> Configured {
+    let [include, exclude] = [INCLUDE, EXCLUDE].map(|key| {
+        if section.spelling(&key) != key.name {
+            section.warn(&key, format_args!("honoured here, but Kafka 4 ignores it; write `{}`", key.name));
+        }
+        names(section, &key).into_iter().collect()
+    });
+    let mut renames = HashMap::default();
+    for pair in section.list(&RENAMES) {
+        match pair.split_once(':').filter(|(_, new)| !new.is_empty() && !new.contains(':')) {
+            Some((old, new)) => renames.extend([(old.to_owned(), new.to_owned())]),
+            None => section.error(&RENAMES, format_args!("`{pair}` is not of the form `old:new`")),
+        }
+    }
+    let fields = Reshaper::new(Selection { include, exclude, renames }, plugin::uses_defaults(section));
+    Some(copies(ReplaceField { part, fields }))
+}
+
+#[derive(Clone)]
+struct ReplaceField {
+    part: Part,
+    fields: Reshaper<Selection>,
+}
+
+impl Transform for ReplaceField {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+        let datum = self.part.of(record);
+        if !matches!(datum.value, Value::Null) {
+            *datum = self.fields.rearrange(*datum, arena)?;
+        }
+        Ok(Verdict::Keep)
+    }
+}
+
+#[derive(Clone)]
+struct Selection {
+    include: HashSet<String>,
+    exclude: HashSet<String>,
+    renames: HashMap<String, String>,
+}
+
+impl Selection {
+    fn keeps(&self, name: &str) -> bool {
+        !self.exclude.contains(name) && (self.include.is_empty() || self.include.contains(name))
+    }
+}
+
+impl Rule for Selection {
+    type Edit = Infallible;
+
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Infallible>, Failure> {
+        let columns =
+            Column::all(schema).filter(|column| self.keeps(&column.field.name)).map(|mut column| {
+                if let Some(name) = self.renames.get(&column.field.name) {
+                    column.field.name.clone_from(name);
+                }
+                column
+            });
+        Ok(Outline::like(schema, columns).required())
+    }
+
+    fn plan_map(&self, entries: &[Entry<'_>]) -> Vec<Slot<Infallible>> {
+        let mut draft = MapDraft::new(entries, entries.len());
+        for (index, &(name, _)) in entries.iter().enumerate() {
+            match name {
+                Value::String(name) if self.keeps(name) => {
+                    draft.carry(index, self.renames.get(name).map(String::as_str));
+                }
+                Value::String(_) => {}
+                _ if self.include.is_empty() => draft.carry(index, None),
+                _ => {}
+            }
+        }
+        draft.finish()
+    }
+}

@@ -1,0 +1,70 @@
+//! `SetSchemaMetadata` sets the name or the version of a struct's schema.
+
+use std::convert::Infallible;
+
+use culvert_config::{Key, Kind, Section, keys};
+use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_record::{Arena, Record, Schema, Value};
+
+use crate::plugin::{self, Configured, Part, copies, key_and_value};
+use crate::reshape::{Column, Outline, Reshaper, Rule};
+
+key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.SetSchemaMetadata");
+
+keys! {
+    KEYS;
+    /// The schema's new name.
+    NAME = Key::new("schema.name", Kind::Text);
+    /// The schema's new version.
+    VERSION = Key::new("schema.version", Kind::Integer(i32::MIN as i64, i32::MAX as i64));
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
+    USE_DEFAULTS = plugin::USE_DEFAULTS;
+}
+
+fn configure(section: &Section<'_>, part: Part) -> Configured {
+    let name = section.text(&NAME).map(str::to_owned);
+    let version = section.is_set(&VERSION).then(|| section.integer(&VERSION));
+    if name.is_none() && version.is_none() {
+        section.error(&NAME, "set this key, or `schema.version`, or both");
+    }
+    let structs = Reshaper::new(Metadata { name, version }, plugin::uses_defaults(section));
+    Some(copies(SetSchemaMetadata { part, structs }))
+}
+
+#[derive(Clone)]
+struct SetSchemaMetadata {
+    part: Part,
+    structs: Reshaper<Metadata>,
+}
+
+impl Transform for SetSchemaMetadata {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+        let datum = self.part.of(record);
+        match (datum.schema, datum.value) {
+            (None, Value::Null) => {}
+            (None, _) => {
+                let reason = "there is no schema to change; use a converter that reads one";
+                return Err(Failure::Record(reason.to_owned()));
+            }
+            _ => *datum = self.structs.rearrange(*datum, arena)?,
+        }
+        Ok(Verdict::Keep)
+    }
+}
+
+#[derive(Clone)]
+struct Metadata {
+    name: Option<String>,
+    version: Option<i32>,
+}
+
+impl Rule for Metadata {
+    type Edit = Infallible;
+
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Infallible>, Failure> {
+        let mut outline = Outline::like(schema, Column::all(schema));
+        outline.attributes.name = self.name.as_ref().or(schema.name.as_ref()).cloned();
+        outline.attributes.version = self.version.or(schema.version);
+        Ok(outline)
+    }
+}

@@ -1,0 +1,188 @@
+//! `TimestampConverter` moves a moment between text, a Unix number and Connect's three time types.
+
+use bumpalo::collections::String as BumpString;
+use culvert_config::{Key, Kind, Section, keys};
+use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_record::java::{Entry, MILLIS_PER_DAY};
+use culvert_record::{Arena, Datum, Definition, Logical, Record, Schema, Type, Value};
+
+use crate::date_pattern::DatePattern;
+use crate::plugin::{self, Configured, Part, copies, key_and_value};
+use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot};
+
+key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.TimestampConverter");
+
+keys! {
+    KEYS;
+    /// The field that holds the moment; if it is empty, the whole key or value.
+    FIELD = Key::new("field", Kind::Text);
+    /// What the moment becomes.
+    TARGET = Key::new("target.type", Kind::Choice(&["string", "unix", "Date", "Time", "Timestamp"])).required();
+    /// A `SimpleDateFormat` pattern, for reading and for writing strings.
+    FORMAT = Key::new("format", Kind::Text);
+    /// The unit of an int64, for reading and for writing. What is finer than a millisecond is lost.
+    PRECISION = Key::new("unix.precision", Kind::Choice(&["seconds", "milliseconds", "microseconds", "nanoseconds"]))
+        .default("milliseconds");
+    /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
+    USE_DEFAULTS = plugin::USE_DEFAULTS;
+}
+
+const NANOS_PER_MILLI: i64 = 1_000_000;
+
+fn configure(section: &Section<'_>, part: Part) -> Configured {
+    let has_format = section.given(&FORMAT).is_some();
+    let pattern = has_format.then(|| DatePattern::configure(section, &FORMAT)).flatten();
+    let unit_nanos = match section.choice(&PRECISION) {
+        "seconds" => 1000 * NANOS_PER_MILLI,
+        "milliseconds" => NANOS_PER_MILLI,
+        "microseconds" => 1000,
+        _ => 1,
+    };
+    let use_defaults = plugin::uses_defaults(section);
+    let (target, definition) = match section.choice(&TARGET) {
+        "string" => {
+            if !has_format {
+                section.error(&FORMAT, "this key is required when `target.type` is `string`");
+            }
+            (Target::Text(pattern.clone()?), Definition::new(Type::String))
+        }
+        "unix" => (Target::Unix, Definition::new(Type::Int64)),
+        "Date" => (Target::Date, Logical::Date.into()),
+        "Time" => (Target::Time, Logical::Time.into()),
+        "Timestamp" => (Target::Timestamp, Logical::Timestamp.into()),
+        _ => return None,
+    };
+    // With any other target, the pattern can only be meant for reading.
+    if let Some(Err(reason)) = pattern.as_ref().map(DatePattern::can_parse)
+        && !matches!(target, Target::Text(_))
+    {
+        section.error(&FORMAT, reason);
+    }
+    let scope = match section.text(&FIELD).unwrap_or_default() {
+        "" => Scope::Whole { required: definition.clone().into(), optional: definition.optional().into() },
+        name => Scope::Field(Box::new(Reshaper::new(
+            Converted { name: name.to_owned(), definition },
+            use_defaults,
+        ))),
+    };
+    Some(copies(TimestampConverter { part, scope, conversion: Conversion { target, pattern, unit_nanos } }))
+}
+
+#[derive(Clone)]
+struct TimestampConverter {
+    part: Part,
+    scope: Scope,
+    conversion: Conversion,
+}
+
+#[derive(Clone)]
+enum Scope {
+    Whole { required: Schema, optional: Schema },
+    Field(Box<Reshaper<Converted>>),
+}
+
+impl Transform for TimestampConverter {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+        let datum = self.part.of(record);
+        let convert = |(), value| self.conversion.apply(value, arena);
+        *datum = match &mut self.scope {
+            _ if *datum == Datum::NULL => Datum::NULL,
+            Scope::Field(field) => field.apply(*datum, arena, convert)?,
+            Scope::Whole { required, optional } => Datum {
+                schema: datum
+                    .schema
+                    .map(|old| arena.keep(if old.optional { optional } else { required }.clone())),
+                value: convert((), datum.value)?,
+            },
+        };
+        Ok(Verdict::Keep)
+    }
+}
+
+#[derive(Clone)]
+enum Target {
+    Text(DatePattern),
+    Unix,
+    Date,
+    Time,
+    Timestamp,
+}
+
+#[derive(Clone)]
+struct Conversion {
+    target: Target,
+    pattern: Option<DatePattern>,
+    unit_nanos: i64,
+}
+
+impl Conversion {
+    fn apply<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, Failure> {
+        let millis = match (value, &self.pattern) {
+            (Value::Null, _) => return Ok(value),
+            (Value::Date(days), _) => i64::from(days) * MILLIS_PER_DAY,
+            (Value::Time(millis), _) => millis.into(),
+            (Value::Timestamp(millis), _) => millis,
+            (Value::Int64(count), _) => change_unit(count, self.unit_nanos, NANOS_PER_MILLI)?,
+            (Value::String(text), Some(pattern)) => pattern.parse(text).map_err(Failure::Record)?,
+            (Value::String(_), None) => {
+                return Err(Failure::Record("set `format` to read a string".to_owned()));
+            }
+            _ => {
+                let found = value.type_name();
+                return Err(Failure::Record(format!(
+                    "a {found} is not a time; if it is a number, Cast it to int64"
+                )));
+            }
+        };
+        Ok(match &self.target {
+            Target::Text(pattern) => {
+                let mut text = BumpString::with_capacity_in(32, arena);
+                pattern.format(millis, &mut text);
+                Value::String(text.into_bump_str())
+            }
+            Target::Unix => Value::Int64(change_unit(millis, NANOS_PER_MILLI, self.unit_nanos)?),
+            Target::Date => Value::Date(millis.div_euclid(MILLIS_PER_DAY).try_into().map_err(|_| {
+                Failure::Record("the moment is too far off for a Date; check `unix.precision`".to_owned())
+            })?),
+            Target::Time => Value::Time(millis.rem_euclid(MILLIS_PER_DAY) as i32),
+            Target::Timestamp => Value::Timestamp(millis),
+        })
+    }
+}
+
+/// Like Java's `TimeUnit`, it rounds towards zero. It fails where that saturates.
+fn change_unit(count: i64, from: i64, to: i64) -> Result<i64, Failure> {
+    if from < to {
+        return Ok(count / (to / from));
+    }
+    count.checked_mul(from / to).ok_or_else(|| {
+        Failure::Record("the moment is too far off for 64 bits; check `unix.precision`".to_owned())
+    })
+}
+
+#[derive(Clone)]
+struct Converted {
+    name: String,
+    definition: Definition,
+}
+
+impl Rule for Converted {
+    type Edit = ();
+
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<()>, Failure> {
+        let columns = Column::all(schema).map(|column| {
+            if column.field.name != self.name {
+                return column;
+            }
+            let optional = column.field.schema.optional;
+            column.edited((), Definition { optional, ..self.definition.clone() })
+        });
+        Ok(Outline::like(schema, columns))
+    }
+
+    fn plan_map(&self, entries: &[Entry<'_>]) -> Vec<Slot<()>> {
+        let mut draft = MapDraft::copy_of(entries);
+        draft.put(&self.name, Some(()));
+        draft.finish()
+    }
+}

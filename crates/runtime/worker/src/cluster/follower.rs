@@ -1,0 +1,159 @@
+//! The thread that reads the state topics for ever, and feeds the [`View`].
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use culvert_kafka::{self as kafka, Mark, Message, Partition, Scan, Span, Survey};
+use culvert_plugin::Failure;
+use culvert_task::from_kafka;
+use parking_lot::{Condvar, Mutex};
+use serde_json::Value as Json;
+
+use super::records::{self, Entry};
+use super::{ClusterSettings, StateTopic};
+use crate::offsets::{Entries, Offsets};
+use crate::state::{Change, View};
+
+const READ_PATIENCE: Duration = Duration::from_secs(1);
+
+pub(super) struct Follower {
+    /// It sees the high watermark, so that an open transaction is awaited and not skipped.
+    survey: Survey,
+    /// Only committed records are read.
+    positions: Mutex<Result<BTreeMap<Partition, i64>, Failure>>,
+    moved: Condvar,
+    offsets: Mutex<Entries>,
+}
+
+struct Reader {
+    scan: Scan,
+    view: Arc<View>,
+    config_topic: String,
+    offset_topic: String,
+    /// A restart or a logger's level before this offset was meant for the workers of its time.
+    first_fresh_config: i64,
+}
+
+impl Follower {
+    /// Creates the topics that are missing. Also returns the number of slots.
+    pub fn start(
+        cluster: &ClusterSettings,
+        worker: &str,
+        view: Arc<View>,
+    ) -> Result<(Arc<Self>, usize), Failure> {
+        let consumer = cluster.consumer(worker);
+        let uncommitted = consumer.clone().with("isolation.level", "read_uncommitted");
+        let survey = Survey::new(&uncommitted).map_err(from_kafka)?;
+        let spans_of = |topic: &StateTopic, mark| {
+            let partitions = topic.prepare(cluster, &survey)?;
+            let offsets = survey.offsets(&partitions, mark).map_err(from_kafka)?;
+            let span =
+                |(partition, next): (_, Option<i64>)| Span { partition, next: next.unwrap_or(0), end: None };
+            Ok::<Vec<_>, Failure>(partitions.into_iter().zip(offsets).map(span).collect())
+        };
+        let mut spans = spans_of(&cluster.configs, Mark::First)?;
+        let config_end = survey.offsets(&[spans[0].partition.clone()], Mark::End).map_err(from_kafka)?;
+        spans.extend(spans_of(&cluster.offsets, Mark::First)?);
+        spans.extend(spans_of(&cluster.statuses, Mark::First)?);
+        let slots = spans_of(&cluster.slots, Mark::End)?;
+        spans.extend(slots.first().cloned());
+        let reader = Reader {
+            scan: Scan::new(&consumer.with("isolation.level", "read_committed"), spans)
+                .map_err(from_kafka)?,
+            view,
+            config_topic: cluster.configs.name.clone(),
+            offset_topic: cluster.offsets.name.clone(),
+            first_fresh_config: config_end[0].unwrap_or(0),
+        };
+        let positions = Mutex::new(Ok(reader.positions()));
+        let follower = Arc::new(Self { survey, positions, moved: Condvar::new(), offsets: Mutex::default() });
+        let weak = Arc::downgrade(&follower);
+        super::spawn("follower", move || reader.run(&weak))?;
+        Ok((follower, slots.len()))
+    }
+
+    /// Fails once the topics can no longer be read.
+    pub fn check(&self) -> Result<(), Failure> {
+        self.positions.lock().as_ref().map(drop).map_err(Failure::clone)
+    }
+
+    /// Waits until all that `topic` held at the call has been read.
+    pub fn catch_up(&self, topic: &StateTopic, patience: Duration) -> Result<(), Failure> {
+        let deadline = Instant::now() + patience;
+        let partitions: Vec<_> =
+            self.positions.lock().clone()?.into_keys().filter(|it| it.topic == topic.name).collect();
+        let ends = self.survey.offsets(&partitions, Mark::End).map_err(from_kafka)?;
+        let mut guard = self.positions.lock();
+        loop {
+            let positions = guard.as_ref().map_err(Failure::clone)?;
+            let Some((behind, _)) =
+                partitions.iter().zip(&ends).find(|&(it, end)| Some(positions[it]) < *end)
+            else {
+                return Ok(());
+            };
+            if self.moved.wait_until(&mut guard, deadline).timed_out() {
+                return Err(Failure::Outage(format!(
+                    "{behind} is not read to its end; a transaction may be open"
+                )));
+            }
+        }
+    }
+
+    pub fn offsets_of(&self, connector: &str) -> Offsets {
+        Offsets::among(&self.offsets.lock(), connector)
+    }
+}
+
+impl Reader {
+    fn run(mut self, follower: &Weak<Follower>) {
+        while let Some(follower) = follower.upgrade() {
+            let positions = match self.read(&follower) {
+                Ok(0) => continue,
+                Ok(_) => Ok(self.positions()),
+                Err(error) => {
+                    Err(Failure::Config(error.to_string()).at("cannot follow the cluster's topics"))
+                }
+            };
+            let has_failed = positions.is_err();
+            *follower.positions.lock() = positions;
+            follower.moved.notify_all();
+            if has_failed {
+                return;
+            }
+        }
+    }
+
+    fn read(&mut self, follower: &Follower) -> Result<u64, kafka::Error> {
+        self.scan.read(READ_PATIENCE, |partition, message| {
+            if partition.topic == self.offset_topic {
+                let key = message.key().unwrap_or_default().to_vec();
+                follower.offsets.lock().insert(key, message.value().map(<[u8]>::to_vec));
+            } else if partition.topic == self.config_topic {
+                let is_fresh = message.offset() >= self.first_fresh_config;
+                match entry(partition, message).as_ref().and_then(records::read_change) {
+                    Some(Change::Restart { .. } | Change::Logger { .. }) if !is_fresh => {}
+                    Some(change) => self.view.apply(change),
+                    None => {}
+                }
+            } else if let Some(report) = entry(partition, message).as_ref().and_then(records::read_report) {
+                self.view.board.lock().apply(report);
+            }
+            Ok(())
+        })
+    }
+
+    fn positions(&self) -> BTreeMap<Partition, i64> {
+        self.scan.spans().iter().map(|span| (span.partition.clone(), span.next)).collect()
+    }
+}
+
+fn entry(partition: &Partition, message: &Message) -> Option<Entry> {
+    let key = message.key().and_then(|key| str::from_utf8(key).ok());
+    let entry =
+        key.map(str::to_owned).zip(message.value().map_or(Ok(Json::Null), serde_json::from_slice).ok());
+    if entry.is_none() {
+        tracing::warn!("ignoring {partition}, offset {}, which Connect did not write", message.offset());
+    }
+    entry
+}

@@ -1,0 +1,114 @@
+//! A worker's place in its group, and so its share of the tasks.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use culvert_kafka::Membership;
+use culvert_plugin::Failure;
+use culvert_task::from_kafka;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::ClusterSettings;
+use super::follower::Follower;
+use crate::state::Id;
+
+pub(crate) struct Seat {
+    membership: Membership,
+    group: String,
+    slots: Slots,
+    kept: BTreeSet<i32>,
+    follower: Arc<Follower>,
+}
+
+impl Seat {
+    pub(super) fn take(
+        cluster: &ClusterSettings,
+        worker: &str,
+        slots: usize,
+        follower: Arc<Follower>,
+    ) -> Result<Self, Failure> {
+        let membership =
+            Membership::join(&cluster.consumer(worker), &cluster.slots.name).map_err(from_kafka)?;
+        let (group, slots) = (cluster.group.clone(), Slots::new(slots as u64));
+        Ok(Self { membership, group, slots, kept: BTreeSet::new(), follower })
+    }
+
+    /// Follows the group, and says whether this worker's slots have changed. After a failure it must leave.
+    pub fn attend(&mut self) -> Result<bool, Failure> {
+        let attended = self.membership.attend();
+        if self.membership.is_among_strangers() {
+            return Err(Failure::Config(format!(
+                "group.id: the group {} has members that are not Culvert's, such as Java workers; \
+                 the two kinds cannot share a cluster, so stop them all first",
+                self.group
+            )));
+        }
+        attended.map_err(from_kafka)?;
+        self.follower.check()?;
+        let kept = self.membership.kept();
+        Ok(std::mem::replace(&mut self.kept, kept) != self.kept)
+    }
+
+    pub fn has_joined(&self) -> bool {
+        self.membership.has_joined()
+    }
+
+    pub fn holds(&self, id: &Id) -> bool {
+        self.kept.contains(&self.slots.of(id))
+    }
+
+    /// Hands back the slots for which the group waits, unless one of the `busy` tasks is still in them.
+    /// Says whether the group is kept waiting.
+    pub fn release<'a>(&mut self, mut busy: impl Iterator<Item = &'a Id>) -> Result<bool, Failure> {
+        let Some(wanted) = self.membership.wanted_back() else { return Ok(false) };
+        // The group may have asked since `attend`, and then tasks may just have been started in them.
+        if !wanted.is_disjoint(&self.kept) || busy.any(|id| wanted.contains(&self.slots.of(id))) {
+            return Ok(true);
+        }
+        self.membership.release().map(|()| false).map_err(from_kafka)
+    }
+}
+
+/// Maps tasks to slots. Workers of different releases must agree on it.
+///
+/// The group tends to deal runs of neighbouring slots, so a connector's tasks step by about the golden section,
+/// which spreads any number of them evenly.
+struct Slots {
+    count: u64,
+    stride: u64,
+}
+
+impl Slots {
+    fn new(count: u64) -> Self {
+        let visits_all =
+            |stride: &u64| (2..=*stride).all(|it| !(stride.is_multiple_of(it) && count.is_multiple_of(it)));
+        Self { count, stride: ((count * 618 / 1000).max(1)..).find(visits_all).unwrap_or(1) }
+    }
+
+    /// A connector goes with its first task.
+    fn of(&self, id: &Id) -> i32 {
+        let first = xxh3_64(id.connector.as_bytes()) % self.count;
+        ((first + id.task.unwrap_or(0) as u64 % self.count * self.stride) % self.count) as i32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn slots_of_tasks(count: usize, tasks: usize) -> Vec<i32> {
+        (0..tasks).map(|task| Slots::new(count as u64).of(&Id::new("orders", Some(task)))).collect()
+    }
+
+    #[test]
+    fn the_tasks_of_a_connector_share_no_slot_until_they_must() {
+        for count in 1..130 {
+            assert_eq!(BTreeSet::from_iter(slots_of_tasks(count, count)).len(), count);
+        }
+    }
+
+    #[test]
+    fn the_places_are_those_of_earlier_releases() {
+        assert_eq!(slots_of_tasks(64, 4), [59, 34, 9, 48]);
+    }
+}

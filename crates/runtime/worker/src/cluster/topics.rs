@@ -1,0 +1,92 @@
+//! The topics that hold a cluster's state.
+
+use std::time::{Duration, Instant};
+
+use culvert_config::{Key, Severity};
+use culvert_kafka::{
+    Error, Group, Partition, Properties, Survey, TopicLayout, check_topic_creation, ensure_topic_as_one_of,
+    list_topics, topic_setting,
+};
+use culvert_plugin::Failure;
+use culvert_task::{TICK, from_kafka};
+
+use super::writer::transaction_problem;
+use super::{ClusterSettings, keys};
+
+const PROBE_ID: &str = "culvert-check";
+/// On new brokers, the first question about a group makes its coordinator start.
+const COORDINATOR_TIMEOUT: Duration = Duration::from_secs(15);
+
+pub(crate) struct StateTopic {
+    pub name: String,
+    pub(super) key: &'static Key,
+    /// What it is created with: the first that the brokers allow.
+    pub(super) layouts: Vec<TopicLayout>,
+}
+
+impl StateTopic {
+    /// Creates it if it is missing, and returns its partitions.
+    pub(super) fn prepare(
+        &self,
+        cluster: &ClusterSettings,
+        survey: &Survey,
+    ) -> Result<Vec<Partition>, Failure> {
+        let created = ensure_topic_as_one_of(&cluster.client, &self.name, &self.layouts);
+        created.map_err(|error| from_kafka(error).at(self.key.name))?;
+        self.inspect(cluster, survey)
+    }
+
+    fn inspect(&self, cluster: &ClusterSettings, survey: &Survey) -> Result<Vec<Partition>, Failure> {
+        let Self { name, key, .. } = self;
+        // A broker may not yet know of a topic that has just been created.
+        let partitions = survey.partitions(name).map_err(|error| Failure::Outage(error.to_string()))?;
+        let must_last = key.name != keys::SLOT_TOPIC.name;
+        let problem = match topic_setting(&cluster.client, name, "cleanup.policy") {
+            Some(policy) if must_last && policy != "compact" => {
+                format!(
+                    "{name} has `cleanup.policy={policy}`, and so would lose records; set it to `compact`"
+                )
+            }
+            _ if key.name == keys::CONFIG_TOPIC.name && partitions.len() > 1 => {
+                format!("{name} has {} partitions, and needs one to keep its order", partitions.len())
+            }
+            _ => return Ok(partitions),
+        };
+        Err(Failure::Config(problem).at(key.name))
+    }
+}
+
+/// Tries the brokers, the topics, the group and transactions, and writes nothing.
+pub(crate) fn probe(cluster: &ClusterSettings) -> Vec<(Severity, String)> {
+    let consumer = cluster.consumer(PROBE_ID);
+    let (existing, survey) =
+        match list_topics(&cluster.client).and_then(|it| Ok((it, Survey::new(&consumer)?))) {
+            Ok(reached) => reached,
+            Err(error) => return vec![(Severity::Error, format!("bootstrap.servers: {error}"))],
+        };
+    let of_topic = |topic: &StateTopic| match existing.contains(&topic.name) {
+        true => topic.inspect(cluster, &survey).err().map(|failure| (Severity::Error, failure.to_string())),
+        false => Some(match check_topic_creation(&cluster.client, &topic.name, &topic.layouts) {
+            Ok(()) => (
+                Severity::Warning,
+                format!("{}: `{}` is hidden, or else will be created", topic.key.name, topic.name),
+            ),
+            Err(Error::Transient(cause)) => (Severity::Warning, format!("{}: {cause}", topic.key.name)),
+            Err(Error::Fatal(cause)) => (Severity::Error, format!("{}: {cause}", topic.key.name)),
+        }),
+    };
+    let refusal = probe_group(&consumer).err();
+    let of_group = refusal.map(|error| (Severity::Error, format!("{}: {error}", keys::GROUP.name)));
+    let of_transactions = transaction_problem(cluster, PROBE_ID).map(|problem| (Severity::Error, problem));
+    cluster.topics().into_iter().filter_map(of_topic).chain(of_group).chain(of_transactions).collect()
+}
+
+fn probe_group(consumer: &Properties) -> Result<(), Error> {
+    let (group, started) = (Group::of(consumer)?, Instant::now());
+    loop {
+        match group.offsets() {
+            Err(Error::Transient(_)) if started.elapsed() < COORDINATOR_TIMEOUT => std::thread::sleep(TICK),
+            outcome => return outcome.map(drop),
+        }
+    }
+}

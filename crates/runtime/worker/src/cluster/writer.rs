@@ -1,0 +1,110 @@
+//! Writing to the config topic. A worker first takes the one transactional id, which fences any other writer, so
+//! a transaction that commits was decided on the whole topic.
+
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use culvert_kafka::{self as kafka, Outgoing, Producer};
+use culvert_plugin::Failure;
+use culvert_task::{TICK, from_kafka};
+
+use super::{Cluster, ClusterSettings, records};
+use crate::state::{Decide, Refusal};
+
+/// How long a writer that has died can hold up the topic's readers.
+const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(10);
+const LONGEST_BACKOFF_MILLIS: u64 = 2000;
+
+impl Cluster {
+    pub(super) fn write(&self, deadline: Instant, decide: Decide<'_>) -> Result<(), Refusal> {
+        let _turn = self.writing.try_lock_until(deadline).ok_or_else(overdue)?;
+        let mut backoff_millis = 200;
+        loop {
+            match self.attempt(deadline, decide) {
+                Err(Refusal::Failed(Failure::Outage(cause))) if Instant::now() < deadline => {
+                    tracing::debug!("writing to the config topic again: {cause}");
+                    // At random, so that two writers do not fence each other for ever.
+                    std::thread::sleep(Duration::from_millis(fastrand::u64(..backoff_millis)));
+                    backoff_millis = LONGEST_BACKOFF_MILLIS.min(backoff_millis * 2);
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    fn attempt(&self, deadline: Instant, decide: Decide<'_>) -> Result<(), Refusal> {
+        let (settings, topic) = (&self.settings, &self.settings.configs);
+        let properties =
+            settings.producer(&self.worker).transactional(&settings.writer_id(), TRANSACTION_TIMEOUT);
+        let producer = Producer::unpaced(&properties).map_err(from_kafka)?;
+        let claimed = until(deadline, || producer.claim_id(TICK)).map_err(|failure| {
+            if failure == overdue() {
+                Failure::Outage(format!("{failure}; if it is up, {}", kafka::NO_COORDINATOR))
+            } else {
+                failure
+            }
+        });
+        claimed.map_err(|failure| failure.at(settings.writer_id()))?;
+        self.follower.catch_up(topic, TRANSACTION_TIMEOUT)?;
+        let entries = decide(&self.view.catalog())?
+            .iter()
+            .flat_map(records::write_change)
+            .map(encode)
+            .collect::<Vec<_>>();
+        let outgoing: Vec<_> = entries.iter().map(|entry| outgoing(&topic.name, entry)).collect();
+        if outgoing.is_empty() {
+            return Ok(());
+        }
+        if outgoing.iter().any(|record| producer.is_too_large(record)) {
+            return Err(Refusal::Invalid(
+                "in a cluster, a connector's config may take at most 1 MiB".to_owned(),
+            ));
+        }
+        producer.begin().map_err(from_kafka)?;
+        outgoing.iter().try_for_each(|record| until(deadline, || producer.send(*record, TICK)))?;
+        until(deadline, || producer.flush(TICK))?;
+        until(deadline, || producer.commit(TICK))?;
+        // The change is made, whether or not this worker gets to see it in time.
+        _ = self.follower.catch_up(topic, TRANSACTION_TIMEOUT);
+        Ok(())
+    }
+}
+
+/// Why a worker cannot write to the config topic, if that is so for want of transactions.
+pub(super) fn transaction_problem(settings: &ClusterSettings, worker: &str) -> Option<String> {
+    let id = settings.writer_id();
+    let error = kafka::check_transactions(&settings.producer(worker), &id).err()?;
+    Some(format!(
+        "cannot use the transactional id {id}: {error}. Without it, a cluster cannot create, change or delete \
+         connectors; a standalone worker needs no transactions"
+    ))
+}
+
+/// A key and a value, as they are sent.
+pub(super) type Encoded = (Vec<u8>, Option<Vec<u8>>);
+
+pub(super) fn encode((key, value): records::Entry) -> Encoded {
+    (key.into_bytes(), (!value.is_null()).then(|| value.to_string().into_bytes()))
+}
+
+pub(crate) fn outgoing<'a>(topic: &'a str, (key, value): &'a Encoded) -> Outgoing<'a> {
+    Outgoing { topic, key: Some(key), value: value.as_deref(), ..Outgoing::default() }
+}
+
+/// Repeats a call while it is pending.
+pub(crate) fn until(
+    deadline: Instant,
+    mut call: impl FnMut() -> Poll<Result<(), kafka::Error>>,
+) -> Result<(), Failure> {
+    loop {
+        match call() {
+            Poll::Ready(outcome) => return outcome.map_err(from_kafka),
+            Poll::Pending if Instant::now() >= deadline => return Err(overdue()),
+            Poll::Pending => {}
+        }
+    }
+}
+
+fn overdue() -> Failure {
+    Failure::Outage("the broker has not answered in time".to_owned())
+}

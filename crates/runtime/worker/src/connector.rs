@@ -1,0 +1,249 @@
+//! What a connector file says.
+
+use std::sync::Arc;
+
+use culvert_config::{Section, Severity, whole_match};
+use culvert_kafka::{self as kafka, Consumer, Properties, Role, Topics, is_topic_name};
+use culvert_plugin::{
+    ConnectorPlugin, Failure, Plugins, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,
+    SourceProbe,
+};
+use culvert_task::{ErrorPolicy, PipelinePlan, SinkRunner, TaskContext};
+
+use crate::clients::Clients;
+use crate::cluster::ClusterSettings;
+use crate::keys;
+use crate::settings::WorkerSettings;
+use crate::source::{TopicCreation, Transactions};
+
+/// A connector that is ready to run.
+#[derive(Clone)]
+pub struct Connector {
+    /// Its `name`.
+    pub name: String,
+    /// The file that describes it.
+    pub origin: String,
+    /// Which way its records go.
+    pub work: Work,
+    /// How many tasks it runs.
+    pub tasks: usize,
+    /// Its converters and transforms.
+    pub pipeline: PipelinePlan,
+    pub(crate) errors: ErrorPolicy,
+    pub(crate) clients: Clients,
+    /// The timing of a cluster's own group, so that a dead worker's partitions move when its tasks do.
+    session: Option<Properties>,
+}
+
+/// What a connector's tasks do.
+#[derive(Clone)]
+pub enum Work {
+    /// They read Kafka.
+    Sink(Sink),
+    /// They write to Kafka.
+    Source(Source),
+}
+
+/// A sink with its topics.
+#[derive(Clone)]
+pub struct Sink {
+    /// What it reads.
+    pub topics: Topics,
+    /// Where it writes.
+    pub connector: Arc<dyn SinkConnector>,
+}
+
+/// A source with the rules for its topics.
+#[derive(Clone)]
+pub struct Source {
+    /// What it reads.
+    pub connector: Arc<dyn SourceConnector>,
+    pub(crate) topics: TopicCreation,
+    /// `None` without exactly once.
+    pub(crate) transactions: Option<Transactions>,
+}
+
+impl Connector {
+    /// `None` only after an error has been reported, here or in the worker file.
+    pub(crate) fn read(file: &Section<'_>, worker: &WorkerSettings, plugins: &Plugins) -> Option<Self> {
+        file.declare(keys::CONNECTOR);
+        let pipeline = PipelinePlan::read(file, &worker.converters, plugins);
+        let clients = worker.clients.overridden(file);
+        let (name, tasks) = (file.text(&keys::NAME), file.integer::<usize>(&keys::TASKS));
+        let mut errors = ErrorPolicy::read(file);
+        let work = match plugins.connector(file, &keys::CLASS) {
+            Some(ConnectorPlugin::Sink(plugin)) => {
+                Sink::read(file, plugin, &clients, &mut errors).map(Work::Sink)
+            }
+            Some(ConnectorPlugin::Source(plugin)) => Source::read(file, plugin, worker).map(Work::Source),
+            None => {
+                // Without the class there is no telling which of the other keys are misspelt.
+                file.claim_all();
+                None
+            }
+        }?;
+        let connector = Self {
+            name: name?.to_owned(),
+            origin: file.origin().to_owned(),
+            tasks: match &work {
+                Work::Sink(_) => tasks,
+                Work::Source(source) => tasks.min(source.connector.most_tasks()),
+            },
+            work,
+            pipeline: pipeline?,
+            errors,
+            clients,
+            session: worker.cluster.as_deref().map(ClusterSettings::session),
+        };
+        if connector.name.contains(char::is_control) {
+            file.error(&keys::NAME, "a name cannot hold control characters");
+        }
+        match connector.work {
+            Work::Sink(_) => connector.consumer(0, 0).check(Role::Consumer, &file.within("consumer")),
+            Work::Source(_) => connector.producer(0).check(Role::Producer, &file.within("producer")),
+        }
+        Some(connector)
+    }
+
+    /// Tries its own service and those of its converters, and writes nothing.
+    /// It returns the lines that describe what a source would read, and the findings.
+    pub fn probe(&self, resources: &Resources) -> (Vec<String>, Vec<(Severity, String)>) {
+        let outcome = match &self.work {
+            Work::Sink(sink) => {
+                sink.connector.probe(resources).map(|warnings| SourceProbe { contents: Vec::new(), warnings })
+            }
+            Work::Source(source) => source.connector.probe(),
+        };
+        let error = |failure: Failure| (Severity::Error, failure.to_string());
+        let mut findings: Vec<_> = self.pipeline.probe().map(error).collect();
+        let SourceProbe { contents, warnings } = outcome.unwrap_or_else(|failure| {
+            findings.push(error(failure));
+            SourceProbe::default()
+        });
+        findings.extend(warnings.into_iter().map(|text| (Severity::Warning, text)));
+        (contents, findings)
+    }
+
+    /// Makes one of a sink's tasks, on the thread that will run it.
+    pub(crate) fn sink_task(&self, sink: &Sink, context: &TaskContext) -> Result<SinkRunner, Failure> {
+        let refused = |error: kafka::Error| Failure::Config(error.to_string());
+        let client = self.client();
+        let is_compacted = move |topic: &str| {
+            kafka::topic_setting(&client, topic, "cleanup.policy").is_some_and(|it| it.contains("compact"))
+        };
+        let resources = Resources { is_compacted: Arc::new(is_compacted), ..context.resources.clone() };
+        let task = sink.connector.clone().task(resources)?;
+        let properties = self.consumer(context.number, context.consumer_memory_bytes);
+        let consumer = Consumer::new(&properties, sink.topics.clone()).map_err(refused)?;
+        let errors = self.errors.build(&self.name, context).map_err(refused)?;
+        Ok(SinkRunner::new(consumer, task, &self.pipeline, errors, context))
+    }
+
+    pub(crate) fn task_class(&self) -> &'static str {
+        match &self.work {
+            Work::Sink(sink) => sink.connector.task_class(),
+            Work::Source(source) => source.connector.task_class(),
+        }
+    }
+
+    /// The properties of the client that carries its records.
+    pub fn client(&self) -> Properties {
+        match self.work {
+            Work::Sink(_) => self.consumer(0, 0),
+            Work::Source(_) => self.producer(0),
+        }
+    }
+
+    /// The properties of a task's consumer, with queues that fit `memory_bytes`.
+    pub fn consumer(&self, task: usize, memory_bytes: usize) -> Properties {
+        let properties = Properties::consumer(memory_bytes)
+            .with("group.id", format!("connect-{}", self.name))
+            .with("client.id", format!("connector-consumer-{}-{task}", self.name))
+            .merged(&self.clients.consumer);
+        let properties = match &self.session {
+            Some(session) if takes_session(&properties, session) => session.clone().merged(&properties),
+            _ => properties,
+        };
+        // Java gives every task the same id, so that they fence each other.
+        match self.clients.consumer.get("group.instance.id") {
+            Some(id) if task > 0 => properties.with("group.instance.id", format!("{id}-{task}")),
+            _ => properties,
+        }
+    }
+
+    /// The properties of a task's producer.
+    pub fn producer(&self, task: usize) -> Properties {
+        Properties::producer()
+            .with("client.id", format!("connector-producer-{}-{task}", self.name))
+            .merged(&self.clients.producer)
+    }
+
+    /// The properties with which a task creates topics.
+    pub fn admin(&self, task: usize) -> Properties {
+        Properties::default()
+            .with("client.id", format!("connector-adminclient-{}-{task}", self.name))
+            .merged(&self.clients.admin)
+    }
+}
+
+impl Sink {
+    fn read(
+        file: &Section<'_>,
+        plugin: &SinkPlugin,
+        clients: &Clients,
+        errors: &mut ErrorPolicy,
+    ) -> Option<Self> {
+        file.declare(keys::SINK);
+        file.declare(plugin.keys);
+        let topics = topics(file);
+        errors.read_dead_letters(file, topics.as_ref(), &clients.producer, &clients.admin);
+        Some(Self { connector: (plugin.configure)(file)?, topics: topics? })
+    }
+}
+
+impl Source {
+    fn read(file: &Section<'_>, plugin: &SourcePlugin, worker: &WorkerSettings) -> Option<Self> {
+        file.declare(keys::SOURCE);
+        file.declare(plugin.keys);
+        match &worker.cluster {
+            None if worker.offset_file.is_none() => {
+                let fix = format_args!("a source needs `{}` in the worker file", keys::OFFSET_FILE.name);
+                file.error(&keys::CLASS, fix);
+            }
+            Some(cluster)
+                if file.given(&keys::OWN_OFFSETS_TOPIC).is_some_and(|it| it != cluster.offsets.name) =>
+            {
+                let fix =
+                    "not supported; Java copies these offsets to the worker's topic, so remove this key";
+                file.error(&keys::OWN_OFFSETS_TOPIC, fix);
+            }
+            _ => {}
+        }
+        let topics = TopicCreation::read(file, worker.creates_topics);
+        let connector = (plugin.configure)(file);
+        let transactions = Transactions::read(file, worker, connector.as_deref());
+        Some(Self { connector: connector?, topics, transactions })
+    }
+}
+
+/// The newer protocol leaves the timing to the broker, and a consumer's own heartbeat may be too slow for it.
+fn takes_session(consumer: &Properties, session: &Properties) -> bool {
+    let millis = |of: &Properties, key| of.get(key).and_then(|value| value.parse::<u64>().ok());
+    let heartbeats = millis(consumer, "heartbeat.interval.ms").map(|interval| 2 * interval);
+    consumer.get("group.protocol") == Some("classic") && heartbeats < millis(session, "session.timeout.ms")
+}
+
+fn topics(file: &Section<'_>) -> Option<Topics> {
+    let names = file.list(&keys::TOPICS);
+    let has_pattern = file.given(&keys::TOPICS_REGEX).is_some();
+    let problem = match (names.iter().find(|name| !is_topic_name(name)), names.is_empty(), has_pattern) {
+        (None, false, false) => return Some(Topics::Named(names.into_iter().map(str::to_owned).collect())),
+        (None, true, true) => return file.parse(&keys::TOPICS_REGEX, whole_match).map(Topics::Matching),
+        (Some(name), ..) => {
+            format!("`{name}` is not a topic's name; put commas between names, and use no quotes")
+        }
+        _ => "set exactly one of `topics` and `topics.regex`".to_owned(),
+    };
+    file.error(&keys::TOPICS, problem);
+    None
+}

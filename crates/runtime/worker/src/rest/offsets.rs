@@ -1,0 +1,161 @@
+//! The routes that read and move a connector's offsets.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use culvert_config::Target;
+use culvert_kafka::{Group, Partition, is_topic_name};
+use culvert_plugin::Failure;
+use culvert_task::{TICK, from_kafka};
+use serde_json::{Value, json};
+
+use super::reply::{Fault, Object, Reply};
+use super::views::Subject;
+use super::{Api, WRITE_PATIENCE};
+use crate::offsets::Offset;
+use crate::service::Service;
+use crate::state::{self, Status};
+use crate::{Connector, Source, Work};
+
+pub(super) async fn get(State(service): Api, Path(name): Path<String>) -> Reply {
+    let subject = Subject::find(&service, name)?;
+    let show = |Offset { partition, position }| json!({"partition": partition, "offset": position});
+    Ok(Json(
+        json!({"offsets": Value::from_iter(read(&service, connector(&subject)?)?.into_iter().map(show))}),
+    ))
+}
+
+pub(super) async fn alter(State(service): Api, Path(name): Path<String>, Object(body): Object) -> Reply {
+    let entries = body.get("offsets").and_then(Value::as_array).filter(|entries| !entries.is_empty());
+    let entries = entries
+        .ok_or_else(|| Fault::invalid(r#"Write the body as {"offsets": [{"partition", "offset"}]}"#))?;
+    let offset =
+        |entry: &Value| Offset { partition: entry["partition"].clone(), position: entry["offset"].clone() };
+    if entries.iter().any(|entry| !entry["partition"].is_object() || entry.get("offset").is_none()) {
+        return Err(Fault::invalid(
+            "Each entry needs a `partition` and an `offset`, which is null to delete it",
+        ));
+    }
+    write(&service, name, Some(entries.iter().map(offset).collect()))?;
+    Ok(Json(json!({"message": "The offsets for this connector have been altered successfully"})))
+}
+
+pub(super) async fn reset(State(service): Api, Path(name): Path<String>) -> Reply {
+    write(&service, name, None)?;
+    Ok(Json(json!({"message": "The offsets for this connector have been reset successfully"})))
+}
+
+fn connector<'a>(subject: &'a Subject<'_>) -> Result<&'a Connector, Failure> {
+    subject
+        .definition()
+        .read(&subject.service.settings)
+        .as_ref()
+        .map_err(|errors| Failure::Config(errors.clone()))
+}
+
+fn read(service: &Service, connector: &Connector) -> Result<Vec<Offset>, Failure> {
+    if let Work::Source(_) = connector.work {
+        return Ok(service.store()?.read_offsets(&connector.name)?.into_vec());
+    }
+    let offset = |(Partition { topic, number }, offset)| Offset {
+        partition: json!({"kafka_partition": number, "kafka_topic": topic}),
+        position: json!({"kafka_offset": offset}),
+    };
+    Ok(group(connector)?.offsets().map_err(from_kafka)?.into_iter().map(offset).collect())
+}
+
+/// `None` deletes them all.
+fn write(service: &Service, name: String, offsets: Option<Vec<Offset>>) -> Reply<()> {
+    service.store()?.catch_up()?;
+    let subject = Subject::find(service, name)?;
+    if subject.catalog.target(&subject.name) != Target::Stopped {
+        return Err(Fault::invalid(
+            "Connectors must be in the STOPPED state before their offsets can be modified",
+        ));
+    }
+    let connector = connector(&subject)?;
+    await_end("the connector's tasks have not ended yet", || {
+        let (own, tasks) = subject.statuses();
+        let is_gone = |(_, status): &(usize, Status)| status.state == state::State::Unassigned;
+        Ok(own.state == state::State::Stopped && tasks.iter().all(is_gone))
+    })?;
+    match &connector.work {
+        Work::Source(source) => write_source(&subject, connector, source, offsets),
+        Work::Sink(sink) => match sink.connector.own_offsets() {
+            Some(place) => {
+                Err(Fault::invalid(format!("This sink goes by its offsets in {place}; change them there")))
+            }
+            None => write_sink(connector, offsets),
+        },
+    }
+}
+
+fn write_source(
+    subject: &Subject<'_>,
+    connector: &Connector,
+    source: &Source,
+    wanted: Option<Vec<Offset>>,
+) -> Reply<()> {
+    for Offset { partition, position } in wanted.iter().flatten().filter(|offset| !offset.position.is_null())
+    {
+        source.connector.check_offset(partition, position).map_err(Fault::invalid)?;
+    }
+    if let Some(transactions) = &source.transactions {
+        transactions.fence(connector, subject.catalog.writers(&subject.name))?;
+    }
+    // Keys are compared as bytes, so a stored partition keeps the order of its members, however a person writes it.
+    let mut offsets = Vec::new();
+    for Offset { partition, .. } in read(subject.service, connector)? {
+        let position = match &wanted {
+            None => Some(Value::Null),
+            Some(wanted) => wanted.iter().rfind(|it| it.partition == partition).map(|it| it.position.clone()),
+        };
+        offsets.extend(position.map(|position| Offset { partition, position }));
+    }
+    let mut new = wanted.unwrap_or_default();
+    new.retain(|new| !new.position.is_null() && offsets.iter().all(|old| old.partition != new.partition));
+    Ok(subject.service.store()?.write_offsets(&subject.name, &[offsets, new].concat())?)
+}
+
+fn write_sink(connector: &Connector, wanted: Option<Vec<Offset>>) -> Reply<()> {
+    const FORM: &str = r#"Write a partition as {"kafka_topic": "t", "kafka_partition": 0}, and an offset as {"kafka_offset": 0}"#;
+    let group = group(connector)?;
+    let offsets: BTreeMap<_, _> = match wanted {
+        Some(wanted) => {
+            wanted.iter().map(sink_offset).collect::<Option<_>>().ok_or_else(|| Fault::invalid(FORM))?
+        }
+        None => group.offsets().map_err(from_kafka)?.into_keys().map(|partition| (partition, None)).collect(),
+    };
+    await_end("the connector's consumer group still has members", || {
+        Ok(group.members().map_err(from_kafka)?.is_empty())
+    })?;
+    Ok(group.alter(&offsets).map_err(from_kafka)?)
+}
+
+/// Java takes numbers as text too.
+fn sink_offset(Offset { partition, position }: &Offset) -> Option<(Partition, Option<i64>)> {
+    let whole =
+        |value: &Value| value.as_i64().or_else(|| value.as_str()?.parse().ok()).filter(|number| *number >= 0);
+    let topic = partition["kafka_topic"].as_str().filter(|name| is_topic_name(name))?.to_owned();
+    let number = whole(&partition["kafka_partition"])?.try_into().ok()?;
+    let offset = if position.is_null() { None } else { Some(whole(&position["kafka_offset"])?) };
+    Some((Partition { topic, number }, offset))
+}
+
+fn group(connector: &Connector) -> Result<Group, Failure> {
+    Group::of(&connector.client()).map_err(from_kafka)
+}
+
+/// A script moves offsets as soon as it has asked for the stop.
+fn await_end(otherwise: &str, has_ended: impl Fn() -> Result<bool, Failure>) -> Result<(), Failure> {
+    let started = Instant::now();
+    while !has_ended()? {
+        if started.elapsed() > WRITE_PATIENCE / 2 {
+            return Err(Failure::Outage(otherwise.to_owned()));
+        }
+        std::thread::sleep(TICK);
+    }
+    Ok(())
+}

@@ -1,0 +1,114 @@
+//! The routes that describe plug-ins, from their key tables.
+
+use std::collections::BTreeSet;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use culvert_config::{Finding, Key, Kind, class_matches, flat_settings};
+use culvert_plugin::Listing;
+use serde_json::{Value, json};
+
+use super::reply::{Fault, Object, Reply};
+use super::{Api, Parameters, says};
+use crate::{VERSION, keys};
+
+const COMMON: &str = "Common";
+const OWN: &str = "Plug-in";
+
+pub(super) async fn list(State(service): Api, parameters: Parameters) -> Json<Value> {
+    let wants_all = says(&parameters, "connectorsOnly", "false");
+    let listings =
+        service.settings.plugins.listings().filter(|it| wants_all || matches!(it.kind, "sink" | "source"));
+    Json(listings.map(|it| json!({"class": it.class, "type": it.kind, "version": VERSION})).collect())
+}
+
+pub(super) async fn definitions(State(service): Api, Path(class): Path<String>) -> Reply {
+    let listing = service.settings.plugins.listings().find(|listing| class_matches(listing.class, &class));
+    let listing = listing.ok_or_else(|| Fault::unknown(format!("Unknown plugin {class}")))?;
+    Ok(Json(
+        rows(listing)
+            .enumerate()
+            .map(|(order, (group, key))| definition(key.name, key, group, order))
+            .collect(),
+    ))
+}
+
+/// A config that is wrong is still a request that is right.
+pub(super) async fn validate(
+    State(service): Api,
+    Path(class): Path<String>,
+    Object(config): Object,
+) -> Reply {
+    let written = flat_settings("the config", config).map_err(Fault::invalid)?;
+    let named =
+        written.get(keys::CLASS.name).ok_or_else(|| Fault::invalid("The config has no `connector.class`"))?;
+    let find = |class: &str| service.settings.plugins.find_connector(class.trim()).map_err(Fault::invalid);
+    let listing = find(named)?.listing();
+    if find(&class)?.listing().class != listing.class {
+        return Err(Fault::invalid(format!("The config is for {named}, and not for {class}")));
+    }
+    let findings: Vec<_> =
+        service.settings.read_connector(&written).1.into_iter().filter(Finding::is_error).collect();
+    let key_of = |finding: &'_ Finding| finding.key.clone().unwrap_or(keys::CLASS.name.to_owned());
+    // Keys under a prefix, such as a transform's, are in none of the tables.
+    let mut others: BTreeSet<_> = findings.iter().map(key_of).collect();
+    others.retain(|name| rows(listing).all(|(_, key)| key.name != name));
+    let other = Key::new("", Kind::Text);
+    let all = rows(listing).map(|(group, key)| (key.name, group, key));
+    let all = all.chain(others.iter().map(|name| (name.as_str(), COMMON, &other)));
+    let show = |(order, (name, group, key)): (usize, (&str, &str, &Key))| {
+        let errors =
+            findings.iter().filter(|finding| key_of(finding) == name).map(|finding| &*finding.message);
+        let is_hidden = key.kind == Kind::Secret || key.name.is_empty();
+        let value = written.get(name).map(|value| if is_hidden { "[hidden]" } else { value }).or(key.default);
+        let choices = if let Kind::Choice(words) = key.kind { words } else { &[] };
+        let errors = Value::from_iter(errors);
+        json!({
+            "definition": definition(name, key, group, order),
+            "value": {"name": name, "value": value, "recommended_values": choices, "errors": errors, "visible": true},
+        })
+    };
+    let configs: Value = all.enumerate().map(show).collect();
+    Ok(Json(
+        json!({"name": named, "error_count": findings.len(), "groups": [COMMON, OWN], "configs": configs}),
+    ))
+}
+
+/// Each key that a plug-in's config may have, with its group.
+fn rows(listing: Listing) -> impl Iterator<Item = (&'static str, &'static Key)> {
+    let common: &[&[Key]] = match listing.kind {
+        "sink" => &[keys::CONNECTOR, keys::CONVERTERS, keys::SINK],
+        "source" => &[keys::CONNECTOR, keys::CONVERTERS, keys::SOURCE],
+        _ => &[],
+    };
+    common.iter().copied().flatten().map(|key| (COMMON, key)).chain(listing.keys.iter().map(|key| (OWN, key)))
+}
+
+fn definition(name: &str, key: &Key, group: &str, order: usize) -> Value {
+    let kind = match key.kind {
+        Kind::Text | Kind::Choice(_) | Kind::Ignored => "STRING",
+        Kind::Secret => "PASSWORD",
+        Kind::Boolean => "BOOLEAN",
+        Kind::Integer(_, most) if most > i32::MAX.into() => "LONG",
+        Kind::Integer(..) => "INT",
+        Kind::List => "LIST",
+    };
+    let importance = match key.kind {
+        _ if key.required => "HIGH",
+        Kind::Ignored => "LOW",
+        _ => "MEDIUM",
+    };
+    json!({
+        "name": name,
+        "type": kind,
+        "required": key.required,
+        "default_value": key.default,
+        "importance": importance,
+        "documentation": key.doc.trim(),
+        "group": group,
+        "width": "NONE",
+        "display_name": name,
+        "dependents": [],
+        "order": order + 1,
+    })
+}

@@ -1,0 +1,163 @@
+//! One task's thread, as the supervisor sees it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use culvert_plugin::{Failure, Outages};
+use culvert_task::metrics::SharedMetrics;
+use culvert_task::{Controls, TaskContext};
+use tracing::Span;
+
+use crate::service::Service;
+use crate::state::State;
+use crate::{Connector, Work, source};
+
+/// Values are walked recursively, down to the limit on nesting.
+const STACK_BYTES: usize = 16 << 20;
+/// A shorter outage is not worth a status.
+const NOTABLE_OUTAGE: Duration = Duration::from_secs(2);
+
+pub(super) struct Run {
+    /// That of the connector's config.
+    pub revision: u64,
+    pub metrics: SharedMetrics,
+    pub outages: Outages,
+    pub is_restarting: bool,
+    /// It may outlive the task, since leaving a group can take long.
+    pub thread: Option<JoinHandle<()>>,
+    span: Span,
+    is_sink: bool,
+    controls: Controls,
+    outcome: Arc<OnceLock<Result<(), String>>>,
+    stopped: Option<Instant>,
+}
+
+impl Run {
+    pub fn start(service: &Arc<Service>, connector: &Connector, revision: u64, context: TaskContext) -> Self {
+        let mut run = Self {
+            revision,
+            metrics: context.metrics.clone(),
+            outages: context.resources.outages.clone(),
+            is_restarting: false,
+            thread: None,
+            span: tracing::error_span!("task", connector = %connector.name, number = context.number),
+            is_sink: matches!(connector.work, Work::Sink(_)),
+            controls: context.controls.clone(),
+            outcome: Arc::default(),
+            stopped: None,
+        };
+        let thread = thread::Builder::new().name(format!("task-{}", context.number)).stack_size(STACK_BYTES);
+        let (service, connector, outcome) = (service.clone(), connector.clone(), run.outcome.clone());
+        let span = run.span.clone();
+        match thread.spawn(move || span.in_scope(|| work(&service, &connector, revision, &context, &outcome)))
+        {
+            Ok(thread) => run.thread = Some(thread),
+            Err(error) => _ = run.outcome.set(Err(format!("cannot start a thread: {error}"))),
+        }
+        run
+    }
+
+    /// Asks it to store what it has read, and to end.
+    pub fn stop(&mut self) {
+        self.tell(&self.controls.stop, true);
+        self.stopped.get_or_insert_with(Instant::now);
+    }
+
+    /// A sink rests in its group. A source ends, and lets go of its database.
+    pub fn pause(&mut self, is_paused: bool) {
+        self.tell(&self.controls.pause, is_paused);
+        if is_paused && !self.is_sink && self.failure().is_none() {
+            self.stop();
+        }
+    }
+
+    /// The thread may be parked.
+    fn tell(&self, control: &AtomicBool, value: bool) {
+        if control.swap(value, Ordering::Relaxed) != value {
+            self.thread.iter().for_each(|thread| thread.thread().unpark());
+        }
+    }
+
+    pub fn failure(&self) -> Option<&str> {
+        self.outcome.get()?.as_ref().err().map(String::as_str)
+    }
+
+    /// Whether it has been stopped and has ended, or has ended since it found that it was no longer wanted.
+    pub fn is_over(&self) -> bool {
+        self.outcome.get().is_some_and(|outcome| outcome.is_ok() || self.stopped.is_some())
+    }
+
+    /// Ends the wait for a task that has been stopped for `grace`, and cannot make progress.
+    pub fn give_up_after(&self, grace: Duration) {
+        if self.stopped.is_some_and(|time| time.elapsed() > grace)
+            && let Some(outage) = self.outages.all().first()
+        {
+            let service = outage.service;
+            let text = format!(
+                "gave up waiting for {service}; nothing is lost, and the next start goes on from here"
+            );
+            if self.outcome.set(Err(text.clone())).is_ok() {
+                self.tell(&self.controls.abandon, true);
+                self.span.in_scope(|| tracing::error!("{text}"));
+            }
+        }
+    }
+
+    /// With why it has failed, or what it is waiting for.
+    pub fn state(&self) -> (State, Option<String>) {
+        let outages = self.outages.all().into_iter().filter(|outage| outage.since.elapsed() > NOTABLE_OUTAGE);
+        let waiting =
+            outages.map(|outage| format!("waiting for {}: {}", outage.service, outage.cause)).next();
+        match self.failure() {
+            _ if self.is_restarting => (State::Restarting, waiting),
+            Some(failure) => (State::Failed, Some(failure.to_owned())),
+            None if self.metrics.lock().is_resting => (State::Paused, None),
+            None => (
+                State::Running,
+                waiting.or_else(|| self.gaps()).or_else(|| self.metrics.lock().caveat.clone()),
+            ),
+        }
+    }
+
+    /// What was gone before the task could store it. It stays in the status until the task is restarted.
+    fn gaps(&self) -> Option<String> {
+        let metrics = self.metrics.lock();
+        let latest = metrics.latest_gap.as_ref()?;
+        Some(format!("{latest}; gaps have cost {} record(s) since the task started", metrics.gap_records))
+    }
+}
+
+fn work(
+    service: &Service,
+    connector: &Connector,
+    revision: u64,
+    context: &TaskContext,
+    outcome: &OnceLock<Result<(), String>>,
+) {
+    let count = |has_started| service.vitals.lock().task_starts.count(has_started);
+    // The end is reported before the sink is dropped.
+    let mut sink = None;
+    let ended = catch_unwind(AssertUnwindSafe(|| match &connector.work {
+        Work::Sink(work) => {
+            let task = connector.sink_task(work, context);
+            count(task.is_ok());
+            sink.insert(task?).run()
+        }
+        Work::Source(source) => {
+            count(true);
+            source::Task { connector, source, revision, context, service }.run()
+        }
+    }));
+    let bug =
+        |_| Err(Failure::Config("it has met a bug in Culvert; the worker's log has the place".to_owned()));
+    let ended = ended.unwrap_or_else(bug).map_err(|failure| failure.to_string());
+    if let (Err(failure), None) = (&ended, outcome.get()) {
+        tracing::error!("the task has failed: {failure}");
+    }
+    context.metrics.lock().lag = None;
+    _ = outcome.set(ended);
+    service.view.wake();
+}

@@ -1,0 +1,154 @@
+//! The judge of rows without offsets.
+//!
+//! An object's rows must be its lane's records from its start on. Each offset that yields no record gives
+//! it one row of *slack*, since compaction or retention may have taken a record that was stored.
+
+use std::io;
+use std::iter::Peekable;
+use std::vec;
+
+use culvert_object_sink::archive::Arrangement;
+use foldhash::HashMap;
+
+use super::digests::{Cursor, Digests, Sheet};
+use super::judge::{Expected, Judge, Source};
+use super::report::{Finding, Kind, Report};
+
+/// An object that is out of step must not cost a search for each record.
+const MOST_FAILED_SEARCHES: u8 = 64;
+
+pub struct ByPosition<'a> {
+    source: &'a Source,
+    digests: &'a Digests,
+    sheets: Vec<&'a Sheet<'a>>,
+    unopened: Peekable<vec::IntoIter<&'a Sheet<'a>>>,
+    lanes: HashMap<u64, Vec<Open<'a>>>,
+    /// Whether a record of an object's lane may belong to another object.
+    is_interleaved: bool,
+    /// How many records have been judged.
+    records: i64,
+}
+
+struct Open<'a> {
+    sheet: &'a Sheet<'a>,
+    cursor: Cursor<'a>,
+    /// What must be taken from an offset, besides the records so far, to give the slack that is left.
+    debt: i64,
+    /// When the hour turns, Java gives the next object the same start, and that one waits for its records.
+    has_begun: bool,
+    failed_searches: u8,
+    /// Whether it had the row that is being judged.
+    has_it: bool,
+}
+
+impl<'a> ByPosition<'a> {
+    pub fn new(
+        digests: &'a Digests,
+        sheets: Vec<&'a Sheet<'a>>,
+        source: &'a Source,
+        arrangement: Arrangement,
+    ) -> Self {
+        let (unopened, is_interleaved) =
+            (sheets.clone().into_iter().peekable(), arrangement == Arrangement::Interleaved);
+        Self { source, digests, sheets, unopened, lanes: HashMap::default(), is_interleaved, records: 0 }
+    }
+
+    #[inline]
+    fn open_up_to(&mut self, offset: i64) {
+        while let Some(sheet) = self.unopened.next_if(|sheet| sheet.object.start <= offset) {
+            let (start, lane) = (sheet.object.start, self.lanes.entry(sheet.object.lane).or_default());
+            let (debt, cursor) = (start - self.records, self.digests.cursor(sheet));
+            // Rows that may be of records that are gone must not pass for repeats of the next object's.
+            lane.retain(|open| self.is_interleaved || open.sheet.object.start == start || open.is_owed(debt));
+            lane.push(Open { sheet, cursor, debt, has_begun: false, failed_searches: 0, has_it: false });
+        }
+    }
+}
+
+impl Open<'_> {
+    /// `gaps` is an offset less the records before it.
+    fn slack(&self, gaps: i64) -> u64 {
+        (gaps - self.debt).max(0).cast_unsigned()
+    }
+
+    /// Whether it has rows that no gap explains.
+    fn is_owed(&self, gaps: i64) -> bool {
+        self.cursor.rows_left() > self.slack(gaps)
+    }
+
+    /// Moves past the first row with this digest, if the slack reaches it.
+    #[inline]
+    fn find(&mut self, digest: u64, gaps: i64) -> io::Result<bool> {
+        if self.cursor.peek()?.is_some_and(|row| row.digest == digest) {
+            return self.cursor.take().map(|_| true);
+        }
+        let slack = self.slack(gaps).min(self.cursor.rows_left());
+        if slack == 0 || self.failed_searches == MOST_FAILED_SEARCHES {
+            return Ok(false);
+        }
+        let mut scout = self.cursor.clone();
+        for skipped in 0..=slack {
+            if scout.take()?.is_some_and(|row| row.digest == digest) {
+                (self.cursor, self.debt, self.failed_searches) = (scout, self.debt + skipped as i64, 0);
+                return Ok(true);
+            }
+        }
+        self.failed_searches += 1;
+        Ok(false)
+    }
+}
+
+impl Judge for ByPosition<'_> {
+    fn judge(&mut self, record: &Expected<'_>, report: &mut Report) -> io::Result<()> {
+        self.open_up_to(record.offset);
+        let (gaps, mut flaw, mut none) = (record.offset - self.records, None, Vec::new());
+        let lane = self.lanes.get_mut(&record.lane).unwrap_or(&mut none);
+        for &digest in record.rows {
+            let mut holders = 0;
+            for open in lane.iter_mut() {
+                open.has_it = open.find(digest, gaps)?;
+                open.has_begun |= open.has_it;
+                holders += usize::from(open.has_it);
+                if open.has_it && holders > 1 {
+                    flaw = Some((Kind::Repeated, Some(open.sheet.object)));
+                }
+            }
+            let owed = |open: &&mut Open<'_>| !self.is_interleaved && !open.has_it && open.is_owed(gaps);
+            let culprit = lane.iter_mut().filter(owed).min_by_key(|open| !open.has_begun);
+            if let Some(open) = culprit.filter(|open| open.has_begun || holders == 0) {
+                open.cursor.take()?;
+                open.has_begun = true;
+                flaw = Some((Kind::Differing, Some(open.sheet.object)));
+            } else if holders == 0 {
+                flaw = flaw.or(Some((Kind::Missing, None)));
+            }
+            lane.retain(|open| open.cursor.rows_left() > 0);
+        }
+        self.records += 1;
+        report.note(self.source, record.lane, record.offset, flaw);
+        Ok(())
+    }
+
+    /// Any offset that is not committed may have a row too.
+    fn finish(&mut self, report: &mut Report) -> io::Result<()> {
+        self.open_up_to(i64::MAX);
+        let gaps = self.source.end - self.records;
+        let is_settled = |start| !(self.source.committed..self.source.end).contains(&start);
+        let surplus =
+            self.lanes.values().flatten().filter(|it| it.is_owed(gaps) && is_settled(it.sheet.object.start));
+        let firsts: HashMap<_, _> =
+            self.sheets.iter().rev().filter_map(|it| Some((it.object.likeness()?, *it))).collect();
+        for Open { sheet, cursor, has_begun, .. } in surplus {
+            let first = sheet.object.likeness().and_then(|likeness| firsts.get(&likeness));
+            let original = first.filter(|first| !has_begun && first.object.name() != sheet.object.name());
+            let kind = if original.is_some() { Kind::Repeated } else { Kind::Differing };
+            let mut finding = Finding::about(kind, original.unwrap_or(sheet), Some(self.source));
+            (finding.object, finding.records) =
+                (Some(sheet.object.name().to_owned()), Some(cursor.rows_left()));
+            finding.cause =
+                original.is_none().then(|| "it has rows that the topic has no record for".to_owned());
+            report.add(finding);
+        }
+        Ok(())
+    }
+}

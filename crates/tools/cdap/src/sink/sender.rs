@@ -1,0 +1,169 @@
+//! Sends records, and keeps count of those that the broker has acknowledged.
+
+use std::task::Poll;
+use std::time::Duration;
+
+use anyhow::{anyhow, bail};
+use culvert_kafka::{Packed, Parcel, Producer, Undelivered};
+use culvert_record::{Struct, Value};
+use indicatif::ProgressBar;
+
+use super::Sink;
+use crate::message;
+use crate::schema::field_of;
+use culvert_job::{json, progress};
+
+/// A parcel ends at either. Records without a key go to one partition for each parcel.
+const PARCEL_RECORDS: usize = 1000;
+const PARCEL_BYTES: usize = 128 << 10;
+const PARCELS_IN_A_BATCH: u32 = 10;
+const ROOM_PATIENCE: Duration = Duration::from_millis(2);
+
+pub struct Sender<'a> {
+    sink: &'a Sink,
+    producer: Producer,
+    partitions: i32,
+    first_partition: u32,
+    /// Before a record's number, it says where that is from, as in `orders.csv, line`.
+    origin: String,
+    key: Vec<u8>,
+    value: Vec<u8>,
+    parcel: Parcel,
+    parcels_sent: u32,
+    /// Those that have been queued, and are not known to have failed.
+    records: u64,
+    /// After a fatal error nothing more will be acknowledged.
+    is_cut_off: bool,
+    bar: ProgressBar,
+}
+
+impl<'a> Sender<'a> {
+    /// Returns once the topic has been found.
+    pub fn connect(sink: &'a Sink) -> anyhow::Result<Self> {
+        let producer = Producer::new(&sink.producer)?;
+        let (origin, key, value, parcel) = Default::default();
+        Ok(Self {
+            partitions: producer.partition_count(&sink.topic)?,
+            sink,
+            producer,
+            origin,
+            key,
+            value,
+            records: 0,
+            parcel,
+            parcels_sent: 0,
+            first_partition: fastrand::u16(..).into(),
+            is_cut_off: false,
+            bar: ProgressBar::hidden(),
+        })
+    }
+
+    /// Shows a bar, which the source moves on as it reads. Without `total_bytes`, records are counted instead.
+    pub fn show_progress(&mut self, total_bytes: Option<u64>) -> ProgressBar {
+        self.bar = progress::bar(total_bytes);
+        if total_bytes.is_some() { self.bar.clone() } else { ProgressBar::hidden() }
+    }
+
+    /// Whether every record must have the same fields, since the messages do not name them.
+    pub fn needs_fixed_fields(&self) -> bool {
+        self.sink.format == message::Format::Csv
+    }
+
+    /// Starts on another file, or a query. `origin` goes before a record's number in messages.
+    pub fn begin(&mut self, origin: String) -> anyhow::Result<()> {
+        self.settle()?;
+        self.origin = origin;
+        Ok(())
+    }
+
+    /// Sends the record with that number, or fails with the reason why it could not be read.
+    #[inline]
+    pub fn send(&mut self, number: usize, record: Result<Struct<'_>, String>) -> anyhow::Result<()> {
+        let partition =
+            record.and_then(|record| self.encode(&record)).map_err(|cause| self.fault(number, cause))?;
+        let key = self.sink.key.as_ref().map(|_| &*self.key);
+        self.parcel.push(Packed { key, value: &self.value, partition, tag: number });
+        if self.parcel.records() >= PARCEL_RECORDS || self.parcel.size() >= PARCEL_BYTES {
+            self.end_parcel()
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Drops the records that are not queued yet, for a file whose first rows turn out to be no data.
+    pub fn retract(&mut self) {
+        self.parcel = Parcel::default();
+    }
+
+    /// An error that names the record.
+    pub fn fault(&self, number: usize, cause: impl std::fmt::Display) -> anyhow::Error {
+        anyhow!("{} {number}: {cause}", self.origin)
+    }
+
+    /// Waits for the outcome of all that has been sent.
+    pub fn settle(&mut self) -> anyhow::Result<()> {
+        self.queue_parcel()?;
+        while !self.is_cut_off {
+            let Poll::Ready(outcome) = self.producer.drain(Duration::from_secs(1)) else { continue };
+            self.is_cut_off = outcome.is_err();
+            let Some(Undelivered { error, tag, count, .. }) = outcome? else { break };
+            self.records -= count;
+            bail!(self.fault(tag, error));
+        }
+        Ok(())
+    }
+
+    /// Exact, unless the broker has cut the sender off: more may then have arrived.
+    pub fn acknowledged(&self) -> u64 {
+        if self.is_cut_off { self.records.saturating_sub(self.producer.unconfirmed()) } else { self.records }
+    }
+
+    fn end_parcel(&mut self) -> anyhow::Result<()> {
+        self.queue_parcel()?;
+        if self.bar.length().is_none() {
+            self.bar.set_position(self.records);
+        }
+        let has_failed = self.producer.has_failed().inspect_err(|_| self.is_cut_off = true)?;
+        let ends_batch = !self.sink.is_async && self.parcels_sent.is_multiple_of(PARCELS_IN_A_BATCH);
+        if has_failed || ends_batch { self.settle() } else { Ok(()) }
+    }
+
+    fn queue_parcel(&mut self) -> anyhow::Result<()> {
+        while !self.is_cut_off
+            && let waiting @ 1.. = self.parcel.records()
+        {
+            let outcome = self.producer.send_parcel(&self.sink.topic, &mut self.parcel, ROOM_PATIENCE);
+            self.records += (waiting - self.parcel.records()) as u64;
+            if let Poll::Ready(outcome) = outcome {
+                outcome.inspect_err(|_| self.is_cut_off = true)?;
+                self.parcels_sent += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the partition, unless Kafka's partitioner is to pick one.
+    #[inline]
+    fn encode(&mut self, record: &Struct<'_>) -> Result<Option<i32>, String> {
+        self.value.clear();
+        self.sink.format.write(&mut self.value, record)?;
+        let Some(name) = &self.sink.key else {
+            return Ok(Some(
+                ((self.first_partition + self.parcels_sent) % self.partitions.unsigned_abs()).cast_signed(),
+            ));
+        };
+        let Some(key) = field_of(record, name) else {
+            let names: Vec<_> = record.fields().map(|(field, _)| &*field.name).collect();
+            return Err(format!("the sink's `key` is `{name}`, but the fields are `{}`", names.join("`, `")));
+        };
+        if json::untagged(key) == Value::Null {
+            return Err(format!("field `{name}`: it is the key, and is empty or null"));
+        }
+        self.key.clear();
+        message::write_cell(&mut self.key, key)?;
+        Ok(self
+            .sink
+            .has_own_partitioner
+            .then(|| message::partition(&String::from_utf8_lossy(&self.key), self.partitions)))
+    }
+}

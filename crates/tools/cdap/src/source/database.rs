@@ -1,0 +1,179 @@
+//! The Database source, on the drivers of the JDBC source.
+
+use std::cell::OnceCell;
+
+use anyhow::{Context, anyhow};
+use culvert_config::Kind::{Choice, Ignored, Secret, Text};
+use culvert_config::{JavaRegex, Key, Replacement, Section, keys};
+use culvert_jdbc::{Cell, Query};
+use culvert_record::{Arena, Schema, Struct, Value};
+
+use super::Source;
+use crate::schema::{self, Record};
+use crate::sink::Sender;
+use culvert_job::json::record_of;
+use culvert_job::translation::Translation;
+
+keys! {
+    pub KEYS;
+    /// A `jdbc:` URL, as the JDBC connectors take it.
+    URL = Key::new("connectionString", Secret).required();
+    /// The user.
+    USER = Key::new("user", Text);
+    /// The password.
+    PASSWORD = Key::new("password", Secret);
+    /// More of the URL's parameters, as `name=value;name=value`.
+    ARGUMENTS = Key::new("connectionArguments", Secret);
+    /// The query. It is run once, with `(1=1)` in place of `$CONDITIONS`.
+    QUERY = Key::new("importQuery", Text).required();
+    /// Selects columns by name, and gives them their types.
+    SCHEMA = Key::new("schema", Text);
+    /// Changes the case of the columns' names.
+    CASE = Key::new("columnNameCase", Choice(&["upper", "lower", "no change"]));
+    /// A Java regular expression that is replaced in them.
+    PATTERN = Key::new("patternToReplace", Text);
+    /// What takes its place.
+    REPLACEMENT = Key::new("replaceWith", Text).default("");
+    /// It only labels lineage.
+    REFERENCE = Key::new("referenceName", Ignored);
+    /// The URL decides.
+    DRIVER = Key::new("jdbcPluginName", Ignored);
+    /// The URL decides.
+    DRIVER_TYPE = Key::new("jdbcPluginType", Ignored);
+    /// The query is not split.
+    BOUNDS = Key::new("boundingQuery", Ignored);
+    /// The query is not split.
+    SPLIT_BY = Key::new("splitBy", Ignored);
+    /// The query is not split.
+    SPLITS = Key::new("numSplits", Ignored);
+    /// The result streams.
+    FETCH_SIZE = Key::new("fetchSize", Ignored);
+    /// The query sees one snapshot.
+    AUTO_COMMIT = Key::new("enableAutoCommit", Ignored);
+    /// The query sees one snapshot.
+    ISOLATION = Key::new("transactionIsolationLevel", Ignored);
+}
+
+const JDBC_KEYS: Translation =
+    Translation(&[(&URL, "connection.url"), (&USER, "connection.user"), (&PASSWORD, "connection.password")]);
+
+pub struct Database {
+    query: Query,
+    schema: Option<Record>,
+    case: &'static str,
+    renaming: Option<(JavaRegex, Replacement)>,
+}
+
+impl Database {
+    pub fn read(stage: &Section<'_>) -> Option<Self> {
+        stage.declare(KEYS);
+        let parameter = |pair: &str| {
+            let (name, value) = pair.split_once('=').ok_or("write them as name=value;name=value")?;
+            Ok::<_, &str>((format!("connection.{}", name.trim()), value.to_owned()))
+        };
+        let pairs =
+            |text: &str| text.split(';').filter(|pair| !pair.trim().is_empty()).map(parameter).collect();
+        let mut more: Vec<_> = stage.parse(&ARGUMENTS, pairs).unwrap_or_default();
+        more.extend(
+            [("db.timezone", "jvm"), ("date.calendar.system", "PROLEPTIC_GREGORIAN")]
+                .map(|(key, it)| (key.into(), it.into())),
+        );
+        let sql = stage.text(&QUERY)?.replace("$CONDITIONS", "(1=1)");
+        Some(Self {
+            query: JDBC_KEYS.read(stage, more, |jdbc| Query::new(jdbc, sql))?,
+            schema: schema::read(stage, &SCHEMA),
+            case: stage.choice(&CASE),
+            renaming: renaming(stage),
+        })
+    }
+
+    fn field_name(&self, column: &str) -> anyhow::Result<String> {
+        let name = match &self.renaming {
+            Some((regex, replacement)) => {
+                regex.replace_all(column, replacement).map_err(anyhow::Error::msg)?
+            }
+            None => column.to_owned(),
+        };
+        Ok(match self.case {
+            "upper" => name.to_uppercase(),
+            "lower" => name.to_lowercase(),
+            _ => name,
+        })
+    }
+
+    /// The records' fields, and the column of each.
+    fn choose(&self, columns: &[String]) -> anyhow::Result<(Schema, Vec<usize>)> {
+        let names = columns.iter().map(|column| self.field_name(column));
+        let names = names.collect::<anyhow::Result<Vec<_>>>()?;
+        let find = |field: &str| {
+            let found = names
+                .iter()
+                .position(|it| it == field)
+                .or(names.iter().position(|it| it.eq_ignore_ascii_case(field)));
+            found.with_context(|| {
+                format!("the schema's field `{field}` is not among the columns {}", names.join(", "))
+            })
+        };
+        let (schema, chosen) = match &self.schema {
+            Some(record) => (record.schema.clone(), record.names().map(find).collect::<Result<_, _>>()?),
+            None => (record_of(&names), Vec::from_iter(0..names.len())),
+        };
+        Ok((schema, chosen))
+    }
+}
+
+impl Source for Database {
+    fn send_to(&self, sender: &mut Sender<'_>) -> anyhow::Result<()> {
+        sender.show_progress(None);
+        sender.begin("the query's row".to_owned())?;
+        let (names, mut arena, mut number) = (OnceCell::new(), Arena::default(), 0);
+        let choose = |columns: &[String]| {
+            let (schema, chosen) = self.choose(columns)?;
+            names.get_or_init(|| schema);
+            anyhow::Ok(chosen)
+        };
+        let outcome = self.query.run(choose, |cells| {
+            arena.reset();
+            number += 1;
+            let record = match &self.schema {
+                Some(record) => record.fill(&arena, |index, _, ty| {
+                    ty.conform(value(cells[index], ty.time_unit(), &arena), &arena)
+                }),
+                None => {
+                    let values =
+                        arena.alloc_slice_fill_iter(cells.iter().map(|cell| value(*cell, None, &arena)));
+                    Ok(Struct { schema: names.get().expect("the columns come first"), values })
+                }
+            };
+            sender.send(number, record)
+        });
+        outcome.map_err(|error| anyhow!(JDBC_KEYS.reword(format_args!("{error:#}"))))
+    }
+}
+
+fn renaming(stage: &Section<'_>) -> Option<(JavaRegex, Replacement)> {
+    let regex = stage.parse(&PATTERN, JavaRegex::new)?;
+    let text = stage.verbatim(&REPLACEMENT)?;
+    let replacement =
+        Replacement::new(text, &regex).map_err(|cause| stage.error(&REPLACEMENT, cause)).ok()?;
+    Some((regex, replacement))
+}
+
+/// Times count microseconds, unless the schema has another `unit`.
+fn value<'a>(cell: Cell<'a>, unit: Option<i64>, arena: &'a Arena) -> Value<'a> {
+    match cell {
+        Cell::Null => Value::Null,
+        Cell::Boolean(it) => Value::Boolean(it),
+        Cell::Integer(it) => Value::Int64(it),
+        Cell::Float32(it) => Value::Float32(it),
+        Cell::Float64(it) => Value::Float64(it),
+        Cell::Decimal(it) => Value::Decimal(arena.alloc(it)),
+        Cell::Text(it) | Cell::Json(it) => Value::String(it),
+        Cell::Bytes(it) => Value::Bytes(it),
+        Cell::Array(items) => {
+            Value::Array(arena.alloc_slice_fill_iter(items.iter().map(|item| value(*item, unit, arena))))
+        }
+        Cell::Date(it) => Value::Date(it),
+        Cell::Time(it) | Cell::Wall(it) | Cell::Instant(it) => Value::Int64(it.div_euclid(unit.unwrap_or(1))),
+    }
+}

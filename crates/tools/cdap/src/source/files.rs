@@ -1,0 +1,198 @@
+//! The File source.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use culvert_config::Kind::{Boolean, Choice, Ignored, Text};
+use culvert_config::{Key, Section, keys, whole_match};
+use culvert_record::{Arena, Struct, Value};
+use encoding_rs::Encoding;
+use fancy_regex::Regex;
+use indicatif::ProgressBar;
+use walkdir::WalkDir;
+
+use super::delimited::Delimited;
+use super::text::{self, Lines};
+use super::{Source, Target, binary, jsonl};
+use crate::schema::{self, Record};
+use crate::sink::Sender;
+use culvert_job::json::record_of;
+
+keys! {
+    pub KEYS;
+    /// A local file, folder or glob. Within a folder, names that start with `_` or `.` are left out.
+    PATH = Key::new("path", Text).required();
+    /// What the files hold.
+    FORMAT = Key::new("format", Choice(&["csv", "tsv", "delimited", "json", "text", "blob", "avro", "parquet"])).required();
+    /// The fields and their types. The three delimited formats need it.
+    SCHEMA = Key::new("schema", Text);
+    /// The text between two cells, for `delimited`.
+    DELIMITER = Key::new("delimiter", Text).default(",");
+    /// Drops each file's first line.
+    SKIP_HEADER = Key::new("skipHeader", Boolean).default("false");
+    /// Whether quotes protect a delimiter. Those around a cell are dropped, and a doubled one within them stands for one.
+    QUOTES = Key::new("enableQuotedValues", Boolean).default("false");
+    /// Whether they also protect a line break.
+    MULTILINE = Key::new("enableMultilineSupport", Boolean).default("false");
+    /// Only the files whose whole path or `file:` URL matches are read.
+    FILE_REGEX = Key::new("fileRegex", Text);
+    /// Whether folders within folders are read.
+    RECURSIVE = Key::new("recursive", Boolean).default("false");
+    /// Whether `path` may be missing.
+    MAY_BE_MISSING = Key::new("ignoreNonExistingFolders", Boolean).default("false");
+    /// The field that takes the file's URL.
+    PATH_FIELD = Key::new("pathField", Text);
+    /// It then takes the file's name alone.
+    NAME_ONLY = Key::new("filenameOnly", Boolean).default("false");
+    /// The charset of text.
+    ENCODING = Key::new("fileEncoding", Text).default("UTF-8");
+    /// It only labels lineage.
+    REFERENCE = Key::new("referenceName", Ignored);
+    /// Files are read one after the other.
+    SPLIT = Key::new("maxSplitSize", Ignored);
+    /// It serves the editor.
+    SAMPLE = Key::new("sampleSize", Ignored);
+    /// It serves the editor.
+    OVERRIDE = Key::new("override", Ignored);
+    /// It is for Hadoop.
+    HADOOP = Key::new("fileSystemProperties", Ignored);
+}
+
+pub struct Files {
+    path: String,
+    format: &'static str,
+    schema: Option<Record>,
+    delimited: Delimited,
+    pattern: Option<Regex>,
+    is_recursive: bool,
+    may_be_missing: bool,
+    path_field: Option<String>,
+    is_name_only: bool,
+    /// `None` for UTF-8, whose faults are then found and not replaced.
+    encoding: Option<&'static Encoding>,
+}
+
+impl Files {
+    pub fn read(stage: &Section<'_>) -> Option<Self> {
+        stage.declare(KEYS);
+        let format = stage.choice(&FORMAT);
+        if matches!(format, "csv" | "tsv" | "delimited") && !stage.is_set(&SCHEMA) {
+            stage.error(&SCHEMA, format_args!("the format {format} needs this key"));
+        }
+        let delimiter = match format {
+            "delimited" => stage.verbatim(&DELIMITER)?,
+            "tsv" => "\t",
+            _ => ",",
+        };
+        let path = stage.parse(&PATH, |text| {
+            match text.strip_prefix("file://").or(text.strip_prefix("file:")).unwrap_or(text) {
+                path if path.contains("://") => Err("only local files are supported"),
+                path => Ok(path.to_owned()),
+            }
+        });
+        let encoding = stage.parse(&ENCODING, |name| {
+            Encoding::for_label(name.as_bytes()).ok_or("this charset is not supported")
+        });
+        Some(Self {
+            format,
+            schema: schema::read(stage, &SCHEMA),
+            delimited: Delimited {
+                delimiter: delimiter.to_owned(),
+                skips_header: stage.boolean(&SKIP_HEADER),
+                has_quotes: stage.boolean(&QUOTES),
+                is_multiline: stage.boolean(&MULTILINE),
+            },
+            pattern: stage.parse(&FILE_REGEX, whole_match),
+            is_recursive: stage.boolean(&RECURSIVE),
+            may_be_missing: stage.boolean(&MAY_BE_MISSING),
+            path_field: stage.text(&PATH_FIELD).map(str::to_owned),
+            is_name_only: stage.boolean(&NAME_ONLY),
+            encoding: encoding.filter(|encoding| *encoding != encoding_rs::UTF_8),
+            path: path?,
+        })
+    }
+
+    /// In the order of their names.
+    fn list(&self) -> anyhow::Result<Vec<PathBuf>> {
+        let is_shown =
+            |path: &Path| !path.file_name().unwrap_or_default().to_string_lossy().starts_with(['_', '.']);
+        let mut roots = vec![PathBuf::from(&self.path)];
+        if !roots[0].exists() {
+            roots = glob::glob(&self.path)?.collect::<Result<_, _>>()?;
+            roots.retain(|root| is_shown(root));
+        }
+        ensure!(self.may_be_missing || !roots.is_empty(), "there is no file at {}", self.path);
+        let mut files = Vec::new();
+        for root in roots {
+            let walk = WalkDir::new(root).follow_links(true).sort_by_file_name();
+            let walk = if self.is_recursive { walk } else { walk.max_depth(1) };
+            for entry in walk.into_iter().filter_entry(|entry| entry.depth() == 0 || is_shown(entry.path())) {
+                let path = std::path::absolute(entry?.path())?;
+                let matches = |pattern: &Regex| {
+                    ["", "file:"]
+                        .iter()
+                        .any(|it| pattern.is_match(&format!("{it}{}", path.display())).unwrap_or(false))
+                };
+                if !path.is_dir() && self.pattern.as_ref().is_none_or(matches) {
+                    files.push(path);
+                }
+            }
+        }
+        Ok(files)
+    }
+
+    fn send_file(&self, path: &Path, bar: &ProgressBar, sender: &mut Sender<'_>) -> anyhow::Result<()> {
+        let is_binary = matches!(self.format, "avro" | "parquet" | "blob");
+        sender.begin(format!("{}, {}", path.display(), if is_binary { "row" } else { "line" }))?;
+        let label = match self.is_name_only {
+            true => path.file_name().unwrap_or_default().display().to_string(),
+            false => format!("file:{}", path.display()),
+        };
+        let (bytes, field) = (text::open(path, bar)?, self.path_field.as_deref());
+        let mut target =
+            Target { sender, schema: self.schema.as_ref(), path: field.map(|field| (field, &*label)) };
+        match (self.format, target.schema) {
+            ("avro", _) => binary::send_avro(bytes, &mut target),
+            ("parquet", _) => binary::send_parquet(bytes, &mut target),
+            ("blob", _) => send_blob(bytes, &mut target),
+            ("json", _) => jsonl::send(text::decoded(bytes, self.encoding), &mut target),
+            ("text", _) | (_, None) => self.send_lines(bytes, &mut target),
+            (_, Some(schema)) => {
+                let path = schema.names().position(|name| Some(name) == field).map(|index| (index, &*label));
+                self.delimited.send(text::decoded(bytes, self.encoding), schema, path, target.sender)
+            }
+        }
+    }
+
+    fn send_lines(&self, bytes: impl Read, target: &mut Target<'_, '_>) -> anyhow::Result<()> {
+        let (mut lines, mut arena) = (Lines::new(text::decoded(bytes, self.encoding)), Arena::default());
+        let schema = &record_of(["offset", "body"]);
+        while let Some(line) = lines.next(target.sender)? {
+            if line.number > 1 || !self.delimited.skips_header {
+                let values = &[Value::Int64(line.offset.cast_signed()), Value::String(line.text)];
+                target.send(line.number, Value::Struct(&Struct { schema, values }), &arena)?;
+                arena.reset();
+            }
+        }
+        Ok(())
+    }
+}
+
+fn send_blob(bytes: impl Read, target: &mut Target<'_, '_>) -> anyhow::Result<()> {
+    let mut body = Vec::new();
+    if bytes.take(text::MOST_RECORD_BYTES as u64 + 1).read_to_end(&mut body)? > text::MOST_RECORD_BYTES {
+        return Err(target.sender.fault(1, "it is larger than 64 MiB"));
+    }
+    let record = Struct { schema: &record_of(["body"]), values: &[Value::Bytes(&body)] };
+    target.send(1, Value::Struct(&record), &Arena::default())
+}
+
+impl Source for Files {
+    fn send_to(&self, sender: &mut Sender<'_>) -> anyhow::Result<()> {
+        let files = self.list().context("cannot list the source's files")?;
+        let bar = sender
+            .show_progress(Some(files.iter().filter_map(|file| Some(file.metadata().ok()?.len())).sum()));
+        files.iter().try_for_each(|file| self.send_file(file, &bar, sender))
+    }
+}
