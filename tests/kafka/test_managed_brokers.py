@@ -1,11 +1,11 @@
 """Brokers that limit topics, or have no transactions."""
 
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
 from harness.kafka import Kafka, Record
+from harness.provision import ROOT
 from support.backup import LOSSLESS, contents
 from support.broker import compile_for_broker, small_broker
 from support.job import Job, noise
@@ -14,7 +14,7 @@ from support.service import Lines, new_cluster
 
 @contextmanager
 def managed_broker(folder, more_settings=None):
-    compile_for_broker(Path(__file__).parent / "support/ManagedPolicy.java", folder)
+    compile_for_broker(ROOT / "tests/support/ManagedPolicy.java", folder)
     settings = {"create.topic.policy.class.name": "ManagedPolicy"} | (more_settings or {})
     with small_broker(folder, settings, classes=[folder]) as broker:
         yield Kafka(broker.bootstrap)

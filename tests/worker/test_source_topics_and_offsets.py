@@ -1,7 +1,6 @@
 """The worker's side of a source: topics, partitions, and the offsets file."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
@@ -17,7 +16,7 @@ TRANSFORMS = "org.apache.kafka.connect.transforms"
 
 def java_offsets(path, *entries):
     """Adds keys and values with Java's own store, and returns what the file then holds."""
-    program = Path(__file__).parent / "support" / "Offsets.java"
+    program = provision.ROOT / "tests/support/Offsets.java"
     command = [provision.java(), "-cp", provision.kafka_classpath(), program, path, *entries]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     return dict(line.split("\t") for line in lines)
