@@ -115,7 +115,7 @@ fn main() -> ExitCode {
         _ => Level::WARN,
     });
     let status = execute(command).unwrap_or_else(|error| {
-        tracing::error!("{error:#}");
+        tracing::error!("{}", culvert_error::describe(&*error));
         Status::Failed
     });
     culvert_kafka::discard_tickets();

@@ -4,6 +4,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use anyhow::bail;
+use culvert_error::Error;
 use culvert_kafka::{Outgoing, Producer, Properties};
 
 pub const TOPIC: &str = "orders";
@@ -34,7 +35,7 @@ pub fn send(broker: &str) -> anyhow::Result<()> {
     in_time(producer.flush(PATIENCE))
 }
 
-fn in_time(outcome: Poll<Result<(), culvert_kafka::Error>>) -> anyhow::Result<()> {
+fn in_time(outcome: Poll<Result<(), Error>>) -> anyhow::Result<()> {
     match outcome {
         Poll::Ready(result) => Ok(result?),
         Poll::Pending => bail!("the demo's broker does not answer"),

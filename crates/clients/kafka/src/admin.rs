@@ -7,9 +7,13 @@ use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, Top
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::producer::BaseProducer;
 
+use crate::BROKER;
+use crate::Properties;
 use crate::client::Handle;
 use crate::context::Context;
-use crate::{Error, Properties};
+use crate::error::from_client;
+use crate::error::from_code;
+use culvert_error::Error;
 
 pub(crate) const METADATA_PATIENCE: Duration = Duration::from_secs(5);
 
@@ -89,22 +93,23 @@ fn create_topic(
     for TopicLayout { partitions, replicas, settings } in layouts {
         let topic = NewTopic::new(name, *partitions, TopicReplication::Fixed(*replicas));
         let topic = settings.iter().fold(topic, |topic, (key, value)| topic.set(key, value));
-        let code = match pollster::block_on(admin.create_topics([&topic], &options))?.pop() {
-            Some(Err((_, code))) if code != Code::TopicAlreadyExists => code,
-            _ => return Ok(()),
-        };
+        let code =
+            match pollster::block_on(admin.create_topics([&topic], &options)).map_err(from_client)?.pop() {
+                Some(Err((_, code))) if code != Code::TopicAlreadyExists => code,
+                _ => return Ok(()),
+            };
         let refusal = format!(
             "cannot create topic {name} with {partitions} partition(s) and {replicas} replica(s): {code}"
         );
         if validate_only && code == Code::InvalidReplicationFactor {
-            return Err(Error::Transient(format!("{refusal}; too few brokers are up")));
+            return Err(Error::outage(BROKER, format!("{refusal}; too few brokers are up")));
         }
         if !LAYOUT_REFUSALS.contains(&code) {
-            return Err(Error::new(code, refusal));
+            return Err(from_code(code, refusal));
         }
         outcome = Err(match code {
-            Code::InvalidRequest => Error::Fatal(format!("{refusal}; create the topic yourself")),
-            _ => Error::new(code, refusal),
+            Code::InvalidRequest => Error::config(format!("{refusal}; create the topic yourself")),
+            _ => from_code(code, refusal),
         });
     }
     outcome
@@ -130,8 +135,8 @@ pub(crate) fn partition_count(client: &impl Handle, topic: &str, creation: Durat
         };
         if first_answer.get_or_insert_with(Instant::now).elapsed() >= creation {
             return Err(match code {
-                Code::UnknownTopicOrPartition => Error::Fatal(format!("the topic {topic} does not exist")),
-                _ => Error::new(code, format_args!("topic {topic}: {code}")),
+                Code::UnknownTopicOrPartition => Error::config(format!("the topic {topic} does not exist")),
+                _ => from_code(code, format_args!("topic {topic}: {code}")),
             });
         }
         std::thread::sleep(creation / 20);

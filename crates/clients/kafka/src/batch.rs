@@ -5,9 +5,12 @@ use std::vec;
 
 use rdkafka::error::RDKafkaErrorCode as Code;
 
+use crate::BROKER;
+use crate::error::from_code;
 use crate::fetch_size::{FetchSize, Round};
 use crate::native::{Client, FetchLimit, Message, Queue, high_watermark, set_fetch_limit};
-use crate::{Delivery, Error, Partition, Properties};
+use crate::{Delivery, Partition, Properties};
+use culvert_error::Error;
 
 /// A batch ends at either limit, so that its reader can see to its own memory in between.
 const MAX_MESSAGES: usize = 1024;
@@ -165,7 +168,7 @@ fn weigh(messages: &[Message]) -> usize {
 fn event<'a>(message: &Message, index: Option<usize>, partitions: &[Partition]) -> Delivery<'a, Message> {
     let Err(code) = message.status() else {
         let cause = "dropped a record of a partition that is no longer assigned";
-        return Delivery::Failed(Error::Transient(cause.to_owned()));
+        return Delivery::Failed(Error::outage(BROKER, cause.to_owned()));
     };
     let detail = || String::from_utf8_lossy(message.value().unwrap_or_default());
     match (code, index) {
@@ -174,10 +177,10 @@ fn event<'a>(message: &Message, index: Option<usize>, partitions: &[Partition]) 
             Delivery::OutOfRange { index, diverged_at: divergence(&detail()) }
         }
         (_, Some(index)) => {
-            Delivery::Failed(Error::new(code, format_args!("{}: {code}: {}", partitions[index], detail())))
+            Delivery::Failed(from_code(code, format_args!("{}: {code}: {}", partitions[index], detail())))
         }
-        (Code::AutoOffsetReset, None) => Delivery::Failed(Error::Transient(detail().into_owned())),
-        (_, None) => Delivery::Failed(Error::new(code, format_args!("{code}: {}", detail()))),
+        (Code::AutoOffsetReset, None) => Delivery::Failed(Error::outage(BROKER, detail().into_owned())),
+        (_, None) => Delivery::Failed(from_code(code, format_args!("{code}: {}", detail()))),
     }
 }
 

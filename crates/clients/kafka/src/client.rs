@@ -10,9 +10,12 @@ use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::KafkaResult;
 use rdkafka::producer::{BaseProducer, Producer};
 
+use crate::BROKER;
+use crate::Properties;
 use crate::context::Context;
+use crate::error::from_client;
 use crate::security::keep_logged_in;
-use crate::{Error, Properties};
+use culvert_error::Error;
 
 const FIRST_PATIENCE: Duration = Duration::from_millis(250);
 
@@ -36,7 +39,9 @@ pub(crate) trait Handle: FromClientConfigAndContext<Context> + Send + Sync + 'st
         let (config, login) = properties.config()?;
         // A client connects at once, so its ticket must be there before it.
         let login = login.map(|login| (login.renew(), login));
-        let client = Arc::new(config.create_with_context::<_, Self>(Context::new(&config))?.equip());
+        let client = Arc::new(
+            config.create_with_context::<_, Self>(Context::new(&config)).map_err(from_client)?.equip(),
+        );
         login.map(|(first, login)| keep_logged_in(&client, first, login)).transpose()?;
         let fatal = client.context().notes().fatal.take();
         fatal.map_or(Ok(client), Err)
@@ -58,13 +63,13 @@ pub(crate) trait Handle: FromClientConfigAndContext<Context> + Send + Sync + 'st
         let (deadline, mut slice) = (Instant::now() + patience, FIRST_PATIENCE);
         loop {
             let asked = Instant::now();
-            let error = match request(slice).map_err(Error::from) {
-                Err(Error::Transient(error)) => error,
+            let error = match request(slice).map_err(from_client) {
+                Err(Error::Outage(error)) => error,
                 outcome => return outcome,
             };
             self.catch_up()?;
             if Instant::now() >= deadline {
-                return Err(Error::Transient(self.context().notes().silence(&error)));
+                return Err(Error::outage(BROKER, self.context().notes().silence(error.message())));
             }
             std::thread::sleep(FIRST_PATIENCE.saturating_sub(asked.elapsed()));
             slice = (slice * 2).min(deadline.saturating_duration_since(Instant::now())).max(FIRST_PATIENCE);

@@ -7,16 +7,20 @@ use std::time::{Duration, Instant};
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::{Offset, TopicPartitionList};
 
+use crate::BROKER;
 use crate::batch::Batch;
 use crate::client::Handle;
 use crate::context::{Notes, Rebalance};
+use crate::error::from_client;
+use crate::error::from_code;
 use crate::native::{Client, FetchLimit, Isolation, Message, Queue, member_epoch, set_fetch_limit};
 use crate::scan::{checkpoints, list};
 use crate::subscription::Subscription;
 use crate::{
-    Checkpoint, Delivery, Error, GroupConsumer, LogState, OffsetReset, Partition, Properties, Reply,
-    TopicState, Topics, logs,
+    Checkpoint, Delivery, GroupConsumer, LogState, OffsetReset, Partition, Properties, Reply, TopicState,
+    Topics, logs,
 };
+use culvert_error::Error;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 /// The default of the clients, and of the broker under the newer group protocol.
@@ -98,8 +102,8 @@ impl Consumer {
                     held.insert(partition);
                 }
                 // Without an offset, librdkafka would fetch the group's by itself, and never again if that failed.
-                assigned.set_all_offsets(Offset::Offset(0))?;
-                self.client.pause(&assigned)?;
+                assigned.set_all_offsets(Offset::Offset(0)).map_err(from_client)?;
+                self.client.pause(&assigned).map_err(from_client)?;
                 Rebalance::Assign(assigned)
             }
             Rebalance::Revoke(revoked) => {
@@ -109,13 +113,18 @@ impl Consumer {
                 Rebalance::Revoke(revoked)
             }
         };
-        Ok(rebalance.carry_out(&self.client)?)
+        rebalance.carry_out(&self.client).map_err(from_client)
     }
 
     fn pause_all(&mut self) -> Result<(), Error> {
         self.batch.clear();
         self.paused = vec![true; self.partitions.len()];
-        Ok(self.client.pause(&list(self.partitions.iter().map(|partition| (partition, Offset::Invalid)))?)?)
+        self.client
+            .pause(
+                &list(self.partitions.iter().map(|partition| (partition, Offset::Invalid)))
+                    .map_err(from_client)?,
+            )
+            .map_err(from_client)
     }
 }
 
@@ -143,7 +152,7 @@ impl GroupConsumer for Consumer {
         let subscribed = self.subscription.refresh(&self.client);
         self.client.catch_up()?;
         let unreachable = self.notes().unreachable.take();
-        unreachable.map_or(subscribed, |cause| Err(Error::Transient(cause)))
+        unreachable.map_or(subscribed, |cause| Err(Error::outage(BROKER, cause)))
     }
 
     fn has_joined(&self) -> bool {
@@ -174,7 +183,7 @@ impl GroupConsumer for Consumer {
         let client = old.client.clone();
         drop(old);
         let closing = std::thread::Builder::new().name("closing".to_owned()).spawn(move || drop(client));
-        closing.map(drop).map_err(|cause| Error::Fatal(format!("cannot start a thread: {cause}")))
+        closing.map(drop).map_err(|cause| Error::config(format!("cannot start a thread: {cause}")))
     }
 
     fn has_topics(&mut self) -> Reply<bool> {
@@ -194,7 +203,7 @@ impl GroupConsumer for Consumer {
     }
 
     fn committed(&mut self) -> Result<Vec<Option<Checkpoint>>, Error> {
-        Ok(checkpoints(&self.client, &self.partitions, REQUEST_TIMEOUT)?)
+        checkpoints(&self.client, &self.partitions, REQUEST_TIMEOUT).map_err(from_client)
     }
 
     fn commit(&mut self, checkpoints: &[(usize, Checkpoint)]) -> Reply<()> {
@@ -207,7 +216,7 @@ impl GroupConsumer for Consumer {
         }
         let outcome = Queue::waking(&self.client).commit(&offsets);
         Reply::new(async {
-            outcome.await.map_err(|code| Error::new(code, format_args!("cannot commit offsets: {code}")))
+            outcome.await.map_err(|code| from_code(code, format_args!("cannot commit offsets: {code}")))
         })
     }
 
@@ -215,15 +224,16 @@ impl GroupConsumer for Consumer {
         self.pause_all()?;
         let starts = self.partitions.iter().zip(offsets);
         let starts =
-            list(starts.filter_map(|(partition, offset)| Some((partition, Offset::Offset((*offset)?)))))?;
+            list(starts.filter_map(|(partition, offset)| Some((partition, Offset::Offset((*offset)?)))))
+                .map_err(from_client)?;
         if starts.count() == 0 {
             return Ok(());
         }
-        let starts = self.client.seek_partitions(starts, REQUEST_TIMEOUT)?;
+        let starts = self.client.seek_partitions(starts, REQUEST_TIMEOUT).map_err(from_client)?;
         for entry in starts.elements() {
-            entry.error()?;
+            entry.error().map_err(from_client)?;
         }
-        self.client.resume(&starts)?;
+        self.client.resume(&starts).map_err(from_client)?;
         self.paused = offsets.iter().map(Option::is_none).collect();
         Ok(())
     }

@@ -10,8 +10,10 @@ use rdkafka::producer::{DeliveryResult, ProducerContext};
 use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{ClientConfig, ClientContext, Message as _, TopicPartitionList};
 
+use crate::Undelivered;
+use crate::error::from_code;
 use crate::security::explain_distrust;
-use crate::{Error, Undelivered};
+use culvert_error::Error;
 
 /// For this long after a login has been renewed, a broker may still refuse a handshake that began with the old one.
 const STALE_HANDSHAKES: Duration = Duration::from_secs(10);
@@ -78,7 +80,7 @@ impl Context {
         let address = reason
             .split(['/', ' '])
             .find(|part| part.rsplit_once(':').is_some_and(|it| it.1.parse::<u16>().is_ok()));
-        Some(Error::Fatal(match (code, address) {
+        Some(Error::config(match (code, address) {
             (Code::SSL, Some(address)) if has(&["certificate verify failed"]) => {
                 explain_distrust(address, self.trusted_pem.as_deref())
             }
@@ -99,10 +101,10 @@ impl Notes {
     pub fn note_login(&mut self, failure: Option<&Error>) {
         self.login_returned = failure.is_none().then(|| self.login_returned.unwrap_or_else(Instant::now));
         match failure {
-            Some(Error::Transient(cause)) if self.login_outage.replace(cause.clone()).is_none() => {
+            Some(Error::Outage(cause)) if self.login_outage.replace(cause.to_string()).is_none() => {
                 tracing::warn!("cannot log in to the broker: {cause}");
             }
-            Some(fatal @ Error::Fatal(_)) => self.fatal = Some(fatal.clone()),
+            Some(fatal @ Error::Config(_)) => self.fatal = Some(fatal.clone()),
             _ => {}
         }
     }
@@ -115,7 +117,7 @@ impl Notes {
     }
 
     pub fn note_stray_record(&mut self) {
-        self.fatal = Some(Error::Fatal("librdkafka sent a record to the wrong queue".to_owned()));
+        self.fatal = Some(Error::config("librdkafka sent a record to the wrong queue"));
     }
 
     /// To be called when no callback waits.
@@ -181,8 +183,8 @@ impl ClientContext for Context {
             }
             Code::AllBrokersDown => notes.unreachable = Some(notes.last_broker_error.clone()),
             Code::Fenced | Code::ProducerFenced => tracing::debug!("{reason}"),
-            _ => match Error::new(code, reason) {
-                Error::Transient(text) => tracing::warn!("{text}"),
+            _ => match from_code(code, reason) {
+                Error::Outage(text) => tracing::warn!("{text}"),
                 fatal => notes.fatal = Some(fatal),
             },
         }
@@ -230,7 +232,7 @@ mod tests {
             context.notes().settle()
         };
         assert!(refuse().is_err());
-        context.notes().note_login(Some(&Error::Transient("away".to_owned())));
+        context.notes().note_login(Some(&Error::outage(crate::BROKER, "away")));
         context.notes().note_login(None);
         assert_eq!([refuse(), refuse()], [Ok(()), Ok(())]);
     }

@@ -9,8 +9,11 @@ use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{Offset, TopicPartitionList};
 
 use crate::client::Handle;
+use crate::error::from_client;
+use crate::error::from_code;
 use crate::native::{Client, GroupRequests};
-use crate::{Error, Partition, Properties};
+use crate::{Partition, Properties};
+use culvert_error::Error;
 
 /// A new group's coordinator can take a while to come up.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -27,7 +30,7 @@ impl Group {
     /// Starts to connect.
     pub fn of(consumer: &Properties) -> Result<Self, Error> {
         let name = CString::new(consumer.get("group.id").unwrap_or_default());
-        let name = name.map_err(|_| Error::Fatal("the group's name holds a NUL".to_owned()))?;
+        let name = name.map_err(|_| Error::config("the group's name holds a NUL"))?;
         Ok(Self { name, client: BaseConsumer::start(consumer)? })
     }
 
@@ -49,13 +52,15 @@ impl Group {
         let (mut set, mut deleted) = (TopicPartitionList::new(), TopicPartitionList::new());
         for (partition @ Partition { topic, number }, offset) in offsets {
             match offset {
-                Some(offset) => set.add_partition_offset(topic, *number, Offset::Offset(*offset))?,
+                Some(offset) => {
+                    set.add_partition_offset(topic, *number, Offset::Offset(*offset)).map_err(from_client)?
+                }
                 None if committed.contains_key(partition) => _ = deleted.add_partition(topic, *number),
                 None => {}
             }
         }
         if set.count() > 0 {
-            self.client.commit(&set, CommitMode::Sync)?;
+            self.client.commit(&set, CommitMode::Sync).map_err(from_client)?;
         }
         if deleted.count() > 0 {
             self.explain(self.requests().delete_offsets(&deleted))?;
@@ -69,7 +74,6 @@ impl Group {
 
     fn explain<T>(&self, outcome: Result<T, Code>) -> Result<T, Error> {
         self.client.catch_up()?;
-        outcome
-            .map_err(|code| Error::new(code, format_args!("group {}: {code}", self.name.to_string_lossy())))
+        outcome.map_err(|code| from_code(code, format_args!("group {}: {code}", self.name.to_string_lossy())))
     }
 }

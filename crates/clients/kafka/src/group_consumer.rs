@@ -3,7 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::{Error, LogState, Reply, TopicState};
+use crate::{LogState, Reply, TopicState};
+use culvert_error::Error;
 
 /// A partition of a topic.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

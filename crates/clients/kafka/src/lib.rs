@@ -31,7 +31,7 @@ pub use admin::{
     list_topics, topic_setting,
 };
 pub use consumer::Consumer;
-pub use error::Error;
+pub use error::BROKER;
 pub use group::Group;
 pub use group_consumer::{Checkpoint, ConsumerRecord, Delivery, GroupConsumer, OffsetReset, Partition};
 pub use logs::{Log, LogState, TopicState};

@@ -7,10 +7,14 @@ use culvert_record::TopicId;
 use rdkafka::Offset;
 use rdkafka::error::RDKafkaErrorCode as Code;
 
+use crate::BROKER;
+use crate::Partition;
 use crate::client::Handle;
+use crate::error::from_client;
+use crate::error::from_code;
 use crate::native::{self, ByPartition, Client, Isolation, TopicDescription};
 use crate::scan::list;
-use crate::{Error, Partition};
+use culvert_error::Error;
 
 /// What a topic's name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,8 +110,8 @@ pub(crate) fn log_states(
         for partition in &partitions {
             let log = match logs.remove(partition) {
                 Some(Ok(log)) => Ok(log),
-                Some(Err(code)) => match Error::new(code, format_args!("{partition}: its leader: {code}")) {
-                    Error::Transient(cause) => Err(cause),
+                Some(Err(code)) => match from_code(code, format_args!("{partition}: its leader: {code}")) {
+                    Error::Outage(cause) => Err(cause.to_string()),
                     fatal => return Err(fatal),
                 },
                 None => Err(format!("{partition} has no leader")),
@@ -126,7 +130,7 @@ fn logs_of_leader(
     timeout: Duration,
 ) -> Result<impl Future<Output = ByPartition<Log>> + use<>, Error> {
     let ask = |offset, isolation| {
-        let wanted = list(partitions.iter().map(|partition| (partition, offset)))?;
+        let wanted = list(partitions.iter().map(|partition| (partition, offset))).map_err(from_client)?;
         Ok::<_, Error>(native::list_offsets(client, &wanted, isolation, timeout))
     };
     let starts = ask(Offset::Beginning, isolation)?;
@@ -158,7 +162,7 @@ async fn describe(client: &Client, topics: Vec<String>, timeout: Duration) -> Re
         let description = match answer {
             Ok(description) => Some(description),
             Err(Code::UnknownTopicOrPartition) => None,
-            Err(code) => return Err(Error::new(code, format_args!("topic {topic}: {code}"))),
+            Err(code) => return Err(from_code(code, format_args!("topic {topic}: {code}"))),
         };
         descriptions.insert(topic, description);
     }
@@ -182,8 +186,8 @@ fn answered<T>(client: &Client, outcome: Result<T, Code>) -> Result<T, Error> {
         }
         Err(code) => {
             notes.unanswered += 1;
-            Err(match Error::new(code, code) {
-                Error::Transient(cause) => Error::Transient(notes.silence(&cause)),
+            Err(match from_code(code, code) {
+                Error::Outage(cause) => Error::outage(BROKER, notes.silence(cause.message())),
                 fatal => fatal,
             })
         }

@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use rdkafka::TopicPartitionList;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 
+use crate::Properties;
 use crate::client::Handle;
 use crate::context::Rebalance;
+use crate::error::from_client;
 use crate::native::{Client, Queue};
-use crate::{Error, Properties};
+use culvert_error::Error;
 
 /// A member of a group. It gives up a partition only in [`Membership::release`], unless it is evicted.
 pub struct Membership {
@@ -27,7 +29,7 @@ impl Membership {
             .with("partition.assignment.strategy", "cooperative-sticky")
             .with("auto.offset.reset", "latest");
         let client = BaseConsumer::start(&properties)?;
-        client.subscribe(&[topic])?;
+        client.subscribe(&[topic]).map_err(from_client)?;
         Ok(Self { held: None, topic: topic.to_owned(), unread: Queue::new(&client), client })
     }
 
@@ -77,13 +79,13 @@ impl Membership {
             match &rebalance {
                 Rebalance::Assign(list) => {
                     numbers(list).for_each(|number| self.unread.divert(&self.topic, number));
-                    rebalance.carry_out(&self.client)?;
-                    self.client.pause(list)?;
+                    rebalance.carry_out(&self.client).map_err(from_client)?;
+                    self.client.pause(list).map_err(from_client)?;
                     held.extend(numbers(list));
                 }
                 Rebalance::Revoke(list) => {
                     numbers(list).for_each(|number| _ = held.remove(&number));
-                    rebalance.carry_out(&self.client)?;
+                    rebalance.carry_out(&self.client).map_err(from_client)?;
                 }
             }
         }

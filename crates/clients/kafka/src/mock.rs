@@ -1,7 +1,9 @@
 use rdkafka::mocking::MockCluster;
 use rdkafka::producer::DefaultProducerContext;
 
-use crate::Error;
+use crate::error::from_client;
+
+use culvert_error::Error;
 
 /// librdkafka's own broker, which runs in this process, listens on loopback and keeps little.
 pub struct MockBroker(MockCluster<'static, DefaultProducerContext>);
@@ -9,8 +11,8 @@ pub struct MockBroker(MockCluster<'static, DefaultProducerContext>);
 impl MockBroker {
     /// Starts a broker that has one topic.
     pub fn with_topic(topic: &str, partitions: i32) -> Result<Self, Error> {
-        let cluster = MockCluster::new(1)?;
-        cluster.create_topic(topic, partitions, 1)?;
+        let cluster = MockCluster::new(1).map_err(from_client)?;
+        cluster.create_topic(topic, partitions, 1).map_err(from_client)?;
         Ok(Self(cluster))
     }
 

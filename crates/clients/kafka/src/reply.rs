@@ -2,7 +2,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use crate::Error;
+use culvert_error::Error;
 
 /// The answer to a request that is under way. Its arrival unparks the thread that made the request.
 ///

@@ -12,9 +12,11 @@ use crate::admin::{METADATA_PATIENCE, partition_count};
 use crate::batch::Batch;
 use crate::client::Handle;
 use crate::context::Context;
+use crate::error::from_client;
 use crate::logs::{self, TopicState};
 use crate::native::{Client, Queue};
-use crate::{Checkpoint, Delivery, Error, Message, Partition, Properties, Reply};
+use crate::{Checkpoint, Delivery, Message, Partition, Properties, Reply};
+use culvert_error::Error;
 
 /// A new group's coordinator can take a while to come up.
 const GROUP_PATIENCE: Duration = Duration::from_secs(30);
@@ -125,7 +127,7 @@ impl Scan {
         let batch = Batch::new(Queue::new(&client), &client, properties);
         let unread = spans.iter().filter(|span| !span.is_read());
         unread.clone().for_each(|span| batch.divert(&span.partition));
-        client.assign(&positions(unread.clone())?)?;
+        client.assign(&positions(unread.clone()).map_err(from_client)?).map_err(from_client)?;
         let partitions = spans.iter().map(|span| span.partition.clone()).collect();
         Ok(Self { batch, partitions, unread: unread.count(), spans, client })
     }
@@ -166,11 +168,12 @@ impl Scan {
                 Delivery::OutOfRange { index, .. } => {
                     let Span { partition, next, .. } = &self.spans[index];
                     let cause = "retention has removed it, or the log was truncated or created again";
-                    return Err(
-                        Error::Fatal(format!("{partition}: offset {next} is out of range: {cause}")).into()
-                    );
+                    return Err(Error::config(format!(
+                        "{partition}: offset {next} is out of range: {cause}"
+                    ))
+                    .into());
                 }
-                Delivery::Failed(Error::Transient(cause)) => {
+                Delivery::Failed(Error::Outage(cause)) => {
                     tracing::warn!("{cause}");
                     None
                 }
@@ -191,7 +194,7 @@ impl Scan {
         let moved = next - std::mem::replace(&mut span.next, next);
         if span.is_read() {
             self.unread -= 1;
-            self.client.pause(&positions([&*span].into_iter())?)?;
+            self.client.pause(&positions([&*span].into_iter()).map_err(from_client)?).map_err(from_client)?;
         }
         Ok(moved.cast_unsigned())
     }

@@ -3,9 +3,10 @@ use std::time::{Duration, Instant};
 use fancy_regex::Regex;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 
-use crate::Error;
 use crate::admin::{METADATA_PATIENCE, topic_names};
 use crate::context::Context;
+use crate::error::from_client;
+use culvert_error::Error;
 
 const INTERNAL_TOPICS: [&str; 3] = ["__consumer_offsets", "__transaction_state", "__share_group_state"];
 
@@ -69,7 +70,9 @@ impl Subscription {
                 tracing::warn!("no topic matches `topics.regex` yet");
                 client.unsubscribe();
             } else {
-                client.subscribe(&wanted.iter().map(String::as_str).collect::<Vec<_>>())?;
+                client
+                    .subscribe(&wanted.iter().map(String::as_str).collect::<Vec<_>>())
+                    .map_err(from_client)?;
             }
             self.subscribed = Some(wanted);
         }

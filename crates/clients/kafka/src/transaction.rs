@@ -11,8 +11,12 @@ use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::producer::Producer as _;
 use rdkafka::{Offset, TopicPartitionList};
 
+use crate::BROKER;
 use crate::client::Handle;
-use crate::{Checkpoint, Error, Partition, Producer, Properties, Survey};
+use crate::error::from_client;
+use crate::error::from_code;
+use crate::{Checkpoint, Partition, Producer, Properties, Survey};
+use culvert_error::Error;
 
 /// Why a transactional id cannot be claimed, although the brokers answer.
 pub const NO_COORDINATOR: &str = "no transaction coordinator answers; the brokers may have no transactions, or be fewer \
@@ -42,10 +46,10 @@ pub fn check_transactions(properties: &Properties, id: &str) -> Result<(), Error
         Ok(()) => Ok(()),
         Err(KafkaError::Transaction(error)) if error.code() == Code::InvalidTransactionTimeout => Ok(()),
         Err(KafkaError::Transaction(error)) if error.is_retriable() => {
-            Err(Error::Transient(NO_COORDINATOR.to_owned()))
+            Err(Error::outage(BROKER, NO_COORDINATOR))
         }
-        Err(KafkaError::Transaction(error)) => Err(Error::new(error.code(), error.string())),
-        Err(error) => Err(error.into()),
+        Err(KafkaError::Transaction(error)) => Err(from_code(error.code(), error.string())),
+        Err(error) => Err(from_client(error)),
     }
 }
 
@@ -57,7 +61,7 @@ impl Producer {
 
     /// Opens a transaction.
     pub fn begin(&self) -> Result<(), Error> {
-        Ok(self.client.begin_transaction()?)
+        self.client.begin_transaction().map_err(from_client)
     }
 
     /// Makes a commit of `group` part of the transaction.
@@ -69,9 +73,9 @@ impl Producer {
     ) -> Poll<Result<(), Error>> {
         let mut list = TopicPartitionList::new();
         let mut entry = list.add_partition(&partition.topic, partition.number);
-        entry.set_offset(Offset::Offset(checkpoint.offset))?;
+        entry.set_offset(Offset::Offset(checkpoint.offset)).map_err(from_client)?;
         entry.set_metadata(&checkpoint.metadata);
-        let member = group.0.group_metadata().ok_or_else(|| Error::Fatal("there is no `group.id`".into()))?;
+        let member = group.0.group_metadata().ok_or_else(|| Error::config("there is no `group.id`"))?;
         self.conclude(self.client.send_offsets_to_transaction(&list, &member, patience))
     }
 
@@ -99,7 +103,7 @@ impl Producer {
     fn conclude(&self, outcome: KafkaResult<()>) -> Poll<Result<(), Error>> {
         match outcome {
             Err(KafkaError::Transaction(error)) if !error.is_retriable() => {
-                Poll::Ready(Err(Error::new(error.code(), error.string())))
+                Poll::Ready(Err(from_code(error.code(), error.string())))
             }
             Err(_) => {
                 self.client.catch_up()?;

@@ -3,7 +3,8 @@
 use culvert_avro::{AvroSchema, Decoder, Encoder, Kind, Options, Packer, write_bytes};
 use culvert_config::Section;
 use culvert_config::joined_keys;
-use culvert_plugin::{Converter, ConverterPlugin, Factory, Failure, Form, Side, factory};
+use culvert_error::Error;
+use culvert_plugin::{Converter, ConverterPlugin, Factory, Form, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
 
 use crate::{Cache, Format, Registered, Registry, SchemaId, frame, unframe};
@@ -63,7 +64,7 @@ impl Converter for AvroConverter {
         topic: &str,
         bytes: Option<&'a [u8]>,
         arena: &'a Arena,
-    ) -> Result<Datum<'a>, Failure> {
+    ) -> Result<Datum<'a>, Error> {
         let Some(message) = bytes else { return Ok(Datum::NULL) };
         let (id, mut data) = unframe(message)?;
         let reading = self
@@ -83,7 +84,7 @@ impl Converter for AvroConverter {
         datum.map_err(|failure| failure.at(format_args!("cannot read it as Avro of schema {id}")))
     }
 
-    fn probe(&self) -> Result<(), Failure> {
+    fn probe(&self) -> Result<(), Error> {
         self.registry.probe()
     }
 
@@ -91,11 +92,11 @@ impl Converter for AvroConverter {
         self.packs = true;
     }
 
-    fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {
+    fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Error> {
         if matches!(datum.value, Value::Null) {
             return match datum.schema {
                 Some(schema) if !schema.optional => {
-                    Err(Failure::Record("null, but the schema is not optional".into()))
+                    Err(Error::record("null, but the schema is not optional"))
                 }
                 _ => Ok(None),
             };
@@ -116,7 +117,7 @@ impl Converter for AvroConverter {
 }
 
 impl Reading {
-    fn new(registry: &Registry, topic: &str, id: SchemaId, options: Options) -> Result<Self, Failure> {
+    fn new(registry: &Registry, topic: &str, id: SchemaId, options: Options) -> Result<Self, Error> {
         let registered = registry.schema(topic, id)?;
         let writer = parse(&registered)?;
         let (reader, version, id) = match registry.reader_schema(topic, record_name(&writer))? {
@@ -136,16 +137,16 @@ impl Writing {
         topic: &str,
         schema: Option<&Schema>,
         options: Options,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, Error> {
         let generated = AvroSchema::from_connect(schema, options)?;
         let chosen = registry.choose(topic, record_name(&generated), &generated.to_string())?;
-        let in_schema = |failure: Failure| failure.at(format_args!("schema {}", chosen.id));
+        let in_schema = |failure: Error| failure.at(format_args!("schema {}", chosen.id));
         let given = chosen.schema.as_ref().map(parse).transpose()?;
         if chosen.strict {
             let decoder =
                 Decoder::new(generated.clone(), given.as_ref(), None, options).map_err(in_schema)?;
             if let Some(reason) = decoder.misfit() {
-                return Err(in_schema(Failure::Record(format!(
+                return Err(in_schema(Error::record(format!(
                     "it is incompatible with the record's schema: {reason}; to write with it regardless, \
                      set latest.compatibility.strict or id.compatibility.strict to false"
                 ))));
@@ -157,7 +158,7 @@ impl Writing {
     }
 }
 
-fn parse(schema: &Registered) -> Result<AvroSchema, Failure> {
+fn parse(schema: &Registered) -> Result<AvroSchema, Error> {
     AvroSchema::parse(&schema.text, schema.imports.iter().map(|import| import.text.as_str()))
         .map_err(|failure| failure.at(format_args!("schema {}", schema.id)))
 }

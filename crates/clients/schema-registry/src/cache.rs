@@ -1,6 +1,6 @@
 use std::time::{Duration, Instant};
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 
 const CAPACITY: usize = 1000;
 
@@ -29,8 +29,8 @@ impl<K: PartialEq + Clone, T> Cache<K, T> {
         &mut self,
         topic: &str,
         key: &K,
-        make: impl FnOnce() -> Result<T, Failure>,
-    ) -> Result<&mut T, Failure> {
+        make: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<&mut T, Error> {
         match self.entries.iter().position(|entry| entry.key == *key && entry.topic == topic) {
             Some(index) if self.entries[index].expires.is_none_or(|expires| Instant::now() < expires) => {
                 if index > 0 {
@@ -76,7 +76,7 @@ mod tests {
     fn neither_an_expired_value_nor_a_failure_is_kept() {
         let mut cache = Cache::new(Some(Duration::ZERO));
         assert_eq!(get(&mut cache, "a", 0, 1), 1);
-        assert!(cache.get_or_make("a", &0, || Err(Failure::Outage("away".into()))).is_err());
+        assert!(cache.get_or_make("a", &0, || Err(Error::retry("away"))).is_err());
         assert_eq!(get(&mut cache, "a", 0, 2), 2);
         assert_eq!(cache.entries.len(), 1);
     }

@@ -5,7 +5,8 @@ use std::fmt::Display;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use culvert_config::Section;
-use culvert_plugin::{Failure, Side};
+use culvert_error::Error;
+use culvert_plugin::Side;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value as Json, json};
 
@@ -88,10 +89,10 @@ impl Registry {
     }
 
     /// Asks for a schema that cannot exist, which shows that a registry answers and takes the credentials.
-    pub fn probe(&self) -> Result<(), Failure> {
+    pub fn probe(&self) -> Result<(), Error> {
         let outcome = self.0.http.call("schemas/ids/0", None, Need::Required).map(drop);
         // Some refuse to say whether an id exists, but list the subjects that the credentials may read.
-        if let Err(Failure::Config(_)) = outcome
+        if let Err(Error::Config(_)) = outcome
             && let Ok(Answer::Found(Json::Array(_))) = self.0.http.call("subjects", None, Need::Required)
         {
             return Ok(());
@@ -100,11 +101,11 @@ impl Registry {
     }
 
     /// The schema that a message of `topic` names.
-    pub fn schema(&self, topic: &str, id: SchemaId) -> Result<Registered, Failure> {
+    pub fn schema(&self, topic: &str, id: SchemaId) -> Result<Registered, Error> {
         self.by_id(topic, id, Purpose::Reading)
     }
 
-    fn by_id(&self, topic: &str, id: SchemaId, purpose: Purpose) -> Result<Registered, Failure> {
+    fn by_id(&self, topic: &str, id: SchemaId, purpose: Purpose) -> Result<Registered, Error> {
         let path = match id {
             SchemaId::Number(_) => format!("schemas/ids/{id}"),
             SchemaId::Guid(_) => format!("{GUIDS}/{id}"),
@@ -132,12 +133,12 @@ impl Registry {
             self.probe()?;
         }
         let or_hidden = if is_hidden { " that these credentials may read" } else { "" };
-        Err(Failure::Record(format!(
+        Err(Error::record(format!(
             "the registry has no schema with id {id}{or_hidden}; check that `schema.registry.url` is the producer's registry"
         )))
     }
 
-    fn may_read(&self, subject: Option<&str>) -> Result<bool, Failure> {
+    fn may_read(&self, subject: Option<&str>) -> Result<bool, Error> {
         let Some(subject) = subject else { return Ok(false) };
         let path = format!("subjects/{}/versions/latest", encode(subject));
         Ok(matches!(self.0.http.call(&path, None, Need::Required)?, Answer::Found(_)))
@@ -145,7 +146,7 @@ impl Registry {
 
     /// A subject of a schema that was found by its id, if its references need that for their context. Older registries
     /// tell it only under the path `versions`.
-    fn subject_of(&self, found: &Json, versions: &str) -> Result<String, Failure> {
+    fn subject_of(&self, found: &Json, versions: &str) -> Result<String, Error> {
         if let Some(subject) = found["subject"].as_str() {
             return Ok(subject.to_owned());
         }
@@ -158,10 +159,10 @@ impl Registry {
 
     /// The answer to a request that some registries never answer. An outage must not pass for that, since the result
     /// would then depend on the moment: so the request is made again once the registry has shown that it works.
-    fn ask_optional(&self, path: &str, body: Option<&Json>) -> Result<Option<Json>, Failure> {
+    fn ask_optional(&self, path: &str, body: Option<&Json>) -> Result<Option<Json>, Error> {
         let mut answer = self.0.http.call(path, body, Need::Optional)?;
         if let Answer::Unanswered = answer {
-            if let Err(outage @ Failure::Outage(_)) = self.probe() {
+            if let Err(outage @ Error::Outage(_)) = self.probe() {
                 return Err(outage);
             }
             answer = self.0.http.call(path, body, Need::Optional)?;
@@ -175,7 +176,7 @@ impl Registry {
         topic: &str,
         record: Option<&str>,
         schema: &Registered,
-    ) -> Result<Option<i32>, Failure> {
+    ) -> Result<Option<i32>, Error> {
         let Some(subject) = self.0.policy.subject(topic, record) else { return Ok(None) };
         let path = format!("subjects/{}?normalize=false&deleted=true", encode(&subject));
         let found = self.ask_optional(&path, Some(&self.body(&schema.text, &schema.references)))?;
@@ -183,7 +184,7 @@ impl Registry {
     }
 
     /// Under `use.latest.version`, the schema to read into.
-    pub fn reader_schema(&self, topic: &str, record: Option<&str>) -> Result<Option<Registered>, Failure> {
+    pub fn reader_schema(&self, topic: &str, record: Option<&str>) -> Result<Option<Registered>, Error> {
         self.0
             .policy
             .reads_latest
@@ -192,7 +193,7 @@ impl Registry {
     }
 
     /// Finds the id to write with, given the schema `text` that was generated from the data.
-    pub fn choose(&self, topic: &str, record: Option<&str>, text: &str) -> Result<Chosen, Failure> {
+    pub fn choose(&self, topic: &str, record: Option<&str>, text: &str) -> Result<Chosen, Error> {
         let given = |schema: Registered, strict| match schema.id {
             SchemaId::Number(id) => Chosen { id, schema: Some(schema), strict },
             SchemaId::Guid(_) => unreachable!("schemas to write with are found by number"),
@@ -207,7 +208,7 @@ impl Registry {
                 let schema =
                     self.by_id(topic, SchemaId::Number(id), Purpose::Writing).map_err(
                         |failure| match failure {
-                            Failure::Record(reason) => Failure::Config(format!("use.schema.id: {reason}")),
+                            Error::Record(reason) => Error::config(format!("use.schema.id: {reason}")),
                             other => other,
                         },
                     );
@@ -224,24 +225,24 @@ impl Registry {
                 Ok(Chosen { id: number(&found, "id")?, schema: None, strict: false })
             }
             Answer::Hidden | Answer::Unanswered => Err(forbidden(format_args!("the subject `{subject}`"))),
-            Answer::Missing => Err(Failure::Record(format!(
+            Answer::Missing => Err(Error::record(format!(
                 "the subject `{subject}` lacks the record's schema; register it, or set auto.register.schemas=true"
             ))),
-            Answer::Rejected(reason) => Err(Failure::Record(format!(
+            Answer::Rejected(reason) => Err(Error::record(format!(
                 "the subject `{subject}` does not take the record's schema: {reason}"
             ))),
         }
     }
 
-    fn subject(&self, topic: &str, record: Option<&str>) -> Result<String, Failure> {
+    fn subject(&self, topic: &str, record: Option<&str>) -> Result<String, Error> {
         self.0.policy.subject(topic, record).ok_or_else(|| {
-            Failure::Record(
-                "the subject is named after the record, and this has no name; use TopicNameStrategy".into(),
+            Error::record(
+                "the subject is named after the record, and this has no name; use TopicNameStrategy",
             )
         })
     }
 
-    fn latest(&self, subject: &str, purpose: Purpose) -> Result<Registered, Failure> {
+    fn latest(&self, subject: &str, purpose: Purpose) -> Result<Registered, Error> {
         match self.0.http.call(
             &format!("subjects/{}/versions/latest", encode(subject)),
             None,
@@ -253,7 +254,7 @@ impl Registry {
             }
             Answer::Hidden | Answer::Unanswered => Err(forbidden(format_args!("the subject `{subject}`"))),
             // No record of the subject could pass, so this is not the fault of one.
-            Answer::Missing | Answer::Rejected(_) => Err(Failure::Config(format!(
+            Answer::Missing | Answer::Rejected(_) => Err(Error::config(format!(
                 "use.latest.version is set, but the registry has no subject `{subject}`; check the subject name strategy"
             ))),
         }
@@ -266,10 +267,10 @@ impl Registry {
         found: &Json,
         subject: &str,
         purpose: Purpose,
-    ) -> Result<Registered, Failure> {
+    ) -> Result<Registered, Error> {
         let (expected, actual) = (self.0.format.word(), found["schemaType"].as_str().unwrap_or("AVRO"));
         if actual != expected {
-            return Err(Failure::Record(format!(
+            return Err(Error::record(format!(
                 "schema {id} is of type {actual}, not {expected}; use the converter that matches the producer"
             )));
         }
@@ -288,7 +289,7 @@ impl Registry {
         parent: &str,
         seen: &mut HashSet<String>,
         imports: &mut Vec<Import>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Error> {
         for reference in schema["references"].as_array().into_iter().flatten() {
             let (name, subject) =
                 (text(reference, "name")?, in_context_of(parent, text(reference, "subject")?));
@@ -296,7 +297,7 @@ impl Registry {
                 continue;
             }
             if seen.len() > MAX_IMPORTS {
-                return Err(Failure::Record(format!("it refers to over {MAX_IMPORTS} other schemas")));
+                return Err(Error::record(format!("it refers to over {MAX_IMPORTS} other schemas")));
             }
             let version = match number(reference, "version")? {
                 -1 => "latest".to_owned(),
@@ -307,7 +308,7 @@ impl Registry {
                     Answer::Found(found) => found,
                     Answer::Hidden => return Err(forbidden(format_args!("the subject `{subject}`"))),
                     _ => {
-                        return Err(Failure::Record(format!(
+                        return Err(Error::record(format!(
                             "it refers to version {version} of `{subject}`, which the registry lacks"
                         )));
                     }
@@ -319,7 +320,7 @@ impl Registry {
         Ok(())
     }
 
-    fn fetch(&self, path: String) -> Result<Answer, Failure> {
+    fn fetch(&self, path: String) -> Result<Answer, Error> {
         if let Some(found) = self.fetched().get(&path) {
             return Ok(Answer::Found(found.clone()));
         }
@@ -368,8 +369,8 @@ fn in_context_of(parent: &str, subject: &str) -> String {
     }
 }
 
-fn forbidden(what: impl Display) -> Failure {
-    Failure::Config(format!(
+fn forbidden(what: impl Display) -> Error {
+    Error::config(format!(
         "the registry's ACLs deny these credentials {what}; grant them the topic's subjects"
     ))
 }
@@ -379,14 +380,14 @@ fn encode(subject: &str) -> String {
     utf8_percent_encode(subject, RESERVED).to_string()
 }
 
-fn text<'a>(object: &'a Json, member: &str) -> Result<&'a str, Failure> {
+fn text<'a>(object: &'a Json, member: &str) -> Result<&'a str, Error> {
     object[member].as_str().ok_or_else(|| lacks(member))
 }
 
-fn number(object: &Json, member: &str) -> Result<i32, Failure> {
+fn number(object: &Json, member: &str) -> Result<i32, Error> {
     object[member].as_i64().and_then(|number| number.try_into().ok()).ok_or_else(|| lacks(member))
 }
 
-fn lacks(member: &str) -> Failure {
-    Failure::Config(format!("the registry's answer has no `{member}`; check `schema.registry.url`"))
+fn lacks(member: &str) -> Error {
+    Error::config(format!("the registry's answer has no `{member}`; check `schema.registry.url`"))
 }

@@ -7,8 +7,8 @@
 //! - To write, when the cache lacks the Connect schema, generate its text and let
 //!   [`Registry::choose`] find the id. Then [`frame`] each message.
 //!
-//! Calls block. A registry that is away gives `Failure::Outage`, an unknown id `Failure::Record`,
-//! and refused credentials `Failure::Config`.
+//! Calls block. A registry that is away gives `Error::Outage`, an unknown id `Error::Record`,
+//! and refused credentials `Error::Config`.
 
 pub mod avro;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 
 /// How a message names its schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,7 +15,7 @@ pub enum SchemaId {
 
 /// Splits a message into its schema's id and the rest.
 #[inline]
-pub fn unframe(message: &[u8]) -> Result<(SchemaId, &[u8]), Failure> {
+pub fn unframe(message: &[u8]) -> Result<(SchemaId, &[u8]), Error> {
     let framed = match message {
         [0, rest @ ..] => {
             rest.split_first_chunk().map(|(id, data)| (SchemaId::Number(i32::from_be_bytes(*id)), data))
@@ -36,7 +36,7 @@ pub fn frame(out: &mut Vec<u8>, id: i32) {
 }
 
 #[cold]
-fn unframed(message: &[u8]) -> Failure {
+fn unframed(message: &[u8]) -> Error {
     let is_text = str::from_utf8(message).is_ok_and(|text| !text.contains(|it: char| it < '\t'));
     let fix = match message {
         [b'{' | b'[', ..] if is_text => {
@@ -45,7 +45,7 @@ fn unframed(message: &[u8]) -> Failure {
         [_, ..] if is_text => "it looks like plain text, for StringConverter",
         _ => "use the converter that matches the producer, or ByteArrayConverter",
     };
-    Failure::Record(match message {
+    Error::record(match message {
         [] => format!("Unknown magic byte: the message is empty; {fix}"),
         [0 | 1, ..] => {
             format!("a message of {} bytes is too short to hold a schema id; {fix}", message.len())

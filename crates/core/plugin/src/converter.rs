@@ -1,7 +1,8 @@
 use culvert_config::Section;
 use culvert_record::{Arena, Datum, Type};
 
-use crate::{Factory, Failure, Plugin};
+use crate::{Factory, Plugin};
+use culvert_error::Error;
 
 /// A converter class. Its section is `key.converter.`, `value.converter.` or `header.converter.`.
 pub type ConverterPlugin = Plugin<fn(&Section<'_>, Side) -> Option<Factory<dyn Converter>>>;
@@ -41,16 +42,16 @@ pub trait Converter {
         topic: &str,
         bytes: Option<&'a [u8]>,
         arena: &'a Arena,
-    ) -> Result<Datum<'a>, Failure>;
+    ) -> Result<Datum<'a>, Error>;
 
     /// Says that nothing looks inside the values, so `read` may give them [packed](Datum::packed).
     fn allow_packed(&mut self) {}
 
     /// Tries whatever service it relies on, and changes nothing there.
-    fn probe(&self) -> Result<(), Failure> {
+    fn probe(&self) -> Result<(), Error> {
         Ok(())
     }
 
     /// Writes a value. The bytes last until the next call.
-    fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure>;
+    fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Error>;
 }

@@ -1,7 +1,6 @@
 //! What a plug-in implements, and what the worker gives it.
 
 mod converter;
-mod failure;
 mod outage;
 mod plugin;
 mod replayable;
@@ -12,7 +11,6 @@ mod transactional;
 mod transform;
 
 pub use converter::{Converter, ConverterPlugin, Form, Side};
-pub use failure::Failure;
 pub use outage::{Backoff, Outage, Outages};
 pub use plugin::{ConnectorPlugin, Factory, Listing, Plugin, Plugins, factory};
 pub use replayable::{CutStart, Link, Placement, Publication, ReplayableSink, SourcePartition};

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use culvert_record::{Record, TopicId};
 use jiff::Timestamp;
 
-use crate::{Failure, SinkTask};
+use crate::SinkTask;
+use culvert_error::Error;
 
 /// A sink that stores a cut as named objects.
 ///
@@ -21,13 +22,13 @@ pub trait ReplayableSink: SinkTask {
     fn begin(&mut self, start: CutStart);
 
     /// Adds a record, or fails and leaves the cut as it was.
-    fn put(&mut self, source: &SourcePartition, record: &Record<'_>) -> Result<Placement, Failure>;
+    fn put(&mut self, source: &SourcePartition, record: &Record<'_>) -> Result<Placement, Error>;
 
     /// Works on making the cut visible. Once that is done and durable, the cut is closed.
     ///
     /// The partitions are this task's until `lease_end`. After that, nothing may start to become visible before a
     /// later call extends the lease.
-    fn publish(&mut self, lease_end: Instant, timeout: Duration) -> Poll<Result<Publication, Failure>>;
+    fn publish(&mut self, lease_end: Instant, timeout: Duration) -> Poll<Result<Publication, Error>>;
 }
 
 /// What a cut's output may depend on, besides its records and the config.

@@ -6,7 +6,8 @@ use std::time::Duration;
 use culvert_config::Section;
 use jiff::Timestamp;
 
-use crate::{Failure, Outages, Plugin, ReplayableSink, Share, TransactionalSink};
+use crate::{Outages, Plugin, ReplayableSink, Share, TransactionalSink};
+use culvert_error::Error;
 
 /// A sink connector class. Its section is the whole connector file.
 pub type SinkPlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SinkConnector>>>;
@@ -43,10 +44,10 @@ pub trait SinkConnector: Any + Send + Sync {
     fn least_memory_bytes(&self) -> usize;
 
     /// Tries the destination, and writes nothing. It returns what a task would warn of.
-    fn probe(&self, resources: &Resources) -> Result<Vec<String>, Failure>;
+    fn probe(&self, resources: &Resources) -> Result<Vec<String>, Error>;
 
     /// Makes a task, on the thread that will run it.
-    fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Failure>;
+    fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Error>;
 }
 
 /// A task, by the way in which it survives a crash.
@@ -81,7 +82,7 @@ pub struct Footprint {
 /// [kinds](SinkKind) of task have.
 ///
 /// No call blocks for longer than its `timeout`, since the caller has a consumer group to serve. A task waits out
-/// outages by itself. A [`Failure::Outage`] from any call but `put` says that the cut is beyond repair, and must be
+/// outages by itself. A [`Error::Outage`] from any call but `put` says that the cut is beyond repair, and must be
 /// discarded and read again.
 pub trait SinkTask {
     /// Whether [`Record::headers`](culvert_record::Record::headers) is read at all.
@@ -93,7 +94,7 @@ pub trait SinkTask {
     }
 
     /// Asked before each batch of records.
-    fn room(&mut self, now: Timestamp, timeout: Duration) -> Result<Room, Failure>;
+    fn room(&mut self, now: Timestamp, timeout: Duration) -> Result<Room, Error>;
 
     /// For the metrics.
     fn footprint(&self) -> Footprint;

@@ -6,7 +6,8 @@ use culvert_config::Section;
 use culvert_record::{Arena, Record};
 use serde_json::Value as Json;
 
-use crate::{Failure, Outages, Plugin};
+use crate::{Outages, Plugin};
+use culvert_error::Error;
 
 /// A source connector class. Its section is the whole connector file.
 pub type SourcePlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SourceConnector>>>;
@@ -29,7 +30,7 @@ pub trait SourceConnector: Send + Sync {
     fn check_offset(&self, partition: &Json, offset: &Json) -> Result<(), String>;
 
     /// Tries what it would read.
-    fn probe(&self) -> Result<SourceProbe, Failure>;
+    fn probe(&self) -> Result<SourceProbe, Error>;
 
     /// Makes a task, on the thread that will run it.
     fn task(self: Arc<Self>, share: TaskShare) -> Box<dyn SourceTask>;
@@ -70,12 +71,12 @@ pub trait SourceOffsets: Send + Sync {
 pub enum Halt {
     /// The worker is stopping.
     Stopped,
-    /// After a [`Failure::Outage`], a new task starts from the stored offsets.
-    Failed(Failure),
+    /// After a [`Error::Outage`], a new task starts from the stored offsets.
+    Failed(Error),
 }
 
-impl From<Failure> for Halt {
-    fn from(failure: Failure) -> Self {
+impl From<Error> for Halt {
+    fn from(failure: Error) -> Self {
         Self::Failed(failure)
     }
 }

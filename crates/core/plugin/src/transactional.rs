@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use culvert_record::{Record, TopicId};
 
-use crate::{Failure, SinkTask};
+use crate::SinkTask;
+use culvert_error::Error;
 
 /// A sink whose cut is a transaction. It is never replayed. To store each record once, it keeps the partitions'
 /// offsets in that same transaction.
@@ -14,17 +15,14 @@ use crate::{Failure, SinkTask};
 pub trait TransactionalSink: SinkTask {
     /// Comes before the first cut, and after each that was discarded. It gives what the sink has stored for each
     /// topic and partition.
-    fn resume(
-        &mut self,
-        partitions: &[(&str, i32)],
-        timeout: Duration,
-    ) -> Poll<Result<StoredOffsets, Failure>>;
+    fn resume(&mut self, partitions: &[(&str, i32)], timeout: Duration)
+    -> Poll<Result<StoredOffsets, Error>>;
 
     /// Opens a cut. There is none open.
     fn begin(&mut self);
 
     /// Adds a record, or fails and leaves the cut as it was.
-    fn put(&mut self, record: &Record<'_>) -> Result<(), Failure>;
+    fn put(&mut self, record: &Record<'_>) -> Result<(), Error>;
 
     /// Does all but commit. `ends` has the offset after the cut for each partition that is part of
     /// it, by its index in the last `resume`. The records that it returns are left out of the cut.
@@ -32,10 +30,10 @@ pub trait TransactionalSink: SinkTask {
         &mut self,
         ends: &[(usize, StoredOffset)],
         timeout: Duration,
-    ) -> Poll<Result<Vec<Rejection>, Failure>>;
+    ) -> Poll<Result<Vec<Rejection>, Error>>;
 
     /// Commits the cut, which may hold no record. Once that is durable, the cut is closed.
-    fn commit(&mut self, timeout: Duration) -> Poll<Result<(), Failure>>;
+    fn commit(&mut self, timeout: Duration) -> Poll<Result<(), Error>>;
 }
 
 /// The offsets that a sink keeps. The default is for one that keeps none.

@@ -1,7 +1,8 @@
 use culvert_config::Section;
 use culvert_record::{Arena, Record};
 
-use crate::{Factory, Failure, Plugin};
+use crate::{Factory, Plugin};
+use culvert_error::Error;
 
 /// A transform class. Its section is `transforms.<alias>.`.
 pub type TransformPlugin = Plugin<fn(&Section<'_>) -> Option<Factory<dyn Transform>>>;
@@ -21,7 +22,7 @@ pub enum Verdict {
 /// Changes records one by one. The result depends on the record alone, so that a replay repeats it.
 pub trait Transform {
     /// Changes `record` in place. After a failure, the record is in no particular state.
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure>;
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error>;
 
     /// Whether it may change a record's topic.
     fn routes(&self) -> bool {

@@ -17,7 +17,7 @@
 //!
 //! let decoder = Decoder::new(AvroSchema::parse(&avro.to_string(), [])?, None, None, Options::default())?;
 //! assert_eq!(decoder.decode(&bytes, &Arena::default())?, Datum::new(&schema, Value::String("a")));
-//! # Ok::<(), culvert_plugin::Failure>(())
+//! # Ok::<(), culvert_error::Error>(())
 //! ```
 
 mod options;

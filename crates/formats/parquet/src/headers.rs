@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use bumpalo::Bump;
 use culvert_avro::{Encoder, write_bytes, write_long};
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Definition, Header, Schema, Type, Value, java};
 
 /// The type of a file's header values, from the narrowest to the widest.
@@ -68,7 +68,7 @@ impl HeaderType {
         values: &Encoder,
         scratch: &Bump,
         out: &mut Vec<u8>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Error> {
         let names = headers.iter().map(|header| (Value::String(header.name), Value::Null));
         let kept =
             java::iteration_order(scratch.alloc_slice_fill_iter(names), java::DEFAULT_CAPACITY, scratch);

@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use culvert_avro::{
     self as avro, AvroSchema, Encoder as ValueEncoder, Id, Kind, Name, Translator, write_long,
 };
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Definition, Record, Schema, Type, Value};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -47,11 +47,7 @@ struct Member {
 }
 
 impl Layout {
-    pub(crate) fn new(
-        shape: Shape,
-        settings: &Settings,
-        schemas: &Arc<TopicSchemas>,
-    ) -> Result<Self, Failure> {
+    pub(crate) fn new(shape: Shape, settings: &Settings, schemas: &Arc<TopicSchemas>) -> Result<Self, Error> {
         let mut layout = Self::with_null_fields(shape, settings, &[])?;
         if matches!(layout.file, File::Parquet(_)) && layout.shape.has_untyped_side(settings) {
             layout.fingerprint = xxh3_64_with_seed(schemas.topic.as_bytes(), layout.fingerprint);
@@ -61,7 +57,7 @@ impl Layout {
     }
 
     /// The `null_fields` have schemas in `shape`, but are always null, and take no bytes in a row.
-    fn with_null_fields(shape: Shape, settings: &Settings, null_fields: &[Field]) -> Result<Self, Failure> {
+    fn with_null_fields(shape: Shape, settings: &Settings, null_fields: &[Field]) -> Result<Self, Error> {
         let mut types = Translator::new(settings.mapping);
         // The value goes first, so that no type of the same name in the key changes its packed form.
         let mut order: Vec<_> = settings.fields.iter().copied().enumerate().collect();
@@ -155,7 +151,7 @@ impl Layout {
         record: &Record<'_>,
         scratch: &mut Bump,
         out: &mut Vec<u8>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Error> {
         let start = out.len();
         for (field, encoder) in &self.parts {
             match field {
@@ -188,19 +184,13 @@ impl Layout {
     }
 
     #[inline]
-    fn encode_side(
-        &self,
-        value: Value<'_>,
-        encoder: &ValueEncoder,
-        out: &mut Vec<u8>,
-    ) -> Result<(), Failure> {
+    fn encode_side(&self, value: Value<'_>, encoder: &ValueEncoder, out: &mut Vec<u8>) -> Result<(), Error> {
         let (Some(keys), Value::Map(entries)) = (&self.shape.map_keys, value) else {
             return encoder.encode(value, out);
         };
         let mut values = vec![Value::Null; keys.0.len()];
         for &(key, value) in entries {
-            let position =
-                keys.position(key).ok_or_else(|| Failure::Record("a map key is not text".into()))?;
+            let position = keys.position(key).ok_or_else(|| Error::record("a map key is not text"))?;
             values[position] = value;
         }
         values.into_iter().try_for_each(|value| encoder.encode(value, out))
@@ -208,7 +198,7 @@ impl Layout {
 }
 
 impl Member {
-    fn new(field: Field, shape: &Shape, types: &mut Translator) -> Result<Self, Failure> {
+    fn new(field: Field, shape: &Shape, types: &mut Translator) -> Result<Self, Error> {
         let long = |optional| Some(Definition { optional, ..Definition::new(Type::Int64) }.into());
         let schema = match field {
             Field::Key => shape.key.written_schema(),
@@ -226,7 +216,7 @@ impl Member {
     }
 
     /// Whether it can be a file's record by itself.
-    fn is_record(&self, settings: &Settings) -> Result<bool, Failure> {
+    fn is_record(&self, settings: &Settings) -> Result<bool, Error> {
         let Some(schema) = self.schema.as_ref().filter(|_| self.field != Field::Headers) else {
             return Ok(false);
         };
@@ -236,12 +226,7 @@ impl Member {
 }
 
 /// The file's record: the envelope, a bare struct, or a field for each key of a bare map.
-fn root(
-    members: &[Member],
-    shape: &Shape,
-    settings: &Settings,
-    types: &mut Translator,
-) -> Result<Id, Failure> {
+fn root(members: &[Member], shape: &Shape, settings: &Settings, types: &mut Translator) -> Result<Id, Error> {
     let fields = match (members, &shape.map_keys) {
         ([values], Some(keys)) => map_fields(keys, values.ty)?,
         ([only], None) if !settings.envelope && only.is_record(settings)? => return Ok(only.ty),
@@ -261,13 +246,13 @@ fn root(
     Ok(types.add(Kind::Record(avro::Record { name, fields })))
 }
 
-fn map_fields(keys: &MapKeys, values: Id) -> Result<Vec<avro::Field>, Failure> {
+fn map_fields(keys: &MapKeys, values: Id) -> Result<Vec<avro::Field>, Error> {
     let is_name = |key: &str| {
         key.starts_with(|first: char| first.is_alphabetic() || first == '_')
             && key.chars().all(|char| char.is_alphanumeric() || char == '_')
     };
     match keys.0.iter().find(|key| !is_name(key)) {
-        Some(key) => Err(Failure::Record(format!(
+        Some(key) => Err(Error::record(format!(
             "the map key `{key}` cannot be the name of a field; set format.output.envelope=true"
         ))),
         None => Ok(keys.0.iter().map(|key| avro::Field::new(key, values)).collect()),

@@ -1,7 +1,7 @@
 //! What a reader would find of a record, without a file in between.
 
 use culvert_avro::{Decoder, Options};
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Record, Value};
 use indexmap::IndexMap;
 
@@ -30,7 +30,7 @@ impl Rehearsal {
     }
 
     /// The file's record for `record`. It fails where [`RowWriter::write`] does.
-    pub fn read_back<'a>(&'a mut self, record: &Record<'_>, arena: &'a Arena) -> Result<Value<'a>, Failure> {
+    pub fn read_back<'a>(&'a mut self, record: &Record<'_>, arena: &'a Arena) -> Result<Value<'a>, Error> {
         self.row.clear();
         let layout = self.writer.write(record, &mut self.row)?;
         if !self.decoders.contains_key(&layout.fingerprint()) {

@@ -5,7 +5,7 @@ use std::iter;
 use std::sync::Arc;
 
 use bumpalo::Bump;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::Record;
 
 use crate::shape::Shape;
@@ -72,9 +72,9 @@ impl RowWriter {
         self.settled_bytes + footers.sum::<usize>()
     }
 
-    /// Appends the record's row, or fails with [`Failure::Record`] and leaves `out` as it was.
+    /// Appends the record's row, or fails with [`Error::Record`] and leaves `out` as it was.
     #[inline]
-    pub fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<Layout>, Failure> {
+    pub fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<Layout>, Error> {
         let is_own = |run: &Run| run.partition == record.partition && run.topic == record.topic;
         if !self.runs.get(self.last).is_some_and(is_own) {
             let position = self.positions.get(&(record.topic.to_owned(), record.partition));
@@ -93,7 +93,7 @@ impl RowWriter {
 
     /// Appends a row in a new layout, which takes effect only if that succeeds.
     #[inline(never)]
-    fn start_run(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<usize, Failure> {
+    fn start_run(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<usize, Error> {
         let previous = self.runs.get(self.last).map(|run| &run.layout.shape);
         let shape = Shape::new(record, previous, &self.settings)?;
         let alternatives = shape.alternatives(record, &self.settings);
@@ -103,7 +103,7 @@ impl RowWriter {
             let layout = self.layout_for(shape, &schemas)?;
             Ok((append(&layout, record, &mut self.scratch, out)?, layout))
         };
-        let mut outcome: Result<_, Failure> = attempt(shape);
+        let mut outcome: Result<_, Error> = attempt(shape);
         for alternative in alternatives {
             outcome = outcome.or_else(|_| attempt(alternative));
         }
@@ -121,7 +121,7 @@ impl RowWriter {
         Ok(length)
     }
 
-    fn layout_for(&mut self, shape: Shape, schemas: &Arc<TopicSchemas>) -> Result<Arc<Layout>, Failure> {
+    fn layout_for(&mut self, shape: Shape, schemas: &Arc<TopicSchemas>) -> Result<Arc<Layout>, Error> {
         if let Some(known) = self.known.iter().find(|layout| layout.is_for(&shape, schemas)) {
             return Ok(Arc::clone(known));
         }
@@ -140,14 +140,12 @@ fn append(
     record: &Record<'_>,
     scratch: &mut Bump,
     out: &mut Vec<u8>,
-) -> Result<usize, Failure> {
+) -> Result<usize, Error> {
     let start = out.len();
     out.extend_from_slice(&[0; LENGTH_BYTES]);
     let length = layout.encode(record, scratch, out).and_then(|()| match out.len() - start - LENGTH_BYTES {
         length @ ..=MAX_ROW_BYTES => Ok(length),
-        length => {
-            Err(Failure::Record(format!("it takes {length} bytes, and a row can have {MAX_ROW_BYTES}")))
-        }
+        length => Err(Error::record(format!("it takes {length} bytes, and a row can have {MAX_ROW_BYTES}"))),
     });
     let length = length.inspect_err(|_| out.truncate(start))?;
     out[start..][..LENGTH_BYTES].copy_from_slice(&(length as u32).to_le_bytes());

@@ -3,7 +3,7 @@
 //! Java derives a file's schema from its first record, and fails or drops data when a later one has a
 //! null or other headers. Here the first record gives the same schema, and such a later one widens it.
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Datum, Definition, Record, Schema, Type, Value, java};
 use indexmap::IndexSet;
 
@@ -38,7 +38,7 @@ pub struct MapKeys(pub IndexSet<String, foldhash::fast::RandomState>);
 
 impl Shape {
     /// The shape of a file that starts with `record`, and follows a file of the shape `previous`.
-    pub fn new(record: &Record<'_>, previous: Option<&Self>, settings: &Settings) -> Result<Self, Failure> {
+    pub fn new(record: &Record<'_>, previous: Option<&Self>, settings: &Settings) -> Result<Self, Error> {
         let mut shape = previous.cloned().unwrap_or_default();
         for (field, side, datum) in
             [(Field::Key, &mut shape.key, &record.key), (Field::Value, &mut shape.value, &record.value)]
@@ -139,16 +139,16 @@ fn needs_widening(datum: &Datum<'_>) -> bool {
     matches!(datum.value, Value::Null) && !datum.schema.is_some_and(|schema| schema.optional)
 }
 
-fn check(field: Field, datum: &Datum<'_>, settings: &Settings) -> Result<(), Failure> {
+fn check(field: Field, datum: &Datum<'_>, settings: &Settings) -> Result<(), Error> {
     let name = field.name();
     if needs_widening(datum) && !settings.envelope {
-        return Err(Failure::Record(format!(
+        return Err(Error::record(format!(
             "the {name} is null, which only the envelope can hold; set format.output.envelope=true, \
              or drop such records with a Filter transform"
         )));
     }
     if datum.schema.is_none() && !matches!(datum.value, Value::Null) {
-        return Err(Failure::Record(format!(
+        return Err(Error::record(format!(
             "the {name} has no schema, and Parquet and Avro files need one; use a {name}.converter that gives \
              one, or format.output.type=jsonl"
         )));

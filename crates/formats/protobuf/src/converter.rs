@@ -1,7 +1,8 @@
 //! Joins the registry, the framing and the plans.
 
 use culvert_config::Section;
-use culvert_plugin::{Converter, Factory, Failure, Form, Side, factory};
+use culvert_error::Error;
+use culvert_plugin::{Converter, Factory, Form, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
 use culvert_schema_registry::{Cache, Format, Registered, Registry, SchemaId, frame, unframe};
 
@@ -12,7 +13,7 @@ use crate::read::Reader;
 use crate::write::{Declared, Writer};
 
 /// A schema that cannot be used stays so. Caching that too keeps its records as cheap as any.
-type Outcome<T> = Result<T, Failure>;
+type Outcome<T> = Result<T, Error>;
 
 pub(crate) fn configure(section: &Section<'_>, side: Side) -> Option<Factory<dyn Converter>> {
     let options = Options::read(section);
@@ -48,14 +49,14 @@ impl Converter for ProtobufConverter {
         topic: &str,
         bytes: Option<&'a [u8]>,
         arena: &'a Arena,
-    ) -> Result<Datum<'a>, Failure> {
+    ) -> Result<Datum<'a>, Error> {
         let Some(bytes) = bytes else { return Ok(Datum::NULL) };
         let (id, rest) = unframe(bytes)?;
         self.current.0 = id;
         let Some(message) = indexes::read(rest, &mut self.current.1) else {
             // A schema of another format is the likeliest cause, and has the better message.
             self.planner.registry.schema(topic, id)?;
-            return Err(Failure::Record(format!(
+            return Err(Error::record(format!(
                 "no message indexes follow the schema id {id}; the producer must use Confluent's Protobuf framing"
             )));
         };
@@ -66,11 +67,11 @@ impl Converter for ProtobufConverter {
         }
     }
 
-    fn probe(&self) -> Result<(), Failure> {
+    fn probe(&self) -> Result<(), Error> {
         self.planner.registry.probe()
     }
 
-    fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {
+    fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Error> {
         if let Value::Null = datum.value {
             return Ok(None);
         }
@@ -93,14 +94,14 @@ struct Planner {
 }
 
 impl Planner {
-    fn reader(&mut self, topic: &str, id: SchemaId, path: &[usize]) -> Result<Outcome<Reader>, Failure> {
+    fn reader(&mut self, topic: &str, id: SchemaId, path: &[usize]) -> Result<Outcome<Reader>, Error> {
         let (registered, compiled) = self.files.get_or_make(topic, &id, || {
             let registered = self.registry.schema(topic, id)?;
             let compiled = compile(&registered);
             Ok((registered, compiled))
         })?;
-        let written = compiled.as_ref().map_err(Failure::clone)?.message(path).ok_or_else(|| {
-            Failure::Record(format!(
+        let written = compiled.as_ref().map_err(Error::clone)?.message(path).ok_or_else(|| {
+            Error::record(format!(
                 "schema {id} has no message at the indexes {path:?}; the producer must use Confluent's Protobuf framing"
             ))
         })?;
@@ -118,7 +119,7 @@ impl Planner {
             .and_then(|it| Reader::new(&it, version, self.options).map_err(|problem| unusable(id, &problem))))
     }
 
-    fn writer(&self, topic: &str, schema: &Schema) -> Result<(i32, Writer), Failure> {
+    fn writer(&self, topic: &str, schema: &Schema) -> Result<(i32, Writer), Error> {
         let declared = Declared::new(schema, self.options).map_err(unwritable)?;
         let chosen = self.registry.choose(topic, Some(&declared.name), &declared.text)?;
         let Some(given) = &chosen.schema else { return Ok((chosen.id, declared.writer)) };
@@ -133,10 +134,10 @@ fn compile(schema: &Registered) -> Outcome<Compiled> {
     Compiled::new(&schema.text, imports).map_err(|problem| unusable(schema.id, &problem))
 }
 
-fn unusable(id: SchemaId, problem: &str) -> Failure {
-    Failure::Record(format!("schema {id} cannot be used: {problem}"))
+fn unusable(id: SchemaId, problem: &str) -> Error {
+    Error::record(format!("schema {id} cannot be used: {problem}"))
 }
 
-fn unwritable(problem: String) -> Failure {
-    Failure::Record(format!("cannot write this as Protobuf: {problem}"))
+fn unwritable(problem: String) -> Error {
+    Error::record(format!("cannot write this as Protobuf: {problem}"))
 }

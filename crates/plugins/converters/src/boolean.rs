@@ -1,6 +1,7 @@
 //! `BooleanConverter`: one byte, 0 or 1.
 
-use culvert_plugin::{Converter, ConverterPlugin, Failure, Form, factory};
+use culvert_error::Error;
+use culvert_plugin::{Converter, ConverterPlugin, Form, factory};
 use culvert_record::{Arena, Datum, Type, Value};
 
 use crate::scalar::{self, Shared};
@@ -23,12 +24,12 @@ impl Converter for BooleanConverter {
         Form::Exact(Type::Boolean)
     }
 
-    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, _: &'a Arena) -> Result<Datum<'a>, Failure> {
+    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, _: &'a Arena) -> Result<Datum<'a>, Error> {
         let value = match bytes.map(|bytes| scalar::exactly(NAME, bytes)).transpose()? {
             None => Value::Null,
             Some([byte @ (0 | 1)]) => Value::Boolean(byte == 1),
             Some([byte]) => {
-                return Err(Failure::Record(format!(
+                return Err(Error::record(format!(
                     "{NAME} needs the byte 0 or 1, and this is {byte}; choose the converter that matches the \
                      producer's serializer"
                 )));
@@ -37,7 +38,7 @@ impl Converter for BooleanConverter {
         Ok(Datum::new(&SCHEMA, value))
     }
 
-    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {
+    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Error> {
         match datum.value {
             Value::Null => Ok(None),
             Value::Boolean(truth) => Ok(Some(if truth { &[1] } else { &[0] })),

@@ -1,6 +1,7 @@
 //! `ByteArrayConverter`: the bytes as they are.
 
-use culvert_plugin::{Converter, ConverterPlugin, Failure, Form, factory};
+use culvert_error::Error;
+use culvert_plugin::{Converter, ConverterPlugin, Form, factory};
 use culvert_record::{Arena, Datum, Type, Value};
 
 use crate::scalar::{self, Shared};
@@ -21,11 +22,11 @@ impl Converter for ByteArrayConverter {
         Form::Exact(Type::Bytes)
     }
 
-    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, _: &'a Arena) -> Result<Datum<'a>, Failure> {
+    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, _: &'a Arena) -> Result<Datum<'a>, Error> {
         Ok(Datum::new(&SCHEMA, bytes.map_or(Value::Null, Value::Bytes)))
     }
 
-    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {
+    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Error> {
         match datum.value {
             Value::Null => Ok(None),
             Value::Bytes(bytes) => Ok(Some(bytes)),

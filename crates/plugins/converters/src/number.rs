@@ -1,6 +1,7 @@
 //! The five converters for big-endian numbers of a fixed width. None of them widens.
 
-use culvert_plugin::{Converter, ConverterPlugin, Failure, Form, factory};
+use culvert_error::Error;
+use culvert_plugin::{Converter, ConverterPlugin, Form, factory};
 use culvert_record::{Arena, Datum, Schema, Type, Value};
 
 use crate::scalar::{self, Shared};
@@ -56,12 +57,12 @@ impl<const N: usize> Converter for NumberConverter<N> {
         Form::Exact(self.codec.schema.ty.clone())
     }
 
-    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, _: &'a Arena) -> Result<Datum<'a>, Failure> {
+    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, _: &'a Arena) -> Result<Datum<'a>, Error> {
         let bytes = bytes.map(|bytes| scalar::exactly(self.codec.name, bytes)).transpose()?;
         Ok(Datum::new(self.codec.schema, bytes.map_or(Value::Null, self.codec.decode)))
     }
 
-    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {
+    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Error> {
         if matches!(datum.value, Value::Null) {
             return Ok(None);
         }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use culvert_config::{Key, Kind, keys};
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Datum, Definition, Schema, Type};
 
 keys! {
@@ -22,17 +22,17 @@ pub(crate) fn optional(ty: Type) -> Schema {
 
 /// Refuses to write `datum`, which is not of the only type that `converter` takes.
 #[cold]
-pub(crate) fn wrong_type(converter: &str, datum: Datum<'_>) -> Failure {
+pub(crate) fn wrong_type(converter: &str, datum: Datum<'_>) -> Error {
     let found = datum.value.type_name();
-    Failure::Record(format!(
+    Error::record(format!(
         "{converter} cannot write a value of type {found}; choose a converter for that type"
     ))
 }
 
 /// The bytes of a message that must have exactly `N`.
-pub(crate) fn exactly<const N: usize>(converter: &str, bytes: &[u8]) -> Result<[u8; N], Failure> {
+pub(crate) fn exactly<const N: usize>(converter: &str, bytes: &[u8]) -> Result<[u8; N], Error> {
     bytes.try_into().map_err(|_| {
-        Failure::Record(format!(
+        Error::record(format!(
             "{converter} needs a length of {N}, and this has {} bytes; choose the converter that matches the \
              producer's serializer",
             bytes.len()

@@ -8,9 +8,10 @@ use std::task::Poll;
 use std::time::Duration;
 
 use culvert_config::{Key, Kind, keys};
+use culvert_error::Error;
 use culvert_plugin::{
-    Failure, Footprint, Rejection, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask,
-    StoredOffset, StoredOffsets, TransactionalSink,
+    Footprint, Rejection, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask, StoredOffset,
+    StoredOffsets, TransactionalSink,
 };
 use culvert_record::{Record, java};
 use jiff::Timestamp;
@@ -47,17 +48,17 @@ impl SinkConnector for Sink {
         0
     }
 
-    fn probe(&self, _: &Resources) -> Result<Vec<String>, Failure> {
+    fn probe(&self, _: &Resources) -> Result<Vec<String>, Error> {
         let folder = self.path.as_ref().and_then(|path| path.parent()).filter(|it| *it != "" && !it.is_dir());
         folder.map_or(Ok(Vec::new()), |it| {
-            Err(Failure::Config(format!("file: {} is not a folder", it.display())))
+            Err(Error::config(format!("file: {} is not a folder", it.display())))
         })
     }
 
-    fn task(self: Arc<Self>, _: Resources) -> Result<SinkKind, Failure> {
+    fn task(self: Arc<Self>, _: Resources) -> Result<SinkKind, Error> {
         let open = |path: &PathBuf| {
             let opened = File::options().create(true).append(true).open(path);
-            opened.map_err(|error| Failure::Config(format!("file: cannot open {}: {error}", path.display())))
+            opened.map_err(|error| Error::config(format!("file: cannot open {}: {error}", path.display())))
         };
         let file = self.path.as_ref().map(open).transpose()?;
         Ok(SinkKind::Transactional(Box::new(Task { file, lines: String::new() })))
@@ -84,7 +85,7 @@ impl SinkTask for Task {
     }
 
     /// Each batch is a cut, so that lines appear as they arrive.
-    fn room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Failure> {
+    fn room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Error> {
         Ok(if self.lines.is_empty() { Room::Free } else { Room::Full })
     }
 
@@ -99,23 +100,23 @@ impl SinkTask for Task {
 
 /// A file has no place for offsets, and refuses no line.
 impl TransactionalSink for Task {
-    fn resume(&mut self, _: &[(&str, i32)], _: Duration) -> Poll<Result<StoredOffsets, Failure>> {
+    fn resume(&mut self, _: &[(&str, i32)], _: Duration) -> Poll<Result<StoredOffsets, Error>> {
         Poll::Ready(Ok(StoredOffsets::default()))
     }
 
     fn begin(&mut self) {}
 
-    fn put(&mut self, record: &Record<'_>) -> Result<(), Failure> {
+    fn put(&mut self, record: &Record<'_>) -> Result<(), Error> {
         self.lines += &format!("{}\n", java::text(record.value.value));
         Ok(())
     }
 
-    fn prepare(&mut self, _: &[(usize, StoredOffset)], _: Duration) -> Poll<Result<Vec<Rejection>, Failure>> {
+    fn prepare(&mut self, _: &[(usize, StoredOffset)], _: Duration) -> Poll<Result<Vec<Rejection>, Error>> {
         Poll::Ready(Ok(Vec::new()))
     }
 
-    fn commit(&mut self, _: Duration) -> Poll<Result<(), Failure>> {
-        let appended = self.append().map_err(|error| Failure::Config(format!("file: cannot write: {error}")));
+    fn commit(&mut self, _: Duration) -> Poll<Result<(), Error>> {
+        let appended = self.append().map_err(|error| Error::config(format!("file: cannot write: {error}")));
         self.discard();
         Poll::Ready(appended)
     }

@@ -8,8 +8,9 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
 use culvert_config::{Key, Kind, keys};
+use culvert_error::Error;
 use culvert_plugin::{
-    Failure, Halt, Outages, Outlet, SourceConnector, SourcePlugin, SourceProbe, SourceTask, TaskShare,
+    Halt, Outages, Outlet, SourceConnector, SourcePlugin, SourceProbe, SourceTask, TaskShare,
 };
 use culvert_record::{Arena, Datum, Definition, Record, Schema, Type, Value};
 use serde_json::{Value as Json, json};
@@ -77,7 +78,7 @@ impl SourceConnector for Source {
             .ok_or(form.to_owned())
     }
 
-    fn probe(&self) -> Result<SourceProbe, Failure> {
+    fn probe(&self) -> Result<SourceProbe, Error> {
         let problem = self.path.as_ref().and_then(|path| File::open(path).err());
         let warning = problem.map(|error| format!("file: cannot read {}: {error}", self.name()));
         Ok(SourceProbe { contents: Vec::new(), warnings: warning.into_iter().collect() })
@@ -114,7 +115,7 @@ impl SourceTask for Task {
             }
             Err(error) => {
                 return Err(
-                    Failure::Config(format!("file: cannot read {}: {error}", self.source.name())).into()
+                    Error::config(format!("file: cannot read {}: {error}", self.source.name())).into()
                 );
             }
         };
@@ -159,7 +160,7 @@ impl Task {
         if rest.len() > LONGEST_LINE_BYTES {
             let cause =
                 format!("{}: the line at byte {} is longer than 16 MiB", source.name(), self.position);
-            return Err(Failure::Config(cause).into());
+            return Err(Error::config(cause).into());
         }
         Ok(())
     }

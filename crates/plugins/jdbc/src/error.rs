@@ -1,6 +1,6 @@
 use std::fmt::Display;
 
-use culvert_plugin::Failure;
+use culvert_error::Error as Failure;
 
 /// Completes "waiting for …".
 pub const DATABASE: &str = "the database";
@@ -52,8 +52,9 @@ impl Error {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::Data(text) | Error::Config(text) | Error::Conclusive(text) => Self::Config(text),
-            Error::Outage(_) | Error::Interrupted => Self::Outage(error.to_string()),
+            Error::Data(text) | Error::Config(text) | Error::Conclusive(text) => Self::config(text),
+            Error::Outage(text) => Self::outage(DATABASE, text),
+            Error::Interrupted => Self::retry(error.to_string()),
         }
     }
 }

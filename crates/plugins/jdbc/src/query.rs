@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 use culvert_config::Section;
-use culvert_plugin::Failure;
+use culvert_error::Error as Failure;
 
 use crate::calendar::Calendar;
 use crate::cell::{Cell, Column};

@@ -1,7 +1,8 @@
 //! Joins the registry, the framing and the mappings.
 
 use culvert_config::Section;
-use culvert_plugin::{Converter, Factory, Failure, Form, Side, factory};
+use culvert_error::Error;
+use culvert_plugin::{Converter, Factory, Form, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
 use culvert_schema_registry::{Cache, Format, Registered, Registry, SchemaId, frame, unframe};
 
@@ -12,7 +13,7 @@ use crate::validate::Validator;
 use crate::write::{declare, encode};
 
 /// A schema that cannot be used stays so. Caching that too keeps its records as cheap as any.
-type Outcome<T> = Result<T, Failure>;
+type Outcome<T> = Result<T, Error>;
 
 pub(crate) fn configure(section: &Section<'_>, side: Side) -> Option<Factory<dyn Converter>> {
     let options = Options::read(section);
@@ -50,22 +51,22 @@ impl Converter for JsonSchemaConverter {
         topic: &str,
         bytes: Option<&'a [u8]>,
         arena: &'a Arena,
-    ) -> Result<Datum<'a>, Failure> {
+    ) -> Result<Datum<'a>, Error> {
         let Some(bytes) = bytes else { return Ok(Datum::NULL) };
         let (id, payload) = unframe(bytes)?;
         match self.readers.get_or_make(topic, &id, || self.planner.reader(topic, id))? {
             Ok(reader) => reader.read(payload, arena).map_err(|problem| {
-                Failure::Record(format!("{problem}; make the producer's payload agree with schema {id}"))
+                Error::record(format!("{problem}; make the producer's payload agree with schema {id}"))
             }),
             Err(failure) => Err(failure.clone()),
         }
     }
 
-    fn probe(&self) -> Result<(), Failure> {
+    fn probe(&self) -> Result<(), Error> {
         self.planner.registry.probe()
     }
 
-    fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {
+    fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Error> {
         let schema = match datum {
             Datum { schema: Some(schema), .. } => schema,
             Datum { value: Value::Null, .. } => return Ok(None),
@@ -90,7 +91,7 @@ struct Planner {
 }
 
 impl Planner {
-    fn reader(&self, topic: &str, id: SchemaId) -> Result<Outcome<Reader>, Failure> {
+    fn reader(&self, topic: &str, id: SchemaId) -> Result<Outcome<Reader>, Error> {
         let written = self.registry.schema(topic, id)?;
         let documents = match parse(&written) {
             Ok(documents) => documents,
@@ -106,7 +107,7 @@ impl Planner {
 
     /// Java compares a given schema with the generated one. Validating each payload makes the same
     /// promise to readers, and refuses no schema for a difference that the data does not show.
-    fn target(&self, topic: &str, schema: &Schema) -> Result<Target, Failure> {
+    fn target(&self, topic: &str, schema: &Schema) -> Result<Target, Error> {
         let text = declare(schema, self.options).map_err(unwritable)?;
         let chosen = self.registry.choose(topic, schema.name.as_deref(), &text)?;
         let validator = (self.options.validate || chosen.strict).then(|| {
@@ -126,10 +127,10 @@ fn parse(schema: &Registered) -> Outcome<Documents> {
     Documents::new(&schema.text, references).map_err(|problem| unusable(schema.id, &problem))
 }
 
-fn unusable(id: SchemaId, problem: &str) -> Failure {
-    Failure::Record(format!("schema {id} cannot be used: {problem}"))
+fn unusable(id: SchemaId, problem: &str) -> Error {
+    Error::record(format!("schema {id} cannot be used: {problem}"))
 }
 
-fn unwritable(problem: String) -> Failure {
-    Failure::Record(format!("cannot write this under a JSON Schema: {problem}"))
+fn unwritable(problem: String) -> Error {
+    Error::record(format!("cannot write this under a JSON Schema: {problem}"))
 }

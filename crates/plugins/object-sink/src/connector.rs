@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
 use culvert_config::Section;
-use culvert_plugin::{Failure, Resources, SinkConnector, SinkKind, SinkPlugin};
+use culvert_error::Error;
+use culvert_plugin::{Resources, SinkConnector, SinkKind, SinkPlugin};
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -109,11 +110,11 @@ impl SinkConnector for ObjectSink {
         Budget::least_bytes(self.destination.part_bytes, writer_bytes)
     }
 
-    fn probe(&self, resources: &Resources) -> Result<Vec<String>, Failure> {
+    fn probe(&self, resources: &Resources) -> Result<Vec<String>, Error> {
         resources.runtime.block_on(self.destination.probe()).map(|()| Vec::new())
     }
 
-    fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Failure> {
+    fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Error> {
         Ok(SinkKind::Replayable(Box::new(Task::new(self, resources)?)))
     }
 }

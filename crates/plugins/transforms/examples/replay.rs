@@ -6,7 +6,8 @@ use std::io::stdin;
 
 use culvert_config::{Config, Key, Kind, Section, Settings};
 use culvert_converters::{json, simple_header, string};
-use culvert_plugin::{Converter, Failure, Plugin, Predicate, Side, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Converter, Plugin, Predicate, Side, Transform, Verdict};
 use culvert_record::{Arena, Datum, Header, Record};
 use culvert_transforms::{PREDICATES, TRANSFORMS};
 use serde_json::{Value as Json, json};
@@ -61,7 +62,7 @@ impl Pipeline {
         Ok(Self { reader: converter(&case["reader"])?, writer: converter(&case["writer"])?, steps })
     }
 
-    fn run(&mut self, input: &Json) -> Result<Json, Failure> {
+    fn run(&mut self, input: &Json) -> Result<Json, Error> {
         let arena = &Arena::default();
         let mut record = self.read(input, arena)?;
         for step in &mut self.steps {
@@ -75,17 +76,17 @@ impl Pipeline {
         }
         let (key, value) = (self.write(record.key)?, self.write(record.value)?);
         let headers = record.headers.iter().map(|it| Ok(json!([it.name, self.write(it.datum)?])));
-        let headers = headers.collect::<Result<Json, Failure>>()?;
+        let headers = headers.collect::<Result<Json, Error>>()?;
         Ok(json!({"topic": record.topic, "key": key, "value": value, "headers": headers}))
     }
 
-    fn read<'a>(&mut self, input: &'a Json, arena: &'a Arena) -> Result<Record<'a>, Failure> {
+    fn read<'a>(&mut self, input: &'a Json, arena: &'a Arena) -> Result<Record<'a>, Error> {
         let topic = text(&input["topic"]);
         let header = |pair: &'a Json| {
             let datum = pair[1].as_str().map_or(Ok(Datum::NULL), |it| simple_header::parse(it, arena))?;
             Ok(Header { name: text(&pair[0]), datum, raw: pair[1].as_str().map(str::as_bytes) })
         };
-        let headers = items(&input["headers"]).map(header).collect::<Result<Vec<_>, Failure>>()?;
+        let headers = items(&input["headers"]).map(header).collect::<Result<Vec<_>, Error>>()?;
         Ok(Record {
             topic,
             partition: 3,
@@ -97,7 +98,7 @@ impl Pipeline {
         })
     }
 
-    fn write(&mut self, datum: Datum<'_>) -> Result<Json, Failure> {
+    fn write(&mut self, datum: Datum<'_>) -> Result<Json, Error> {
         Ok(self.writer.write("", datum)?.map(String::from_utf8_lossy).into())
     }
 }

@@ -1,6 +1,6 @@
 //! Small caches. Each starts afresh when it is full, which a connector's few schemas and topics never make it.
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::Schema;
 use indexmap::IndexMap;
 
@@ -18,11 +18,7 @@ impl<T> BySchema<T> {
     const CAPACITY: usize = 128;
 
     #[inline]
-    pub fn get(
-        &mut self,
-        schema: &Schema,
-        learn: impl FnOnce() -> Result<T, Failure>,
-    ) -> Result<&T, Failure> {
+    pub fn get(&mut self, schema: &Schema, learn: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
         // Converters hand out the same schema again and again, so its address nearly always finds it.
         let index = match self.0.iter().position(|(known, _)| std::ptr::eq(&**known, &**schema)) {
             Some(index) => index,
@@ -35,8 +31,8 @@ impl<T> BySchema<T> {
     fn find_equal_or_add(
         &mut self,
         schema: &Schema,
-        learn: impl FnOnce() -> Result<T, Failure>,
-    ) -> Result<usize, Failure> {
+        learn: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<usize, Error> {
         if let Some(index) = self.0.iter().position(|(known, _)| known == schema) {
             self.0[index].0 = schema.clone();
             return Ok(index);

@@ -4,16 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use culvert_kafka as kafka;
-use culvert_plugin::{Failure, Resources};
+use culvert_error::Error;
+use culvert_plugin::Resources;
 
 use crate::metrics::SharedMetrics;
 
 /// The longest that a busy task waits in one call, and so how soon it notices a stop or a rebalance.
 pub const TICK: Duration = Duration::from_millis(100);
-
-/// The name of Kafka's outages.
-pub const BROKER: &str = "the broker";
 
 /// One task's place in its worker.
 pub struct TaskContext {
@@ -55,18 +52,10 @@ impl Controls {
     }
 
     /// Fails once `abandon` is set.
-    pub fn check_abandoned(&self) -> Result<(), Failure> {
+    pub fn check_abandoned(&self) -> Result<(), Error> {
         if self.abandon.load(Ordering::Relaxed) {
-            return Err(Failure::Outage("the worker has given up waiting".to_owned()));
+            return Err(Error::retry("the worker has given up waiting"));
         }
         Ok(())
-    }
-}
-
-/// Kafka's error, by whose fault it is.
-pub fn from_kafka(error: kafka::Error) -> Failure {
-    match error {
-        kafka::Error::Transient(cause) => Failure::Outage(cause),
-        kafka::Error::Fatal(cause) => Failure::Config(cause),
     }
 }

@@ -11,7 +11,7 @@ pub mod metrics;
 mod pipeline;
 mod sink;
 
-pub use context::{BROKER, Controls, TICK, TaskContext, from_kafka};
+pub use context::{Controls, TICK, TaskContext};
 pub use errors::{ErrorHandler, ErrorPolicy};
 pub use pipeline::{ConverterChoices, Fault, Inbound, Outbound, PipelinePlan};
 pub use sink::{Commit, SinkRunner};

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use culvert_config::{Section, Severity, whole_match};
+use culvert_error::Error;
 use culvert_kafka::{self as kafka, Consumer, Properties, Role, Topics, is_topic_name};
 use culvert_plugin::{
-    ConnectorPlugin, Failure, Plugins, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,
+    ConnectorPlugin, Plugins, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,
     SourceProbe,
 };
 use culvert_task::{ErrorPolicy, PipelinePlan, SinkRunner, TaskContext};
@@ -114,7 +115,7 @@ impl Connector {
             }
             Work::Source(source) => source.connector.probe(),
         };
-        let error = |failure: Failure| (Severity::Error, failure.to_string());
+        let error = |failure: Error| (Severity::Error, failure.to_string());
         let mut findings: Vec<_> = self.pipeline.probe().map(error).collect();
         let SourceProbe { contents, warnings } = outcome.unwrap_or_else(|failure| {
             findings.push(error(failure));
@@ -125,8 +126,8 @@ impl Connector {
     }
 
     /// Makes one of a sink's tasks, on the thread that will run it.
-    pub(crate) fn sink_task(&self, sink: &Sink, context: &TaskContext) -> Result<SinkRunner, Failure> {
-        let refused = |error: kafka::Error| Failure::Config(error.to_string());
+    pub(crate) fn sink_task(&self, sink: &Sink, context: &TaskContext) -> Result<SinkRunner, Error> {
+        let refused = |error: Error| Error::config(error.to_string());
         let client = self.client();
         let is_compacted = move |topic: &str| {
             kafka::topic_setting(&client, topic, "cleanup.policy").is_some_and(|it| it.contains("compact"))

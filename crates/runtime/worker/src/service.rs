@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use culvert_error::Error;
 use culvert_kafka::cluster_id;
-use culvert_plugin::{Failure, Outages};
+use culvert_plugin::Outages;
 use culvert_task::metrics::{Series, SharedMetrics};
 use parking_lot::Mutex;
 
@@ -72,10 +73,7 @@ impl Service {
         _ = self.store.set(store);
     }
 
-    pub fn store(&self) -> Result<&dyn Store, Failure> {
-        self.store
-            .get()
-            .map(Arc::as_ref)
-            .ok_or_else(|| Failure::Outage("the worker is still starting".to_owned()))
+    pub fn store(&self) -> Result<&dyn Store, Error> {
+        self.store.get().map(Arc::as_ref).ok_or_else(|| Error::retry("the worker is still starting"))
     }
 }

@@ -10,9 +10,10 @@ pub mod verify;
 use std::fs::File;
 
 use anyhow::Context;
+use culvert_error::Error;
 use culvert_kafka::Topics;
 use culvert_object_sink::archive::{Archive, Listing, Object, Shelf};
-use culvert_plugin::{Failure, Resources};
+use culvert_plugin::Resources;
 use culvert_worker::{Connector, Work};
 use indicatif::ProgressBar;
 
@@ -42,7 +43,7 @@ impl<'a> Backup<'a> {
     }
 
     /// Each byte that is read moves `bar` on.
-    fn shelf(self, resources: &Resources, bar: &ProgressBar) -> Result<Shelf<'a>, Failure> {
+    fn shelf(self, resources: &Resources, bar: &ProgressBar) -> Result<Shelf<'a>, Error> {
         let named = match self.topics {
             Topics::Named(names) if !self.is_routed() => Some(&**names),
             _ => None,
@@ -53,7 +54,7 @@ impl<'a> Backup<'a> {
     }
 
     /// Behind a router, the objects of any topic count as the sink's.
-    fn list(self, shelf: &Shelf<'_>) -> Result<Listing, Failure> {
+    fn list(self, shelf: &Shelf<'_>) -> Result<Listing, Error> {
         let is_routed = self.is_routed();
         shelf.list(|topic| is_routed || self.topics.includes(topic))
     }

@@ -103,7 +103,7 @@ impl Job {
             format!("sent {} to the topic {}", counted(sender.acknowledged(), "record"), self.sink.topic);
         match outcome {
             Ok(()) => Ok(format!("{sent} in {:.1} s", started.elapsed().as_secs_f64())),
-            Err(error) => bail!("{error:#}; {sent}"),
+            Err(error) => bail!("{}; {sent}", culvert_error::describe(&*error)),
         }
     }
 }

@@ -11,7 +11,8 @@ use rdkafka::producer::{BaseProducer, BaseRecord, Producer as _, PurgeConfig};
 use super::Outgoing;
 use crate::client::Handle;
 use crate::context::Context;
-use crate::{Error, native};
+use crate::native;
+use culvert_error::Error;
 
 /// Callbacks are served between two slices of a flush.
 const FLUSH_SLICE: Duration = Duration::from_millis(2);

@@ -17,8 +17,10 @@ use self::pacer::{Pacer, Route};
 use crate::admin::partition_count;
 use crate::client::Handle;
 use crate::context::Context;
+use crate::error::from_code;
 use crate::native::produce_batch;
-use crate::{Error, Packed, Parcel, Properties};
+use crate::{Packed, Parcel, Properties};
+use culvert_error::Error;
 
 const TOPIC_CREATION: Duration = Duration::from_secs(3);
 const QUEUE_KIB: &str = "queue.buffering.max.kbytes";
@@ -330,5 +332,5 @@ impl Properties {
 }
 
 pub(crate) fn unwritten(code: Code, topic: &str) -> Error {
-    Error::new(code, format_args!("cannot write to topic {topic}: {code}"))
+    from_code(code, format_args!("cannot write to topic {topic}: {code}"))
 }

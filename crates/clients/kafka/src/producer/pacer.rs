@@ -20,8 +20,10 @@ use super::backlog::{Backlog, Batch};
 use super::client::{self, Client};
 use super::limit::{Batching, Limit};
 use super::{Outgoing, Undelivered, unwritten};
+use crate::BROKER;
+use crate::Properties;
 use crate::client::Handle;
-use crate::{Error, Properties};
+use culvert_error::Error;
 
 /// Held records are sent once they reach one of these. The count keeps the wait short if batches are small.
 const MAX_HELD_BYTES: usize = 4 << 20;
@@ -204,10 +206,13 @@ impl Pacer {
             };
             if can_help {
                 undelivered.refusal = None;
-                undelivered.error = Error::Transient(format!(
-                    "topic {topic} has refused a batch as larger than its `max.message.bytes`; another attempt sends \
+                undelivered.error = Error::outage(
+                    BROKER,
+                    format!(
+                        "topic {topic} has refused a batch as larger than its `max.message.bytes`; another attempt sends \
                      smaller ones"
-                ));
+                    ),
+                );
             }
         }
     }

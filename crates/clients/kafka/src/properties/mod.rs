@@ -14,10 +14,11 @@ use rdkafka::producer::BaseProducer;
 
 pub use self::rules::Role;
 pub use self::values::bootstrap_servers;
-use crate::Error;
 use crate::client::Handle;
 use crate::context::Context;
+use crate::error::from_client;
 use crate::security::{Login, Security};
+use culvert_error::Error;
 
 const METADATA_INTERVAL: &str = "topic.metadata.refresh.interval.ms";
 
@@ -102,7 +103,7 @@ impl Properties {
             section.report(*severity, key.as_deref().unwrap_or_default(), message);
         }
         fn create<C: Handle>(config: &ClientConfig) -> Result<(), Error> {
-            Ok(config.create_with_context::<_, C>(Context::new(config)).map(drop)?)
+            config.create_with_context::<_, C>(Context::new(config)).map(drop).map_err(from_client)
         }
         let mut config = self.config_with(&security);
         // A consumer that has a group takes 100 ms to close.
@@ -128,7 +129,7 @@ impl Properties {
         let (security, findings) = self.read_security();
         match findings.into_iter().find(Finding::is_error) {
             Some(Finding { key, message, .. }) => {
-                Err(Error::Fatal(format!("{}: {message}", key.unwrap_or_default())))
+                Err(Error::config(format!("{}: {message}", key.unwrap_or_default())))
             }
             None => Ok((self.config_with(&security), security.login)),
         }

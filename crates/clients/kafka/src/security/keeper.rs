@@ -5,9 +5,9 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
-use crate::Error;
 use crate::client::Handle;
 use crate::native::set_token;
+use culvert_error::Error;
 
 const AFTER_FAILURE: Duration = Duration::from_secs(2);
 const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
@@ -45,7 +45,7 @@ pub(crate) fn keep_logged_in<C: Handle>(
         }
     };
     let thread = std::thread::Builder::new().name("kafka-login".to_owned()).spawn(keep);
-    thread.map(drop).map_err(|error| Error::Fatal(format!("cannot start a thread: {error}")))
+    thread.map(drop).map_err(|error| Error::config(format!("cannot start a thread: {error}")))
 }
 
 /// Returns how long to wait before the next time.
@@ -54,7 +54,7 @@ fn install<C: Handle>(client: &Weak<C>, credential: Result<Credential, Error>) -
     let outcome = credential.and_then(|credential| match credential {
         Credential::Ticket(interval) => Ok(interval),
         Credential::Token { value, expiry, extensions } => {
-            set_token(client.client(), &value, expiry, &extensions).map_err(Error::Fatal)?;
+            set_token(client.client(), &value, expiry, &extensions).map_err(Error::config)?;
             Ok(expiry.duration_since(SystemTime::now()).unwrap_or_default() / 2)
         }
     });

@@ -10,7 +10,8 @@ use culvert_config::Section;
 
 use super::tickets::{Holder, TICKETS, hold_private_cache};
 use super::{Credential, Login, keys};
-use crate::Error;
+use crate::BROKER;
+use culvert_error::Error;
 
 pub(super) struct Keytab {
     program: String,
@@ -47,7 +48,7 @@ impl Keytab {
             .env("LC_ALL", "C")
             .stdin(Stdio::null());
         let output = kinit.output().map_err(|error| {
-            Error::Fatal(format!(
+            Error::config(format!(
                 "Kerberos needs the program `{program}`: {error}; install MIT Kerberos's client tools, or set `{}`",
                 keys::KINIT.name,
             ))
@@ -56,9 +57,9 @@ impl Keytab {
             format!("`{principal}` gets no ticket: {}", String::from_utf8_lossy(&output.stderr).trim());
         match output.status.success() {
             true => std::fs::rename(next, folder.join(TICKETS))
-                .map_err(|error| Error::Fatal(format!("`{program}` left no ticket: {error}"))),
-            false if cause.contains("Cannot contact any KDC") => Err(Error::Transient(cause)),
-            false => Err(Error::Fatal(format!("{cause}; check the principal, the keytab and KRB5_CONFIG"))),
+                .map_err(|error| Error::config(format!("`{program}` left no ticket: {error}"))),
+            false if cause.contains("Cannot contact any KDC") => Err(Error::outage(BROKER, cause)),
+            false => Err(Error::config(format!("{cause}; check the principal, the keytab and KRB5_CONFIG"))),
         }
     }
 }

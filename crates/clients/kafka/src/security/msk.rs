@@ -14,7 +14,8 @@ use culvert_config::Jaas;
 use url::Url;
 
 use super::{Credential, Login};
-use crate::Error;
+use crate::BROKER;
+use culvert_error::Error;
 
 const LIFE: Duration = Duration::from_secs(900);
 /// The SDK does not limit the wait for STS.
@@ -54,8 +55,7 @@ impl Msk {
             loader = loader.profile_name(profile);
         }
         let config = loader.load().await;
-        let no_region =
-            || Error::Fatal("the brokers' names do not tell MSK's region; set AWS_REGION".to_owned());
+        let no_region = || Error::config("the brokers' names do not tell MSK's region; set AWS_REGION");
         let region = config.region().cloned().ok_or_else(no_region)?;
         let credentials = match option("awsRoleArn") {
             Some(arn) => {
@@ -78,7 +78,7 @@ impl Msk {
 
 impl Login for Msk {
     fn renew(&self) -> Result<Credential, Error> {
-        let unsigned = |cause: &dyn StdError| Error::Fatal(format!("cannot sign for MSK: {cause}"));
+        let unsigned = |cause: &dyn StdError| Error::config(format!("cannot sign for MSK: {cause}"));
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|it| unsigned(&it))?;
         let identity = runtime.block_on(async { tokio::time::timeout(PATIENCE, self.identity()).await });
@@ -119,7 +119,7 @@ fn explain(error: &CredentialsError) -> Error {
         error,
         CredentialsError::CredentialsNotLoaded(_) | CredentialsError::InvalidConfiguration(_)
     );
-    if is_absent || text.contains("AccessDenied") { Error::Fatal(text) } else { Error::Transient(text) }
+    if is_absent || text.contains("AccessDenied") { Error::config(text) } else { Error::outage(BROKER, text) }
 }
 
 #[cfg(test)]

@@ -13,7 +13,8 @@ use serde_json::{Map, Value as Json};
 use url::{Url, form_urlencoded};
 
 use super::{Credential, Login, keys};
-use crate::Error;
+use crate::BROKER;
+use culvert_error::Error;
 
 const REQUEST_PATIENCE: Duration = Duration::from_secs(10);
 /// For a token that does not say how long it lasts.
@@ -75,7 +76,7 @@ impl Login for OAuth {
             Source::Issuer(issuer) => issuer.ask()?,
             Source::File(path) => {
                 let unread =
-                    |error| Error::Fatal(format!("cannot read the token in {}: {error}", path.display()));
+                    |error| Error::config(format!("cannot read the token in {}: {error}", path.display()));
                 (std::fs::read_to_string(path).map_err(unread)?.trim().to_owned(), None)
             }
             Source::Unsigned(claims) => (unsigned(claims.clone()), None),
@@ -112,18 +113,18 @@ impl Issuer {
         let issuer = format!("the token issuer {}", self.url.origin().ascii_serialization());
         let (status, body) = self.post().map_err(|error| {
             let cause = std::iter::successors(error.source(), |&it| it.source()).last();
-            Error::Transient(format!(
-                "{issuer} does not answer: {}",
-                cause.map_or(String::new(), ToString::to_string)
-            ))
+            Error::outage(
+                BROKER,
+                format!("{issuer} does not answer: {}", cause.map_or(String::new(), ToString::to_string)),
+            )
         })?;
         let answer: Json = serde_json::from_slice(&body).unwrap_or_default();
         match answer["access_token"].as_str() {
             Some(token) => Ok((token.to_owned(), answer["expires_in"].as_u64().map(Duration::from_secs))),
             None if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
-                Err(Error::Transient(format!("{issuer} answers {status}")))
+                Err(Error::outage(BROKER, format!("{issuer} answers {status}")))
             }
-            None => Err(Error::Fatal(format!(
+            None => Err(Error::config(format!(
                 "{issuer} answers {status} and no token; check `clientId` and `clientSecret`"
             ))),
         }

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use culvert_config::{Jaas, Key, Section};
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use percent_encoding::percent_decode_str;
 use reqwest::blocking::{Client, RequestBuilder};
 use reqwest::header::{ACCEPT, CONTENT_TYPE};
@@ -103,7 +103,7 @@ impl Auth {
         in_url: Option<&Login>,
         client: &Client,
         timeout: Duration,
-    ) -> Result<RequestBuilder, Failure> {
+    ) -> Result<RequestBuilder, Error> {
         Ok(match (self, in_url) {
             (Self::FromUrl, None) => request,
             (Self::FromUrl, Some(login)) | (Self::Basic(login), _) => login.sign(request),
@@ -149,7 +149,7 @@ impl Login {
 }
 
 impl Issuer {
-    fn token(&self, client: &Client, timeout: Duration) -> Result<SecretString, Failure> {
+    fn token(&self, client: &Client, timeout: Duration) -> Result<SecretString, Error> {
         if let Some((token, _)) = self.cached().as_ref().filter(|(_, renewal)| Instant::now() < *renewal) {
             return Ok(token.clone());
         }
@@ -161,7 +161,7 @@ impl Issuer {
         let (status, json) =
             send(self.login.sign(request.header(ACCEPT, "application/json").body(form)), timeout)?;
         let token: SecretString = json["access_token"].as_str().map(Into::into).ok_or_else(|| {
-            Failure::Config(format!("it answered {status} and no token; check the `bearer.auth.*` keys"))
+            Error::config(format!("it answered {status} and no token; check the `bearer.auth.*` keys"))
         })?;
         let seconds = json["expires_in"].as_u64().unwrap_or(DEFAULT_TOKEN_SECONDS).min(MAX_TOKEN_SECONDS);
         *self.cached() = Some((token.clone(), Instant::now() + Duration::from_secs(seconds) * 4 / 5));

@@ -3,14 +3,14 @@
 mod auth;
 mod tls;
 
-use std::error::Error;
+use std::error::Error as StdError;
 use std::io::{self, Read};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use culvert_config::{Section, Severity};
-use culvert_plugin::Failure;
+use culvert_error::{Error, Service};
 use reqwest::blocking::{Client, RequestBuilder};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Proxy, StatusCode};
@@ -24,6 +24,7 @@ use crate::keys::{CLUSTER, CONNECT_TIMEOUT, POOL, PROXY_HOST, PROXY_PORT, READ_T
 /// The route that older registries lack. Any 404 from it counts as [`Answer::Missing`].
 pub const GUIDS: &str = "schemas/guids";
 
+const REGISTRY: Service = "the registry";
 const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";
 const MAX_BODY_BYTES: u64 = 16 << 20;
 /// Confluent's code for a write in read-only or import mode.
@@ -42,7 +43,7 @@ pub struct Http {
     connect_timeout: Duration,
     read_timeout: Duration,
     /// Made on first use, since it starts a thread and reads the system's certificates.
-    client: OnceLock<Result<Client, Failure>>,
+    client: OnceLock<Result<Client, Error>>,
 }
 
 /// An address, apart from the credentials that it held.
@@ -97,32 +98,30 @@ impl Http {
     }
 
     /// Gets `path`, or posts `body` to it, at the first server that is not away.
-    pub fn call(&self, path: &str, body: Option<&Json>, need: Need) -> Result<Answer, Failure> {
-        let client = self.client.get_or_init(|| self.connect()).as_ref().map_err(Failure::clone)?;
+    pub fn call(&self, path: &str, body: Option<&Json>, need: Need) -> Result<Answer, Error> {
+        let client = self.client.get_or_init(|| self.connect()).as_ref().map_err(Error::clone)?;
         let first = self.preferred.load(Ordering::Relaxed);
         let mut outages = Vec::new();
         for index in (first..self.servers.len()).chain(0..first) {
             let server = &self.servers[index];
             match self.ask(client, server, path, body, need).map_err(|failure| failure.at(&server.url)) {
-                Err(Failure::Outage(reason)) => outages.push(reason),
+                Err(Error::Outage(reason)) => outages.push(reason.to_string()),
                 outcome => {
                     self.preferred.store(index, Ordering::Relaxed);
                     return outcome;
                 }
             }
         }
-        Err(Failure::Outage(outages.join("; ")))
+        Err(Error::outage(REGISTRY, outages.join("; ")))
     }
 
-    fn connect(&self) -> Result<Client, Failure> {
+    fn connect(&self) -> Result<Client, Error> {
         let mut builder = self.tls.apply(Client::builder()).no_proxy().connect_timeout(self.connect_timeout);
         if let Some(proxy) = &self.proxy {
             builder = builder.proxy(proxy.clone());
         }
         let built = builder.user_agent(concat!("culvert/", env!("CARGO_PKG_VERSION"))).build();
-        built.map_err(|error| {
-            Failure::Config(format!("{}; check `schema.registry.ssl.*`", root_cause(&error)))
-        })
+        built.map_err(|error| Error::config(format!("{}; check `schema.registry.ssl.*`", root_cause(&error))))
     }
 
     fn ask(
@@ -132,7 +131,7 @@ impl Http {
         path: &str,
         body: Option<&Json>,
         need: Need,
-    ) -> Result<Answer, Failure> {
+    ) -> Result<Answer, Error> {
         let timeout = self.connect_timeout + self.read_timeout;
         let attempt = || {
             let url = format!("{}/{path}", server.url);
@@ -158,14 +157,14 @@ impl Http {
             _ if is_outage(status) => Err(outage(status)),
             403 if reason.contains(MISSING_ACLS) => Ok(Answer::Hidden),
             // No record of the subject could pass, so this is not the fault of one.
-            422 if json["error_code"] == NOT_PERMITTED => Err(Failure::Config(format!(
+            422 if json["error_code"] == NOT_PERMITTED => Err(Error::config(format!(
                 "{reason}; change the registry's mode, or set auto.register.schemas=false"
             ))),
             409 | 422 => Ok(Answer::Rejected(reason.to_owned())),
-            401 | 403 | 407 => Err(Failure::Config(format!(
+            401 | 403 | 407 => Err(Error::config(format!(
                 "the registry refused the credentials with {status}; check `basic.auth.*` or `bearer.auth.*`"
             ))),
-            _ => Err(Failure::Config(format!(
+            _ => Err(Error::config(format!(
                 "the answer {status} is not a schema registry's; check `schema.registry.url`, and its path"
             ))),
         }
@@ -213,7 +212,7 @@ fn proxy(section: &Section<'_>) -> Option<Proxy> {
 }
 
 /// The status and the body, which is null unless it is JSON.
-fn exchange(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, Json), Failure> {
+fn exchange(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, Json), Error> {
     let response = request.timeout(timeout).send().map_err(|error| unanswered(&error.without_url()))?;
     let status = response.status();
     let mut body = Vec::new();
@@ -222,7 +221,7 @@ fn exchange(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, J
 }
 
 /// The same, but a status that time may cure is an outage.
-fn send(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, Json), Failure> {
+fn send(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, Json), Error> {
     let (status, json) = exchange(request, timeout)?;
     if is_outage(status) { Err(outage(status)) } else { Ok((status, json)) }
 }
@@ -231,23 +230,23 @@ fn is_outage(status: StatusCode) -> bool {
     matches!(status.as_u16(), 408 | 429 | 500..)
 }
 
-fn outage(status: StatusCode) -> Failure {
-    Failure::Outage(format!("it answered {status}"))
+fn outage(status: StatusCode) -> Error {
+    Error::outage(REGISTRY, format!("it answered {status}"))
 }
 
-fn unanswered(error: &(dyn Error + 'static)) -> Failure {
+fn unanswered(error: &(dyn StdError + 'static)) -> Error {
     let cause = root_cause(error);
     if cause.downcast_ref().is_some_and(tls::is_refusal) {
-        return Failure::Config(format!("TLS failed: {cause}; check `schema.registry.ssl.*`"));
+        return Error::config(format!("TLS failed: {cause}; check `schema.registry.ssl.*`"));
     }
     match error.downcast_ref::<reqwest::Error>() {
-        Some(error) if error.is_builder() => Failure::Config(format!("the request is invalid: {cause}")),
-        _ => Failure::Outage(cause.to_string()),
+        Some(error) if error.is_builder() => Error::config(format!("the request is invalid: {cause}")),
+        _ => Error::outage(REGISTRY, cause.to_string()),
     }
 }
 
-fn root_cause<'a>(error: &'a (dyn Error + 'static)) -> &'a (dyn Error + 'static) {
+fn root_cause<'a>(error: &'a (dyn StdError + 'static)) -> &'a (dyn StdError + 'static) {
     // The `source` of an I/O error skips the error that it wraps.
     let wrapped = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
-    wrapped.map(|inner| inner as &dyn Error).or(error.source()).map_or(error, root_cause)
+    wrapped.map(|inner| inner as &dyn StdError).or(error.source()).map_or(error, root_cause)
 }

@@ -1,7 +1,7 @@
 //! Connect values, from Avro's binary form.
 
 use bumpalo::collections::Vec as BumpVec;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Datum, Decimal, Literal, Schema, Struct, Value, java};
 
 use super::input::{Input, Outcome, deeper, refuse};
@@ -34,7 +34,7 @@ impl Decoder {
         reader: Option<&AvroSchema>,
         version: Option<i32>,
         options: Options,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, Error> {
         let reader = reader.unwrap_or(&writer);
         let schema = reader.to_connect(version, options)?;
         let mut planner = Planner::new(&writer, reader);
@@ -66,13 +66,13 @@ impl Decoder {
 
     /// Reads one value, which borrows its strings and bytes. As in Java, any bytes after it are ignored.
     #[inline]
-    pub fn decode<'a>(&self, mut bytes: &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Failure> {
+    pub fn decode<'a>(&self, mut bytes: &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Error> {
         self.decode_next(&mut bytes, arena)
     }
 
     /// The same, for one of several values: `bytes` moves past it.
     #[inline]
-    pub fn decode_next<'a>(&self, bytes: &mut &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Failure> {
+    pub fn decode_next<'a>(&self, bytes: &mut &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Error> {
         let mut run = Run {
             writer: &self.writer,
             records: &self.records,
@@ -271,7 +271,7 @@ fn narrow<T: TryFrom<i32>>(number: i32) -> Outcome<T> {
 }
 
 #[cold]
-fn in_field(mut failure: Box<Failure>, schema: &Schema, position: usize, depth: usize) -> Box<Failure> {
+fn in_field(mut failure: Box<Error>, schema: &Schema, position: usize, depth: usize) -> Box<Error> {
     if depth <= MAX_NAMED_DEPTH {
         *failure = failure.at(format_args!("field `{}`", schema.fields()[position].name));
     }

@@ -1,12 +1,12 @@
 //! Avro's primitives, from bytes that nothing vouches for.
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 
 use super::MAX_DEPTH;
 use crate::{AvroSchema, Id, Kind};
 
 /// Boxed, so that a small success comes back in registers.
-pub type Outcome<T> = Result<T, Box<Failure>>;
+pub type Outcome<T> = Result<T, Box<Error>>;
 
 /// Empty records take no bytes, so the length of a message alone does not bound what it makes.
 const SPARE_ITEMS: usize = 10_000;
@@ -139,11 +139,11 @@ pub fn deeper(depth: usize) -> Outcome<usize> {
 }
 
 #[cold]
-pub fn refuse(reason: std::fmt::Arguments<'_>) -> Box<Failure> {
-    Failure::Record(reason.to_string()).into()
+pub fn refuse(reason: std::fmt::Arguments<'_>) -> Box<Error> {
+    Error::record(reason.to_string()).into()
 }
 
 #[cold]
-fn ended() -> Box<Failure> {
+fn ended() -> Box<Error> {
     refuse(format_args!("the message ends too soon"))
 }

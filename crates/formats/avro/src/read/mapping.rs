@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Definition, Field, Logical, Schema, Type};
 use serde_json::Value as Json;
 
@@ -18,7 +18,7 @@ impl AvroSchema {
     ///
     /// Where a record holds itself, there is a struct of its name without fields. The values in that
     /// place carry the whole schema.
-    pub fn to_connect(&self, version: Option<i32>, options: Options) -> Result<Schema, Failure> {
+    pub fn to_connect(&self, version: Option<i32>, options: Options) -> Result<Schema, Error> {
         let mut mapper =
             Mapper { avro: self, options, open: Vec::new(), depth: 0, unions: 0, bytes_left: MAX_BYTES };
         mapper.schema(self.root(), Place { version, ..Place::default() })
@@ -48,7 +48,7 @@ impl Place<'_> {
 }
 
 impl Mapper<'_> {
-    fn schema(&mut self, id: Id, place: Place<'_>) -> Result<Schema, Failure> {
+    fn schema(&mut self, id: Id, place: Place<'_>) -> Result<Schema, Error> {
         if let Some(only) = self.avro.nullable(id) {
             return self
                 .schema(only, Place { field_default: self.default_within(only, place), ..Place::OPTIONAL });
@@ -58,7 +58,7 @@ impl Mapper<'_> {
                 .schema(only, Place { field_default: self.default_within(only, place), ..Place::default() });
         }
         if self.depth == MAX_DEPTH {
-            return Err(Failure::Record(format!("its types nest deeper than {MAX_DEPTH} levels")));
+            return Err(Error::record(format!("its types nest deeper than {MAX_DEPTH} levels")));
         }
         let node = &self.avro[id];
         let mut schema = if self.open.contains(&id) {
@@ -72,9 +72,10 @@ impl Mapper<'_> {
             schema
         };
         schema.optional |= place.optional;
-        self.bytes_left = self.bytes_left.checked_sub(weight(&schema)).ok_or_else(|| {
-            Failure::Record("it is too large, once each use of a named type is spelled out".into())
-        })?;
+        self.bytes_left = self
+            .bytes_left
+            .checked_sub(weight(&schema))
+            .ok_or_else(|| Error::record("it is too large, once each use of a named type is spelled out"))?;
         Ok(schema.into())
     }
 
@@ -89,11 +90,11 @@ impl Mapper<'_> {
     }
 
     /// The schema, without what the `connect.*` properties and the place add.
-    fn bare(&mut self, id: Id) -> Result<Definition, Failure> {
+    fn bare(&mut self, id: Id) -> Result<Definition, Error> {
         let node = &self.avro[id];
         let mut schema = match (node.logical(), &node.kind) {
             (Some(logical), _) => logical_type(logical),
-            (_, Kind::Null) => return Err(Failure::Record("Connect has no type for null alone".into())),
+            (_, Kind::Null) => return Err(Error::record("Connect has no type for null alone")),
             (_, Kind::Boolean) => Definition::new(Type::Boolean),
             (_, Kind::Int) => Definition::new(match node.property("connect.type") {
                 Some("int8") => Type::Int8,
@@ -120,7 +121,7 @@ impl Mapper<'_> {
         Ok(schema)
     }
 
-    fn map(&mut self, keys: Option<Id>, values: Id) -> Result<Type, Failure> {
+    fn map(&mut self, keys: Option<Id>, values: Id) -> Result<Type, Error> {
         let keys = match keys {
             Some(keys) => self.schema(keys, Place::default())?,
             None => Definition::new(Type::String).into(),
@@ -145,7 +146,7 @@ impl Mapper<'_> {
         Definition { parameters, ..Definition::new(Type::String) }
     }
 
-    fn union(&mut self, branches: &[Id]) -> Result<Definition, Failure> {
+    fn union(&mut self, branches: &[Id]) -> Result<Definition, Error> {
         let mut schema = Definition { name: Some(UNION.to_owned()), ..Definition::new(Type::Boolean) };
         if self.options.generalized {
             let name = format!("connect_union_{}", self.unions);
@@ -165,7 +166,7 @@ impl Mapper<'_> {
                 kind => kind.name().map_or(kind.keyword(), |name| name.simple()).to_owned(),
             };
             if !names.insert(name.clone()) {
-                return Err(Failure::Record(format!(
+                return Err(Error::record(format!(
                     "two types of a union are called `{name}`; set enhanced.avro.schema.support=true"
                 )));
             }
@@ -174,7 +175,7 @@ impl Mapper<'_> {
         Ok(Definition { ty: Type::Struct(fields), ..schema })
     }
 
-    fn record(&mut self, id: Id, record: &Record) -> Result<Definition, Failure> {
+    fn record(&mut self, id: Id, record: &Record) -> Result<Definition, Error> {
         self.open.push(id);
         let is_named = self.depth <= MAX_NAMED_DEPTH;
         let mut fields = Vec::new();
@@ -199,7 +200,7 @@ impl Mapper<'_> {
         Ok(schema)
     }
 
-    fn annotate(&mut self, schema: &mut Definition, id: Id, place: Place<'_>) -> Result<(), Failure> {
+    fn annotate(&mut self, schema: &mut Definition, id: Id, place: Place<'_>) -> Result<(), Error> {
         let node @ Node { properties, .. } = &self.avro[id];
         let name = node.property("connect.name").or(node.kind.name().map(|name| name.full.as_str()));
         let name = name.filter(|name| !name.starts_with(UNNAMED)).map(str::to_owned);
@@ -215,7 +216,7 @@ impl Mapper<'_> {
             put(schema, key, value.as_str().map_or_else(|| value.to_string(), str::to_owned));
         }
         if schema.lacks_scale() {
-            return Err(Failure::Record("a Decimal has no scale".into()));
+            return Err(Error::record("a Decimal has no scale"));
         }
         let own_default = properties.get("connect.default");
         if self.options.meta_data && place.field_default.is_some() && own_default.is_none() {

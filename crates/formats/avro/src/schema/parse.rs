@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use serde_json::Value as Json;
 
 use super::{AvroSchema, Enum, Field, Fixed, Id, Kind, Name, Node, Properties, Record, split};
 
 impl AvroSchema {
     /// Parses `text`, which may use the named types of `imports`, as each of them may use those before it.
-    pub fn parse<'a>(text: &str, imports: impl IntoIterator<Item = &'a str>) -> Result<Self, Failure> {
+    pub fn parse<'a>(text: &str, imports: impl IntoIterator<Item = &'a str>) -> Result<Self, Error> {
         let mut parser = Parser::default();
         for import in imports {
             parser.document(import).map_err(|reason| invalid(&format!("in a reference: {reason}")))?;
@@ -19,8 +19,8 @@ impl AvroSchema {
     }
 }
 
-fn invalid(reason: &str) -> Failure {
-    Failure::Record(format!("not a valid Avro schema: {reason}"))
+fn invalid(reason: &str) -> Error {
+    Error::record(format!("not a valid Avro schema: {reason}"))
 }
 
 #[derive(Default)]

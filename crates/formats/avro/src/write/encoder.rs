@@ -1,7 +1,7 @@
 //! Connect values, in Avro's binary form.
 
 use bumpalo::Bump;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Decimal, Schema, Struct, Value, java};
 
 use super::plan::{Member, Planner, Step};
@@ -16,17 +16,12 @@ pub struct Encoder {
 }
 
 /// Boxed, so that success comes back in a register.
-type Outcome = Result<(), Box<Failure>>;
+type Outcome = Result<(), Box<Error>>;
 
 impl Encoder {
     /// Compiles an encoder from `schema` to the type `id` of `avro`. That is usually the schema's
     /// translation; any other type is matched by field names, and its defaults fill the gaps.
-    pub fn new(
-        schema: Option<&Schema>,
-        avro: &AvroSchema,
-        id: Id,
-        options: Options,
-    ) -> Result<Self, Failure> {
+    pub fn new(schema: Option<&Schema>, avro: &AvroSchema, id: Id, options: Options) -> Result<Self, Error> {
         let mut planner = Planner::new(avro, options);
         let root = match schema {
             Some(schema) => planner.step(schema, id)?,
@@ -36,7 +31,7 @@ impl Encoder {
     }
 
     /// Appends `value`. On failure `out` is as it was.
-    pub fn encode(&self, value: Value<'_>, out: &mut Vec<u8>) -> Result<(), Failure> {
+    pub fn encode(&self, value: Value<'_>, out: &mut Vec<u8>) -> Result<(), Error> {
         let start = out.len();
         self.value(&self.root, &value, out).map_err(|failure| {
             out.truncate(start);
@@ -215,5 +210,5 @@ fn mismatch(step: &Step, value: &Value<'_>) -> Outcome {
 
 #[cold]
 fn refuse(reason: impl Into<String>) -> Outcome {
-    Err(Failure::Record(reason.into()).into())
+    Err(Error::record(reason.into()).into())
 }

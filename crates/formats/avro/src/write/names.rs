@@ -2,24 +2,24 @@
 
 use std::borrow::Cow;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 
 use crate::Options;
 use crate::schema::split;
 
 /// The Avro name of a field, or of a type without its namespace.
-pub fn simple(name: &str, options: Options) -> Result<Cow<'_, str>, Failure> {
+pub fn simple(name: &str, options: Options) -> Result<Cow<'_, str>, Error> {
     let name = if options.scrub_names { Cow::Owned(scrub(name)) } else { Cow::Borrowed(name) };
     // Java takes any alphabet, although Avro's specification has only ASCII.
     let starts_well = name.starts_with(|first: char| first.is_alphabetic() || first == '_');
     if starts_well && name.chars().all(|char| char.is_alphanumeric() || char == '_') {
         return Ok(name);
     }
-    Err(Failure::Record(format!("Avro does not allow the name `{name}`; set scrub.invalid.names=true")))
+    Err(Error::record(format!("Avro does not allow the name `{name}`; set scrub.invalid.names=true")))
 }
 
 /// The Avro name of a type. As in Java, the namespace is taken as it is.
-pub fn full(name: &str, options: Options) -> Result<String, Failure> {
+pub fn full(name: &str, options: Options) -> Result<String, Error> {
     Ok(match split(name) {
         ("", name) => simple(name, options)?.into_owned(),
         (namespace, name) => format!("{namespace}.{}", simple(name, options)?),

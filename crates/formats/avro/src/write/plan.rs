@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Definition, Logical, Type};
 
 use super::names;
@@ -69,16 +69,14 @@ impl<'a> Planner<'a> {
         Self { avro, options, records: Vec::new(), planned: HashMap::new() }
     }
 
-    pub fn schemaless(&self, id: Id) -> Result<Step, Failure> {
+    pub fn schemaless(&self, id: Id) -> Result<Step, Error> {
         match self.avro[id].kind.label() {
             ANYTHING => Ok(Step::Anything),
-            other => {
-                Err(Failure::Record(format!("data without a schema cannot be written as Avro `{other}`")))
-            }
+            other => Err(Error::record(format!("data without a schema cannot be written as Avro `{other}`"))),
         }
     }
 
-    pub fn step(&mut self, schema: &'a Definition, id: Id) -> Result<Step, Failure> {
+    pub fn step(&mut self, schema: &'a Definition, id: Id) -> Result<Step, Error> {
         let node = &self.avro[id];
         if let (Some(Logical::Decimal { .. }), Some(LogicalType::Decimal { precision, scale })) =
             (schema.logical(), node.logical())
@@ -119,7 +117,7 @@ impl<'a> Planner<'a> {
         })
     }
 
-    fn union(&mut self, schema: &'a Definition, ids: &[Id]) -> Result<Step, Failure> {
+    fn union(&mut self, schema: &'a Definition, ids: &[Id]) -> Result<Step, Error> {
         let numbered = || (0..).zip(ids.iter().copied());
         let null = numbered().find(|&(_, id)| self.avro[id].kind == Kind::Null).map(|(index, _)| index);
         let others: Vec<_> = numbered().filter(|&(index, _)| Some(index) != null).collect();
@@ -138,7 +136,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The branch of the schema's name, or else the first that can hold its values.
-    fn branch(&mut self, schema: &'a Definition, branches: &[(i64, Id)]) -> Result<(i64, Step), Failure> {
+    fn branch(&mut self, schema: &'a Definition, branches: &[(i64, Id)]) -> Result<(i64, Step), Error> {
         let is_namesake = |id: Id| schema.name.as_deref() == Some(self.avro[id].kind.label());
         let namesake = branches.iter().find(|&&(_, id)| is_namesake(id));
         let mut outcome = Err(mismatch(&Kind::Null));
@@ -156,7 +154,7 @@ impl<'a> Planner<'a> {
         fields: &'a [culvert_record::Field],
         id: Id,
         record: &Record,
-    ) -> Result<usize, Failure> {
+    ) -> Result<usize, Error> {
         let planned = self.planned.entry(id).or_default();
         let same_names = |known: &[culvert_record::Field]| {
             known.iter().map(|field| &field.name).eq(fields.iter().map(|field| &field.name))
@@ -178,18 +176,18 @@ impl<'a> Planner<'a> {
         &mut self,
         fields: &'a [culvert_record::Field],
         record: &Record,
-    ) -> Result<Vec<Member>, Failure> {
+    ) -> Result<Vec<Member>, Error> {
         let names = fields.iter().map(|field| names::simple(&field.name, self.options));
         let names = names.collect::<Result<Vec<_>, _>>()?;
         if let Some(extra) = names.iter().find(|name| record.fields.iter().all(|field| field.name != **name))
         {
-            return Err(Failure::Record(format!("Avro `{}` has no field `{extra}`", record.name.full)));
+            return Err(Error::record(format!("Avro `{}` has no field `{extra}`", record.name.full)));
         }
         let member = |field: &crate::Field| {
             let Some(position) = names.iter().position(|name| *name == field.name) else {
                 let bytes = field.default.as_ref().and_then(|json| self.avro.encode_default(field.ty, json));
                 return bytes.map(Member::Constant).ok_or_else(|| {
-                    Failure::Record(format!("Avro `{}` needs a field `{}`", record.name.full, field.name))
+                    Error::record(format!("Avro `{}` needs a field `{}`", record.name.full, field.name))
                 });
             };
             let schema = &fields[position].schema;
@@ -205,6 +203,6 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn mismatch(kind: &Kind) -> Failure {
-    Failure::Record(format!("its Connect type cannot be written as Avro `{}`", kind.label()))
+fn mismatch(kind: &Kind) -> Error {
+    Error::record(format!("its Connect type cannot be written as Avro `{}`", kind.label()))
 }

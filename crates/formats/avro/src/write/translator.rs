@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Definition, Schema, Type};
 use serde_json::Value as Json;
 
@@ -13,7 +13,7 @@ use crate::{AvroSchema, Enum, Field, Fixed, Id, Kind, Name, Node, Options, Recor
 
 impl AvroSchema {
     /// The Avro schema for a Connect schema, or for schemaless data.
-    pub fn from_connect(schema: Option<&Schema>, options: Options) -> Result<Self, Failure> {
+    pub fn from_connect(schema: Option<&Schema>, options: Options) -> Result<Self, Error> {
         let mut translator = Translator::new(options);
         let root = translator.translate(schema)?;
         Ok(translator.finish(root))
@@ -45,7 +45,7 @@ impl Translator {
     }
 
     /// Adds the type for a Connect schema, or for schemaless data.
-    pub fn translate(&mut self, schema: Option<&Schema>) -> Result<Id, Failure> {
+    pub fn translate(&mut self, schema: Option<&Schema>) -> Result<Id, Error> {
         let Some(schema) = schema else { return Ok(self.anything()) };
         if is_union(schema) {
             return self.union(schema);
@@ -66,14 +66,14 @@ impl Translator {
         AvroSchema::new(self.nodes, root)
     }
 
-    fn union(&mut self, schema: &Definition) -> Result<Id, Failure> {
+    fn union(&mut self, schema: &Definition) -> Result<Id, Error> {
         let mut branches = Vec::from_iter(schema.optional.then(|| self.add(Kind::Null)));
         let mut labels = HashSet::new();
         for field in schema.fields() {
             let branch = self.required(&field.schema)?;
             let label = self.nodes[branch.0].kind.label();
             if !labels.insert(label.to_owned()) {
-                return Err(Failure::Record(format!(
+                return Err(Error::record(format!(
                     "an Avro union cannot hold `{label}` twice; for enums, set enhanced.avro.schema.support=true"
                 )));
             }
@@ -83,7 +83,7 @@ impl Translator {
     }
 
     /// The type for `schema`, as if it were not optional.
-    fn required(&mut self, schema: &Definition) -> Result<Id, Failure> {
+    fn required(&mut self, schema: &Definition) -> Result<Id, Error> {
         let kind = match &schema.ty {
             Type::Boolean => Kind::Boolean,
             Type::Int8 | Type::Int16 | Type::Int32 => Kind::Int,
@@ -106,7 +106,7 @@ impl Translator {
         Ok(self.add(Node { kind, properties: attributes::properties(schema, self.options) }))
     }
 
-    fn enumeration(&self, schema: &Definition) -> Result<Option<Enum>, Failure> {
+    fn enumeration(&self, schema: &Definition) -> Result<Option<Enum>, Error> {
         let markers = [parameter::GENERALIZED_ENUM, parameter::ENUM];
         let found = markers.into_iter().find_map(|marker| Some((marker, schema.parameter(marker)?)));
         let Some((marker, full)) = found.filter(|_| self.options.enhanced || self.options.generalized) else {
@@ -128,7 +128,7 @@ impl Translator {
         }
     }
 
-    fn fixed(&mut self, schema: &Definition, size: usize) -> Result<Id, Failure> {
+    fn fixed(&mut self, schema: &Definition, size: usize) -> Result<Id, Error> {
         let make = |name| Kind::Fixed(Fixed { name, size });
         match &schema.name {
             // Every Decimal has the same name, whatever its size and scale.
@@ -137,7 +137,7 @@ impl Translator {
         }
     }
 
-    fn record(&mut self, schema: &Definition) -> Result<Id, Failure> {
+    fn record(&mut self, schema: &Definition) -> Result<Id, Error> {
         let doc = schema.parameter(parameter::RECORD_DOC).map(str::to_owned);
         let next = Id(self.nodes.len());
         let make = |name| Kind::Record(Record { name: Name { doc, ..name }, fields: Vec::new() });
@@ -151,7 +151,7 @@ impl Translator {
         Ok(id)
     }
 
-    fn map_entry(&mut self, map: &Definition, keys: &Schema, values: &Schema) -> Result<Id, Failure> {
+    fn map_entry(&mut self, map: &Definition, keys: &Schema, values: &Schema) -> Result<Id, Error> {
         let name = names::full(map.name.as_deref().unwrap_or(MAP_ENTRY), self.options)?;
         let make = |name| Kind::Record(Record { name, fields: Vec::new() });
         let (id, is_new) = self.numbered(&Definition::new(map.ty.clone()), &name, make);
@@ -165,7 +165,7 @@ impl Translator {
         Ok(id)
     }
 
-    fn field(&mut self, record: Id, name: &str, schema: &Schema, doc: Option<&str>) -> Result<(), Failure> {
+    fn field(&mut self, record: Id, name: &str, schema: &Schema, doc: Option<&str>) -> Result<(), Error> {
         let ty = self.translate(Some(schema)).map_err(|error| error.at(format_args!("field `{name}`")))?;
         let default = match attributes::default(schema, self.options) {
             // Null comes first in an optional struct's union, so no other default would be valid.
@@ -175,7 +175,7 @@ impl Translator {
         let name = names::simple(name, self.options)?;
         let fields = self.fields(record);
         if fields.iter().any(|field| field.name == name) {
-            return Err(Failure::Record(format!("two fields have the Avro name `{name}`; rename one")));
+            return Err(Error::record(format!("two fields have the Avro name `{name}`; rename one")));
         }
         fields.push(Field { doc: doc.map(str::to_owned), default, ..Field::new(name, ty) });
         Ok(())
@@ -194,14 +194,14 @@ impl Translator {
         schema: &Definition,
         name: Option<String>,
         make: impl FnOnce(Name) -> Kind,
-    ) -> Result<Id, Failure> {
+    ) -> Result<Id, Error> {
         let Some(name) = name else { return Ok(self.numbered(schema, UNNAMED, make).0) };
         let name = names::full(&name, self.options)?;
         let fields: Vec<_> = schema.fields().iter().map(|field| field.name.clone()).collect();
         match self.named.get(&name) {
             // A struct without fields marks the place where a recursive type comes back to itself.
             Some((id, known)) if fields.is_empty() || *known == fields => Ok(*id),
-            Some(_) => Err(Failure::Record(format!("two different structs are named `{name}`; rename one"))),
+            Some(_) => Err(Error::record(format!("two different structs are named `{name}`; rename one"))),
             None => Ok(self.define(schema, make(Name::new(name)), fields)),
         }
     }

@@ -6,7 +6,7 @@ mod mapping;
 mod resolution;
 
 use culvert_avro::{AvroSchema, Decoder, Options, write_long};
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::Arena;
 use serde_json::{Value as Json, json};
 
@@ -34,17 +34,17 @@ fn longs(numbers: &[i64]) -> Vec<u8> {
 }
 
 /// The value as a sink writes it.
-fn to_json(decoder: &Decoder, bytes: &[u8]) -> Result<String, Failure> {
+fn to_json(decoder: &Decoder, bytes: &[u8]) -> Result<String, Error> {
     let mut out = Vec::new();
     culvert_converters::json::write(&mut out, decoder.decode(bytes, &Arena::default())?)?;
     Ok(String::from_utf8(out).unwrap())
 }
 
 #[track_caller]
-fn assert_refused<T>(result: Result<T, Failure>, words: &str) {
+fn assert_refused<T>(result: Result<T, Error>, words: &str) {
     let failure = result.err();
     assert!(
-        matches!(&failure, Some(Failure::Record(text)) if text.contains(words)),
+        matches!(&failure, Some(Error::Record(text)) if text.message().contains(words)),
         "{failure:?} lacks `{words}`"
     );
 }

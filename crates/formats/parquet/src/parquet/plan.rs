@@ -6,7 +6,7 @@ use ::parquet::basic::{ConvertedType, LogicalType, Repetition};
 use ::parquet::errors::ParquetError;
 use ::parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 use culvert_avro::{AvroSchema, Id, Kind, Record};
-use culvert_plugin::Failure;
+use culvert_error::Error;
 
 use super::Options;
 use super::column::Column;
@@ -34,7 +34,7 @@ pub struct Plan {
 
 impl Plan {
     /// The root of `avro` is a record. A field of the type `omitted`, which is a null, gets no column.
-    pub fn new(avro: &AvroSchema, omitted: Option<Id>, options: Options) -> Result<Self, Failure> {
+    pub fn new(avro: &AvroSchema, omitted: Option<Id>, options: Options) -> Result<Self, Error> {
         let Kind::Record(record) = &avro[avro.root()].kind else { unreachable!("a file holds records") };
         let (columns, siblings, path, enclosing) = Default::default();
         let old_lists = options.old_lists;
@@ -121,7 +121,7 @@ struct Planner<'a> {
     enclosing: Vec<Id>,
 }
 
-type Planned = Result<Step, Failure>;
+type Planned = Result<Step, Error>;
 
 impl Planner<'_> {
     fn step(&mut self, id: Id, place: Place<'_>) -> Planned {
@@ -194,7 +194,7 @@ impl Planner<'_> {
         Ok(Step::Union(branches))
     }
 
-    fn members(&mut self, types: &[&Id], group: Place<'_>) -> Result<Vec<Branch>, Failure> {
+    fn members(&mut self, types: &[&Id], group: Place<'_>) -> Result<Vec<Branch>, Error> {
         let first = self.next_column();
         let mut members = Vec::new();
         for (number, &&id) in types.iter().enumerate() {
@@ -248,8 +248,8 @@ impl Planner<'_> {
         place: Place<'_>,
         children: usize,
         annotation: Annotation,
-        plan_children: impl FnOnce(&mut Self) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
+        plan_children: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         if children == 0 {
             return Err(self.refusal(place, "a struct without fields"));
         }
@@ -275,7 +275,7 @@ impl Planner<'_> {
         place: Place<'_>,
         physical: Physical,
         logical: Option<LogicalType>,
-    ) -> Result<usize, Failure> {
+    ) -> Result<usize, Error> {
         self.siblings.push(physical.column(place.name, place.repetition, logical).map_err(invalid)?.into());
         self.columns.push(Column::new(physical, place.levels()));
         Ok(self.columns.len() - 1)
@@ -289,14 +289,14 @@ impl Planner<'_> {
         self.path.iter().map(String::as_str).chain([place.name]).skip(1).collect::<Vec<_>>().join(".")
     }
 
-    fn refusal(&self, place: Place<'_>, what: &str) -> Failure {
-        let failure = Failure::Record(format!(
+    fn refusal(&self, place: Place<'_>, what: &str) -> Error {
+        let failure = Error::record(format!(
             "Parquet cannot hold {what}; drop the field with a ReplaceField transform, or use format.output.type=avro"
         ));
         if self.path.is_empty() { failure } else { failure.at(format_args!("`{}`", self.path_to(place))) }
     }
 }
 
-fn invalid(cause: ParquetError) -> Failure {
-    Failure::Record(format!("its schema has no Parquet form: {cause}"))
+fn invalid(cause: ParquetError) -> Error {
+    Error::record(format!("its schema has no Parquet form: {cause}"))
 }

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 
 use super::Plan;
 use super::column::Column;
@@ -43,7 +43,7 @@ pub struct Gap {
 impl Plan {
     /// Fails if the row has something that the Parquet schema cannot hold.
     #[inline]
-    pub fn check(&self, row: &[u8]) -> Result<(), Failure> {
+    pub fn check(&self, row: &[u8]) -> Result<(), Error> {
         if !self.is_partial {
             return Ok(());
         }
@@ -96,7 +96,7 @@ impl Step {
         input: &mut Input<'_>,
         repetition: u8,
         out: &mut (impl Output + ?Sized),
-    ) -> Result<(), Box<Failure>> {
+    ) -> Result<(), Box<Error>> {
         match self {
             Self::Value(column, physical) => value(*column, *physical, input, repetition, out),
             Self::Symbol(column, symbols) => out.sized(*column, repetition, symbols[input.size()].as_bytes()),
@@ -157,8 +157,8 @@ fn value(
 }
 
 #[cold]
-fn null_element(list: &str) -> Box<Failure> {
-    Box::new(Failure::Record(format!("the list `{list}` has a null element, which its old form cannot hold")))
+fn null_element(list: &str) -> Box<Error> {
+    Box::new(Error::record(format!("the list `{list}` has a null element, which its old form cannot hold")))
 }
 
 /// What is left of a row.

@@ -121,7 +121,7 @@ fn a_schema_that_parquet_cannot_hold_is_the_records_fault() {
         let mut writer = RowWriter::new(parquet(&[Field::Value], true, &[]));
         let failure = writer.write(&record(Datum::new(&schema, Value::Null)), &mut Vec::new()).err().unwrap();
         assert!(
-            matches!(&failure, culvert_plugin::Failure::Record(text) if text.contains(reason)),
+            matches!(&failure, culvert_error::Error::Record(text) if text.message().contains(reason)),
             "{failure}"
         );
     }

@@ -6,7 +6,7 @@
 use std::fmt::Display;
 
 use bumpalo::collections::{String as BumpString, Vec as BumpVec};
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::java::{self, DEFAULT_CAPACITY};
 use culvert_record::{Arena, Datum, Decimal, Schema, Struct, Value};
 
@@ -26,7 +26,7 @@ struct Occurrence<'a> {
 }
 
 impl Reader {
-    pub fn read<'a>(&self, bytes: &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Failure> {
+    pub fn read<'a>(&self, bytes: &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Error> {
         let whole =
             Occurrence { member: 0, branch: 0, raw: Raw { wire_type: WireType::Delimited, bits: 0, bytes } };
         let value = Decoder { messages: &self.messages, arena }.single(&self.root, &[whole], 0)?;
@@ -41,7 +41,7 @@ struct Decoder<'p, 'a> {
 
 impl<'a> Decoder<'_, 'a> {
     #[inline]
-    fn field(&self, field: &Field, found: &[Occurrence<'a>], depth: usize) -> Result<Value<'a>, Failure> {
+    fn field(&self, field: &Field, found: &[Occurrence<'a>], depth: usize) -> Result<Value<'a>, Error> {
         match (&field.arity, found) {
             (Arity::Repeated, _) => self.repeated(field, found, depth + 1),
             (Arity::Required, []) => Err(refuse(field, "this required field is missing")),
@@ -60,7 +60,7 @@ impl<'a> Decoder<'_, 'a> {
 
     /// The last occurrence of a scalar wins, and those of a message merge.
     #[inline]
-    fn single(&self, field: &Field, found: &[Occurrence<'a>], depth: usize) -> Result<Value<'a>, Failure> {
+    fn single(&self, field: &Field, found: &[Occurrence<'a>], depth: usize) -> Result<Value<'a>, Error> {
         let Kind::Message { index, shape, .. } = &field.kind else {
             return found.last().map_or(Ok(Value::Null), |last| self.scalar(field, last.raw));
         };
@@ -83,7 +83,7 @@ impl<'a> Decoder<'_, 'a> {
         message: &Message,
         parts: &[Occurrence<'a>],
         depth: usize,
-    ) -> Result<&'a [Value<'a>], Failure> {
+    ) -> Result<&'a [Value<'a>], Error> {
         if depth > MAX_DEPTH {
             return Err(refuse(field, format_args!("it nests deeper than {MAX_DEPTH} levels")));
         }
@@ -140,7 +140,7 @@ impl<'a> Decoder<'_, 'a> {
         fields: &[Field],
         found: &[Occurrence<'a>],
         depth: usize,
-    ) -> Result<&'a [Value<'a>], Failure> {
+    ) -> Result<&'a [Value<'a>], Error> {
         let values = self.arena.alloc_slice_fill_copy(fields.len(), Value::Null);
         if let Some(last) = found.chunk_by(|left, right| left.branch == right.branch).next_back() {
             let branch = last[0].branch as usize;
@@ -149,7 +149,7 @@ impl<'a> Decoder<'_, 'a> {
         Ok(values)
     }
 
-    fn repeated(&self, field: &Field, found: &[Occurrence<'a>], depth: usize) -> Result<Value<'a>, Failure> {
+    fn repeated(&self, field: &Field, found: &[Occurrence<'a>], depth: usize) -> Result<Value<'a>, Error> {
         let wire_type = field.kind.wire_type();
         let mut items = BumpVec::with_capacity_in(found.len(), self.arena);
         for occurrence in found {
@@ -176,7 +176,7 @@ impl<'a> Decoder<'_, 'a> {
     }
 
     #[inline]
-    fn scalar(&self, field: &Field, raw: Raw<'a>) -> Result<Value<'a>, Failure> {
+    fn scalar(&self, field: &Field, raw: Raw<'a>) -> Result<Value<'a>, Error> {
         Ok(match &field.kind {
             Kind::Scalar(scalar) => {
                 scalar.read(raw).ok_or_else(|| refuse(field, "a string is not valid UTF-8"))?
@@ -218,7 +218,7 @@ impl<'a> Decoder<'_, 'a> {
 }
 
 /// Java wraps a number that is too wide, which would corrupt the record.
-fn narrow<T: TryFrom<i32>>(field: &Field, scalar: Scalar, raw: Raw<'_>) -> Result<T, Failure> {
+fn narrow<T: TryFrom<i32>>(field: &Field, scalar: Scalar, raw: Raw<'_>) -> Result<T, Error> {
     let Some(Value::Int32(number)) = scalar.read(raw) else {
         unreachable!("only 32-bit integers are narrowed")
     };
@@ -241,16 +241,16 @@ fn is_known(field: &Field, raw: Raw<'_>) -> bool {
 }
 
 #[cold]
-fn beyond_int64(field: &Field, number: u64) -> Failure {
-    Failure::Record(format!(
+fn beyond_int64(field: &Field, number: u64) -> Error {
+    Error::record(format!(
         "`{}` is {number}, which no int64 holds; set the converter's `culvert.uint64=decimal`",
         field.name
     ))
 }
 
 #[cold]
-fn refuse(field: &Field, problem: impl Display) -> Failure {
-    Failure::Record(format!(
+fn refuse(field: &Field, problem: impl Display) -> Error {
+    Error::record(format!(
         "bad Protobuf in `{}`: {problem}; make the producer's payload agree with its schema",
         field.name
     ))

@@ -1,6 +1,6 @@
 use std::fmt::Write;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::Value;
 use culvert_testing::on_task_stack;
 use fastrand::Rng;
@@ -14,7 +14,7 @@ use crate::{MAX_DEPTH, indexes};
 fn is_read(reader: &Reader, bytes: &[u8]) -> bool {
     let arena = Arena::default();
     let result = reader.read(bytes, &arena);
-    assert!(matches!(result, Ok(_) | Err(Failure::Record(_))));
+    assert!(matches!(result, Ok(_) | Err(Error::Record(_))));
     assert!(arena.allocated_bytes() < 64 << 10, "{bytes:02x?}");
     result.is_ok()
 }

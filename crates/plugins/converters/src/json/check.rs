@@ -1,6 +1,6 @@
 //! Tells JSON from other text, without building a value.
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::Arena;
 
 use super::scanner::{Scanner, Token};
@@ -14,7 +14,7 @@ pub fn starts_with_value(text: &str, arena: &Arena) -> bool {
 }
 
 /// A message's one JSON value, without the white space around it. As for the converter, a blank message is null.
-pub fn checked<'a>(bytes: &'a [u8], arena: &mut Arena) -> Result<&'a str, Failure> {
+pub fn checked<'a>(bytes: &'a [u8], arena: &mut Arena) -> Result<&'a str, Error> {
     arena.reset();
     let text = super::text_of(bytes)?;
     let mut scanner = Scanner::new(text, arena);
@@ -27,15 +27,15 @@ pub fn checked<'a>(bytes: &'a [u8], arena: &mut Arena) -> Result<&'a str, Failur
 
 /// The next token, unless it is a number with a leading zero.
 #[inline]
-pub(super) fn strict_token<'a>(scanner: &mut Scanner<'a>) -> Result<Token<'a>, Failure> {
+pub(super) fn strict_token<'a>(scanner: &mut Scanner<'a>) -> Result<Token<'a>, Error> {
     scanner.peek();
     if let [b'0', b'0'..=b'9', ..] | [b'-', b'0', b'0'..=b'9', ..] = scanner.rest() {
-        return Err(Failure::Record("a number has a leading zero".to_owned()));
+        return Err(Error::record("a number has a leading zero"));
     }
     scanner.token()
 }
 
-fn skip_strictly(scanner: &mut Scanner<'_>) -> Result<(), Failure> {
+fn skip_strictly(scanner: &mut Scanner<'_>) -> Result<(), Error> {
     match strict_token(scanner)? {
         Token::Array => scanner.elements(skip_strictly),
         Token::Object => scanner.members(|scanner, _| skip_strictly(scanner)),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use bumpalo::collections::Vec as BumpVec;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Value, java};
 
 use super::check::strict_token;
@@ -52,7 +52,7 @@ impl fmt::Display for DocumentError {
 
 impl std::error::Error for DocumentError {}
 
-fn read_value<'a>(scanner: &mut Scanner<'a>) -> Result<Value<'a>, Failure> {
+fn read_value<'a>(scanner: &mut Scanner<'a>) -> Result<Value<'a>, Error> {
     let arena = scanner.arena;
     Ok(match strict_token(scanner)? {
         Token::Null => Value::Null,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Datum, Schema, Value};
 use foldhash::HashMap;
 
@@ -39,8 +39,8 @@ impl Envelopes {
     pub fn read<'a>(
         &mut self,
         scanner: &mut Scanner<'a>,
-        mut read_payload: impl FnMut(&mut Scanner<'a>, Option<&'a Schema>) -> Result<Datum<'a>, Failure>,
-    ) -> Result<Datum<'a>, Failure> {
+        mut read_payload: impl FnMut(&mut Scanner<'a>, Option<&'a Schema>) -> Result<Datum<'a>, Error>,
+    ) -> Result<Datum<'a>, Error> {
         if scanner.peek().is_none() || !matches!(scanner.token()?, Token::Object) {
             return Err(self.no_envelope());
         }
@@ -64,7 +64,7 @@ impl Envelopes {
         }
     }
 
-    fn schema<'a>(&mut self, scanner: &mut Scanner<'a>) -> Result<Option<&'a Schema>, Failure> {
+    fn schema<'a>(&mut self, scanner: &mut Scanner<'a>) -> Result<Option<&'a Schema>, Error> {
         if !self.last_read.as_ref().is_some_and(|(text, _)| scanner.eat(text)) {
             if !matches!(scanner.peek(), Some(b'{' | b'n')) {
                 return Err(self.no_envelope());
@@ -90,14 +90,14 @@ impl Envelopes {
     }
 
     #[cold]
-    fn no_envelope(&self) -> Failure {
-        Failure::Record(format!(
+    fn no_envelope(&self) -> Error {
+        Error::record(format!(
             "expected an object with just the members `schema` and `payload`; for plain JSON, set `{}=false`",
             self.schemas_key
         ))
     }
 
-    pub fn write(&mut self, out: &mut Vec<u8>, datum: Datum<'_>, style: Style) -> Result<(), Failure> {
+    pub fn write(&mut self, out: &mut Vec<u8>, datum: Datum<'_>, style: Style) -> Result<(), Error> {
         out.extend_from_slice(b"{\"schema\":");
         match (datum.schema, &self.last_written) {
             (None, _) => out.extend_from_slice(b"null"),

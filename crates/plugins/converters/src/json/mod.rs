@@ -17,7 +17,8 @@ mod typed;
 mod writer;
 
 use culvert_config::{Key, Kind, Section, keys, read_text};
-use culvert_plugin::{Converter, ConverterPlugin, Factory, Failure, Form, Side, factory};
+use culvert_error::Error;
+use culvert_plugin::{Converter, ConverterPlugin, Factory, Form, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
 
 pub use self::check::{checked, starts_with_value};
@@ -60,7 +61,7 @@ keys! {
 /// Appends `datum` as the converter writes it with schemas off and default settings, except that a
 /// tombstone is `null`. On failure `out` is as it was.
 #[inline]
-pub fn write(out: &mut Vec<u8>, datum: Datum<'_>) -> Result<(), Failure> {
+pub fn write(out: &mut Vec<u8>, datum: Datum<'_>) -> Result<(), Error> {
     let start = out.len();
     Writer::new(out, Style::DEFAULT).value(datum.schema, &datum.value).inspect_err(|_| out.truncate(start))
 }
@@ -84,7 +85,7 @@ fn configure(section: &Section<'_>, _: Side) -> Option<Factory<dyn Converter>> {
         let mut scanner = Scanner::new(&text, &arena);
         let schema = schema::read(&mut scanner).and_then(|schema| scanner.end().map(|()| schema));
         // The rest of the message is advice for a record.
-        let cause = |failure: Failure| {
+        let cause = |failure: Error| {
             format!("{path}: {}", failure.to_string().split("; ").next().unwrap_or_default())
         };
         schema.map_err(cause)?.ok_or_else(|| format!("{path} holds no schema"))
@@ -140,7 +141,7 @@ impl Converter for JsonConverter {
         Form::Parsed
     }
 
-    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
+    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Error> {
         let Some(bytes) = bytes else { return Ok(Datum::NULL) };
         let mut scanner = Scanner::new(text_of(bytes)?, arena);
         let defaults =
@@ -165,7 +166,7 @@ impl Converter for JsonConverter {
         Ok(datum)
     }
 
-    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {
+    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Error> {
         if let Datum { schema: None, value: Value::Null } = datum {
             return Ok(None);
         }
@@ -179,17 +180,16 @@ impl Converter for JsonConverter {
     }
 }
 
-fn text_of(bytes: &[u8]) -> Result<&str, Failure> {
+fn text_of(bytes: &[u8]) -> Result<&str, Error> {
     if let [0, _, _, _, _, ..] = bytes {
-        return Err(Failure::Record(
+        return Err(Error::record(
             "not JSON: it starts with a zero byte, as a schema registry's framing does; use the Avro, Protobuf \
-             or JSON Schema converter that matches the producer"
-                .to_owned(),
+             or JSON Schema converter that matches the producer",
         ));
     }
     let text = simdutf8::basic::from_utf8(bytes).map_err(|_| {
-        Failure::Record(
-            "not JSON: it is not valid UTF-8; if the topic holds binary data, use ByteArrayConverter".into(),
+        Error::record(
+            "not JSON: it is not valid UTF-8; if the topic holds binary data, use ByteArrayConverter",
         )
     })?;
     Ok(text.strip_prefix('\u{FEFF}').unwrap_or(text))

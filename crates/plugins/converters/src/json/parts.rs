@@ -1,6 +1,6 @@
 //! Takes apart JSON that this converter's writer has made, for readers of stored files.
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Schema, Value};
 
 use super::scanner::{Scanner, Token};
@@ -12,11 +12,11 @@ use super::typed::{Defaults, Fit, Typed};
 pub fn members<'a>(
     text: &'a str,
     arena: &'a Arena,
-    mut member: impl FnMut(Value<'a>, &'a str) -> Result<(), Failure>,
-) -> Result<(), Failure> {
+    mut member: impl FnMut(Value<'a>, &'a str) -> Result<(), Error>,
+) -> Result<(), Error> {
     whole(text, arena, |scanner| match scanner.token()? {
         Token::Object => scanner.members(|scanner, name| member(name, scanner.source()?)),
-        _ => Err(Failure::Record("it is not a JSON object".to_owned())),
+        _ => Err(Error::record("it is not a JSON object")),
     })
 }
 
@@ -25,11 +25,11 @@ pub fn members<'a>(
 pub fn elements<'a>(
     text: &'a str,
     arena: &'a Arena,
-    mut element: impl FnMut(&'a str) -> Result<(), Failure>,
-) -> Result<(), Failure> {
+    mut element: impl FnMut(&'a str) -> Result<(), Error>,
+) -> Result<(), Error> {
     whole(text, arena, |scanner| match scanner.token()? {
         Token::Array => scanner.elements(|scanner| element(scanner.source()?)),
-        _ => Err(Failure::Record("it is not a JSON array".to_owned())),
+        _ => Err(Error::record("it is not a JSON array")),
     })
 }
 
@@ -49,7 +49,7 @@ pub fn string<'a>(text: &'a str, arena: &'a Arena) -> Option<&'a str> {
 }
 
 /// Reads a value that must fit `schema`.
-pub fn parse_as<'a>(text: &'a str, schema: &'a Schema, arena: &'a Arena) -> Result<Value<'a>, Failure> {
+pub fn parse_as<'a>(text: &'a str, schema: &'a Schema, arena: &'a Arena) -> Result<Value<'a>, Error> {
     whole(text, arena, |scanner| Typed { defaults: Defaults::Never, fit: Fit::Types }.value(scanner, schema))
 }
 
@@ -59,7 +59,7 @@ pub struct Parser(Orders);
 
 impl Parser {
     /// The one value in `text`.
-    pub fn parse<'a>(&mut self, text: &'a str, arena: &'a Arena) -> Result<Value<'a>, Failure> {
+    pub fn parse<'a>(&mut self, text: &'a str, arena: &'a Arena) -> Result<Value<'a>, Error> {
         whole(text, arena, |scanner| schemaless::read(scanner, &mut self.0))
     }
 }
@@ -68,8 +68,8 @@ impl Parser {
 fn whole<'a, T>(
     text: &'a str,
     arena: &'a Arena,
-    read: impl FnOnce(&mut Scanner<'a>) -> Result<T, Failure>,
-) -> Result<T, Failure> {
+    read: impl FnOnce(&mut Scanner<'a>) -> Result<T, Error>,
+) -> Result<T, Error> {
     let mut scanner = Scanner::new(text, arena);
     let found = read(&mut scanner)?;
     scanner.end().map(|()| found)

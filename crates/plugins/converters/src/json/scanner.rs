@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Value};
 
 use super::number::{MISSING_DIGIT, Number};
@@ -62,7 +62,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
-    pub fn token(&mut self) -> Result<Token<'a>, Failure> {
+    pub fn token(&mut self) -> Result<Token<'a>, Error> {
         match self.peek() {
             Some(b'"') => {
                 self.at += 1;
@@ -80,7 +80,7 @@ impl<'a> Scanner<'a> {
 
     /// After [`Token::Array`], has `element` read each element.
     #[inline(always)]
-    pub fn elements(&mut self, element: impl FnMut(&mut Self) -> Result<(), Failure>) -> Result<(), Failure> {
+    pub fn elements(&mut self, element: impl FnMut(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
         self.sequence("]", element)
     }
 
@@ -88,8 +88,8 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     pub fn members(
         &mut self,
-        mut member: impl FnMut(&mut Self, Value<'a>) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
+        mut member: impl FnMut(&mut Self, Value<'a>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         self.sequence("}", |scanner| {
             if !scanner.eat("\"") {
                 return Err(scanner.expected("a name in double quotes"));
@@ -103,13 +103,13 @@ impl<'a> Scanner<'a> {
     }
 
     /// Steps over a whole value, and returns its token.
-    pub fn skip(&mut self) -> Result<Token<'a>, Failure> {
+    pub fn skip(&mut self) -> Result<Token<'a>, Error> {
         let token = self.token()?;
         self.finish(token).map(|()| token)
     }
 
     /// Steps over what remains of the value that starts with `token`.
-    pub fn finish(&mut self, token: Token<'_>) -> Result<(), Failure> {
+    pub fn finish(&mut self, token: Token<'_>) -> Result<(), Error> {
         match token {
             Token::Array => self.elements(|scanner| scanner.skip().map(drop)),
             Token::Object => self.members(|scanner, _| scanner.skip().map(drop)),
@@ -118,7 +118,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Steps over a whole value, and returns its text.
-    pub fn source(&mut self) -> Result<&'a str, Failure> {
+    pub fn source(&mut self) -> Result<&'a str, Error> {
         self.peek();
         let start = self.at;
         self.skip()?;
@@ -126,7 +126,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Makes sure that only white space is left.
-    pub fn end(&mut self) -> Result<(), Failure> {
+    pub fn end(&mut self) -> Result<(), Error> {
         self.peek().map_or(Ok(()), |_| Err(self.expected("nothing after the value")))
     }
 
@@ -140,8 +140,8 @@ impl<'a> Scanner<'a> {
     fn sequence(
         &mut self,
         close: &str,
-        mut item: impl FnMut(&mut Self) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
+        mut item: impl FnMut(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         if self.depth == MAX_DEPTH {
             self.is_over_limit = true;
             return Err(self.refuse(format_args!("it nests deeper than {MAX_DEPTH} levels")));
@@ -162,7 +162,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
-    fn word(&mut self, word: &str, token: Token<'a>) -> Result<Token<'a>, Failure> {
+    fn word(&mut self, word: &str, token: Token<'a>) -> Result<Token<'a>, Error> {
         let goes_on = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
         match self.rest().strip_prefix(word.as_bytes()) {
             Some(after) if !after.first().is_some_and(goes_on) => {
@@ -174,7 +174,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(always)]
-    fn number(&mut self) -> Result<Number<'a>, Failure> {
+    fn number(&mut self) -> Result<Number<'a>, Error> {
         let (number, length) =
             Number::read(&self.text[self.at..]).map_err(|problem| self.refuse_number(problem))?;
         self.at += length;
@@ -187,7 +187,7 @@ impl<'a> Scanner<'a> {
 
     /// Reads what follows an opening quote.
     #[inline(always)]
-    fn string(&mut self) -> Result<Value<'a>, Failure> {
+    fn string(&mut self) -> Result<Value<'a>, Error> {
         let (start, end) = (self.at, self.at + string::literal_length(self.rest()));
         if self.text.as_bytes().get(end) == Some(&b'"') {
             self.at = end + 1;
@@ -197,7 +197,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline(never)]
-    fn escaped_string(&mut self) -> Result<Value<'a>, Failure> {
+    fn escaped_string(&mut self) -> Result<Value<'a>, Error> {
         let mut rest = &self.text[self.at..];
         let string = string::unescape(&mut rest, self.arena);
         self.at = self.text.len() - rest.len();
@@ -205,20 +205,20 @@ impl<'a> Scanner<'a> {
     }
 
     #[cold]
-    fn expected(&self, what: impl Display) -> Failure {
+    fn expected(&self, what: impl Display) -> Error {
         let found = if self.rest().is_empty() { ", but the text ends" } else { "" };
         self.refuse(format_args!("expected {what}{found}"))
     }
 
     #[cold]
-    fn refuse_number(&mut self, problem: &str) -> Failure {
+    fn refuse_number(&mut self, problem: &str) -> Error {
         self.is_over_limit = problem != MISSING_DIGIT;
         self.refuse(problem)
     }
 
     #[cold]
-    fn refuse(&self, problem: impl Display) -> Failure {
-        Failure::Record(format!(
+    fn refuse(&self, problem: impl Display) -> Error {
+        Error::record(format!(
             "bad JSON at byte {}: {problem}; fix the producer, or use StringConverter if the topic holds other text",
             self.at
         ))

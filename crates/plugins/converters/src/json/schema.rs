@@ -1,6 +1,6 @@
 //! The notation for schemas, in both directions.
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Definition, Field, Literal, Schema, Type, Value, java};
 use foldhash::HashSet;
 
@@ -41,7 +41,7 @@ pub(super) fn type_name(ty: &Type) -> &'static str {
 }
 
 /// Reads a schema, or the `null` that stands for none.
-pub(super) fn read(scanner: &mut Scanner<'_>) -> Result<Option<Schema>, Failure> {
+pub(super) fn read(scanner: &mut Scanner<'_>) -> Result<Option<Schema>, Error> {
     Members::read(scanner)?.map(Members::into_schema).transpose()
 }
 
@@ -64,7 +64,7 @@ struct Members<'a> {
 }
 
 impl<'a> Members<'a> {
-    fn read(scanner: &mut Scanner<'a>) -> Result<Option<Box<Self>>, Failure> {
+    fn read(scanner: &mut Scanner<'a>) -> Result<Option<Box<Self>>, Error> {
         match scanner.token()? {
             Token::Null => Ok(None),
             Token::Object => {
@@ -76,7 +76,7 @@ impl<'a> Members<'a> {
         }
     }
 
-    fn read_member(&mut self, scanner: &mut Scanner<'a>, name: Value<'_>) -> Result<(), Failure> {
+    fn read_member(&mut self, scanner: &mut Scanner<'a>, name: Value<'_>) -> Result<(), Error> {
         match name {
             Value::String("type") => self.ty = text(scanner)?,
             Value::String("items") => self.items = read(scanner)?,
@@ -105,7 +105,7 @@ impl<'a> Members<'a> {
         Ok(())
     }
 
-    fn into_schema(self: Box<Self>) -> Result<Schema, Failure> {
+    fn into_schema(self: Box<Self>) -> Result<Schema, Error> {
         let Self { optional, name, version, doc, parameters, .. } = *self;
         let ty = match self.ty.as_deref().ok_or_else(|| invalid("a schema needs a `type`"))? {
             "array" => Type::Array(self.items.ok_or_else(|| invalid("an array needs `items`"))?),
@@ -138,11 +138,11 @@ impl<'a> Members<'a> {
     }
 }
 
-fn text(scanner: &mut Scanner<'_>) -> Result<Option<String>, Failure> {
+fn text(scanner: &mut Scanner<'_>) -> Result<Option<String>, Error> {
     Ok(if let Token::String(string) = scanner.skip()? { Some(java::text(string).to_string()) } else { None })
 }
 
-fn fields(scanner: &mut Scanner<'_>) -> Result<Option<Vec<Field>>, Failure> {
+fn fields(scanner: &mut Scanner<'_>) -> Result<Option<Vec<Field>>, Error> {
     let token = scanner.token()?;
     let Token::Array = token else { return scanner.finish(token).map(|()| None) };
     let mut fields = Vec::new();
@@ -161,7 +161,7 @@ fn fields(scanner: &mut Scanner<'_>) -> Result<Option<Vec<Field>>, Failure> {
     Ok(Some(fields))
 }
 
-fn parameters(scanner: &mut Scanner<'_>) -> Result<Vec<(String, String)>, Failure> {
+fn parameters(scanner: &mut Scanner<'_>) -> Result<Vec<(String, String)>, Error> {
     let token = scanner.token()?;
     let Token::Object = token else { return scanner.finish(token).map(|()| Vec::new()) };
     let mut entries = Vec::new();
@@ -177,8 +177,8 @@ fn parameters(scanner: &mut Scanner<'_>) -> Result<Vec<(String, String)>, Failur
 }
 
 #[cold]
-fn invalid(rule: &str) -> Failure {
-    Failure::Record(format!("bad schema: {rule}; write it in Connect's notation, which is not JSON Schema"))
+fn invalid(rule: &str) -> Error {
+    Error::record(format!("bad schema: {rule}; write it in Connect's notation, which is not JSON Schema"))
 }
 
 /// Appends a schema; `field` is its name within a struct.
@@ -187,7 +187,7 @@ pub(super) fn write(
     schema: &Schema,
     field: Option<&str>,
     style: Style,
-) -> Result<(), Failure> {
+) -> Result<(), Error> {
     let member = |out: &mut Vec<u8>, name: &str| append(out, format_args!(",\"{name}\":"));
     let text_member = |out: &mut Vec<u8>, name: &str, text: Option<&str>| {
         if let Some(text) = text {

@@ -2,7 +2,7 @@
 //! A number that these would change becomes a Decimal.
 
 use bumpalo::collections::Vec as BumpVec;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::java::{self, DEFAULT_CAPACITY, Entry};
 use culvert_record::{Arena, Value, is_same_number};
 
@@ -16,7 +16,7 @@ const SHORT_NUMBER_BYTES: usize = f64::DIGITS as usize + 1;
 /// Java's member order for each shape of object, as indexes.
 pub(super) type Orders = Shapes<Box<[usize]>>;
 
-pub(super) fn read<'a>(scanner: &mut Scanner<'a>, shapes: &mut Orders) -> Result<Value<'a>, Failure> {
+pub(super) fn read<'a>(scanner: &mut Scanner<'a>, shapes: &mut Orders) -> Result<Value<'a>, Error> {
     Reader { members: BumpVec::with_capacity_in(32, scanner.arena), shapes }.value(scanner)
 }
 
@@ -28,7 +28,7 @@ struct Reader<'a, 's> {
 
 impl<'a> Reader<'a, '_> {
     #[inline(always)]
-    fn value(&mut self, scanner: &mut Scanner<'a>) -> Result<Value<'a>, Failure> {
+    fn value(&mut self, scanner: &mut Scanner<'a>) -> Result<Value<'a>, Error> {
         Ok(match scanner.token()? {
             Token::Null => Value::Null,
             Token::Boolean(truth) => Value::Boolean(truth),
@@ -49,13 +49,13 @@ impl<'a> Reader<'a, '_> {
         })
     }
 
-    fn array(&mut self, scanner: &mut Scanner<'a>) -> Result<&'a [Value<'a>], Failure> {
+    fn array(&mut self, scanner: &mut Scanner<'a>) -> Result<&'a [Value<'a>], Error> {
         let mut items = BumpVec::new_in(scanner.arena);
         scanner.elements(|scanner| self.value(scanner).map(|item| items.push(item)))?;
         Ok(items.into_bump_slice())
     }
 
-    fn object(&mut self, scanner: &mut Scanner<'a>) -> Result<&'a [Entry<'a>], Failure> {
+    fn object(&mut self, scanner: &mut Scanner<'a>) -> Result<&'a [Entry<'a>], Error> {
         let first = self.members.len();
         scanner.members(|scanner, name| self.value(scanner).map(|value| self.members.push((name, value))))?;
         let (members, arena) = (&self.members[first..], scanner.arena);

@@ -4,7 +4,7 @@
 //! Here a value of another type is converted if it still says the same, and is refused otherwise.
 
 use bumpalo::collections::Vec as BumpVec;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::java::{self, DEFAULT_CAPACITY, Entry, MILLIS_PER_DAY};
 use culvert_record::{Arena, Decimal, Literal, Logical, Schema, Struct, Type, Value, parse_boolean};
 
@@ -42,7 +42,7 @@ pub(super) enum Fit {
 }
 
 impl Typed {
-    pub fn value<'a>(self, scanner: &mut Scanner<'a>, schema: &'a Schema) -> Result<Value<'a>, Failure> {
+    pub fn value<'a>(self, scanner: &mut Scanner<'a>, schema: &'a Schema) -> Result<Value<'a>, Error> {
         let arena = scanner.arena;
         match (&schema.ty, scanner.token()?) {
             (_, Token::Null) => {
@@ -67,7 +67,7 @@ impl Typed {
         schema: &Schema,
         token: Token<'a>,
         arena: &'a Arena,
-    ) -> Result<Value<'a>, Failure> {
+    ) -> Result<Value<'a>, Error> {
         let value = match token {
             _ if self.fit != Fit::Convertible => None,
             Token::String(Value::String("")) if schema.optional => Some(Value::Null),
@@ -82,7 +82,7 @@ impl Typed {
         schema: &Schema,
         default: Option<&'a Literal>,
         arena: &'a Arena,
-    ) -> Result<Value<'a>, Failure> {
+    ) -> Result<Value<'a>, Error> {
         match default.filter(|_| self.defaults != Defaults::Never) {
             Some(_) if arena.allocated_bytes() > MAX_EXPANSION => Err(too_many_defaults()),
             Some(default) => Ok(default.value(arena)),
@@ -91,7 +91,7 @@ impl Typed {
         }
     }
 
-    fn array<'a>(self, scanner: &mut Scanner<'a>, schema: &'a Schema) -> Result<&'a [Value<'a>], Failure> {
+    fn array<'a>(self, scanner: &mut Scanner<'a>, schema: &'a Schema) -> Result<&'a [Value<'a>], Error> {
         let mut items = BumpVec::new_in(scanner.arena);
         scanner.elements(|scanner| self.value(scanner, schema).map(|item| items.push(item)))?;
         Ok(items.into_bump_slice())
@@ -103,7 +103,7 @@ impl Typed {
         keys: &'a Schema,
         values: &'a Schema,
         token: Token<'a>,
-    ) -> Result<&'a [Entry<'a>], Failure> {
+    ) -> Result<&'a [Entry<'a>], Error> {
         let mut entries = BumpVec::new_in(scanner.arena);
         match (&keys.ty, token) {
             (Type::String, Token::Object) => {
@@ -122,7 +122,7 @@ impl Typed {
         Ok(java::hash_map(&entries, DEFAULT_CAPACITY, scanner.arena))
     }
 
-    fn pair<'a>(self, scanner: &mut Scanner<'a>, schemas: [&'a Schema; 2]) -> Result<Entry<'a>, Failure> {
+    fn pair<'a>(self, scanner: &mut Scanner<'a>, schemas: [&'a Schema; 2]) -> Result<Entry<'a>, Error> {
         let Token::Array = scanner.token()? else { return Err(not_pairs()) };
         let mut pair = [Value::Null; 2];
         let mut places = pair.iter_mut().zip(schemas);
@@ -133,7 +133,7 @@ impl Typed {
         if places.next().is_some() { Err(not_pairs()) } else { Ok(pair.into()) }
     }
 
-    fn record<'a>(self, scanner: &mut Scanner<'a>, schema: &'a Schema) -> Result<Value<'a>, Failure> {
+    fn record<'a>(self, scanner: &mut Scanner<'a>, schema: &'a Schema) -> Result<Value<'a>, Error> {
         let (arena, fields) = (scanner.arena, schema.fields());
         if arena.allocated_bytes() > MAX_EXPANSION {
             return Err(too_many_defaults());
@@ -215,7 +215,7 @@ fn not_finite(token: Token<'_>) -> Option<f64> {
     }
 }
 
-fn logical<'a>(meaning: Logical, token: Token<'a>, arena: &'a Arena) -> Result<Value<'a>, Failure> {
+fn logical<'a>(meaning: Logical, token: Token<'a>, arena: &'a Arena) -> Result<Value<'a>, Error> {
     let integer = if let Token::Number(Number::Integer(number)) = token { Some(number) } else { None };
     match (meaning, token) {
         (Logical::Decimal { .. }, Token::Number(number)) => {
@@ -242,7 +242,7 @@ fn logical<'a>(meaning: Logical, token: Token<'a>, arena: &'a Arena) -> Result<V
     }
 }
 
-fn base64<'a>(string: Value<'_>, arena: &'a Arena) -> Result<&'a [u8], Failure> {
+fn base64<'a>(string: Value<'_>, arena: &'a Arena) -> Result<&'a [u8], Error> {
     let invalid = || mismatch("bytes must be base64, with padding");
     let Value::String(text) = string else { return Err(invalid()) };
     if text.bytes().filter(|byte| !byte.is_ascii_whitespace()).count() % 4 != 0 {
@@ -252,11 +252,11 @@ fn base64<'a>(string: Value<'_>, arena: &'a Arena) -> Result<&'a [u8], Failure> 
         .map_err(|_| invalid())?)
 }
 
-fn not_pairs() -> Failure {
+fn not_pairs() -> Error {
     mismatch("a map whose keys are not strings must be an array of [key, value] pairs")
 }
 
 #[cold]
-fn mismatch(rule: &str) -> Failure {
-    Failure::Record(format!("{rule}; make the producer's payload agree with its schema"))
+fn mismatch(rule: &str) -> Error {
+    Error::record(format!("{rule}; make the producer's payload agree with its schema"))
 }

@@ -1,7 +1,7 @@
 //! Writes values as compact JSON.
 
 use bumpalo::Bump;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::java::{self, Entry};
 use culvert_record::{Decimal, Field, Logical, Schema, Struct, Type, Value};
 
@@ -35,7 +35,7 @@ impl<'o> Writer<'o> {
     }
 
     #[inline(always)]
-    pub fn value(&mut self, schema: Option<&Schema>, value: &Value<'_>) -> Result<(), Failure> {
+    pub fn value(&mut self, schema: Option<&Schema>, value: &Value<'_>) -> Result<(), Error> {
         if let Some(schema) = schema.filter(|schema| !schema.ty.holds(*value)) {
             return self.null_or_mismatch(schema, value);
         }
@@ -63,7 +63,7 @@ impl<'o> Writer<'o> {
         Ok(())
     }
 
-    fn null_or_mismatch(&mut self, schema: &Schema, value: &Value<'_>) -> Result<(), Failure> {
+    fn null_or_mismatch(&mut self, schema: &Schema, value: &Value<'_>) -> Result<(), Error> {
         match (value, schema.default_for_null(self.style.replaces_nulls)) {
             (Value::Null, Some(_)) if self.out.len() - self.start > MAX_EXPANSION => Err(too_many_defaults()),
             (Value::Null, Some(default)) => match default.value(&Bump::new()) {
@@ -71,10 +71,10 @@ impl<'o> Writer<'o> {
                 default => self.nested(Some(schema), &default),
             },
             (Value::Null, None) if schema.optional => self.nested(None, value),
-            (Value::Null, None) => Err(Failure::Record(
-                "a required value is null; make its schema optional, or give it a default".to_owned(),
-            )),
-            _ => Err(Failure::Record(format!(
+            (Value::Null, None) => {
+                Err(Error::record("a required value is null; make its schema optional, or give it a default"))
+            }
+            _ => Err(Error::record(format!(
                 "a value of type {} has a schema of type {}; fix the source or transform that made it",
                 value.type_name(),
                 super::schema::type_name(&schema.ty)
@@ -84,7 +84,7 @@ impl<'o> Writer<'o> {
 
     /// [`Self::value`] for the places that are too rare to inline it.
     #[inline(never)]
-    fn nested(&mut self, schema: Option<&Schema>, value: &Value<'_>) -> Result<(), Failure> {
+    fn nested(&mut self, schema: Option<&Schema>, value: &Value<'_>) -> Result<(), Error> {
         self.value(schema, value)
     }
 
@@ -100,12 +100,12 @@ impl<'o> Writer<'o> {
     }
 
     /// Base64 means nothing without the schema's scale, so a schemaless decimal is always a number.
-    fn decimal(&mut self, schema: Option<&Schema>, decimal: &Decimal<'_>) -> Result<(), Failure> {
+    fn decimal(&mut self, schema: Option<&Schema>, decimal: &Decimal<'_>) -> Result<(), Error> {
         match schema.and_then(|schema| schema.logical()) {
             Some(Logical::Decimal { scale }) if !self.style.numeric_decimals => {
                 let bump = Bump::new();
                 let scaled = decimal.rescale(scale, &bump).ok_or_else(|| {
-                    Failure::Record(format!(
+                    Error::record(format!(
                         "a Decimal of scale {} does not fit its schema's scale of {scale}; round it, or change the schema",
                         decimal.scale
                     ))
@@ -117,13 +117,13 @@ impl<'o> Writer<'o> {
         Ok(())
     }
 
-    fn array(&mut self, schema: Option<&Schema>, items: &[Value<'_>]) -> Result<(), Failure> {
+    fn array(&mut self, schema: Option<&Schema>, items: &[Value<'_>]) -> Result<(), Error> {
         let schema =
             if let Some(Type::Array(items)) = schema.map(|schema| &schema.ty) { Some(items) } else { None };
         self.list(*b"[]", items, |writer, item| writer.value(schema, item))
     }
 
-    fn map(&mut self, schema: Option<&Schema>, entries: &[Entry<'_>]) -> Result<(), Failure> {
+    fn map(&mut self, schema: Option<&Schema>, entries: &[Entry<'_>]) -> Result<(), Error> {
         let (keys, values, is_object) = match schema.map(|schema| &schema.ty) {
             Some(Type::Map { keys, values }) => (Some(keys), Some(values), keys.ty == Type::String),
             _ => (None, None, entries.iter().all(|&(key, _)| Type::String.holds(key))),
@@ -146,7 +146,7 @@ impl<'o> Writer<'o> {
         })
     }
 
-    fn record(&mut self, record: &Struct<'_>) -> Result<(), Failure> {
+    fn record(&mut self, record: &Struct<'_>) -> Result<(), Error> {
         self.list(*b"{}", record.fields(), |writer, (field, value)| {
             write_string(writer.out, &field.name);
             writer.out.push(b':');
@@ -159,8 +159,8 @@ impl<'o> Writer<'o> {
         &mut self,
         [open, close]: [u8; 2],
         items: impl IntoIterator<Item = T>,
-        mut write_item: impl FnMut(&mut Self, T) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
+        mut write_item: impl FnMut(&mut Self, T) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         self.out.push(open);
         for (index, item) in items.into_iter().enumerate() {
             if index > 0 {
@@ -174,13 +174,13 @@ impl<'o> Writer<'o> {
 }
 
 /// Names the field in which a failure arose. The name is cut short, since it may come from a record.
-pub(super) fn in_field(field: &Field) -> impl FnOnce(Failure) -> Failure {
+pub(super) fn in_field(field: &Field) -> impl FnOnce(Error) -> Error {
     |failure| failure.at(format_args!("field `{:.64}`", field.name))
 }
 
 #[cold]
-pub(super) fn too_many_defaults() -> Failure {
-    Failure::Record(format!(
+pub(super) fn too_many_defaults() -> Error {
+    Error::record(format!(
         "with its schema's fields and defaults filled in, the record exceeds {} MiB; send smaller records",
         MAX_EXPANSION >> 20
     ))

@@ -1,7 +1,7 @@
 //! Finds the value in a header's text.
 
 use bumpalo::collections::Vec as BumpVec;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Decimal, Value, is_same_number, java};
 
 use super::time;
@@ -9,12 +9,12 @@ use crate::{MAX_DEPTH, json};
 
 /// The value that all of `text` spells out, or else `text` as a string. `null` is text, since a header can
 /// also have no value.
-pub(super) fn value<'a>(text: &'a str, bump: &'a Arena) -> Result<Value<'a>, Failure> {
+pub(super) fn value<'a>(text: &'a str, bump: &'a Arena) -> Result<Value<'a>, Error> {
     let mut parser = Parser { rest: text, depth: 0, bump };
     match parser.value() {
         Ok(value) if value != Value::Null && trim(parser.rest).is_empty() => Ok(value),
         Ok(_) | Err(Stop::JustText) => Ok(Value::String(text)),
-        Err(Stop::TooDeep) => Err(Failure::Record(format!(
+        Err(Stop::TooDeep) => Err(Error::record(format!(
             "the text nests deeper than {MAX_DEPTH} levels; use StringConverter to keep it as it is"
         ))),
     }

@@ -8,7 +8,8 @@ mod render;
 mod schema;
 mod time;
 
-use culvert_plugin::{Converter, ConverterPlugin, Failure, Form, factory};
+use culvert_error::Error;
+use culvert_plugin::{Converter, ConverterPlugin, Form, factory};
 use culvert_record::{Arena, Datum, Value};
 
 use crate::scalar;
@@ -23,7 +24,7 @@ pub static PLUGIN: ConverterPlugin = ConverterPlugin {
 };
 
 /// What the converter makes of `text`.
-pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
+pub fn parse<'a>(text: &'a str, arena: &'a Arena) -> Result<Datum<'a>, Error> {
     Ok(described(guess::value(text, arena)?, arena))
 }
 
@@ -45,7 +46,7 @@ impl Converter for SimpleHeaderConverter {
         Form::Parsed
     }
 
-    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
+    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Error> {
         let Some(bytes) = bytes else { return Ok(Datum::NULL) };
         match simdutf8::basic::from_utf8(bytes) {
             Ok(text) => parse(text, arena),
@@ -53,7 +54,7 @@ impl Converter for SimpleHeaderConverter {
         }
     }
 
-    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {
+    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Error> {
         if matches!(datum.value, Value::Null) {
             return Ok(None);
         }

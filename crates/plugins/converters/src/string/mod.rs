@@ -3,7 +3,8 @@
 mod charset;
 
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Converter, ConverterPlugin, Factory, Failure, Form, Side, factory};
+use culvert_error::Error;
+use culvert_plugin::{Converter, ConverterPlugin, Factory, Form, Side, factory};
 use culvert_record::{Arena, Datum, Type, Value, java};
 
 pub use self::charset::Charset;
@@ -58,14 +59,14 @@ impl Converter for StringConverter {
         Form::Text
     }
 
-    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
+    fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Error> {
         Ok(Datum::new(
             &SCHEMA,
             bytes.map_or(Value::Null, |bytes| Value::String(self.reads.decode(bytes, arena))),
         ))
     }
 
-    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Failure> {
+    fn write<'a>(&'a mut self, _: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Error> {
         self.written.clear();
         match (datum.value, self.writes) {
             (Value::Null, _) => return Ok(None),

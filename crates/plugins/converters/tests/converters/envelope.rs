@@ -1,5 +1,5 @@
 use culvert_converters::json;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Datum, Definition, Schema, Type, Value};
 use proptest::prelude::*;
 
@@ -25,7 +25,7 @@ fn envelope(schema: &str, payload: &str) -> String {
     format!(r#"{{"schema":{schema},"payload":{payload}}}"#)
 }
 
-fn payload_as_json(schema: &str, payload: &str) -> Result<String, Failure> {
+fn payload_as_json(schema: &str, payload: &str) -> Result<String, Error> {
     to_json(&mut *converter(&json::PLUGIN, &[]), envelope(schema, payload))
 }
 

@@ -9,7 +9,8 @@ mod schemaless;
 
 use culvert_config::{Config, Finding, Settings, Severity};
 use culvert_converters::json;
-use culvert_plugin::{Converter, ConverterPlugin, Failure, Side};
+use culvert_error::Error;
+use culvert_plugin::{Converter, ConverterPlugin, Side};
 use culvert_record::{Arena, Datum};
 use culvert_testing::on_task_stack;
 use proptest::test_runner::{Config as ProptestConfig, RngSeed};
@@ -34,26 +35,26 @@ fn converter(plugin: &ConverterPlugin, entries: Entries<'_>) -> Box<dyn Converte
 }
 
 /// Reads `input` and writes it again.
-fn rewrite(converter: &mut dyn Converter, input: impl AsRef<[u8]>) -> Result<Option<String>, Failure> {
+fn rewrite(converter: &mut dyn Converter, input: impl AsRef<[u8]>) -> Result<Option<String>, Error> {
     let arena = Arena::default();
     let datum = converter.read("t", Some(input.as_ref()), &arena)?;
     Ok(converter.write("t", datum)?.map(|bytes| String::from_utf8(bytes.to_vec()).unwrap()))
 }
 
 /// Reads `input` and writes it as a sink does.
-fn to_json(converter: &mut dyn Converter, input: impl AsRef<[u8]>) -> Result<String, Failure> {
+fn to_json(converter: &mut dyn Converter, input: impl AsRef<[u8]>) -> Result<String, Error> {
     json_of(converter.read("t", Some(input.as_ref()), &Arena::default())?)
 }
 
-fn json_of(datum: Datum<'_>) -> Result<String, Failure> {
+fn json_of(datum: Datum<'_>) -> Result<String, Error> {
     let mut out = Vec::new();
     json::write(&mut out, datum).map(|()| String::from_utf8(out).unwrap())
 }
 
 #[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: Result<T, Failure>, words: &str) {
+fn assert_refused<T: std::fmt::Debug>(result: Result<T, Error>, words: &str) {
     assert!(
-        matches!(&result, Err(Failure::Record(text)) if text.contains(words)),
+        matches!(&result, Err(Error::Record(text)) if text.message().contains(words)),
         "{result:?} lacks `{words}`"
     );
 }

@@ -19,7 +19,8 @@ mod writer;
 use std::sync::Arc;
 
 use culvert_config::Section;
-use culvert_plugin::{Failure, Precedence, Resources, SinkConnector, SinkKind, SinkPlugin};
+use culvert_error::Error as Failure;
+use culvert_plugin::{Precedence, Resources, SinkConnector, SinkKind, SinkPlugin};
 
 use self::ledger::LedgerName;
 use self::naming::Naming;

@@ -1,7 +1,7 @@
 //! From a topic to its table's name.
 
 use culvert_config::Section;
-use culvert_plugin::Failure;
+use culvert_error::Error as Failure;
 
 use super::keys;
 use crate::database::Database;
@@ -60,7 +60,7 @@ impl Naming {
             Self::Mapped(tables) => match tables.iter().find(|(listed, _)| listed == topic) {
                 Some((_, parts)) => parts,
                 None => {
-                    return Err(Failure::Config(format!("`{}` lacks `{topic}`", keys::TABLE_MAPPING.name)));
+                    return Err(Failure::config(format!("`{}` lacks `{topic}`", keys::TABLE_MAPPING.name)));
                 }
             },
         };

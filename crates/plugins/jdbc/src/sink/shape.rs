@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use culvert_plugin::Failure;
+use culvert_error::Error as Failure;
 use culvert_record::{Datum, Definition, Record, Schema, Type, Value};
 
 use super::Sink;
@@ -82,7 +82,7 @@ impl Shape {
             None => Vec::new(),
         };
         let coordinates = [Type::String, Type::Int32, Type::Int64].map(|ty| Definition::new(ty).into());
-        let keys = key_members(rules, key.as_ref(), &values, &coordinates).map_err(Failure::Record)?;
+        let keys = key_members(rules, key.as_ref(), &values, &coordinates).map_err(Failure::record)?;
         values.retain(|(name, ..)| {
             keys.iter().all(|(key, ..)| key != name)
                 && (rules.whitelist.is_empty() || rules.whitelist.iter().any(|listed| listed == name))
@@ -97,14 +97,14 @@ impl Shape {
             }
             _ => None,
         };
-        problem.map_or(Ok(()), |problem| Err(Failure::Record(problem.to_owned())))?;
+        problem.map_or(Ok(()), |problem| Err(Failure::record(problem.to_owned())))?;
         let field = |&(name, schema, origin): &Member<'_>| {
             let place_in_value =
                 value.as_ref().and_then(|value| value.fields().iter().position(|it| it.name == name));
             Ok(Field { place_in_value, ..Field::new(name, schema, origin, sink)? })
         };
         let fields =
-            keys.iter().chain(&values).map(field).collect::<Result<_, String>>().map_err(Failure::Record)?;
+            keys.iter().chain(&values).map(field).collect::<Result<_, String>>().map_err(Failure::record)?;
         Ok(Self { id, tables, action, fields, key_count: keys.len() })
     }
 }
@@ -157,9 +157,7 @@ fn key_members<'a>(
 #[inline]
 fn key_schema(key: Datum<'_>) -> Result<&Schema, Failure> {
     match (key.value, key.schema) {
-        (Value::Null, _) => {
-            Err(Failure::Record("the record has no key, and `pk.mode` is record_key".to_owned()))
-        }
+        (Value::Null, _) => Err(Failure::record("the record has no key, and `pk.mode` is record_key")),
         (Value::Struct(fields), _) => Ok(fields.schema),
         (_, Some(schema)) => Ok(schema),
         (_, None) => Err(schemaless("key")),
@@ -171,12 +169,10 @@ fn value_schema(value: Datum<'_>, deletes: bool) -> Result<Option<&Schema>, Fail
     match (value.value, value.schema) {
         (Value::Struct(fields), _) => Ok(Some(fields.schema)),
         (Value::Null, _) if deletes => Ok(None),
-        (Value::Null, _) => {
-            Err(Failure::Record("the record has no value; `delete.enabled` deletes its row".to_owned()))
-        }
+        (Value::Null, _) => Err(Failure::record("the record has no value; `delete.enabled` deletes its row")),
         (Value::String(_) | Value::Utf16(_), Some(schema)) => Ok(Some(schema)),
         (other, Some(_)) => {
-            Err(Failure::Record(format!("the value is {}, and a row needs a struct", other.type_name())))
+            Err(Failure::record(format!("the value is {}, and a row needs a struct", other.type_name())))
         }
         (_, None) => Err(schemaless("value")),
     }
@@ -184,7 +180,7 @@ fn value_schema(value: Datum<'_>, deletes: bool) -> Result<Option<&Schema>, Fail
 
 #[cold]
 fn schemaless(side: &str) -> Failure {
-    Failure::Record(format!(
+    Failure::record(format!(
         "the {side} has no schema; use a registry's converter, or JSON with `schemas.enable`"
     ))
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::task::{Poll, ready};
 use std::time::{Duration, Instant};
 
+use culvert_error::Error as Failure;
 use culvert_plugin::{
-    Backoff, Failure, Footprint, Outages, Rejection, Resources, Room, Share, SinkTask, StoredOffset,
-    StoredOffsets, TransactionalSink,
+    Backoff, Footprint, Outages, Rejection, Resources, Room, Share, SinkTask, StoredOffset, StoredOffsets,
+    TransactionalSink,
 };
 use culvert_record::Record;
 use jiff::Timestamp;
@@ -101,18 +102,18 @@ impl Task {
     fn recover(&mut self, setback: Setback) -> Failure {
         (self.writer, self.has_asked) = (None, false);
         match setback {
-            Setback::Again(reason) => Failure::Outage(reason.to_owned()),
+            Setback::Again(reason) => Failure::retry(reason.to_owned()),
             Setback::RefusedLate(cause) if std::mem::replace(&mut self.lessons.checks_immediately, true) => {
-                Failure::Config(cause)
+                Failure::config(cause)
             }
-            Setback::RefusedLate(cause) => Failure::Outage(cause),
+            Setback::RefusedLate(cause) => Failure::retry(cause),
             Setback::NoTransactions(cause) => {
-                Failure::Outage(self.lessons.no_transactions.insert(cause).clone())
+                Failure::retry(self.lessons.no_transactions.insert(cause).clone())
             }
             Setback::Failed(Error::Outage(cause)) => {
                 self.outages.report(DATABASE, &cause);
                 self.backoff.fail();
-                Failure::Outage(cause)
+                Failure::retry(cause)
             }
             Setback::Failed(error) => error.into(),
         }
@@ -166,7 +167,7 @@ impl TransactionalSink for Task {
         if self.writer.is_none() {
             let started = Writer::start(self.sink.clone(), self.lessons.clone(), self.outages.clone());
             self.writer =
-                Some(started.map_err(|error| Failure::Config(format!("cannot start a thread: {error}")))?);
+                Some(started.map_err(|error| Failure::config(format!("cannot start a thread: {error}")))?);
         }
         let order =
             || Order::Resume(partitions.iter().map(|&(topic, number)| (topic.to_owned(), number)).collect());
@@ -188,7 +189,7 @@ impl TransactionalSink for Task {
     fn put(&mut self, record: &Record<'_>) -> Result<(), Failure> {
         let cut = self.cut.as_mut().expect("a cut is open");
         let shape = self.shapes.of(record, &self.sink)?;
-        self.batch.push(shape, record, cut.records, &self.sink).map_err(Failure::Record)?;
+        self.batch.push(shape, record, cut.records, &self.sink).map_err(Failure::record)?;
         cut.records += 1;
         Ok(())
     }

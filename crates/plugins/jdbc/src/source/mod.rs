@@ -25,7 +25,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use culvert_config::Section;
-use culvert_plugin::{Failure, SourceConnector, SourcePlugin, SourceProbe, SourceTask, TaskShare};
+use culvert_error::Error as Failure;
+use culvert_plugin::{SourceConnector, SourcePlugin, SourceProbe, SourceTask, TaskShare};
 use serde_json::Value as Json;
 
 use self::mapping::Mapping;

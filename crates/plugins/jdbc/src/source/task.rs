@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use culvert_plugin::{Backoff, Failure, Halt, Outlet, SourceTask, TaskShare};
+use culvert_error::Error as Failure;
+use culvert_plugin::{Backoff, Halt, Outlet, SourceTask, TaskShare};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Source;

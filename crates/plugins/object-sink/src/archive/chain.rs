@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use culvert_plugin::{Failure, Link};
+use culvert_error::Error;
+use culvert_plugin::Link;
 use culvert_record::TopicId;
 use jiff::Timestamp;
 
@@ -46,7 +47,7 @@ type Chain<'o> = BTreeMap<i64, &'o Object>;
 impl Shelf<'_> {
     /// The holes among `objects`, whose origins have been read. `next` has the origin that each partition's next
     /// object would get, where a commit tells it.
-    pub fn holes(&self, objects: &[Object], next: &[Origin]) -> Result<Vec<Hole>, Failure> {
+    pub fn holes(&self, objects: &[Object], next: &[Origin]) -> Result<Vec<Hole>, Error> {
         let mut chains = BTreeMap::<_, Chain<'_>>::new();
         let mut unmarked = BTreeMap::<_, Chain<'_>>::new();
         for object in objects {

@@ -1,7 +1,7 @@
 //! What the sink would store of a record.
 
+use culvert_error::Error;
 use culvert_parquet::Rehearsal;
-use culvert_plugin::Failure;
 use culvert_record::{Arena, Record};
 
 use super::{Archive, Row};
@@ -39,7 +39,7 @@ impl<'s> Forecast<'s> {
     /// Returns the record's lane, and appends its rows' digests: one, unless it is csv with a line break
     /// in a raw value. It fails where the sink would.
     #[inline]
-    pub fn rows(&mut self, record: &Record<'_>, digests: &mut Vec<u64>) -> Result<u64, Failure> {
+    pub fn rows(&mut self, record: &Record<'_>, digests: &mut Vec<u64>) -> Result<u64, Error> {
         let lane = self.archive.0.naming.lane(record)?;
         self.digests.append(self.archive, record, digests)?;
         Ok(lane)
@@ -71,7 +71,7 @@ impl RowDigests {
         archive: Archive<'_>,
         record: &Record<'_>,
         digests: &mut Vec<u64>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Error> {
         self.arena.reset();
         let arena = &self.arena;
         match &mut self.writer {

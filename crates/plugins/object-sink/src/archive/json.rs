@@ -2,7 +2,7 @@
 
 use bumpalo::collections::Vec as BumpVec;
 use culvert_converters::json;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Value};
 use jiff::civil::DateTime;
 
@@ -45,7 +45,7 @@ pub(super) fn parse<'a>(
     Some(stored)
 }
 
-fn headers<'a>(text: &'a str, arena: &'a Arena) -> Result<&'a [(&'a str, Cell<'a>)], Failure> {
+fn headers<'a>(text: &'a str, arena: &'a Arena) -> Result<&'a [(&'a str, Cell<'a>)], Error> {
     let mut headers = BumpVec::new_in(arena);
     json::elements(text, arena, |header| {
         let (mut name, mut value) = (None, Cell::Null);
@@ -79,8 +79,8 @@ fn instant(text: &str) -> Option<i64> {
 }
 
 /// The caller has the words for it.
-fn misfit() -> Failure {
-    Failure::Record(String::new())
+fn misfit() -> Error {
+    Error::record(String::new())
 }
 
 #[cfg(test)]

@@ -13,7 +13,8 @@ mod tabular;
 
 use std::any::Any;
 
-use culvert_plugin::{Failure, SinkConnector};
+use culvert_error::Error;
+use culvert_plugin::SinkConnector;
 use culvert_record::{Arena, Datum, TopicId, Value};
 use jiff::Timestamp;
 use tokio::runtime::Handle;
@@ -170,7 +171,7 @@ impl<'s> Archive<'s> {
 
     /// Takes a row apart.
     #[inline]
-    pub fn parse<'a>(self, row: Row<'a>, arena: &'a Arena) -> Result<Stored<'a>, Failure> {
+    pub fn parse<'a>(self, row: Row<'a>, arena: &'a Arena) -> Result<Stored<'a>, Error> {
         let contents = &self.0.contents;
         let stored = match (row, self.notation()) {
             (Row::Line(line), Notation::Csv { raw_value }) => csv::parse(line, contents, raw_value, arena),
@@ -186,13 +187,13 @@ impl<'s> Archive<'s> {
                     Notation::Csv { raw_value: true } => "a value has a line break, or the object is damaged",
                     _ => "the object is damaged, or another config wrote it",
                 };
-                Failure::Record(format!("a row is not what the `format.output.` keys describe; {cause}"))
+                Error::record(format!("a row is not what the `format.output.` keys describe; {cause}"))
             })
     }
 
     /// Equal for rows that hold the same.
     #[inline]
-    pub fn digest(self, row: Row<'_>, arena: &Arena) -> Result<u64, Failure> {
+    pub fn digest(self, row: Row<'_>, arena: &Arena) -> Result<u64, Error> {
         match row {
             Row::Line(line) => Ok(xxh3_64(line)),
             Row::Table(_) => self.parse(row, arena).map(|stored| tabular::digest(&stored, arena)),

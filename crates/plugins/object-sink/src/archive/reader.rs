@@ -3,8 +3,8 @@
 use std::io::{self, BufRead, ErrorKind, Read};
 use std::path::Path;
 
+use culvert_error::Error;
 use culvert_parquet::{ContainerReader, ParquetReader};
-use culvert_plugin::Failure;
 use culvert_record::Arena;
 
 use super::{Archive, Row};
@@ -15,7 +15,7 @@ use crate::store::Download;
 /// Beyond this, an object is taken to be in another format.
 const MOST_LINE_BYTES: u64 = 512 << 20;
 
-/// Reads an object from its start. A [`Failure::Record`] is that object's fault.
+/// Reads an object from its start. A [`Error::Record`] is that object's fault.
 pub struct Reader(Source);
 
 enum Source {
@@ -35,7 +35,7 @@ struct Lines {
 }
 
 impl Reader {
-    pub(super) fn open(sink: &ObjectSink, download: Download, spill_dir: &Path) -> Result<Self, Failure> {
+    pub(super) fn open(sink: &ObjectSink, download: Download, spill_dir: &Path) -> Result<Self, Error> {
         let mut input = sink.compression.decompressor(download).map_err(blame)?;
         let lines = |input, is_array, has_empty_rows| {
             Source::Lines(Lines {
@@ -58,9 +58,7 @@ impl Reader {
                 let no_room = |error: io::Error| {
                     let place = spill_dir.display();
                     error.downcast().unwrap_or_else(|cause| {
-                        Failure::Config(format!(
-                            "cannot write to {place}: {cause}; check `culvert.spill.dir`"
-                        ))
+                        Error::config(format!("cannot write to {place}: {cause}; check `culvert.spill.dir`"))
                     })
                 };
                 let mut file = tempfile::tempfile_in(spill_dir).map_err(no_room)?;
@@ -72,7 +70,7 @@ impl Reader {
 
     /// The next row, unless the object has ended.
     #[inline]
-    pub fn read<'a>(&'a mut self, arena: &'a Arena) -> Result<Option<Row<'a>>, Failure> {
+    pub fn read<'a>(&'a mut self, arena: &'a Arena) -> Result<Option<Row<'a>>, Error> {
         match &mut self.0 {
             Source::Lines(lines) => lines.read().map(|line| line.map(Row::Line)),
             Source::Avro(file) => file.read(arena).map(|value| value.map(Row::Table)),
@@ -97,7 +95,7 @@ pub(crate) fn glance(
     download: Download,
     spill_dir: &Path,
     counts_rows: bool,
-) -> Result<Glance, Failure> {
+) -> Result<Glance, Error> {
     let (mut reader, mut arena) = (Reader::open(sink, download, spill_dir)?, Arena::default());
     let first_row = reader.read(&arena)?.map(|row| Archive(sink).digest(row, &arena)).transpose()?;
     let mut rows = u64::from(first_row.is_some());
@@ -139,9 +137,9 @@ impl Lines {
 }
 
 /// What the store has not caused is the object's fault.
-fn blame(error: io::Error) -> Failure {
+fn blame(error: io::Error) -> Error {
     error.downcast().unwrap_or_else(|error| match error.kind() {
-        ErrorKind::UnexpectedEof => Failure::Record("it is cut short".to_owned()),
-        _ => Failure::Record(error.to_string()),
+        ErrorKind::UnexpectedEof => Error::record("it is cut short"),
+        _ => Error::record(error.to_string()),
     })
 }

@@ -5,7 +5,8 @@ use std::iter;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use culvert_plugin::{Failure, Resources};
+use culvert_error::Error;
+use culvert_plugin::Resources;
 use culvert_record::{Arena, TopicId};
 use foldhash::HashSet;
 use jiff::Timestamp;
@@ -108,7 +109,7 @@ impl<'s> Shelf<'s> {
         topics: Option<&[String]>,
         resources: &Resources,
         on_arrival: impl Fn(u64) + Send + Sync + 'static,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, Error> {
         Ok(Self {
             archive,
             recognizer: archive.0.naming.recognizer(topics)?,
@@ -118,7 +119,7 @@ impl<'s> Shelf<'s> {
     }
 
     /// Lists the bucket. Only the topics that are `wanted` count as the sink's.
-    pub fn list(&self, wanted: impl Fn(&str) -> bool) -> Result<Listing, Failure> {
+    pub fn list(&self, wanted: impl Fn(&str) -> bool) -> Result<Listing, Error> {
         let (mut listing, mut topics) = (Listing::default(), HashSet::<Arc<str>>::default());
         let mut take = |listed: Listed| match self.recognizer.facts(&listed.name) {
             Some(Facts { topic, topic_id, partition, start, lane }) if topic.is_none_or(&wanted) => {
@@ -148,7 +149,7 @@ impl<'s> Shelf<'s> {
     }
 
     /// Fills in the objects' origins, at one request each.
-    pub fn read_origins(&self, objects: &mut [Object]) -> Result<(), Failure> {
+    pub fn read_origins(&self, objects: &mut [Object]) -> Result<(), Error> {
         let (mut found, mut sources) =
             (Vec::with_capacity(objects.len()), HashSet::<Arc<OriginSource>>::default());
         self.downloads.heads(objects.iter().map(Object::name), |name, head| {
@@ -156,13 +157,12 @@ impl<'s> Shelf<'s> {
                 Head::Found(existing) => (existing.origin, existing.expires),
                 Head::Missing => (None, false),
                 Head::Hidden => {
-                    return Err(Failure::Config(format!(
+                    return Err(Error::config(format!(
                         "{name} cannot be read; allow these credentials s3:GetObject"
                     )));
                 }
             };
-            let unreadable =
-                || Failure::Config(format!("{name} has an origin that this release cannot read"));
+            let unreadable = || Error::config(format!("{name} has an origin that this release cannot read"));
             let mut origin =
                 metadata.map(|text| Origin::from_metadata(&text).ok_or_else(unreadable)).transpose()?;
             if let Some(Origin { source, .. }) = &mut origin {
@@ -180,7 +180,7 @@ impl<'s> Shelf<'s> {
 
     /// The offset after an object's last record, which takes reading it. Without stored offsets it is counted, and so
     /// may be too low. An object that is damaged ends where the damage starts.
-    pub fn end_of(&self, object: Option<&Object>) -> Result<Option<i64>, Failure> {
+    pub fn end_of(&self, object: Option<&Object>) -> Result<Option<i64>, Error> {
         let Some(object) = object else { return Ok(None) };
         let mut end = object.origin.as_ref().map_or(object.start, |origin| origin.offset);
         let mut read_all = || {
@@ -199,7 +199,7 @@ impl<'s> Shelf<'s> {
             Ok(())
         };
         match read_all() {
-            Ok(()) | Err(Failure::Record(_)) => Ok(Some(end)),
+            Ok(()) | Err(Error::Record(_)) => Ok(Some(end)),
             Err(failure) => Err(failure.at(object.name())),
         }
     }
@@ -213,7 +213,7 @@ impl<'s> Shelf<'s> {
     pub fn readers<'o>(
         &self,
         objects: impl IntoIterator<Item = &'o Object>,
-    ) -> impl Iterator<Item = Result<Reader, Failure>> {
+    ) -> impl Iterator<Item = Result<Reader, Error>> {
         let (mut objects, mut begun) = (objects.into_iter(), VecDeque::new());
         iter::from_fn(move || {
             let more = objects.by_ref().take(OBJECTS_AHEAD - begun.len());

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Once, OnceLock};
 
 use async_trait::async_trait;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use foldhash::HashMap;
 use tokio::sync::Mutex;
 
@@ -79,7 +79,7 @@ impl Guard for Claim {
         self.claimant.sink.naming.is_named_by_key()
     }
 
-    async fn judge(&self, existing: &Existing, may_have_landed: bool) -> Result<Verdict, Failure> {
+    async fn judge(&self, existing: &Existing, may_have_landed: bool) -> Result<Verdict, Error> {
         let theirs = match existing.origin.as_deref().map(Origin::from_metadata) {
             Some(None) => return Ok(self.refusal("an object whose origin this release cannot read", "")),
             theirs => theirs.flatten(),
@@ -131,7 +131,7 @@ impl Claim {
         existing: &Existing,
         theirs: Option<&Origin>,
         may_have_landed: bool,
-    ) -> Result<Option<&'static str>, Failure> {
+    ) -> Result<Option<&'static str>, Error> {
         let (ours, extent) = (&self.identity.origin, self.extent.get().copied().unwrap_or_default());
         let has_every_offset = extent.last_offset.abs_diff(ours.offset) + 1 == extent.rows;
         let is_own = theirs.is_some_and(|theirs| theirs.source.connector == ours.source.connector);
@@ -178,7 +178,7 @@ impl Claim {
     }
 
     /// An object that cannot be read shows nothing.
-    async fn glance(&self, existing: &Existing, counts_rows: bool) -> Result<Glance, Failure> {
+    async fn glance(&self, existing: &Existing, counts_rows: bool) -> Result<Glance, Error> {
         let _turn = self.claimant.reading.lock().await;
         let (claimant, listed) = (self.claimant.clone(), existing.listed.clone());
         let read = move || {
@@ -186,9 +186,9 @@ impl Claim {
         };
         match tokio::task::spawn_blocking(read).await {
             Ok(Ok(glance)) => Ok(glance),
-            Ok(Err(Failure::Record(_))) => Ok(Glance::default()),
+            Ok(Err(Error::Record(_))) => Ok(Glance::default()),
             Ok(Err(failure)) => Err(failure.at(format_args!("{} exists already", self.name))),
-            Err(cause) => Err(Failure::Config(format!("reading {} ended early: {cause}", self.name))),
+            Err(cause) => Err(Error::config(format!("reading {} ended early: {cause}", self.name))),
         }
     }
 

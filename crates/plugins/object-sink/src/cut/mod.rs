@@ -14,9 +14,10 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use culvert_plugin::{
-    CutStart, Failure, Footprint, Link, Placement, Publication, ReplayableSink, Resources, Room,
-    SinkConnector, SinkTask, SourcePartition,
+    CutStart, Footprint, Link, Placement, Publication, ReplayableSink, Resources, Room, SinkConnector,
+    SinkTask, SourcePartition,
 };
 use culvert_record::Record;
 use foldhash::HashMap;
@@ -59,7 +60,7 @@ struct Cut {
 }
 
 impl Task {
-    pub fn new(sink: Arc<ObjectSink>, resources: Resources) -> Result<Self, Failure> {
+    pub fn new(sink: Arc<ObjectSink>, resources: Resources) -> Result<Self, Error> {
         let part_bytes = sink.destination.part_bytes;
         let budget = Budget::new(sink.least_memory_bytes(), part_bytes, sink.naming.has_many_names());
         let uploads =
@@ -112,7 +113,7 @@ impl ReplayableSink for Task {
     }
 
     /// Encoding is left to `room`, so that its failure cannot be taken for the record's.
-    fn put(&mut self, source: &SourcePartition, record: &Record<'_>) -> Result<Placement, Failure> {
+    fn put(&mut self, source: &SourcePartition, record: &Record<'_>) -> Result<Placement, Error> {
         let cut = self.cut.as_mut().expect("a cut is open");
         self.row.clear();
         let layout = self.rows.write(record, &mut self.row)?;
@@ -146,7 +147,7 @@ impl ReplayableSink for Task {
         Ok(placement)
     }
 
-    fn publish(&mut self, lease_end: Instant, timeout: Duration) -> Poll<Result<Publication, Failure>> {
+    fn publish(&mut self, lease_end: Instant, timeout: Duration) -> Poll<Result<Publication, Error>> {
         self.output.uploads.extend_lease(lease_end);
         let deadline = Instant::now() + timeout;
         while let Some(cut) = &mut self.cut {
@@ -182,7 +183,7 @@ impl SinkTask for Task {
         self.sink.format.takes_packed_values() && !self.sink.naming.reads_value()
     }
 
-    fn room(&mut self, now: Timestamp, timeout: Duration) -> Result<Room, Failure> {
+    fn room(&mut self, now: Timestamp, timeout: Duration) -> Result<Room, Error> {
         let Some(cut) = &mut self.cut else { return Ok(Room::Free) };
         if !self.output.uploads.wait_for_room(Instant::now() + timeout)? {
             return Ok(Room::Busy);
@@ -268,6 +269,6 @@ impl Cut {
     }
 }
 
-fn cannot_encode(cause: io::Error) -> Failure {
-    Failure::Config(format!("cannot put an object together: {cause}"))
+fn cannot_encode(cause: io::Error) -> Error {
+    Error::config(format!("cannot put an object together: {cause}"))
 }

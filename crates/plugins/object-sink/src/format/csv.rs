@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Record, Value, java};
 
 use super::lines::LINES;
@@ -37,7 +37,7 @@ impl Format for Csv {
 }
 
 impl Rows for CsvRows {
-    fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Failure> {
+    fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Error> {
         for (index, field) in self.csv.fields.iter().enumerate() {
             out.push(if index == 0 { b'\n' } else { b',' });
             match field {
@@ -65,13 +65,13 @@ impl Rows for CsvRows {
 }
 
 #[inline]
-fn bytes<'a>(value: Value<'a>, side: &str) -> Result<Cow<'a, [u8]>, Failure> {
+fn bytes<'a>(value: Value<'a>, side: &str) -> Result<Cow<'a, [u8]>, Error> {
     match value {
         Value::Null => Ok(Cow::default()),
         Value::Bytes(bytes) => Ok(bytes.into()),
         Value::String(text) => Ok(text.as_bytes().into()),
         Value::Utf16(_) => Ok(java::text(value).to_string().into_bytes().into()),
-        _ => Err(Failure::Record(format!(
+        _ => Err(Error::record(format!(
             "csv holds bytes and strings, and the {side} is of type {}; \
              set `{side}.converter` to ByteArrayConverter, or `format.output.type` to jsonl",
             value.type_name(),

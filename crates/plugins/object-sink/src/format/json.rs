@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use culvert_converters::json;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Header, Record, Value};
 use jiff::tz::TimeZone;
 
@@ -64,7 +64,7 @@ impl Format for Json {
 }
 
 impl Rows for JsonRows {
-    fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Failure> {
+    fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Error> {
         for (lead, field) in &self.json.fields {
             out.extend_from_slice(lead);
             match (field, record.timestamp) {
@@ -87,13 +87,13 @@ impl Rows for JsonRows {
 }
 
 /// In JSON, a line break is only ever white space.
-fn copy(out: &mut Vec<u8>, value: Value<'_>, arena: &mut Arena) -> Result<(), Failure> {
+fn copy(out: &mut Vec<u8>, value: Value<'_>, arena: &mut Arena) -> Result<(), Error> {
     let text = match value {
         Value::Null => "null",
         Value::Bytes(bytes) => json::checked(bytes, arena).map_err(|failure| failure.at("the value"))?,
         _ => {
             let fix = "this needs `value.converter=org.apache.kafka.connect.converters.ByteArrayConverter`";
-            return Err(Failure::Config(fix.to_owned()).at(keys::VERBATIM.name));
+            return Err(Error::config(fix.to_owned()).at(keys::VERBATIM.name));
         }
     };
     let start = out.len();
@@ -102,7 +102,7 @@ fn copy(out: &mut Vec<u8>, value: Value<'_>, arena: &mut Arena) -> Result<(), Fa
     Ok(())
 }
 
-fn write_headers(out: &mut Vec<u8>, headers: &[Header<'_>]) -> Result<(), Failure> {
+fn write_headers(out: &mut Vec<u8>, headers: &[Header<'_>]) -> Result<(), Error> {
     out.push(b'[');
     for (index, header) in headers.iter().enumerate() {
         out.extend_from_slice(if index == 0 { br#"{"key":"# } else { br#",{"key":"# });

@@ -13,8 +13,8 @@ use std::sync::Arc;
 
 use culvert_config::{Section, class_matches};
 use culvert_converters::simple_header;
+use culvert_error::Error;
 use culvert_parquet::Settings;
-use culvert_plugin::Failure;
 use culvert_record::Record;
 
 use crate::keys;
@@ -57,7 +57,7 @@ pub(crate) trait Rows {
     }
 
     /// Appends a record's row. Whatever the format cannot hold fails here, and never in the encoder.
-    fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Failure>;
+    fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Error>;
 }
 
 /// The kind of file that a row fits into.

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use culvert_config::Section;
+use culvert_error::Error;
 use culvert_parquet::{self as tabular, PageCodec, RowWriter, Settings};
-use culvert_plugin::Failure;
 use culvert_record::Record;
 
 use super::{Encoder, Field, Format, Layout, Rows};
@@ -98,7 +98,7 @@ impl Rows for TabularRows {
         self.writer.begin();
     }
 
-    fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Failure> {
+    fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Error> {
         let layout = self.writer.write(record, out)?;
         self.latest.take_if(|(fingerprint, _)| *fingerprint != layout.fingerprint());
         let wrap = || Arc::new(TabularLayout { layout: layout.clone(), encoder_bytes: self.encoder_bytes });

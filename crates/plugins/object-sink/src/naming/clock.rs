@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use culvert_config::{Key, Section};
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::java;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
@@ -88,11 +88,11 @@ impl Clock {
         }
     }
 
-    pub fn time(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<LocalTime, Failure> {
+    pub fn time(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<LocalTime, Error> {
         let millis = match self.source {
             Source::WallClock => wall_clock.as_millisecond(),
             Source::Event => event.ok_or_else(|| {
-                Failure::Record("it has no timestamp to name its object by; use WALLCLOCK time".to_owned())
+                Error::record("it has no timestamp to name its object by; use WALLCLOCK time")
             })?,
         };
         Ok(LocalTime::at(millis, &self.zone))

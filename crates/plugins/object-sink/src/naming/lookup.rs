@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Record, TopicId, java};
 use jiff::Timestamp;
 use regex::{Captures, Regex};
@@ -70,7 +70,7 @@ impl Naming {
     }
 
     /// It fails for a record that can have no name.
-    pub fn lane(&self, record: &Record<'_>) -> Result<u64, Failure> {
+    pub fn lane(&self, record: &Record<'_>) -> Result<u64, Error> {
         if !self.has_lanes() {
             return Ok(xxh3_64(record.topic.as_bytes()));
         }
@@ -82,13 +82,13 @@ impl Naming {
         let render = |key: &str| self.template.render(&Values { key, ..values });
         let key = if self.is_keyed() { java::text(record.key.value).to_string() } else { String::new() };
         let key = path::key_text(&key, &render);
-        path::check(&render(&key)).map_err(Failure::Record)?;
+        path::check(&render(&key)).map_err(Error::record)?;
         let lane = self.template.render_some(&Values { key: &key, ..values }, |it| self.is_of_lane(it));
         Ok(xxh3_64(lane.as_bytes()))
     }
 
     /// With `topics`, only their names count.
-    pub fn recognizer(&self, topics: Option<&[String]>) -> Result<Recognizer<'_>, Failure> {
+    pub fn recognizer(&self, topics: Option<&[String]>) -> Result<Recognizer<'_>, Error> {
         let pieces = &self.spelling().pieces;
         let mut choices: Vec<_> = topics.into_iter().flatten().map(|name| regex::escape(name)).collect();
         choices.sort_by_key(|name| Reverse(name.len()));
@@ -109,8 +109,7 @@ impl Naming {
             Meaning::Data(_) => "([^/]*)".to_owned(),
         };
         let pattern = format!("^{}$", pieces.iter().enumerate().map(group).collect::<String>());
-        let pattern =
-            Regex::new(&pattern).map_err(|_| Failure::Config("the list of topics is too long".into()))?;
+        let pattern = Regex::new(&pattern).map_err(|_| Error::config("the list of topics is too long"))?;
         Ok(Recognizer { naming: self, pattern, prefixes: prefixes(pieces, topics) })
     }
 

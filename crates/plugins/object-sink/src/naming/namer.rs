@@ -1,7 +1,8 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use culvert_plugin::{Failure, SourcePartition};
+use culvert_error::Error;
+use culvert_plugin::SourcePartition;
 use culvert_record::{Record, TopicId, java};
 use foldhash::fast::RandomState;
 use indexmap::{Equivalent, IndexMap};
@@ -108,7 +109,7 @@ impl Namer {
         source: &SourcePartition,
         record: &Record<'_>,
         layout: u64,
-    ) -> Result<Place, Failure> {
+    ) -> Result<Place, Error> {
         let mut key = std::mem::take(&mut self.key);
         key.clear();
         if self.naming.has_data {
@@ -141,7 +142,7 @@ impl Namer {
         data_bytes: usize,
         record: &Record<'_>,
         layout: u64,
-    ) -> Result<usize, Failure> {
+    ) -> Result<usize, Error> {
         let (Record { topic, partition, offset, .. }, wall_clock) = (*record, self.wall_clock);
         let time = self.naming.template.time(record.timestamp, wall_clock)?;
         let (data, key) = id.key.split_at(data_bytes);
@@ -171,7 +172,7 @@ impl Namer {
         values: Values<'_>,
         record: &Record<'_>,
         layout: u64,
-    ) -> Result<usize, Failure> {
+    ) -> Result<usize, Error> {
         if self.last_group == self.groups.len() {
             self.text_bytes += id.source.len() + id.topic.len() + id.key.len();
         }
@@ -203,9 +204,9 @@ impl Namer {
     }
 
     /// Explains that the records of `source` would get the name of `other`, which holds other records.
-    fn collision(&self, name: &str, other: &Object, source: &str) -> Failure {
+    fn collision(&self, name: &str, other: &Object, source: &str) -> Error {
         let owner = self.groups.get_index(other.group as usize).map(|(id, _)| &*id.source);
-        Failure::Config(match owner {
+        Error::config(match owner {
             Some(owner) if owner != source => format!(
                 "topics {owner} and {source} both get the name {name}, so their objects would replace each other. \
                  {}, or route them to different names",
@@ -217,10 +218,10 @@ impl Namer {
         })
     }
 
-    fn render(&self, values: Values<'_>) -> Result<String, Failure> {
+    fn render(&self, values: Values<'_>) -> Result<String, Error> {
         if values.topic_id.is_none() && self.naming.template.shows_topic_id() {
             let fix = "the broker has no topic ids, which came with Kafka 2.8; take {{topic_id}} out of the template";
-            return Err(Failure::Config(fix.to_owned()));
+            return Err(Error::config(fix.to_owned()));
         }
         let render = |key: &str| self.naming.template.render(&Values { key, ..values });
         if !self.naming.is_keyed() {
@@ -236,13 +237,7 @@ impl Namer {
     }
 
     /// The object that the template calls `rendered`, which `record` starts if it is new.
-    fn open(
-        &mut self,
-        rendered: String,
-        group: u32,
-        head: i64,
-        record: &Record<'_>,
-    ) -> Result<usize, Failure> {
+    fn open(&mut self, rendered: String, group: u32, head: i64, record: &Record<'_>) -> Result<usize, Error> {
         let known = self.objects.get_index_of(&*rendered);
         // A legacy name shows the offset of the object's first record, which for a key is its only one.
         if let Some(index) = known.filter(|_| !(self.naming.keeps_latest() && self.naming.legacy.is_some())) {
@@ -250,12 +245,10 @@ impl Namer {
         }
         let legacy = self.legacy_name(record)?;
         let name = legacy.as_deref().unwrap_or(&rendered);
-        path::check(name).map_err(Failure::Record)?;
+        path::check(name).map_err(Error::record)?;
         if self.naming.names_files && path::has_long_segment(name) {
             let limit = path::MAX_SEGMENT_BYTES;
-            return Err(Failure::Record(format!(
-                "a file's or a folder's name would have over {limit} bytes"
-            )));
+            return Err(Error::record(format!("a file's or a folder's name would have over {limit} bytes")));
         }
         let start_offset = if legacy.is_some() { record.offset } else { head };
         let object = Object { records: 0, group, name_hash: xxh3_64(name.as_bytes()), start_offset };
@@ -271,7 +264,7 @@ impl Namer {
         Ok(index)
     }
 
-    fn legacy_name(&self, record: &Record<'_>) -> Result<Option<String>, Failure> {
+    fn legacy_name(&self, record: &Record<'_>) -> Result<Option<String>, Error> {
         let Some(template) = &self.naming.legacy else { return Ok(None) };
         let (Record { topic, partition, offset, .. }, wall_clock) = (*record, self.wall_clock);
         let time = template.time(record.timestamp, wall_clock)?;

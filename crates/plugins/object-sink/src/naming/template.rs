@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::sync::LazyLock;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Record, TopicId};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -130,11 +130,11 @@ impl Template {
     }
 
     /// Appends what it takes from a record's data.
-    pub fn write_data(&self, record: &Record<'_>, out: &mut String) -> Result<(), Failure> {
+    pub fn write_data(&self, record: &Record<'_>, out: &mut String) -> Result<(), Error> {
         for (placeholder, variable) in self.data() {
             variable
                 .write(record, &self.clock.zone, out)
-                .map_err(|cause| Failure::Record(cause).at(placeholder))?;
+                .map_err(|cause| Error::record(cause).at(placeholder))?;
             out.push(DATA_END);
         }
         Ok(())
@@ -186,7 +186,7 @@ impl Template {
     }
 
     /// The time that it shows for a record.
-    pub fn time(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<LocalTime, Failure> {
+    pub fn time(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<LocalTime, Error> {
         let mut time =
             self.clock().map_or(Ok(LocalTime::default()), |clock| clock.time(event, wall_clock))?;
         // A record whose time differs from the last one's has its name rendered anew.

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Datum, Record, Value};
 
 use super::*;
@@ -22,7 +22,7 @@ fn namer(entries: &[(&str, &str)]) -> Namer {
     Namer::new(Arc::new(read(entries).0.unwrap()), Timestamp::from_second(88_200).unwrap())
 }
 
-fn name(namer: &mut Namer, topic: &str, record: Record<'_>, layout: u64) -> Result<String, Failure> {
+fn name(namer: &mut Namer, topic: &str, record: Record<'_>, layout: u64) -> Result<String, Error> {
     namer.place(&source(topic), &record, layout).map(|placement| namer.name(placement.object).to_owned())
 }
 
@@ -114,21 +114,21 @@ fn records_that_would_replace_each_other_are_refused() {
     assert!(name(&mut routed, "eu", record(0, "", b""), 0).is_ok());
     let refusal = name(&mut routed, "us", record(0, "", b""), 0);
     assert!(
-        matches!(refusal, Err(Failure::Config(text)) if text.contains("eu and us both get the name t-0-0.gz"))
+        matches!(refusal, Err(Error::Config(text)) if text.message().contains("eu and us both get the name t-0-0.gz"))
     );
 
     let mut namer = namer(&[("file.name.template", "{{topic}}-{{partition}}{{start_offset}}")]);
     assert!(name(&mut namer, "t", Record { partition: 1, ..record(23, "", b"") }, 0).is_ok());
     assert!(matches!(
         name(&mut namer, "t", Record { partition: 12, ..record(3, "", b"") }, 0),
-        Err(Failure::Config(_))
+        Err(Error::Config(_))
     ));
 }
 
 #[test]
 fn a_record_that_cannot_be_named_leaves_no_trace() {
     let mut namer = namer(&[("file.name.template", "{{key}}/{{topic}}-{{partition}}-{{start_offset}}")]);
-    assert!(matches!(name(&mut namer, "t", record(0, &"k".repeat(1020), b""), 0), Err(Failure::Record(_))));
+    assert!(matches!(name(&mut namer, "t", record(0, &"k".repeat(1020), b""), 0), Err(Error::Record(_))));
     assert_eq!(namer.place(&source("t"), &record(1, "k", b""), 0).unwrap().object, 0);
 }
 
@@ -137,7 +137,7 @@ fn extended(variables: &str) -> String {
 }
 
 /// The directory of a record whose value has `value` under `a.b`.
-fn directory(variables: &str, value: Value<'_>) -> Result<String, Failure> {
+fn directory(variables: &str, value: Value<'_>) -> Result<String, Error> {
     let entries =
         [("culvert.name.template", &*extended(variables)), ("file.name.timestamp.timezone", "+02:00")];
     let inner = [(Value::String("b"), value)];
@@ -163,7 +163,7 @@ fn a_fields_value_stays_within_its_segment() {
     assert_eq!(directory("x={{ field:name=a.c.d }}", Value::Null).unwrap(), "x=__HIVE_DEFAULT_PARTITION__");
     for (path, value) in [("a", Value::Null), ("a.b.c", Value::Int8(1)), ("a.b", Value::Timestamp(0))] {
         assert!(
-            matches!(directory(&format!("{{{{field:name={path}}}}}"), value), Err(Failure::Record(_))),
+            matches!(directory(&format!("{{{{field:name={path}}}}}"), value), Err(Error::Record(_))),
             "{path}"
         );
     }

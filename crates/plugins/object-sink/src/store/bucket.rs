@@ -7,7 +7,8 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use culvert_config::Section;
-use culvert_plugin::{Failure, Outages};
+use culvert_error::Error;
+use culvert_plugin::Outages;
 use secrecy::SecretString;
 use tokio::runtime::Handle;
 
@@ -60,7 +61,7 @@ impl Bucket {
     }
 
     /// An object's bytes. `None` if there is no such object, or these credentials may not read it.
-    pub fn open(&self, name: &str, runtime: &Handle) -> Result<Option<impl Read + use<>>, Failure> {
+    pub fn open(&self, name: &str, runtime: &Handle) -> Result<Option<impl Read + use<>>, Error> {
         let Head::Found(existing) = runtime.block_on(self.0.head(name))? else { return Ok(None) };
         Ok(Some(self.0.downloads(runtime, Arc::new(|_| {}))?.start(&existing.listed)))
     }
@@ -73,7 +74,7 @@ impl Bucket {
         (content, length): (impl Read, u64),
         may_replace: bool,
         runtime: &Handle,
-    ) -> Result<bool, Failure> {
+    ) -> Result<bool, Error> {
         let part_bytes = (self.0.part_bytes as u64).max(length.div_ceil(MOST_PARTS));
         let mut uploads = self.0.uploads(runtime, &Outages::default(), 2 * self.0.part_bytes)?;
         let guard = (!may_replace).then(|| Box::new(FreeName) as Box<dyn Guard>);
@@ -95,7 +96,7 @@ impl Guard for FreeName {
         false
     }
 
-    async fn judge(&self, _: &Existing, may_have_landed: bool) -> Result<Verdict, Failure> {
+    async fn judge(&self, _: &Existing, may_have_landed: bool) -> Result<Verdict, Error> {
         Ok(self.judge_hidden(may_have_landed))
     }
 
@@ -110,16 +111,15 @@ fn send(
     mut content: impl Read,
     length: u64,
     part_bytes: u64,
-) -> Result<bool, Failure> {
+) -> Result<bool, Error> {
     let name = object.name.clone();
     let in_time = |is_done: bool| {
-        is_done.then_some(()).ok_or_else(|| Failure::Outage(format!("the store did not take {name}")))
+        is_done.then_some(()).ok_or_else(|| Error::retry(format!("the store did not take {name}")))
     };
     let mut next_part = || {
         let mut part = Vec::with_capacity(part_bytes.min(length) as usize);
         let read = content.by_ref().take(part_bytes).read_to_end(&mut part);
-        read.map(|_| part.into())
-            .map_err(|error| Failure::Config(format!("cannot read {name} back: {error}")))
+        read.map(|_| part.into()).map_err(|error| Error::config(format!("cannot read {name} back: {error}")))
     };
     if length <= part_bytes {
         uploads.put(object, next_part()?);

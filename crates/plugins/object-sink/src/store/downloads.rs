@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
-use culvert_plugin::{Failure, Outages};
+use culvert_error::Error;
+use culvert_plugin::Outages;
 use futures_util::stream::{self, StreamExt, TryStreamExt};
 use tokio::runtime::Handle;
 use tokio::task::JoinHandle;
@@ -30,9 +31,9 @@ pub(crate) struct Downloads {
     on_arrival: Meter,
 }
 
-type Request = JoinHandle<Result<(Bytes, Listed), Failure>>;
+type Request = JoinHandle<Result<(Bytes, Listed), Error>>;
 
-/// An object's bytes, with the next range under way. Its errors wrap a [`Failure`].
+/// An object's bytes, with the next range under way. Its errors wrap a [`Error`].
 pub(crate) struct Download {
     downloads: Downloads,
     position: u64,
@@ -51,7 +52,7 @@ impl Downloads {
         Self { store, backoff, runtime: runtime.clone(), outages: outages.clone(), on_arrival }
     }
 
-    pub fn list(&self, prefix: &str, mut take: impl FnMut(Listed)) -> Result<(), Failure> {
+    pub fn list(&self, prefix: &str, mut take: impl FnMut(Listed)) -> Result<(), Error> {
         let mut page = None;
         loop {
             let (objects, next) =
@@ -61,9 +62,7 @@ impl Downloads {
                 return Ok(());
             }
             if next == page {
-                return Err(Failure::Config(
-                    "the store gives the same page of its listing again and again".to_owned(),
-                ));
+                return Err(Error::config("the store gives the same page of its listing again and again"));
             }
             page = next;
         }
@@ -73,10 +72,9 @@ impl Downloads {
     pub fn heads<'n>(
         &self,
         names: impl Iterator<Item = &'n str>,
-        mut take: impl FnMut(&str, Head) -> Result<(), Failure>,
-    ) -> Result<(), Failure> {
-        let look =
-            |name| async move { Ok::<_, Failure>((name, self.retry(|| self.store.head(name)).await?)) };
+        mut take: impl FnMut(&str, Head) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let look = |name| async move { Ok::<_, Error>((name, self.retry(|| self.store.head(name)).await?)) };
         self.runtime.block_on(async {
             let mut answers = stream::iter(names).map(look).buffered(HEADS_AT_ONCE);
             while let Some((name, head)) = answers.try_next().await? {
@@ -101,10 +99,9 @@ impl Downloads {
     async fn retry<T, Attempt: Future<Output = Result<T, Fault>>>(
         &self,
         attempt: impl Fn() -> Attempt,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, Error> {
         let outcome = tokio::time::timeout(JOB_TIMEOUT, self.backoff.retry(&self.outages, attempt)).await;
-        outcome
-            .unwrap_or_else(|_| Err(Failure::Outage("the store has been away for five minutes".to_owned())))
+        outcome.unwrap_or_else(|_| Err(Error::retry("the store has been away for five minutes")))
     }
 }
 

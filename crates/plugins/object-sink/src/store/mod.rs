@@ -21,7 +21,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use culvert_config::Section;
-use culvert_plugin::{Failure, Outages};
+use culvert_error::Error;
+use culvert_plugin::Outages;
 use jiff::Timestamp;
 use object_store::PutPayload;
 use object_store::multipart::PartId;
@@ -165,14 +166,14 @@ enum Fault {
     Refused(String),
 }
 
-impl From<Fault> for Failure {
+impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::Transient(cause) | Fault::Unanswered(cause) | Fault::UploadLost(cause) => {
-                Self::Outage(cause)
+                Self::outage(retry::STORE, cause)
             }
-            Fault::Changed => Self::Record(fault.to_string()),
-            Fault::Unsupported(cause) | Fault::Refused(cause) => Self::Config(cause),
+            Fault::Changed => Self::record(fault.to_string()),
+            Fault::Unsupported(cause) | Fault::Refused(cause) => Self::config(cause),
         }
     }
 }
@@ -218,23 +219,23 @@ impl Destination {
         runtime: &Handle,
         outages: &Outages,
         budget_bytes: usize,
-    ) -> Result<Uploads, Failure> {
+    ) -> Result<Uploads, Error> {
         Ok(Uploads::new(self.open(outages)?, self.backoff, runtime, outages, budget_bytes))
     }
 
-    pub fn downloads(&self, runtime: &Handle, on_arrival: Meter) -> Result<Downloads, Failure> {
+    pub fn downloads(&self, runtime: &Handle, on_arrival: Meter) -> Result<Downloads, Error> {
         let outages = Outages::default();
         Ok(Downloads::new(self.open(&outages)?, self.backoff, runtime, &outages, on_arrival))
     }
 
-    pub async fn probe(&self) -> Result<(), Failure> {
+    pub async fn probe(&self) -> Result<(), Error> {
         let silence = || Fault::Transient(format!("no answer; check `{}`", keys::ENDPOINT.name));
         let store = self.open(&Outages::default())?;
         Ok(tokio::time::timeout(PROBE_TIMEOUT, store.probe()).await.map_err(|_| silence())??)
     }
 
     /// One look at a name, for `check`.
-    pub async fn head(&self, name: &str) -> Result<Head, Failure> {
+    pub async fn head(&self, name: &str) -> Result<Head, Error> {
         Ok(self.open(&Outages::default())?.head(name).await?)
     }
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 use async_trait::async_trait;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use tokio::sync::{Mutex, watch};
 
 use super::retry::Retries;
@@ -26,7 +26,7 @@ pub(crate) trait Guard: Send + Sync {
     fn replaces_routinely(&self) -> bool;
 
     /// An earlier attempt at the same write `may_have_landed`.
-    async fn judge(&self, existing: &Existing, may_have_landed: bool) -> Result<Verdict, Failure>;
+    async fn judge(&self, existing: &Existing, may_have_landed: bool) -> Result<Verdict, Error>;
 
     /// The same for an object that these credentials may not read.
     fn judge_hidden(&self, may_have_landed: bool) -> Verdict;
@@ -92,7 +92,7 @@ impl Publisher {
         guard: &dyn Guard,
         mut retries: Retries<'_>,
         write: impl Fn(Condition) -> Write,
-    ) -> Result<Verdict, Failure> {
+    ) -> Result<Verdict, Error> {
         let mut turn = None;
         if self.store.condition_support() == ConditionSupport::Unknown {
             turn = Some(self.first_write.lock().await);

@@ -1,7 +1,8 @@
 use std::time::{Duration, Instant};
 
 use culvert_config::Section;
-use culvert_plugin::{Failure, Outages};
+use culvert_error::Error;
+use culvert_plugin::Outages;
 
 use super::Fault;
 use crate::keys;
@@ -45,7 +46,7 @@ impl Backoff {
         self,
         outages: &Outages,
         attempt: impl Fn() -> Attempt,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, Error> {
         let mut retries = self.start(outages);
         loop {
             match attempt().await {
@@ -58,7 +59,7 @@ impl Backoff {
 
 impl Retries<'_> {
     /// Waits until the next attempt is due, unless `fault` is a lasting one.
-    pub async fn after(&mut self, fault: Fault) -> Result<(), Failure> {
+    pub async fn after(&mut self, fault: Fault) -> Result<(), Error> {
         let (Fault::Transient(cause) | Fault::Unanswered(cause)) = fault else { return Err(fault.into()) };
         let Backoff { first_millis, max_millis, quiet_retries } = self.backoff;
         if self.count >= quiet_retries || self.started.elapsed() > MAX_QUIET_TIME {

@@ -3,7 +3,8 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use culvert_plugin::{Failure, Outages};
+use culvert_error::Error;
+use culvert_plugin::Outages;
 use object_store::PutPayload;
 use object_store::multipart::PartId;
 use tokio::runtime::Handle;
@@ -23,7 +24,7 @@ pub(crate) struct Uploads {
     client: Client,
     runtime: Handle,
     /// Each yields the number of bytes that it held, and the refusal that it met.
-    requests: JoinSet<Result<(usize, Option<String>), Failure>>,
+    requests: JoinSet<Result<(usize, Option<String>), Error>>,
     held_bytes: usize,
     pub budget_bytes: usize,
     /// The multipart uploads of this cut.
@@ -138,12 +139,12 @@ impl Uploads {
     }
 
     /// Waits until more may be started, and says whether that was before the deadline.
-    pub fn wait_for_room(&mut self, deadline: Instant) -> Result<bool, Failure> {
+    pub fn wait_for_room(&mut self, deadline: Instant) -> Result<bool, Error> {
         self.wait_until(deadline, |it| it.held_bytes <= it.budget_bytes && it.requests.len() < MAX_REQUESTS)
     }
 
     /// Completes every upload, all of whose parts must have been started, and says whether all is stored.
-    pub fn finish(&mut self, deadline: Instant) -> Result<bool, Failure> {
+    pub fn finish(&mut self, deadline: Instant) -> Result<bool, Error> {
         while self.wait_until(deadline, |it| it.requests.is_empty())? {
             if self.refusal.is_some() {
                 break;
@@ -183,7 +184,7 @@ impl Uploads {
     fn spawn(
         &mut self,
         bytes: usize,
-        request: impl Future<Output = Result<Option<String>, Failure>> + Send + 'static,
+        request: impl Future<Output = Result<Option<String>, Error>> + Send + 'static,
     ) {
         self.held_bytes += bytes;
         let counted = async move { request.await.map(|refusal| (bytes, refusal)) };
@@ -191,7 +192,7 @@ impl Uploads {
     }
 
     /// `is_done` must hold once no request is left.
-    fn wait_until(&mut self, deadline: Instant, is_done: impl Fn(&Self) -> bool) -> Result<bool, Failure> {
+    fn wait_until(&mut self, deadline: Instant, is_done: impl Fn(&Self) -> bool) -> Result<bool, Error> {
         while let Some(outcome) = self.requests.try_join_next() {
             self.settle(outcome)?;
         }
@@ -205,10 +206,10 @@ impl Uploads {
 
     fn settle(
         &mut self,
-        outcome: Result<Result<(usize, Option<String>), Failure>, JoinError>,
-    ) -> Result<(), Failure> {
+        outcome: Result<Result<(usize, Option<String>), Error>, JoinError>,
+    ) -> Result<(), Error> {
         let (bytes, refusal) =
-            outcome.map_err(|cause| Failure::Config(format!("a request ended early: {cause}")))??;
+            outcome.map_err(|cause| Error::config(format!("a request ended early: {cause}")))??;
         self.held_bytes -= bytes;
         self.refusal = self.refusal.take().or(refusal);
         Ok(())
@@ -225,7 +226,7 @@ impl Client {
     async fn retry<T, Attempt: Future<Output = Result<T, Fault>>>(
         &self,
         attempt: impl Fn() -> Attempt,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, Error> {
         self.backoff.retry(&self.outages, attempt).await
     }
 
@@ -233,7 +234,7 @@ impl Client {
         &self,
         object: &NewObject,
         write: impl Fn(Condition) -> Write,
-    ) -> Result<Verdict, Failure> {
+    ) -> Result<Verdict, Error> {
         match &object.guard {
             Some(guard) => {
                 self.publisher.publish(&object.name, &**guard, self.backoff.start(&self.outages), write).await
@@ -242,7 +243,7 @@ impl Client {
         }
     }
 
-    async fn id_of<'a>(&self, upload: &'a Multipart) -> Result<&'a str, Failure> {
+    async fn id_of<'a>(&self, upload: &'a Multipart) -> Result<&'a str, Error> {
         let create = || async {
             let origin = upload.object.origin();
             self.retry(|| self.store.create(&upload.object.name, origin.as_deref())).await
@@ -250,7 +251,7 @@ impl Client {
         Ok(upload.id.get_or_try_init(create).await?)
     }
 
-    async fn complete(&self, upload: &Multipart) -> Result<Option<String>, Failure> {
+    async fn complete(&self, upload: &Multipart) -> Result<Option<String>, Error> {
         let (name, id) = (&upload.object.name, self.id_of(upload).await?);
         let parts: Vec<_> =
             upload.parts.lock().unwrap_or_else(PoisonError::into_inner).values().cloned().collect();

@@ -1,7 +1,7 @@
 //! Plans for schemaless maps. Java builds a new `HashMap` each time, and its size decides the order.
 
 use bumpalo::Bump;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::Value;
 use culvert_record::java::{self, DEFAULT_CAPACITY, Entry};
 
@@ -91,8 +91,8 @@ impl<E: Copy> MapPlan<E> {
         &self,
         input: &[Entry<'a>],
         bump: &'a Bump,
-        mut edit: impl FnMut(E, Value<'a>) -> Result<Value<'a>, Failure>,
-    ) -> Result<&'a [Entry<'a>], Failure> {
+        mut edit: impl FnMut(E, Value<'a>) -> Result<Value<'a>, Error>,
+    ) -> Result<&'a [Entry<'a>], Error> {
         let source = |index: usize| *self.sources[index].map_or(&ABSENT, |from| &input[from]);
         let entries = bump.alloc_slice_fill_with(self.sources.len(), source);
         for (index, name) in &self.names {

@@ -6,7 +6,7 @@ mod structs;
 use std::convert::Infallible;
 
 use culvert_converters::json::Shapes;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::java::{self, Entry};
 use culvert_record::{Arena, Datum, Definition, Field, Schema, Type, Value};
 
@@ -22,7 +22,7 @@ pub(crate) trait Rule {
     type Edit: Copy;
 
     /// The output for structs of this schema.
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Self::Edit>, Failure>;
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Self::Edit>, Error>;
 
     /// The output for maps with the names of `entries`, whose values must make no difference.
     fn plan_map(&self, entries: &[Entry<'_>]) -> Vec<Slot<Self::Edit>> {
@@ -50,8 +50,8 @@ impl<R: Rule> Reshaper<R> {
         &mut self,
         datum: Datum<'a>,
         arena: &'a Arena,
-        mut edit: impl FnMut(R::Edit, Value<'a>) -> Result<Value<'a>, Failure>,
-    ) -> Result<Datum<'a>, Failure> {
+        mut edit: impl FnMut(R::Edit, Value<'a>) -> Result<Value<'a>, Error>,
+    ) -> Result<Datum<'a>, Error> {
         match (datum.schema, datum.value) {
             (None, Value::Map(entries)) => {
                 let plan = self.maps.get(entries, || MapPlan::new(&self.rule.plan_map(entries)));
@@ -72,7 +72,7 @@ impl<R: Rule> Reshaper<R> {
 impl<R: Rule<Edit = Infallible>> Reshaper<R> {
     /// [`Self::apply`] for a rule that only moves values.
     #[inline]
-    pub fn rearrange<'a>(&mut self, datum: Datum<'a>, arena: &'a Arena) -> Result<Datum<'a>, Failure> {
+    pub fn rearrange<'a>(&mut self, datum: Datum<'a>, arena: &'a Arena) -> Result<Datum<'a>, Error> {
         self.apply(datum, arena, |never, _| match never {})
     }
 }
@@ -84,7 +84,7 @@ pub(crate) fn member<'a>(
     name: &str,
     use_defaults: bool,
     arena: &'a Arena,
-) -> Result<Datum<'a>, Failure> {
+) -> Result<Datum<'a>, Error> {
     match (datum.schema, datum.value) {
         (None, Value::Null) => Ok(Datum::NULL),
         (None, Value::Map(entries)) => {
@@ -109,12 +109,12 @@ pub(crate) fn member<'a>(
 
 /// Refuses a null, for the transforms that do so in Java.
 #[inline]
-pub(crate) fn present(datum: Datum<'_>) -> Result<Datum<'_>, Failure> {
+pub(crate) fn present(datum: Datum<'_>) -> Result<Datum<'_>, Error> {
     if matches!(datum.value, Value::Null) { Err(has_no_fields(datum)) } else { Ok(datum) }
 }
 
 #[cold]
-pub(crate) fn has_no_fields(datum: Datum<'_>) -> Failure {
+pub(crate) fn has_no_fields(datum: Datum<'_>) -> Error {
     let advice = match datum.value {
         Value::Null => "to let tombstones pass, give this transform a negated RecordIsTombstone predicate",
         Value::String(_) | Value::Bytes(_) => "if it holds JSON or Avro, choose the converter for that",
@@ -122,11 +122,11 @@ pub(crate) fn has_no_fields(datum: Datum<'_>) -> Failure {
         _ => "wrap it with HoistField first",
     };
     let found = datum.value.type_name();
-    Failure::Record(format!("expected a struct or a schemaless map, and found {found}; {advice}"))
+    Error::record(format!("expected a struct or a schemaless map, and found {found}; {advice}"))
 }
 
 /// Names the field in which a failure arose. The name is cut short, since it may come from a record.
 #[cold]
-fn in_field(failure: Failure, name: Value<'_>) -> Failure {
+fn in_field(failure: Error, name: Value<'_>) -> Error {
     failure.at(format_args!("field `{:.64}`", java::text(name).to_string()))
 }

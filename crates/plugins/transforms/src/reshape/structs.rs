@@ -1,6 +1,6 @@
 //! Plans for structs.
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Datum, Definition, Field, Schema, Struct, Type, Value};
 use foldhash::HashSet;
 
@@ -73,8 +73,8 @@ impl<E: Copy> StructPlan<E> {
         input: &'a Schema,
         use_defaults: bool,
         arena: &'a Arena,
-        edit: impl FnMut(E, Value<'a>) -> Result<Value<'a>, Failure>,
-    ) -> Result<Self, Failure> {
+        edit: impl FnMut(E, Value<'a>) -> Result<Value<'a>, Error>,
+    ) -> Result<Self, Error> {
         let (fields, sources) = columns.into_iter().map(|it| (it.field, (it.from, it.edit))).unzip();
         let mut definition = Definition { ty: struct_of(fields)?, ..attributes };
         let schema = Definition { default: None, ..definition.clone() }.into();
@@ -93,12 +93,12 @@ impl<E: Copy> StructPlan<E> {
         &self,
         input: Value<'a>,
         arena: &'a Arena,
-        mut edit: impl FnMut(E, Value<'a>) -> Result<Value<'a>, Failure>,
-    ) -> Result<Datum<'a>, Failure> {
+        mut edit: impl FnMut(E, Value<'a>) -> Result<Value<'a>, Error>,
+    ) -> Result<Datum<'a>, Error> {
         let schema = arena.keep(self.schema.clone());
         let Value::Struct(input) = input else { return Ok(Datum::new(schema, Value::Null)) };
         if input.values.len() != self.input_width {
-            return Err(Failure::Record("a struct does not have the fields of its schema".to_owned()));
+            return Err(Error::record("a struct does not have the fields of its schema"));
         }
         let fields = input.schema.fields();
         let values = arena.alloc_slice_fill_iter(self.sources.iter().map(|&(from, _)| match from {
@@ -130,10 +130,10 @@ pub(crate) fn struct_datum<'a>(schema: &'a Schema, values: &'a [Value<'a>], aren
 }
 
 /// A struct of `fields`, unless two share a name.
-pub(crate) fn struct_of(fields: Vec<Field>) -> Result<Type, Failure> {
+pub(crate) fn struct_of(fields: Vec<Field>) -> Result<Type, Error> {
     let mut names = HashSet::default();
     match fields.iter().find(|field| !names.insert(field.name.as_str())) {
-        Some(Field { name, .. }) => Err(Failure::Record(format!(
+        Some(Field { name, .. }) => Err(Error::record(format!(
             "the struct would have the field `{name:.64}` twice; choose another name, or first drop or rename \
              that field with ReplaceField"
         ))),
@@ -143,10 +143,10 @@ pub(crate) fn struct_of(fields: Vec<Field>) -> Result<Type, Failure> {
 
 /// The field called `name`, with its index.
 #[inline]
-pub(crate) fn field_named<'s>(schema: &'s Schema, name: &str) -> Result<(usize, &'s Field), Failure> {
+pub(crate) fn field_named<'s>(schema: &'s Schema, name: &str) -> Result<(usize, &'s Field), Error> {
     schema.fields().iter().enumerate().find(|(_, field)| field.name == name).ok_or_else(|| {
         let nearest = culvert_config::nearest(name, schema.fields().iter().map(|field| field.name.as_str()));
         let hint = nearest.map(|nearest| format!("; did you mean `{nearest:.64}`?")).unwrap_or_default();
-        Failure::Record(format!("the schema has no field `{name}`{hint}"))
+        Error::record(format!("the schema has no field `{name}`{hint}"))
     })
 }

@@ -2,7 +2,8 @@
 
 use bumpalo::collections::{CollectIn, Vec as BumpVec};
 use culvert_config::{Key, Kind, keys};
-use culvert_plugin::{Failure, Transform, TransformPlugin, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 
 use crate::plugin::{copies, names};
@@ -23,7 +24,7 @@ keys! {
 struct DropHeaders(Vec<String>);
 
 impl Transform for DropHeaders {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let kept = record.headers.iter().filter(|header| self.0.iter().all(|name| name != header.name));
         record.headers = kept.copied().collect_in::<BumpVec<'_, _>>(arena).into_bump_slice();
         Ok(Verdict::Keep)

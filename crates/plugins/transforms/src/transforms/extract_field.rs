@@ -1,7 +1,8 @@
 //! `ExtractField` replaces a struct or a map with one of its fields.
 
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Record};
 
 use crate::plugin::{self, Configured, Part, copies, key_and_value};
@@ -57,7 +58,7 @@ struct ExtractField {
 }
 
 impl Transform for ExtractField {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let datum = self.part.of(record);
         for name in &self.path {
             *datum = member(*datum, name, self.use_defaults, arena)?;

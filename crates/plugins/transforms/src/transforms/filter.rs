@@ -1,7 +1,8 @@
 //! `Filter` drops every record that it is given, so its predicate decides.
 
 use culvert_config::Severity;
-use culvert_plugin::{Failure, Transform, TransformPlugin, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 
 use crate::plugin::copies;
@@ -21,7 +22,7 @@ pub(super) static PLUGIN: TransformPlugin = TransformPlugin {
 struct Filter;
 
 impl Transform for Filter {
-    fn apply<'a>(&mut self, _: &mut Record<'a>, _: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, _: &mut Record<'a>, _: &'a Arena) -> Result<Verdict, Error> {
         Ok(Verdict::Drop)
     }
 }

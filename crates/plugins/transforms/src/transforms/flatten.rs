@@ -3,7 +3,8 @@
 use bumpalo::collections::{CollectIn, String as BumpString, Vec as BumpVec};
 use culvert_config::{Key, Kind, Section, keys};
 use culvert_converters::json::Shapes;
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::{self, Entry};
 use culvert_record::{Arena, Definition, Field, Record, Schema, Type, Value};
 
@@ -37,7 +38,7 @@ struct Flatten {
 }
 
 impl Transform for Flatten {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let datum = self.part.of(record);
         let mut names = Names { delimiter: &self.delimiter, bytes: 0, arena };
         match (datum.schema, datum.value) {
@@ -47,7 +48,7 @@ impl Transform for Flatten {
                 names.map_leaves(Value::String(""), entries, &mut leaves)?;
                 if !self.distinct.get(&leaves, || java::distinct(&leaves, arena).len() == leaves.len()) {
                     let fix = "two fields would get the same name; choose another `delimiter`";
-                    return Err(Failure::Record(fix.to_owned()));
+                    return Err(Error::record(fix.to_owned()));
                 }
                 datum.value = Value::Map(leaves.into_bump_slice());
             }
@@ -68,11 +69,9 @@ fn leaf_values<'a>(
     schema: &Schema,
     parent: Value<'a>,
     out: &mut BumpVec<'a, Value<'a>>,
-) -> Result<(), Failure> {
+) -> Result<(), Error> {
     if matches!(parent, Value::Struct(record) if record.values.len() != schema.fields().len()) {
-        return Err(Failure::Record(
-            "a recursive struct cannot be flattened; drop that field first".to_owned(),
-        ));
+        return Err(Error::record("a recursive struct cannot be flattened; drop that field first"));
     }
     for (index, Field { schema, .. }) in schema.fields().iter().enumerate() {
         let value = field_of(parent, index);
@@ -102,7 +101,7 @@ impl<'a> Names<'_, 'a> {
         prefix: Value<'a>,
         entries: &[Entry<'a>],
         out: &mut BumpVec<'a, Entry<'a>>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Error> {
         for &(name, value) in entries {
             let name = self.join(prefix, name)?;
             match value {
@@ -113,7 +112,7 @@ impl<'a> Names<'_, 'a> {
         Ok(())
     }
 
-    fn flat_schema(&mut self, nested: &'a Schema) -> Result<Schema, Failure> {
+    fn flat_schema(&mut self, nested: &'a Schema) -> Result<Schema, Error> {
         let mut fields = Vec::new();
         let default = or_default(Value::Null, nested, self.arena);
         self.schema_leaves(Value::String(""), nested, nested.optional, default, &mut fields)?;
@@ -129,7 +128,7 @@ impl<'a> Names<'_, 'a> {
         optional: bool,
         parent_default: Value<'a>,
         out: &mut Vec<Field>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Error> {
         for (index, Field { name, schema }) in parent.fields().iter().enumerate() {
             let (name, optional) = (self.join(prefix, Value::String(name))?, optional || schema.optional);
             let default = match &schema.default {
@@ -139,7 +138,7 @@ impl<'a> Names<'_, 'a> {
             match schema.ty {
                 Type::Struct(_) => self.schema_leaves(name, schema, optional, default, out)?,
                 Type::Map { .. } => {
-                    return Err(Failure::Record(format!(
+                    return Err(Error::record(format!(
                         "the field `{:.64}` is a map, whose names no schema can list; drop it with ReplaceField",
                         java::text(name).to_string()
                     )));
@@ -155,7 +154,7 @@ impl<'a> Names<'_, 'a> {
     }
 
     #[inline]
-    fn join(&mut self, prefix: Value<'a>, name: Value<'a>) -> Result<Value<'a>, Failure> {
+    fn join(&mut self, prefix: Value<'a>, name: Value<'a>) -> Result<Value<'a>, Error> {
         match (prefix, name) {
             (Value::String(""), _) => Ok(name),
             (Value::String(prefix), Value::String(name)) => {
@@ -170,7 +169,7 @@ impl<'a> Names<'_, 'a> {
 
     /// Joins names that are not both well-formed strings.
     #[cold]
-    fn join_units(&mut self, prefix: Value<'_>, name: Value<'_>) -> Result<Value<'a>, Failure> {
+    fn join_units(&mut self, prefix: Value<'_>, name: Value<'_>) -> Result<Value<'a>, Error> {
         let units = [prefix, Value::String(self.delimiter), name].into_iter().flat_map(|part| match part {
             Value::Utf16(units) => units.to_vec(),
             other => java::text(other).to_string().encode_utf16().collect(),
@@ -181,13 +180,11 @@ impl<'a> Names<'_, 'a> {
             .map_or(Value::Utf16(units), |it| Value::String(self.arena.alloc_str(&it))))
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<usize, Failure> {
+    fn spend(&mut self, bytes: usize) -> Result<usize, Error> {
         self.bytes += bytes;
         if self.bytes > MAX_NAME_BYTES {
             let limit = MAX_NAME_BYTES >> 20;
-            return Err(Failure::Record(format!(
-                "the joined names exceed {limit} MiB; send smaller records"
-            )));
+            return Err(Error::record(format!("the joined names exceed {limit} MiB; send smaller records")));
         }
         Ok(bytes)
     }

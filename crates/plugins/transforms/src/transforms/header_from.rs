@@ -4,7 +4,8 @@ use std::convert::Infallible;
 
 use bumpalo::collections::Vec as BumpVec;
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::Entry;
 use culvert_record::{Arena, Record, Schema};
 
@@ -48,7 +49,7 @@ struct HeaderFrom {
 }
 
 impl Transform for HeaderFrom {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let datum = present(*self.part.of(record))?;
         let mut headers = BumpVec::with_capacity_in(record.headers.len() + self.headers.len(), arena);
         headers.extend_from_slice(record.headers);
@@ -70,7 +71,7 @@ struct Without(Vec<String>);
 impl Rule for Without {
     type Edit = Infallible;
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Infallible>, Failure> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Infallible>, Error> {
         let kept = Column::all(schema).filter(|column| !self.0.contains(&column.field.name));
         Ok(Outline::like(schema, kept).required())
     }

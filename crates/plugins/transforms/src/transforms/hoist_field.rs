@@ -1,7 +1,8 @@
 //! `HoistField` wraps a value, even a null, in a struct or a map of one field.
 
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Datum, Definition, Field, Record, Schema, Type, Value};
 
 use crate::memo::BySchema;
@@ -28,7 +29,7 @@ struct HoistField {
 }
 
 impl Transform for HoistField {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let datum = self.part.of(record);
         *datum = if let Some(inner) = datum.schema {
             let outer = self.schemas.get(inner, || {

@@ -1,7 +1,8 @@
 //! `InsertField` adds the record's topic, partition, offset or timestamp, or a fixed text, as fields.
 
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::Entry;
 use culvert_record::{Arena, Definition, Field, Logical, Record, Schema, Type, Value};
 
@@ -78,7 +79,7 @@ struct InsertField {
 }
 
 impl Transform for InsertField {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let Record { topic, partition, offset, timestamp, .. } = *record;
         let datum = self.part.of(record);
         if matches!(datum.value, Value::Null) {
@@ -92,9 +93,7 @@ impl Transform for InsertField {
                 Source::Partition if partition < 0 => Value::Null,
                 Source::Partition => Value::Int32(partition),
                 Source::Offset if offset < 0 => {
-                    return Err(Failure::Config(
-                        "a source's record has no offset; remove `offset.field`".into(),
-                    ));
+                    return Err(Error::config("a source's record has no offset; remove `offset.field`"));
                 }
                 Source::Offset => Value::Int64(offset),
                 Source::Timestamp => timestamp.map_or(Value::Null, time),
@@ -115,7 +114,7 @@ struct Additions {
 impl Rule for Additions {
     type Edit = Source;
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Source>, Failure> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Source>, Error> {
         let added = self.fields.iter().cloned();
         let added = added.map(|(field, source)| Column { field, from: None, edit: Some(source) });
         Ok(Outline::like(schema, Column::all(schema).chain(added)).required())

@@ -2,7 +2,8 @@
 
 use culvert_config::{Key, Kind, Section, keys};
 use culvert_converters::simple_header;
-use culvert_plugin::{Failure, Transform, TransformPlugin, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Datum, Header, Literal, Record, Schema};
 
 use crate::plugin::{Configured, copies};
@@ -43,7 +44,7 @@ struct InsertHeader {
 }
 
 impl Transform for InsertHeader {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let schema = self.schema.clone().map(|schema| arena.keep(schema));
         let header = Header {
             name: arena.alloc_str(&self.name),

@@ -2,7 +2,8 @@
 
 use culvert_config::{Key, Kind, Section, keys};
 use culvert_converters::json;
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Definition, Field, Record, Schema, Type, Value};
 
 use crate::plugin::{Configured, Part, copies, key_and_value};
@@ -39,7 +40,7 @@ struct JsonOrRaw {
 }
 
 impl Transform for JsonOrRaw {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let datum = self.part.of(record);
         if matches!(datum.value, Value::Struct(_)) {
             let mut found = None;
@@ -77,12 +78,12 @@ struct Split {
 impl Rule for Split {
     type Edit = Target;
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Target>, Failure> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Target>, Error> {
         let mut columns: Vec<_> = Column::all(schema).collect();
         if let Some(index) = columns.iter().position(|column| column.field.name == self.source) {
             if columns[index].field.schema.ty != Type::String {
                 let source = &self.source;
-                return Err(Failure::Record(format!("the field `{source}` is not a string; Cast it first")));
+                return Err(Error::record(format!("the field `{source}` is not a string; Cast it first")));
             }
             let targets =
                 [(&self.json, Target::Json), (&self.raw, Target::Raw)].map(|(name, target)| Column {

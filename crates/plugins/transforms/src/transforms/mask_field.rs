@@ -1,7 +1,8 @@
 //! `MaskField` overwrites fields with an empty value of their type, or with a replacement.
 
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::{DEFAULT_CAPACITY, Entry};
 use culvert_record::{Arena, Decimal, Literal, Record, Schema, Value};
 
@@ -39,7 +40,7 @@ struct MaskField {
 }
 
 impl Transform for MaskField {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let datum = self.part.of(record);
         *datum = self.fields.apply(present(*datum)?, arena, |(), value| match &self.replacement {
             Some(replacement) => replacement.for_value(value, arena),
@@ -50,7 +51,7 @@ impl Transform for MaskField {
 }
 
 #[inline]
-fn emptied<'a>(value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, Failure> {
+fn emptied<'a>(value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, Error> {
     Ok(match value {
         Value::Null => Value::Null,
         Value::Boolean(_) => Value::Boolean(false),
@@ -99,7 +100,7 @@ impl Replacement {
         Ok(Self { text: text.to_owned(), number })
     }
 
-    fn for_value<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, Failure> {
+    fn for_value<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, Error> {
         let number = || {
             self.number
                 .as_ref()
@@ -126,8 +127,8 @@ impl Replacement {
 }
 
 #[cold]
-fn cannot_mask(value: Value<'_>, advice: &str) -> Failure {
-    Failure::Record(format!("cannot mask a value of type {}; {advice}", value.type_name()))
+fn cannot_mask(value: Value<'_>, advice: &str) -> Error {
+    Error::record(format!("cannot mask a value of type {}; {advice}", value.type_name()))
 }
 
 #[derive(Clone)]
@@ -136,7 +137,7 @@ struct Masked(Vec<String>);
 impl Rule for Masked {
     type Edit = ();
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<()>, Failure> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<()>, Error> {
         let mark =
             |column: Column<()>| Column { edit: self.0.contains(&column.field.name).then_some(()), ..column };
         Ok(Outline::like(schema, Column::all(schema).map(mark)))

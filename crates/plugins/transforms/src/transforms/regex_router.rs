@@ -1,7 +1,8 @@
 //! `RegexRouter` renames the topics that match a pattern.
 
 use culvert_config::{JavaRegex, Key, Kind, Replacement, Section, keys};
-use culvert_plugin::{Failure, Transform, TransformPlugin, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 
 use crate::memo::ByTopic;
@@ -36,7 +37,7 @@ impl Transform for RegexRouter {
         true
     }
 
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let topic = record.topic;
         let route = self.routes.get(topic, || {
             if self.regex.matches(topic)? {
@@ -45,7 +46,7 @@ impl Transform for RegexRouter {
                 Ok(topic.to_owned())
             }
         });
-        record.topic = arena.alloc_str(route.as_ref().map_err(|cause| Failure::Config(cause.clone()))?);
+        record.topic = arena.alloc_str(route.as_ref().map_err(|cause| Error::config(cause.clone()))?);
         Ok(Verdict::Keep)
     }
 }

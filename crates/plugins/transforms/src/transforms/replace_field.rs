@@ -3,7 +3,8 @@
 use std::convert::Infallible;
 
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::Entry;
 use culvert_record::{Arena, Record, Schema, Value};
 use foldhash::{HashMap, HashSet};
@@ -50,7 +51,7 @@ struct ReplaceField {
 }
 
 impl Transform for ReplaceField {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let datum = self.part.of(record);
         if !matches!(datum.value, Value::Null) {
             *datum = self.fields.rearrange(*datum, arena)?;
@@ -75,7 +76,7 @@ impl Selection {
 impl Rule for Selection {
     type Edit = Infallible;
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Infallible>, Failure> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Infallible>, Error> {
         let columns =
             Column::all(schema).filter(|column| self.keeps(&column.field.name)).map(|mut column| {
                 if let Some(name) = self.renames.get(&column.field.name) {

@@ -3,7 +3,8 @@
 use std::convert::Infallible;
 
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Record, Schema, Value};
 
 use crate::plugin::{self, Configured, Part, copies, key_and_value};
@@ -38,13 +39,13 @@ struct SetSchemaMetadata {
 }
 
 impl Transform for SetSchemaMetadata {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let datum = self.part.of(record);
         match (datum.schema, datum.value) {
             (None, Value::Null) => {}
             (None, _) => {
                 let reason = "there is no schema to change; use a converter that reads one";
-                return Err(Failure::Record(reason.to_owned()));
+                return Err(Error::record(reason.to_owned()));
             }
             _ => *datum = self.structs.rearrange(*datum, arena)?,
         }
@@ -61,7 +62,7 @@ struct Metadata {
 impl Rule for Metadata {
     type Edit = Infallible;
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Infallible>, Failure> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Infallible>, Error> {
         let mut outline = Outline::like(schema, Column::all(schema));
         outline.attributes.name = self.name.as_ref().or(schema.name.as_ref()).cloned();
         outline.attributes.version = self.version.or(schema.version);

@@ -2,7 +2,8 @@
 
 use bumpalo::collections::String as BumpString;
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::{Entry, MILLIS_PER_DAY};
 use culvert_record::{Arena, Datum, Definition, Logical, Record, Schema, Type, Value};
 
@@ -82,7 +83,7 @@ enum Scope {
 }
 
 impl Transform for TimestampConverter {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let datum = self.part.of(record);
         let convert = |(), value| self.conversion.apply(value, arena);
         *datum = match &mut self.scope {
@@ -116,20 +117,20 @@ struct Conversion {
 }
 
 impl Conversion {
-    fn apply<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, Failure> {
+    fn apply<'a>(&self, value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, Error> {
         let millis = match (value, &self.pattern) {
             (Value::Null, _) => return Ok(value),
             (Value::Date(days), _) => i64::from(days) * MILLIS_PER_DAY,
             (Value::Time(millis), _) => millis.into(),
             (Value::Timestamp(millis), _) => millis,
             (Value::Int64(count), _) => change_unit(count, self.unit_nanos, NANOS_PER_MILLI)?,
-            (Value::String(text), Some(pattern)) => pattern.parse(text).map_err(Failure::Record)?,
+            (Value::String(text), Some(pattern)) => pattern.parse(text).map_err(Error::record)?,
             (Value::String(_), None) => {
-                return Err(Failure::Record("set `format` to read a string".to_owned()));
+                return Err(Error::record("set `format` to read a string"));
             }
             _ => {
                 let found = value.type_name();
-                return Err(Failure::Record(format!(
+                return Err(Error::record(format!(
                     "a {found} is not a time; if it is a number, Cast it to int64"
                 )));
             }
@@ -142,7 +143,7 @@ impl Conversion {
             }
             Target::Unix => Value::Int64(change_unit(millis, NANOS_PER_MILLI, self.unit_nanos)?),
             Target::Date => Value::Date(millis.div_euclid(MILLIS_PER_DAY).try_into().map_err(|_| {
-                Failure::Record("the moment is too far off for a Date; check `unix.precision`".to_owned())
+                Error::record("the moment is too far off for a Date; check `unix.precision`")
             })?),
             Target::Time => Value::Time(millis.rem_euclid(MILLIS_PER_DAY) as i32),
             Target::Timestamp => Value::Timestamp(millis),
@@ -151,13 +152,13 @@ impl Conversion {
 }
 
 /// Like Java's `TimeUnit`, it rounds towards zero. It fails where that saturates.
-fn change_unit(count: i64, from: i64, to: i64) -> Result<i64, Failure> {
+fn change_unit(count: i64, from: i64, to: i64) -> Result<i64, Error> {
     if from < to {
         return Ok(count / (to / from));
     }
-    count.checked_mul(from / to).ok_or_else(|| {
-        Failure::Record("the moment is too far off for 64 bits; check `unix.precision`".to_owned())
-    })
+    count
+        .checked_mul(from / to)
+        .ok_or_else(|| Error::record("the moment is too far off for 64 bits; check `unix.precision`"))
 }
 
 #[derive(Clone)]
@@ -169,7 +170,7 @@ struct Converted {
 impl Rule for Converted {
     type Edit = ();
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<()>, Failure> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<()>, Error> {
         let columns = Column::all(schema).map(|column| {
             if column.field.name != self.name {
                 return column;

@@ -2,7 +2,8 @@
 
 use bumpalo::collections::String as BumpString;
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, TransformPlugin, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 
 use crate::date_pattern::DatePattern;
@@ -50,9 +51,9 @@ impl Transform for TimestampRouter {
         true
     }
 
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let millis = record.timestamp.ok_or_else(|| {
-            Failure::Record("the record has no timestamp; have the producer or the broker set one".to_owned())
+            Error::record("the record has no timestamp; have the producer or the broker set one")
         })?;
         let mut topic = BumpString::with_capacity_in(record.topic.len() + 32, arena);
         for piece in &self.pieces {

@@ -1,7 +1,8 @@
 //! `UnwrapTransformation` turns Protobuf's wrapper messages into plain optional fields.
 
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Definition, Record, Schema, Type, Value};
 
 use crate::plugin::{Configured, Part, copies, key_and_value};
@@ -28,7 +29,7 @@ struct Unwrap {
 }
 
 impl Transform for Unwrap {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let datum = self.part.of(record);
         if matches!(datum.value, Value::Struct(_)) {
             *datum = self.structs.apply(*datum, arena, |(), wrapper| {
@@ -63,7 +64,7 @@ impl Wrappers {
 impl Rule for Wrappers {
     type Edit = ();
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<()>, Failure> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<()>, Error> {
         let columns = Column::all(schema).map(|column| match self.wrapped(&column.field.schema) {
             Some(ty) => column.edited((), Definition::new(ty).optional()),
             None => column,

@@ -3,7 +3,8 @@
 use std::convert::Infallible;
 
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, TransformPlugin, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::java::Entry;
 use culvert_record::{Arena, Record, Schema};
 
@@ -33,7 +34,7 @@ impl Transform for ValueToKey {
         true
     }
 
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         record.key = self.0.rearrange(present(record.value)?, arena)?;
         Ok(Verdict::Keep)
     }
@@ -45,7 +46,7 @@ struct Only(Vec<String>);
 impl Rule for Only {
     type Edit = Infallible;
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Infallible>, Failure> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Infallible>, Error> {
         let columns = self.0.iter().map(|name| {
             let (index, field) = field_named(schema, name)?;
             Ok(Column { field: field.clone(), from: Some(index), edit: None })

@@ -8,7 +8,8 @@ mod typik;
 
 use culvert_config::{Config, Finding, Settings, Severity, class_matches};
 use culvert_converters::json;
-use culvert_plugin::{Converter, Failure, Side, Transform};
+use culvert_error::Error;
+use culvert_plugin::{Converter, Side, Transform};
 use culvert_record::{Arena, Datum, Record};
 use culvert_transforms::TRANSFORMS;
 use serde_json::{Value as Json, json};
@@ -47,7 +48,7 @@ fn record(value: Datum<'_>) -> Record<'_> {
 }
 
 /// The envelope of what `transform` makes of a value. Schemaless data has a null `schema`.
-fn apply(transform: &mut dyn Transform, schema: &Json, payload: Json) -> Result<Json, Failure> {
+fn apply(transform: &mut dyn Transform, schema: &Json, payload: Json) -> Result<Json, Error> {
     let (arena, mut converter) = (Arena::default(), envelopes());
     let message = json!({"schema": schema, "payload": payload}).to_string();
     let mut record = record(converter.read("", Some(message.as_bytes()), &arena)?);
@@ -61,9 +62,9 @@ fn payload(transform: &mut dyn Transform, schema: &Json, payload: Json) -> Json 
 }
 
 #[track_caller]
-fn assert_fails<T: std::fmt::Debug>(result: Result<T, Failure>, words: &str) {
+fn assert_fails<T: std::fmt::Debug>(result: Result<T, Error>, words: &str) {
     assert!(
-        matches!(&result, Err(Failure::Record(text)) if text.contains(words)),
+        matches!(&result, Err(Error::Record(text)) if text.message().contains(words)),
         "{result:?} lacks `{words}`"
     );
 }

@@ -162,7 +162,7 @@ fn a_cast_gives_no_other_value() {
 }
 
 /// What TimestampConverter makes of a text or of milliseconds, under `pattern`.
-fn converted(pattern: &str, value: impl Into<Json>) -> Result<Json, Failure> {
+fn converted(pattern: &str, value: impl Into<Json>) -> Result<Json, Error> {
     let value = value.into();
     let keys = [("format", pattern), ("target.type", if value.is_string() { "unix" } else { "string" })];
     Ok(apply(&mut *transform("TimestampConverter$Value", &keys), &Json::Null, value)?["payload"].take())

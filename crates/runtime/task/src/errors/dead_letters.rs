@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 
 use culvert_config::Section;
 use culvert_config::redact;
+use culvert_error::Error;
 use culvert_kafka::{
-    self as kafka, Outgoing, Partition, Producer, Properties, Role, TopicLayout, Topics, ensure_topic,
-    is_topic_name,
+    Outgoing, Partition, Producer, Properties, Role, TopicLayout, Topics, ensure_topic, is_topic_name,
 };
-use culvert_plugin::{Failure, Outages};
+use culvert_plugin::Outages;
 
 use super::Original;
-use crate::context::{TaskContext, from_kafka};
+use crate::context::TaskContext;
 use crate::keys;
 use crate::metrics::SharedMetrics;
 use crate::pipeline::Fault;
@@ -60,7 +60,7 @@ impl DeadLetterPlan {
         Some(Self { topic: topic.to_owned(), replication_factor, adds_context, producer, admin })
     }
 
-    pub fn build(&self, connector: &str, context: &TaskContext) -> Result<DeadLetters, kafka::Error> {
+    pub fn build(&self, connector: &str, context: &TaskContext) -> Result<DeadLetters, Error> {
         let task = context.number;
         let client_id = |role| format!("connector-dlq-{role}-{connector}-{task}");
         let producer = Properties::producer().with("client.id", client_id("producer"));
@@ -94,14 +94,14 @@ pub(super) struct DeadLetters {
 
 impl DeadLetters {
     /// Creates the topic, with one partition, if it is missing.
-    pub fn prepare(&mut self) -> Poll<Result<(), Failure>> {
+    pub fn prepare(&mut self) -> Poll<Result<(), Error>> {
         if self.topic_exists {
             return Poll::Ready(Ok(()));
         }
         let layout =
             TopicLayout { partitions: 1, replicas: self.plan.replication_factor, ..TopicLayout::default() };
         let outcome = ensure_topic(&self.admin, &self.plan.topic, &layout);
-        if let Err(kafka::Error::Transient(cause)) = &outcome {
+        if let Err(Error::Outage(cause)) = &outcome {
             self.outages.report(SERVICE, cause);
             return Poll::Pending;
         }
@@ -117,7 +117,7 @@ impl DeadLetters {
         offset: i64,
         original: &Original,
         timeout: Duration,
-    ) -> Poll<Result<(), Failure>> {
+    ) -> Poll<Result<(), Error>> {
         if self.queued_bytes > MAX_QUEUED_BYTES {
             ready!(self.flush(timeout))?;
         }
@@ -143,7 +143,7 @@ impl DeadLetters {
         Poll::Ready(outcome.map_err(|error| self.lost(error)))
     }
 
-    pub fn flush(&mut self, timeout: Duration) -> Poll<Result<(), Failure>> {
+    pub fn flush(&mut self, timeout: Duration) -> Poll<Result<(), Error>> {
         let Poll::Ready(outcome) = self.producer.flush(timeout) else {
             if self.waiting_since.get_or_insert_with(Instant::now).elapsed() > OVERDUE {
                 self.outages.report(SERVICE, format_args!("topic {} takes no records", self.plan.topic));
@@ -159,7 +159,7 @@ impl DeadLetters {
     }
 
     /// Java logs a letter that it could not send, and commits past it. That would lose the record.
-    fn lost(&mut self, error: kafka::Error) -> Failure {
+    fn lost(&mut self, error: Error) -> Error {
         self.topic_exists = false;
         self.metrics.lock().errors.lost_letters += 1;
         failure(error)
@@ -181,9 +181,9 @@ impl DeadLetters {
     }
 }
 
-fn failure(error: kafka::Error) -> Failure {
-    match from_kafka(error) {
-        fatal @ Failure::Config(_) => fatal.at("errors.deadletterqueue"),
+fn failure(error: Error) -> Error {
+    match error {
+        fatal @ Error::Config(_) => fatal.at("errors.deadletterqueue"),
         outage => outage,
     }
 }

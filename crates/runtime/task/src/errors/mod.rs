@@ -7,8 +7,9 @@ use std::task::{Poll, ready};
 use std::time::Duration;
 
 use culvert_config::Section;
-use culvert_kafka::{self as kafka, Partition, Properties, Topics};
-use culvert_plugin::{Backoff, Failure, Outages};
+use culvert_error::Error;
+use culvert_kafka::{Partition, Properties, Topics};
+use culvert_plugin::{Backoff, Outages};
 use jiff::Timestamp;
 
 use self::dead_letters::{DeadLetterPlan, DeadLetters};
@@ -58,7 +59,7 @@ impl ErrorPolicy {
     }
 
     /// Makes one task's handler.
-    pub fn build(&self, connector: &str, context: &TaskContext) -> Result<ErrorHandler, kafka::Error> {
+    pub fn build(&self, connector: &str, context: &TaskContext) -> Result<ErrorHandler, Error> {
         let dead_letters = self.dead_letters.as_ref().map(|plan| plan.build(connector, context));
         Ok(ErrorHandler {
             policy: self.clone(),
@@ -90,7 +91,7 @@ struct Skipped {
 
 impl ErrorHandler {
     /// Makes sure that dead letters have somewhere to go. It must succeed before a record is read.
-    pub(crate) fn prepare(&mut self) -> Poll<Result<(), Failure>> {
+    pub(crate) fn prepare(&mut self) -> Poll<Result<(), Error>> {
         self.dead_letters.as_mut().map_or(Poll::Ready(Ok(())), DeadLetters::prepare)
     }
 
@@ -107,9 +108,9 @@ impl ErrorHandler {
         offset: i64,
         original: &Original,
         timeout: Duration,
-    ) -> Poll<Result<(), Failure>> {
+    ) -> Poll<Result<(), Error>> {
         let mut place = format!("{partition}, offset {offset}");
-        if matches!(fault.failure, Failure::Record(_)) {
+        if matches!(fault.failure, Error::Record(_)) {
             if let Some(dead_letters) = &mut self.dead_letters {
                 let sent = dead_letters.send(fault, partition, offset, original, timeout);
                 ready!(sent).map_err(|failure| failure.at(&place))?;
@@ -122,32 +123,32 @@ impl ErrorHandler {
     }
 
     /// Ready if the record is skipped, and pending if it must be offered again. A failure ends the task.
-    pub fn judge(&mut self, failure: &Failure, place: String) -> Result<Poll<()>, Failure> {
+    pub fn judge(&mut self, failure: &Error, place: String) -> Result<Poll<()>, Error> {
         self.count(failure);
         match failure {
-            Failure::Config(_) => return Err(failure.clone().at(place)),
-            Failure::Outage(cause) => {
+            Error::Config(_) | Error::Internal(_) => return Err(failure.clone().at(place)),
+            Error::Outage(cause) => {
                 self.outages.report(REGISTRY, format_args!("{place}: {cause}"));
                 self.pause.fail();
                 return Ok(Poll::Pending);
             }
-            Failure::Record(cause) if !self.policy.skips => {
-                return Err(Failure::Record(format!(
+            Error::Record(cause) if !self.policy.skips => {
+                return Err(Error::record(format!(
                     "{place}: {cause}; `errors.tolerance=all` skips such records"
                 )));
             }
-            Failure::Record(cause) if self.policy.logs => tracing::error!("skipping {place}: {cause}"),
-            Failure::Record(_) => self.skipped.get_or_insert(Skipped { count: 0, first: place }).count += 1,
+            Error::Record(cause) if self.policy.logs => tracing::error!("skipping {place}: {cause}"),
+            Error::Record(_) => self.skipped.get_or_insert(Skipped { count: 0, first: place }).count += 1,
         }
         Ok(Poll::Ready(()))
     }
 
-    fn count(&self, failure: &Failure) {
+    fn count(&self, failure: &Error) {
         let errors = &mut self.metrics.lock().errors;
-        let is_skipped = matches!(failure, Failure::Record(_)) && self.policy.skips;
+        let is_skipped = matches!(failure, Error::Record(_)) && self.policy.skips;
         errors.last = Some(Timestamp::now());
         errors.failures += 1;
-        errors.retries += u64::from(matches!(failure, Failure::Outage(_)));
+        errors.retries += u64::from(matches!(failure, Error::Outage(_)));
         errors.skipped += u64::from(is_skipped);
         errors.logged += u64::from(is_skipped && self.policy.logs);
     }
@@ -173,7 +174,7 @@ impl ErrorHandler {
     }
 
     /// Waits until the broker has every dead letter. After an outage, they must be sent again.
-    pub fn flush(&mut self, timeout: Duration) -> Poll<Result<(), Failure>> {
+    pub fn flush(&mut self, timeout: Duration) -> Poll<Result<(), Error>> {
         self.dead_letters.as_mut().map_or(Poll::Ready(Ok(())), |dead_letters| dead_letters.flush(timeout))
     }
 

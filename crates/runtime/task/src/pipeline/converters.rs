@@ -2,8 +2,9 @@
 
 use bumpalo::collections::Vec as BumpVec;
 use culvert_config::{Config, Key, Section, Settings, Severity, simple_name};
+use culvert_error::Error;
 use culvert_kafka::{ConsumerRecord, Partition};
-use culvert_plugin::{Converter, ConverterPlugin, Factory, Failure, Plugins, Side};
+use culvert_plugin::{Converter, ConverterPlugin, Factory, Plugins, Side};
 use culvert_record::{Arena, Datum, Header, Record};
 
 use super::{Fault, Stage};
@@ -80,7 +81,7 @@ impl ConvertersPlan {
         Some(Self([key?, value?, header?]))
     }
 
-    pub fn probe(&self) -> impl Iterator<Item = Failure> {
+    pub fn probe(&self) -> impl Iterator<Item = Error> {
         self.0.iter().filter_map(|chosen| Some((chosen.factory)().probe().err()?.at(&chosen.stage.label)))
     }
 

@@ -5,8 +5,9 @@ mod converters;
 mod outbound;
 
 use culvert_config::Section;
+use culvert_error::Error;
 use culvert_kafka::{ConsumerRecord, Partition};
-use culvert_plugin::{Converter, Failure, Plugins, SinkTask, Transform, Verdict};
+use culvert_plugin::{Converter, Plugins, SinkTask, Transform, Verdict};
 use culvert_record::{Arena, Datum, Record, Value};
 
 use self::chain::{Chain, ChainPlan};
@@ -21,11 +22,11 @@ pub struct Fault {
     /// The Java class that would have thrown.
     pub class: &'static str,
     /// What went wrong.
-    pub failure: Failure,
+    pub failure: Error,
 }
 
 impl Fault {
-    pub(crate) fn of_sink(failure: Failure) -> Self {
+    pub(crate) fn of_sink(failure: Error) -> Self {
         Self { stage: "TASK_PUT", class: "org.apache.kafka.connect.sink.SinkTask", failure }
     }
 }
@@ -40,7 +41,7 @@ struct Stage {
 
 impl Stage {
     #[cold]
-    fn blame(&self, failure: Failure) -> Box<Fault> {
+    fn blame(&self, failure: Error) -> Box<Fault> {
         Box::new(Fault { stage: self.name, class: self.class, failure: failure.at(&self.label) })
     }
 }
@@ -61,7 +62,7 @@ impl PipelinePlan {
     }
 
     /// What keeps the converters from their services.
-    pub fn probe(&self) -> impl Iterator<Item = Failure> {
+    pub fn probe(&self) -> impl Iterator<Item = Error> {
         self.converters.probe()
     }
 
@@ -123,7 +124,7 @@ impl Inbound {
         &'a mut self,
         partition: &'a Partition,
         message: &'a impl ConsumerRecord,
-    ) -> Result<Option<Record<'a>>, Failure> {
+    ) -> Result<Option<Record<'a>>, Error> {
         self.convert(partition, message).map_err(|fault| fault.failure)
     }
 

@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::task::Poll;
 
+use culvert_error::Error;
 use culvert_kafka::{Checkpoint, GroupConsumer, LogState, Partition, Reply, TopicState};
-use culvert_plugin::{Failure, Precedence, StoredOffsets};
+use culvert_plugin::{Precedence, StoredOffsets};
 use culvert_record::TopicId;
 
 use super::commit::Commit;
@@ -17,7 +18,8 @@ use super::progress::Progress;
 use super::session::{COORDINATOR, CommitStatus, Next, Now, Restart, Session};
 use super::start::{self, Found, Start};
 use super::stored::{next_epoch, prefer_stored};
-use crate::{BROKER, TICK};
+use crate::TICK;
+use culvert_kafka::BROKER;
 
 /// The steps. After a failed request they start over, since the earlier answers may be outdated.
 #[derive(Default)]
@@ -53,7 +55,7 @@ impl Acquisition {
         driver: &mut impl Driver,
         history: &mut History,
         now: Now,
-    ) -> Result<Option<Next>, Failure> {
+    ) -> Result<Option<Next>, Error> {
         match self {
             Self::AskSink => {
                 let Poll::Ready(stored) = driver.stored_offsets(session.consumer.partitions())? else {
@@ -95,14 +97,14 @@ impl Acquisition {
         checkpoints: &[Option<Checkpoint>],
         logs: Vec<LogState>,
         now: Now,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, Error> {
         let (mut starts, mut changed) = (Vec::new(), Vec::new());
         for (index, partition) in session.consumer.partitions().iter().enumerate() {
             let LogState { topic: TopicState::Exists(topic_id), log: Ok(log) } = logs[index] else {
                 starts.push(None);
                 continue;
             };
-            let refusal = |cause| Failure::Config(cause).at(partition);
+            let refusal = |cause| Error::config(cause).at(partition);
             let committed =
                 checkpoints[index].as_ref().map(Commit::from_checkpoint).transpose().map_err(refusal)?;
             let found =

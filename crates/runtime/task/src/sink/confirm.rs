@@ -6,11 +6,12 @@
 
 use std::task::Poll;
 
-use culvert_kafka::{self as kafka, GroupConsumer, LogState, Reply, TopicState};
-use culvert_plugin::Failure;
+use culvert_error::Error;
+use culvert_kafka::{GroupConsumer, LogState, Reply, TopicState};
 
 use super::session::{Next, Now, Restart, Session};
-use crate::{BROKER, TICK};
+use crate::TICK;
+use culvert_kafka::BROKER;
 
 #[derive(Default)]
 pub(super) enum Confirmation {
@@ -27,7 +28,7 @@ impl Confirmation {
         &mut self,
         session: &mut Session<impl GroupConsumer>,
         now: Now,
-    ) -> Result<Option<Next>, Failure> {
+    ) -> Result<Option<Next>, Error> {
         match self {
             Self::Start if !session.progress.has_records() => return Ok(None),
             Self::Start => *self = Self::Topics(session.consumer.topic_states()),
@@ -73,18 +74,18 @@ pub(super) fn note_topics(
 fn mixed_partitions(
     session: &mut Session<impl GroupConsumer>,
     logs: &[LogState],
-) -> Result<Vec<usize>, kafka::Error> {
+) -> Result<Vec<usize>, Error> {
     note_topics(session, logs.iter().map(|state| state.topic));
     let mut mixed = Vec::new();
     for (index, state) in logs.iter().enumerate() {
-        if session.progress.may_mix_topics(index, state).map_err(kafka::Error::Transient)? {
+        if session.progress.may_mix_topics(index, state).map_err(|cause| Error::outage(BROKER, cause))? {
             mixed.push(index);
         }
     }
     Ok(mixed)
 }
 
-fn refuse_mixed(session: &Session<impl GroupConsumer>, mixed: &[usize]) -> Result<(), Failure> {
+fn refuse_mixed(session: &Session<impl GroupConsumer>, mixed: &[usize]) -> Result<(), Error> {
     for &index in mixed {
         let text = format!(
             "{}: the topic was deleted and created again while it was read, so its last uncommitted records, \
@@ -96,6 +97,6 @@ fn refuse_mixed(session: &Session<impl GroupConsumer>, mixed: &[usize]) -> Resul
     }
     match mixed {
         [] => Ok(()),
-        _ => Err(Failure::Outage("it may hold records of two topics of one name".to_owned())),
+        _ => Err(Error::retry("it may hold records of two topics of one name")),
     }
 }

@@ -2,8 +2,9 @@
 
 use std::task::Poll;
 
+use culvert_error::Error;
 use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
-use culvert_plugin::{Failure, Placement, SinkTask, StoredOffsets};
+use culvert_plugin::{Placement, SinkTask, StoredOffsets};
 use culvert_record::Record;
 
 use super::commit::Commit;
@@ -25,13 +26,13 @@ pub(super) trait Driver {
     fn sink(&mut self) -> &mut dyn SinkTask;
 
     /// The offsets that the sink keeps itself, by index.
-    fn stored_offsets(&mut self, partitions: &[Partition]) -> Poll<Result<StoredOffsets, Failure>>;
+    fn stored_offsets(&mut self, partitions: &[Partition]) -> Poll<Result<StoredOffsets, Error>>;
 
     /// Makes a commit this sink's own. Another config, even of another kind of sink, may have written it.
     fn adopt(&self, commit: &mut Commit);
 
     /// The failure that a record has met in an earlier attempt at this cut, if that has to end the task.
-    fn known_failure(&self, partition: &Partition, offset: i64) -> Option<Failure>;
+    fn known_failure(&self, partition: &Partition, offset: i64) -> Option<Error>;
 
     /// Gives the sink a record of the partition at `index`, and opens its cut if it is the first.
     fn put(
@@ -41,13 +42,13 @@ pub(super) trait Driver {
         original: &impl ConsumerRecord,
         record: &Record<'_>,
         now: Now,
-    ) -> Result<Placement, Failure>;
+    ) -> Result<Placement, Error>;
 
     /// Whether the driver's own memory asks for the cut to end.
     fn is_full(&self) -> bool;
 
     /// Works on storing the cut, to which nothing more is added.
-    fn store(&mut self, session: &mut Session<impl GroupConsumer>, now: Now) -> Result<Storing, Failure>;
+    fn store(&mut self, session: &mut Session<impl GroupConsumer>, now: Now) -> Result<Storing, Error>;
 
     /// Drops the cut, however far it has come.
     fn discard(&mut self);

@@ -3,8 +3,9 @@
 use std::task::Poll;
 use std::time::Instant;
 
-use culvert_kafka::{self as kafka, ConsumerRecord, Delivery, GroupConsumer};
-use culvert_plugin::{Failure, Placement};
+use culvert_error::Error;
+use culvert_kafka::{ConsumerRecord, Delivery, GroupConsumer};
+use culvert_plugin::Placement;
 
 use super::driver::Driver;
 use super::progress::Admission;
@@ -22,7 +23,7 @@ pub(super) enum BatchEnd {
     /// The next record has to wait, and is tried again.
     Blocked,
     /// The next record ends the task.
-    Failed(Failure),
+    Failed(Error),
 }
 
 /// How many records a batch has had, for the metrics.
@@ -109,8 +110,8 @@ fn take_deliveries(
                 session.progress.out_of_range(index, diverged_at);
                 session.ask_for(Restart::Reconnect);
             }
-            Delivery::Failed(kafka::Error::Transient(cause)) => tracing::warn!("{cause}"),
-            Delivery::Failed(kafka::Error::Fatal(cause)) => return BatchEnd::Failed(Failure::Config(cause)),
+            Delivery::Failed(Error::Outage(cause)) => tracing::warn!("{cause}"),
+            Delivery::Failed(error) => return BatchEnd::Failed(error),
         }
         session.consumer.advance();
     }

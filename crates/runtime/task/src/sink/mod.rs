@@ -22,8 +22,9 @@ mod stored;
 mod task;
 mod transactional;
 
+use culvert_error::Error;
 use culvert_kafka::Consumer;
-use culvert_plugin::{Failure, SinkKind};
+use culvert_plugin::SinkKind;
 
 pub use self::commit::Commit;
 use self::replayable::ReplayableDriver;
@@ -64,7 +65,7 @@ impl SinkRunner {
     }
 
     /// Runs until it is stopped and has stored all that it has read, or until it fails.
-    pub fn run(&mut self) -> Result<(), Failure> {
+    pub fn run(&mut self) -> Result<(), Error> {
         match &mut self.0 {
             Runner::Replayable(task) => task.run(),
             Runner::Transactional(task) => task.run(),

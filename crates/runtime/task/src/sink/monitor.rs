@@ -7,13 +7,13 @@
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_kafka::{self as kafka, GroupConsumer, Log, LogState, Partition, Reply, TopicState};
-use culvert_plugin::Failure;
+use culvert_error::Error;
+use culvert_kafka::{GroupConsumer, Log, LogState, Partition, Reply, TopicState};
 
 use super::confirm::note_topics;
 use super::session::{Now, Restart, Session};
 use super::stall::{Flow, Reading, StallDetector};
-use crate::BROKER;
+use culvert_kafka::BROKER;
 
 const INTERVAL: Duration = Duration::from_secs(5);
 /// The interval while something is amiss.
@@ -86,7 +86,7 @@ impl Monitor {
         session: &mut Session<impl GroupConsumer>,
         wants_records: bool,
         now: Now,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Error> {
         if session.consumer.has_joined() && self.joining_since.take().is_some() {
             session.outages.clear(GROUP);
         }
@@ -240,20 +240,17 @@ impl Monitor {
 }
 
 /// `None` if no broker has answered, which is shown as an outage.
-fn answered<T>(
-    session: &Session<impl GroupConsumer>,
-    answer: Result<T, kafka::Error>,
-) -> Result<Option<T>, Failure> {
+fn answered<T>(session: &Session<impl GroupConsumer>, answer: Result<T, Error>) -> Result<Option<T>, Error> {
     match answer {
         Ok(answer) => {
             session.outages.clear(BROKER);
             Ok(Some(answer))
         }
-        Err(kafka::Error::Transient(cause)) => {
+        Err(Error::Outage(cause)) => {
             session.outages.report(BROKER, cause);
             Ok(None)
         }
-        Err(kafka::Error::Fatal(cause)) => Err(Failure::Config(cause)),
+        Err(error) => Err(error),
     }
 }
 

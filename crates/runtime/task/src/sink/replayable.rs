@@ -3,8 +3,9 @@
 use std::task::Poll;
 use std::time::Instant;
 
+use culvert_error::Error;
 use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
-use culvert_plugin::{CutStart, Failure, Placement, Publication, ReplayableSink, SinkTask, StoredOffsets};
+use culvert_plugin::{CutStart, Placement, Publication, ReplayableSink, SinkTask, StoredOffsets};
 use culvert_record::Record;
 use jiff::{Timestamp, Unit};
 
@@ -41,7 +42,7 @@ impl ReplayableDriver {
         session: &mut Session<impl GroupConsumer>,
         pinned: Instant,
         now: Now,
-    ) -> Result<Storing, Failure> {
+    ) -> Result<Storing, Error> {
         let session_timeout = session.consumer.session_timeout();
         if session.errors.flush(TICK)?.is_ready() {
             match self.sink.publish(pinned + session_timeout * 3 / 4, TICK)? {
@@ -71,7 +72,7 @@ impl Driver for ReplayableDriver {
         &mut *self.sink
     }
 
-    fn stored_offsets(&mut self, _: &[Partition]) -> Poll<Result<StoredOffsets, Failure>> {
+    fn stored_offsets(&mut self, _: &[Partition]) -> Poll<Result<StoredOffsets, Error>> {
         Poll::Ready(Ok(StoredOffsets::default()))
     }
 
@@ -83,7 +84,7 @@ impl Driver for ReplayableDriver {
     }
 
     #[inline]
-    fn known_failure(&self, _: &Partition, _: i64) -> Option<Failure> {
+    fn known_failure(&self, _: &Partition, _: i64) -> Option<Error> {
         None
     }
 
@@ -95,7 +96,7 @@ impl Driver for ReplayableDriver {
         _: &impl ConsumerRecord,
         record: &Record<'_>,
         now: Now,
-    ) -> Result<Placement, Failure> {
+    ) -> Result<Placement, Error> {
         if self.cut_time.is_none() {
             let replay = progress.replay_time();
             let time = replay.unwrap_or_else(|| whole_milliseconds(now.wall_clock));
@@ -113,7 +114,7 @@ impl Driver for ReplayableDriver {
         false
     }
 
-    fn store(&mut self, session: &mut Session<impl GroupConsumer>, now: Now) -> Result<Storing, Failure> {
+    fn store(&mut self, session: &mut Session<impl GroupConsumer>, now: Now) -> Result<Storing, Error> {
         let Some(time) = self.cut_time else {
             let has_dead_letters = session.errors.flush(TICK)?.is_pending();
             return Ok(if has_dead_letters { Storing::Pending(Next::AtOnce) } else { Storing::Done });
@@ -130,7 +131,7 @@ impl Driver for ReplayableDriver {
             }
             State::Publish { pinned } => self.publish(session, *pinned, now),
             State::Refuse { cause } => match session.commit(now, |progress| progress.pins(time, true))? {
-                CommitStatus::Done { .. } => Err(Failure::Config(cause.clone())),
+                CommitStatus::Done { .. } => Err(Error::config(cause.clone())),
                 CommitStatus::Pending | CommitStatus::Failed => Ok(Storing::Pending(Next::Within(TICK))),
             },
         }

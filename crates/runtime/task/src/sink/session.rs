@@ -3,8 +3,9 @@
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_kafka::{self as kafka, Checkpoint, GroupConsumer, Reply};
-use culvert_plugin::{Failure, Outages};
+use culvert_error::Error;
+use culvert_kafka::{Checkpoint, GroupConsumer, Reply};
+use culvert_plugin::Outages;
 use jiff::Timestamp;
 
 use super::progress::Progress;
@@ -86,7 +87,7 @@ impl<C: GroupConsumer> Session<C> {
         &mut self,
         now: Now,
         checkpoints: impl FnOnce(&Progress) -> Vec<(usize, Checkpoint)>,
-    ) -> Result<CommitStatus, Failure> {
+    ) -> Result<CommitStatus, Error> {
         let (mut reply, sent) = match self.commit.take() {
             Some(under_way) => under_way,
             None => {
@@ -110,7 +111,7 @@ impl<C: GroupConsumer> Session<C> {
         }
         self.metrics.lock().failed_commits += 1;
         if self.consumer.must_rebalance() {
-            return Err(Failure::Outage("the group has moved on".to_owned()));
+            return Err(Error::retry("the group has moved on"));
         }
         Ok(CommitStatus::Failed)
     }
@@ -119,20 +120,20 @@ impl<C: GroupConsumer> Session<C> {
     pub fn retry_if_transient<T>(
         &mut self,
         service: &'static str,
-        outcome: Result<T, kafka::Error>,
+        outcome: Result<T, Error>,
         now: Now,
-    ) -> Result<Option<T>, Failure> {
+    ) -> Result<Option<T>, Error> {
         match outcome {
             Ok(value) => {
                 self.outages.clear(service);
                 Ok(Some(value))
             }
-            Err(kafka::Error::Transient(cause)) => {
+            Err(Error::Outage(cause)) => {
                 self.outages.report(service, cause);
                 self.retry_at = Some(now.instant + TICK);
                 Ok(None)
             }
-            Err(kafka::Error::Fatal(cause)) => Err(Failure::Config(cause)),
+            Err(error) => Err(error),
         }
     }
 

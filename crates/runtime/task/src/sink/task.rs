@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use culvert_kafka::{self as kafka, GroupConsumer};
-use culvert_plugin::{Failure, Room};
+use culvert_error::Error;
+use culvert_kafka::GroupConsumer;
+use culvert_plugin::Room;
 
 use super::acquire::{Acquisition, History};
 use super::confirm::Confirmation;
@@ -14,7 +15,8 @@ use super::progress::Progress;
 use super::session::{COORDINATOR, CommitStatus, Next, Now, Restart, Session};
 use crate::errors::ErrorHandler;
 use crate::pipeline::Inbound;
-use crate::{BROKER, Controls, TICK, TaskContext};
+use crate::{Controls, TICK, TaskContext};
+use culvert_kafka::BROKER;
 
 /// How long a task with nothing to do sleeps, unless something arrives.
 const IDLE_WAIT: Duration = Duration::from_millis(500);
@@ -54,7 +56,7 @@ pub(super) struct Task<C, D> {
     /// When the cut stopped taking records.
     sealed_at: Instant,
     /// Ends the task, once the records before it are stored.
-    failure: Option<Failure>,
+    failure: Option<Error>,
 }
 
 impl<C: GroupConsumer, D: Driver> Task<C, D> {
@@ -87,14 +89,14 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
     }
 
     /// Runs until it is stopped and has stored all that it has read, or until it fails.
-    pub fn run(&mut self) -> Result<(), Failure> {
+    pub fn run(&mut self) -> Result<(), Error> {
         loop {
             match self.step(Now { instant: Instant::now(), wall_clock: jiff::Timestamp::now() }) {
                 Ok(Next::AtOnce) => {}
                 Ok(Next::Within(timeout)) => std::thread::park_timeout(timeout),
                 Ok(Next::Never) => return Ok(()),
                 Err(failure) => {
-                    if matches!(failure, Failure::Record(_)) {
+                    if matches!(failure, Error::Record(_)) {
                         _ = self.session.errors.flush(LAST_LETTER_TIMEOUT);
                     }
                     return Err(failure);
@@ -104,7 +106,7 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
     }
 
     /// Takes one step. It reads no clock, and waits only within the calls of the sink and the consumer.
-    pub fn step(&mut self, now: Now) -> Result<Next, Failure> {
+    pub fn step(&mut self, now: Now) -> Result<Next, Error> {
         self.controls.check_abandoned()?;
         if let Some(asked_at) = self.asked_at.take() {
             // Any more than a wait is a freeze, which says nothing about the partitions.
@@ -131,7 +133,7 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
         metrics.footprint = self.driver.sink().footprint();
         drop(metrics);
         match outcome {
-            Err(Failure::Outage(cause)) => {
+            Err(Error::Outage(cause)) => {
                 tracing::warn!("reading the cut again: {cause}");
                 self.discard();
                 Ok(Next::AtOnce)
@@ -151,15 +153,15 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
     }
 
     /// Serves the group, and carries out a rebalance or a restart. A cut is finished first, if that can be done.
-    fn follow_group(&mut self, now: Now) -> Result<(), Failure> {
+    fn follow_group(&mut self, now: Now) -> Result<(), Error> {
         match self.session.consumer.poll_group() {
             Ok(()) => {}
             // The monitor finds out when the brokers are back.
-            Err(kafka::Error::Transient(cause)) => {
+            Err(Error::Outage(cause)) => {
                 self.session.outages.report(BROKER, cause);
                 self.monitor.hasten(now);
             }
-            Err(kafka::Error::Fatal(cause)) => return Err(Failure::Config(cause)),
+            Err(error) => return Err(error),
         }
         if self.session.is_committing() {
             return Ok(());
@@ -183,7 +185,7 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
                 Some(Restart::Acquire) => self.discard(),
                 Some(Restart::Reconnect) => {
                     self.give_up_partitions();
-                    self.session.consumer.reconnect().map_err(|error| Failure::Config(error.to_string()))?;
+                    self.session.consumer.reconnect().map_err(|error| Error::config(error.to_string()))?;
                 }
                 None => {}
             }
@@ -223,7 +225,7 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
     }
 
     /// Takes the cut one step further.
-    fn advance(&mut self, is_winding_down: bool, now: Now) -> Result<Next, Failure> {
+    fn advance(&mut self, is_winding_down: bool, now: Now) -> Result<Next, Error> {
         let session = &mut self.session;
         if session.is_backing_off(now) {
             return Ok(Next::Within(TICK));
@@ -272,7 +274,7 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
     }
 
     /// Reads a batch, or ends the cut. A replay ends at its pins, and at nothing else.
-    fn fill(&mut self, should_end: bool, now: Now) -> Result<Next, Failure> {
+    fn fill(&mut self, should_end: bool, now: Now) -> Result<Next, Error> {
         let progress = &self.session.progress;
         let is_replay = progress.replay_time().is_some();
         if !progress.is_empty() && !progress.is_replaying() && (should_end || is_replay) {
@@ -286,7 +288,7 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
             Room::Busy => return Ok(Next::AtOnce),
             // The only record that the sink was offered has to wait, and the cut's time should be that of its first.
             Room::Free | Room::Full if progress.is_empty() => {
-                return Err(Failure::Outage("it is outdated".to_owned()));
+                return Err(Error::retry("it is outdated"));
             }
             Room::Free | Room::Full => return Ok(self.seal()),
         }
@@ -309,7 +311,7 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
             }
             BatchEnd::Blocked => {}
             // A replay cannot end early, so there is nothing to store first.
-            BatchEnd::Failed(failure) if is_replay || matches!(failure, Failure::Outage(_)) => {
+            BatchEnd::Failed(failure) if is_replay || matches!(failure, Error::Outage(_)) => {
                 return Err(failure);
             }
             BatchEnd::Failed(failure) => self.failure = Some(failure),

@@ -4,10 +4,9 @@
 use std::collections::VecDeque;
 use std::task::Poll;
 
+use culvert_error::Error;
 use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
-use culvert_plugin::{
-    Failure, Link, Placement, Rejection, Share, SinkTask, StoredOffsets, TransactionalSink,
-};
+use culvert_plugin::{Link, Placement, Rejection, Share, SinkTask, StoredOffsets, TransactionalSink};
 use culvert_record::Record;
 
 use super::commit::Commit;
@@ -52,7 +51,7 @@ struct Unconfirmed {
 struct Barrier {
     partition: Partition,
     offset: i64,
-    failure: Failure,
+    failure: Error,
 }
 
 impl TransactionalDriver {
@@ -74,16 +73,16 @@ impl TransactionalDriver {
         &mut self,
         session: &mut Session<impl GroupConsumer>,
         Rejection { index, cause }: &Rejection,
-    ) -> Poll<Result<(), Failure>> {
+    ) -> Poll<Result<(), Error>> {
         let (partition, offset) = self.unconfirmed.places[*index];
         let partition = &session.consumer.partitions()[partition];
-        let (fault, unkept) = (Fault::of_sink(Failure::Record(cause.clone())), Original::default());
+        let (fault, unkept) = (Fault::of_sink(Error::record(cause.clone())), Original::default());
         let original = self.unconfirmed.originals.get(*index).unwrap_or(&unkept);
         match session.errors.handle(&fault, partition, offset, original, TICK) {
-            Poll::Ready(Err(failure @ Failure::Record(_))) => {
+            Poll::Ready(Err(failure @ Error::Record(_))) => {
                 let cause = format!("{partition}, offset {offset} is refused, so the cut must end before it");
                 self.barriers.push(Barrier { partition: partition.clone(), offset, failure });
-                Poll::Ready(Err(Failure::Outage(cause)))
+                Poll::Ready(Err(Error::retry(cause)))
             }
             outcome => outcome,
         }
@@ -97,7 +96,7 @@ impl Driver for TransactionalDriver {
         &mut *self.sink
     }
 
-    fn stored_offsets(&mut self, partitions: &[Partition]) -> Poll<Result<StoredOffsets, Failure>> {
+    fn stored_offsets(&mut self, partitions: &[Partition]) -> Poll<Result<StoredOffsets, Error>> {
         let partitions: Vec<_> =
             partitions.iter().map(|partition| (&*partition.topic, partition.number)).collect();
         self.sink.resume(&partitions, TICK)
@@ -108,7 +107,7 @@ impl Driver for TransactionalDriver {
     }
 
     #[inline]
-    fn known_failure(&self, partition: &Partition, offset: i64) -> Option<Failure> {
+    fn known_failure(&self, partition: &Partition, offset: i64) -> Option<Error> {
         let is_here = |barrier: &&Barrier| barrier.offset == offset && barrier.partition == *partition;
         self.barriers.iter().find(is_here).map(|barrier| barrier.failure.clone())
     }
@@ -121,7 +120,7 @@ impl Driver for TransactionalDriver {
         original: &impl ConsumerRecord,
         record: &Record<'_>,
         _: Now,
-    ) -> Result<Placement, Failure> {
+    ) -> Result<Placement, Error> {
         self.open();
         self.sink.put(record)?;
         self.unconfirmed.places.push((index, original.offset()));
@@ -138,7 +137,7 @@ impl Driver for TransactionalDriver {
             > self.share.memory_bytes() / 4
     }
 
-    fn store(&mut self, session: &mut Session<impl GroupConsumer>, _: Now) -> Result<Storing, Failure> {
+    fn store(&mut self, session: &mut Session<impl GroupConsumer>, _: Now) -> Result<Storing, Error> {
         match &mut self.state {
             State::Idle if session.progress.ends().is_empty() => return Ok(Storing::Done),
             // The sink's own offsets must also move past records that are filtered out.

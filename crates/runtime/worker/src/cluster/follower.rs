@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use culvert_kafka::{self as kafka, Mark, Message, Partition, Scan, Span, Survey};
-use culvert_plugin::Failure;
-use culvert_task::from_kafka;
+use culvert_error::Error;
+use culvert_kafka::{Mark, Message, Partition, Scan, Span, Survey};
 use parking_lot::{Condvar, Mutex};
 use serde_json::Value as Json;
 
@@ -21,7 +20,7 @@ pub(super) struct Follower {
     /// It sees the high watermark, so that an open transaction is awaited and not skipped.
     survey: Survey,
     /// Only committed records are read.
-    positions: Mutex<Result<BTreeMap<Partition, i64>, Failure>>,
+    positions: Mutex<Result<BTreeMap<Partition, i64>, Error>>,
     moved: Condvar,
     offsets: Mutex<Entries>,
 }
@@ -41,26 +40,25 @@ impl Follower {
         cluster: &ClusterSettings,
         worker: &str,
         view: Arc<View>,
-    ) -> Result<(Arc<Self>, usize), Failure> {
+    ) -> Result<(Arc<Self>, usize), Error> {
         let consumer = cluster.consumer(worker);
         let uncommitted = consumer.clone().with("isolation.level", "read_uncommitted");
-        let survey = Survey::new(&uncommitted).map_err(from_kafka)?;
+        let survey = Survey::new(&uncommitted)?;
         let spans_of = |topic: &StateTopic, mark| {
             let partitions = topic.prepare(cluster, &survey)?;
-            let offsets = survey.offsets(&partitions, mark).map_err(from_kafka)?;
+            let offsets = survey.offsets(&partitions, mark)?;
             let span =
                 |(partition, next): (_, Option<i64>)| Span { partition, next: next.unwrap_or(0), end: None };
-            Ok::<Vec<_>, Failure>(partitions.into_iter().zip(offsets).map(span).collect())
+            Ok::<Vec<_>, Error>(partitions.into_iter().zip(offsets).map(span).collect())
         };
         let mut spans = spans_of(&cluster.configs, Mark::First)?;
-        let config_end = survey.offsets(&[spans[0].partition.clone()], Mark::End).map_err(from_kafka)?;
+        let config_end = survey.offsets(&[spans[0].partition.clone()], Mark::End)?;
         spans.extend(spans_of(&cluster.offsets, Mark::First)?);
         spans.extend(spans_of(&cluster.statuses, Mark::First)?);
         let slots = spans_of(&cluster.slots, Mark::End)?;
         spans.extend(slots.first().cloned());
         let reader = Reader {
-            scan: Scan::new(&consumer.with("isolation.level", "read_committed"), spans)
-                .map_err(from_kafka)?,
+            scan: Scan::new(&consumer.with("isolation.level", "read_committed"), spans)?,
             view,
             config_topic: cluster.configs.name.clone(),
             offset_topic: cluster.offsets.name.clone(),
@@ -74,26 +72,26 @@ impl Follower {
     }
 
     /// Fails once the topics can no longer be read.
-    pub fn check(&self) -> Result<(), Failure> {
-        self.positions.lock().as_ref().map(drop).map_err(Failure::clone)
+    pub fn check(&self) -> Result<(), Error> {
+        self.positions.lock().as_ref().map(drop).map_err(Error::clone)
     }
 
     /// Waits until all that `topic` held at the call has been read.
-    pub fn catch_up(&self, topic: &StateTopic, patience: Duration) -> Result<(), Failure> {
+    pub fn catch_up(&self, topic: &StateTopic, patience: Duration) -> Result<(), Error> {
         let deadline = Instant::now() + patience;
         let partitions: Vec<_> =
             self.positions.lock().clone()?.into_keys().filter(|it| it.topic == topic.name).collect();
-        let ends = self.survey.offsets(&partitions, Mark::End).map_err(from_kafka)?;
+        let ends = self.survey.offsets(&partitions, Mark::End)?;
         let mut guard = self.positions.lock();
         loop {
-            let positions = guard.as_ref().map_err(Failure::clone)?;
+            let positions = guard.as_ref().map_err(Error::clone)?;
             let Some((behind, _)) =
                 partitions.iter().zip(&ends).find(|&(it, end)| Some(positions[it]) < *end)
             else {
                 return Ok(());
             };
             if self.moved.wait_until(&mut guard, deadline).timed_out() {
-                return Err(Failure::Outage(format!(
+                return Err(Error::retry(format!(
                     "{behind} is not read to its end; a transaction may be open"
                 )));
             }
@@ -111,9 +109,7 @@ impl Reader {
             let positions = match self.read(&follower) {
                 Ok(0) => continue,
                 Ok(_) => Ok(self.positions()),
-                Err(error) => {
-                    Err(Failure::Config(error.to_string()).at("cannot follow the cluster's topics"))
-                }
+                Err(error) => Err(Error::config(error.to_string()).at("cannot follow the cluster's topics")),
             };
             let has_failed = positions.is_err();
             *follower.positions.lock() = positions;
@@ -124,7 +120,7 @@ impl Reader {
         }
     }
 
-    fn read(&mut self, follower: &Follower) -> Result<u64, kafka::Error> {
+    fn read(&mut self, follower: &Follower) -> Result<u64, Error> {
         self.scan.read(READ_PATIENCE, |partition, message| {
             if partition.topic == self.offset_topic {
                 let key = message.key().unwrap_or_default().to_vec();

@@ -13,9 +13,9 @@ use std::sync::{Arc, Weak};
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use culvert_kafka::{Group, Packed, Parcel, Producer, Properties};
-use culvert_plugin::Failure;
-use culvert_task::{TICK, from_kafka};
+use culvert_task::TICK;
 use parking_lot::Mutex;
 
 use self::follower::Follower;
@@ -49,9 +49,9 @@ impl Cluster {
         settings: &Arc<ClusterSettings>,
         worker: &str,
         view: &Arc<View>,
-    ) -> Result<(Arc<Self>, Seat), Failure> {
+    ) -> Result<(Arc<Self>, Seat), Error> {
         let (follower, slots) = Follower::start(settings, worker, view.clone())?;
-        let producer = || Producer::unpaced(&settings.producer(worker)).map_err(from_kafka);
+        let producer = || Producer::unpaced(&settings.producer(worker));
         let cluster = Arc::new(Self {
             settings: settings.clone(),
             worker: worker.to_owned(),
@@ -75,7 +75,7 @@ impl Cluster {
     }
 
     /// Waits until the view has all that the config and status topics held at the call.
-    pub fn read_to_end(&self) -> Result<(), Failure> {
+    pub fn read_to_end(&self) -> Result<(), Error> {
         self.follower.catch_up(&self.settings.statuses, PATIENCE).and_then(|()| self.catch_up())
     }
 }
@@ -85,7 +85,7 @@ impl Store for Cluster {
         self.write(Instant::now() + patience, decide)
     }
 
-    fn catch_up(&self) -> Result<(), Failure> {
+    fn catch_up(&self) -> Result<(), Error> {
         self.follower.catch_up(&self.settings.configs, PATIENCE)
     }
 
@@ -101,11 +101,11 @@ impl Store for Cluster {
         }
     }
 
-    fn read_offsets(&self, connector: &str) -> Result<Offsets, Failure> {
+    fn read_offsets(&self, connector: &str) -> Result<Offsets, Error> {
         self.follower.catch_up(&self.settings.offsets, PATIENCE).map(|()| self.follower.offsets_of(connector))
     }
 
-    fn write_offsets(&self, connector: &str, offsets: &[Offset]) -> Result<(), Failure> {
+    fn write_offsets(&self, connector: &str, offsets: &[Offset]) -> Result<(), Error> {
         let (producer, deadline) = (self.offsets.lock(), Instant::now() + PATIENCE);
         for entry in offsets.iter().map(|offset| offset.entry(connector)) {
             until(deadline, || producer.send(outgoing(&self.settings.offsets.name, &entry), TICK))?;
@@ -132,7 +132,7 @@ fn call_the_roll(cluster: &Weak<Cluster>, consumer: &Properties) {
     }
 }
 
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), Failure> {
+fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<(), Error> {
     let spawned = std::thread::Builder::new().name(name.to_owned()).spawn(work);
-    spawned.map(drop).map_err(|error| Failure::Outage(format!("cannot start a thread: {error}")))
+    spawned.map(drop).map_err(|error| Error::retry(format!("cannot start a thread: {error}")))
 }

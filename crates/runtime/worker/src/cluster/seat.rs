@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use culvert_error::Error;
 use culvert_kafka::Membership;
-use culvert_plugin::Failure;
-use culvert_task::from_kafka;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::ClusterSettings;
@@ -26,24 +25,23 @@ impl Seat {
         worker: &str,
         slots: usize,
         follower: Arc<Follower>,
-    ) -> Result<Self, Failure> {
-        let membership =
-            Membership::join(&cluster.consumer(worker), &cluster.slots.name).map_err(from_kafka)?;
+    ) -> Result<Self, Error> {
+        let membership = Membership::join(&cluster.consumer(worker), &cluster.slots.name)?;
         let (group, slots) = (cluster.group.clone(), Slots::new(slots as u64));
         Ok(Self { membership, group, slots, kept: BTreeSet::new(), follower })
     }
 
     /// Follows the group, and says whether this worker's slots have changed. After a failure it must leave.
-    pub fn attend(&mut self) -> Result<bool, Failure> {
+    pub fn attend(&mut self) -> Result<bool, Error> {
         let attended = self.membership.attend();
         if self.membership.is_among_strangers() {
-            return Err(Failure::Config(format!(
+            return Err(Error::config(format!(
                 "group.id: the group {} has members that are not Culvert's, such as Java workers; \
                  the two kinds cannot share a cluster, so stop them all first",
                 self.group
             )));
         }
-        attended.map_err(from_kafka)?;
+        attended?;
         self.follower.check()?;
         let kept = self.membership.kept();
         Ok(std::mem::replace(&mut self.kept, kept) != self.kept)
@@ -59,13 +57,13 @@ impl Seat {
 
     /// Hands back the slots for which the group waits, unless one of the `busy` tasks is still in them.
     /// Says whether the group is kept waiting.
-    pub fn release<'a>(&mut self, mut busy: impl Iterator<Item = &'a Id>) -> Result<bool, Failure> {
+    pub fn release<'a>(&mut self, mut busy: impl Iterator<Item = &'a Id>) -> Result<bool, Error> {
         let Some(wanted) = self.membership.wanted_back() else { return Ok(false) };
         // The group may have asked since `attend`, and then tasks may just have been started in them.
         if !wanted.is_disjoint(&self.kept) || busy.any(|id| wanted.contains(&self.slots.of(id))) {
             return Ok(true);
         }
-        self.membership.release().map(|()| false).map_err(from_kafka)
+        self.membership.release().map(|()| false)
     }
 }
 

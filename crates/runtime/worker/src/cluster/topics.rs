@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use culvert_config::{Key, Severity};
+use culvert_error::Error;
 use culvert_kafka::{
-    Error, Group, Partition, Properties, Survey, TopicLayout, check_topic_creation, ensure_topic_as_one_of,
+    Group, Partition, Properties, Survey, TopicLayout, check_topic_creation, ensure_topic_as_one_of,
     list_topics, topic_setting,
 };
-use culvert_plugin::Failure;
-use culvert_task::{TICK, from_kafka};
+use culvert_task::TICK;
 
 use super::writer::transaction_problem;
 use super::{ClusterSettings, keys};
@@ -30,16 +30,16 @@ impl StateTopic {
         &self,
         cluster: &ClusterSettings,
         survey: &Survey,
-    ) -> Result<Vec<Partition>, Failure> {
+    ) -> Result<Vec<Partition>, Error> {
         let created = ensure_topic_as_one_of(&cluster.client, &self.name, &self.layouts);
-        created.map_err(|error| from_kafka(error).at(self.key.name))?;
+        created.map_err(|error| error.at(self.key.name))?;
         self.inspect(cluster, survey)
     }
 
-    fn inspect(&self, cluster: &ClusterSettings, survey: &Survey) -> Result<Vec<Partition>, Failure> {
+    fn inspect(&self, cluster: &ClusterSettings, survey: &Survey) -> Result<Vec<Partition>, Error> {
         let Self { name, key, .. } = self;
         // A broker may not yet know of a topic that has just been created.
-        let partitions = survey.partitions(name).map_err(|error| Failure::Outage(error.to_string()))?;
+        let partitions = survey.partitions(name).map_err(|error| Error::retry(error.to_string()))?;
         let must_last = key.name != keys::SLOT_TOPIC.name;
         let problem = match topic_setting(&cluster.client, name, "cleanup.policy") {
             Some(policy) if must_last && policy != "compact" => {
@@ -52,7 +52,7 @@ impl StateTopic {
             }
             _ => return Ok(partitions),
         };
-        Err(Failure::Config(problem).at(key.name))
+        Err(Error::config(problem).at(key.name))
     }
 }
 
@@ -71,8 +71,8 @@ pub(crate) fn probe(cluster: &ClusterSettings) -> Vec<(Severity, String)> {
                 Severity::Warning,
                 format!("{}: `{}` is hidden, or else will be created", topic.key.name, topic.name),
             ),
-            Err(Error::Transient(cause)) => (Severity::Warning, format!("{}: {cause}", topic.key.name)),
-            Err(Error::Fatal(cause)) => (Severity::Error, format!("{}: {cause}", topic.key.name)),
+            Err(Error::Outage(cause)) => (Severity::Warning, format!("{}: {cause}", topic.key.name)),
+            Err(cause) => (Severity::Error, format!("{}: {cause}", topic.key.name)),
         }),
     };
     let refusal = probe_group(&consumer).err();
@@ -85,7 +85,7 @@ fn probe_group(consumer: &Properties) -> Result<(), Error> {
     let (group, started) = (Group::of(consumer)?, Instant::now());
     loop {
         match group.offsets() {
-            Err(Error::Transient(_)) if started.elapsed() < COORDINATOR_TIMEOUT => std::thread::sleep(TICK),
+            Err(Error::Outage(_)) if started.elapsed() < COORDINATOR_TIMEOUT => std::thread::sleep(TICK),
             outcome => return outcome.map(drop),
         }
     }

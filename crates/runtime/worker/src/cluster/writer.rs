@@ -4,9 +4,9 @@
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use culvert_kafka::{self as kafka, Outgoing, Producer};
-use culvert_plugin::Failure;
-use culvert_task::{TICK, from_kafka};
+use culvert_task::TICK;
 
 use super::{Cluster, ClusterSettings, records};
 use crate::state::{Decide, Refusal};
@@ -21,7 +21,7 @@ impl Cluster {
         let mut backoff_millis = 200;
         loop {
             match self.attempt(deadline, decide) {
-                Err(Refusal::Failed(Failure::Outage(cause))) if Instant::now() < deadline => {
+                Err(Refusal::Failed(Error::Outage(cause))) if Instant::now() < deadline => {
                     tracing::debug!("writing to the config topic again: {cause}");
                     // At random, so that two writers do not fence each other for ever.
                     std::thread::sleep(Duration::from_millis(fastrand::u64(..backoff_millis)));
@@ -36,10 +36,10 @@ impl Cluster {
         let (settings, topic) = (&self.settings, &self.settings.configs);
         let properties =
             settings.producer(&self.worker).transactional(&settings.writer_id(), TRANSACTION_TIMEOUT);
-        let producer = Producer::unpaced(&properties).map_err(from_kafka)?;
+        let producer = Producer::unpaced(&properties)?;
         let claimed = until(deadline, || producer.claim_id(TICK)).map_err(|failure| {
             if failure == overdue() {
-                Failure::Outage(format!("{failure}; if it is up, {}", kafka::NO_COORDINATOR))
+                Error::retry(format!("{failure}; if it is up, {}", kafka::NO_COORDINATOR))
             } else {
                 failure
             }
@@ -60,7 +60,7 @@ impl Cluster {
                 "in a cluster, a connector's config may take at most 1 MiB".to_owned(),
             ));
         }
-        producer.begin().map_err(from_kafka)?;
+        producer.begin()?;
         outgoing.iter().try_for_each(|record| until(deadline, || producer.send(*record, TICK)))?;
         until(deadline, || producer.flush(TICK))?;
         until(deadline, || producer.commit(TICK))?;
@@ -94,17 +94,17 @@ pub(crate) fn outgoing<'a>(topic: &'a str, (key, value): &'a Encoded) -> Outgoin
 /// Repeats a call while it is pending.
 pub(crate) fn until(
     deadline: Instant,
-    mut call: impl FnMut() -> Poll<Result<(), kafka::Error>>,
-) -> Result<(), Failure> {
+    mut call: impl FnMut() -> Poll<Result<(), Error>>,
+) -> Result<(), Error> {
     loop {
         match call() {
-            Poll::Ready(outcome) => return outcome.map_err(from_kafka),
+            Poll::Ready(outcome) => return outcome,
             Poll::Pending if Instant::now() >= deadline => return Err(overdue()),
             Poll::Pending => {}
         }
     }
 }
 
-fn overdue() -> Failure {
-    Failure::Outage("the broker has not answered in time".to_owned())
+fn overdue() -> Error {
+    Error::retry("the broker has not answered in time")
 }

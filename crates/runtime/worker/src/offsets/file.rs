@@ -4,7 +4,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 
 use super::{Entries, Offset, Offsets, java};
 use crate::keys::OFFSET_FILE;
@@ -18,10 +18,10 @@ pub(crate) struct OffsetFile {
 }
 
 impl OffsetFile {
-    pub fn open(path: &Path) -> Result<Self, Failure> {
+    pub fn open(path: &Path) -> Result<Self, Error> {
         // Replacing a link would leave its target behind.
         let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let refuse = |cause: String| Failure::Config(cause).at(OFFSET_FILE.name);
+        let refuse = |cause: String| Error::config(cause).at(OFFSET_FILE.name);
         let locked = File::create(path.with_added_extension("lock")).map_err(TryLockError::Error);
         let lock = locked.and_then(|file| file.try_lock().map(|()| file)).map_err(|error| match error {
             TryLockError::WouldBlock => refuse(format!("another worker is using {}", path.display())),
@@ -31,7 +31,7 @@ impl OffsetFile {
     }
 
     /// To start afresh on a file that cannot be read would send every record again.
-    pub fn read(path: &Path) -> Result<Entries, Failure> {
+    pub fn read(path: &Path) -> Result<Entries, Error> {
         let cause = match fs::read(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Entries::new()),
             Err(error) => format!("cannot read {}: {error}", path.display()),
@@ -40,7 +40,7 @@ impl OffsetFile {
                 None => format!("{} is damaged, or is not Connect's offsets file", path.display()),
             },
         };
-        Err(Failure::Config(cause).at(OFFSET_FILE.name))
+        Err(Error::config(cause).at(OFFSET_FILE.name))
     }
 
     pub fn offsets_of(&self, connector: &str) -> Offsets {
@@ -48,10 +48,9 @@ impl OffsetFile {
     }
 
     /// Returns once the offsets are on disk.
-    pub fn store(&mut self, connector: &str, offsets: &[Offset]) -> Result<(), Failure> {
+    pub fn store(&mut self, connector: &str, offsets: &[Offset]) -> Result<(), Error> {
         self.entries.extend(offsets.iter().map(|offset| offset.entry(connector)));
-        self.replace()
-            .map_err(|error| Failure::Outage(format!("cannot write {}: {error}", self.path.display())))
+        self.replace().map_err(|error| Error::retry(format!("cannot write {}: {error}", self.path.display())))
     }
 
     /// A crash leaves the old file or the new one.

@@ -6,9 +6,9 @@ use std::time::Instant;
 use axum::Json;
 use axum::extract::{Path, State};
 use culvert_config::Target;
+use culvert_error::Error;
 use culvert_kafka::{Group, Partition, is_topic_name};
-use culvert_plugin::Failure;
-use culvert_task::{TICK, from_kafka};
+use culvert_task::TICK;
 use serde_json::{Value, json};
 
 use super::reply::{Fault, Object, Reply};
@@ -47,15 +47,15 @@ pub(super) async fn reset(State(service): Api, Path(name): Path<String>) -> Repl
     Ok(Json(json!({"message": "The offsets for this connector have been reset successfully"})))
 }
 
-fn connector<'a>(subject: &'a Subject<'_>) -> Result<&'a Connector, Failure> {
+fn connector<'a>(subject: &'a Subject<'_>) -> Result<&'a Connector, Error> {
     subject
         .definition()
         .read(&subject.service.settings)
         .as_ref()
-        .map_err(|errors| Failure::Config(errors.clone()))
+        .map_err(|errors| Error::config(errors.clone()))
 }
 
-fn read(service: &Service, connector: &Connector) -> Result<Vec<Offset>, Failure> {
+fn read(service: &Service, connector: &Connector) -> Result<Vec<Offset>, Error> {
     if let Work::Source(_) = connector.work {
         return Ok(service.store()?.read_offsets(&connector.name)?.into_vec());
     }
@@ -63,7 +63,7 @@ fn read(service: &Service, connector: &Connector) -> Result<Vec<Offset>, Failure
         partition: json!({"kafka_partition": number, "kafka_topic": topic}),
         position: json!({"kafka_offset": offset}),
     };
-    Ok(group(connector)?.offsets().map_err(from_kafka)?.into_iter().map(offset).collect())
+    Ok(group(connector)?.offsets()?.into_iter().map(offset).collect())
 }
 
 /// `None` deletes them all.
@@ -126,12 +126,10 @@ fn write_sink(connector: &Connector, wanted: Option<Vec<Offset>>) -> Reply<()> {
         Some(wanted) => {
             wanted.iter().map(sink_offset).collect::<Option<_>>().ok_or_else(|| Fault::invalid(FORM))?
         }
-        None => group.offsets().map_err(from_kafka)?.into_keys().map(|partition| (partition, None)).collect(),
+        None => group.offsets()?.into_keys().map(|partition| (partition, None)).collect(),
     };
-    await_end("the connector's consumer group still has members", || {
-        Ok(group.members().map_err(from_kafka)?.is_empty())
-    })?;
-    Ok(group.alter(&offsets).map_err(from_kafka)?)
+    await_end("the connector's consumer group still has members", || Ok(group.members()?.is_empty()))?;
+    Ok(group.alter(&offsets)?)
 }
 
 /// Java takes numbers as text too.
@@ -144,16 +142,16 @@ fn sink_offset(Offset { partition, position }: &Offset) -> Option<(Partition, Op
     Some((Partition { topic, number }, offset))
 }
 
-fn group(connector: &Connector) -> Result<Group, Failure> {
-    Group::of(&connector.client()).map_err(from_kafka)
+fn group(connector: &Connector) -> Result<Group, Error> {
+    Group::of(&connector.client())
 }
 
 /// A script moves offsets as soon as it has asked for the stop.
-fn await_end(otherwise: &str, has_ended: impl Fn() -> Result<bool, Failure>) -> Result<(), Failure> {
+fn await_end(otherwise: &str, has_ended: impl Fn() -> Result<bool, Error>) -> Result<(), Error> {
     let started = Instant::now();
     while !has_ended()? {
         if started.elapsed() > WRITE_PATIENCE / 2 {
-            return Err(Failure::Outage(otherwise.to_owned()));
+            return Err(Error::retry(otherwise.to_owned()));
         }
         std::thread::sleep(TICK);
     }

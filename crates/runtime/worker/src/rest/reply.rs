@@ -6,7 +6,7 @@ use axum::extract::{FromRequest, Request};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use culvert_config::redact;
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use serde_json::{Map, Value, json};
 
 use crate::state::Refusal;
@@ -58,15 +58,15 @@ impl From<Refusal> for Fault {
             Refusal::Invalid(_) => StatusCode::BAD_REQUEST,
             Refusal::Unknown(_) => StatusCode::NOT_FOUND,
             Refusal::Conflict(_) => StatusCode::CONFLICT,
-            Refusal::Failed(Failure::Outage(_)) => StatusCode::SERVICE_UNAVAILABLE,
+            Refusal::Failed(Error::Outage(_)) => StatusCode::SERVICE_UNAVAILABLE,
             Refusal::Failed(_) => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, refusal.to_string())
     }
 }
 
-impl From<Failure> for Fault {
-    fn from(failure: Failure) -> Self {
+impl From<Error> for Fault {
+    fn from(failure: Error) -> Self {
         Refusal::from(failure).into()
     }
 }

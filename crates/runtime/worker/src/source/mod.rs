@@ -12,9 +12,11 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_kafka::{self as kafka, Producer};
-use culvert_plugin::{Failure, Halt, SourceTask, TaskShare};
-use culvert_task::{BROKER, TICK, TaskContext, from_kafka};
+use culvert_error::Error;
+use culvert_kafka::BROKER;
+use culvert_kafka::Producer;
+use culvert_plugin::{Halt, SourceTask, TaskShare};
+use culvert_task::{TICK, TaskContext};
 
 use self::outlet::KafkaOutlet;
 use self::refusals::Refusals;
@@ -41,11 +43,11 @@ pub(crate) struct Task<'a> {
 
 impl Task<'_> {
     /// Runs until it is stopped and has stored the offsets of all that it has sent, or until it fails.
-    pub fn run(self) -> Result<(), Failure> {
+    pub fn run(self) -> Result<(), Error> {
         let mut refusals = Refusals::default();
         loop {
             match self.attempt(&mut refusals) {
-                Err(Halt::Failed(Failure::Outage(cause))) => {
+                Err(Halt::Failed(Error::Outage(cause))) => {
                     self.context.controls.check_abandoned()?;
                     let is_exact = self.source.transactions.is_some();
                     let is_refused = std::mem::take(&mut refusals.is_going_back);
@@ -57,7 +59,7 @@ impl Task<'_> {
                     tracing::warn!("going back to the stored offsets: {cause}{hint}");
                     if self.rest(PAUSE_BEFORE_RESTART).is_err() {
                         // A transaction that is dropped leaves nothing to repeat.
-                        return if is_exact { Ok(()) } else { Err(Failure::Outage(cause)) };
+                        return if is_exact { Ok(()) } else { Err(Error::Outage(cause)) };
                     }
                 }
                 Err(Halt::Failed(failure)) => return Err(failure),
@@ -70,7 +72,7 @@ impl Task<'_> {
         let Self { connector, context, .. } = self;
         let producer = match &self.source.transactions {
             Some(transactions) => transactions.take_over(self)?,
-            None => Producer::new(&connector.producer(context.number)).map_err(from_kafka)?,
+            None => Producer::new(&connector.producer(context.number))?,
         };
         let read = || self.service.store()?.read_offsets(&connector.name);
         let offsets = Arc::new(self.retry(OFFSETS, read, || self.rest(TICK))?);
@@ -86,7 +88,7 @@ impl Task<'_> {
         match (halt, outlet.store()) {
             (Halt::Stopped, Err(failure)) => Err(failure.into()),
             // A record that is refused spoils its transaction, which shows first as an outage.
-            (Halt::Failed(Failure::Outage(_)), Err(failure @ Failure::Config(_))) => Err(failure.into()),
+            (Halt::Failed(Error::Outage(_)), Err(failure @ Error::Config(_))) => Err(failure.into()),
             (halt, _) => Err(halt),
         }
     }
@@ -115,16 +117,16 @@ impl Task<'_> {
     }
 
     /// Repeats a call through the outages of `service`, for as long as `pause` allows.
-    fn retry<T, E: From<Failure>>(
+    fn retry<T, E: From<Error>>(
         self,
         service: &'static str,
-        mut call: impl FnMut() -> Result<T, Failure>,
+        mut call: impl FnMut() -> Result<T, Error>,
         pause: impl Fn() -> Result<(), E>,
     ) -> Result<T, E> {
         let outages = &self.context.resources.outages;
         loop {
             match call() {
-                Err(Failure::Outage(cause)) => outages.report(service, cause),
+                Err(Error::Outage(cause)) => outages.report(service, cause),
                 outcome => return Ok(outcome.inspect(|_| outages.clear(service))?),
             }
             pause()?;
@@ -133,12 +135,12 @@ impl Task<'_> {
 
     /// Repeats a call while it is pending. It goes on through a stop, which the supervisor bounds.
     #[inline]
-    fn await_broker<T>(self, mut call: impl FnMut() -> Poll<Result<T, kafka::Error>>) -> Result<T, Failure> {
+    fn await_broker<T>(self, mut call: impl FnMut() -> Poll<Result<T, Error>>) -> Result<T, Error> {
         let (outages, mut since) = (&self.context.resources.outages, None);
         loop {
             if let Poll::Ready(outcome) = call() {
                 since.inspect(|_| outages.clear(BROKER));
-                return outcome.map_err(from_kafka);
+                return outcome;
             }
             self.context.controls.check_abandoned()?;
             if since.get_or_insert_with(Instant::now).elapsed() > OVERDUE {

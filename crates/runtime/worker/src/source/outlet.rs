@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use culvert_kafka::Producer;
-use culvert_plugin::{Failure, Halt, Outlet, SourceTask};
+use culvert_plugin::{Halt, Outlet, SourceTask};
 use culvert_record::{Arena, Record};
-use culvert_task::{ErrorHandler, Outbound, TICK, from_kafka};
+use culvert_task::{ErrorHandler, Outbound, TICK};
 use serde_json::Value as Json;
 
 use super::refusals::Refusals;
@@ -27,7 +28,7 @@ pub(super) struct KafkaOutlet<'a> {
     stored: Instant,
     must_store: bool,
     /// Once a record is lost, no later offset is true.
-    lost: Option<Failure>,
+    lost: Option<Error>,
     /// The transaction holds records beyond the offsets, and must not be committed.
     is_retracted: bool,
     batch: Batch,
@@ -45,12 +46,12 @@ impl<'a> KafkaOutlet<'a> {
         producer: Producer,
         offsets: &'a Offsets,
         refusals: &'a mut Refusals,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, Error> {
         let Task { connector, context, .. } = task;
         Ok(Self {
             task,
             pipeline: connector.pipeline.outbound(),
-            errors: connector.errors.build(&connector.name, context).map_err(from_kafka)?,
+            errors: connector.errors.build(&connector.name, context)?,
             sender: Sender::new(task, producer, refusals),
             offsets,
             pending: Vec::new(),
@@ -68,7 +69,7 @@ impl<'a> KafkaOutlet<'a> {
         let idle = source.poll(self).and_then(|idle| Ok(self.sender.dispatch().map(|()| idle)?));
         self.finish_batch();
         match idle {
-            Ok(_) if self.is_retracted => Err(Failure::Outage("a read was cut short".to_owned()).into()),
+            Ok(_) if self.is_retracted => Err(Error::retry("a read was cut short").into()),
             idle => idle,
         }
     }
@@ -79,7 +80,7 @@ impl<'a> KafkaOutlet<'a> {
     }
 
     /// Waits until the broker has every record, and their offsets are stored.
-    pub fn store(&mut self) -> Result<(), Failure> {
+    pub fn store(&mut self) -> Result<(), Error> {
         let (started, metrics) = (Instant::now(), &self.task.context.metrics);
         self.finish_batch();
         if self.lost.is_none() {
@@ -101,7 +102,7 @@ impl<'a> KafkaOutlet<'a> {
         Ok(())
     }
 
-    fn store_offsets(&mut self) -> Result<(), Failure> {
+    fn store_offsets(&mut self) -> Result<(), Error> {
         let Task { connector, source, service, context, .. } = self.task;
         match &source.transactions {
             Some(_) if self.is_retracted => Ok(()),
@@ -156,7 +157,7 @@ impl Outlet for KafkaOutlet<'_> {
                 Ok(None) => break false,
                 Ok(Some(outgoing)) => match self.sender.send(outgoing) {
                     Ok(()) => break true,
-                    Err(Halt::Failed(failure @ Failure::Record(_))) => failure,
+                    Err(Halt::Failed(failure @ Error::Record(_))) => failure,
                     Err(halt) => return Err(halt),
                 },
                 Err(fault) => fault.failure,
@@ -172,7 +173,7 @@ impl Outlet for KafkaOutlet<'_> {
     }
 
     fn skip(&mut self, cause: String, place: &str) -> Result<(), Halt> {
-        _ = self.errors.judge(&Failure::Record(cause), place.to_owned())?;
+        _ = self.errors.judge(&Error::record(cause), place.to_owned())?;
         self.count(false);
         Ok(())
     }

@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use culvert_error::Error;
+use culvert_kafka::BROKER;
 use culvert_kafka::{Outgoing, Parcel, Producer, Undelivered, ensure_topic, is_topic_name};
-use culvert_plugin::{Failure, Halt};
-use culvert_task::{BROKER, TICK, from_kafka};
+use culvert_plugin::Halt;
+use culvert_task::TICK;
 
 use super::Task;
 use super::allowance::Allowance;
@@ -31,7 +33,7 @@ pub(super) struct Sender<'a> {
     offered: u64,
     is_in_transaction: bool,
     /// Why a record that was taken may not have arrived. Every later flush fails with it.
-    lost: Option<Failure>,
+    lost: Option<Error>,
 }
 
 impl<'a> Sender<'a> {
@@ -50,7 +52,7 @@ impl<'a> Sender<'a> {
         }
     }
 
-    /// A [`Failure::Record`] says that this record is refused, and that no other is affected.
+    /// A [`Error::Record`] says that this record is refused, and that no other is affected.
     #[inline]
     pub fn send(&mut self, outgoing: Outgoing<'_>) -> Result<(), Halt> {
         if self.last_topic.as_deref() != Some(outgoing.topic) {
@@ -73,7 +75,7 @@ impl<'a> Sender<'a> {
     #[inline(never)]
     fn send_doubtful(&mut self, outgoing: Outgoing<'_>) -> Result<(), Halt> {
         if let Some(cause) = self.refusals.recall(&outgoing) {
-            return Err(Failure::Record(cause).into());
+            return Err(Error::record(cause).into());
         }
         let (topic, mut allowance) = (outgoing.topic, self.last_allowance);
         let ask_limit =
@@ -83,7 +85,7 @@ impl<'a> Sender<'a> {
         {
             let size = outgoing.size();
             let fix = "raise the topic's `max.message.bytes`";
-            return Err(Failure::Record(format!(
+            return Err(Error::record(format!(
                 "it has {size} bytes, and topic {topic} takes {limit}; {fix}"
             ))
             .into());
@@ -91,7 +93,7 @@ impl<'a> Sender<'a> {
         self.flush()?;
         match self.send_alone(outgoing) {
             Ok(()) => {}
-            Err(Halt::Failed(failure @ (Failure::Outage(_) | Failure::Config(_)))) => {
+            Err(Halt::Failed(failure @ (Error::Outage(_) | Error::Config(_)))) => {
                 return Err(self.lost.insert(failure).clone().into());
             }
             Err(halt) => return Err(halt),
@@ -112,14 +114,14 @@ impl<'a> Sender<'a> {
             self.begin()?;
         }
         match self.task.await_broker(|| self.producer.send_alone(outgoing, ROOM_PATIENCE)) {
-            Err(Failure::Config(cause)) if self.producer.is_too_large(&outgoing) => {
-                return Err(Failure::Record(cause).into());
+            Err(Error::Config(cause)) if self.producer.is_too_large(&outgoing) => {
+                return Err(Error::Record(cause).into());
             }
             outcome => outcome?,
         }
         let undelivered = self.task.await_broker(|| self.producer.await_alone(TICK))?;
         let Some(Undelivered { error, refusal, .. }) = undelivered else { return Ok(()) };
-        let Some(refusal) = refusal else { return Err(from_kafka(error).into()) };
+        let Some(refusal) = refusal else { return Err(error.into()) };
         let cause = error.to_string();
         if let Some(transactions) = &source.transactions {
             self.refusals.remember(&outgoing, refusal, self.producer.is_compressed(), &cause);
@@ -130,17 +132,17 @@ impl<'a> Sender<'a> {
             self.abort();
             self.producer = transactions.take_over(self.task)?;
         }
-        Err(Failure::Record(cause).into())
+        Err(Error::record(cause).into())
     }
 
     /// The failure after which the task starts again from its stored offsets.
-    fn go_back(&mut self, cause: &str) -> Failure {
+    fn go_back(&mut self, cause: &str) -> Error {
         self.refusals.is_going_back = true;
-        Failure::Outage(format!("the broker has refused a record, and others with it: {cause}"))
+        Error::retry(format!("the broker has refused a record, and others with it: {cause}"))
     }
 
     /// Queues the records that wait in the parcel.
-    pub fn dispatch(&mut self) -> Result<(), Failure> {
+    pub fn dispatch(&mut self) -> Result<(), Error> {
         let Some(topic) = self.last_topic.as_deref().filter(|_| self.parcel.records() > 0) else {
             return Ok(());
         };
@@ -148,14 +150,14 @@ impl<'a> Sender<'a> {
     }
 
     /// Waits until the broker has every record.
-    pub fn flush(&mut self) -> Result<(), Failure> {
+    pub fn flush(&mut self) -> Result<(), Error> {
         if self.lost.is_none() {
             self.lost = self.drain().err();
         }
         self.lost.clone().map_or(Ok(()), Err)
     }
 
-    fn drain(&mut self) -> Result<(), Failure> {
+    fn drain(&mut self) -> Result<(), Error> {
         self.dispatch()?;
         self.last_topic = None;
         match self.task.await_broker(|| self.producer.drain(TICK))? {
@@ -165,12 +167,12 @@ impl<'a> Sender<'a> {
                 self.refusals.search_among(self.offered);
                 Err(self.go_back(&error.to_string()))
             }
-            Some(Undelivered { error, .. }) => Err(from_kafka(error)),
+            Some(Undelivered { error, .. }) => Err(error),
         }
     }
 
     /// Commits the records that have been flushed, together with their offsets.
-    pub fn commit(&mut self, topic: &str, offsets: &[Offset]) -> Result<(), Failure> {
+    pub fn commit(&mut self, topic: &str, offsets: &[Offset]) -> Result<(), Error> {
         for entry in offsets.iter().map(|offset| offset.entry(&self.task.connector.name)) {
             self.begin()?;
             self.task.await_broker(|| self.producer.send(outgoing(topic, &entry), ROOM_PATIENCE))?;
@@ -178,7 +180,7 @@ impl<'a> Sender<'a> {
         self.commit_transaction()
     }
 
-    fn commit_transaction(&mut self) -> Result<(), Failure> {
+    fn commit_transaction(&mut self) -> Result<(), Error> {
         if std::mem::take(&mut self.is_in_transaction) {
             self.task.await_broker(|| self.producer.flush(TICK))?;
             self.task.await_broker(|| self.producer.commit(TICK))?;
@@ -198,9 +200,9 @@ impl<'a> Sender<'a> {
         }
     }
 
-    fn begin(&mut self) -> Result<(), Failure> {
+    fn begin(&mut self) -> Result<(), Error> {
         if self.task.source.transactions.is_some() && !self.is_in_transaction {
-            self.producer.begin().map_err(from_kafka)?;
+            self.producer.begin()?;
             self.is_in_transaction = true;
         }
         Ok(())
@@ -213,7 +215,7 @@ impl<'a> Sender<'a> {
             if !is_topic_name(topic) {
                 let fix =
                     format!("`{topic}` is not a topic's name; give it one with a RegexRouter transform");
-                return Err(Failure::Config(fix).into());
+                return Err(Error::config(fix).into());
             }
             self.create(topic)?;
             self.allowances.insert(topic.to_owned(), Allowance::default());
@@ -228,7 +230,7 @@ impl<'a> Sender<'a> {
     fn create(&self, topic: &str) -> Result<(), Halt> {
         let Some(layout) = self.task.source.topics.layout_of(topic) else { return Ok(()) };
         let admin = self.task.connector.admin(self.task.context.number);
-        let create = || ensure_topic(&admin, topic, layout).map_err(|it| from_kafka(it).at("topic.creation"));
+        let create = || ensure_topic(&admin, topic, layout).map_err(|it| it.at("topic.creation"));
         self.task.retry(BROKER, create, || self.task.rest(TICK))
     }
 }

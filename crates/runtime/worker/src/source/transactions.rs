@@ -7,9 +7,11 @@
 use std::time::{Duration, Instant};
 
 use culvert_config::{Section, Target};
+use culvert_error::Error;
+use culvert_kafka::BROKER;
 use culvert_kafka::{Producer, cluster_id};
-use culvert_plugin::{Failure, Halt, SourceConnector};
-use culvert_task::{BROKER, TICK, from_kafka};
+use culvert_plugin::{Halt, SourceConnector};
+use culvert_task::TICK;
 
 use super::Task;
 use crate::cluster::{keys::EXACTLY_ONCE as WORKERS_KEY, until};
@@ -62,7 +64,7 @@ impl Transactions {
     }
 
     /// Makes sure that the first `tasks` of a connector commit nothing more, unless they start again.
-    pub fn fence(&self, connector: &Connector, tasks: usize) -> Result<(), Failure> {
+    pub fn fence(&self, connector: &Connector, tasks: usize) -> Result<(), Error> {
         (0..tasks).try_for_each(|task| {
             let producer = self.producer(connector, task)?;
             until(Instant::now() + FENCING_PATIENCE, || producer.claim_id(TICK))
@@ -90,13 +92,13 @@ impl Transactions {
         task.retry(BROKER, || service.store()?.catch_up(), pause)?;
         match tasks_to_fence(task, &service.view.catalog()).ok_or(Halt::Stopped)? {
             None => Ok(producer),
-            Some(_) => Err(Failure::Outage("the workers disagree on the number of tasks".to_owned()).into()),
+            Some(_) => Err(Error::retry("the workers disagree on the number of tasks").into()),
         }
     }
 
-    fn producer(&self, connector: &Connector, task: usize) -> Result<Producer, Failure> {
+    fn producer(&self, connector: &Connector, task: usize) -> Result<Producer, Error> {
         let id = format!("{}-{}-{task}", self.group, connector.name);
-        Producer::new(&connector.producer(task).transactional(&id, self.length + SLACK)).map_err(from_kafka)
+        Producer::new(&connector.producer(task).transactional(&id, self.length + SLACK))
     }
 }
 
@@ -108,7 +110,7 @@ fn tasks_to_fence(Task { connector, revision, .. }: Task<'_>, catalog: &Catalog)
     is_wanted.then(|| catalog.tasks_to_fence(name, revision, connector.tasks))
 }
 
-fn note_fence(task: Task<'_>, fenced: usize) -> Result<(), Failure> {
+fn note_fence(task: Task<'_>, fenced: usize) -> Result<(), Error> {
     let change = Change::Fenced { name: task.connector.name.clone(), tasks: task.connector.tasks };
     let mut decide = |catalog: &Catalog| {
         let is_still_due = tasks_to_fence(task, catalog) == Some(Some(fenced));
@@ -116,22 +118,21 @@ fn note_fence(task: Task<'_>, fenced: usize) -> Result<(), Failure> {
     };
     task.service.store()?.amend(FENCING_PATIENCE, &mut decide).map_err(|refusal| match refusal {
         Refusal::Failed(failure) => failure,
-        other => Failure::Config(other.to_string()),
+        other => Error::config(other.to_string()),
     })
 }
 
 /// Offsets that went to another Kafka would never be read back.
-fn check_brokers(Task { connector, .. }: Task<'_>) -> Result<(), Failure> {
+fn check_brokers(Task { connector, .. }: Task<'_>) -> Result<(), Error> {
     let clients = [&connector.producer(0), &connector.clients.own];
     if clients[0].get("bootstrap.servers") == clients[1].get("bootstrap.servers") {
         return Ok(());
     }
     match clients.map(cluster_id) {
         [Some(own), Some(workers)] if own == workers => Ok(()),
-        [Some(_), Some(_)] => Err(Failure::Config(
-            "bootstrap.servers: under exactly once, a source must write to the Kafka that holds its offsets"
-                .to_owned(),
+        [Some(_), Some(_)] => Err(Error::config(
+            "bootstrap.servers: under exactly once, a source must write to the Kafka that holds its offsets",
         )),
-        _ => Err(Failure::Outage("it has not told its cluster's id".to_owned())),
+        _ => Err(Error::retry("it has not told its cluster's id")),
     }
 }

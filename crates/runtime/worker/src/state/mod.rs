@@ -10,7 +10,7 @@ mod standalone;
 use std::sync::Arc;
 use std::time::Duration;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use parking_lot::{Condvar, Mutex};
 
 pub(crate) use self::board::{Board, HISTORY, Id, Report, State, Status};
@@ -29,28 +29,28 @@ pub(crate) enum Refusal {
     #[error("{0}")]
     Conflict(String),
     #[error(transparent)]
-    Failed(#[from] Failure),
+    Failed(#[from] Error),
 }
 
 /// Says what to change in a catalog. It may be asked again, about a later one.
 pub(crate) type Decide<'a> = &'a mut dyn FnMut(&Catalog) -> Result<Vec<Change>, Refusal>;
 
-/// Where a worker's state is kept. A [`Failure::Outage`] says that the call is worth repeating.
+/// Where a worker's state is kept. A [`Error::Outage`] says that the call is worth repeating.
 pub(crate) trait Store: Send + Sync {
     /// Makes changes as one, and only if the catalog is still the one that they were decided on.
     fn amend(&self, patience: Duration, decide: Decide<'_>) -> Result<(), Refusal>;
 
     /// Waits until the catalog has every change that was made before the call.
-    fn catch_up(&self) -> Result<(), Failure>;
+    fn catch_up(&self) -> Result<(), Error>;
 
     /// Does not wait, and may lose the report.
     fn report(&self, report: Report);
 
     /// All that were written before the call.
-    fn read_offsets(&self, connector: &str) -> Result<Offsets, Failure>;
+    fn read_offsets(&self, connector: &str) -> Result<Offsets, Error>;
 
     /// Returns once they are durable.
-    fn write_offsets(&self, connector: &str, offsets: &[Offset]) -> Result<(), Failure>;
+    fn write_offsets(&self, connector: &str, offsets: &[Offset]) -> Result<(), Error>;
 }
 
 #[derive(Default)]

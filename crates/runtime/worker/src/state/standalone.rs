@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
 use super::{Decide, Refusal, Report, Store, View};
@@ -23,7 +23,7 @@ impl Standalone {
         Self { view, amending: Mutex::default(), offset_path, offset_file: Mutex::default() }
     }
 
-    fn offset_file(&self) -> Result<MappedMutexGuard<'_, OffsetFile>, Failure> {
+    fn offset_file(&self) -> Result<MappedMutexGuard<'_, OffsetFile>, Error> {
         let mut slot = self.offset_file.lock();
         let file = slot.take().map_or_else(|| OffsetFile::open(&self.offset_path), Ok)?;
         Ok(MutexGuard::map(slot, |slot| slot.insert(file)))
@@ -37,7 +37,7 @@ impl Store for Standalone {
         Ok(())
     }
 
-    fn catch_up(&self) -> Result<(), Failure> {
+    fn catch_up(&self) -> Result<(), Error> {
         Ok(())
     }
 
@@ -45,11 +45,11 @@ impl Store for Standalone {
         self.view.board.lock().apply(report);
     }
 
-    fn read_offsets(&self, connector: &str) -> Result<Offsets, Failure> {
+    fn read_offsets(&self, connector: &str) -> Result<Offsets, Error> {
         Ok(self.offset_file()?.offsets_of(connector))
     }
 
-    fn write_offsets(&self, connector: &str, offsets: &[Offset]) -> Result<(), Failure> {
+    fn write_offsets(&self, connector: &str, offsets: &[Offset]) -> Result<(), Error> {
         self.offset_file()?.store(connector, offsets)
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use culvert_plugin::{Failure, Halt, Outages};
+use culvert_error::Error;
+use culvert_plugin::{Halt, Outages};
 use culvert_task::TICK;
 
 use crate::cluster::{Cluster, ClusterSettings, Seat};
@@ -24,7 +25,7 @@ pub(super) fn join(
     let (cluster, mut seat) = attempts.repeat(|| Cluster::connect(settings, &service.id, &service.view))?;
     attempts.repeat(|| match seat.attend().map(|_| seat.has_joined())? {
         true => cluster.read_to_end(),
-        false => Err(Failure::Outage(format!("the group {} has not taken this worker in", settings.group))),
+        false => Err(Error::retry(format!("the group {} has not taken this worker in", settings.group))),
     })?;
     attempts.outages.clear(CLUSTER);
     service.open(cluster);
@@ -39,13 +40,13 @@ struct Attempts<'a> {
 }
 
 impl Attempts<'_> {
-    fn repeat<T>(&self, mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T, Halt> {
+    fn repeat<T>(&self, mut attempt: impl FnMut() -> Result<T, Error>) -> Result<T, Halt> {
         while !self.stop.load(Ordering::Relaxed) {
             match attempt() {
-                Err(Failure::Outage(cause)) if self.started.elapsed() > SETTLING => {
+                Err(Error::Outage(cause)) if self.started.elapsed() > SETTLING => {
                     self.outages.report(CLUSTER, cause)
                 }
-                Err(Failure::Outage(_)) => {}
+                Err(Error::Outage(_)) => {}
                 outcome => return Ok(outcome?),
             }
             std::thread::sleep(TICK);

@@ -12,7 +12,8 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use culvert_config::Target;
-use culvert_plugin::{Failure, Halt, Share};
+use culvert_error::Error;
+use culvert_plugin::{Halt, Share};
 use culvert_task::metrics::SharedMetrics;
 use culvert_task::{Controls, TaskContext};
 use tokio::runtime::Handle;
@@ -239,12 +240,12 @@ impl Supervisor {
     }
 
     /// A worker that was started for its files ends with them.
-    fn check_purpose(&self, catalog: &Catalog) -> Result<(), Failure> {
+    fn check_purpose(&self, catalog: &Catalog) -> Result<(), Error> {
         let have_failed = !self.runs.is_empty()
             && self.runs.values().all(|run| run.failure().is_some())
             && catalog.connectors.keys().all(|name| catalog.target(name) == Target::Running);
         match have_failed && !self.service.settings.outlives_its_connectors {
-            true => Err(Failure::Config("every connector has failed".to_owned())),
+            true => Err(Error::config("every connector has failed")),
             false => Ok(()),
         }
     }

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use culvert_plugin::{Failure, Outages};
+use culvert_error::Error;
+use culvert_plugin::Outages;
 use culvert_task::metrics::SharedMetrics;
 use culvert_task::{Controls, TaskContext};
 use tracing::Span;
@@ -151,8 +152,7 @@ fn work(
             source::Task { connector, source, revision, context, service }.run()
         }
     }));
-    let bug =
-        |_| Err(Failure::Config("it has met a bug in Culvert; the worker's log has the place".to_owned()));
+    let bug = |_| Err(Error::config("it has met a bug in Culvert; the worker's log has the place"));
     let ended = ended.unwrap_or_else(bug).map_err(|failure| failure.to_string());
     if let (Err(failure), None) = (&ended, outcome.get()) {
         tracing::error!("the task has failed: {failure}");

@@ -11,8 +11,9 @@ use std::os::unix::fs::FileExt;
 use std::task::Poll;
 
 use anyhow::Context;
+use culvert_error::Error;
 use culvert_object_sink::archive::Object;
-use culvert_plugin::{Failure, Resources};
+use culvert_plugin::Resources;
 
 use super::stream::{Entry, Marks, Novelty, Opened, Place, Queue, Rows, explain};
 use crate::{no_room, scratch_file};
@@ -97,7 +98,7 @@ impl<'a> Merge<'a> {
         if let Some(latest) = self.offset.filter(|&latest| offset < latest) {
             let cause =
                 format!("it holds offset {offset}, which is below what its name says, and {latest} is sent");
-            return Err(explain(object, Failure::Record(cause)));
+            return Err(explain(object, Error::record(cause)));
         }
         if self.offset.replace(offset) != least {
             self.seen.clear();
@@ -201,7 +202,7 @@ fn read_after(
 ) -> anyhow::Result<Option<RowMark>> {
     let Some(Marks { offset: Some(offset), digest }) = rows.read(from, true, out)? else { return Ok(None) };
     if offset < last {
-        return Err(explain(from.object, Failure::Record(format!("offset {offset} follows offset {last}"))));
+        return Err(explain(from.object, Error::record(format!("offset {offset} follows offset {last}"))));
     }
     Ok(Some(RowMark { offset, digest }))
 }

@@ -1,8 +1,9 @@
 //! From what an object holds to Kafka's bytes, by way of the sink's own converters.
 
 use culvert_converters::json::{self, Parser};
+use culvert_error::Error;
 use culvert_object_sink::archive::{Cell, Field, Stored};
-use culvert_plugin::{Converter, Failure, Form};
+use culvert_plugin::{Converter, Form};
 use culvert_record::{Arena, Datum, Definition, Schema, Struct, Type, Value};
 
 use super::{Backup, message};
@@ -49,7 +50,7 @@ impl Reviver {
 
     /// Appends the parts of a [`message`].
     #[inline]
-    pub fn write(&mut self, stored: &Stored<'_>, arena: &Arena, out: &mut Vec<u8>) -> Result<(), Failure> {
+    pub fn write(&mut self, stored: &Stored<'_>, arena: &Arena, out: &mut Vec<u8>) -> Result<(), Error> {
         message::push(out, self.key.bytes(stored.key, arena).map_err(|failure| failure.at("the key"))?);
         message::push(out, self.value.bytes(stored.value, arena).map_err(|failure| failure.at("the value"))?);
         for &(name, cell) in stored.headers {
@@ -62,7 +63,7 @@ impl Reviver {
 
 impl Side {
     #[inline]
-    fn bytes<'a>(&'a mut self, cell: Cell<'a>, arena: &'a Arena) -> Result<Option<&'a [u8]>, Failure> {
+    fn bytes<'a>(&'a mut self, cell: Cell<'a>, arena: &'a Arena) -> Result<Option<&'a [u8]>, Error> {
         let Self { converter, form, schema, may_differ, topic, parser, text: written } = self;
         let is_scalar = matches!(form, Form::Exact(_) | Form::Text);
         let datum = match (cell, &*form) {
@@ -79,7 +80,7 @@ impl Side {
                 Err(_) if *may_differ => {
                     return Ok(Some(json::string(text, arena).unwrap_or(text).as_bytes()));
                 }
-                Err(_) => return Err(Failure::Record("it is not of its converter's type".to_owned())),
+                Err(_) => return Err(Error::record("it is not of its converter's type")),
             },
             (Cell::Datum(datum), _) => as_read(datum, arena),
         };

@@ -5,8 +5,9 @@ use std::iter::Peekable;
 use std::task::Poll;
 
 use anyhow::anyhow;
+use culvert_error::Error;
 use culvert_object_sink::archive::{Archive, Arrangement, Cell, Field, Object, Reader, Shelf};
-use culvert_plugin::{Failure, Resources};
+use culvert_plugin::Resources;
 use culvert_record::Arena;
 
 use super::merge::Merge;
@@ -92,7 +93,7 @@ impl<'a> Stream<'a> {
 /// The objects that have not been opened yet.
 pub struct Queue<'a> {
     objects: Peekable<std::slice::Iter<'a, &'a Object>>,
-    readers: Box<dyn Iterator<Item = Result<Reader, Failure>> + 'a>,
+    readers: Box<dyn Iterator<Item = Result<Reader, Error>> + 'a>,
 }
 
 impl<'a> Queue<'a> {
@@ -161,7 +162,7 @@ impl<'a> Rows<'a> {
         from: &mut Opened<'_>,
         digests: bool,
         out: &mut Vec<u8>,
-    ) -> Result<Option<Marks>, Failure> {
+    ) -> Result<Option<Marks>, Error> {
         self.arena.reset();
         let Some(row) = from.reader.read(&self.arena)? else { return Ok(None) };
         let mut stored = self.archive.parse(row, &self.arena)?;
@@ -178,10 +179,10 @@ impl<'a> Rows<'a> {
 }
 
 #[cold]
-pub fn explain(object: &Object, failure: Failure) -> anyhow::Error {
+pub fn explain(object: &Object, failure: Error) -> anyhow::Error {
     let advice = match failure {
-        Failure::Record(_) => "; mend it, or move it out of the bucket to go on without it",
-        Failure::Outage(_) | Failure::Config(_) => "",
+        Error::Record(_) => "; mend it, or move it out of the bucket to go on without it",
+        Error::Outage(_) | Error::Config(_) | Error::Internal(_) => "",
     };
     anyhow!("{}: {failure}{advice}", object.name())
 }

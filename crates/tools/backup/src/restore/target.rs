@@ -9,8 +9,9 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, anyhow, bail, ensure};
+use culvert_error::Error;
 use culvert_kafka::{
-    Checkpoint, Error, Mark, NO_COORDINATOR, Outgoing, Partition, Producer, Properties, Scan, Span, Survey,
+    Checkpoint, Mark, NO_COORDINATOR, Outgoing, Partition, Producer, Properties, Scan, Span, Survey,
     TopicLayout, ensure_topic_as_one_of, topic_setting,
 };
 use culvert_object_sink::archive::Field;
@@ -207,7 +208,7 @@ impl Target {
             Poll::Ready(outcome) => outcome.map_err(anyhow::Error::from),
             Poll::Pending => settle(|| self.producer.send(record, ROOM_PATIENCE)),
         };
-        if let Some(Error::Transient(_)) = outcome.as_ref().err().and_then(anyhow::Error::downcast_ref) {
+        if let Some(Error::Outage(_)) = outcome.as_ref().err().and_then(anyhow::Error::downcast_ref) {
             // An earlier record may have spoilt the transaction, and only a flush tells why.
             settle(|| self.producer.flush(SLICE))?;
         }
@@ -227,7 +228,7 @@ impl Target {
     fn send_again(&mut self, mut error: anyhow::Error) -> anyhow::Result<()> {
         let Some(kept) = self.kept.take() else { return Err(error) };
         for _ in 0..MAX_ATTEMPTS {
-            let is_transient = matches!(error.downcast_ref(), Some(Error::Transient(_)));
+            let is_transient = matches!(error.downcast_ref(), Some(Error::Outage(_)));
             if !is_transient || settle(|| self.producer.abort(SLICE)).is_err() {
                 break;
             }

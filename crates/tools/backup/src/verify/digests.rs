@@ -6,8 +6,9 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 
 use anyhow::Context;
+use culvert_error::Error;
 use culvert_object_sink::archive::{Archive, Arrangement, Field, Notation, Object, Reader, Shelf};
-use culvert_plugin::{Failure, Resources};
+use culvert_plugin::Resources;
 use culvert_record::{Arena, TopicId};
 use foldhash::HashMap;
 
@@ -83,7 +84,7 @@ impl Digests {
                         sheet.rows.end += 1;
                     }
                     Ok(None) => break None,
-                    Err(Failure::Record(cause)) => break Some(cause),
+                    Err(Error::Record(cause)) => break Some(cause.to_string()),
                     Err(failure) => return Err(failure.at(object.name()).into()),
                 }
             };
@@ -113,7 +114,7 @@ fn link_successors(sheets: &mut [Sheet<'_>]) {
 }
 
 #[inline]
-fn read(archive: Archive<'_>, reader: &mut Reader, arena: &mut Arena) -> Result<Option<Row>, Failure> {
+fn read(archive: Archive<'_>, reader: &mut Reader, arena: &mut Arena) -> Result<Option<Row>, Error> {
     arena.reset();
     let Some(row) = reader.read(arena)? else { return Ok(None) };
     // Parsing also shows that the row could be restored.

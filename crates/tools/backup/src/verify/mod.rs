@@ -15,9 +15,10 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::ensure;
+use culvert_error::Error;
 use culvert_kafka::{Mark, Partition, Properties, Scan, Span, Survey, Topics, list_topics};
 use culvert_object_sink::archive::{Arrangement, Forecast, Hole, HoleCause, Object, Shelf};
-use culvert_plugin::{Failure, Resources};
+use culvert_plugin::Resources;
 use foldhash::HashMap;
 use indicatif::ProgressBar;
 use jiff::Timestamp;
@@ -211,7 +212,7 @@ impl Verification<'_> {
                         report.records += u64::from(offset < sources[source].committed);
                         Ok(judge.judge(&Expected { source, topic, offset, lane, rows: &rows }, report)?)
                     }
-                    Ok(None) | Err(Failure::Record(_)) => {
+                    Ok(None) | Err(Error::Record(_)) => {
                         report.left_out += u64::from(offset < sources[source].committed);
                         Ok(())
                     }

@@ -147,7 +147,7 @@ impl Source for Database {
             };
             sender.send(number, record)
         });
-        outcome.map_err(|error| anyhow!(JDBC_KEYS.reword(format_args!("{error:#}"))))
+        outcome.map_err(|error| anyhow!(JDBC_KEYS.reword(culvert_error::describe(&*error))))
     }
 }
 

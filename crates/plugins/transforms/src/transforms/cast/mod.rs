@@ -3,7 +3,8 @@
 mod target;
 
 use culvert_config::{Key, Kind, Section, keys};
-use culvert_plugin::{Failure, Transform, Verdict};
+use culvert_error::Error;
+use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::{DEFAULT_CAPACITY, Entry};
 use culvert_record::{Arena, Datum, Definition, Record, Schema, Value};
 
@@ -51,7 +52,7 @@ enum Scope {
 }
 
 impl Transform for Cast {
-    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Failure> {
+    fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let datum = self.part.of(record);
         if matches!(datum.value, Value::Null) {
             return Ok(Verdict::Keep);
@@ -70,7 +71,7 @@ impl Transform for Cast {
 }
 
 /// A whole value keeps its labels. Java keeps a logical type's too, which no converter then accepts.
-fn whole_schema(target: Target, old: &Schema) -> Result<Schema, Failure> {
+fn whole_schema(target: Target, old: &Schema) -> Result<Schema, Error> {
     let new = target.definition(old)?;
     let labelled = |Definition { ty, default, .. }| Definition { ty, default, ..Definition::clone(old) };
     Ok(if old.logical().is_some() { new } else { labelled(new) }.into())
@@ -93,7 +94,7 @@ impl Casts {
 impl Rule for Casts {
     type Edit = Target;
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Target>, Failure> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Target>, Error> {
         let columns = Column::all(schema).map(|column| {
             let Some((name, target)) = self.0.iter().find(|(name, _)| *name == column.field.name) else {
                 return Ok(column);
@@ -102,7 +103,7 @@ impl Rule for Casts {
             let definition = definition.map_err(|it| it.at(format_args!("the default of field `{name}`")))?;
             Ok(column.edited(*target, definition))
         });
-        Ok(Outline::like(schema, columns.collect::<Result<Vec<_>, Failure>>()?))
+        Ok(Outline::like(schema, columns.collect::<Result<Vec<_>, Error>>()?))
     }
 
     fn plan_map(&self, entries: &[Entry<'_>]) -> Vec<Slot<Target>> {

@@ -5,7 +5,7 @@
 use std::ops::Range;
 use std::str::FromStr;
 
-use culvert_plugin::Failure;
+use culvert_error::Error;
 use culvert_record::{Arena, Definition, Schema, Type, Value, parse_boolean};
 
 use crate::text::Texts;
@@ -41,7 +41,7 @@ impl FromStr for Target {
 
 impl Target {
     /// This type, with the optionality and the default of `old`.
-    pub fn definition(self, old: &Schema) -> Result<Definition, Failure> {
+    pub fn definition(self, old: &Schema) -> Result<Definition, Error> {
         let arena = Arena::default();
         let default =
             old.default.as_ref().map(|it| self.cast(it.value(&arena), &mut Texts::default(), &arena));
@@ -49,12 +49,7 @@ impl Target {
         Ok(Definition { optional: old.optional, default, ..Definition::new(self.ty.clone()) })
     }
 
-    pub fn cast<'a>(
-        self,
-        value: Value<'a>,
-        texts: &mut Texts,
-        arena: &'a Arena,
-    ) -> Result<Value<'a>, Failure> {
+    pub fn cast<'a>(self, value: Value<'a>, texts: &mut Texts, arena: &'a Arena) -> Result<Value<'a>, Error> {
         let cast = match (value, self.ty) {
             (Value::Null, _) | (Value::String(_) | Value::Utf16(_), Type::String) => Some(value),
             (Value::Array(_) | Value::Map(_) | Value::Struct(_), _) => None,
@@ -117,9 +112,9 @@ impl Target {
     }
 
     #[cold]
-    fn refuse(self, value: Value<'_>) -> Failure {
+    fn refuse(self, value: Value<'_>) -> Error {
         let (from, to) = (value.type_name(), self.name);
-        Failure::Record(match value {
+        Error::record(match value {
             Value::String(_) | Value::Utf16(_) if *self.ty == Type::Boolean => {
                 "the string is no boolean, such as true, no or 1; fix the producer".to_owned()
             }

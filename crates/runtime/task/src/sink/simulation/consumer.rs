@@ -7,9 +7,10 @@ use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
 
+use culvert_error::Error;
+use culvert_kafka::BROKER;
 use culvert_kafka::{
-    Checkpoint, ConsumerRecord, Delivery, Error, GroupConsumer, LogState, OffsetReset, Partition, Reply,
-    TopicState,
+    Checkpoint, ConsumerRecord, Delivery, GroupConsumer, LogState, OffsetReset, Partition, Reply, TopicState,
 };
 
 use super::cluster::{Cluster, RecordId, SESSION_TIMEOUT, Stage};
@@ -86,7 +87,7 @@ impl ModelConsumer {
             delay(&cluster).await;
             let answer = answer(&mut cluster.borrow_mut());
             delay(&cluster).await;
-            answer.ok_or_else(|| Error::Transient("the request has failed".to_owned()))
+            answer.ok_or_else(|| Error::outage(BROKER, "the request has failed"))
         })
     }
 
@@ -207,7 +208,7 @@ impl GroupConsumer for ModelConsumer {
         let mut cluster = self.cluster.borrow_mut();
         let back_at = cluster.coordinator_back_at;
         if cluster.fails(back_at) {
-            return Err(Error::Transient("the coordinator has moved".to_owned()));
+            return Err(Error::outage(BROKER, "the coordinator has moved"));
         }
         Ok(self.partitions.iter().map(|partition| cluster.checkpoints.get(partition).cloned()).collect())
     }
@@ -230,7 +231,7 @@ impl GroupConsumer for ModelConsumer {
         for (fetcher, offset) in self.state.borrow_mut().fetchers.values_mut().zip(offsets) {
             *fetcher = match (*fetcher, offset) {
                 (Fetcher::Stopped, Some(_)) => {
-                    return Err(Error::Transient("its fetcher has stopped".to_owned()));
+                    return Err(Error::outage(BROKER, "its fetcher has stopped"));
                 }
                 (Fetcher::Stopped, None) => Fetcher::Stopped,
                 (_, offset) => offset.map_or(Fetcher::Paused, Fetcher::At),

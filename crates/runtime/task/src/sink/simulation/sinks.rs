@@ -6,9 +6,10 @@ use std::rc::Rc;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use culvert_plugin::{
-    CutStart, Failure, Footprint, Link, Outages, Placement, Precedence, Publication, Rejection,
-    ReplayableSink, Room, SinkTask, SourcePartition, StoredOffset, StoredOffsets, TransactionalSink,
+    CutStart, Footprint, Link, Outages, Placement, Precedence, Publication, Rejection, ReplayableSink, Room,
+    SinkTask, SourcePartition, StoredOffset, StoredOffsets, TransactionalSink,
 };
 use culvert_record::{Record, Value};
 use jiff::Timestamp;
@@ -61,7 +62,7 @@ pub struct Connection {
 
 impl Connection {
     /// Pending during an outage. Now and then, the cut is lost.
-    fn request(&self) -> Poll<Result<(), Failure>> {
+    fn request(&self) -> Poll<Result<(), Error>> {
         let mut cluster = self.cluster.borrow_mut();
         if cluster.now < self.destination.borrow().back_at {
             self.outages.report(DESTINATION, "it is away");
@@ -69,7 +70,7 @@ impl Connection {
         }
         self.outages.clear(DESTINATION);
         let is_lost = cluster.rng.f32() < cluster.failure_rate / 4.0;
-        Poll::Ready(if is_lost { Err(Failure::Outage("the connection is lost".to_owned())) } else { Ok(()) })
+        Poll::Ready(if is_lost { Err(Error::retry("the connection is lost")) } else { Ok(()) })
     }
 
     fn room(&self, is_early_end_allowed: bool) -> Room {
@@ -103,7 +104,7 @@ impl SinkTask for BucketSink {
         false
     }
 
-    fn room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Failure> {
+    fn room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Error> {
         Ok(self.connection.room(self.start.is_some_and(|start| !start.is_replay)))
     }
 
@@ -127,7 +128,7 @@ impl ReplayableSink for BucketSink {
         assert!(self.start.replace(start).is_none(), "a cut is open");
     }
 
-    fn put(&mut self, source: &SourcePartition, record: &Record<'_>) -> Result<Placement, Failure> {
+    fn put(&mut self, source: &SourcePartition, record: &Record<'_>) -> Result<Placement, Error> {
         let (log, minute) =
             ((source.topic_id.unwrap(), source.number), self.start.unwrap().time.as_second() / 60);
         let latest = self.objects.iter().rposition(|((of, ..), _)| *of == log);
@@ -145,7 +146,7 @@ impl ReplayableSink for BucketSink {
     }
 
     /// One object at a time, in any order, so that a fault can fall between any two.
-    fn publish(&mut self, lease_end: Instant, _: Duration) -> Poll<Result<Publication, Failure>> {
+    fn publish(&mut self, lease_end: Instant, _: Duration) -> Poll<Result<Publication, Error>> {
         if self.objects.is_empty() {
             self.start = None;
             return Poll::Ready(Ok(Publication::Done));
@@ -188,7 +189,7 @@ impl SinkTask for TableSink {
         false
     }
 
-    fn room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Failure> {
+    fn room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Error> {
         Ok(self.connection.room(self.cut.is_some()))
     }
 
@@ -203,7 +204,7 @@ impl SinkTask for TableSink {
 }
 
 impl TransactionalSink for TableSink {
-    fn resume(&mut self, partitions: &[(&str, i32)], _: Duration) -> Poll<Result<StoredOffsets, Failure>> {
+    fn resume(&mut self, partitions: &[(&str, i32)], _: Duration) -> Poll<Result<StoredOffsets, Error>> {
         std::task::ready!(self.connection.request())?;
         let stored = &self.connection.destination.borrow().offsets;
         let keys = partitions.iter().map(|&(topic, number)| (topic.to_owned(), number));
@@ -216,7 +217,7 @@ impl TransactionalSink for TableSink {
         assert!(self.cut.replace(Vec::new()).is_none(), "a cut is open");
     }
 
-    fn put(&mut self, record: &Record<'_>) -> Result<(), Failure> {
+    fn put(&mut self, record: &Record<'_>) -> Result<(), Error> {
         self.cut.as_mut().unwrap().push(id_of(record));
         Ok(())
     }
@@ -225,7 +226,7 @@ impl TransactionalSink for TableSink {
         &mut self,
         ends: &[(usize, StoredOffset)],
         _: Duration,
-    ) -> Poll<Result<Vec<Rejection>, Failure>> {
+    ) -> Poll<Result<Vec<Rejection>, Error>> {
         std::task::ready!(self.connection.request())?;
         self.ends = ends.to_vec();
         let refused = self.cut.iter().flatten().enumerate().filter(|(_, id)| is_refused(**id));
@@ -235,7 +236,7 @@ impl TransactionalSink for TableSink {
     }
 
     /// A transaction whose offsets someone else has moved is refused. One that commits may still be reported as lost.
-    fn commit(&mut self, _: Duration) -> Poll<Result<(), Failure>> {
+    fn commit(&mut self, _: Duration) -> Poll<Result<(), Error>> {
         let reply = std::task::ready!(self.connection.request());
         let mut destination = self.connection.destination.borrow_mut();
         for (index, end) in &self.ends {
@@ -243,7 +244,7 @@ impl TransactionalSink for TableSink {
             let of_epoch =
                 |offsets: &[StoredOffset]| offsets.iter().find(|it| it.epoch == end.epoch).copied();
             if destination.offsets.get(key).and_then(|offsets| of_epoch(offsets)) != of_epoch(seen) {
-                return Poll::Ready(Err(Failure::Outage("another task has moved the offsets".to_owned())));
+                return Poll::Ready(Err(Error::retry("another task has moved the offsets")));
             }
         }
         for &(index, end) in &self.ends {
