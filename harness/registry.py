@@ -1,13 +1,7 @@
 """Apicurio's schema registry, which speaks Confluent's interface under a path."""
 
-import threading
 import urllib.request
-import xmlrpc.client
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cache
 from pathlib import Path
-from xmlrpc.server import SimpleXMLRPCServer
 
 from harness import provision
 from harness.servers import Server, free_port
@@ -36,26 +30,3 @@ class RegistryServer(Server):
         except OSError:
             return False
         return True
-
-
-@contextmanager
-def registry_on_demand(folder: Path) -> Iterator[str]:
-    """An address that any process may give to `demand_registry`. The first to do so starts the one registry."""
-    with ExitStack() as started, SimpleXMLRPCServer(("127.0.0.1", 0), logRequests=False) as starter:
-
-        @cache
-        def url() -> str:
-            return started.enter_context(RegistryServer(folder)).url
-
-        starter.register_function(url, "url")
-        threading.Thread(target=starter.serve_forever, args=[0.1], daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{starter.server_address[1]}"
-        finally:
-            starter.shutdown()
-
-
-def demand_registry(address: str) -> str:
-    """The registry's URL, once it answers."""
-    with xmlrpc.client.ServerProxy(address) as starter:
-        return str(starter.url())

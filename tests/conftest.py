@@ -1,8 +1,9 @@
-"""One of each server for the whole run, and the fixtures that give each test its own corner of them."""
+"""Fixtures that give each test its own corner of the shared servers, which start only when a test needs them."""
 
 import os
 import signal
 from contextlib import ExitStack
+from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
 
@@ -10,43 +11,33 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from harness.database_servers import MariadbServer, MysqlServer, PostgresServer  # noqa: E402
 from harness.databases import Mariadb, Mysql, Postgres, Sqlite  # noqa: E402
 from harness.kafka import Kafka  # noqa: E402
-from harness.registry import demand_registry, registry_on_demand  # noqa: E402
-from harness.servers import MinioServer, servers_folder  # noqa: E402
+from harness.on_demand import demand_server, servers_on_demand  # noqa: E402
+from harness.servers import servers_folder  # noqa: E402
 from harness.store import Store  # noqa: E402
 from support.culvert import DEBUG_BUILD, Culvert  # noqa: E402
 from support.job import Job  # noqa: E402
 from support.s3_proxy import S3Proxy  # noqa: E402
-from support.secured import Secured, secured_broker  # noqa: E402
+from support.shared_servers import LAUNCHERS  # noqa: E402
 
-ADDRESSES = pytest.StashKey[dict]()
-NO_SYNC = ["innodb-flush-log-at-trx-commit=2"]
+OWNER_URL = pytest.StashKey[str]()
 
 
-def addresses(config):
-    """Where the shared servers listen. The process that leads the run starts them, and stops them as it ends."""
+def owner_url(config):
+    """Where to ask for a shared server. The process that leads the run owns them, and stops them as it ends."""
     if hasattr(config, "workerinput"):
-        return config.workerinput["addresses"]
-    if ADDRESSES not in config.stash:
+        return config.workerinput["owner_url"]
+    if OWNER_URL not in config.stash:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        servers = ExitStack()
-        config.add_cleanup(servers.close)
-        folder = servers.enter_context(servers_folder())
-        config.stash[ADDRESSES] = {
-            **servers.enter_context(secured_broker(folder / "kafka")),
-            "store": servers.enter_context(MinioServer(folder / "minio")).endpoint,
-            "postgres": servers.enter_context(PostgresServer(folder / "postgres", ["fsync=off"])).port,
-            "mysql": servers.enter_context(MysqlServer(folder / "mysql", NO_SYNC)).port,
-            "mariadb": servers.enter_context(MariadbServer(folder / "mariadb", NO_SYNC)).port,
-            "registry": servers.enter_context(registry_on_demand(folder / "registry")),
-        }
-    return config.stash[ADDRESSES]
+        cleanup = ExitStack()
+        config.add_cleanup(cleanup.close)
+        config.stash[OWNER_URL] = cleanup.enter_context(servers_on_demand(LAUNCHERS))
+    return config.stash[OWNER_URL]
 
 
 def pytest_configure_node(node):
-    node.workerinput["addresses"] = addresses(node.config)
+    node.workerinput["owner_url"] = owner_url(node.config)
 
 
 def pytest_collection_modifyitems(items):
@@ -57,31 +48,31 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def kafka(pytestconfig):
-    return Kafka(addresses(pytestconfig)["kafka"])
+def shared_server(pytestconfig):
+    """Gives the address of one of `LAUNCHERS`, and starts it if no test has yet."""
+    return partial(demand_server, owner_url(pytestconfig))
 
 
 @pytest.fixture(scope="session")
-def secured(pytestconfig):
-    """The other listeners of the same broker."""
-    return Secured(**addresses(pytestconfig)["secured"])
+def kafka(shared_server):
+    return Kafka(shared_server("kafka"))
 
 
 @pytest.fixture(scope="session")
-def store(pytestconfig):
-    return Store(addresses(pytestconfig)["store"])
+def store(shared_server):
+    return Store(shared_server("minio"))
 
 
 @pytest.fixture(scope="session")
-def registry(pytestconfig):
-    """The URL of a real schema registry, which starts only if a test asks for it."""
-    return demand_registry(addresses(pytestconfig)["registry"])
+def registry(shared_server):
+    """The URL of a real schema registry."""
+    return shared_server("registry")
 
 
 @pytest.fixture
-def culvert(kafka, tmp_path):
+def culvert(request, tmp_path):
     binary = Path(os.environ.get("CULVERT_BINARY", DEBUG_BUILD / "culvert")).resolve()
-    with Culvert(binary, kafka.bootstrap, tmp_path) as culvert:
+    with Culvert(binary, lambda: request.getfixturevalue("kafka"), tmp_path) as culvert:
         yield culvert
 
 
@@ -97,18 +88,18 @@ def proxy(store):
 
 
 @pytest.fixture
-def postgres(pytestconfig):
-    return Postgres(addresses(pytestconfig)["postgres"])
+def postgres(shared_server):
+    return Postgres(shared_server("postgres"))
 
 
 @pytest.fixture
-def mysql(pytestconfig):
-    return Mysql(addresses(pytestconfig)["mysql"])
+def mysql(shared_server):
+    return Mysql(shared_server("mysql"))
 
 
 @pytest.fixture
-def mariadb(pytestconfig):
-    return Mariadb(addresses(pytestconfig)["mariadb"])
+def mariadb(shared_server):
+    return Mariadb(shared_server("mariadb"))
 
 
 @pytest.fixture

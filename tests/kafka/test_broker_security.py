@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, quote, urlsplit
 import pytest
 
 from harness import provision
-from harness.kafka import Record
+from harness.kafka import Kafka, Record
 from harness.names import unique_name
 from harness.servers import free_port
 from support.batch import cdap, embulk, kafka_input, kafka_sink, new_topic, values_in
@@ -31,9 +31,21 @@ from support.secured import (
     SCRAM,
     STORE_PASSWORD,
     Issuer,
+    Secured,
 )
 
 SERVICE = {"sasl.kerberos.service.name": "kafka"}
+
+
+@pytest.fixture(scope="module")
+def kafka(shared_server):
+    """The plain listener of the secured broker, so that every fixture here uses that broker."""
+    return Kafka(shared_server("secured-kafka")["kafka"])
+
+
+@pytest.fixture(scope="module")
+def secured(shared_server):
+    return Secured(**shared_server("secured-kafka")["secured"])
 
 
 @pytest.fixture

@@ -22,8 +22,9 @@ QUICK_RESTART = {"consumer.group.instance.id": "the-worker", "consumer.session.t
 class Culvert:
     """Starts commands and workers. On leaving its `with` block it kills the workers, and prints their logs."""
 
-    def __init__(self, binary, bootstrap, folder):
-        self.binary, self.bootstrap, self.folder = binary, bootstrap, folder
+    def __init__(self, binary, get_kafka, folder):
+        self.binary, self.folder = binary, folder
+        self._get_kafka = get_kafka
         self._workers = []
         self._configs_written = 0
 
@@ -36,11 +37,18 @@ class Culvert:
         for worker in self._workers:
             print(f"--- {worker.log_path}\n{worker.log()[-6000:]}")
 
+    @property
+    def bootstrap(self):
+        """The shared broker's address. Asking for it starts the broker."""
+        return self._get_kafka().bootstrap
+
     def files(self, *jobs, settings=None):
         """A worker file with a quick flush, and a connector file for each job."""
         self._configs_written += 1
         folder = self.folder / f"config-{self._configs_written}"
-        return write_configs(folder, self.bootstrap, QUICK_FLUSH | (settings or {}), [job.config for job in jobs])
+        settings = QUICK_FLUSH | (settings or {})
+        bootstrap = settings.get("bootstrap.servers") or self.bootstrap
+        return write_configs(folder, bootstrap, settings, [job.config for job in jobs])
 
     def execute(self, *arguments, environment=None, stdin=subprocess.DEVNULL):
         """Runs a command that ends by itself."""

@@ -1,4 +1,4 @@
-"""The shared broker's secured listeners, with their certificates, users and KDC."""
+"""A broker with secured listeners, and their certificates, users and KDC."""
 
 import base64
 import json
