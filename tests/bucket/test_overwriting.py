@@ -13,7 +13,7 @@ from harness.names import unique_name
 from harness.waiting import wait_until
 from harness.worker import STRING_CONVERTER
 from support.backup import findings
-from support.culvert import NO_FLUSH, QUICK_RESTART, await_failure, await_read, finish
+from support.culvert import NO_FLUSH, QUICK_RESTART, await_failure, await_outage, await_read, finish
 from support.job import A_VALUE_PER_LINE, Job
 from support.s3_proxy import operation, s3_error
 
@@ -334,9 +334,9 @@ def test_a_worker_that_wakes_from_a_freeze_publishes_nothing(culvert, new_job, p
     proxy.intercept = lambda _: s3_error(503, "SlowDown")
     job.send([Record(job.topic, b"old", key=b"k")])
     job.settings |= {"aws.s3.backoff.max.delay.ms": 100, "culvert.s3.conditional.writes": "false"} | proxy.settings
-    sleeper = culvert.start(job, settings=settings)
+    sleeper = culvert.serve(job, settings=settings)
     del job.settings["aws.s3.endpoint"]
-    sleeper.wait_for_log("waiting for the store")
+    await_outage(sleeper, job, "store")
     sleeper.freeze()
     job.send([Record(job.topic, b"new", key=b"k")])
     culvert.drain(job, settings)

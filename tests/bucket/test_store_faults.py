@@ -6,7 +6,7 @@ import pytest
 
 from support.backup import findings
 from support.certificates import Identity
-from support.culvert import finish
+from support.culvert import await_outage, finish
 from support.s3_proxy import S3Proxy, s3_error
 
 QUICK_RETRIES = {"aws.s3.backoff.delay.ms": 10, "aws.s3.backoff.max.delay.ms": 100, "aws.s3.backoff.max.retries": 2}
@@ -24,8 +24,8 @@ def slow_down(_):
 def test_slow_down_is_waited_out_beyond_the_configured_retries(culvert, job, proxy):
     refused = proxy.spoil("put", float("inf"), slow_down)
     job.send_numbered(20)
-    worker = culvert.start(job)
-    worker.wait_for_log("waiting for the store")
+    worker = culvert.serve(job)
+    await_outage(worker, job, "store")
     worker.wait_until(lambda: len(refused) > 6, "more tries than are configured")
     assert job.committed() == 0
 

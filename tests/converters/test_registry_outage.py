@@ -7,7 +7,7 @@ import pytest
 
 from harness.kafka import Record
 from support.convert import AVRO_CONVERTER
-from support.culvert import NO_FLUSH, finish
+from support.culvert import NO_FLUSH, await_outage, await_trace, finish
 from support.job import JSON_LINES
 from support.loopback import Reply
 from support.mock_registry import IntRegistry, framed_int, reply
@@ -64,8 +64,8 @@ def stored(job):
 
 def test_the_task_flushes_stays_in_its_group_and_resumes(culvert, job, registry, kafka):
     impatient = {"consumer.max.poll.interval.ms": 6000, "consumer.session.timeout.ms": 6000}
-    worker = culvert.start(job, settings=impatient | {"consumer.heartbeat.interval.ms": 500})
-    worker.wait_for_log("waiting for the registry")
+    worker = culvert.serve(job, settings=impatient | {"consumer.heartbeat.interval.ms": 500})
+    await_outage(worker, job, "registry")
     worker.wait_until(lambda: job.committed() == 3, "a commit of the records before")
     time.sleep(8)
     assert (job.committed(), stored(job)) == (3, [0, 1, 2])
@@ -97,8 +97,8 @@ def test_no_kind_of_outage_makes_a_dead_letter(culvert, job, registry, kafka):
 def test_a_registry_that_is_down_at_the_start_is_awaited(culvert, job, kafka):
     late = IntRegistry(listening=False)
     job.settings["value.converter.schema.registry.url"] = late.endpoint
-    worker = culvert.start(job)
-    worker.wait_for_log("Connection refused")
+    worker = culvert.serve(job)
+    await_trace(worker, job, "Connection refused")
     late.listen()
     with late:
         finish(worker, job)

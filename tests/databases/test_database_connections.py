@@ -12,7 +12,7 @@ from harness import provision
 from harness.database_servers import MariadbServer, MysqlServer, PostgresServer
 from harness.databases import PASSWORD, Mariadb, Mysql, Postgres
 from support.certificates import Identity, as_jks
-from support.culvert import finish
+from support.culvert import await_outage, finish
 from support.jdbc import BY_ID, TableSink, TableSource, add_events, create_events, failure_of
 from support.manual import example_settings
 
@@ -80,13 +80,14 @@ def test_a_restart_is_waited_out_and_dead_letters_nothing(server_class, database
         letters = {"topic.name": f"{sink.name}-dead", "topic.replication.factor": 1}
         sink.config |= {f"errors.deadletterqueue.{key}": value for key, value in letters.items()}
         sink.send_rows([{"id": 1}])
-        worker = culvert.start(source, sink)
+        worker = culvert.serve(source, sink)
         source.wait_for(worker, "events", 1)
         sink.wait_until_drained(worker)
 
         server.stop()
         sink.send_rows([{"id": 2}])
-        worker.wait_until(lambda: worker.log().count("waiting for the database") >= 2, "both to notice")
+        for job in (source, sink):
+            await_outage(worker, job, "database")
         server.start()
         add_events(database, None)
         assert len(source.wait_for(worker, "events", 2)) == 2

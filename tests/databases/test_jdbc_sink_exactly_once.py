@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 from confluent_kafka import TopicPartition
 
-from support.culvert import QUICK_RESTART, await_trace, finish
+from support.culvert import QUICK_RESTART, await_assignment, await_trace, finish
 from support.jdbc import ONCE, TableSink, TableSource, failure_of
 from support.manual import example_settings
 
@@ -58,7 +58,7 @@ def test_twenty_kills(culvert, kafka, database):
         for life in range(20):
             before, worker = count(database), culvert.start(sink, settings=QUICK_RESTART)
             if life % 2:
-                worker.wait_for_log("assigned")
+                await_assignment(worker)
                 time.sleep(chance.uniform(0, 0.8))
             else:
                 worker.wait_until(lambda old=before: count(database) > old, "a commit")

@@ -11,7 +11,7 @@ import pytest
 
 from harness.database_servers import MariadbServer, MysqlServer
 from harness.databases import Mariadb, Mysql
-from support.culvert import await_failure, await_trace, trace
+from support.culvert import await_failure, await_outage, await_trace, trace
 from support.jdbc import BY_BOTH, BY_ID, BY_TIME, MODES, TableSource, add_events, create_events
 
 INSERT = "insert into events (note) values ('x')"
@@ -105,8 +105,8 @@ def test_postgres_waits_for_a_drawn_id_and_a_prepared_transaction_but_not_for_ot
         bystander.execute("begin; insert into unrelated default values")
         early.execute("begin; select nextval('events_id_seq')")
         postgres.execute(INSERT)
-        worker = culvert.start(source)
-        worker.wait_for_log("held up")
+        worker = culvert.serve(source)
+        await_outage(worker, source, "late commits")
         early.execute(f"insert into events (id) values (1); prepare transaction '{postgres.name}'")
         time.sleep(2)
         assert source.rows("events") == []

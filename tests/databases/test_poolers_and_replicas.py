@@ -101,8 +101,8 @@ def test_a_database_that_takes_no_connection_just_now_is_an_outage(culvert, kafk
     sink = TableSink(kafka, postgres, {"auto.create": "true", "connection.backoff.ms": 300})
     sink.send_rows([{"id": 1}])
     allow(False)
-    worker = culvert.start(sink)
-    worker.wait_for_log("not currently accepting connections")
+    worker = culvert.serve(sink)
+    await_trace(worker, sink, "not currently accepting connections")
     allow(True)
     finish(worker, sink)
     assert postgres.execute("table target") == [(1,)]

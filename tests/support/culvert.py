@@ -126,11 +126,16 @@ def example_program(name):
 def finish(worker, *jobs):
     """Waits until the jobs are drained, and stops the worker cleanly."""
     # With nothing left to drain, the signal could otherwise come before the worker listens for it.
-    worker.wait_for_log("assigned")
+    await_assignment(worker)
     for job in jobs:
         job.wait_until_drained(worker)
     assert worker.stop() == 0
     return worker
+
+
+def await_assignment(worker):
+    """Waits until a sink task has partitions. Only the log tells that of a worker that has no REST API."""
+    worker.wait_for_log("assigned")
 
 
 def metric(worker, name):
@@ -142,6 +147,16 @@ def await_read(worker, job, count=None):
     """Waits until the worker has read `count` records, by default all of the job's."""
     count = len(job.records) if count is None else count
     worker.wait_until(lambda: metric(worker, "kafka_connect_sink_task_sink_record_read_total") >= count, "reading")
+
+
+def await_outage(worker, job, service):
+    """Waits until the metrics say that a task of the job waits for `service`, such as `store`."""
+    parts = ["culvert_task_outage_seconds{", f'connector="{job.name}"', f'service="{service}"']
+
+    def is_reported():
+        return any(all(part in sample for part in parts) for sample in worker.api.metrics())
+
+    worker.wait_until(is_reported, f"an outage of the {service}")
 
 
 def trace(worker, job):

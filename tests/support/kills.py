@@ -3,7 +3,7 @@
 import random
 import time
 
-from support.culvert import QUICK_RESTART
+from support.culvert import QUICK_RESTART, await_assignment
 from support.feed import Feed, assert_rewrites_are_identical
 
 
@@ -35,7 +35,7 @@ def assert_survives_kills(kills, culvert, job, proxy):
 
 def _kill_at_any_moment(worker, chance):
     if chance.random() < 0.8:  # Otherwise, perhaps while it starts or joins.
-        worker.wait_for_log("assigned")
+        await_assignment(worker)
     time.sleep(chance.uniform(0, 0.8))
     assert worker.alive()
     worker.kill()

@@ -8,7 +8,7 @@ import pytest
 from harness.kafka import Kafka, Record
 from harness.worker import JSON_CONVERTER, STRING_CONVERTER
 from support.broker import small_broker
-from support.culvert import finish
+from support.culvert import await_outage, finish
 from support.job import JSON_LINES, noise
 from support.manual import example_settings
 
@@ -162,7 +162,7 @@ def test_reading_waits_for_dead_letters_in_bounded_memory(culvert, new_job, tmp_
         elsewhere = {f"{client}.override.bootstrap.servers": server.bootstrap for client in ("producer", "admin")}
         topic = with_dead_letters(job, elsewhere)
         job.send([Record(job.topic, MALFORMED)])
-        worker = culvert.start(job, settings={"offset.flush.interval.ms": 5000})
+        worker = culvert.serve(job, settings={"offset.flush.interval.ms": 5000})
         job.wait_until_drained(worker)
         memory = psutil.Process(worker.process.pid).memory_info
         before = memory().rss
@@ -170,7 +170,7 @@ def test_reading_waits_for_dead_letters_in_bounded_memory(culvert, new_job, tmp_
         server.stop()
         # The producer's own limit would not count these 80 MiB.
         job.send(Record(job.topic, MALFORMED, headers=[("large", bytes(100 << 10))]) for _ in range(800))
-        worker.wait_for_log("waiting for the dead letter topic")
+        await_outage(worker, job, "dead letter topic")
         assert job.committed() == 1
         assert memory().rss - before < 50 << 20
 

@@ -2,6 +2,7 @@
 
 from types import SimpleNamespace
 
+from support.culvert import await_outage
 from support.service import Lines
 
 
@@ -21,8 +22,9 @@ def test_a_file_is_awaited_and_read_again_once_it_is_shorter(culvert, kafka, tmp
     lines = Lines(kafka, tmp_path)
     path = lines.source["file"]
     path.unlink()
-    worker = culvert.start(SimpleNamespace(config=lines.source))
-    worker.wait_for_log("does not exist")
+    source = SimpleNamespace(name=lines.source["name"], config=lines.source)
+    worker = culvert.serve(source)
+    await_outage(worker, source, "file")
     for text, expected in (("first\n", ["first"]), ("2\n", ["first", "2"])):
         path.write_text(text)
         worker.wait_until(lambda expected=expected: lines.in_topic() == expected, "the lines")

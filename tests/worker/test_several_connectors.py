@@ -4,7 +4,7 @@ import time
 
 from harness.kafka import Record
 from harness.worker import JSON_CONVERTER
-from support.culvert import finish
+from support.culvert import await_failure, finish
 
 BAD_TEMPLATE = {"file.name.template": "{{topic}}"}
 
@@ -58,8 +58,8 @@ def test_the_worker_exits_1_once_all_connectors_have_failed(culvert, new_job):
 
 def test_a_worker_with_listeners_outlives_its_connectors(culvert, new_job):
     job = doomed_job(new_job)
-    worker = culvert.start(job, settings={"listeners": "http://127.0.0.1:0"})
-    worker.wait_for_log(f"topic {job.topic}, partition 0, offset 0")
+    worker = culvert.serve(job)
+    assert f"topic {job.topic}, partition 0, offset 0" in await_failure(worker, job)
     worker.wait_until(lambda: not job.kafka.assignments(job.group), "the failed task leaving its group")
     time.sleep(2)  # Time enough for a worker that means to exit.
     assert worker.alive()

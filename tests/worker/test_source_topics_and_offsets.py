@@ -8,6 +8,7 @@ from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from harness import provision
 from harness.kafka import Kafka
 from support.broker import small_broker
+from support.culvert import await_outage
 from support.jdbc import BY_BOTH, BY_ID, ONCE, TableSource, add_events, create_events, failure_of
 from support.service import EXACTLY_ONCE, new_cluster
 
@@ -156,12 +157,13 @@ def test_rows_that_were_read_while_the_broker_was_away_are_sent_after_a_kill(cul
     add_events(sqlite, None)
     with small_broker(own_folder) as broker:
         source = TableSource(Kafka(broker.bootstrap), sqlite, BY_ID)
-        files = culvert.files(source, settings={"bootstrap.servers": broker.bootstrap})
-        worker = culvert.start_on(files)
-        worker.wait_until((files[0].parent / "offsets").exists, "the first offset")
+        offsets = culvert.folder / "offsets"
+        settings = {"bootstrap.servers": broker.bootstrap, "offset.storage.file.filename": offsets}
+        worker = culvert.serve(source, settings=settings)
+        worker.wait_until(offsets.exists, "the first offset")
         broker.stop()
         add_events(sqlite, None)
-        worker.wait_for_log("waiting for the broker")
+        await_outage(worker, source, "broker")
         worker.kill()
         broker.start()
-        assert source.wait_for_ids(culvert.start_on(files), "events", 2) == [1, 2]
+        assert source.wait_for_ids(culvert.start(source, settings=settings), "events", 2) == [1, 2]

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from harness.servers import free_port
-from support.culvert import NO_FLUSH, QUICK_RESTART
+from support.culvert import NO_FLUSH, QUICK_RESTART, await_outage
 from support.s3_proxy import s3_error
 
 
@@ -32,8 +32,9 @@ def test_a_stop_completes_an_upload_that_has_begun(culvert, new_job, proxy):
 
 
 def test_a_worker_that_never_reached_its_broker_can_be_stopped(culvert, new_job):
-    worker = culvert.start(new_job(), settings={"bootstrap.servers": f"127.0.0.1:{free_port()}"})
-    worker.wait_for_log("waiting for the broker")
+    job = new_job()
+    worker = culvert.serve(job, settings={"bootstrap.servers": f"127.0.0.1:{free_port()}"})
+    await_outage(worker, job, "broker")
     assert worker.stop() == 0
 
 
@@ -41,8 +42,8 @@ def test_a_stop_gives_up_on_an_absent_store_and_the_next_start_finishes_the_cut(
     job = new_job(proxy.settings)
     job.send_numbered(10)
     proxy.spoil("put", float("inf"), lambda _: s3_error(503, "SlowDown"))
-    worker = culvert.start(job, settings=QUICK_RESTART | {"task.shutdown.graceful.timeout.ms": 200})
-    worker.wait_for_log("waiting for the store")
+    worker = culvert.serve(job, settings=QUICK_RESTART | {"task.shutdown.graceful.timeout.ms": 200})
+    await_outage(worker, job, "store")
     assert worker.stop() == 1
     assert "gave up waiting for the store" in worker.log()
     assert job.committed() == 0
