@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from harness.kafka import Kafka
-from harness.waiting import PATIENCE_SECONDS
+from harness.waiting import TIMEOUT_SECONDS
 
 RECORDS_PER_FLUSH = 200_000
 PRODUCER = {
@@ -29,7 +29,7 @@ class Backlog:
         self._errors = errors
         kafka.create_topic(topic, partitions)
         self._producer = kafka.producer(PRODUCER | {"on_delivery": lambda error, _: errors.append(error)})
-        self._producer.list_topics(topic, timeout=PATIENCE_SECONDS)
+        self._producer.list_topics(topic, timeout=TIMEOUT_SECONDS)
 
     def load(self, count: int) -> None:
         """Returns once the broker holds `count` more records."""
@@ -39,6 +39,6 @@ class Backlog:
         for start in range(self.records, end, RECORDS_PER_FLUSH):
             for number in range(start, min(start + RECORDS_PER_FLUSH, end)):
                 produce(topic, values[number % distinct], key_of(number), number % partitions)
-            if self._producer.flush(PATIENCE_SECONDS) or self._errors:
+            if self._producer.flush(TIMEOUT_SECONDS) or self._errors:
                 raise RuntimeError(f"the backlog was not delivered: {self._errors[:1]}")
         self.records = end

@@ -34,8 +34,8 @@ BY_FIELD = {
 # Reading an object takes milliseconds, so only this many keys have their value compared.
 SAMPLED_KEYS = 1000
 # A cut of 100,000 objects commits nothing until the last is stored.
-FLUSH_PATIENCE_SECONDS = 1200
-PATIENT_STOP = {"task.shutdown.graceful.timeout.ms": FLUSH_PATIENCE_SECONDS * 1000}
+FLUSH_TIMEOUT_SECONDS = 1200
+LONG_STOP_TIMEOUT = {"task.shutdown.graceful.timeout.ms": FLUSH_TIMEOUT_SECONDS * 1000}
 IDLE_SECONDS = 3
 IDLE_SHARE_OF_A_CORE = 0.05
 
@@ -95,12 +95,12 @@ def measure_memory(services: Services, command: Sequence[str], scenario: Scenari
     route = TopicToBucket(services, json_values(), scenario.partitions, scenario.key_of)
     route.load(scenario.records)
 
-    with Trial(services, route, command, PATIENT_STOP, scenario.config) as trial:
+    with Trial(services, route, command, LONG_STOP_TIMEOUT, scenario.config) as trial:
         trial.await_start()
         if stop_when_idle:
             _await_idle(trial)
         else:
-            trial.await_end(FLUSH_PATIENCE_SECONDS)
+            trial.await_end(FLUSH_TIMEOUT_SECONDS)
         peak_mib = _stop_and_take_peak(trial)
         seconds = time.monotonic() - trial.started
 
@@ -119,7 +119,7 @@ def measure_memory(services: Services, command: Sequence[str], scenario: Scenari
 def _measure_source(services: Services, command: Sequence[str], route: TableToTopic, rows: int) -> Memory:
     route.load(rows)
     with Trial(services, route, command, {}, {}) as trial:
-        trial.await_end(FLUSH_PATIENCE_SECONDS)
+        trial.await_end(FLUSH_TIMEOUT_SECONDS)
         peak_mib = _stop_and_take_peak(trial)
         seconds = time.monotonic() - trial.started
     arrived = route.close().records
@@ -128,7 +128,7 @@ def _measure_source(services: Services, command: Sequence[str], route: TableToTo
 
 def _await_idle(trial: Trial) -> None:
     """Before its flush, a worker shows that it has drained only by going quiet."""
-    deadline = time.monotonic() + FLUSH_PATIENCE_SECONDS
+    deadline = time.monotonic() + FLUSH_TIMEOUT_SECONDS
     while trial.route.progress() < trial.route.loaded:
         before = cpu_seconds(trial.pid)
         time.sleep(IDLE_SECONDS)
@@ -136,18 +136,18 @@ def _await_idle(trial: Trial) -> None:
         if cpu_seconds(trial.pid) - before < IDLE_SECONDS * IDLE_SHARE_OF_A_CORE:
             return
         if time.monotonic() > deadline:
-            raise trial.failure(f"the worker was still busy after {FLUSH_PATIENCE_SECONDS} s")
+            raise trial.failure(f"the worker was still busy after {FLUSH_TIMEOUT_SECONDS} s")
 
 
 def _stop_and_take_peak(trial: Trial) -> float:
     """The peak over the worker's whole life. The last flush may set it, so it is read until the process is gone."""
     trial.check_alive()
-    peak_mib, deadline = peak_resident_mib(trial.pid), time.monotonic() + FLUSH_PATIENCE_SECONDS
+    peak_mib, deadline = peak_resident_mib(trial.pid), time.monotonic() + FLUSH_TIMEOUT_SECONDS
     trial.worker.process.send_signal(signal.SIGTERM)
     while trial.worker.alive():
         peak_mib = max(peak_mib, peak_resident_mib(trial.pid))
         if time.monotonic() > deadline:
-            raise trial.failure(f"the worker had not stopped after {FLUSH_PATIENCE_SECONDS} s")
+            raise trial.failure(f"the worker had not stopped after {FLUSH_TIMEOUT_SECONDS} s")
         time.sleep(0.005)
     return peak_mib
 

@@ -19,7 +19,7 @@ from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-d
 from confluent_kafka.cimpl import NewPartitions, NewTopic
 
 from harness.protocol import Commit, elect_preferred_leaders, fetch_commits, reassign
-from harness.waiting import PATIENCE_SECONDS, wait_until
+from harness.waiting import TIMEOUT_SECONDS, wait_until
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ def watermarks(consumer: Consumer, topic: str, partition: int) -> tuple[int, int
 
     def ask() -> tuple[int, int] | None:
         with suppress(KafkaException):
-            return consumer.get_watermark_offsets(TopicPartition(topic, partition), PATIENCE_SECONDS)
+            return consumer.get_watermark_offsets(TopicPartition(topic, partition), TIMEOUT_SECONDS)
         return None
 
     return wait_until(ask, f"the leader of {topic}-{partition}")
@@ -68,7 +68,7 @@ class Kafka:
     def delete_topic(self, topic: str) -> None:
         self.admin.delete_topics([topic])[topic].result()
         # The controller answers before the broker has heard of it.
-        wait_until(lambda: topic not in self.admin.list_topics(timeout=PATIENCE_SECONDS).topics, f"the end of {topic}")
+        wait_until(lambda: topic not in self.admin.list_topics(timeout=TIMEOUT_SECONDS).topics, f"the end of {topic}")
 
     def recreate_topic(self, topic: str, partitions: int = 1) -> None:
         self.delete_topic(topic)
@@ -79,14 +79,14 @@ class Kafka:
         [description] = self.admin.describe_topics(TopicCollection([topic])).values()
         return str(description.result().topic_id).replace("+", "-").replace("/", "_")
 
-    def trim(self, topic: str, partition: int, first_kept: int) -> None:
+    def delete_records_before(self, topic: str, partition: int, first_kept: int) -> None:
         """Removes the start of a partition, as retention does."""
         [deletion] = self.admin.delete_records([TopicPartition(topic, partition, first_kept)]).values()
         deletion.result()
 
     def move_leaders(self, topics: Iterable[str]) -> int:
         """Has the next replica of each partition lead it. Returns how many did; one that is away or behind cannot."""
-        known = self.admin.list_topics(timeout=PATIENCE_SECONDS).topics
+        known = self.admin.list_topics(timeout=TIMEOUT_SECONDS).topics
         moved = 0
         for topic in filter(known.__contains__, topics):
             orders = {}
@@ -100,12 +100,12 @@ class Kafka:
                     break
         return moved
 
-    def ends(self, topic: str, isolation: IsolationLevel = IsolationLevel.READ_UNCOMMITTED) -> list[int]:
+    def end_offsets(self, topic: str, isolation: IsolationLevel = IsolationLevel.READ_UNCOMMITTED) -> list[int]:
         """The end of each partition. Waits for leaders that are moving."""
 
         def ask() -> list[int] | None:
             with suppress(KafkaException):
-                numbers = sorted(self.admin.list_topics(topic, timeout=PATIENCE_SECONDS).topics[topic].partitions)
+                numbers = sorted(self.admin.list_topics(topic, timeout=TIMEOUT_SECONDS).topics[topic].partitions)
                 latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
                 wanted = {TopicPartition(topic, number): latest for number in numbers}
                 answers = self.admin.list_offsets(wanted, isolation_level=isolation, request_timeout=10)
@@ -117,7 +117,9 @@ class Kafka:
 
     def await_transactions(self, topic: str) -> None:
         """Waits until none is open. A producer's commit returns a moment before its records can be read."""
-        wait_until(lambda: self.ends(topic, IsolationLevel.READ_COMMITTED) == self.ends(topic), "the markers")
+        wait_until(
+            lambda: self.end_offsets(topic, IsolationLevel.READ_COMMITTED) == self.end_offsets(topic), "the markers"
+        )
 
     def producer(self, settings: dict[str, Any] | None = None) -> Producer:
         """A producer that neither reorders nor repeats records."""
@@ -143,13 +145,13 @@ class Kafka:
                 on_delivery=note,
             )
             if count % 50_000 == 0:  # Half of what the producer's queue holds.
-                producer.flush(PATIENCE_SECONDS)
-        if producer.flush(PATIENCE_SECONDS) or errors:
+                producer.flush(TIMEOUT_SECONDS)
+        if producer.flush(TIMEOUT_SECONDS) or errors:
             raise RuntimeError(f"records were not delivered: {errors[:1]}")
 
     def read(self, topic: str) -> list[Record]:
         """All that a topic holds, partition by partition, without what is aborted or not yet committed."""
-        partitions = self.admin.list_topics(topic, timeout=PATIENCE_SECONDS).topics[topic].partitions
+        partitions = self.admin.list_topics(topic, timeout=TIMEOUT_SECONDS).topics[topic].partitions
         own = {"group.id": "unused", "enable.auto.commit": False, "enable.partition.eof": True, "fetch.wait.max.ms": 10}
         consumer = Consumer(self.client_config | own)
         records = []
@@ -158,7 +160,7 @@ class Kafka:
                 start, end = watermarks(consumer, topic, number)
                 consumer.assign([TopicPartition(topic, number, start)])
                 while start < end:
-                    message: Any = consumer.poll(PATIENCE_SECONDS)
+                    message: Any = consumer.poll(TIMEOUT_SECONDS)
                     if message is not None and message.error() == KafkaError._PARTITION_EOF:
                         break
                     if message is None or message.error():
@@ -196,7 +198,7 @@ class Kafka:
 
     def _await_partitions(self, topic: str, partitions: int) -> None:
         def led() -> bool:
-            found = self.admin.list_topics(topic, timeout=PATIENCE_SECONDS).topics[topic].partitions
+            found = self.admin.list_topics(topic, timeout=TIMEOUT_SECONDS).topics[topic].partitions
             return sum(partition.leader >= 0 for partition in found.values()) == partitions
 
         wait_until(led, f"the partitions of {topic}")

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from io import BytesIO
 
-from harness.waiting import PATIENCE_SECONDS
+from harness.waiting import TIMEOUT_SECONDS
 
 # Each is an API key and a version.
 OFFSET_FETCH = (9, 2)
@@ -101,7 +101,7 @@ class _Reply(BytesIO):
 def _ask(broker: str, api: tuple[int, int], body: bytes) -> _Reply:
     request = struct.pack(">hhi", *api, 0) + _string("harness") + body
     host, port = broker.rsplit(":", 1)
-    with socket.create_connection((host, int(port)), PATIENCE_SECONDS) as link, link.makefile("rb") as replies:
+    with socket.create_connection((host, int(port)), TIMEOUT_SECONDS) as link, link.makefile("rb") as replies:
         link.sendall(struct.pack(">i", len(request)) + request)
         reply = _Reply(replies.read(int.from_bytes(replies.read(4))))
     reply.number(4)  # The correlation id.

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from harness.servers import free_port
-from harness.waiting import PATIENCE_SECONDS
+from harness.waiting import TIMEOUT_SECONDS
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,9 @@ class Api:
     def call(self, method: str, path: str, body: object = None, headers: Mapping[str, str] | None = None) -> Reply:
         """A body of bytes is sent as it is, and any other as JSON."""
         connection = (
-            http.client.HTTPSConnection(self.address, timeout=PATIENCE_SECONDS, context=self.tls)
+            http.client.HTTPSConnection(self.address, timeout=TIMEOUT_SECONDS, context=self.tls)
             if self.tls
-            else http.client.HTTPConnection(self.address, timeout=PATIENCE_SECONDS)
+            else http.client.HTTPConnection(self.address, timeout=TIMEOUT_SECONDS)
         )
         content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         kind = {} if body is None else {"Content-Type": "application/json"}
@@ -55,7 +55,7 @@ class Api:
         finally:
             connection.close()
 
-    def ask(self, method: str, path: str, body: object = None) -> Any:
+    def call_json(self, method: str, path: str, body: object = None) -> Any:
         """The JSON of a call that must succeed."""
         reply = self.call(method, path, body)
         if reply.status >= 300:
@@ -70,7 +70,7 @@ class Api:
 
     def put(self, config: Mapping[str, object]) -> None:
         """Creates or changes the connector that `config` names."""
-        self.ask("PUT", f"{connector_path(str(config['name']))}/config", {k: str(v) for k, v in config.items()})
+        self.call_json("PUT", f"{connector_path(str(config['name']))}/config", {k: str(v) for k, v in config.items()})
 
     def status(self, name: str) -> Any:
         """None while the connector has none."""
@@ -84,7 +84,7 @@ class Api:
 
     def placement(self) -> dict[tuple[str, int], str]:
         """The worker of each running task, by connector and number."""
-        statuses = [entry["status"] for entry in self.ask("GET", "/connectors?expand=status").values()]
+        statuses = [entry["status"] for entry in self.call_json("GET", "/connectors?expand=status").values()]
         tasks = ((status["name"], task) for status in statuses for task in status["tasks"])
         return {(name, task["id"]): task["worker_id"] for name, task in tasks if task["state"] == "RUNNING"}
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 T = TypeVar("T")
-PATIENCE_SECONDS = 180.0
+TIMEOUT_SECONDS = 180.0
 
 
 def wait_until(
-    condition: Callable[[], T | None], what: str, seconds: float = PATIENCE_SECONDS, interval: float = 0.1
+    condition: Callable[[], T | None], what: str, seconds: float = TIMEOUT_SECONDS, interval: float = 0.1
 ) -> T:
     """The condition's first true result."""
     deadline = time.monotonic() + seconds

@@ -9,7 +9,7 @@ from typing import Self, TypeVar
 
 from harness import provision
 from harness.properties import properties
-from harness.waiting import PATIENCE_SECONDS, wait_until
+from harness.waiting import TIMEOUT_SECONDS, wait_until
 
 T = TypeVar("T")
 BYTES_CONVERTER = "org.apache.kafka.connect.converters.ByteArrayConverter"
@@ -89,7 +89,7 @@ class Worker:
     def log(self) -> str:
         return self.log_path.read_text(errors="replace")
 
-    def wait_until(self, condition: Callable[[], T | None], what: str, seconds: float = PATIENCE_SECONDS) -> T:
+    def wait_until(self, condition: Callable[[], T | None], what: str, seconds: float = TIMEOUT_SECONDS) -> T:
         """The condition's first true result. Fails early if the worker exits without meeting it."""
 
         def met() -> T | None:
@@ -105,7 +105,7 @@ class Worker:
         self.wait_until(lambda: phrase in self.log(), f"{phrase!r} in the log")
 
     def wait_for_exit(self) -> int:
-        return self.process.wait(PATIENCE_SECONDS)
+        return self.process.wait(TIMEOUT_SECONDS)
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> int:
         """Signals the worker and returns its exit status."""

@@ -45,7 +45,7 @@ def test_a_gap_is_counted_in_the_log_the_status_and_a_metric_and_both_tools_repo
     send(job, b"stored", 10)
     culvert.drain(job)
     send(job, b"later", 20)
-    kafka.trim(job.topic, 0, 25)
+    kafka.delete_records_before(job.topic, 0, 25)
     job.settings["consumer.override.auto.offset.reset"] = policy
     worker = culvert.serve(job)
     told = "a gap of 15 record(s): retention removed offsets 10 to 24"
@@ -66,13 +66,13 @@ def test_retention_that_overtakes_a_paused_sink_is_a_gap(culvert, new_job, kafka
     job.send_numbered(5)
     worker = culvert.serve(job)
     job.wait_until_drained(worker)
-    worker.api.ask("PUT", f"/connectors/{job.name}/pause")
+    worker.api.call_json("PUT", f"/connectors/{job.name}/pause")
     worker.wait_until(lambda: worker.api.states(job.name) == ["PAUSED"] * 2, "the pause")
     # A paused task keeps one reply in hand, which the first of these fills.
     for number in range(20):
         job.send([Record(job.topic, b"%0100000d" % number)])
-    kafka.trim(job.topic, 0, 22)
-    worker.api.ask("PUT", f"/connectors/{job.name}/resume")
+    kafka.delete_records_before(job.topic, 0, 22)
+    worker.api.call_json("PUT", f"/connectors/{job.name}/resume")
     job.wait_until_drained(worker)
     [(kind, _, first, last)] = findings(culvert, job)
     assert (kind, last, metric(worker, "culvert_task_gap_records_total")) == ("gap", 21, 22 - first)
@@ -85,7 +85,7 @@ def test_a_gap_before_the_first_record_and_one_that_no_object_follows_are_told(c
     worker.wait_until(job.commit_metadata, "the first commit")
     assert worker.stop() == 0
     job.send_numbered(10)
-    kafka.trim(job.topic, 0, 10)
+    kafka.delete_records_before(job.topic, 0, 10)
     culvert.drain(job)
     assert (job.objects(), findings(culvert, job)) == ({}, [("gap", 0, 0, 9)])
 
@@ -94,14 +94,14 @@ def test_under_the_policy_none_a_gap_stops_the_task(culvert, new_job, kafka):
     job = new_job({"consumer.override.auto.offset.reset": "none"})
     job.send_numbered(10)
     kafka.commit(job.group, [TopicPartition(job.topic, 0, 2)])
-    kafka.trim(job.topic, 0, 6)
+    kafka.delete_records_before(job.topic, 0, 6)
     result = culvert.execute("run", *culvert.files(job))
     assert (result.returncode, "offsets 2 to 5 were removed" in result.stderr, job.objects()) == (1, True, {})
 
 
 def test_offsets_that_are_set_back_below_the_logs_start_leave_no_gap_in_the_bucket(culvert, new_job, kafka):
     job = backed_up(culvert, new_job)
-    kafka.trim(job.topic, 0, 30)
+    kafka.delete_records_before(job.topic, 0, 30)
     kafka.commit(job.group, [TopicPartition(job.topic, 0, 5)])
     culvert.drain(job)
     assert (findings(culvert, job), restored(culvert, job)) == ([], contents(job.records))
@@ -140,7 +140,7 @@ def test_a_missing_object_shows_in_a_folder_and_among_objects_that_overlap(culve
 
 def test_a_missing_last_object_shows_by_the_commit(culvert, new_job, kafka):
     job = backed_up(culvert, new_job)
-    kafka.trim(job.topic, 0, 45)
+    kafka.delete_records_before(job.topic, 0, 45)
     delete(job, 40)
     assert findings(culvert, job) == [("missing", 0, 40, 44), ("missing", 0, 45, 49)]
 
@@ -148,7 +148,7 @@ def test_a_missing_last_object_shows_by_the_commit(culvert, new_job, kafka):
 def test_a_restore_misses_the_last_object_and_a_gap_after_it(culvert, new_job, kafka):
     job = backed_up(culvert, new_job)
     send(job, b"unread", 10)
-    kafka.trim(job.topic, 0, 57)
+    kafka.delete_records_before(job.topic, 0, 57)
     assert findings(culvert, job) == [("gap", 0, 50, 56)]
     delete(job, 40)
     refused = restore(culvert, job)

@@ -90,7 +90,7 @@ def test_retention_and_transaction_markers_are_no_findings(culvert, new_job, fie
     ends = send_in_transactions(job, (Record(job.topic, b"%d" % (n % 3)) for n in range(60)), size=4)
     worker = culvert.start(job)
     worker.wait_until(lambda: job.committed() >= ends, "the last commit")
-    job.kafka.trim(job.topic, 0, 17)
+    job.kafka.delete_records_before(job.topic, 0, 17)
     assert findings(culvert, job) == []
     last = max(job.objects(), key=lambda name: int(name.rpartition("-")[2]))
     job.store.s3.delete_object(Bucket=job.name, Key=last)

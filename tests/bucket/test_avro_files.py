@@ -7,9 +7,9 @@ import fastavro
 import pytest
 
 from harness.kafka import Record
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.manual import example_settings
-from support.tables import FixedRegistry, avro_rows, by_offset, record_type
+from support.typed_files import FixedRegistry, avro_rows, by_offset, record_type
 
 AVRO = example_settings("docs/formats.md", "Avro")
 CODECS = ["null", "deflate", "snappy", "zstandard", "bzip2", "xz"]
@@ -30,7 +30,7 @@ def test_each_codec_holds_many_blocks(culvert, new_job, schemas):
     jobs = {codec: new_job(AVRO | schemas.settings | {"avro.codec": codec}) for codec in CODECS}
     for job in jobs.values():
         job.send(Record(job.topic, write(value)) for value in values)
-    finish(culvert.start(*jobs.values(), settings={"offset.flush.interval.ms": 2000}), *jobs.values())
+    drain_and_stop(culvert.start(*jobs.values(), settings={"offset.flush.interval.ms": 2000}), *jobs.values())
     for codec, job in jobs.items():
         blocks = [block for data in by_offset(job).values() for block in fastavro.block_reader(io.BytesIO(data))]
         assert [row for block in blocks for row in block] == values

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harness.store import ACCESS_KEY, SECRET_KEY
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.sso import Sso
 from support.sts import Sts, refusal
 
@@ -72,7 +72,7 @@ def test_a_roles_credentials_are_renewed_when_they_expire(culvert, new_job, stor
         expired, earlier_requests = list(sts.leases), len(proxy.requests)
         time.sleep(max(0, expired[-1].expiry + 1 - time.time()))
         job.send_numbered(5)
-        finish(worker, job)
+        drain_and_stop(worker, job)
     job.assert_stored_once()
     renewed = {lease.token for lease in sts.leases[len(expired) :]}
     assert set() < tokens(proxy.requests[earlier_requests:]) <= renewed
@@ -89,7 +89,7 @@ def test_a_profile_that_is_rotated_is_read_again(culvert, new_job, store, tmp_pa
         profiles.write_text(profiles.read_text().replace("before", "after"))
         time.sleep(sts.lease_seconds)
         job.send_numbered(5)
-        finish(worker, job)
+        drain_and_stop(worker, job)
     assert "Credential=before/" in sts.leases[0].authorization
     assert "Credential=after/" in sts.leases[-1].authorization
 
@@ -144,5 +144,5 @@ def test_a_sink_waits_for_an_sso_login_and_asks_for_it(login, culvert, new_job, 
         worker = culvert.start(job, environment=sso.environment)
         worker.wait_for_log("run `aws sso login`")
         sso.log_in(sso.valid_token, 3600)
-        finish(worker, job)
+        drain_and_stop(worker, job)
     job.assert_stored_once()

@@ -13,7 +13,7 @@ from support.job import noise
 from support.kills import assert_survives_kills
 from support.manual import example, example_settings
 from support.serdes import envelope
-from support.tables import DUCKDB, parquet_rows
+from support.typed_files import DUCKDB, parquet_rows
 
 PAGE = "docs/layout.md"
 SKIPPING = {"errors.tolerance": "all", "errors.log.enable": "true"}

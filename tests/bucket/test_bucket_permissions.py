@@ -74,7 +74,7 @@ def test_a_write_whose_reply_is_lost_is_repeated(culvert, job, proxy):
         proxy.forward(request)
 
     job.settings |= proxy.settings
-    lost = proxy.spoil("put", 1, lose_reply)
+    lost = proxy.inject_fault("put", 1, lose_reply)
     job.send_numbered(5)
     culvert.drain(job)
     job.assert_stored_once()

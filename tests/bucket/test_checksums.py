@@ -6,7 +6,7 @@ import pytest
 
 from harness.kafka import Record
 from harness.store import ACCESS_KEY, SECRET_KEY
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.job import PART_BYTES, noise
 from support.s3_proxy import operation, s3_error
 
@@ -25,7 +25,7 @@ def store_three_objects(culvert, job, size):
     for count in (1, 2, 3):
         job.send([Record(job.topic, noise(size, seed=count))])
         worker.wait_until(lambda count=count: job.committed() == count and len(job.objects()) == count, "an object")
-    finish(worker, job)
+    drain_and_stop(worker, job)
     job.assert_stored_once()
 
 
@@ -36,7 +36,7 @@ def store_three_objects(culvert, job, size):
 def test_a_request_that_is_damaged_on_its_way_is_sent_again(checksum, sent, step, culvert, new_job, proxy):
     job = new_job(proxy.settings | {"culvert.s3.checksum": checksum})
     job.send([Record(job.topic, noise(SIZES[step], seed=1))])
-    damaged = proxy.spoil(step, 1, lambda it: proxy.forward(replace(it, body=b"!" + it.body[1:])))
+    damaged = proxy.inject_fault(step, 1, lambda it: proxy.forward(replace(it, body=b"!" + it.body[1:])))
     culvert.drain(job)
     job.assert_stored_once()
     assert [checksums(request) for request in damaged] == [sent]
@@ -98,7 +98,7 @@ def test_a_store_that_objects_gets_sha256_alone(step, objects_to, status, code, 
 
 def test_a_configured_crc_is_not_given_up(culvert, new_job, proxy):
     job = new_job(proxy.settings | {"culvert.s3.checksum": "crc64nvme"})
-    refused = proxy.spoil("put", float("inf"), lambda _: s3_error(501, "NotImplemented"))
+    refused = proxy.inject_fault("put", float("inf"), lambda _: s3_error(501, "NotImplemented"))
     job.send([Record(job.topic, b"one")])
     culvert.start(job).wait_for_log("refused")
     assert {frozenset(checksums(request)) for request in refused} == {frozenset({"crc"})}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.loopback import Reply
 from support.s3_proxy import operation
 
@@ -24,7 +24,7 @@ def test_the_header_goes_with_each_request_that_begins_an_object(algorithm, culv
     worker = culvert.start(job)
     job.wait_until_drained(worker)
     job.send_multipart()
-    finish(worker, job)
+    drain_and_stop(worker, job)
 
     writes = [request for request in proxy.requests if request.method != "HEAD"]
     sent = {(operation(request), request.headers["x-amz-server-side-encryption"]) for request in writes}

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.feed import FRAGILE_NAMES, Feed, assert_rewrites_are_identical
 from support.s3_proxy import S3Proxy
 
@@ -59,8 +59,8 @@ def test_a_woken_worker_loses_and_repeats_nothing(assignor, culvert, new_job, st
                 if hold:
                     hold.release()
             sleeper.wait_until(lambda: shares(job) == [2, 2], "the sleeper's return")
-        finish(sleeper, job)
-        finish(survivor, job)
+        drain_and_stop(sleeper, job)
+        drain_and_stop(survivor, job)
 
     job.assert_stored_once()
     assert_rewrites_are_identical(proxy)

@@ -32,7 +32,7 @@ def test_kills_with_a_router_lose_and_repeat_nothing(culvert, new_job, proxy):
 def test_a_kill_before_a_completion_shows_no_part_of_the_object(culvert, new_job, proxy):
     job = new_job(proxy.settings)
     job.send_multipart()
-    dropped = proxy.spoil("complete", float("inf"), lambda _: None)
+    dropped = proxy.inject_fault("complete", float("inf"), lambda _: None)
     worker = culvert.start(job, settings=QUICK_RESTART)
     worker.wait_until(lambda: dropped, "a completion")
     worker.kill()

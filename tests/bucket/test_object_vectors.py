@@ -4,7 +4,7 @@ import pytest
 
 from support import vectors
 from support.backup import findings
-from support.tables import FixedRegistry
+from support.typed_files import FixedRegistry
 
 CASES = vectors.cases("object-text", "object-typed", "transforms")
 assert CASES, "pytest would skip an empty list of cases"

@@ -13,7 +13,7 @@ from harness.names import unique_name
 from harness.waiting import wait_until
 from harness.worker import STRING_CONVERTER
 from support.backup import findings
-from support.culvert import NO_FLUSH, QUICK_RESTART, await_failure, await_outage, await_read, finish
+from support.culvert import NO_FLUSH, QUICK_RESTART, await_failure, await_outage, await_read, drain_and_stop
 from support.job import A_VALUE_PER_LINE, Job
 from support.s3_proxy import operation, s3_error
 
@@ -131,7 +131,7 @@ def test_a_running_sink_reads_a_recreated_topic_from_its_start(new_records, poli
     old = job.recreate_topic()
     job.send_values(b"new", new_records)
     worker.wake()
-    finish(worker, job)
+    drain_and_stop(worker, job)
     job.assert_stored_once(old + job.records)
     assert findings(culvert, job) == []
 

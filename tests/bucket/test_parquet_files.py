@@ -15,14 +15,14 @@ from harness.kafka import Record
 from harness.waiting import wait_until
 from harness.worker import JSON_CONVERTER, STRING_CONVERTER
 from support.backup import findings
-from support.culvert import QUICK_RESTART, finish
+from support.culvert import QUICK_RESTART, drain_and_stop
 from support.feed import FRAGILE_NAMES
 from support.job import Job
 from support.kills import assert_survives_kills
 from support.manual import example_settings
 from support.protos import message_class
 from support.serdes import BY_TOPIC, envelope, logical, value_of
-from support.tables import (
+from support.typed_files import (
     AVRO_CONVERTER,
     FixedRegistry,
     by_offset,
@@ -227,7 +227,7 @@ def test_a_flush_with_only_nulls_has_the_topics_types(key, count, culvert, new_j
     worker = culvert.start(job)
     job.wait_until_drained(worker)
     job.send([record(0, key, count)])
-    finish(worker, job)
+    drain_and_stop(worker, job)
     assert folder_rows(job) == sorted([stock_row(1, 1, 0), stock_row(key, count, 0)], key=str)
     assert findings(culvert, job) == []
 
@@ -249,7 +249,7 @@ def test_each_topic_keeps_its_own_types(culvert, new_job, schemas, kafka):
     worker = culvert.start(job)
     job.wait_until_drained(worker)
     job.send(Record(topic, None) for topic in topics.values())
-    finish(worker, job)
+    drain_and_stop(worker, job)
     for name, topic in topics.items():
         assert parquet_file(job.objects()[f"{topic}-0-1"]).schema.column(0).path == f"value.{name}"
 

@@ -8,16 +8,16 @@ from harness.kafka import Kafka
 from harness.servers import MinioServer
 from harness.store import Store
 from support.broker import small_broker
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.job import Job
 
 OUTAGE_SECONDS = 60
 # The outage outlasts both the session and the time that a consumer may go without polling.
-IMPATIENT_GROUP = {"consumer.max.poll.interval.ms": 20_000, "consumer.session.timeout.ms": 15_000}
+SHORT_GROUP_TIMEOUTS = {"consumer.max.poll.interval.ms": 20_000, "consumer.session.timeout.ms": 15_000}
 pytestmark = pytest.mark.long
 
 
-def sit_out(worker, phrase):
+def wait_out_outage(worker, phrase):
     """Lets an outage that has just begun last its full time."""
     end = time.monotonic() + OUTAGE_SECONDS
     worker.wait_for_log(phrase)
@@ -29,18 +29,18 @@ def test_the_store_is_away_for_a_minute(culvert, kafka, tmp_path):
     with MinioServer(tmp_path / "minio") as server:
         job = Job.create(kafka, Store(server.endpoint), partitions=2)
         job.send_numbered(100)
-        worker = culvert.start(job, settings=IMPATIENT_GROUP)
+        worker = culvert.start(job, settings=SHORT_GROUP_TIMEOUTS)
         job.wait_until_drained(worker)
 
         server.stop()
         job.send_numbered(100)
         job.send_multipart()
-        sit_out(worker, "waiting for the store")
+        wait_out_outage(worker, "waiting for the store")
         job.send_numbered(100)
         assert job.committed() == 100
 
         server.start()
-        finish(worker, job)
+        drain_and_stop(worker, job)
         job.assert_stored_once()
         assert "the store is back" in worker.log()
 
@@ -49,7 +49,7 @@ def test_the_broker_is_away_for_a_minute(culvert, store, proxy, tmp_path):
     with small_broker(tmp_path / "kafka") as server:
         job = Job.create(Kafka(server.bootstrap), store, proxy.settings | {"file.max.records": 10}, partitions=2)
         job.send_numbered(100)
-        worker = culvert.start(job, settings=IMPATIENT_GROUP | {"bootstrap.servers": server.bootstrap})
+        worker = culvert.start(job, settings=SHORT_GROUP_TIMEOUTS | {"bootstrap.servers": server.bootstrap})
         job.wait_until_drained(worker)
 
         # The broker leaves between a cut's pin and its release.
@@ -58,11 +58,11 @@ def test_the_broker_is_away_for_a_minute(culvert, store, proxy, tmp_path):
         hold.wait_for_put(worker)
         server.stop()
         hold.release()
-        sit_out(worker, "waiting for the broker")
+        wait_out_outage(worker, "waiting for the broker")
         assert "is back" not in worker.log().rpartition(": waiting for the broker")[2]
 
         server.start()
         job.send_numbered(100)
-        finish(worker, job)
+        drain_and_stop(worker, job)
         job.assert_stored_once()
         assert "the broker is back" in worker.log()

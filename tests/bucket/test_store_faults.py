@@ -6,7 +6,7 @@ import pytest
 
 from support.backup import findings
 from support.certificates import Identity
-from support.culvert import await_outage, finish
+from support.culvert import await_outage, drain_and_stop
 from support.s3_proxy import S3Proxy, s3_error
 
 QUICK_RETRIES = {"aws.s3.backoff.delay.ms": 10, "aws.s3.backoff.max.delay.ms": 100, "aws.s3.backoff.max.retries": 2}
@@ -22,7 +22,7 @@ def slow_down(_):
 
 
 def test_slow_down_is_waited_out_beyond_the_configured_retries(culvert, job, proxy):
-    refused = proxy.spoil("put", float("inf"), slow_down)
+    refused = proxy.inject_fault("put", float("inf"), slow_down)
     job.send_numbered(20)
     worker = culvert.serve(job)
     await_outage(worker, job, "store")
@@ -30,14 +30,14 @@ def test_slow_down_is_waited_out_beyond_the_configured_retries(culvert, job, pro
     assert job.committed() == 0
 
     proxy.intercept = proxy.forward
-    finish(worker, job)
+    drain_and_stop(worker, job)
     job.assert_stored_once()
     assert "is back" in worker.log()
 
 
 @pytest.mark.parametrize("step", ["create", "part", "complete"])
 def test_slow_down_at_each_step_of_a_multipart_upload(step, culvert, job, proxy):
-    refused = proxy.spoil(step, 5, slow_down)
+    refused = proxy.inject_fault(step, 5, slow_down)
     job.send_multipart()
     culvert.drain(job)
     job.assert_stored_once()
@@ -46,7 +46,7 @@ def test_slow_down_at_each_step_of_a_multipart_upload(step, culvert, job, proxy)
 
 @pytest.mark.parametrize("code", ["InternalError", "SlowDown", "ServiceUnavailable"])
 def test_a_completion_answered_200_with_an_error_is_no_success(code, culvert, job, proxy):
-    failed = proxy.spoil("complete", 5, lambda _: s3_error(200, code))
+    failed = proxy.inject_fault("complete", 5, lambda _: s3_error(200, code))
     job.send_multipart()
     culvert.drain(job)
     job.assert_stored_once()
@@ -68,7 +68,7 @@ def test_a_lost_reply(step, culvert, job, proxy):
     def lose_reply(request):
         proxy.forward(request)
 
-    lost = proxy.spoil(step, 1, lose_reply)
+    lost = proxy.inject_fault(step, 1, lose_reply)
     if step == "put":
         job.send_numbered(5)
     else:
@@ -89,10 +89,10 @@ def test_an_upload_that_vanished_is_not_mistaken_for_a_completed_one(culvert, jo
             store.s3.abort_multipart_upload(Bucket=job.name, Key=name, UploadId=upload["UploadId"])
         return proxy.forward(request)
 
-    aborted = proxy.spoil("complete", 1, abort_first)
+    aborted = proxy.inject_fault("complete", 1, abort_first)
     job.send_multipart()
     worker = culvert.serve(job, settings={"offset.flush.interval.ms": 3000})
-    finish(worker, job)
+    drain_and_stop(worker, job)
     job.assert_stored_once()
     assert aborted
 

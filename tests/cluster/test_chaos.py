@@ -17,8 +17,8 @@ from harness.worker import JSON_CONVERTER
 from support.chaos.faults import SESSION_SECONDS, Faults
 from support.chaos.flows import Bursts, Files, Tables, Trickle
 from support.chaos.stack import own_stack
-from support.service import EXACTLY_ONCE, new_cluster
-from support.tables import AVRO_CONVERTER
+from support.connectors import EXACTLY_ONCE, new_cluster
+from support.typed_files import AVRO_CONVERTER
 
 FAULTS = int(os.environ.get("CULVERT_FAULTS", "13"))
 SEED = int(os.environ.get("CULVERT_SEED", "1"))

@@ -4,7 +4,7 @@ import pytest
 
 from harness.rest import Api
 from harness.worker import java_command
-from support.service import EXACTLY_ONCE, JAVA, Lines, await_states, new_cluster
+from support.connectors import EXACTLY_ONCE, JAVA, Lines, await_states, new_cluster
 
 
 @pytest.mark.long
@@ -19,7 +19,7 @@ def test_each_kind_carries_on_from_the_other_with_no_gap_or_repeat(culvert, kafk
         await_states(worker, "paused", "PAUSED", "PAUSED")
         lines.add(500)
         lines.await_copy(worker)
-        names = sorted(api.ask("GET", "/connectors"))
+        names = sorted(api.call_json("GET", "/connectors"))
         assert worker.stop() == (143 if java else 0)
         assert lines.in_topic() == lines.copied() == lines.written
         return names
@@ -27,13 +27,13 @@ def test_each_kind_carries_on_from_the_other_with_no_gap_or_repeat(culvert, kafk
     def create(_):
         for config in (lines.source, lines.sink, paused, deleted):
             api.put(config)
-        api.ask("PUT", "/connectors/paused/pause")
+        api.call_json("PUT", "/connectors/paused/pause")
 
     def change(worker):
-        assert api.ask("GET", "/connectors/paused/config") == {key: str(value) for key, value in paused.items()}
-        api.ask("DELETE", "/connectors/deleted")
+        assert api.call_json("GET", "/connectors/paused/config") == {key: str(value) for key, value in paused.items()}
+        api.call_json("DELETE", "/connectors/deleted")
         api.put(lines.sink | {"tasks.max": 2})
-        api.ask("POST", "/connectors", {"name": "stopped", "initial_state": "STOPPED", "config": stopped})
+        api.call_json("POST", "/connectors", {"name": "stopped", "initial_state": "STOPPED", "config": stopped})
         await_states(worker, lines.sink["name"], *["RUNNING"] * 3)
 
     def find_the_changes(worker):

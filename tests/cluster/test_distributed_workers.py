@@ -11,9 +11,9 @@ import pytest
 from harness.kafka import Record
 from harness.names import unique_name
 from harness.rest import Api, connector_path
+from support.connectors import EXACTLY_ONCE, Lines, await_states, new_cluster
 from support.jdbc import BY_ID, BY_TIME, ONCE, TableSource, add_events, create_events
 from support.manual import example_settings
-from support.service import EXACTLY_ONCE, Lines, await_states, new_cluster
 
 
 def await_placement(worker, tasks, workers):
@@ -62,7 +62,7 @@ def test_two_workers_that_create_one_name_at_once_give_one_201_and_one_409(culve
             statuses = list(pool.map(create, [name] * 2, apis))
             assert sorted(statuses) == [201, 409]
             winner = apis[statuses.index(201)].address
-            assert [api.ask("GET", f"/connectors/{name}/config")["by"] for api in apis] == [winner] * 2
+            assert [api.call_json("GET", f"/connectors/{name}/config")["by"] for api in apis] == [winner] * 2
 
 
 def test_a_dead_workers_tasks_run_again(culvert, new_job):
@@ -87,11 +87,11 @@ def test_any_worker_restarts_a_task_and_sets_a_logger_on_the_others(culvert, kaf
     assert "cannot open" in task["trace"]
     owner, other = sorted(workers, key=lambda worker: worker.api.address != task["worker_id"])
     missing.mkdir()
-    other.api.ask("POST", f"/connectors/{name}/tasks/0/restart")
+    other.api.call_json("POST", f"/connectors/{name}/tasks/0/restart")
     await_states(other, name, "RUNNING", "RUNNING")
-    other.api.ask("PUT", "/admin/loggers/culvert.kafka?scope=cluster", {"level": "ERROR"})
-    owner.wait_until(lambda: "culvert.kafka" in owner.api.ask("GET", "/admin/loggers"), "the level")
-    assert list(culvert.serve(settings=settings).api.ask("GET", "/admin/loggers")) == ["root"]
+    other.api.call_json("PUT", "/admin/loggers/culvert.kafka?scope=cluster", {"level": "ERROR"})
+    owner.wait_until(lambda: "culvert.kafka" in owner.api.call_json("GET", "/admin/loggers"), "the level")
+    assert list(culvert.serve(settings=settings).api.call_json("GET", "/admin/loggers")) == ["root"]
 
 
 def test_a_task_that_moves_gets_the_secrets_of_today(culvert, kafka, tmp_path):
@@ -118,8 +118,8 @@ def test_a_connector_that_only_java_has_fails_alone_and_keeps_its_config(culvert
     worker = culvert.serve(settings=settings)
     await_states(worker, "theirs", *["FAILED"] * 3)
     assert "`com.example.Theirs` is not supported" in worker.api.status("theirs")["connector"]["trace"]
-    assert worker.api.ask("GET", "/connectors?expand=info").keys() == {"theirs"}
-    assert worker.api.ask("GET", "/connectors/theirs/config") == config
+    assert worker.api.call_json("GET", "/connectors?expand=info").keys() == {"theirs"}
+    assert worker.api.call_json("GET", "/connectors/theirs/config") == config
 
 
 def test_a_woken_workers_old_task_commits_nothing_after_its_table_has_moved(culvert, kafka, postgres):
@@ -150,7 +150,7 @@ def test_a_stop_amid_rows_of_one_time_repeats_none_of_them(culvert, kafka, postg
     worker.api.put(source.config)
     sent = f'kafka_connect_source_task_source_record_write_total{{connector="{source.name}",task="0"}}'
     worker.wait_until(lambda: worker.api.metrics().get(sent), "the first rows")
-    worker.api.ask("POST", f"/connectors/{source.name}/tasks/0/restart")
+    worker.api.call_json("POST", f"/connectors/{source.name}/tasks/0/restart")
     assert sorted(source.wait_for_ids(worker, "events", 40000)) == list(range(1, 40001))
 
 
@@ -161,12 +161,12 @@ def test_offsets_that_a_person_writes_in_another_order_count(culvert, kafka, sql
     path = connector_path(source.name)
     worker.api.put(source.config)
     source.wait_for(worker, "events", 3)
-    worker.api.ask("PUT", f"{path}/stop")
-    [stored] = worker.api.ask("GET", f"{path}/offsets")["offsets"]
+    worker.api.call_json("PUT", f"{path}/stop")
+    [stored] = worker.api.call_json("GET", f"{path}/offsets")["offsets"]
     moved = {"partition": dict(reversed(stored["partition"].items())), "offset": {"incrementing": 1}}
-    worker.api.ask("PATCH", f"{path}/offsets", {"offsets": [moved]})
-    assert worker.api.ask("GET", f"{path}/offsets") == {"offsets": [moved]}
-    worker.api.ask("PUT", f"{path}/resume")
+    worker.api.call_json("PATCH", f"{path}/offsets", {"offsets": [moved]})
+    assert worker.api.call_json("GET", f"{path}/offsets") == {"offsets": [moved]}
+    worker.api.call_json("PUT", f"{path}/resume")
     assert source.wait_for_ids(worker, "events", 5) == [1, 2, 3, 2, 3]
 
 

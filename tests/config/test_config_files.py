@@ -6,7 +6,7 @@ import pytest
 
 from harness.kafka import Record
 from harness.worker import STRING_CONVERTER
-from support.culvert import finish
+from support.culvert import drain_and_stop
 
 
 def flat(config):
@@ -23,7 +23,7 @@ def test_a_connector_file_may_be_json_with_numbers_and_booleans(shape, culvert, 
     job.send_numbered(3)
     connector_file = culvert.folder / "sink.json"
     connector_file.write_text(json.dumps(shape(job.config), indent=2))
-    finish(culvert.start_on([*culvert.files(), connector_file]), job)
+    drain_and_stop(culvert.start_on([*culvert.files(), connector_file]), job)
     assert job.objects() == {f"{job.topic}-0-{n}": record.value for n, record in enumerate(job.records)}
 
 
@@ -45,7 +45,7 @@ def test_properties_may_have(form, culvert, new_job):
     files = culvert.files(job)
     for file in files:
         file.write_bytes(REWRITES[form](file.read_text()))
-    finish(culvert.start_on(files), job)
+    drain_and_stop(culvert.start_on(files), job)
     assert job.objects() == {f"logs/{job.topic}-0-0.txt": job.records[0].value}
 
 

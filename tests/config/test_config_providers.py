@@ -5,7 +5,7 @@ import pytest
 from harness.store import ACCESS_KEY, SECRET_KEY
 from support.jdbc import ONCE, TableSource
 
-HUSH = "hush"
+SECRET_MARKER = "hush"
 
 
 def provider(kind, parameters=None):
@@ -69,13 +69,17 @@ def failing_jobs(new_job, kafka, postgres):
     sink = new_job({"file.name.prefix": "${vault:PREFIX}", "aws.s3.bucket.name": "${vault:BUCKET}"})
     sink.send_numbered(1)
     source = TableSource(kafka, postgres, ONCE | {"connection.user": "${vault:ROLE}"})
-    return [sink, source], {"PREFIX": f"{HUSH} ä/", "BUCKET": f"no-{HUSH}-bucket", "ROLE": HUSH}
+    return [sink, source], {
+        "PREFIX": f"{SECRET_MARKER} ä/",
+        "BUCKET": f"no-{SECRET_MARKER}-bucket",
+        "ROLE": SECRET_MARKER,
+    }
 
 
 def test_no_log_line_or_status_shows_a_placeholders_value(culvert, failing_jobs):
     jobs, environment = failing_jobs
     worker = culvert.serve(settings=provider("EnvVar"), environment=environment)
-    worker.api.ask("PUT", "/admin/loggers/root", {"level": "DEBUG"})
+    worker.api.call_json("PUT", "/admin/loggers/root", {"level": "DEBUG"})
     shown = ""
     for job, placeholder in zip(jobs, ["${vault:BUCKET}", "${vault:ROLE}"], strict=True):
         name = job.config["name"]
@@ -85,19 +89,19 @@ def test_no_log_line_or_status_shows_a_placeholders_value(culvert, failing_jobs)
         assert placeholder in status
         assert placeholder in worker.log()
         shown += status
-    assert HUSH not in shown + worker.log()
+    assert SECRET_MARKER not in shown + worker.log()
 
 
 def test_no_finding_shows_a_placeholders_value(culvert, new_job):
-    environment = {"NAME": f"{HUSH}{{{{nothing}}}}", "PREFIX": f"{HUSH}{{{{timestamp:unit=x}}}}"}
+    environment = {"NAME": f"{SECRET_MARKER}{{{{nothing}}}}", "PREFIX": f"{SECRET_MARKER}{{{{timestamp:unit=x}}}}"}
     job = new_job({"topics": "${vault:NAME}", "file.name.template": None, "file.name.prefix": "${vault:PREFIX}"})
     job.settings |= {"errors.deadletterqueue.topic.name": "x/${vault:NAME}"}
     result = culvert.execute("check", *culvert.files(job, settings=provider("EnvVar")), environment=environment)
-    assert (result.returncode, "${vault:PREFIX}" in result.stdout, HUSH in result.stdout) == (2, True, False)
+    assert (result.returncode, "${vault:PREFIX}" in result.stdout, SECRET_MARKER in result.stdout) == (2, True, False)
 
 
 def test_check_shows_no_placeholders_value_in_its_samples_or_from_a_server(culvert, failing_jobs):
     jobs, environment = failing_jobs
     files = culvert.files(*jobs, settings=provider("EnvVar"))
     result = culvert.execute("check", "--connect", *files, environment=environment)
-    assert (result.returncode, "${vault:ROLE}" in result.stdout, HUSH in result.stdout) == (1, True, False)
+    assert (result.returncode, "${vault:ROLE}" in result.stdout, SECRET_MARKER in result.stdout) == (1, True, False)

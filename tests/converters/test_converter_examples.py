@@ -6,7 +6,7 @@ from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
 
 from harness.kafka import Record
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.manual import example, example_settings, examples
 from support.serdes import BARE_JSON_LINES, BY_TOPIC, MANUAL, value_of
 
@@ -29,6 +29,6 @@ def test_each_example_gives_its_line(culvert, new_job, registry):
         settings |= {URL: registry} if URL in settings else {}
         jobs[heading] = job = new_job(BARE_JSON_LINES | settings)
         job.send([Record(job.topic, message(heading, job.topic, registry))])
-    finish(culvert.start(*jobs.values()), *jobs.values())
+    drain_and_stop(culvert.start(*jobs.values()), *jobs.values())
     for heading, job in jobs.items():
         assert list(job.objects().values()) == [example(MANUAL, heading, "json").strip().encode()]

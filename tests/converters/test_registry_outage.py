@@ -7,7 +7,7 @@ import pytest
 
 from harness.kafka import Record
 from support.convert import AVRO_CONVERTER
-from support.culvert import NO_FLUSH, await_outage, await_trace, finish
+from support.culvert import NO_FLUSH, await_outage, await_trace, drain_and_stop
 from support.job import JSON_LINES
 from support.loopback import Reply
 from support.mock_registry import IntRegistry, framed_int, reply
@@ -63,15 +63,15 @@ def stored(job):
 
 
 def test_the_task_flushes_stays_in_its_group_and_resumes(culvert, job, registry, kafka):
-    impatient = {"consumer.max.poll.interval.ms": 6000, "consumer.session.timeout.ms": 6000}
-    worker = culvert.serve(job, settings=impatient | {"consumer.heartbeat.interval.ms": 500})
+    short_timeouts = {"consumer.max.poll.interval.ms": 6000, "consumer.session.timeout.ms": 6000}
+    worker = culvert.serve(job, settings=short_timeouts | {"consumer.heartbeat.interval.ms": 500})
     await_outage(worker, job, "registry")
     worker.wait_until(lambda: job.committed() == 3, "a commit of the records before")
     time.sleep(8)
     assert (job.committed(), stored(job)) == (3, [0, 1, 2])
 
     registry.recovered.set()
-    finish(worker, job)
+    drain_and_stop(worker, job)
     assert stored(job) == [0, 1, 2, 3, 4]
     assert kafka.read(f"{job.name}-dead") == []
     phrases = ["waiting for the registry:", "the registry is back", "assigned"]
@@ -90,7 +90,7 @@ def test_no_kind_of_outage_makes_a_dead_letter(culvert, job, registry, kafka):
     worker = culvert.start(job)
     worker.wait_until(lambda: registry.faults >= 7, "each fault, and a retry after a time-out")
     registry.recovered.set()
-    finish(worker, job)
+    drain_and_stop(worker, job)
     assert (stored(job), kafka.read(f"{job.name}-dead")) == ([0, 1, 2, 3, 4], [])
 
 
@@ -101,7 +101,7 @@ def test_a_registry_that_is_down_at_the_start_is_awaited(culvert, job, kafka):
     await_trace(worker, job, "Connection refused")
     late.listen()
     with late:
-        finish(worker, job)
+        drain_and_stop(worker, job)
     assert (stored(job), kafka.read(f"{job.name}-dead")) == ([0, 1, 2, 3, 4], [])
 
 

@@ -10,7 +10,7 @@ from support.convert import AVRO_CONVERTER, Refused, read, write
 from support.job import JSON_LINES
 from support.loopback import LoopbackServer, Reply
 from support.mock_registry import framed_int, reply
-from support.tables import record_type
+from support.typed_files import record_type
 
 URL = "schema.registry.url"
 NOT_FOUND = reply(404, error_code=40403, message="not found")

@@ -14,9 +14,9 @@ from harness.names import unique_name
 from harness.worker import JSON_CONVERTER, STRING_CONVERTER
 from support.backup import findings
 from support.convert import AVRO_CONVERTER, Refused, read, write
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.serdes import envelope, logical, schema_id
-from support.tables import avro_rows, by_offset, duckdb_table, parquet_file, parquet_rows
+from support.typed_files import avro_rows, by_offset, duckdb_table, parquet_file, parquet_rows
 
 CONVERTERS = {
     "avro": AVRO_CONVERTER,
@@ -60,7 +60,7 @@ def test_a_null_stays_null_through_every_converter_and_format(name, culvert, new
     flatten = {"transforms": "t", "transforms.t.type": "org.apache.kafka.connect.transforms.Flatten$Value"}
     settings = [{"format.output.type": output} for output in READERS] + [{"format.output.type": "parquet"} | flatten]
     jobs = [filled_job(new_job, registry, name, it) for it in settings]
-    finish(culvert.start(*jobs), *jobs)
+    drain_and_stop(culvert.start(*jobs), *jobs)
     for job in jobs:
         assert rows_of(job) == [{"id": 0, "kind": None}, {"id": None, "kind": "plain"}], job.settings
 
@@ -75,7 +75,7 @@ def test_javas_keys_still_ask_for_the_default(culvert, new_job, registry):
         filled_job(new_job, registry, "avro", {"format.output.type": "parquet"} | javas),
         filled_job(new_job, registry, "json", {"format.output.type": "avro"} | javas),
     ]
-    finish(culvert.start(*jobs), *jobs)
+    drain_and_stop(culvert.start(*jobs), *jobs)
     for job in jobs:
         assert [row["kind"] for row in rows_of(job)] == ["plain", "plain"], job.settings
     for name in ("avro", "protobuf", "json-schema"):
@@ -92,7 +92,7 @@ def test_a_null_is_null_in_a_name_and_in_csv(culvert, new_job, registry):
     csv = filled_job(
         new_job, registry, "json", settings | {"format.output.fields": "offset,value", "format.output.envelope": None}
     )
-    finish(culvert.start(named, csv), named, csv)
+    drain_and_stop(culvert.start(named, csv), named, csv)
     kinds = {name.partition("/")[0]: json.loads(data)["kind"] for name, data in named.objects().items()}
     assert kinds == {"__HIVE_DEFAULT_PARTITION__": None, "plain": "plain"}
     assert b"\n".join(by_offset(csv).values()) == b"0,\n1,plain"
@@ -104,7 +104,7 @@ def test_a_header_is_a_number_only_if_it_is_written_as_one(culvert, new_job):
     lines, table = (new_job(settings | {"format.output.type": output}) for output in ("jsonl", "parquet"))
     for job in (lines, table):
         job.send(Record(job.topic, b"v", headers=[("h", text.encode())]) for text in stored)
-    finish(culvert.start(lines, table), lines, table)
+    drain_and_stop(culvert.start(lines, table), lines, table)
     assert [row["headers"][0]["value"] for row in rows_of(lines)] == list(stored.values())
     assert [str(row["headers"]["h"]) for row in rows_of(table)] == list(stored)
     assert findings(culvert, lines) == findings(culvert, table) == []
@@ -137,7 +137,7 @@ def test_every_decimal_is_a_number_to_its_readers(
     envelopes = [with_decimal(number, scale, precision)]
     routes = [("json", "avro"), ("avro", "avro"), ("json", "parquet"), ("avro", "parquet")]
     jobs = [filled_job(new_job, registry, name, {"format.output.type": output}, envelopes) for name, output in routes]
-    finish(culvert.start(*jobs), *jobs)
+    drain_and_stop(culvert.start(*jobs), *jobs)
 
     message = jobs[1].records[0].value
     registered = json.loads(SchemaRegistryClient({"url": registry}).get_schema(schema_id(message)).schema_str)

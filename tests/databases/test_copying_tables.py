@@ -7,10 +7,10 @@ import pytest
 
 from harness.databases import Postgres
 from harness.worker import JSON_CONVERTER
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.jdbc import BY_ID, ONCE, TableSink, TableSource
 from support.job import Job
-from support.tables import AVRO_CONVERTER, duckdb_table, parquet_file
+from support.typed_files import AVRO_CONVERTER, duckdb_table, parquet_file
 
 SCHEMA = [
     "create type mood as enum ('glad', 'sad')",
@@ -76,7 +76,7 @@ def test_a_copy_with_the_same_ddl_is_equal(mode, converter, culvert, kafka, post
             TableSink(kafka, copy, converter | key | {"topics": source.name + table, "table.name.format": table})
         )
         sinks[-1].records = kafka.read(source.name + table)
-    finish(culvert.start(*sinks), *sinks)
+    drain_and_stop(culvert.start(*sinks), *sinks)
     for table in TABLES:
         # Numbers in JSON are compared by their values.
         query = f'select to_jsonb(t) from "{table}" t order by id'
@@ -148,7 +148,7 @@ def test_a_copy_survives_a_computed_column_and_a_new_required_one(mode, culvert,
     source.wait_for(worker, "origin", 1)
     database.execute("alter table origin add tier int not null default 5", "insert into origin (id, n) values (2, 3)")
     sink.records = source.wait_for(worker, "origin", 2)
-    finish(worker, sink)
+    drain_and_stop(worker, sink)
     assert database.execute("select id, n, twice, tier from target order by 1") == [(1, 2, 4, None), (2, 3, 6, 5)]
 
 
@@ -169,5 +169,5 @@ def test_the_first_day_of_year_one_is_copied_as_it_is(granularity, culvert, kafk
     sink = TableSink(kafka, postgres, {"timestamp.fields.list": "at"}, topic=f"{source.name}origin")
     worker = culvert.start(source, sink)
     sink.records = source.wait_for(worker, "origin", 1)
-    finish(worker, sink)
+    drain_and_stop(worker, sink)
     assert postgres.execute("select at from target") == [(datetime(1, 1, 1),)]

@@ -12,8 +12,8 @@ from harness import provision
 from harness.database_servers import MariadbServer, MysqlServer, PostgresServer
 from harness.databases import PASSWORD, Mariadb, Mysql, Postgres
 from support.certificates import Identity, as_jks
-from support.culvert import await_outage, finish
-from support.jdbc import BY_ID, TableSink, TableSource, add_events, create_events, failure_of
+from support.culvert import await_outage, drain_and_stop
+from support.jdbc import BY_ID, TableSink, TableSource, add_events, create_events, log_of_failure
 from support.manual import example_settings
 
 STORE_PASSWORD = "store-s3cret"
@@ -36,7 +36,10 @@ def test_a_wrong_password_is_named_and_no_password_is_logged(culvert, kafka, ser
         {"connection.url": url.replace("//", f"//{user}:not-{PASSWORD}@")},
     ]:
         for job in (TableSource(kafka, served_database, BY_ID | settings), TableSink(kafka, served_database, settings)):
-            logs += [failure_of(culvert, job), culvert.execute("-v", "check", "--connect", *culvert.files(job)).stdout]
+            logs += [
+                log_of_failure(culvert, job),
+                culvert.execute("-v", "check", "--connect", *culvert.files(job)).stdout,
+            ]
             assert all("check `connection.user` and `connection.password`" in log for log in logs[-2:])
     assert PASSWORD not in "".join(logs)
 
@@ -72,10 +75,10 @@ def test_a_restart_is_waited_out_and_dead_letters_nothing(server_class, database
         create_events(database)
         add_events(database, None)
         database.execute("create table target (id int)")
-        patient = {"connection.backoff.ms": 500, "errors.tolerance": "all"}
+        retrying = {"connection.backoff.ms": 500, "errors.tolerance": "all"}
         source, sink = (
-            TableSource(kafka, database, BY_ID | patient | {"table.whitelist": "events"}),
-            TableSink(kafka, database, patient),
+            TableSource(kafka, database, BY_ID | retrying | {"table.whitelist": "events"}),
+            TableSink(kafka, database, retrying),
         )
         letters = {"topic.name": f"{sink.name}-dead", "topic.replication.factor": 1}
         sink.config |= {f"errors.deadletterqueue.{key}": value for key, value in letters.items()}
@@ -91,7 +94,7 @@ def test_a_restart_is_waited_out_and_dead_letters_nothing(server_class, database
         server.start()
         add_events(database, None)
         assert len(source.wait_for(worker, "events", 2)) == 2
-        finish(worker, sink)
+        drain_and_stop(worker, sink)
         assert database.execute("select id from target order by 1") == [(1,), (2,)]
         assert kafka.read(f"{sink.name}-dead") == []
 

@@ -7,8 +7,8 @@ import pytest
 
 from harness.kafka import Record
 from harness.names import unique_name
-from support.culvert import finish
-from support.jdbc import UPSERT_BY_KEY, TableSink, dead_letters, dead_offsets, failure_of, tolerant
+from support.culvert import drain_and_stop
+from support.jdbc import UPSERT_BY_KEY, TableSink, dead_letters, dead_offsets, log_of_failure, tolerant
 from support.manual import example_settings
 
 CREATE = {"auto.create": "true"}
@@ -48,7 +48,7 @@ def test_keys_come_from_kafkas_coordinates_or_a_struct(culvert, kafka, database)
     key = b'{"schema":{"type":"struct","fields":' + fields + b'},"payload":%s}'
     keys = [key % b'{"a":1,"b":2}', key % b'{"a":1,"b":3}', key % b'{"a":1,"b":3}']
     by_struct.send_rows([{"n": 5, "a": 99, "secret": "x"}, {"n": 6}, None], keys=keys)
-    finish(culvert.start(by_place, by_struct), by_place, by_struct)
+    drain_and_stop(culvert.start(by_place, by_struct), by_place, by_struct)
     topic = by_place.topic
     assert database.execute("select * from target order by n") == [(topic, 0, 0, 0), (topic, 1, 0, 1), (topic, 0, 1, 2)]
     assert database.execute("select * from pairs") == [(5, 1, 2)]
@@ -79,7 +79,7 @@ def test_tables_are_named_by_format_mapping_or_normal_form(culvert, kafka, datab
     others = [TableSink(kafka, database, CREATE | settings | {"topics": topic}) for settings in variants.values()]
     for other in others:
         other.records = first.records
-    finish(culvert.start(first, *others), first, *others)
+    drain_and_stop(culvert.start(first, *others), first, *others)
     assert [database.execute(f'select n from "{table}"') for table in [topic, *variants]] == [[(1,)]] * 4
 
 
@@ -125,17 +125,17 @@ def test_without_tolerance_the_rows_before_a_refused_one_are_kept(culvert, kafka
     database.execute("create table target (id int primary key)")
     sink = TableSink(kafka, database)
     sink.send_rows({"id": id} for id in [0, 1, 2, 1, 3])
-    assert f"topic {sink.topic}, partition 0, offset 3: table" in failure_of(culvert, sink)
+    assert f"topic {sink.topic}, partition 0, offset 3: table" in log_of_failure(culvert, sink)
     assert (database.execute("select id from target order by 1"), sink.committed()) == ([(0,), (1,), (2,)], 3)
 
 
 def test_a_missing_table_or_column_is_named(culvert, kafka, database):
     sink = tolerant(TableSink(kafka, database))
     sink.send_rows([{"id": 1, "label": "a"}])
-    assert "there is no table target; create it" in failure_of(culvert, sink)
+    assert "there is no table target; create it" in log_of_failure(culvert, sink)
     database.execute("create table target (id int)")
     sink.config["errors.tolerance"] = "none"
-    assert "the table target has no column `label`" in failure_of(culvert, sink)
+    assert "the table target has no column `label`" in log_of_failure(culvert, sink)
     assert sink.committed() == 0
 
 
@@ -169,7 +169,7 @@ def test_postgres_follows_a_change_of_type_and_writes_through_a_view(culvert, ka
     sink.wait_until_drained(worker)
     postgres.execute("alter table target alter n type real")
     sink.send_rows([{"n": 2}])
-    finish(worker, sink, through_view)
+    drain_and_stop(worker, sink, through_view)
     assert postgres.execute("select n from target union all table base order by 1") == [(1,), (2,), (3,)]
 
 
@@ -182,7 +182,7 @@ def test_a_column_that_is_narrowed_rounds_nothing(culvert, kafka, served_databas
     change = "alter n type int" if served_database.kind == "postgres" else "modify n int"
     served_database.execute(f"alter table target {change}")
     sink.send_rows([{"n": 2.75}, {"n": 4.0}], fraction)
-    finish(worker, sink)
+    drain_and_stop(worker, sink)
     assert (served_database.execute("select n from target order by 1"), dead_offsets(kafka, sink)) == (
         [(1,), (4,)],
         [1],
@@ -194,7 +194,7 @@ def test_a_null_stays_null_unless_the_key_asks_for_the_default(culvert, kafka, d
     for table, settings in {"kept": {}, "replaced": {"replace.null.with.default": "true"}}.items():
         sinks.append(TableSink(kafka, database, CREATE | settings | {"table.name.format": table}))
         sinks[-1].send_rows([{"tier": None}], fields)
-    finish(culvert.start(*sinks), *sinks)
+    drain_and_stop(culvert.start(*sinks), *sinks)
     assert [database.execute(f"select tier from {it}") for it in ("kept", "replaced")] == [[(None,)], [("plain",)]]
 
 
@@ -237,7 +237,7 @@ def test_an_upsert_into_a_table_without_a_key_stops(culvert, kafka, database):
     database.execute("create table target (id int, name text)")
     sink = tolerant(TableSink(kafka, database, UPSERT_BY_ID))
     sink.send_rows([{"id": 1, "name": "ann"}])
-    assert "unique" in failure_of(culvert, sink).lower()
+    assert "unique" in log_of_failure(culvert, sink).lower()
     assert database.execute("select * from target") == []
 
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 import pytest
 from confluent_kafka import TopicPartition
 
-from support.culvert import QUICK_RESTART, await_assignment, await_trace, finish
-from support.jdbc import ONCE, TableSink, TableSource, failure_of
+from support.culvert import QUICK_RESTART, await_assignment, await_trace, drain_and_stop
+from support.jdbc import ONCE, TableSink, TableSource, log_of_failure
 from support.manual import example_settings
 
 EXACTLY_ONCE = example_settings("docs/jdbc-sink.md", "Exactly once")
@@ -80,8 +80,8 @@ def test_a_frozen_worker(culvert, kafka, served_database):
         other.wait_until(lambda: sink.committed() > sent + 200, "a takeover")
         frozen.wake()
         frozen.wait_until(lambda: len(kafka.assignments(sink.group)) == 2, "its return")
-    finish(frozen, sink)
-    finish(other, sink)
+    drain_and_stop(frozen, sink)
+    drain_and_stop(other, sink)
     assert_inserted_once(sink, served_database)
 
 
@@ -93,7 +93,7 @@ def test_a_worker_whose_offsets_were_moved_rolls_back(culvert, kafka, database):
     sink.wait_until_drained(worker)
     database.execute("insert into target values (1)", "update culvert_offsets set next_offset = 2")
     sink.send_rows([{"id": 1}, {"id": 2}])
-    finish(worker, sink)
+    drain_and_stop(worker, sink)
     assert_inserted_once(sink, database)
 
 
@@ -109,7 +109,7 @@ def test_with_the_key_the_stored_offset_beats_the_groups_and_the_first_table_is_
     kafka.commit(sink.group, [TopicPartition(sink.topic, *it) for it in [(0, 0), (1, 2), (2, 1)]])
     worker = culvert.start(sink)
     worker.wait_until(lambda: count(database) >= 6, "the last row")
-    finish(worker, sink)
+    drain_and_stop(worker, sink)
     assert_inserted_once(sink, database)
     assert database.execute("select next_offset, length(topic_id) from culvert_offsets where kafka_partition = 1") == [
         (2, 22)
@@ -151,11 +151,11 @@ def test_a_reset_of_the_group_and_a_change_over_rest_win_by_default(culvert, kaf
     path, partition = f"/connectors/{sink.name}", {"kafka_topic": sink.topic, "kafka_partition": 0}
     forward = {"offsets": [{"partition": partition, "offset": {"kafka_offset": 4}}]}
     for method, body, expected in [("PATCH", forward, [0, 1, 2, 2, 4]), ("DELETE", None, [0, 1, 2, 2, 4, *range(7)])]:
-        worker.api.ask("PUT", f"{path}/stop")
+        worker.api.call_json("PUT", f"{path}/stop")
         worker.wait_until(lambda: worker.api.states(sink.name) == ["STOPPED"], "the stop")
         sink.send_rows({"id": len(sink.records) + it} for it in range(2))
-        worker.api.ask(method, f"{path}/offsets", body)
-        worker.api.ask("PUT", f"{path}/resume")
+        worker.api.call_json(method, f"{path}/offsets", body)
+        worker.api.call_json("PUT", f"{path}/resume")
         sink.wait_until_drained(worker)
         assert ids() == sorted(expected)
 
@@ -182,7 +182,7 @@ def test_a_database_that_is_restored_gets_its_last_rows_again(settings, culvert,
     database.execute("delete from target where id >= 2", "update culvert_offsets set next_offset = 2")
     worker = culvert.start(sink)
     worker.wait_until(lambda: count(database) >= 5, "the rows")
-    finish(worker, sink)
+    drain_and_stop(worker, sink)
     assert_inserted_once(sink, database)
 
 
@@ -208,11 +208,11 @@ def test_without_the_grant_it_goes_on_and_names_the_grant(culvert, kafka, served
     sink.send_rows([{"id": 0}])
     worker = culvert.serve(sink)
     grant = await_trace(worker, sink, "a crash can repeat rows").partition("it needs `")[2].removesuffix("`")
-    finish(worker, sink)
+    drain_and_stop(worker, sink)
     assert_inserted_once(sink, database)
     checked = culvert.execute("check", "--connect", *culvert.files(sink))
     assert (checked.returncode, grant in checked.stdout) == (0, True)
-    assert grant in failure_of(culvert, TableSink(kafka, database, EXACTLY_ONCE))
+    assert grant in log_of_failure(culvert, TableSink(kafka, database, EXACTLY_ONCE))
 
     database.execute(*administrator, grant)
     assert "0 warning(s)" in culvert.execute("check", "--connect", *culvert.files(sink)).stdout
@@ -237,7 +237,7 @@ def test_a_table_without_transactions_is_still_written_by_default(culvert, kafka
     sink.send_rows([{"id": 0}])
     worker = culvert.serve(sink)
     await_trace(worker, sink, "has no transactions")
-    finish(worker, sink)
+    drain_and_stop(worker, sink)
     assert_inserted_once(sink, mysql)
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from support.jdbc import BY_BOTH, BY_ID, BY_TIME, MODES, ONCE, TableSource, add_events, create_events, failure_of
+from support.jdbc import BY_BOTH, BY_ID, BY_TIME, MODES, ONCE, TableSource, add_events, create_events, log_of_failure
 from support.manual import example_settings
 
 MANUAL = "docs/jdbc-source.md"
@@ -117,7 +117,7 @@ def test_a_schema_pattern_reaches_a_table_of_another_owner(culvert, kafka, postg
         f"grant select on sales.events to {postgres.name}",
     )
     settings = BY_ID | {"table.whitelist": "events", "validate.non.null": "false"}
-    assert "public.events" in failure_of(culvert, TableSource(kafka, postgres, settings))
+    assert "public.events" in log_of_failure(culvert, TableSource(kafka, postgres, settings))
     source = TableSource(kafka, postgres, settings | {"schema.pattern": "sales"})
     assert source.wait_for_ids(culvert.start(source), "events", 1) == [5]
 
@@ -129,7 +129,7 @@ def test_odd_names_stay_names(culvert, kafka, database):
     )
     router = {"type": "org.apache.kafka.connect.transforms.RegexRouter", "regex": '(.*)a".*', "replacement": "$1odd"}
     settings = BY_ID | {"table.whitelist": "a\";.`b'", "incrementing.column.name": 'i".`d;'}
-    assert "RegexRouter" in failure_of(culvert, TableSource(kafka, database, settings))
+    assert "RegexRouter" in log_of_failure(culvert, TableSource(kafka, database, settings))
     routed = settings | {"transforms": "r"} | {f"transforms.r.{key}": value for key, value in router.items()}
     source = TableSource(kafka, database, routed)
     assert source.wait_for(culvert.start(source), "odd", 1) == [{'i".`d;': 1}]
@@ -153,7 +153,7 @@ def test_a_schema_grows_with_its_table_and_for_a_null_from_an_outer_join(culvert
 
 def test_a_value_that_connect_cannot_hold_follows_the_tolerance(culvert, kafka, mysql):
     mysql.execute("create table t (id int primary key, d date)", "insert into t values (1, 0), (2, '1970-01-02')")
-    log = failure_of(culvert, TableSource(kafka, mysql, BY_ID))
+    log = log_of_failure(culvert, TableSource(kafka, mysql, BY_ID))
     assert "t, id 1: column `d`" in log
     skipping = TableSource(kafka, mysql, BY_ID | {"errors.tolerance": "all"})
     nulls = TableSource(kafka, mysql, ONCE | {"connection.url": f"{mysql.url}?zeroDateTimeBehavior=convertToNull"})
@@ -175,7 +175,7 @@ def test_mistakes_name_their_cause(culvert, kafka, database):
         ({"mode": "incrementing", "table.whitelist": "loose"}, "no auto-increment"),
         (BY_ID | {"query": "SELECT id FROM absent"}, "absent"),
     ]:
-        assert words in failure_of(culvert, TableSource(kafka, database, settings))
+        assert words in log_of_failure(culvert, TableSource(kafka, database, settings))
 
 
 def test_a_query_may_have_jdbcs_escapes(culvert, kafka, served_database):

@@ -9,7 +9,7 @@ import pytest
 from harness.database_servers import POOL_SIZE, MariadbServer, MysqlServer, PgBouncer, PostgresServer
 from harness.databases import PASSWORD, Mariadb, Mysql, Postgres
 from harness.waiting import wait_until
-from support.culvert import await_failure, await_trace, finish, trace
+from support.culvert import await_failure, await_trace, drain_and_stop, trace
 from support.jdbc import BY_BOTH, BY_ID, ONCE, TableSink, TableSource, add_events, create_events
 from support.tcp_proxy import TcpProxy
 
@@ -36,7 +36,7 @@ def test_source_and_sink_work_behind_pgbouncer_and_leave_no_state(culvert, kafka
             postgres.execute("insert into app.origin (moods) values ('{glad}')")
             sink.records = source.wait_for(worker, "", count)
             sink.wait_until_drained(worker)
-        finish(worker, sink)
+        drain_and_stop(worker, sink)
         assert postgres.execute("select id, moods from app.target order by 1") == [(n, ["glad"]) for n in range(1, 9)]
         assert postgres.execute("select count(*) from pg_tables where schemaname = 'public'") == [(0,)]
         assert "waiting for" not in worker.log()
@@ -104,7 +104,7 @@ def test_a_database_that_takes_no_connection_just_now_is_an_outage(culvert, kafk
     worker = culvert.serve(sink)
     await_trace(worker, sink, "not currently accepting connections")
     allow(True)
-    finish(worker, sink)
+    drain_and_stop(worker, sink)
     assert postgres.execute("table target") == [(1,)]
 
 
@@ -201,7 +201,9 @@ def test_too_many_gaps_hold_new_rows_back_until_they_are_settled(culvert, kafka,
     assert "has too many gaps in its ids" in worker.log()
     offset = [{"incrementing": ids[-1]}]
     path = f"/connectors/{source.name}/offsets"
-    worker.wait_until(lambda: [it["offset"] for it in worker.api.ask("GET", path)["offsets"]] == offset, "no gaps")
+    worker.wait_until(
+        lambda: [it["offset"] for it in worker.api.call_json("GET", path)["offsets"]] == offset, "no gaps"
+    )
 
 
 @pytest.mark.long

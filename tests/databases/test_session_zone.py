@@ -70,7 +70,8 @@ def test_the_first_time_is_an_instant_and_the_offset_is_a_wall_time_as_in_java(c
 
     def offsets(source):
         return [
-            it["offset"]["timestamp"] for it in worker.api.ask("GET", f"/connectors/{source.name}/offsets")["offsets"]
+            it["offset"]["timestamp"]
+            for it in worker.api.call_json("GET", f"/connectors/{source.name}/offsets")["offsets"]
         ]
 
     assert since.wait_for_ids(worker, "t", 1) == [2]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.jdbc import ONCE, TableSink, TableSource
 
 TIMES = ["'2024-07-01 00:30:00.123'", "'1969-12-31 23:59:59.999'"]
@@ -116,7 +116,7 @@ def test_every_type_comes_back_equal(zone, epoch_millis, culvert, kafka, databas
     worker = culvert.start(source)
     assert source.wait_for(worker, "epoch", 1) == [{"at": epoch_millis}]
     sinks[0].records = sinks[1].records = source.wait_for(worker, "origin", 3)
-    finish(culvert.start(*sinks), *sinks)
+    drain_and_stop(culvert.start(*sinks), *sinks)
 
     plain = "{}::text" if database.kind == "postgres" else "{}"
     compared = ", ".join(COMPARED.get(ty, plain).format(f"c{number}") for number, ty in enumerate(types))

@@ -12,7 +12,7 @@ from harness.provision import ROOT
 from harness.rest import Api
 from harness.store import ACCESS_KEY, SECRET_KEY
 from support.manual import example, parse_settings
-from support.tables import parquet_file
+from support.typed_files import parquet_file
 
 FOLDER = ROOT / "examples"
 

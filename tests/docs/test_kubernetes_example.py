@@ -3,8 +3,8 @@
 import yaml
 
 from harness.provision import ROOT
+from support.connectors import new_cluster
 from support.manual import parse_settings
-from support.service import new_cluster
 
 
 def test_its_worker_file_runs_and_its_probes_pass(culvert):

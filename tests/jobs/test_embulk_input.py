@@ -12,7 +12,7 @@ from confluent_kafka.schema_registry import SchemaRegistryClient
 from confluent_kafka.schema_registry.avro import AvroSerializer
 
 from harness.kafka import Record, watermarks
-from harness.waiting import PATIENCE_SECONDS, wait_until
+from harness.waiting import TIMEOUT_SECONDS, wait_until
 from support.batch import CSV_FILES, append, embulk, kafka_input, new_topic, numbered, s3_output
 from support.manual import example
 from support.serdes import BY_TOPIC, value_of
@@ -84,7 +84,7 @@ def test_stored_diff_files_are_read(culvert, kafka):
 
 def test_an_offset_that_retention_has_removed_loses_no_more(culvert, kafka):
     topic = new_topic(kafka, numbered(0, 9))
-    kafka.trim(topic, 0, 6)
+    kafka.delete_records_before(topic, 0, 6)
     section = kafka_input(kafka.bootstrap, topic, seek=[{"topic": topic, "partition": 0, "offset": 2}])
     assert rows(culvert, section) == texts(6, 9)
     strict = embulk(culvert, {"in": section | {"extra_kafka_options": {"auto.offset.reset": "none"}}})
@@ -92,8 +92,8 @@ def test_an_offset_that_retention_has_removed_loses_no_more(culvert, kafka):
 
 
 def many_tasks(kafka, topic, **more):
-    """A job that waited for one poll would outlast the test's patience."""
-    return kafka_input(kafka.bootstrap, topic, num_tasks=5, poll_timeout_sec=10 * int(PATIENCE_SECONDS), **more)
+    """A job that waited for one poll would outlast the test's timeout."""
+    return kafka_input(kafka.bootstrap, topic, num_tasks=5, poll_timeout_sec=10 * int(TIMEOUT_SECONDS), **more)
 
 
 def test_more_tasks_than_partitions_on_an_empty_topic(culvert, kafka):
@@ -180,7 +180,7 @@ def test_a_compacted_topic(culvert, kafka):
     kafka.produce(Record(topic, b"%d" % n, key=b"%d" % (n % 3)) for n in range(30))
     time.sleep(0.5)
     kafka.produce([Record(topic, b"30", key=b"last")])
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while (found := rows(culvert, many_tasks(kafka, topic))) == texts(0, 31) and time.monotonic() < deadline:
         time.sleep(1)
     assert (found, kafka.committed(topic)) == (texts(27, 31), 31)

@@ -13,8 +13,8 @@ from harness.servers import servers_folder
 from support.acls import grant, guarded_broker
 from support.backup import LOSSLESS, contents
 from support.batch import cdap, kafka_sink, new_topic, values_in
+from support.connectors import EXACTLY_ONCE, Lines, await_states, new_cluster
 from support.job import JSON_LINES, Job, noise
-from support.service import EXACTLY_ONCE, Lines, await_states, new_cluster
 
 # Enough for several batches of a megabyte, and they do not compress.
 TEXTS = [f"{number:06}{noise(94, number).decode()}" for number in range(25_000)]

@@ -4,8 +4,8 @@ import pytest
 
 from harness.rest import Api
 from support.acls import grant, guarded_broker
+from support.connectors import EXACTLY_ONCE, Lines, await_states, new_cluster
 from support.job import Job
-from support.service import EXACTLY_ONCE, Lines, await_states, new_cluster
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_a_cluster_needs_no_more_and_a_missing_one_is_named(culvert, guarded, tm
     lines.await_copy(worker)
     for name in (lines.source["name"], lines.sink["name"]):
         await_states(worker, name, "RUNNING", "RUNNING")
-        worker.api.ask("PUT", f"/connectors/{name}/stop")
-        worker.api.ask("DELETE", f"/connectors/{name}/offsets")
-        assert worker.api.ask("GET", f"/connectors/{name}/offsets") == {"offsets": []}
+        worker.api.call_json("PUT", f"/connectors/{name}/stop")
+        worker.api.call_json("DELETE", f"/connectors/{name}/offsets")
+        assert worker.api.call_json("GET", f"/connectors/{name}/offsets") == {"offsets": []}
     assert worker.stop() == 0

@@ -16,12 +16,11 @@ from harness.kafka import Kafka, Record
 from harness.names import unique_name
 from harness.servers import free_port
 from support.batch import cdap, embulk, kafka_input, kafka_sink, new_topic, values_in
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.jdbc import ONCE, TableSource
 from support.job import JSON_LINES
 from support.manual import example_settings
 from support.secured import (
-    HUSH,
     KERBEROS,
     KEY_PASSWORD,
     OAUTH,
@@ -29,6 +28,7 @@ from support.secured import (
     PLAIN,
     PRINCIPAL,
     SCRAM,
+    SECRET_MARKER,
     STORE_PASSWORD,
     Issuer,
     Secured,
@@ -117,7 +117,7 @@ def test_the_sink_and_both_jobs_get_in(name, culvert, new_job, secured, issuer):
     worker = culvert.drain(job, as_worker(address, properties), secured.environment)
     job.assert_stored_once()
     logs = sent.stderr + got.stderr + worker.log()
-    assert [secret for secret in [HUSH, *issuer.issued] if secret in logs] == []
+    assert [secret for secret in [SECRET_MARKER, *issuer.issued] if secret in logs] == []
 
 
 @pytest.mark.parametrize("name", ["oauth", "kerberos"])
@@ -132,7 +132,7 @@ def test_every_client_of_a_worker_inherits_the_top_level(name, culvert, kafka, n
         source, job, settings={"bootstrap.servers": address} | properties, environment=secured.environment
     )
     assert source.wait_for_ids(worker, "t", 1) == [7]
-    finish(worker, job)
+    drain_and_stop(worker, job)
     assert values_in(kafka, dead) == ["{"]
 
 
@@ -147,8 +147,8 @@ def test_a_connector_may_bring_only_its_own_login(culvert, new_job, secured):
 def mistake(name, secured, issuer):
     mutual = stores(secured, "ca.pem", "client.p12")
     return {
-        "password": (secured.sasl, secured.login("SCRAM-SHA-256", f"{SCRAM} username=ann password={HUSH}")),
-        "secret": (secured.sasl, issuer.login(secured, HUSH)),
+        "password": (secured.sasl, secured.login("SCRAM-SHA-256", f"{SCRAM} username=ann password={SECRET_MARKER}")),
+        "secret": (secured.sasl, issuer.login(secured, SECRET_MARKER)),
         "issuer": (secured.tls, stores(secured, "stranger.pem", "client.p12")),
         "host": (secured.tls.replace("127.0.0.1", "localhost"), mutual),
         "keystore": (secured.tls, {"security.protocol": "SSL", "ssl.truststore.location": secured.file("ca.pem")}),
@@ -173,7 +173,7 @@ def test_each_mistake_has_its_own_message(name, words, culvert, new_job, secured
     results = [run(culvert, address, job.topic, properties) for run in (send, read)]
     for result in [*results, culvert.execute("check", "--connect", *files)]:
         output = result.stdout + result.stderr
-        assert (result.returncode, words in output, HUSH in output) == (1, True, False)
+        assert (result.returncode, words in output, SECRET_MARKER in output) == (1, True, False)
     worker = culvert.start_on(files)
     worker.wait_for_log(words)
     assert worker.alive() if name == "port" else worker.wait_for_exit() == 1
@@ -195,13 +195,16 @@ def test_host_names_may_go_unchecked(culvert, kafka, secured, issuer):
 
 @pytest.mark.parametrize(
     ("more", "words"),
-    [({"ssl.keystore.password": HUSH}, "password is wrong"), ({"ssl.keystore.location": "client.pem"}, "ssl.key.pem")],
+    [
+        ({"ssl.keystore.password": SECRET_MARKER}, "password is wrong"),
+        ({"ssl.keystore.location": "client.pem"}, "ssl.key.pem"),
+    ],
 )
 def test_check_finds_a_store_that_does_not_open(more, words, culvert, new_job, secured):
     shutil.copy(secured.file("client.pem"), culvert.folder)
     settings = as_worker(secured.tls, stores(secured, "ca.pem", "client.p12", **more))
     result = culvert.execute("check", *culvert.files(new_job(), settings=settings))
-    assert (result.returncode, words in result.stdout, HUSH in result.stdout) == (2, True, False)
+    assert (result.returncode, words in result.stdout, SECRET_MARKER in result.stdout) == (2, True, False)
 
 
 @pytest.mark.long
@@ -217,7 +220,7 @@ def test_tokens_are_renewed_and_an_issuers_outage_is_waited_out(culvert, new_job
         time.sleep(2 * issuer.seconds)
         job.send_numbered(5)
         issuer.is_away = False
-        finish(worker, job)
+        drain_and_stop(worker, job)
     job.assert_stored_once()
 
 
@@ -256,7 +259,12 @@ def test_the_msk_token_follows_the_signing_rules(mechanism, culvert, kafka, secu
     if mechanism == "AWS_MSK_IAM":
         handler = {"sasl.client.callback.handler.class": f"{package}.IAMClientCallbackHandler"}
         properties = secured.login(mechanism, f"{package}.IAMLoginModule required") | handler
-    account = {"ACCESS_KEY_ID": key_id, "SECRET_ACCESS_KEY": HUSH, "SESSION_TOKEN": "a+b/c=", "REGION": "eu-north-1"}
+    account = {
+        "ACCESS_KEY_ID": key_id,
+        "SECRET_ACCESS_KEY": SECRET_MARKER,
+        "SESSION_TOKEN": "a+b/c=",
+        "REGION": "eu-north-1",
+    }
     environment = {f"AWS_{name}": value for name, value in account.items()}
     assert read(culvert, secured.recorder, new_topic(kafka, [b"a"]), properties, environment).stdout == "a\n"
 
@@ -273,7 +281,7 @@ def test_the_msk_token_follows_the_signing_rules(mechanism, culvert, kafka, secu
         "a+b/c=",
     )
     assert query["X-Amz-Credential"] == f"{key_id}/{query['X-Amz-Date'][:8]}/eu-north-1/kafka-cluster/aws4_request"
-    assert query["X-Amz-Signature"] == signature_v4(url, HUSH, "eu-north-1")
+    assert query["X-Amz-Signature"] == signature_v4(url, SECRET_MARKER, "eu-north-1")
 
 
 def test_shell_syntax_in_a_principal_or_a_keytabs_path_stays_text(culvert, kafka, secured):

@@ -8,8 +8,8 @@ from harness.kafka import Kafka, Record
 from harness.provision import ROOT
 from support.backup import LOSSLESS, contents
 from support.broker import compile_for_broker, small_broker
+from support.connectors import Lines, new_cluster
 from support.job import Job, noise
-from support.service import Lines, new_cluster
 
 
 @contextmanager

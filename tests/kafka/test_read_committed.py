@@ -81,7 +81,7 @@ def test_the_removal_of_markers_and_aborted_records_loses_nothing_and_is_no_gap(
     worker.wait_until(lambda: b" position=4 " in b"".join(job.commit_metadata()), "a commit past the markers")
     assert (worker.stop(), job.committed()) == (0, 1)
 
-    kafka.trim(job.topic, 0, 4)
+    kafka.delete_records_before(job.topic, 0, 4)
     job.send_numbered(6)
     job.settings["consumer.override.auto.offset.reset"] = policy
     worker = culvert.serve(job)

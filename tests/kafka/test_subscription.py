@@ -4,7 +4,7 @@ import pytest
 
 from harness.kafka import Kafka, Record
 from support.broker import small_broker
-from support.culvert import finish
+from support.culvert import drain_and_stop
 from support.job import Job
 
 QUICK_DISCOVERY = {"consumer.metadata.max.age.ms": 500, "consumer.heartbeat.interval.ms": 300}
@@ -22,7 +22,7 @@ def test_a_regex_finds_a_later_topic_and_matches_whole_names(culvert, new_job, k
         kafka.produce([Record(stranger, b"unwanted")])
     kafka.create_topic(f"{job.topic}-1")
     job.send([Record(f"{job.topic}-1", b"later")])
-    finish(worker, job)
+    drain_and_stop(worker, job)
     job.assert_stored_once()
 
 
@@ -36,7 +36,7 @@ def test_a_listed_topic_may_be_created_later(culvert, new_job, kafka):
 
     kafka.create_topic(later)
     job.send([Record(later, b"later")])
-    finish(worker, job)
+    drain_and_stop(worker, job)
     job.assert_stored_once()
 
 
@@ -49,7 +49,7 @@ def test_added_partitions_are_read_from_their_start(culvert, new_job, kafka):
     kafka.grow_topic(job.topic, 3)
     job.partitions, job.producer = 3, kafka.producer()
     job.send_numbered(30)
-    finish(worker, job)
+    drain_and_stop(worker, job)
     job.assert_stored_once()
 
 
@@ -68,7 +68,7 @@ def test_tasks_share_the_partitions(group, culvert, new_job, kafka):
     worker = culvert.start(job, settings=GROUPS[group])
     worker.wait_until(lambda: list(map(len, kafka.assignments(job.group))) == [2, 2, 2], "three equal shares")
     job.send_numbered(600)
-    finish(worker, job)
+    drain_and_stop(worker, job)
     job.assert_stored_once()
 
 
@@ -100,5 +100,5 @@ def test_a_regex_never_brings_a_deleted_topic_back(culvert, store, own_folder):
         kafka.delete_topic(deleted)
         worker.wait_until(lambda: kafka.assignments(job.group) == [[(job.topic, 0)]], "the other topic alone", 60)
         job.send_numbered(5)
-        finish(worker, job)
+        drain_and_stop(worker, job)
         assert deleted not in kafka.admin.list_topics().topics

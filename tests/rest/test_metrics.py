@@ -8,9 +8,9 @@ from harness.kafka import Record
 from harness.names import unique_name
 from harness.provision import ROOT
 from harness.rest import connector_path
+from support.connectors import Lines, await_states, new_cluster
 from support.culvert import NO_FLUSH
 from support.job import JSON_LINES
-from support.service import Lines, await_states, new_cluster
 
 # The attributes of Java's beans, under the prefixes that the JMX exporter's rules give them.
 JAVAS = {
@@ -78,12 +78,12 @@ def test_lag_age_and_bytes_follow_a_sink_through_a_pause(culvert, new_job):
     worker, path = culvert.serve(job, settings=NO_FLUSH), connector_path(job.name)
     found = await_samples(worker, job.name, active_count=10, lag_records=0)
     assert min(found["culvert_task_oldest_unwritten_seconds"], found["culvert_task_buffered_bytes"]) > 0
-    worker.api.ask("PUT", f"{path}/pause")
+    worker.api.call_json("PUT", f"{path}/pause")
     await_states(worker, job.name, "PAUSED", "PAUSED")
     job.assert_stored_once()
     job.send_numbered(4)
     await_samples(worker, job.name, lag_records=4, unwritten_seconds=0, completion_total=1, paused_task_count=1)
-    worker.api.ask("PUT", f"{path}/resume")
+    worker.api.call_json("PUT", f"{path}/resume")
     await_samples(worker, job.name, lag_records=0, read_total=14, active_count=4)
 
 
@@ -98,12 +98,12 @@ def test_bad_records_are_counted(culvert, new_job):
 def test_an_outage_shows_in_the_status_and_a_restart_amid_it_is_a_replay(culvert, new_job, proxy):
     job = new_job(proxy.settings)
     job.send_numbered(3)
-    proxy.spoil("put", float("inf"), lambda _: None)
+    proxy.inject_fault("put", float("inf"), lambda _: None)
     worker = culvert.serve(job, settings={"task.shutdown.graceful.timeout.ms": 100})
     await_samples(worker, job.name, outages=1)
     trace = worker.wait_until(lambda: worker.api.status(job.name)["tasks"][0].get("trace"), "the cause")
     assert (trace[:11], worker.api.states(job.name)) == ("waiting for", ["RUNNING"] * 2)
-    worker.api.ask("POST", f"/connectors/{job.name}/tasks/0/restart")
+    worker.api.call_json("POST", f"/connectors/{job.name}/tasks/0/restart")
     await_samples(worker, job.name, replays_total=1)
     proxy.intercept = proxy.forward
     await_samples(worker, job.name, outages=0, completion_total=1, mismatches_total=0)

@@ -13,9 +13,9 @@ import yaml
 from harness.rest import Api
 from harness.servers import free_port
 from support.certificates import Identity
+from support.connectors import await_states
 from support.manual import example, example_settings
-from support.secured import HUSH, PASSWORD, STORE_PASSWORD
-from support.service import await_states
+from support.secured import PASSWORD, SECRET_MARKER, STORE_PASSWORD
 
 IDLE = {"connector.class": "FileStreamSink", "topics": "t"}
 STOPPED = {"name": "idle", "config": IDLE, "initial_state": "STOPPED"}
@@ -50,7 +50,7 @@ def test_every_route_but_the_health_check_needs_the_password(culvert, through_ka
         reply = worker.api.call("GET", "/connectors", headers=wrong)
         assert (reply.status, reply.headers["WWW-Authenticate"][:5]) == (401, "Basic")
     assert ann.call("POST", "/connectors", STOPPED).status == 201
-    assert HUSH not in worker.log()
+    assert SECRET_MARKER not in worker.log()
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_the_admin_routes_move_to_their_own_listener(culvert):
 def test_only_the_allowed_origins_change_a_connector(culvert):
     allowed = {"access.control.allow.origin": "https://console.example", "access.control.allow.methods": "GET,put"}
     api = culvert.serve(settings=allowed).api
-    api.ask("POST", "/connectors", STOPPED)
+    api.call_json("POST", "/connectors", STOPPED)
     for origin, method, route, status in (
         ("https://other.example", "PUT", "/stop", 403),
         ("null", "POST", "/restart", 403),
@@ -138,13 +138,13 @@ def test_a_body_that_is_too_large_or_malformed_is_refused(culvert):
         assert (reply.status, reply.json["error_code"]) == (400, 400), body[:20]
     for name in ("%FF", "..", "%20a", "a%00"):
         assert api.call("PUT", f"/connectors/{name}/config", IDLE).status == 400, name
-    assert api.ask("GET", "/connectors") == []
+    assert api.call_json("GET", "/connectors") == []
 
 
 def test_a_body_as_an_editor_has_saved_it_is_read(culvert):
     api, text = culvert.serve().api, '{"connector.class": "FileStreamSink",\r\n "topics": "t", "note": "é"}\r\n'
     for encoding in ("utf-8-sig", "utf-16"):
-        assert api.ask("PUT", "/connectors/a/config", text.encode(encoding))["config"]["note"] == "é"
+        assert api.call_json("PUT", "/connectors/a/config", text.encode(encoding))["config"]["note"] == "é"
     assert "UTF-8" in api.call("PUT", "/connectors/a/config", text.encode("latin-1")).json["message"]
 
 
@@ -165,17 +165,17 @@ def test_slow_clients_do_not_hold_up_the_rest(culvert):
 
 def test_the_page_the_metrics_and_the_log_show_no_secret(culvert, new_job, postgres):
     providers = {"config.providers": "env", "config.providers.env.class": "EnvVarConfigProvider"}
-    worker = culvert.serve(settings=providers, environment={"SECRET": f"{HUSH}-env"})
+    worker = culvert.serve(settings=providers, environment={"SECRET": f"{SECRET_MARKER}-env"})
     api, job = worker.api, new_job({"aws.secret.access.key": "${env:SECRET}"})
-    api.ask("PUT", "/admin/loggers/root", {"level": "TRACE"})
+    api.call_json("PUT", "/admin/loggers/root", {"level": "TRACE"})
     source = postgres.config | {"connector.class": "JdbcSourceConnector", "mode": "bulk", "topic.prefix": "p"}
     source |= {"name": "db", "connection.password": PASSWORD, "connection.url": f"{postgres.url}?password={PASSWORD}"}
     job.send_numbered(1)
     for config in (job.config, source):
         api.put(config)
         await_states(worker, config["name"], "RUNNING", "FAILED")
-    assert api.ask("GET", f"/connectors/{job.name}/config")["aws.secret.access.key"] == "${env:SECRET}"
+    assert api.call_json("GET", f"/connectors/{job.name}/config")["aws.secret.access.key"] == "${env:SECRET}"
     shown = [api.call("GET", path).text for path in ("/ui/overview", "/metrics", "/connectors?expand=status")]
     refused = api.call("PUT", "/connectors/db/config", source | {"mode": "${env:SECRET}"})
     assert refused.status == 400
-    assert HUSH not in "".join([*shown, refused.text, worker.log()])
+    assert SECRET_MARKER not in "".join([*shown, refused.text, worker.log()])

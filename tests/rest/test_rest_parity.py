@@ -8,8 +8,8 @@ from kafka_connect import KafkaConnect
 from openapi_spec_validator import validate
 
 from harness.names import unique_name
-from support.series import Series
-from support.service import JAVA, STRINGS, Lines, await_states, new_cluster
+from support.connectors import JAVA, STRINGS, Lines, await_states, new_cluster
+from support.rest_series import Series
 
 
 def replies(culvert, kafka, settings, java):
@@ -81,9 +81,9 @@ def test_the_openapi_document_is_valid_and_lists_the_routes_and_statuses(culvert
 def test_every_connector_class_validates_with_only_a_topic(culvert):
     """Consoles build their forms this way."""
     api = culvert.serve().api
-    for plugin in api.ask("GET", "/connector-plugins"):
+    for plugin in api.call_json("GET", "/connector-plugins"):
         config = {"connector.class": plugin["class"], "topics": "t"}
-        reply = api.ask("PUT", f"/connector-plugins/{plugin['class']}/config/validate", config)
+        reply = api.call_json("PUT", f"/connector-plugins/{plugin['class']}/config/validate", config)
         names = [row["definition"]["name"] for row in reply["configs"]]
         assert reply["error_count"] > 0
         assert len(set(names)) == len(names) > 10, plugin

@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browser import browser_page
+from support.connectors import Lines, await_states
 from support.loopback import LoopbackServer, Reply
-from support.service import Lines, await_states
 
 MARKUP = "<img src=x onerror=alert(1)>"
 

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from harness.waiting import PATIENCE_SECONDS
+from harness.waiting import TIMEOUT_SECONDS
 from harness.worker import JSON_CONVERTER, isolated_environment
 from support.culvert import example_program
 
@@ -25,7 +25,7 @@ def convert(source, target, topic, messages):
         env=isolated_environment(),
         capture_output=True,
         text=True,
-        timeout=PATIENCE_SECONDS,
+        timeout=TIMEOUT_SECONDS,
     )
     if result.returncode == 1:
         raise Refused(result.stderr)

@@ -9,7 +9,7 @@ import subprocess
 
 from harness.provision import ROOT
 from harness.rest import Api
-from harness.waiting import PATIENCE_SECONDS
+from harness.waiting import TIMEOUT_SECONDS
 from harness.worker import Worker, isolated_environment, java_command, write_configs
 
 DEBUG_BUILD = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug"
@@ -59,7 +59,7 @@ class Culvert:
             stdin=stdin,
             capture_output=True,
             text=True,
-            timeout=PATIENCE_SECONDS,
+            timeout=TIMEOUT_SECONDS,
         )
         print(f"--- culvert {arguments}\n{result.stdout[-6000:]}{result.stderr}")
         return result
@@ -106,7 +106,7 @@ class Culvert:
 
     def drain(self, job, settings=None, environment=None):
         """Runs a worker until all of the job's records are committed, and stops it."""
-        return finish(self.start(job, settings=settings, environment=environment), job)
+        return drain_and_stop(self.start(job, settings=settings, environment=environment), job)
 
     def drain_in_one_cut(self, job, settings=None, stop=signal.SIGTERM):
         """Lets a worker read everything and then stops it, so that no flush timer decides where objects end."""
@@ -123,7 +123,7 @@ def example_program(name):
     return DEBUG_BUILD / "examples" / name
 
 
-def finish(worker, *jobs):
+def drain_and_stop(worker, *jobs):
     """Waits until the jobs are drained, and stops the worker cleanly."""
     # With nothing left to drain, the signal could otherwise come before the worker listens for it.
     await_assignment(worker)

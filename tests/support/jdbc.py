@@ -104,7 +104,7 @@ def add_events(database, *times, name="events"):
     database.execute(f"insert into {name} (changed) values {values}")
 
 
-def failure_of(culvert, job):
+def log_of_failure(culvert, job):
     """The log of a worker that ends because its connector has failed."""
     worker = culvert.start(job)
     assert worker.wait_for_exit() == 1

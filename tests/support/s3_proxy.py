@@ -11,7 +11,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
 from harness.store import ACCESS_KEY, REGION, SECRET_KEY
-from harness.waiting import PATIENCE_SECONDS, wait_until
+from harness.waiting import TIMEOUT_SECONDS, wait_until
 from support.loopback import LoopbackServer, Reply
 
 
@@ -59,7 +59,7 @@ class S3Proxy(LoopbackServer):
 
     def forward(self, request):
         """The Host header goes along unchanged, so the signature holds."""
-        with closing(HTTPConnection(self._upstream, timeout=PATIENCE_SECONDS)) as store:
+        with closing(HTTPConnection(self._upstream, timeout=TIMEOUT_SECONDS)) as store:
             store.request(request.method, request.target, request.body, dict(request.headers))
             reply = store.getresponse()
             headers = {k.title(): v for k, v in reply.getheaders() if k.lower() != "transfer-encoding"}
@@ -76,19 +76,19 @@ class S3Proxy(LoopbackServer):
     def seen(self, wanted):
         return [request for request in self.requests if operation(request) == wanted]
 
-    def spoil(self, wanted, times, fault):
+    def inject_fault(self, wanted, times, fault):
         """Has `fault` answer the next requests of one operation. Returns the list of those it got so far."""
-        spoilt, lock = [], threading.Lock()
+        affected, lock = [], threading.Lock()
 
         def intercept(request):
             with lock:
-                chosen = operation(request) == wanted and len(spoilt) < times
+                chosen = operation(request) == wanted and len(affected) < times
                 if chosen:
-                    spoilt.append(request)
+                    affected.append(request)
             return fault(request) if chosen else self.forward(request)
 
         self.intercept = intercept
-        return spoilt
+        return affected
 
     def hold_puts(self, after=0):
         """Lets some PUTs through and holds the rest, which stops a worker in the middle of publishing."""

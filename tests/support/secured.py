@@ -19,8 +19,8 @@ from support.certificates import Identity, as_jks
 from support.loopback import LoopbackServer, Reply
 
 # Every secret holds this, so that one search of a log finds any.
-HUSH = "hush-hush"
-PASSWORD, STORE_PASSWORD, KEY_PASSWORD = (f"{HUSH}-{kind}" for kind in ("user", "store", "key"))
+SECRET_MARKER = "hush-hush"
+PASSWORD, STORE_PASSWORD, KEY_PASSWORD = (f"{SECRET_MARKER}-{kind}" for kind in ("user", "store", "key"))
 PRINCIPAL = f"ann@{REALM}"
 MODULES = "org.apache.kafka.common.security."
 PLAIN, SCRAM = f"{MODULES}plain.PlainLoginModule required", f"{MODULES}scram.ScramLoginModule required"

@@ -15,7 +15,7 @@ from harness.compression import decompress
 from harness.kafka import Record
 from harness.names import unique_name
 from support.job import Job
-from support.tables import parquet_file
+from support.typed_files import parquet_file
 
 FOLDER = Path(__file__).parent.parent / "vectors"
 

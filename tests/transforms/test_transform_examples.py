@@ -5,7 +5,7 @@ import pytest
 from harness.kafka import Record
 from harness.worker import JSON_CONVERTER
 from support import manual
-from support.culvert import finish
+from support.culvert import drain_and_stop
 
 PAGE = "docs/transforms.md"
 PACKAGE = "org.apache.kafka.connect.transforms"
@@ -22,7 +22,7 @@ def test_the_manuals_examples_give_what_they_show(culvert, new_job, kafka):
         job.send(Record(topic, None if line == b"null" else line) for line in lines[0::3])
         examples.append((job, lines[1::3]))
     jobs = [job for job, _ in examples]
-    finish(culvert.start(*jobs), *jobs)
+    drain_and_stop(culvert.start(*jobs), *jobs)
     for job, shown in examples:
         assert b"\n".join(content for _, content in sorted(job.objects().items())).split(b"\n") == shown
 

@@ -8,7 +8,7 @@ import pytest
 from harness.kafka import Kafka, Record
 from harness.worker import JSON_CONVERTER, STRING_CONVERTER
 from support.broker import small_broker
-from support.culvert import await_outage, finish
+from support.culvert import await_outage, drain_and_stop
 from support.job import JSON_LINES, noise
 from support.manual import example_settings
 
@@ -175,7 +175,7 @@ def test_reading_waits_for_dead_letters_in_bounded_memory(culvert, new_job, tmp_
         assert memory().rss - before < 50 << 20
 
         server.start()
-        finish(worker, job)
+        drain_and_stop(worker, job)
         offsets = [int(context(letter)["offset"]) for letter in Kafka(server.bootstrap).read(topic)]
         assert offsets == list(range(801))
 

@@ -2,8 +2,8 @@
 
 from types import SimpleNamespace
 
+from support.connectors import Lines
 from support.culvert import await_outage
-from support.service import Lines
 
 
 def test_a_file_is_followed_across_a_restart_a_line_at_a_time(culvert, kafka, tmp_path):

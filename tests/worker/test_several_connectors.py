@@ -4,7 +4,7 @@ import time
 
 from harness.kafka import Record
 from harness.worker import JSON_CONVERTER
-from support.culvert import await_failure, finish
+from support.culvert import await_failure, drain_and_stop
 
 BAD_TEMPLATE = {"file.name.template": "{{topic}}"}
 
@@ -20,7 +20,7 @@ def test_two_connectors_read_one_topic_independently(culvert, new_job):
     first = new_job(partitions=2)
     first.send_numbered(40)
     second = first.twin()
-    finish(culvert.start(first, second), first, second)
+    drain_and_stop(culvert.start(first, second), first, second)
     first.assert_stored_once()
     second.assert_stored_once()
 
@@ -30,7 +30,7 @@ def test_a_connector_that_fails_leaves_the_other_running(culvert, new_job):
     worker = culvert.start(doomed, healthy)
     worker.wait_for_log(f"topic {doomed.topic}, partition 0, offset 0")
     healthy.send_numbered(20)
-    finish(worker, healthy)
+    drain_and_stop(worker, healthy)
     healthy.assert_stored_once()
     assert (doomed.committed(), doomed.objects()) == (0, {})
 
@@ -38,7 +38,7 @@ def test_a_connector_that_fails_leaves_the_other_running(culvert, new_job):
 def test_a_connector_that_cannot_start_leaves_the_other_running(culvert, new_job):
     broken, healthy = new_job(BAD_TEMPLATE), new_job()
     healthy.send_numbered(20)
-    worker = finish(culvert.start(broken, healthy), healthy)
+    worker = drain_and_stop(culvert.start(broken, healthy), healthy)
     healthy.assert_stored_once()
     assert "file.name.template" in worker.log()
 

@@ -3,7 +3,7 @@
 import pytest
 from confluent_kafka import TopicPartition
 
-from support.culvert import finish
+from support.culvert import drain_and_stop
 
 
 def test_the_sink_resumes_from_a_plain_commit(culvert, new_job, kafka):
@@ -62,7 +62,7 @@ def test_a_cut_is_pinned_while_it_is_published_and_no_longer(culvert, new_job, p
     assert job.committed() == 0
 
     hold.release()
-    finish(worker, job)
+    drain_and_stop(worker, job)
     assert job.pins() == []
 
 
@@ -81,7 +81,7 @@ def test_a_replay_whose_records_have_expired_says_so_and_goes_on(sent, first_kep
     job = new_job()
     job.send_numbered(sent)
     kafka.commit(job.group, [TopicPartition(job.topic, 0, 2, "culvert/1 end=6 time=0 digest=00000000000000ff")])
-    kafka.trim(job.topic, 0, first_kept)
+    kafka.delete_records_before(job.topic, 0, first_kept)
     worker = culvert.drain(job)
     job.assert_stored_once(job.records[first_kept:])
     assert f"removed offsets 2 to {first_kept - 1} before they were stored" in worker.log()

@@ -8,9 +8,9 @@ from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from harness import provision
 from harness.kafka import Kafka
 from support.broker import small_broker
+from support.connectors import EXACTLY_ONCE, new_cluster
 from support.culvert import await_outage
-from support.jdbc import BY_BOTH, BY_ID, ONCE, TableSource, add_events, create_events, failure_of
-from support.service import EXACTLY_ONCE, new_cluster
+from support.jdbc import BY_BOTH, BY_ID, ONCE, TableSource, add_events, create_events, log_of_failure
 
 TRANSFORMS = "org.apache.kafka.connect.transforms"
 
@@ -77,14 +77,14 @@ def test_no_offset_passes_a_record_that_the_broker_has_refused(culvert, kafka, s
     add_events(sqlite, None, None)
     source = TableSource(kafka, sqlite, BY_ID)
     kafka.create_topic(f"{source.name}events", settings={"cleanup.policy": "compact"})
-    assert "takes no record without a key" in failure_of(culvert, source)
+    assert "takes no record without a key" in log_of_failure(culvert, source)
     assert list(culvert.folder.glob("*/offsets")) == []
 
 
 def test_a_record_that_is_too_large_follows_the_tolerance(culvert, kafka, sqlite):
     sqlite.execute("create table t (id integer primary key, body text)")
     sqlite.execute("insert into t values (1, hex(zeroblob(600000))), (2, 'small')")
-    assert "max.request.size" in failure_of(culvert, TableSource(kafka, sqlite, BY_ID))
+    assert "max.request.size" in log_of_failure(culvert, TableSource(kafka, sqlite, BY_ID))
     source = TableSource(kafka, sqlite, BY_ID | {"errors.tolerance": "all"})
     assert source.wait_for_ids(culvert.start(source), "t", 1) == [2]
 

@@ -41,7 +41,7 @@ def test_a_worker_that_never_reached_its_broker_can_be_stopped(culvert, new_job)
 def test_a_stop_gives_up_on_an_absent_store_and_the_next_start_finishes_the_cut(culvert, new_job, proxy):
     job = new_job(proxy.settings)
     job.send_numbered(10)
-    proxy.spoil("put", float("inf"), lambda _: s3_error(503, "SlowDown"))
+    proxy.inject_fault("put", float("inf"), lambda _: s3_error(503, "SlowDown"))
     worker = culvert.serve(job, settings=QUICK_RESTART | {"task.shutdown.graceful.timeout.ms": 200})
     await_outage(worker, job, "store")
     assert worker.stop() == 1

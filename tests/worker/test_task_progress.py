@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from harness.kafka import Record
-from support.culvert import await_trace, finish, metric, trace
+from support.culvert import await_trace, drain_and_stop, metric, trace
 from support.jdbc import TableSink
 from support.tcp_proxy import EMPTY_FETCH, FETCH, OFFSET_FETCH, KafkaProxy, TcpProxy, offset_fetch_error
 
@@ -152,7 +152,7 @@ def test_fetches_grow_with_light_records_and_stay_small_with_those_that_inflate(
         job.producer = job.kafka.producer({"compression.type": codec, "batch.num.messages": 20, "linger.ms": 50})
         job.send(Record(job.topic, value % number) for number in range(8000))
         broker_proxy.requests.clear()
-        finish(culvert.start(job, settings=broker_proxy.settings), job)
+        drain_and_stop(culvert.start(job, settings=broker_proxy.settings), job)
         sizes[kind] = broker_proxy.fetch_sizes()
     assert sizes["light"][0] == 16 << 10 < max(sizes["light"])
     assert set(sizes["inflating"]) == {16 << 10}

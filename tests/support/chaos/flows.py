@@ -11,11 +11,11 @@ from harness.kafka import Record
 from harness.names import unique_name
 from harness.waiting import wait_until
 from harness.worker import BYTES_CONVERTER, STRING_CONVERTER
+from support.connectors import Lines
 from support.feed import FRAGILE_NAMES, Feed
 from support.jdbc import BY_ID, SINK, TableSource, add_events, create_events
 from support.job import Job, noise
-from support.service import Lines
-from support.tables import parquet_file
+from support.typed_files import parquet_file
 
 TABLES = ["a", "b"]
 

@@ -9,13 +9,13 @@ from harness.waiting import wait_until
 def await_progress(kafka, configs, api):
     """Every topic that a sink reads gets more records, and every sink commits each partition up to those."""
     sinks = {config["name"]: config["topics"].split(",") for config in configs if "topics" in config}
-    before = {topic: kafka.ends(topic) for topics in sinks.values() for topic in topics}
+    before = {topic: kafka.end_offsets(topic) for topics in sinks.values() for topic in topics}
     ends = {}
     for topic, old in before.items():
         with suppress(TimeoutError):
-            wait_until(lambda topic=topic, old=old: kafka.ends(topic) != old, "more records", interval=0.3)
-        ends[topic] = kafka.ends(topic)
-        assert ends[topic] != old, f"nothing writes to {topic}: {api.ask('GET', '/connectors?expand=status')}"
+            wait_until(lambda topic=topic, old=old: kafka.end_offsets(topic) != old, "more records", interval=0.3)
+        ends[topic] = kafka.end_offsets(topic)
+        assert ends[topic] != old, f"nothing writes to {topic}: {api.call_json('GET', '/connectors?expand=status')}"
     for name, topics in sinks.items():
         wanted = {(topic, number): end for topic in topics for number, end in enumerate(ends[topic])}
         with suppress(TimeoutError):
