@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use culvert_config::{Key, Kind, PROVIDER_KEYS, simple_name};
+use culvert_config::{KeyInfo, Kind, PROVIDER_KEYS, simple_name};
 use culvert_plugin::Plugin;
 use culvert_worker::keys;
 
@@ -75,7 +75,7 @@ fn write_plugins<C>(page: &mut String, title: &str, plugins: &[&Plugin<C>]) -> f
     Ok(())
 }
 
-fn write_table(page: &mut String, keys: &[Key]) -> fmt::Result {
+fn write_table(page: &mut String, keys: &[KeyInfo]) -> fmt::Result {
     if !keys.is_empty() {
         writeln!(page, "\n| Key | Takes | Default | Meaning |\n|---|---|---|---|")?;
     }

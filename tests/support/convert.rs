@@ -9,7 +9,8 @@ mod plugins;
 use std::{env, io};
 
 use anyhow::{Context, Result, bail};
-use culvert_config::{Config, Key, Kind, Section, Settings, Severity};
+use culvert_config::key_type::Text;
+use culvert_config::{Config, Key, Section, Settings, Severity};
 use culvert_plugin::{Converter, ConverterPlugin, Side};
 use culvert_record::Arena;
 
@@ -34,8 +35,8 @@ fn main() -> Result<()> {
 }
 
 fn converter(root: &Section<'_>, name: &'static str) -> Option<Box<dyn Converter>> {
-    let (key, section) = (Key::new(name, Kind::Text).required(), root.within(name));
-    root.declare(&[key]);
+    let (key, section) = (Key::<Text>::new(name).required(), root.within(name));
+    root.declare(&[*key]);
     let plugin = ConverterPlugin::select(plugins::ALL.converters, root, &key)?;
     section.declare(plugin.keys);
     (plugin.configure)(&section, Side::Value).map(|factory| factory())

@@ -1,32 +1,36 @@
 //! A store as a config names it.
 
-use culvert_config::{Key, Section};
+use culvert_config::key_type::{Secret, Text};
+use culvert_config::{Key, KeyInfo, Section};
 
 /// The keys with which Java's clients name a file, or give its contents as text.
 pub struct StoreKeys {
     /// The file.
-    pub location: &'static Key,
+    pub location: &'static Key<Text>,
     /// Its password.
-    pub password: &'static Key,
+    pub password: &'static Key<Secret>,
     /// The password of its private key, if that is wanted. Unset, it is the file's.
-    pub key_password: Option<&'static Key>,
+    pub key_password: Option<&'static Key<Secret>>,
     /// The parts of the PEM text.
-    pub inline: &'static [&'static Key],
+    pub inline: &'static [&'static KeyInfo],
 }
 
 impl StoreKeys {
     /// The store's PEM text, with the key to blame for it. `None` if it is unset, or after an error.
-    pub fn read(&self, section: &Section<'_>) -> Option<(&'static Key, String)> {
-        let text: String = self.inline.iter().filter_map(|key| section.given(key)).collect();
+    pub fn read(&self, section: &Section<'_>) -> Option<(&'static KeyInfo, String)> {
+        let text: String = self.inline.iter().filter_map(|key| section.exposed(key)).collect();
         if section.given(self.location).is_none() {
             return (!text.is_empty()).then(|| (self.inline[0], restore_lines(&text)));
         }
         if !text.is_empty() {
             section.error(self.location, format_args!("excludes `{}`; remove one", self.inline[0].name));
         }
-        let password = section.given(self.password).unwrap_or_default();
-        let key_password = self.key_password.map_or("", |key| section.given(key).unwrap_or(password));
-        Some((self.location, section.parse(self.location, |path| crate::read(path, password, key_password))?))
+        let password = section.exposed(self.password).unwrap_or_default();
+        let key_password = self.key_password.map_or("", |key| section.exposed(key).unwrap_or(password));
+        Some((
+            self.location.info(),
+            section.parse(self.location, |path| crate::read(path, password, key_password))?,
+        ))
     }
 }
 

@@ -41,9 +41,9 @@ impl Policy {
             Side::Key => ("key", &KEY_STRATEGY),
             Side::Value | Side::Header => ("value", &VALUE_STRATEGY),
         };
-        let (id, latest) = (section.integer(&USE_ID), section.boolean(&USE_LATEST));
-        let (id_strict, latest_strict) = (section.boolean(&ID_STRICT), section.boolean(&LATEST_STRICT));
-        let writes_with = match section.boolean(&AUTO_REGISTER) {
+        let (id, latest) = (section.get(&USE_ID), section.get(&USE_LATEST));
+        let (id_strict, latest_strict) = (section.get(&ID_STRICT), section.get(&LATEST_STRICT));
+        let writes_with = match section.get(&AUTO_REGISTER) {
             true => Source::Register,
             false if id >= 0 => Source::Id { id, strict: id_strict },
             false if latest => Source::Latest { strict: latest_strict },
@@ -52,12 +52,12 @@ impl Policy {
         if id >= 0 && matches!(writes_with, Source::Register) {
             section.warn(&USE_ID, "has no effect while `auto.register.schemas` is true");
         }
-        let seconds = u64::try_from(section.integer::<i64>(&LATEST_TTL)).ok();
+        let seconds = u64::try_from(section.get(&LATEST_TTL)).ok();
         Some(Self {
             strategy: section.parse(strategy, Strategy::parse)?,
             side,
             writes_with,
-            normalize: section.boolean(&NORMALIZE),
+            normalize: section.get(&NORMALIZE),
             reads_latest: latest,
             lifetime: seconds.filter(|_| latest).map(Duration::from_secs),
         })
@@ -94,7 +94,7 @@ impl Strategy {
 /// Ignoring any of these would read or write other data than was meant.
 fn refuse_unsupported(section: &Section<'_>) {
     for key in [&KEY_ID_PLACE, &VALUE_ID_PLACE] {
-        if section.text(key).is_some_and(|class| !class.ends_with("PrefixSchemaIdSerializer")) {
+        if section.get(key).is_some_and(|class| !class.ends_with("PrefixSchemaIdSerializer")) {
             section.error(key, "only PrefixSchemaIdSerializer is supported; remove the key");
         }
     }

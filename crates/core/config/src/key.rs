@@ -1,6 +1,19 @@
-/// One row of a key table. Parsing, `check` and the reference page all come from these.
+//! Keys, and the tables that list them.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use crate::key_type::{KeyType, Number};
+
+/// A key whose value has the type `T`. [`Section::get`](crate::Section::get) reads it.
+pub struct Key<T> {
+    info: KeyInfo,
+    value: PhantomData<fn() -> T>,
+}
+
+/// One row of a key table. `check`, the REST API's validation and the reference page all come from these.
 #[derive(Clone, Copy, Debug)]
-pub struct Key {
+pub struct KeyInfo {
     /// The key as it is written.
     pub name: &'static str,
     /// Another spelling, which counts only when `name` is unset.
@@ -34,47 +47,110 @@ pub enum Kind {
     Ignored,
 }
 
-impl Key {
+impl<T: KeyType> Key<T> {
     /// An optional key without a default.
-    pub const fn new(name: &'static str, kind: Kind) -> Self {
-        Self { name, alias: None, kind, default: None, required: false, doc: "" }
+    pub const fn new(name: &'static str) -> Self {
+        let info = KeyInfo { name, alias: None, kind: T::KIND, default: None, required: false, doc: "" };
+        Self { info, value: PhantomData }
     }
 
-    /// Sets [`Key::alias`](#structfield.alias).
-    pub const fn alias(self, alias: &'static str) -> Self {
-        Self { alias: Some(alias), ..self }
+    /// Sets [`KeyInfo::alias`].
+    pub const fn alias(mut self, alias: &'static str) -> Self {
+        self.info.alias = Some(alias);
+        self
     }
 
-    /// Sets [`Key::default`](#structfield.default).
-    pub const fn default(self, default: &'static str) -> Self {
-        Self { default: Some(default), ..self }
+    /// Sets [`KeyInfo::default`](KeyInfo#structfield.default).
+    pub const fn default(mut self, default: &'static str) -> Self {
+        self.info.default = Some(default);
+        self
     }
 
-    /// Sets [`Key::required`](#structfield.required).
-    pub const fn required(self) -> Self {
-        Self { required: true, ..self }
+    /// Sets [`KeyInfo::required`].
+    pub const fn required(mut self) -> Self {
+        self.info.required = true;
+        self
+    }
+
+    /// Sets [`KeyInfo::doc`], and finishes a row of [`keys!`](crate::keys).
+    pub const fn documented(mut self, doc: &'static str) -> Self {
+        self.info.doc = doc;
+        self
+    }
+
+    /// The key's row. Unlike dereferencing, this works in a constant.
+    pub const fn info(&self) -> &KeyInfo {
+        &self.info
     }
 }
 
-/// Defines a table and a constant for each of its rows. A row's doc comment is its text in the manual.
+impl<T: Number> Key<T> {
+    /// Takes only the numbers from `min` to `max`, inclusive.
+    pub const fn range(mut self, min: i64, max: i64) -> Self {
+        let Kind::Integer(type_min, type_max) = T::KIND else { unreachable!() };
+        assert!(type_min <= min && max <= type_max, "the key's type cannot hold this range");
+        self.info.kind = Kind::Integer(min, max);
+        self
+    }
+
+    /// Takes only the numbers from `min` up to the largest of its type.
+    pub const fn at_least(self, min: i64) -> Self {
+        let Kind::Integer(_, type_max) = T::KIND else { unreachable!() };
+        self.range(min, type_max)
+    }
+}
+
+impl Key<crate::key_type::Words> {
+    /// TRANSITIONAL.
+    pub const fn words(mut self, words: &'static [&'static str]) -> Self {
+        self.info.kind = Kind::Choice(words);
+        self
+    }
+}
+
+impl<T> Deref for Key<T> {
+    type Target = KeyInfo;
+
+    fn deref(&self) -> &KeyInfo {
+        &self.info
+    }
+}
+
+/// Defines a table, and a constant for each of its rows. A row has a [type](crate::key_type), and its doc comment is
+/// its text in the manual.
 ///
 /// ```
-/// use culvert_config::{Key, Kind, keys};
+/// use culvert_config::{Config, Key, Settings, choices, keys};
+///
+/// choices! {
+///     /// What a kettle does once the water is hot.
+///     pub enum Finish { Stop = "stop", KeepWarm = "keep.warm" }
+/// }
 ///
 /// keys! {
 ///     /// The keys of a kettle.
-///     pub KEYS;
+///     KEYS;
 ///     /// When to stop heating.
-///     CELSIUS = Key::new("celsius", Kind::Integer(40, 100)).default("100");
+///     CELSIUS: u8 = Key::new("celsius").range(40, 100).default("100");
+///     /// What happens then.
+///     FINISH: Finish = Key::new("finish").default("stop");
 /// }
-/// assert_eq!(KEYS[0].doc.trim(), "When to stop heating.");
+///
+/// let config = Config::new(Settings::new("kettle.properties", [("finish", "KEEP.WARM")]));
+/// let section = config.root();
+/// section.declare(KEYS);
+/// assert_eq!(section.get(&CELSIUS), 100);
+/// assert_eq!(section.get(&FINISH), Finish::KeepWarm);
 /// ```
 #[macro_export]
 macro_rules! keys {
-    ($(#[$meta:meta])* $visibility:vis $table:ident; $($(#[doc = $doc:literal])+ $row:ident = $key:expr;)*) => {
-        $(pub(crate) const $row: $crate::Key = $crate::Key { doc: concat!($($doc),+), ..$key };)*
+    (
+        $(#[$meta:meta])* $visibility:vis $table:ident;
+        $($(#[doc = $doc:literal])+ $row:ident: $type:ty = $key:expr;)*
+    ) => {
+        $(pub(crate) const $row: $crate::Key<$type> = $crate::Key::<$type>::documented($key, concat!($($doc),+));)*
         $(#[$meta])*
-        $visibility const $table: &[$crate::Key] = &[$($row),*];
+        $visibility const $table: &[$crate::KeyInfo] = &[$(*$row.info()),*];
     };
 }
 
@@ -83,7 +159,8 @@ macro_rules! keys {
 macro_rules! joined_keys {
     ($($table:expr),+ $(,)?) => {
         &{
-            let mut all = [$crate::Key::new("", $crate::Kind::Ignored); 0 $(+ $table.len())+];
+            let blank = $crate::Key::<$crate::key_type::Ignored>::new("");
+            let mut all = [*blank.info(); 0 $(+ $table.len())+];
             let _rest = all.as_mut_slice();
             $(
                 let (rows, _rest) = _rest.split_at_mut($table.len());

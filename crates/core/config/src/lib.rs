@@ -11,6 +11,7 @@ mod fuzz;
 mod jaas;
 mod java_regex;
 mod key;
+pub mod key_type;
 mod provider;
 mod redaction;
 mod section;
@@ -22,8 +23,9 @@ pub use file::{
 pub use finding::{Finding, Severity, nearest};
 pub use jaas::Jaas;
 pub use java_regex::{JavaRegex, Replacement, whole_match};
-pub use key::{Key, Kind};
+pub use key::{Key, KeyInfo, Kind};
 pub use provider::{PROVIDER_KEYS, Providers};
 pub use redaction::{hide, redact};
+pub use secrecy::{ExposeSecret, SecretString};
 pub use section::{Config, Section, class_matches, simple_name};
 pub use settings::Settings;

@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::file::{parse_properties, read_text};
-use crate::{Key, Kind, Section, Severity, class_matches, hide, keys, whole_match};
+use crate::key_type::{List, Text};
+use crate::{Key, Section, Severity, class_matches, hide, keys, whole_match};
 
 const FILE: &str = "org.apache.kafka.common.config.provider.FileConfigProvider";
 const DIRECTORY: &str = "org.apache.kafka.common.config.provider.DirectoryConfigProvider";
@@ -19,11 +20,11 @@ keys! {
     /// `FileConfigProvider` fills `${name:/file:key}` from a properties file, `DirectoryConfigProvider` fills
     /// `${name:/folder:file}` with a file's content, and `EnvVarConfigProvider` fills `${name:VARIABLE}`.
     /// All are in the package `org.apache.kafka.common.config.provider`.
-    CLASS = Key::new("class", Kind::Text).required();
+    CLASS: Text = Key::new("class").required();
     /// The files and folders that the provider may read. Unset, it may read any.
-    ALLOWED_PATHS = Key::new("param.allowed.paths", Kind::List);
+    ALLOWED_PATHS: List = Key::new("param.allowed.paths");
     /// The environment variables that the provider may read, as a regular expression for the whole name.
-    ALLOWLIST = Key::new("param.allowlist.pattern", Kind::Text).default(".*");
+    ALLOWLIST: Text = Key::new("param.allowlist.pattern").default(".*");
 }
 
 /// The providers that a worker file sets up, by name.
@@ -82,7 +83,7 @@ impl Providers {
 impl Provider {
     fn configure(section: &Section<'_>) -> Option<Self> {
         section.declare(PROVIDER_KEYS);
-        let allowed = || AllowedPaths(section.list(&ALLOWED_PATHS).into_iter().map(PathBuf::from).collect());
+        let allowed = || AllowedPaths(section.get(&ALLOWED_PATHS).into_iter().map(PathBuf::from).collect());
         let class = section.parse(&CLASS, |written| {
             [FILE, DIRECTORY, ENVIRONMENT].into_iter().find(|class| class_matches(class, written)).ok_or_else(|| {
                 format!("`{written}` is not supported; the providers are {FILE}, {DIRECTORY} and {ENVIRONMENT}")
@@ -136,7 +137,7 @@ mod tests {
     use super::*;
     use crate::{Config, Settings};
 
-    const NUMBER: Key = Key::new("key", Kind::Integer(0, 9));
+    const NUMBER: Key<u8> = Key::new("key").range(0, 9);
 
     /// A config whose `key` is `value`, with `@` standing for a folder of secrets.
     fn resolved(value: &str) -> Config {
@@ -156,7 +157,7 @@ mod tests {
         assert_eq!(worker.finish(), []);
         let config =
             Config::new(Settings::new("sink", [("key", value.replace('@', folder))])).resolve(&providers);
-        config.root().declare(&[NUMBER]);
+        config.root().declare(&[*NUMBER]);
         config
     }
 
@@ -186,7 +187,7 @@ mod tests {
     #[test]
     fn a_message_shows_the_placeholder_and_not_its_value() {
         let config = resolved("${file:@/db.properties:password}");
-        config.root().integer::<u8>(&NUMBER);
+        config.root().get(&NUMBER);
         let message = &config.finish()[0].message;
         assert!(message.starts_with("`${file:") && !message.contains("hunter2"), "{message}");
     }

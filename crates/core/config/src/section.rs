@@ -2,9 +2,8 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use secrecy::SecretString;
-
-use crate::{Finding, Key, Kind, Providers, Settings, Severity, nearest, redact};
+use crate::key_type::{KeyType, Printable, Secret, Text};
+use crate::{Finding, Key, KeyInfo, Providers, Settings, Severity, nearest, redact};
 
 /// One file while it is being read: its values, the keys that someone has claimed, and the findings.
 ///
@@ -98,7 +97,7 @@ impl<'a> Section<'a> {
     }
 
     /// Claims a table's keys, and reports the required ones that are missing.
-    pub fn declare(&self, table: &[Key]) {
+    pub fn declare(&self, table: &[KeyInfo]) {
         for key in table {
             let names = [Some(key.name), key.alias].into_iter().flatten();
             self.config.known.borrow_mut().extend(names.map(|name| self.full_name(name)));
@@ -132,22 +131,32 @@ impl<'a> Section<'a> {
     }
 
     /// Whether the file has the key, in either spelling.
-    pub fn is_set(&self, key: &Key) -> bool {
+    pub fn is_set(&self, key: &KeyInfo) -> bool {
         self.find(key).is_some()
     }
 
-    /// The value or the default.
-    pub fn text(&self, key: &Key) -> Option<&'a str> {
-        self.find(key).map(|(_, value)| value).or(key.default)
+    /// Whether the key's value, or else its default, is not empty.
+    pub fn is_given(&self, key: &KeyInfo) -> bool {
+        self.text_of(key).is_some_and(|text| !text.is_empty())
     }
 
-    /// The same, unless it is empty.
-    pub fn given(&self, key: &Key) -> Option<&'a str> {
-        self.text(key).filter(|text| !text.is_empty())
+    /// The key's value or its default, in the form that [its type](crate::key_type) gives. A bad value is reported.
+    pub fn get<T: KeyType>(&self, key: &Key<T>) -> T::Value<'a> {
+        T::read(self, key)
     }
 
-    /// The value or the default, untrimmed, for a key whose value may be a tab or a space.
-    pub fn verbatim(&self, key: &Key) -> Option<&'a str> {
+    /// The text of the key's value or its default, unless that is empty.
+    pub fn given<T: Printable>(&self, key: &Key<T>) -> Option<&'a str> {
+        self.text_of(key).filter(|text| !text.is_empty())
+    }
+
+    /// TRANSITIONAL.
+    pub fn exposed(&self, key: &KeyInfo) -> Option<&'a str> {
+        self.text_of(key).filter(|text| !text.is_empty())
+    }
+
+    /// The untrimmed text of the key's value or its default, for a key whose value may be a tab or a space.
+    pub fn verbatim(&self, key: &Key<Text>) -> Option<&'a str> {
         self.config.resolved.get(&self.full_name(self.spelling(key))).or(key.default)
     }
 
@@ -167,80 +176,49 @@ impl<'a> Section<'a> {
             .collect()
     }
 
-    /// The value, wrapped so that it cannot be logged.
-    pub fn secret(&self, key: &Key) -> Option<SecretString> {
-        self.text(key).map(SecretString::from)
-    }
-
-    /// What `parser` makes of the value. If it refuses, that is reported and the default is used.
-    pub fn parse<T, E: Display>(
+    /// What `parser` makes of the key's text. If it refuses, that is reported and the default is used.
+    pub fn parse<T: Printable, Parsed, E: Display>(
         &self,
-        key: &Key,
-        mut parser: impl FnMut(&'a str) -> Result<T, E>,
-    ) -> Option<T> {
-        // `declare` has already reported an empty required key.
-        let text = self.text(key).filter(|text| !(key.required && text.is_empty()))?;
-        parser(text).map_err(|error| self.error(key, error)).ok().or_else(|| parser(key.default?).ok())
+        key: &Key<T>,
+        parser: impl FnMut(&'a str) -> Result<Parsed, E>,
+    ) -> Option<Parsed> {
+        self.parse_text(key, parser)
     }
 
-    /// The value of a [`Kind::Boolean`]; false if there is none.
-    pub fn boolean(&self, key: &Key) -> bool {
-        let parser =
-            |text: &str| text.to_lowercase().parse().map_err(|_| format!("`{text}` is not true or false"));
-        self.parse(key, parser).unwrap_or_default()
-    }
-
-    /// The value of a [`Kind::Integer`] whose bounds fit `T`; zero if there is none.
-    pub fn integer<T: TryFrom<i64> + Default>(&self, key: &Key) -> T {
-        let Kind::Integer(least, most) = key.kind else { unreachable!("{} is not an integer key", key.name) };
-        let parser = |text: &str| match text.parse() {
-            Ok(number) if (least..=most).contains(&number) => Ok(number),
-            _ if most == i64::MAX => Err(format!("`{text}` is not a whole number of at least {least}")),
-            _ => Err(format!("`{text}` is not a whole number from {least} to {most}")),
-        };
-        self.parse(key, parser).and_then(|number| T::try_from(number).ok()).unwrap_or_default()
-    }
-
-    /// The word of a [`Kind::Choice`], as the table spells it; empty if there is none.
-    pub fn choice(&self, key: &Key) -> &'static str {
-        let Kind::Choice(words) = key.kind else { unreachable!("{} is not a choice", key.name) };
-        let parser = |text: &str| {
-            let word = words.iter().copied().find(|word| word.eq_ignore_ascii_case(text));
-            word.ok_or_else(|| format!("`{text}` is not supported; use one of {}", words.join(", ")))
-        };
-        self.parse(key, parser).unwrap_or_default()
-    }
-
-    /// The trimmed items of a [`Kind::List`], without the empty ones that stray commas leave.
-    pub fn list(&self, key: &Key) -> Vec<&'a str> {
-        self.text(key).unwrap_or_default().split(',').map(str::trim).filter(|item| !item.is_empty()).collect()
+    /// [`Self::parse`] for a secret, which neither the parser's error nor its result may show.
+    pub fn parse_secret<Parsed, E: Display>(
+        &self,
+        key: &Key<Secret>,
+        parser: impl FnMut(&'a str) -> Result<Parsed, E>,
+    ) -> Option<Parsed> {
+        self.parse_text(key, parser)
     }
 
     /// Reports a value that cannot run.
-    pub fn error(&self, key: &Key, message: impl Display) {
+    pub fn error(&self, key: &KeyInfo, message: impl Display) {
         self.report(Severity::Error, self.spelling(key), message);
     }
 
     /// Reports a value that may not do what was meant.
-    pub fn warn(&self, key: &Key, message: impl Display) {
+    pub fn warn(&self, key: &KeyInfo, message: impl Display) {
         self.report(Severity::Warning, self.spelling(key), message);
     }
 
     /// Tells of a result that differs from Java's, on purpose.
-    pub fn note(&self, key: &Key, message: impl Display) {
+    pub fn note(&self, key: &KeyInfo, message: impl Display) {
         self.report(Severity::Note, self.spelling(key), message);
     }
 
     /// Whether a null in an optional field gives way to the field's default. `key` is the boolean that decides, and
     /// `javas_value` asks for that. Java has that value by default, and Culvert the other.
-    pub fn replaces_nulls(&self, key: &Key, javas_value: bool) -> bool {
+    pub fn replaces_nulls(&self, key: &Key<bool>, javas_value: bool) -> bool {
         if !self.is_set(key) {
             self.note(
                 key,
                 format_args!("a null stays null; `{javas_value}` gives it its field's default, as in Java"),
             );
         }
-        self.boolean(key) == javas_value
+        self.get(key) == javas_value
     }
 
     /// Reports on a key that has no table. What a provider filled in is kept out of the message.
@@ -266,11 +244,34 @@ impl<'a> Section<'a> {
     }
 
     /// The name under which the file has this key.
-    pub fn spelling(&self, key: &Key) -> &'static str {
+    pub fn spelling(&self, key: &KeyInfo) -> &'static str {
         self.find(key).map_or(key.name, |(name, _)| name)
     }
 
-    fn find(&self, key: &Key) -> Option<(&'static str, &'a str)> {
+    pub(crate) fn text_of(&self, key: &KeyInfo) -> Option<&'a str> {
+        self.find(key).map(|(_, value)| value).or(key.default)
+    }
+
+    pub(crate) fn parse_text<Parsed, E: Display>(
+        &self,
+        key: &KeyInfo,
+        mut parser: impl FnMut(&'a str) -> Result<Parsed, E>,
+    ) -> Option<Parsed> {
+        let text = self.text_of(key)?;
+        // `declare` has already reported an empty required key.
+        if key.required && text.is_empty() {
+            return None;
+        }
+        match parser(text) {
+            Ok(parsed) => Some(parsed),
+            Err(error) => {
+                self.error(key, error);
+                parser(key.default?).ok()
+            }
+        }
+    }
+
+    fn find(&self, key: &KeyInfo) -> Option<(&'static str, &'a str)> {
         [Some(key.name), key.alias].into_iter().flatten().find_map(|name| Some((name, self.raw(name)?)))
     }
 }
@@ -291,18 +292,24 @@ pub fn simple_name(class: &str) -> &str {
 mod tests {
     use super::*;
 
+    use crate::key_type::List;
+
+    crate::choices! {
+        pub(crate) enum Codec { None = "none", Gzip = "gzip" }
+    }
+
     crate::keys! {
         KEYS;
         /// A name.
-        NAME = Key::new("bucket.name", Kind::Text).alias("bucket_name").required();
+        NAME: Text = Key::new("bucket.name").alias("bucket_name").required();
         /// A size.
-        SIZE = Key::new("size", Kind::Integer(1, 9)).default("5");
+        SIZE: u8 = Key::new("size").range(1, 9).default("5");
         /// A switch.
-        LOUD = Key::new("loud", Kind::Boolean).default("true");
+        LOUD: bool = Key::new("loud").default("true");
         /// A codec.
-        CODEC = Key::new("codec", Kind::Choice(&["none", "gzip"])).default("gzip");
+        CODEC: Codec = Key::new("codec").default("gzip");
         /// Some topics.
-        TOPICS = Key::new("topics", Kind::List);
+        TOPICS: List = Key::new("topics");
     }
 
     fn config(entries: &[(&str, &str)]) -> Config {
@@ -325,25 +332,25 @@ mod tests {
             ("topics", "a, b,"),
         ]);
         let root = config.root();
-        assert_eq!(root.text(&NAME), Some("b"));
-        assert_eq!(root.integer::<u8>(&SIZE), 7);
-        assert!(!root.boolean(&LOUD));
-        assert_eq!(root.choice(&CODEC), "none");
-        assert_eq!(root.list(&TOPICS), ["a", "b"]);
+        assert_eq!(root.get(&NAME), Some("b"));
+        assert_eq!(root.get(&SIZE), 7);
+        assert!(!root.get(&LOUD));
+        assert_eq!(root.get(&CODEC), Codec::None);
+        assert_eq!(root.get(&TOPICS), ["a", "b"]);
         assert_eq!(config.finish(), []);
     }
 
     #[test]
     fn a_name_beats_its_alias() {
-        assert_eq!(config(&[("bucket_name", "old"), ("bucket.name", "new")]).root().text(&NAME), Some("new"));
+        assert_eq!(config(&[("bucket_name", "old"), ("bucket.name", "new")]).root().get(&NAME), Some("new"));
     }
 
     #[test]
     fn every_mistake_is_reported_in_one_pass() {
         let config =
             config(&[("size", "10"), ("codec", "lz4"), ("buckte.name", "b"), ("topics", "caf\u{FFFD}")]);
-        assert_eq!(config.root().integer::<u8>(&SIZE), 5);
-        assert_eq!(config.root().choice(&CODEC), "gzip");
+        assert_eq!(config.root().get(&SIZE), 5);
+        assert_eq!(config.root().get(&CODEC), Codec::Gzip);
         assert_eq!(
             messages(config),
             [

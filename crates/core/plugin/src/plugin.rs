@@ -1,7 +1,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use culvert_config::{Key, Section, class_matches, nearest, simple_name};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, KeyInfo, Section, class_matches, nearest, simple_name};
 
 use crate::{ConverterPlugin, PredicatePlugin, SinkPlugin, SourcePlugin, TransformPlugin};
 
@@ -10,14 +11,18 @@ pub struct Plugin<Configure> {
     /// The class's full name.
     pub class: &'static str,
     /// Its key table.
-    pub keys: &'static [Key],
+    pub keys: &'static [KeyInfo],
     /// Reads those keys. It returns `None` only after it has reported an error.
     pub configure: Configure,
 }
 
 impl<Configure> Plugin<Configure> {
     /// The plug-in whose class `key` names. An unknown class is reported, with those that exist.
-    pub fn select(plugins: &[&'static Self], section: &Section<'_>, key: &Key) -> Option<&'static Self> {
+    pub fn select(
+        plugins: &[&'static Self],
+        section: &Section<'_>,
+        key: &Key<Text>,
+    ) -> Option<&'static Self> {
         section.parse(key, |written| {
             Self::find(plugins, written).ok_or_else(|| unsupported(written, Self::classes(plugins)))
         })
@@ -87,12 +92,12 @@ pub struct Listing {
     /// The class's full name.
     pub class: &'static str,
     /// Its key table.
-    pub keys: &'static [Key],
+    pub keys: &'static [KeyInfo],
 }
 
 impl Plugins {
     /// [`Plugin::select`], among the sinks and the sources.
-    pub fn connector(&self, section: &Section<'_>, key: &Key) -> Option<ConnectorPlugin> {
+    pub fn connector(&self, section: &Section<'_>, key: &Key<Text>) -> Option<ConnectorPlugin> {
         section.parse(key, |written| self.find_connector(written))
     }
 

@@ -1,21 +1,22 @@
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::Ignored;
+use culvert_config::{Key, Section, keys};
 
 keys! {
     /// The keys that steer the mapping between Connect's types and Avro's.
     pub KEYS;
     /// Whether a Connect schema's name, version, doc, parameters and default travel in the Avro schema,
     /// as `connect.*` properties.
-    META_DATA = Key::new("connect.meta.data", Kind::Boolean).default("true");
+    META_DATA: bool = Key::new("connect.meta.data").default("true");
     /// Whether enums are written as enums and not as strings, and a union's fields have full type names.
-    ENHANCED = Key::new("enhanced.avro.schema.support", Kind::Boolean).default("false");
+    ENHANCED: bool = Key::new("enhanced.avro.schema.support").default("false");
     /// Whether a name that Avro forbids is rewritten. Otherwise the record fails.
-    SCRUB_NAMES = Key::new("scrub.invalid.names", Kind::Boolean).default("false");
+    SCRUB_NAMES: bool = Key::new("scrub.invalid.names").default("false");
     /// Whether enums and unions take the form that the Protobuf and JSON Schema converters share.
-    GENERALIZED = Key::new("generalized.sum.type.support", Kind::Boolean).default("false");
+    GENERALIZED: bool = Key::new("generalized.sum.type.support").default("false");
     /// Whether a null in an optional field stays null, and does not give way to the field's default. Java's default is `false`.
-    KEEP_NULLS = Key::new("ignore.default.for.nullables", Kind::Boolean).default("true");
+    KEEP_NULLS: bool = Key::new("ignore.default.for.nullables").default("true");
     /// The size of Java's cache of translated schemas.
-    CACHE_SIZE = Key::new("schemas.cache.config", Kind::Ignored);
+    CACHE_SIZE: Ignored = Key::new("schemas.cache.config");
 }
 
 /// The values of [`KEYS`].
@@ -40,10 +41,10 @@ impl Options {
     pub fn read(section: &Section<'_>) -> Self {
         section.declare(KEYS);
         Self {
-            meta_data: section.boolean(&META_DATA),
-            enhanced: section.boolean(&ENHANCED),
-            scrub_names: section.boolean(&SCRUB_NAMES),
-            generalized: section.boolean(&GENERALIZED),
+            meta_data: section.get(&META_DATA),
+            enhanced: section.get(&ENHANCED),
+            scrub_names: section.get(&SCRUB_NAMES),
+            generalized: section.get(&GENERALIZED),
             replaces_nulls: section.replaces_nulls(&KEEP_NULLS, false),
             narrows_decimals: false,
         }

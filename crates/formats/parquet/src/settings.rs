@@ -1,7 +1,8 @@
 //! What a connector's config says about its files.
 
 use ::parquet::basic::{Compression, GzipLevel, ZstdLevel};
-use culvert_config::{Key, Kind, Section, Severity, keys};
+use culvert_config::key_type::Words;
+use culvert_config::{Key, Section, Severity, keys};
 
 use crate::container::Codec;
 use crate::parquet;
@@ -10,14 +11,14 @@ keys! {
     /// The keys of the Avro and Parquet formats.
     pub KEYS;
     /// How the blocks inside an Avro file are compressed. `file.compression.type` then wraps the whole file.
-    AVRO_CODEC = Key::new("avro.codec", Kind::Choice(&["null", "deflate", "snappy", "zstandard", "bzip2", "xz"]))
+    AVRO_CODEC: Words = Key::new("avro.codec").words(&["null", "deflate", "snappy", "zstandard", "bzip2", "xz"])
         .default("null");
     /// Whether Parquet lists have the old form of two levels. A null element starts a file with the new form.
-    OLD_LISTS = Key::new("connect.parquet.avro.write-old-list-structure", Kind::Boolean).default("true");
+    OLD_LISTS: bool = Key::new("connect.parquet.avro.write-old-list-structure").default("true");
     /// The level of zstd in Parquet files.
-    ZSTD_LEVEL = Key::new("connect.parquet.compression.codec.zstd.level", Kind::Integer(1, 22)).default("3");
+    ZSTD_LEVEL: i32 = Key::new("connect.parquet.compression.codec.zstd.level").range(1, 22).default("3");
     /// The size before compression at which a Parquet row group ends. Each file that is being written holds one in memory.
-    ROW_GROUP_BYTES = Key::new("culvert.parquet.row.group.bytes", Kind::Integer(64 << 10, 1 << 30))
+    ROW_GROUP_BYTES: usize = Key::new("culvert.parquet.row.group.bytes").range(64 << 10, 1 << 30)
         .default("4194304");
 }
 
@@ -72,7 +73,7 @@ pub(crate) enum Format {
 impl Settings {
     /// Avro container files. Without the `envelope` there is one field.
     pub fn avro(section: &Section<'_>, fields: &[Field], envelope: bool) -> Self {
-        let codec = match section.choice(&AVRO_CODEC) {
+        let codec = match section.get(&AVRO_CODEC) {
             "deflate" => Codec::Deflate,
             "snappy" => Codec::Snappy,
             "zstandard" => Codec::Zstd,
@@ -95,12 +96,12 @@ impl Settings {
                     level.and_then(|it| GzipLevel::try_new(it.into()).ok()).unwrap_or_default(),
                 ),
                 PageCodec::Zstd { level } => {
-                    let level = level.map_or_else(|| section.integer(&ZSTD_LEVEL), i32::from);
+                    let level = level.map_or_else(|| section.get(&ZSTD_LEVEL), i32::from);
                     Compression::ZSTD(ZstdLevel::try_new(level).unwrap_or_default())
                 }
             },
-            old_lists: section.boolean(&OLD_LISTS),
-            row_group_bytes: section.integer(&ROW_GROUP_BYTES),
+            old_lists: section.get(&OLD_LISTS),
+            row_group_bytes: section.get(&ROW_GROUP_BYTES),
         };
         Self::new(section, fields, envelope, Format::Parquet(options))
     }

@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use culvert_config::{Key, Kind, keys};
+use culvert_config::key_type::Ignored;
+use culvert_config::{Key, keys};
 use culvert_error::Error;
 use culvert_record::{Datum, Definition, Schema, Type};
 
@@ -10,7 +11,7 @@ keys! {
     /// The keys of a converter that has no settings.
     pub(crate) KEYS;
     /// Java's worker sets this itself, to `key`, `value` or `header`.
-    CONVERTER_TYPE = Key::new("converter.type", Kind::Ignored);
+    CONVERTER_TYPE: Ignored = Key::new("converter.type");
 }
 
 /// A schema that is built once, so that lending it to a record costs nothing.

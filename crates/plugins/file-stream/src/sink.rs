@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
-use culvert_config::{Key, Kind, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, keys};
 use culvert_error::Error;
 use culvert_plugin::{
     Footprint, Rejection, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask, StoredOffset,
@@ -19,7 +20,7 @@ use jiff::Timestamp;
 keys! {
     KEYS;
     /// The file to append to. Unset, lines go to the standard output.
-    FILE = Key::new("file", Kind::Text);
+    FILE: Text = Key::new("file");
 }
 
 /// Apache's `FileStreamSink`.

@@ -7,7 +7,8 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
-use culvert_config::{Key, Kind, keys};
+use culvert_config::key_type::{Ignored, Text};
+use culvert_config::{Key, keys};
 use culvert_error::Error;
 use culvert_plugin::{
     Halt, Outages, Outlet, SourceConnector, SourcePlugin, SourceProbe, SourceTask, TaskShare,
@@ -25,11 +26,11 @@ const THE_FILE: &str = "the file";
 keys! {
     KEYS;
     /// The file to follow. Unset, lines come from the standard input.
-    FILE = Key::new("file", Kind::Text);
+    FILE: Text = Key::new("file");
     /// The topic that gets the lines.
-    TOPIC = Key::new("topic", Kind::Text).required();
+    TOPIC: Text = Key::new("topic").required();
     /// Lines are read 256 KiB at a time.
-    BATCH_SIZE = Key::new("batch.size", Kind::Ignored);
+    BATCH_SIZE: Ignored = Key::new("batch.size");
 }
 
 /// Apache's `FileStreamSource`.

@@ -38,25 +38,24 @@ pub struct Database {
 impl Database {
     pub fn read(file: &Section<'_>) -> Option<Self> {
         let zone = |text| if text == PROCESS_ZONE { Ok(TimeZone::system()) } else { java::zone(text) };
-        let calendar =
-            Calendar::new(file.parse(&keys::ZONE, zone)?, file.choice(&keys::CALENDAR) == "LEGACY");
-        let folds_names = (file.choice(&keys::QUOTES) == "never") | !file.boolean(&keys::AIVEN_QUOTES);
-        let longest_backoff = Duration::from_millis(file.integer(&keys::BACKOFF));
+        let calendar = Calendar::new(file.parse(&keys::ZONE, zone)?, file.get(&keys::CALENDAR) == "LEGACY");
+        let folds_names = (file.get(&keys::QUOTES) == "never") | !file.get(&keys::AIVEN_QUOTES);
+        let longest_backoff = file.get(&keys::BACKOFF);
         let built_in = "io.confluent.connect.jdbc.util.DefaultJdbcCredentialsProvider";
-        if file.text(&keys::CREDENTIALS_PROVIDER).is_some_and(|class| !class_matches(built_in, class)) {
+        if file.get(&keys::CREDENTIALS_PROVIDER).is_some_and(|class| !class_matches(built_in, class)) {
             file.error(
                 &keys::CREDENTIALS_PROVIDER,
                 "Culvert cannot load Java classes; use a config provider",
             );
         }
         let is_parameter = |name: &str| {
-            [keys::URL, keys::BACKOFF, keys::ATTEMPTS]
+            [keys::URL.info(), keys::BACKOFF.info(), keys::ATTEMPTS.info()]
                 .iter()
                 .all(|key| key.name != format!("connection.{name}"))
         };
         let mut parameters = file.within("connection").claim_all();
         parameters.retain(|(name, _)| is_parameter(name));
-        file.parse(&keys::URL, |text| {
+        file.parse_secret(&keys::URL, |text| {
             let mut url = Url::parse(text, &parameters)?;
             let found = DATABASES.iter().find(|(scheme, ..)| *scheme == url.scheme);
             let &(_, dialect, configure) = found.ok_or_else(|| unsupported(&url.scheme))?;

@@ -58,7 +58,7 @@ impl ObjectSink {
             compression: if wraps { configured } else { Compression::NONE },
             naming: Arc::new(naming?),
             destination: destination?,
-            target_bytes: file.integer(&keys::TARGET_BYTES),
+            target_bytes: file.get(&keys::TARGET_BYTES),
         })
     }
 
@@ -86,7 +86,7 @@ fn warn_of_unmarked_gzip(file: &Section<'_>) {
     if file.is_set(&keys::COMPRESSION) || file.is_set(&keys::LEGACY_PREFIX) {
         return;
     }
-    let message = match file.text(template_key(file)) {
+    let message = match file.get(template_key(file)) {
         Some(template) if template.ends_with(".gz") => return,
         Some(_) => "unset, so objects are gzip, though their names do not say so",
         None => {

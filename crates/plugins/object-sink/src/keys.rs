@@ -1,98 +1,98 @@
-use culvert_config::Kind::{Boolean, Choice, Ignored, Integer, List, Secret, Text};
-use culvert_config::{Key, Kind, joined_keys, keys};
+use culvert_config::key_type::{Ignored, List, Seconds, Secret, Text, Words};
+use culvert_config::{Key, KeyInfo, joined_keys, keys};
 
-const TIME_SOURCES: Kind = Choice(&["WALLCLOCK", "EVENT"]);
+const TIME_SOURCES: &[&str] = &["WALLCLOCK", "EVENT"];
 
 /// These keys, and those of the Parquet and Avro formats.
-pub(crate) const WITH_FORMATS: &[Key] = joined_keys![KEYS, culvert_parquet::KEYS, culvert_avro::KEYS];
+pub(crate) const WITH_FORMATS: &[KeyInfo] = joined_keys![KEYS, culvert_parquet::KEYS, culvert_avro::KEYS];
 
 keys! {
     pub(crate) KEYS;
     /// The bucket, which must exist.
-    BUCKET = Key::new("aws.s3.bucket.name", Text).alias("aws_s3_bucket").required();
+    BUCKET: Text = Key::new("aws.s3.bucket.name").alias("aws_s3_bucket").required();
     /// The bucket's region.
-    REGION = Key::new("aws.s3.region", Text).alias("aws_s3_region").default("us-east-1");
+    REGION: Text = Key::new("aws.s3.region").alias("aws_s3_region").default("us-east-1");
     /// The URL of a store other than AWS, addressed by path. `file:///some/folder` writes files instead.
-    ENDPOINT = Key::new("aws.s3.endpoint", Text).alias("aws_s3_endpoint");
+    ENDPOINT: Text = Key::new("aws.s3.endpoint").alias("aws_s3_endpoint");
     /// With its secret, static credentials. Only a whole pair of one spelling counts.
-    ACCESS_KEY = Key::new("aws.access.key.id", Secret).alias("aws_access_key_id");
+    ACCESS_KEY: Secret = Key::new("aws.access.key.id").alias("aws_access_key_id");
     /// The secret of that pair.
-    SECRET_KEY = Key::new("aws.secret.access.key", Secret).alias("aws_secret_access_key");
+    SECRET_KEY: Secret = Key::new("aws.secret.access.key").alias("aws_secret_access_key");
     /// Without a role or a pair, the class that finds credentials, from either Java SDK. Unset, the default chain.
-    PROVIDER = Key::new("aws.credentials.provider", Text).alias("aws.credential.provider");
+    PROVIDER: Text = Key::new("aws.credentials.provider").alias("aws.credential.provider");
     /// With a session name, a role to assume. The default chain signs that request, never the configured pair.
-    ROLE = Key::new("aws.sts.role.arn", Text);
+    ROLE: Text = Key::new("aws.sts.role.arn");
     /// The role's session name.
-    ROLE_SESSION = Key::new("aws.sts.role.session.name", Text);
+    ROLE_SESSION: Text = Key::new("aws.sts.role.session.name");
     /// The role's external id.
-    ROLE_EXTERNAL_ID = Key::new("aws.sts.role.external.id", Secret);
+    ROLE_EXTERNAL_ID: Secret = Key::new("aws.sts.role.external.id");
     /// How many seconds the role's credentials last. They are renewed before that.
-    ROLE_SECONDS = Key::new("aws.sts.role.session.duration", Integer(900, 43_200)).default("3600");
+    ROLE_SECONDS: Seconds = Key::new("aws.sts.role.session.duration").range(900, 43_200).default("3600");
     /// Where to assume the role. Unset, the STS endpoint of `aws.s3.region`.
-    STS_ENDPOINT = Key::new("aws.sts.config.endpoint", Text);
+    STS_ENDPOINT: Text = Key::new("aws.sts.config.endpoint");
     /// Server-side encryption, with the bucket's or the account's key.
-    ENCRYPTION = Key::new("aws.s3.sse.algorithm", Choice(&["AES256", "aws:kms", "aws:kms:dsse"]));
+    ENCRYPTION: Words = Key::new("aws.s3.sse.algorithm").words(&["AES256", "aws:kms", "aws:kms:dsse"]);
     /// How the store checks an upload. `auto` sends both until the store acknowledges the CRC, then that alone; after
     /// a refusal it sends SHA-256 alone. Only SHA-256 protects a body from tampering on an `http://` endpoint.
-    CHECKSUM = Key::new("culvert.s3.checksum", Choice(&["auto", "sha256", "crc64nvme"])).default("auto");
+    CHECKSUM: Words = Key::new("culvert.s3.checksum").words(&["auto", "sha256", "crc64nvme"]).default("auto");
     /// Whether the store checks `If-None-Match` and `If-Match` on a write, which guards other data at no extra request.
     /// `auto` relies on that for AWS and a recent MinIO, and elsewhere also looks for each name first. `true` always
     /// relies on it. `false` only looks, and sends no condition.
-    CONDITIONS = Key::new("culvert.s3.conditional.writes", Choice(&["auto", "true", "false"])).default("auto");
+    CONDITIONS: Words = Key::new("culvert.s3.conditional.writes").words(&["auto", "true", "false"]).default("auto");
     /// The size of an upload's parts; at least 5 MiB is used. A smaller object is one request.
-    PART_BYTES = Key::new("aws.s3.part.size.bytes", Integer(1, 2_000_000_000)).default("5242880");
+    PART_BYTES: usize = Key::new("aws.s3.part.size.bytes").range(1, 2_000_000_000).default("5242880");
     /// The longest pause before a request's first retry. It doubles with each retry.
-    BACKOFF = Key::new("aws.s3.backoff.delay.ms", Integer(1, i64::MAX)).default("100");
+    BACKOFF: u64 = Key::new("aws.s3.backoff.delay.ms").at_least(1).default("100");
     /// The longest pause before any retry.
-    MAX_BACKOFF = Key::new("aws.s3.backoff.max.delay.ms", Integer(1, i64::MAX)).default("20000");
+    MAX_BACKOFF: u64 = Key::new("aws.s3.backoff.max.delay.ms").at_least(1).default("20000");
     /// After this many retries the store counts as down, and the log says so. Retries go on.
-    RETRIES = Key::new("aws.s3.backoff.max.retries", Integer(1, 30)).default("3");
+    RETRIES: u32 = Key::new("aws.s3.backoff.max.retries").range(1, 30).default("3");
     /// Names the objects. Unset, `{{topic}}-{{partition}}-{{start_offset}}` and the compression's suffix.
-    TEMPLATE = Key::new("file.name.template", Text);
+    TEMPLATE: Text = Key::new("file.name.template");
     /// Takes the place of that template, and also has minutes, the topic's id and variables for a record's data: see
     /// [layout.md](layout.md).
-    EXTENDED_TEMPLATE = Key::new("culvert.name.template", Text);
+    EXTENDED_TEMPLATE: Text = Key::new("culvert.name.template");
     /// Text to put before each name, unless the template starts with it.
-    NAME_PREFIX = Key::new("file.name.prefix", Text);
+    NAME_PREFIX: Text = Key::new("file.name.prefix");
     /// The zone of the template's `{{timestamp}}`.
-    ZONE = Key::new("file.name.timestamp.timezone", Text).default("Z");
+    ZONE: Text = Key::new("file.name.timestamp.timezone").default("Z");
     /// Whether the template's `{{timestamp}}` is the time of writing, or the record's own.
-    TIME_SOURCE = Key::new("file.name.timestamp.source", TIME_SOURCES).default("WALLCLOCK");
+    TIME_SOURCE: Words = Key::new("file.name.timestamp.source").words(TIME_SOURCES).default("WALLCLOCK");
     /// The most records in an object; 0 for no limit. It splits objects, and does not hasten them.
-    MAX_RECORDS = Key::new("file.max.records", Integer(0, i32::MAX as i64)).default("0");
+    MAX_RECORDS: u32 = Key::new("file.max.records").range(0, i32::MAX as i64).default("0");
     /// Ends a cut before its time once an object has about this size; 0 for never.
-    TARGET_BYTES = Key::new("culvert.file.target.bytes", Integer(0, i64::MAX)).default("0");
+    TARGET_BYTES: u64 = Key::new("culvert.file.target.bytes").default("0");
     /// Gives a cut one Parquet or Avro file for each schema, and not a new one at every change.
-    PER_SCHEMA = Key::new("culvert.file.per.schema", Boolean).default("false");
+    PER_SCHEMA: bool = Key::new("culvert.file.per.schema").default("false");
     /// Selects legacy names: this template, then `<topic>-<partition>-<offset>` and the suffix.
-    LEGACY_PREFIX = Key::new("aws.s3.prefix", Text).alias("aws_s3_prefix");
+    LEGACY_PREFIX: Text = Key::new("aws.s3.prefix").alias("aws_s3_prefix");
     /// The zone of `{{timestamp}}` in `aws.s3.prefix`.
-    LEGACY_ZONE = Key::new("timestamp.timezone", Text).default("Z");
+    LEGACY_ZONE: Text = Key::new("timestamp.timezone").default("Z");
     /// The source of `{{timestamp}}` in `aws.s3.prefix`.
-    LEGACY_TIME_SOURCE = Key::new("timestamp.source", TIME_SOURCES).default("WALLCLOCK");
+    LEGACY_TIME_SOURCE: Words = Key::new("timestamp.source").words(TIME_SOURCES).default("WALLCLOCK");
     /// What an object holds.
-    FORMAT = Key::new("format.output.type", Choice(&["csv", "json", "jsonl", "parquet", "avro"])).default("csv");
+    FORMAT: Words = Key::new("format.output.type").words(&["csv", "json", "jsonl", "parquet", "avro"]).default("csv");
     /// Any of `key`, `value`, `offset`, `timestamp` and `headers`.
-    FIELDS = Key::new("format.output.fields", List).alias("output_fields").default("value");
+    FIELDS: List = Key::new("format.output.fields").alias("output_fields").default("value");
     /// How csv writes the value.
-    VALUE_ENCODING = Key::new("format.output.fields.value.encoding", Choice(&["base64", "none"])).default("base64");
+    VALUE_ENCODING: Words = Key::new("format.output.fields.value.encoding").words(&["base64", "none"]).default("base64");
     /// `false` writes the one output field bare.
-    ENVELOPE = Key::new("format.output.envelope", Boolean).default("true");
+    ENVELOPE: bool = Key::new("format.output.envelope").default("true");
     /// In json and jsonl, copies the value's JSON as it arrived. It needs `ByteArrayConverter`.
-    VERBATIM = Key::new("culvert.output.value.verbatim", Boolean).default("false");
+    VERBATIM: bool = Key::new("culvert.output.value.verbatim").default("false");
     /// How objects are compressed. For Parquet it is the codec of the pages, and unset means `none`.
-    COMPRESSION = Key::new("file.compression.type", Choice(&["none", "gzip", "snappy", "zstd"]))
+    COMPRESSION: Words = Key::new("file.compression.type").words(&["none", "gzip", "snappy", "zstd"])
         .alias("output_compression")
         .default("gzip");
     /// The level for gzip (1 to 9) or zstd (1 to 19). Unset, it is the fastest at which samples of
     /// the data come out no more than 1.5% larger than Java's.
-    COMPRESSION_LEVEL = Key::new("culvert.compression.level", Integer(1, 19));
+    COMPRESSION_LEVEL: u8 = Key::new("culvert.compression.level").range(1, 19);
     /// Requests are retried by the `aws.s3.backoff.` keys, and records are not delivered again.
-    REDELIVERY_BACKOFF = Key::new("kafka.retry.backoff.ms", Ignored);
+    REDELIVERY_BACKOFF: Ignored = Key::new("kafka.retry.backoff.ms");
     /// It has no effect on the Java sink either.
-    PREFIX_TEMPLATE = Key::new("file.prefix.template", Ignored);
+    PREFIX_TEMPLATE: Ignored = Key::new("file.prefix.template");
     /// It has no effect on the Java sink either.
-    FETCH_PAGE = Key::new("aws.s3.fetch.page.size", Ignored);
+    FETCH_PAGE: Ignored = Key::new("aws.s3.fetch.page.size");
     /// It has no effect on the Java sink either.
-    FETCH_BUFFER = Key::new("aws.s3.fetch.buffer.size", Ignored);
+    FETCH_BUFFER: Ignored = Key::new("aws.s3.fetch.buffer.size");
 }

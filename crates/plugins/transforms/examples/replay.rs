@@ -1,10 +1,11 @@
-//! Culvert's half of `tests/test_differential.py`: reads a case on each line, and answers each on a line.
+//! Culvert's half of `tests/transforms/test_differential.py`: reads a case on each line, and answers each on a line.
 //!
 //! `tests/support/differential/Oracle.java` does the same with Apache's jars, and describes the format.
 
 use std::io::stdin;
 
-use culvert_config::{Config, Key, Kind, Section, Settings};
+use culvert_config::key_type::Text;
+use culvert_config::{Config, Key, Section, Settings};
 use culvert_converters::{json, simple_header, string};
 use culvert_error::Error;
 use culvert_plugin::{Converter, Plugin, Predicate, Side, Transform, Verdict};
@@ -12,7 +13,7 @@ use culvert_record::{Arena, Datum, Header, Record};
 use culvert_transforms::{PREDICATES, TRANSFORMS};
 use serde_json::{Value as Json, json};
 
-const TYPE: Key = Key::new("type", Kind::Text);
+const TYPE: Key<Text> = Key::new("type");
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     for line in stdin().lines() {

@@ -1,11 +1,12 @@
 //! What the plug-ins' definitions share.
 
-use culvert_config::{Key, Kind, Section};
+use culvert_config::key_type::List;
+use culvert_config::{Key, Section};
 use culvert_plugin::{Factory, Transform, factory};
 use culvert_record::{Datum, Record};
 
 /// A row that most tables share.
-pub(crate) const USE_DEFAULTS: Key = Key::new("replace.null.with.default", Kind::Boolean).default("false");
+pub(crate) const USE_DEFAULTS: Key<bool> = Key::new("replace.null.with.default").default("false");
 
 /// The value of [`USE_DEFAULTS`].
 pub(crate) fn uses_defaults(section: &Section<'_>) -> bool {
@@ -55,9 +56,9 @@ pub(crate) fn copies(transform: impl Transform + Clone + Send + Sync + 'static) 
 }
 
 /// The items of a list, of which a required one must have at least one.
-pub(crate) fn names(section: &Section<'_>, key: &Key) -> Vec<String> {
-    let names = section.list(key);
-    if key.required && names.is_empty() && section.given(key).is_some() {
+pub(crate) fn names(section: &Section<'_>, key: &Key<List>) -> Vec<String> {
+    let names = section.get(key);
+    if key.required && names.is_empty() && section.is_given(key) {
         section.error(key, "list at least one name");
     }
     names.into_iter().map(str::to_owned).collect()

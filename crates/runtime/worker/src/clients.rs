@@ -21,7 +21,8 @@ pub(crate) struct Clients {
 
 impl Clients {
     pub fn read(worker: &Section<'_>) -> Self {
-        let brokers = worker.text(&keys::BOOTSTRAP_SERVERS).map(|list| (keys::BOOTSTRAP_SERVERS.name, list));
+        let brokers =
+            Some((keys::BOOTSTRAP_SERVERS.name, worker.given(&keys::BOOTSTRAP_SERVERS).unwrap_or_default()));
         let cluster = Properties::translate_entries(Role::Admin, worker, brokers);
         for prefix in ["security", "ssl", "sasl"] {
             worker.within(prefix).claim_all();
@@ -44,7 +45,7 @@ impl Clients {
             producer: client(Role::Producer, "producer"),
             admin: client(Role::Admin, "admin"),
             own: secured.clone(),
-            override_policy: worker.choice(&keys::OVERRIDE_POLICY),
+            override_policy: worker.get(&keys::OVERRIDE_POLICY),
         }
     }
 

@@ -70,7 +70,7 @@ impl Connector {
         file.declare(keys::CONNECTOR);
         let pipeline = PipelinePlan::read(file, &worker.converters, plugins);
         let clients = worker.clients.overridden(file);
-        let (name, tasks) = (file.text(&keys::NAME), file.integer::<usize>(&keys::TASKS));
+        let (name, tasks) = (file.get(&keys::NAME), file.get(&keys::TASKS));
         let mut errors = ErrorPolicy::read(file);
         let work = match plugins.connector(file, &keys::CLASS) {
             Some(ConnectorPlugin::Sink(plugin)) => {
@@ -235,8 +235,8 @@ fn takes_session(consumer: &Properties, session: &Properties) -> bool {
 }
 
 fn topics(file: &Section<'_>) -> Option<Topics> {
-    let names = file.list(&keys::TOPICS);
-    let has_pattern = file.given(&keys::TOPICS_REGEX).is_some();
+    let names = file.get(&keys::TOPICS);
+    let has_pattern = file.is_given(&keys::TOPICS_REGEX);
     let problem = match (names.iter().find(|name| !is_topic_name(name)), names.is_empty(), has_pattern) {
         (None, false, false) => return Some(Topics::Named(names.into_iter().map(str::to_owned).collect())),
         (None, true, true) => return file.parse(&keys::TOPICS_REGEX, whole_match).map(Topics::Matching),

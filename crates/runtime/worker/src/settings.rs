@@ -40,8 +40,7 @@ impl WorkerSettings {
     pub fn read(written: Settings, plugins: &'static Plugins) -> (Self, Vec<Finding>) {
         let config = Config::new(written);
         let file = config.root();
-        let providers =
-            Providers::configure(&file.list(&keys::PROVIDERS), &file.within(keys::PROVIDERS.name));
+        let providers = Providers::configure(&file.get(&keys::PROVIDERS), &file.within(keys::PROVIDERS.name));
         let config = config.resolve(&providers);
         let mut settings = Self::from_section(&config.root(), plugins, providers);
         let findings = config.finish();
@@ -74,7 +73,7 @@ impl WorkerSettings {
 
     fn from_section(file: &Section<'_>, plugins: &'static Plugins, providers: Providers) -> Self {
         file.declare(keys::WORKER);
-        let spill_dir = file.text(&keys::SPILL_DIR).map_or_else(std::env::temp_dir, PathBuf::from);
+        let spill_dir = file.get(&keys::SPILL_DIR).map_or_else(std::env::temp_dir, PathBuf::from);
         if !spill_dir.is_dir() {
             let message =
                 format_args!("{} is not a folder, so cuts will end when memory is full", spill_dir.display());
@@ -82,16 +81,16 @@ impl WorkerSettings {
         }
         let clients = Clients::read(file);
         Self {
-            flush_interval: Duration::from_millis(file.integer(&keys::FLUSH_INTERVAL)),
-            grace: Duration::from_millis(file.integer(&keys::GRACE)),
-            outlives_its_connectors: file.given(&rest::keys::LISTENERS).is_some(),
-            memory_bytes: file.integer(&keys::MEMORY_BYTES),
+            flush_interval: file.get(&keys::FLUSH_INTERVAL),
+            grace: file.get(&keys::GRACE),
+            outlives_its_connectors: file.is_given(&rest::keys::LISTENERS),
+            memory_bytes: file.get(&keys::MEMORY_BYTES),
             spill_dir,
-            spill_bytes: file.integer(&keys::SPILL_BYTES),
+            spill_bytes: file.get(&keys::SPILL_BYTES),
             offset_file: file.given(&keys::OFFSET_FILE).map(PathBuf::from),
-            creates_topics: file.boolean(&keys::CREATES_TOPICS),
-            tracks_topics: file.boolean(&keys::TRACKS_TOPICS),
-            resets_topics: file.boolean(&keys::RESETS_TOPICS),
+            creates_topics: file.get(&keys::CREATES_TOPICS),
+            tracks_topics: file.get(&keys::TRACKS_TOPICS),
+            resets_topics: file.get(&keys::RESETS_TOPICS),
             converters: ConverterChoices::read(file, plugins),
             cluster: ClusterSettings::read(file, &clients.own).map(Arc::new),
             rest: Some(RestSettings::read(file)),

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::bail;
-use culvert_config::{Finding, Key};
+use culvert_config::{Finding, KeyInfo};
 
 use self::macros::Macros;
 use self::pipeline::Pipeline;
@@ -27,7 +27,7 @@ use culvert_job::progress::counted;
 use culvert_job::{Loaded, loaded};
 
 /// Each stage's key table, under its name.
-pub const KEYS: &[(&str, &[Key])] = &[
+pub const KEYS: &[(&str, &[KeyInfo])] = &[
     ("The Kafka sink", sink::KEYS),
     ("The File source", source::files::KEYS),
     ("The Database source", source::database::KEYS),

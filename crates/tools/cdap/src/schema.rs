@@ -1,5 +1,6 @@
 //! CDAP's schemas, and values of their types from text, from JSON and from typed files.
 
+use culvert_config::key_type::Text;
 use culvert_config::{Key, Section};
 use culvert_record::{Arena, Decimal, Schema, Struct, Value, parse_boolean};
 use serde_json::Value as Json;
@@ -38,7 +39,7 @@ pub enum Type {
 }
 
 /// The record schema under `key`, if that is set.
-pub fn read(section: &Section<'_>, key: &Key) -> Option<Record> {
+pub fn read(section: &Section<'_>, key: &Key<Text>) -> Option<Record> {
     section.parse(key, |text| {
         match Type::parse(&text.parse().map_err(|error| format!("invalid JSON: {error}"))?, &mut Vec::new())?
         {

@@ -1,6 +1,6 @@
 //! The built-in filters. They change only the list of columns, so they cost nothing for each row.
 
-use culvert_config::Kind::{Boolean, List};
+use culvert_config::key_type::List;
 use culvert_config::{Key, Section, Severity, keys};
 
 use super::column::Column;
@@ -9,11 +9,11 @@ use super::{plugin_type, rename};
 keys! {
     REMOVE_COLUMNS;
     /// The columns to drop.
-    REMOVE = Key::new("remove", List);
+    REMOVE: List = Key::new("remove");
     /// The only ones to keep.
-    KEEP = Key::new("keep", List);
+    KEEP: List = Key::new("keep");
     /// Whether a name may be no column's.
-    ACCEPT_UNMATCHED = Key::new("accept_unmatched_columns", Boolean).default("false");
+    ACCEPT_UNMATCHED: bool = Key::new("accept_unmatched_columns").default("false");
 }
 
 pub fn apply(filter: &Section<'_>, columns: &mut Vec<Column>) {
@@ -43,8 +43,8 @@ fn remove(filter: &Section<'_>, columns: &mut Vec<Column>) {
         return filter.error(&REMOVE, "set exactly one of `remove` and `keep`");
     }
     let key = if keeps { &KEEP } else { &REMOVE };
-    let names = filter.list(key);
-    if !filter.boolean(&ACCEPT_UNMATCHED) {
+    let names = filter.get(key);
+    if !filter.get(&ACCEPT_UNMATCHED) {
         names.iter().for_each(|name| require(filter, key.name, name, columns));
     }
     columns.retain(|column| names.contains(&&*column.name) == keeps);

@@ -22,8 +22,8 @@ mod template;
 use std::fmt::Display;
 use std::path::Path;
 
-use culvert_config::Kind::{Choice, Ignored, Integer};
-use culvert_config::{Config, Finding, Key, Section, keys};
+use culvert_config::key_type::{Ignored, Text, Words};
+use culvert_config::{Config, Finding, Key, KeyInfo, Section, keys};
 
 use self::column::Column;
 use self::diff::Diff;
@@ -32,7 +32,7 @@ use self::output::Output;
 use culvert_job::{Loaded, loaded};
 
 /// Each key table of a config, under a title that says where it applies.
-pub const KEYS: &[(&str, &[Key])] = &[
+pub const KEYS: &[(&str, &[KeyInfo])] = &[
     ("At the top", TOP),
     ("Under `in`, with `broker_list`", input::original::KEYS),
     ("Under `in`, with `brokers`", input::maintained::KEYS),
@@ -46,11 +46,11 @@ pub const KEYS: &[(&str, &[Key])] = &[
 keys! {
     TOP;
     /// How many rows `preview` shows.
-    SAMPLE_ROWS = Key::new("preview_sample_rows", Integer(1, i32::MAX as i64)).default("15");
+    SAMPLE_ROWS: usize = Key::new("preview_sample_rows").range(1, i32::MAX as i64).default("15");
     /// How many tasks run at once. Unset, one for each core, and at most four.
-    THREADS = Key::new("exec.max_threads", Integer(1, 1024));
+    THREADS: usize = Key::new("exec.max_threads").range(1, 1024);
     /// Each task writes one file, on any machine.
-    OUTPUT_TASKS = Key::new("exec.min_output_tasks", Ignored);
+    OUTPUT_TASKS: Ignored = Key::new("exec.min_output_tasks");
 }
 
 /// A config, read and checked.
@@ -91,8 +91,8 @@ impl Job {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Some(Self {
             output: Output::read(&file.within("out"), &columns)?,
-            sample_rows: file.integer(&SAMPLE_ROWS),
-            threads: if file.is_set(&THREADS) { file.integer(&THREADS) } else { cores.min(4) },
+            sample_rows: file.get(&SAMPLE_ROWS),
+            threads: if file.is_set(&THREADS) { file.get(&THREADS) } else { cores.min(4) },
             diff,
             input,
             columns,
@@ -102,15 +102,15 @@ impl Job {
 
 /// The `type` of a plug-in's section. One that is not among `choices` is reported.
 fn plugin_type(section: &Section<'_>, choices: &'static [&'static str]) -> &'static str {
-    let key = Key::new("type", Choice(choices)).required();
-    section.declare(&[key]);
-    section.choice(&key)
+    let key = Key::<Words>::new("type").words(choices).required();
+    section.declare(&[*key]);
+    section.get(&key)
 }
 
 /// What `parser` makes of a column's own key if that is set, or else of its plug-in's default.
 fn own_or<'a, T, E: Display>(
-    own: (&Section<'a>, &Key),
-    default: (&Section<'a>, &Key),
+    own: (&Section<'a>, &Key<Text>),
+    default: (&Section<'a>, &Key<Text>),
     parser: impl FnMut(&'a str) -> Result<T, E>,
 ) -> Option<T> {
     let (section, key) = if own.0.is_set(own.1) { own } else { default };

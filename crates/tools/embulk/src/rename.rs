@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use culvert_config::Kind::{Choice, Integer, List, Text};
+use culvert_config::key_type::{List, Text, Words};
 use culvert_config::{JavaRegex, Key, Replacement, Section, keys};
 
 const RULES: &[&str] = &[
@@ -18,33 +18,33 @@ const RULES: &[&str] = &[
 keys! {
     KEYS;
     /// What is done to each name.
-    RULE = Key::new("rule", Choice(RULES)).required();
+    RULE: Words = Key::new("rule").words(RULES).required();
     /// The longest name. Unset, `truncate` takes 128.
-    MAX_LENGTH = Key::new("max_length", Integer(0, i32::MAX as i64));
+    MAX_LENGTH: usize = Key::new("max_length").range(0, i32::MAX as i64);
     /// A Java regular expression.
-    MATCH = Key::new("match", Text);
+    MATCH: Text = Key::new("match");
     /// What takes the place of a match, or of a character that does not pass.
-    REPLACE = Key::new("replace", Text);
+    REPLACE: Text = Key::new("replace");
     /// What goes before a first character that does not pass.
-    PREFIX = Key::new("prefix", Text);
+    PREFIX: Text = Key::new("prefix");
     /// Any of `a-z`, `A-Z` and `0-9`.
-    PASS_TYPES = Key::new("pass_types", List);
+    PASS_TYPES: List = Key::new("pass_types");
     /// Further characters that pass.
-    PASS_CHARACTERS = Key::new("pass_characters", Text).default("");
+    PASS_CHARACTERS: Text = Key::new("pass_characters").default("");
     /// Goes before a number.
-    DELIMITER = Key::new("delimiter", Text).default("_");
+    DELIMITER: Text = Key::new("delimiter").default("_");
     /// A number's width.
-    DIGITS = Key::new("digits", Integer(0, 20));
+    DIGITS: usize = Key::new("digits").range(0, 20);
     /// The number that the first of several equal names would have.
-    OFFSET = Key::new("offset", Integer(0, i32::MAX as i64)).default("1");
+    OFFSET: u64 = Key::new("offset").range(0, i32::MAX as i64).default("1");
 }
 
 pub fn apply(rule: &Section<'_>, names: &mut [String]) {
     rule.declare(KEYS);
     let mut each = |change: &dyn Fn(&str) -> String| names.iter_mut().for_each(|name| *name = change(name));
     let (replacement, most) =
-        (rule.verbatim(&REPLACE), rule.is_set(&MAX_LENGTH).then(|| rule.integer(&MAX_LENGTH)));
-    match rule.choice(&RULE) {
+        (rule.verbatim(&REPLACE), rule.is_set(&MAX_LENGTH).then(|| rule.get(&MAX_LENGTH)));
+    match rule.get(&RULE) {
         "lower_to_upper" => each(&str::to_uppercase),
         "upper_to_lower" => each(&str::to_lowercase),
         "truncate" => each(&|name| name.chars().take(most.unwrap_or(128)).collect()),
@@ -81,7 +81,7 @@ fn replace_matches(
     pattern: &str,
     replacement: &str,
     names: &mut [String],
-) -> Result<(), (&'static Key, String)> {
+) -> Result<(), (&'static Key<Text>, String)> {
     let regex = JavaRegex::new(pattern).map_err(|cause| (&MATCH, cause))?;
     let replacement = Replacement::new(replacement, &regex).map_err(|cause| (&REPLACE, cause))?;
     for name in names {
@@ -98,7 +98,7 @@ fn passing<'a>(rule: &Section<'a>) -> impl Fn(char) -> bool + 'a {
         _ => Err(format!("`{name}` is not one of a-z, A-Z and 0-9")),
     };
     let ranges: Vec<_> = rule
-        .parse(&PASS_TYPES, |_| rule.list(&PASS_TYPES).into_iter().map(range).collect())
+        .parse(&PASS_TYPES, |_| rule.get(&PASS_TYPES).into_iter().map(range).collect())
         .unwrap_or_default();
     let others = rule.verbatim(&PASS_CHARACTERS).unwrap_or_default();
     move |character| others.contains(character) || ranges.iter().any(|range| range.contains(&character))
@@ -106,15 +106,14 @@ fn passing<'a>(rule: &Section<'a>) -> impl Fn(char) -> bool + 'a {
 
 /// A name's first column keeps it. A number is skipped if it would give the name of another column.
 fn number_repeats(rule: &Section<'_>, most: usize, names: &mut [String]) {
-    let (delimiter, width) = (rule.verbatim(&DELIMITER).unwrap_or_default(), rule.integer::<usize>(&DIGITS));
+    let (delimiter, width) = (rule.verbatim(&DELIMITER).unwrap_or_default(), rule.get(&DIGITS));
     let (original, mut taken): (BTreeSet<_>, BTreeSet<_>) =
         (names.iter().cloned().collect(), BTreeSet::new());
     for name in names {
         let with = |suffix: String| {
             name.chars().take(most.saturating_sub(suffix.len())).chain(suffix.chars()).collect()
         };
-        let numbered =
-            (rule.integer::<u64>(&OFFSET) + 1..).map(|number| with(format!("{delimiter}{number:0width$}")));
+        let numbered = (rule.get(&OFFSET) + 1..).map(|number| with(format!("{delimiter}{number:0width$}")));
         let mut choices =
             std::iter::once(with(String::new())).chain(numbered.filter(|it| !original.contains(it)));
         *name = choices.find(|choice: &String| taken.insert(choice.clone())).expect("the numbers do not end");

@@ -20,7 +20,7 @@ impl Properties {
         entries: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Self {
         // The other security keys wait for every override, but this one is wrong by itself.
-        section.choice(&PROTOCOL);
+        section.get(&PROTOCOL);
         let mut properties = Self::default();
         for (name, value) in entries {
             let warn = |reason: &str| section.report(Severity::Warning, name, reason);

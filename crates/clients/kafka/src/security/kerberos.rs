@@ -31,10 +31,10 @@ impl Keytab {
         let path = path.strip_prefix("file://").unwrap_or(path);
         File::open(path).map_err(|error| format!("cannot read the keytab `{path}`: {error}"))?;
         Ok(Self {
-            program: file.text(&keys::KINIT).unwrap_or_default().to_owned(),
+            program: file.get(&keys::KINIT).unwrap_or_default().to_owned(),
             holder: hold_private_cache(principal)?,
             path: path.to_owned(),
-            interval: Duration::from_millis(file.integer(&keys::RELOGIN)),
+            interval: file.get(&keys::RELOGIN),
         })
     }
 

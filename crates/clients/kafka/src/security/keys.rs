@@ -1,62 +1,59 @@
-use culvert_config::Kind::{Choice, Ignored, Integer, List, Secret, Text};
+use culvert_config::key_type::{Ignored, List, Millis, Secret, Text, Words};
 use culvert_config::{Key, keys};
 
 keys! {
     /// The security keys of a Kafka client, in Java's spelling.
     pub SECURITY_KEYS;
     /// How brokers are reached.
-    PROTOCOL = Key::new("security.protocol", Choice(&["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"]))
+    PROTOCOL: Words = Key::new("security.protocol").words(&["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"])
         .default("PLAINTEXT");
     /// A JKS, PKCS12 or PEM file with the certificates to trust, in place of the system's.
-    TRUSTSTORE = Key::new("ssl.truststore.location", Text);
+    TRUSTSTORE: Text = Key::new("ssl.truststore.location");
     /// The truststore's password.
-    TRUSTSTORE_PASSWORD = Key::new("ssl.truststore.password", Secret);
+    TRUSTSTORE_PASSWORD: Secret = Key::new("ssl.truststore.password");
     /// The certificates to trust, as PEM text.
-    TRUSTED = Key::new("ssl.truststore.certificates", Text);
+    TRUSTED: Text = Key::new("ssl.truststore.certificates");
     /// A JKS, PKCS12 or PEM file with the client's private key and its certificates.
-    KEYSTORE = Key::new("ssl.keystore.location", Text);
+    KEYSTORE: Text = Key::new("ssl.keystore.location");
     /// The keystore's password.
-    KEYSTORE_PASSWORD = Key::new("ssl.keystore.password", Secret);
+    KEYSTORE_PASSWORD: Secret = Key::new("ssl.keystore.password");
     /// The password of an encrypted PEM key, or of the key in a JKS file if it differs from the file's.
-    KEY_PASSWORD = Key::new("ssl.key.password", Secret);
+    KEY_PASSWORD: Secret = Key::new("ssl.key.password");
     /// The client's private key, as PEM text.
-    PRIVATE_KEY = Key::new("ssl.keystore.key", Secret);
+    PRIVATE_KEY: Secret = Key::new("ssl.keystore.key");
     /// The client's certificates, as PEM text.
-    CHAIN = Key::new("ssl.keystore.certificate.chain", Text);
+    CHAIN: Text = Key::new("ssl.keystore.certificate.chain");
     /// `https` checks that a certificate is for the broker's host name. Empty skips that.
-    IDENTIFICATION = Key::new("ssl.endpoint.identification.algorithm", Text).default("https");
+    IDENTIFICATION: Text = Key::new("ssl.endpoint.identification.algorithm").default("https");
     /// It must hold `TLSv1.2`, since that and TLSv1.3 are always allowed.
-    VERSIONS = Key::new("ssl.enabled.protocols", List).default("TLSv1.2,TLSv1.3");
+    VERSIONS: List = Key::new("ssl.enabled.protocols").default("TLSv1.2,TLSv1.3");
     /// How the client logs in.
-    MECHANISM = Key::new(
-        "sasl.mechanism",
-        Choice(&["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "GSSAPI", "AWS_MSK_IAM"]),
-    )
+    MECHANISM: Words = Key::new("sasl.mechanism").words(&["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "GSSAPI", "AWS_MSK_IAM"])
     .default("GSSAPI");
     /// The login module and its options.
-    JAAS = Key::new("sasl.jaas.config", Secret);
+    JAAS: Secret = Key::new("sasl.jaas.config");
     /// Kafka's own `OAuthBearerLoginCallbackHandler`, or MSK's `IAMOAuthBearerLoginCallbackHandler`.
-    LOGIN_HANDLER = Key::new("sasl.login.callback.handler.class", Text);
+    LOGIN_HANDLER: Text = Key::new("sasl.login.callback.handler.class");
     /// Only MSK's handlers are supported.
-    CLIENT_HANDLER = Key::new("sasl.client.callback.handler.class", Text);
+    CLIENT_HANDLER: Text = Key::new("sasl.client.callback.handler.class");
     /// Where OAUTHBEARER gets its tokens: an issuer's URL, or a `file:` URL.
-    ISSUER = Key::new("sasl.oauthbearer.token.endpoint.url", Text);
+    ISSUER: Text = Key::new("sasl.oauthbearer.token.endpoint.url");
     /// In place of the login module's `clientId`.
-    CLIENT_ID = Key::new("sasl.oauthbearer.client.credentials.client.id", Text);
+    CLIENT_ID: Text = Key::new("sasl.oauthbearer.client.credentials.client.id");
     /// In place of its `clientSecret`.
-    CLIENT_SECRET = Key::new("sasl.oauthbearer.client.credentials.client.secret", Secret);
+    CLIENT_SECRET: Secret = Key::new("sasl.oauthbearer.client.credentials.client.secret");
     /// In place of its `scope`.
-    SCOPE = Key::new("sasl.oauthbearer.scope", Text);
+    SCOPE: Text = Key::new("sasl.oauthbearer.scope");
     /// The first part of the brokers' Kerberos principal, unless the login module has `serviceName`.
-    SERVICE = Key::new("sasl.kerberos.service.name", Text);
+    SERVICE: Text = Key::new("sasl.kerberos.service.name");
     /// The program that gets tickets. It is run without a shell.
-    KINIT = Key::new("sasl.kerberos.kinit.cmd", Text).default("kinit");
+    KINIT: Text = Key::new("sasl.kerberos.kinit.cmd").default("kinit");
     /// How often it is run.
-    RELOGIN = Key::new("sasl.kerberos.min.time.before.relogin", Integer(0, i32::MAX as i64)).default("60000");
+    RELOGIN: Millis = Key::new("sasl.kerberos.min.time.before.relogin").range(0, i32::MAX as i64).default("60000");
     /// The file's content decides.
-    TRUSTSTORE_TYPE = Key::new("ssl.truststore.type", Ignored);
+    TRUSTSTORE_TYPE: Ignored = Key::new("ssl.truststore.type");
     /// The file's content decides.
-    KEYSTORE_TYPE = Key::new("ssl.keystore.type", Ignored);
+    KEYSTORE_TYPE: Ignored = Key::new("ssl.keystore.type");
     /// It names Java's TLS context.
-    CONTEXT = Key::new("ssl.protocol", Ignored);
+    CONTEXT: Ignored = Key::new("ssl.protocol");
 }

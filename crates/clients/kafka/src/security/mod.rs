@@ -53,7 +53,7 @@ impl Security {
         let config = Config::new(Settings::new("", properties));
         let (file, mut security) = (config.root(), Self::default());
         file.declare(SECURITY_KEYS);
-        let protocol = file.choice(&keys::PROTOCOL);
+        let protocol = file.get(&keys::PROTOCOL);
         let (uses_tls, uses_sasl) = (protocol.ends_with("SSL"), protocol.starts_with("SASL"));
         security.set("security.protocol", protocol);
         if uses_tls {

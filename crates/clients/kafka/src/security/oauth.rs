@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base64_simd::URL_SAFE_NO_PAD;
-use culvert_config::{Jaas, Key, Section};
+use culvert_config::{Jaas, KeyInfo, Section};
 use reqwest::blocking::Client;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Certificate, StatusCode};
@@ -88,9 +88,10 @@ impl Login for OAuth {
 
 impl Issuer {
     fn read(url: Url, file: &Section<'_>, jaas: &Jaas) -> Result<Self, String> {
-        let either = |key: &Key, option| file.given(key).or(jaas.option(option)).map(str::to_owned);
-        let needed =
-            |key, option| either(key, option).ok_or(format!("the login module lacks the option `{option}`"));
+        let either = |key: &KeyInfo, option| file.exposed(key).or(jaas.option(option)).map(str::to_owned);
+        let needed = |key: &KeyInfo, option| {
+            either(key, option).ok_or(format!("the login module lacks the option `{option}`"))
+        };
         let truststore = |path| {
             let pem =
                 culvert_auth::read(path, jaas.option(keys::TRUSTSTORE_PASSWORD.name).unwrap_or(""), "")?;

@@ -11,7 +11,7 @@ use super::{Security, keys};
 const MSK_HANDLERS: [&str; 2] = ["IAMOAuthBearerLoginCallbackHandler", "IAMClientCallbackHandler"];
 
 pub(super) fn read(file: &Section<'_>, brokers: &str, security: &mut Security) {
-    let mechanism = file.choice(&keys::MECHANISM);
+    let mechanism = file.get(&keys::MECHANISM);
     let mut is_msk = mechanism == "AWS_MSK_IAM";
     for key in [&keys::LOGIN_HANDLER, &keys::CLIENT_HANDLER] {
         match file.given(key).map(simple_name) {
@@ -52,7 +52,7 @@ fn login_module(file: &Section<'_>, mechanism: &str) -> Result<Jaas, String> {
     };
     let missing =
         || format!("{mechanism} needs this key; if a JAAS file has the `KafkaClient` entry, copy it here");
-    let jaas = Jaas::parse(file.given(&keys::JAAS).ok_or_else(missing)?)?;
+    let jaas = Jaas::parse(file.exposed(&keys::JAAS).ok_or_else(missing)?)?;
     match modules.contains(&simple_name(&jaas.module)) {
         true => Ok(jaas),
         false => Err(format!("{mechanism} takes {}; check `sasl.mechanism`", modules.join(" or "))),

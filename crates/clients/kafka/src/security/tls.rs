@@ -16,13 +16,13 @@ const TRUSTSTORE: StoreKeys = StoreKeys {
     location: &keys::TRUSTSTORE,
     password: &keys::TRUSTSTORE_PASSWORD,
     key_password: None,
-    inline: &[&keys::TRUSTED],
+    inline: &[keys::TRUSTED.info()],
 };
 const KEYSTORE: StoreKeys = StoreKeys {
     location: &keys::KEYSTORE,
     password: &keys::KEYSTORE_PASSWORD,
     key_password: Some(&keys::KEY_PASSWORD),
-    inline: &[&keys::PRIVATE_KEY, &keys::CHAIN],
+    inline: &[keys::PRIVATE_KEY.info(), keys::CHAIN.info()],
 };
 const PROBE_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -38,7 +38,7 @@ pub(super) fn read(file: &Section<'_>, security: &mut Security) {
             security.set("ssl.key.pem", &pem);
             security.set("ssl.certificate.pem", pem);
             // Without any, OpenSSL would ask for one on the terminal.
-            security.set("ssl.key.password", file.given(&keys::KEY_PASSWORD).unwrap_or("unset"));
+            security.set("ssl.key.password", file.exposed(&keys::KEY_PASSWORD).unwrap_or("unset"));
         }
         Some((key, _)) => file.error(key, "holds no private key with its certificate"),
         None => {}
@@ -49,7 +49,7 @@ pub(super) fn read(file: &Section<'_>, security: &mut Security) {
         _ => Err("use `https`, or nothing"),
     });
     security.set("ssl.endpoint.identification.algorithm", identification.unwrap_or("https"));
-    if !file.list(&keys::VERSIONS).contains(&"TLSv1.2") {
+    if !file.get(&keys::VERSIONS).contains(&"TLSv1.2") {
         file.error(
             &keys::VERSIONS,
             "TLSv1.2 cannot be ruled out here; add it, and let the broker insist on TLSv1.3",

@@ -3,7 +3,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use culvert_config::{Jaas, Key, Section};
+use culvert_config::key_type::Words;
+use culvert_config::{Jaas, Key, KeyInfo, Section};
 use culvert_error::Error;
 use percent_encoding::percent_decode_str;
 use reqwest::blocking::{Client, RequestBuilder};
@@ -44,16 +45,16 @@ pub struct Issuer {
 
 impl Auth {
     pub fn read(section: &Section<'_>) -> Option<Self> {
-        let is_given = |key: &Key| section.given(key).is_some();
-        let needed = |key: &Key, source: &str| {
+        let is_given = |key: &KeyInfo| section.is_given(key);
+        let needed = |key: &KeyInfo, source: &str| {
             if !is_given(key) {
                 section.error(key, format_args!("the credentials source {source} needs this key"));
             }
-            section.text(key).filter(|_| is_given(key))
+            section.exposed(key)
         };
         // Java takes an empty source as unset.
         let source =
-            |key: &Key| if is_given(key) { section.choice(key) } else { key.default.unwrap_or_default() };
+            |key: &Key<Words>| if is_given(key) { section.get(key) } else { key.default.unwrap_or_default() };
         let (basic, bearer) = (source(&BASIC_SOURCE), source(&BEARER_SOURCE));
         let uses_bearer = is_given(&TOKEN) || section.is_set(&BEARER_SOURCE) && is_given(&BEARER_SOURCE);
         if uses_bearer && basic != "URL" {
@@ -69,17 +70,20 @@ impl Auth {
             ("USER_INFO", _) => {
                 needed(&USER_INFO, basic)?;
                 let (user, password) =
-                    section.parse(&USER_INFO, |it| it.split_once(':').ok_or("write user:password"))?;
+                    section.parse_secret(&USER_INFO, |it| it.split_once(':').ok_or("write user:password"))?;
                 Self::Basic(Login::new(user, password))
             }
             ("SASL_INHERIT", _) => {
                 needed(&JAAS, basic)?;
                 Self::Basic(
-                    section.parse(&JAAS, |it| Login::from_jaas(it).ok_or("has no username and password"))?,
+                    section.parse_secret(&JAAS, |it| {
+                        Login::from_jaas(it).ok_or("has no username and password")
+                    })?,
                 )
             }
             (_, "OAUTHBEARER") => {
-                let [url, id, secret] = [&ISSUER, &CLIENT_ID, &CLIENT_SECRET].map(|key| needed(key, bearer));
+                let [url, id, secret] =
+                    [ISSUER.info(), CLIENT_ID.info(), CLIENT_SECRET.info()].map(|key| needed(key, bearer));
                 Self::Issued(Issuer {
                     url: url.and_then(|_| section.parse(&ISSUER, parse_url))?,
                     login: Login::new(id?, secret?),

@@ -75,7 +75,7 @@ pub enum Need {
 
 impl Http {
     pub fn read(section: &Section<'_>) -> Option<Self> {
-        let servers = section.parse(&URL, |_| match &section.list(&URL)[..] {
+        let servers = section.parse(&URL, |_| match &section.get(&URL)[..] {
             [] => Err("this key is required"),
             urls => urls.iter().copied().map(Server::parse).collect::<Result<Vec<_>, _>>(),
         });
@@ -85,8 +85,8 @@ impl Http {
             || auth.as_ref().and_then(Auth::issuer).is_some_and(is_secure);
         let (tls, headers, proxy) = (Tls::read(section, uses_tls), headers(section), proxy(section));
         Some(Self {
-            connect_timeout: Duration::from_millis(section.integer(&CONNECT_TIMEOUT)),
-            read_timeout: Duration::from_millis(section.integer(&READ_TIMEOUT)),
+            connect_timeout: section.get(&CONNECT_TIMEOUT),
+            read_timeout: section.get(&READ_TIMEOUT),
             servers: servers?,
             preferred: AtomicUsize::new(0),
             auth: auth?,
@@ -188,7 +188,7 @@ fn parse_url(written: &str) -> Result<Url, &'static str> {
 
 fn headers(section: &Section<'_>) -> HeaderMap {
     let known = [("target-sr-cluster", &CLUSTER), ("confluent-identity-pool-id", &POOL)];
-    let known = known.map(|(name, key)| Some((section.spelling(key).to_owned(), name, section.text(key)?)));
+    let known = known.map(|(name, key)| Some((section.spelling(key).to_owned(), name, section.get(key)?)));
     let custom = section.within("request.header").claim_all();
     let custom = custom.into_iter().map(|(name, value)| (format!("request.header.{name}"), name, value));
     let mut headers = HeaderMap::new();
@@ -202,7 +202,7 @@ fn headers(section: &Section<'_>) -> HeaderMap {
 }
 
 fn proxy(section: &Section<'_>) -> Option<Proxy> {
-    let port: i32 = section.integer(&PROXY_PORT);
+    let port: i32 = section.get(&PROXY_PORT);
     let host = section.given(&PROXY_HOST)?;
     let proxy = Proxy::all(format!("http://{host}:{port}")).ok().filter(|_| port > 0 && !host.contains('/'));
     if proxy.is_none() {

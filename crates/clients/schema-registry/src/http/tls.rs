@@ -13,13 +13,13 @@ const TRUST: StoreKeys = StoreKeys {
     location: &TRUSTSTORE,
     password: &TRUSTSTORE_PASSWORD,
     key_password: None,
-    inline: &[&TRUSTED],
+    inline: &[TRUSTED.info()],
 };
 const OWN: StoreKeys = StoreKeys {
     location: &KEYSTORE,
     password: &KEYSTORE_PASSWORD,
     key_password: Some(&KEY_PASSWORD),
-    inline: &[&PRIVATE_KEY, &CHAIN],
+    inline: &[PRIVATE_KEY.info(), CHAIN.info()],
 };
 
 pub struct Tls {
@@ -40,8 +40,8 @@ impl Tls {
                 ssl.report(Severity::Error, name, format_args!("not supported; TLS takes {supported}"));
             }
         }
-        section.choice(&TRUSTSTORE_TYPE);
-        section.choice(&KEYSTORE_TYPE);
+        section.get(&TRUSTSTORE_TYPE);
+        section.get(&KEYSTORE_TYPE);
 
         let trusted = TRUST.read(section);
         let roots = trusted.map(|(key, certificates)| {

@@ -16,7 +16,8 @@ mod string;
 mod typed;
 mod writer;
 
-use culvert_config::{Key, Kind, Section, keys, read_text};
+use culvert_config::key_type::{Ignored, Text, Words};
+use culvert_config::{Key, Section, keys, read_text};
 use culvert_error::Error;
 use culvert_plugin::{Converter, ConverterPlugin, Factory, Form, Side, factory};
 use culvert_record::{Arena, Datum, Schema, Value};
@@ -39,23 +40,23 @@ pub static PLUGIN: ConverterPlugin =
 keys! {
     KEYS;
     /// Whether each message is an envelope, `{"schema": …, "payload": …}`. Set it to `false` for plain JSON.
-    SCHEMAS_ENABLE = Key::new("schemas.enable", Kind::Boolean).default("true");
+    SCHEMAS_ENABLE: bool = Key::new("schemas.enable").default("true");
     /// A schema, in the envelope's notation, under which bare payloads are read. It needs
     /// `schemas.enable`, and has no effect on writing.
-    SCHEMA_CONTENT = Key::new("schema.content", Kind::Text);
+    SCHEMA_CONTENT: Text = Key::new("schema.content");
     /// A file with a schema in that notation, under which bare payloads are read whatever `schemas.enable` says.
     /// Unlike with `schema.content`, a value of another type is an error even if it could be converted.
-    SCHEMA_FILE = Key::new("culvert.schema.file", Kind::Text);
+    SCHEMA_FILE: Text = Key::new("culvert.schema.file");
     /// What becomes of a record with a member that the file's schema lacks: it fails, or the member is dropped.
-    EXTRA_MEMBERS = Key::new("culvert.schema.extra.members", Kind::Choice(&["fail", "drop"])).default("fail");
+    EXTRA_MEMBERS: Words = Key::new("culvert.schema.extra.members").words(&["fail", "drop"]).default("fail");
     /// How many parsed schemas each task keeps, within 1 MiB of their text.
-    CACHE_SIZE = Key::new("schemas.cache.size", Kind::Integer(0, i32::MAX as i64)).default("1000");
+    CACHE_SIZE: usize = Key::new("schemas.cache.size").range(0, i32::MAX as i64).default("1000");
     /// How a Decimal is written: as the base64 of its unscaled integer, or as a number. Both are read.
-    DECIMAL_FORMAT = Key::new("decimal.format", Kind::Choice(&["BASE64", "NUMERIC"])).default("BASE64");
+    DECIMAL_FORMAT: Words = Key::new("decimal.format").words(&["BASE64", "NUMERIC"]).default("BASE64");
     /// Whether a null in an optional field gives way to the field's default, in both directions. Java's default is `true`.
-    REPLACE_NULLS = Key::new("replace.null.with.default", Kind::Boolean).default("false");
+    REPLACE_NULLS: bool = Key::new("replace.null.with.default").default("false");
     /// Java's worker sets this itself, to `key`, `value` or `header`.
-    CONVERTER_TYPE = scalar::CONVERTER_TYPE;
+    CONVERTER_TYPE: Ignored = scalar::CONVERTER_TYPE;
 }
 
 /// Appends `datum` as the converter writes it with schemas off and default settings, except that a
@@ -91,10 +92,10 @@ fn configure(section: &Section<'_>, _: Side) -> Option<Factory<dyn Converter>> {
         schema.map_err(cause)?.ok_or_else(|| format!("{path} holds no schema"))
     };
     let file_schema = section.given(&SCHEMA_FILE).and_then(|_| section.parse(&SCHEMA_FILE, read_file));
-    if file_schema.is_some() && section.given(&SCHEMA_CONTENT).is_some() {
+    if file_schema.is_some() && section.is_given(&SCHEMA_CONTENT) {
         section.error(&SCHEMA_FILE, "excludes `schema.content`; remove one");
     }
-    let schemas = section.boolean(&SCHEMAS_ENABLE);
+    let schemas = section.get(&SCHEMAS_ENABLE);
     if schemas && file_schema.is_none() {
         section.note(
             &SCHEMAS_ENABLE,
@@ -102,7 +103,7 @@ fn configure(section: &Section<'_>, _: Side) -> Option<Factory<dyn Converter>> {
         );
     }
     let options = Options {
-        fit: match (&file_schema, section.choice(&EXTRA_MEMBERS)) {
+        fit: match (&file_schema, section.get(&EXTRA_MEMBERS)) {
             (None, _) => Fit::Convertible,
             (Some(_), "drop") => Fit::Types,
             (Some(_), _) => Fit::TypesAndMembers,
@@ -110,14 +111,14 @@ fn configure(section: &Section<'_>, _: Side) -> Option<Factory<dyn Converter>> {
         schemas,
         fixed_schema: file_schema.or(section.parse(&SCHEMA_CONTENT, parse_schema).flatten()),
         style: Style {
-            numeric_decimals: section.choice(&DECIMAL_FORMAT) == "NUMERIC",
+            numeric_decimals: section.get(&DECIMAL_FORMAT) == "NUMERIC",
             replaces_nulls: section.replaces_nulls(&REPLACE_NULLS, true),
         },
     };
     if options.fixed_schema.is_some() && !options.schemas && options.fit == Fit::Convertible {
         section.warn(&SCHEMA_CONTENT, "has no effect while `schemas.enable` is false");
     }
-    let cache_size = section.integer(&CACHE_SIZE);
+    let cache_size = section.get(&CACHE_SIZE);
     let schemas_key = section.full_name(SCHEMAS_ENABLE.name);
     Some(factory::<dyn Converter>(move || {
         Box::new(JsonConverter {

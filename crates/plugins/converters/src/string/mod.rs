@@ -2,7 +2,8 @@
 
 mod charset;
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::{Ignored, Text};
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Converter, ConverterPlugin, Factory, Form, Side, factory};
 use culvert_record::{Arena, Datum, Type, Value, java};
@@ -18,21 +19,21 @@ keys! {
     KEYS;
     /// The charset, such as `UTF-8`, `ISO-8859-1`, `UTF-16` or `windows-1252`. Bytes that it cannot
     /// read become U+FFFD, and characters that it cannot write become `?`.
-    ENCODING = Key::new("converter.encoding", Kind::Text).default("UTF-8");
+    ENCODING: Text = Key::new("converter.encoding").default("UTF-8");
     /// Overrides `converter.encoding` for reading keys.
-    KEY_READ = Key::new("key.deserializer.encoding", Kind::Text);
+    KEY_READ: Text = Key::new("key.deserializer.encoding");
     /// Overrides `converter.encoding` for writing keys.
-    KEY_WRITE = Key::new("key.serializer.encoding", Kind::Text);
+    KEY_WRITE: Text = Key::new("key.serializer.encoding");
     /// Overrides `converter.encoding` for reading values and headers.
-    VALUE_READ = Key::new("value.deserializer.encoding", Kind::Text);
+    VALUE_READ: Text = Key::new("value.deserializer.encoding");
     /// Overrides `converter.encoding` for writing values and headers.
-    VALUE_WRITE = Key::new("value.serializer.encoding", Kind::Text);
+    VALUE_WRITE: Text = Key::new("value.serializer.encoding");
     /// Java replaces this with `converter.encoding`.
-    READ = Key::new("deserializer.encoding", Kind::Ignored);
+    READ: Ignored = Key::new("deserializer.encoding");
     /// Java replaces this with `converter.encoding`.
-    WRITE = Key::new("serializer.encoding", Kind::Ignored);
+    WRITE: Ignored = Key::new("serializer.encoding");
     /// Java's worker sets this itself, to `key`, `value` or `header`.
-    CONVERTER_TYPE = scalar::CONVERTER_TYPE;
+    CONVERTER_TYPE: Ignored = scalar::CONVERTER_TYPE;
 }
 
 static SCHEMA: Shared = Shared::new(|| scalar::optional(Type::String));

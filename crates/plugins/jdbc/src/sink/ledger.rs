@@ -27,7 +27,7 @@ pub struct LedgerName {
 impl LedgerName {
     /// `None` for a sink that keeps no offsets. A repeated upsert or update does no harm, so it needs none.
     pub fn read(file: &Section<'_>, action: Action) -> Option<Self> {
-        let precedence = match file.given(&keys::EXACTLY_ONCE).map(|_| file.boolean(&keys::EXACTLY_ONCE)) {
+        let precedence = match file.given(&keys::EXACTLY_ONCE).map(|_| file.get(&keys::EXACTLY_ONCE)) {
             Some(true) => Precedence::Sink,
             None if action == Action::Insert => Precedence::Epoch,
             Some(false) | None => return None,

@@ -61,9 +61,9 @@ impl Sink {
         let (database, naming, rules) = (Database::read(file), Naming::read(file), Rules::read(file));
         Some(Self {
             flavor,
-            creates: file.boolean(&keys::CREATES),
-            evolves: file.boolean(&keys::EVOLVES),
-            batch_rows: file.integer(&keys::BATCH_SIZE),
+            creates: file.get(&keys::CREATES),
+            evolves: file.get(&keys::EVOLVES),
+            batch_rows: file.get(&keys::BATCH_SIZE),
             ledger: LedgerName::read(file, rules.action),
             rules,
             naming: naming?,

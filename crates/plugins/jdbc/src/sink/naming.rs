@@ -33,7 +33,7 @@ pub struct Parts {
 
 impl Naming {
     pub fn read(file: &Section<'_>) -> Option<Self> {
-        let (mapping, normalizes) = (file.list(&keys::TABLE_MAPPING), file.boolean(&keys::NORMALIZE));
+        let (mapping, normalizes) = (file.get(&keys::TABLE_MAPPING), file.get(&keys::NORMALIZE));
         if !mapping.is_empty() {
             let item = |item: &&str| {
                 let (topic, table) = item.split_once(':').ok_or(format!("`{item}` is not `topic:table`"))?;

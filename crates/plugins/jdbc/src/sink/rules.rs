@@ -1,6 +1,7 @@
 //! The keys that say what becomes of a record's fields.
 
-use culvert_config::Section;
+use culvert_config::key_type::List;
+use culvert_config::{Key, Section};
 
 use super::keys;
 use crate::target::Action;
@@ -30,14 +31,14 @@ pub enum KeyMode {
 
 impl Rules {
     pub fn read(file: &Section<'_>) -> Self {
-        let owned = |key| file.list(key).into_iter().map(str::to_owned).collect::<Vec<_>>();
+        let owned = |key: &Key<List>| file.get(key).into_iter().map(str::to_owned).collect::<Vec<_>>();
         let mut rules = Self {
-            action: match file.choice(&keys::INSERT_MODE) {
+            action: match file.get(&keys::INSERT_MODE) {
                 "upsert" => Action::Upsert,
                 "update" => Action::Update,
                 _ => Action::Insert,
             },
-            key_mode: match file.choice(&keys::KEY_MODE) {
+            key_mode: match file.get(&keys::KEY_MODE) {
                 "kafka" => KeyMode::Kafka,
                 "record_key" => KeyMode::RecordKey,
                 "record_value" => KeyMode::RecordValue,
@@ -45,15 +46,15 @@ impl Rules {
             },
             key_fields: owned(&keys::KEY_FIELDS),
             whitelist: owned(&keys::WHITELIST),
-            deletes: file.boolean(&keys::DELETES),
+            deletes: file.get(&keys::DELETES),
             uses_defaults: file.replaces_nulls(&keys::USES_DEFAULTS, true),
             timestamp_fields: owned(&keys::TIMESTAMP_FIELDS),
-            timestamp_units_per_micro: if file.choice(&keys::TIMESTAMP_UNIT) == "nanoseconds" {
+            timestamp_units_per_micro: if file.get(&keys::TIMESTAMP_UNIT) == "nanoseconds" {
                 1000
             } else {
                 1
             },
-            string_column: file.text(&keys::STRING_COLUMN).unwrap_or_default().to_owned(),
+            string_column: file.get(&keys::STRING_COLUMN).unwrap_or_default().to_owned(),
         };
         match (rules.key_mode, rules.key_fields.len()) {
             (KeyMode::None, _) if rules.action != Action::Insert => {

@@ -1,10 +1,10 @@
-use culvert_config::Kind::{Boolean, Choice, Ignored, Integer, List, Secret, Text};
-use culvert_config::{Key, Kind, joined_keys, keys};
+use culvert_config::key_type::{Ignored, List, Millis, Secret, Text, Words};
+use culvert_config::{Key, KeyInfo, joined_keys, keys};
 
-pub const ALL: &[Key] = joined_keys![crate::keys::CONNECTION, OWN];
+pub const ALL: &[KeyInfo] = joined_keys![crate::keys::CONNECTION, OWN];
 
 const CENTURY_MILLIS: i64 = 100 * 366 * 86_400_000;
-const GRANULARITIES: Kind = Choice(&[
+const GRANULARITIES: &[&str] = &[
     "connect_logical",
     "micros_long",
     "nanos_long",
@@ -12,80 +12,80 @@ const GRANULARITIES: Kind = Choice(&[
     "nanos_string",
     "micros_iso_datetime_string",
     "nanos_iso_datetime_string",
-]);
+];
 
 keys! {
     OWN;
     /// How new rows are told from old ones. `bulk` sends all rows at every poll.
-    MODE = Key::new("mode", Choice(&["bulk", "incrementing", "timestamp", "timestamp+incrementing"])).required();
+    MODE: Words = Key::new("mode").words(&["bulk", "incrementing", "timestamp", "timestamp+incrementing"]).required();
     /// A topic is this and the table's bare name, or this alone for a `query`.
-    TOPIC_PREFIX = Key::new("topic.prefix", Text).default("");
+    TOPIC_PREFIX: Text = Key::new("topic.prefix").default("");
     /// The tables to read, bare or qualified, and the inline views.
-    WHITELIST = Key::new("table.whitelist", List);
+    WHITELIST: List = Key::new("table.whitelist");
     /// Reads all tables but these.
-    BLACKLIST = Key::new("table.blacklist", List);
+    BLACKLIST: List = Key::new("table.blacklist");
     /// Reads the tables whose whole qualified name matches one of these patterns.
-    INCLUDE = Key::new("table.include.list", List);
+    INCLUDE: List = Key::new("table.include.list");
     /// Leaves out those that also match one of these.
-    EXCLUDE = Key::new("table.exclude.list", List);
+    EXCLUDE: List = Key::new("table.exclude.list");
     /// Looks only in the catalogs, which are MySQL's databases, that match this `LIKE` pattern.
-    CATALOG = Key::new("catalog.pattern", Text);
+    CATALOG: Text = Key::new("catalog.pattern");
     /// Likewise for schemas, or for MySQL's databases.
-    SCHEMA = Key::new("schema.pattern", Text);
+    SCHEMA: Text = Key::new("schema.pattern");
     /// Any of `TABLE`, `VIEW`, `PARTITIONED TABLE`, `MATERIALIZED VIEW` and `FOREIGN TABLE`.
-    TYPES = Key::new("table.types", List).default("TABLE");
+    TYPES: List = Key::new("table.types").default("TABLE");
     /// `false` stores offsets under bare names. Queries always qualify them.
-    QUALIFY = Key::new("table.names.qualify", Boolean).default("true");
+    QUALIFY: bool = Key::new("table.names.qualify").default("true");
     /// The entries of `table.whitelist` that start with this are inline views, if there are definitions.
-    VIEW_TAG = Key::new("inline.view.tag", Text).default("view_");
+    VIEW_TAG: Text = Key::new("inline.view.tag").default("view_");
     /// A `SELECT` in parentheses for each inline view, in their order, with commas between them.
-    VIEWS = Key::new("inline.views.definitions", Text);
+    VIEWS: Text = Key::new("inline.views.definitions");
     /// Reads this in place of tables. It may have a `WHERE` of its own.
-    QUERY = Key::new("query", Secret).alias("query.masked");
+    QUERY: Secret = Key::new("query").alias("query.masked");
     /// Goes at the end of each query.
-    SUFFIX = Key::new("query.suffix", Text).default("");
+    SUFFIX: Text = Key::new("query.suffix").default("");
     /// The column of ids. Unset, it is a table's auto-increment column.
-    ID_COLUMN = Key::new("incrementing.column.name", Text);
+    ID_COLUMN: Text = Key::new("incrementing.column.name");
     /// The columns of times, of which the first that is not null counts.
-    TIME_COLUMNS = Key::new("timestamp.column.name", List);
+    TIME_COLUMNS: List = Key::new("timestamp.column.name");
     /// Items of `pattern:column`, for tables whose columns of ids differ.
-    ID_MAPPING = Key::new("incrementing.column.mapping", List);
+    ID_MAPPING: List = Key::new("incrementing.column.mapping");
     /// Items of `pattern:[column|column]`, likewise for times.
-    TIME_MAPPING = Key::new("timestamp.columns.mapping", List);
+    TIME_MAPPING: List = Key::new("timestamp.columns.mapping");
     /// Refuses a table whose column of ids, or all of whose columns of times, may be null.
-    VALIDATE = Key::new("validate.non.null", Boolean).default("true");
+    VALIDATE: bool = Key::new("validate.non.null").default("true");
     /// Without an offset, reads the rows after this time, in milliseconds since the epoch; -1 is the present. Unset,
     /// it reads all.
-    FIRST_TIME = Key::new("timestamp.initial", Integer(-1, 253_402_300_799_999)).alias("timestamp.initial.ms");
+    FIRST_TIME: i64 = Key::new("timestamp.initial").range(-1, 253_402_300_799_999).alias("timestamp.initial.ms");
     /// Without an offset, reads the rows after this id.
-    FIRST_ID = Key::new("incrementing.initial", Integer(i64::MIN, i64::MAX));
+    FIRST_ID: i64 = Key::new("incrementing.initial");
     /// Leaves rows alone until their time is this old. Where open transactions cannot be seen, 0 stands for 30 s. A
     /// negative value reads rows whose time is that far ahead.
-    DELAY = Key::new("timestamp.delay.interval.ms", Integer(-CENTURY_MILLIS, i64::MAX)).default("0");
+    DELAY: i64 = Key::new("timestamp.delay.interval.ms").at_least(-CENTURY_MILLIS).default("0");
     /// Waits for the open transactions before it reads past a point, so that a late commit is not lost.
-    FENCE = Key::new("culvert.fence", Boolean).default("true");
+    FENCE: bool = Key::new("culvert.fence").default("true");
     /// Where open transactions cannot be seen, as on a replica: for how long a missing id is looked for again.
-    GAP_TIMEOUT = Key::new("culvert.gap.timeout.ms", Integer(0, i32::MAX as i64)).default("300000");
+    GAP_TIMEOUT: Millis = Key::new("culvert.gap.timeout.ms").range(0, i32::MAX as i64).default("300000");
     /// The pause between two queries of one table.
-    POLL_INTERVAL = Key::new("poll.interval.ms", Integer(0, i32::MAX as i64)).default("5000");
+    POLL_INTERVAL: Millis = Key::new("poll.interval.ms").range(0, i32::MAX as i64).default("5000");
     /// How often it looks for new tables.
-    DISCOVERY_INTERVAL = Key::new("table.poll.interval.ms", Integer(0, i32::MAX as i64)).default("60000");
+    DISCOVERY_INTERVAL: Millis = Key::new("table.poll.interval.ms").range(0, i32::MAX as i64).default("60000");
     /// Which `numeric` columns become integers or doubles. Unset, none do.
-    NUMERIC = Key::new("numeric.mapping", Choice(&["none", "precision_only", "best_fit", "best_fit_eager_double"]));
+    NUMERIC: Words = Key::new("numeric.mapping").words(&["none", "precision_only", "best_fit", "best_fit_eager_double"]);
     /// Stands for `precision_only`, if the key above is unset.
-    NUMERIC_PRECISION = Key::new("numeric.precision.mapping", Boolean).default("false");
+    NUMERIC_PRECISION: bool = Key::new("numeric.precision.mapping").default("false");
     /// What timestamps become.
-    GRANULARITY = Key::new("timestamp.granularity", GRANULARITIES).default("connect_logical");
+    GRANULARITY: Words = Key::new("timestamp.granularity").words(GRANULARITIES).default("connect_logical");
     /// Results stream.
-    BATCH = Key::new("batch.max.rows", Ignored);
+    BATCH: Ignored = Key::new("batch.max.rows");
     /// Results stream.
-    BUFFER = Key::new("max.buffer.size", Ignored);
+    BUFFER: Ignored = Key::new("max.buffer.size");
     /// Results stream.
-    LINGER = Key::new("poll.linger.ms", Ignored);
+    LINGER: Ignored = Key::new("poll.linger.ms");
     /// An outage is retried for as long as it lasts, and any other error ends the task.
-    RETRIES = Key::new("query.retry.attempts", Ignored);
+    RETRIES: Ignored = Key::new("query.retry.attempts");
     /// Each query sees one snapshot of committed rows.
-    ISOLATION = Key::new("transaction.isolation.mode", Ignored);
+    ISOLATION: Ignored = Key::new("transaction.isolation.mode");
     /// Tables are looked for before the first query.
-    STARTUP = Key::new("table.monitoring.startup.polling.limit.ms", Ignored);
+    STARTUP: Ignored = Key::new("table.monitoring.startup.polling.limit.ms");
 }

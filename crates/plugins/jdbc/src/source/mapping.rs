@@ -62,11 +62,11 @@ pub enum Spelling {
 impl Mapping {
     pub fn read(file: &Section<'_>, flavor: Flavor) -> Self {
         let numeric = match file.given(&keys::NUMERIC) {
-            None if file.boolean(&keys::NUMERIC_PRECISION) => "precision_only",
+            None if file.get(&keys::NUMERIC_PRECISION) => "precision_only",
             None => "none",
-            Some(_) => file.choice(&keys::NUMERIC),
+            Some(_) => file.get(&keys::NUMERIC),
         };
-        let (unit, spelling) = file.choice(&keys::GRANULARITY).split_once('_').unwrap_or_default();
+        let (unit, spelling) = file.get(&keys::GRANULARITY).split_once('_').unwrap_or_default();
         let precise = |spelling| Form::Precise { digits: if unit == "nanos" { 9 } else { 6 }, spelling };
         let timestamps = match spelling {
             "long" => precise(Spelling::Number),

@@ -66,7 +66,7 @@ struct Source {
 impl Source {
     fn read(file: &Section<'_>, flavor: Flavor) -> Option<Self> {
         let (database, selection) = (Database::read(file), Selection::read(file));
-        let topic_prefix = file.text(&keys::TOPIC_PREFIX).unwrap_or_default().to_owned();
+        let topic_prefix = file.get(&keys::TOPIC_PREFIX).unwrap_or_default().to_owned();
         if selection.is_query() && topic_prefix.is_empty() {
             file.error(
                 &keys::TOPIC_PREFIX,
@@ -77,8 +77,8 @@ impl Source {
             flavor,
             mode: Mode::read(file),
             mapping: Mapping::read(file, flavor),
-            poll_interval: Duration::from_millis(file.integer(&keys::POLL_INTERVAL)),
-            discovery_interval: Duration::from_millis(file.integer(&keys::DISCOVERY_INTERVAL)),
+            poll_interval: file.get(&keys::POLL_INTERVAL),
+            discovery_interval: file.get(&keys::DISCOVERY_INTERVAL),
             topic_prefix,
             selection,
             database: database?,

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use culvert_config::{Key, Section, whole_match};
+use culvert_config::key_type::{KeyType, List};
+use culvert_config::{Key, KeyInfo, Section, whole_match};
 use fancy_regex::Regex;
 
 use super::keys;
@@ -38,7 +39,7 @@ pub struct Columns {
 
 impl Mode {
     pub fn read(file: &Section<'_>) -> Self {
-        let mode = file.choice(&keys::MODE);
+        let mode = file.get(&keys::MODE);
         let ids =
             mode.contains("incrementing").then(|| Columns::read(file, &keys::ID_COLUMN, &keys::ID_MAPPING));
         let times =
@@ -46,7 +47,7 @@ impl Mode {
         if times.as_ref().is_some_and(|times| times.shared.is_empty() && times.mapped.is_empty()) {
             file.error(&keys::TIME_COLUMNS, format_args!("this key is required in the mode `{mode}`"));
         }
-        let mut suffix = file.text(&keys::SUFFIX).unwrap_or_default();
+        let mut suffix = file.get(&keys::SUFFIX).unwrap_or_default();
         let is_limit = |word: &str| ["limit", "fetch"].contains(&&*word.to_lowercase());
         if mode == "timestamp" && suffix.split_whitespace().any(is_limit) {
             file.warn(
@@ -55,24 +56,24 @@ impl Mode {
             );
             suffix = "";
         }
-        let given = |key| file.given(key).map(|_| file.integer::<i64>(key));
+        let given = |key| file.given(key).map(|_| file.get(key));
         Self {
             ids,
             times,
-            validates: file.boolean(&keys::VALIDATE),
+            validates: file.get(&keys::VALIDATE),
             first_id: given(&keys::FIRST_ID),
             first_time: given(&keys::FIRST_TIME)
                 .map(|it| if it < 0 { FirstTime::Now } else { FirstTime::Millis(it) }),
-            delay_micros: file.integer::<i64>(&keys::DELAY).saturating_mul(1000),
-            fences: file.boolean(&keys::FENCE),
-            gap_timeout: Duration::from_millis(file.integer(&keys::GAP_TIMEOUT)),
+            delay_micros: file.get(&keys::DELAY).saturating_mul(1000),
+            fences: file.get(&keys::FENCE),
+            gap_timeout: file.get(&keys::GAP_TIMEOUT),
             suffix: suffix.to_owned(),
         }
     }
 }
 
 impl Columns {
-    fn read(file: &Section<'_>, shared_key: &Key, mapping_key: &Key) -> Self {
+    fn read(file: &Section<'_>, shared_key: &KeyInfo, mapping_key: &Key<List>) -> Self {
         let item = |item: &str| {
             let (pattern, names) =
                 item.rsplit_once(':').ok_or(format!("`{item}` is not `pattern:column`"))?;
@@ -80,9 +81,9 @@ impl Columns {
             Ok::<_, String>((whole_match(pattern.trim())?, names.collect()))
         };
         let mapped: Vec<_> = file
-            .parse(mapping_key, |_| file.list(mapping_key).into_iter().map(item).collect())
+            .parse(mapping_key, |_| file.get(mapping_key).into_iter().map(item).collect())
             .unwrap_or_default();
-        let shared: Vec<_> = file.list(shared_key).into_iter().map(str::to_owned).collect();
+        let shared: Vec<_> = List::read(file, shared_key).into_iter().map(str::to_owned).collect();
         if !shared.is_empty() && !mapped.is_empty() {
             file.error(mapping_key, format_args!("excludes `{}`; remove one", shared_key.name));
         }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use culvert_config::{Section, whole_match};
+use culvert_config::key_type::List;
+use culvert_config::{Key, Section, whole_match};
 use fancy_regex::Regex;
 use serde_json::{Value as Json, json};
 
@@ -55,17 +56,21 @@ pub struct Selection {
 
 impl Selection {
     pub fn read(file: &Section<'_>) -> Self {
-        let exclusive = [&keys::QUERY, &keys::WHITELIST, &keys::BLACKLIST, &keys::INCLUDE];
+        let exclusive =
+            [keys::QUERY.info(), keys::WHITELIST.info(), keys::BLACKLIST.info(), keys::INCLUDE.info()];
         if let [first, second, ..] =
-            exclusive.into_iter().filter(|key| file.given(key).is_some()).collect::<Vec<_>>()[..]
+            exclusive.into_iter().filter(|key| file.is_given(key)).collect::<Vec<_>>()[..]
         {
             file.error(second, format_args!("excludes `{}`; remove one", first.name));
         }
-        let owned = |key| file.list(key).into_iter().map(str::to_owned).collect::<Vec<_>>();
-        let patterns = |key| file.parse(key, |_| file.list(key).into_iter().map(whole_match).collect());
+        let owned = |key: &Key<List>| file.get(key).into_iter().map(str::to_owned).collect::<Vec<_>>();
+        let patterns =
+            |key: &Key<List>| file.parse(key, |_| file.get(key).into_iter().map(whole_match).collect());
         let mut whitelist = file.given(&keys::WHITELIST).map(|_| owned(&keys::WHITELIST));
         Self {
-            query: file.given(&keys::QUERY).map(|query| query.trim_end_matches([';', ' ', '\n']).to_owned()),
+            query: file
+                .exposed(&keys::QUERY)
+                .map(|query| query.trim_end_matches([';', ' ', '\n']).to_owned()),
             views: take_views(file, whitelist.as_mut().unwrap_or(&mut Vec::new())),
             whitelist,
             blacklist: owned(&keys::BLACKLIST),
@@ -74,10 +79,10 @@ impl Selection {
             catalog: file.given(&keys::CATALOG).and_then(|_| file.parse(&keys::CATALOG, like)),
             schema: file.given(&keys::SCHEMA).and_then(|_| file.parse(&keys::SCHEMA, like)),
             types: owned(&keys::TYPES),
-            qualifies_offsets: file.boolean(&keys::QUALIFY),
+            qualifies_offsets: file.get(&keys::QUALIFY),
             is_fork: file.is_set(&keys::VIEWS)
                 || file.is_set(&keys::VIEW_TAG)
-                || file.text(&crate::keys::ZONE) == Some(PROCESS_ZONE),
+                || file.get(&crate::keys::ZONE) == Some(PROCESS_ZONE),
         }
     }
 
@@ -198,7 +203,7 @@ fn take_views(file: &Section<'_>, whitelist: &mut Vec<String>) -> Vec<(String, S
     let Some(definitions) = file.parse(&keys::VIEWS, views::definitions).filter(|all| !all.is_empty()) else {
         return Vec::new();
     };
-    let tag = file.text(&keys::VIEW_TAG).unwrap_or_default();
+    let tag = file.get(&keys::VIEW_TAG).unwrap_or_default();
     let names: Vec<_> = whitelist.extract_if(.., |entry| entry.starts_with(tag)).collect();
     let counts = format!(
         "there are {} definition(s), and `table.whitelist` has {} name(s) that start with `{tag}`",

@@ -61,13 +61,13 @@ impl Compression {
     pub const ZSTD: Self = Self { codec: Codec::Zstd, ..Self::NONE };
 
     pub(crate) fn read(file: &Section<'_>) -> Self {
-        let codec = match file.choice(&keys::COMPRESSION) {
+        let codec = match file.get(&keys::COMPRESSION) {
             "gzip" => Codec::Gzip,
             "snappy" => Codec::Snappy,
             "zstd" => Codec::Zstd,
             _ => Codec::None,
         };
-        let level = Some(file.integer(&keys::COMPRESSION_LEVEL)).filter(|&level| level > 0);
+        let level = Some(file.get(&keys::COMPRESSION_LEVEL)).filter(|&level| level > 0);
         match (codec, level) {
             (Codec::Gzip, Some(10..)) => file.error(&keys::COMPRESSION_LEVEL, "gzip's levels end at 9"),
             (Codec::None | Codec::Snappy, Some(_)) => {

@@ -135,9 +135,9 @@ impl Contents {
 }
 
 pub(crate) fn read(file: &Section<'_>) -> Option<Contents> {
-    let (kind, envelope) = (file.choice(&keys::FORMAT), file.boolean(&keys::ENVELOPE));
-    let raw_value = file.choice(&keys::VALUE_ENCODING) == "none";
-    let fields = file.parse(&keys::FIELDS, |_| parse_fields(&file.list(&keys::FIELDS)))?;
+    let (kind, envelope) = (file.get(&keys::FORMAT), file.get(&keys::ENVELOPE));
+    let raw_value = file.get(&keys::VALUE_ENCODING) == "none";
+    let fields = file.parse(&keys::FIELDS, |_| parse_fields(&file.get(&keys::FIELDS)))?;
     if !envelope && fields.len() > 1 {
         file.error(
             &keys::ENVELOPE,
@@ -148,7 +148,7 @@ pub(crate) fn read(file: &Section<'_>) -> Option<Contents> {
     if kind != "csv" && fields.contains(&Field::Headers) {
         note_guessed_headers(file);
     }
-    let is_verbatim = file.boolean(&keys::VERBATIM);
+    let is_verbatim = file.get(&keys::VERBATIM);
     if is_verbatim && !kind.starts_with("json") {
         file.error(&keys::VERBATIM, "this is for json and jsonl; set `format.output.type`");
     }

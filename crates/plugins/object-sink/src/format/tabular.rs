@@ -50,8 +50,8 @@ fn page_codec(file: &Section<'_>) -> PageCodec {
         file.warn(&keys::COMPRESSION, message);
         return PageCodec::None;
     }
-    let level = Some(file.integer(&keys::COMPRESSION_LEVEL)).filter(|&level| level > 0);
-    match file.choice(&keys::COMPRESSION) {
+    let level = Some(file.get(&keys::COMPRESSION_LEVEL)).filter(|&level| level > 0);
+    match file.get(&keys::COMPRESSION) {
         "gzip" => PageCodec::Gzip { level },
         "snappy" => PageCodec::Snappy,
         "zstd" => PageCodec::Zstd { level },

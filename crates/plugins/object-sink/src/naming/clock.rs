@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use culvert_config::key_type::{Text, Words};
 use culvert_config::{Key, Section};
 use culvert_error::Error;
 use culvert_record::java;
@@ -81,9 +82,9 @@ impl From<civil::DateTime> for LocalTime {
 }
 
 impl Clock {
-    pub fn read(file: &Section<'_>, zone: &Key, source: &Key) -> Self {
+    pub fn read(file: &Section<'_>, zone: &Key<Text>, source: &Key<Words>) -> Self {
         Self {
-            source: if file.choice(source) == "EVENT" { Source::Event } else { Source::WallClock },
+            source: if file.get(source) == "EVENT" { Source::Event } else { Source::WallClock },
             zone: file.parse(zone, java::zone).unwrap_or(TimeZone::UTC),
         }
     }

@@ -10,6 +10,7 @@ mod template;
 
 use std::sync::Once;
 
+use culvert_config::key_type::Text;
 use culvert_config::{Key, Section};
 use culvert_record::TopicId;
 use jiff::Timestamp;
@@ -56,12 +57,12 @@ pub(crate) struct Naming {
 impl Naming {
     pub fn read(file: &Section<'_>, suffixes: &Suffixes) -> Option<Self> {
         let clock = Clock::read(file, &keys::ZONE, &keys::TIME_SOURCE);
-        let max_records = file.integer(&keys::MAX_RECORDS);
+        let max_records = file.get(&keys::MAX_RECORDS);
         let legacy = legacy_template(file, &suffixes.legacy);
         let default = format!("{DEFAULT_TEMPLATE}{}", suffixes.default);
         let key = template_key(file);
         let dialect = if key.name == keys::TEMPLATE.name { Dialect::Current } else { Dialect::Extended };
-        let text = file.text(key).unwrap_or(&default);
+        let text = file.get(key).unwrap_or(&default);
         let (grouping, mut template) = Template::parse(text, dialect, clock)
             .and_then(|mut template| Ok((Grouping::of(&mut template)?, template)))
             .map_err(|problem| file.error(key, problem))
@@ -82,8 +83,8 @@ impl Naming {
         let has_data = template.data().next().is_some();
         Some(Self {
             has_data,
-            unsure_suffix: if file.text(key).is_none() && legacy.is_none() { suffixes.unsure } else { "" },
-            is_per_schema: file.boolean(&keys::PER_SCHEMA),
+            unsure_suffix: if file.get(key).is_none() && legacy.is_none() { suffixes.unsure } else { "" },
+            is_per_schema: file.get(&keys::PER_SCHEMA),
             template,
             legacy,
             grouping,
@@ -158,15 +159,17 @@ impl Naming {
 }
 
 /// The key of the template that counts. Java's may stay beside Culvert's, for the way back.
-pub(crate) fn template_key(file: &Section<'_>) -> &'static Key {
-    if file.given(&keys::EXTENDED_TEMPLATE).is_some() { &keys::EXTENDED_TEMPLATE } else { &keys::TEMPLATE }
+pub(crate) fn template_key(file: &Section<'_>) -> &'static Key<Text> {
+    if file.is_given(&keys::EXTENDED_TEMPLATE) { &keys::EXTENDED_TEMPLATE } else { &keys::TEMPLATE }
 }
 
 fn legacy_template(file: &Section<'_>, suffix: &str) -> Option<Template> {
     let clock = Clock::read(file, &keys::LEGACY_ZONE, &keys::LEGACY_TIME_SOURCE);
     if !file.is_set(&keys::LEGACY_PREFIX) {
-        for (key, meant) in [(&keys::LEGACY_ZONE, keys::ZONE), (&keys::LEGACY_TIME_SOURCE, keys::TIME_SOURCE)]
-        {
+        for (key, meant) in [
+            (keys::LEGACY_ZONE.info(), keys::ZONE.info()),
+            (keys::LEGACY_TIME_SOURCE.info(), keys::TIME_SOURCE.info()),
+        ] {
             if file.is_set(key) {
                 file.warn(
                     key,
@@ -189,12 +192,12 @@ fn legacy_template(file: &Section<'_>, suffix: &str) -> Option<Template> {
 }
 
 /// Gives the template that names the objects its prefix, and reports what is wrong with those names.
-fn finish(template: &mut Template, file: &Section<'_>, key: &Key) {
+fn finish(template: &mut Template, file: &Section<'_>, key: &Key<Text>) {
     if let Err(problem) = path::check(&template.sample("topic", None, Timestamp::UNIX_EPOCH)) {
         return file.error(key, problem);
     }
-    let prefix = file.text(&keys::NAME_PREFIX).unwrap_or_default();
-    if !prefix.is_empty() && !file.text(key).is_some_and(|text| text.starts_with(prefix)) {
+    let prefix = file.get(&keys::NAME_PREFIX).unwrap_or_default();
+    if !prefix.is_empty() && !file.get(key).is_some_and(|text| text.starts_with(prefix)) {
         template.prepend(prefix);
         match path::check(&template.sample("topic", None, Timestamp::UNIX_EPOCH)) {
             Ok(()) => file.warn(&keys::NAME_PREFIX, "this goes before each name; Aiven's 3.4.2 ignores it"),

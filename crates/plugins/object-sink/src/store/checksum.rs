@@ -37,7 +37,7 @@ pub(super) struct Chooser {
 impl Checksum {
     /// `None` leaves the choice to a [`Chooser`].
     pub fn read(file: &Section<'_>) -> Option<Self> {
-        match file.choice(&keys::CHECKSUM) {
+        match file.get(&keys::CHECKSUM) {
             "sha256" => Some(Self::Sha256),
             "crc64nvme" => Some(Self::Crc),
             _ => None,

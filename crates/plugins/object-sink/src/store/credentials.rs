@@ -17,6 +17,7 @@ use aws_config::web_identity_token::WebIdentityTokenCredentialsProvider;
 use aws_credential_types::provider::error::CredentialsError;
 use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use aws_runtime::env_config::file::{EnvConfigFileKind, EnvConfigFiles};
+use culvert_config::key_type::Text;
 use culvert_config::{Key, Section};
 use object_store::StaticCredentialProvider;
 use object_store::aws::{AwsCredential, AwsCredentialProvider};
@@ -84,13 +85,13 @@ pub(super) fn read(file: &Section<'_>, access: &Access, region: &str) -> Option<
 
 fn read_role(file: &Section<'_>) -> Option<Role> {
     let text = |key| file.given(key).map(str::to_owned);
-    let duration = Duration::from_secs(file.integer(&keys::ROLE_SECONDS));
+    let duration = file.get(&keys::ROLE_SECONDS);
     // The original's default stands for the region's endpoint, whose credentials work everywhere.
     let endpoint = file.parse(&keys::STS_ENDPOINT, parse_endpoint);
     let endpoint = endpoint.filter(|url| url.as_str() != "https://sts.amazonaws.com/");
     match (text(&keys::ROLE), text(&keys::ROLE_SESSION)) {
         (Some(arn), Some(session)) => {
-            let external_id = text(&keys::ROLE_EXTERNAL_ID).map(SecretString::from);
+            let external_id = file.get(&keys::ROLE_EXTERNAL_ID);
             return Some(Role { arn, session, external_id, duration, endpoint });
         }
         (Some(_), None) => warn_of_half(file, &keys::ROLE, keys::ROLE_SESSION.name),
@@ -102,11 +103,11 @@ fn read_role(file: &Section<'_>) -> Option<Role> {
 
 fn read_pair(file: &Section<'_>) -> Option<AwsCredential> {
     let both = [&keys::ACCESS_KEY, &keys::SECRET_KEY];
-    for key in both.into_iter().filter(|key| file.text(key) == Some("")) {
+    for key in both.into_iter().filter(|key| file.is_set(key) && !file.is_given(key)) {
         file.error(key, "it is empty; remove the key, or give it a value");
     }
     for key in
-        both.into_iter().filter(|key| file.text(key).is_some_and(|text| text.contains(char::is_control)))
+        both.into_iter().filter(|key| file.exposed(key).is_some_and(|text| text.contains(char::is_control)))
     {
         file.error(key, "it holds a line break or another control character");
     }
@@ -124,7 +125,7 @@ fn read_pair(file: &Section<'_>) -> Option<AwsCredential> {
     found
 }
 
-fn warn_of_half(file: &Section<'_>, key: &Key, missing: &str) {
+fn warn_of_half(file: &Section<'_>, key: &Key<Text>, missing: &str) {
     file.warn(key, format_args!("ignored, as in Java, since `{missing}` is not set"));
 }
 

@@ -192,7 +192,7 @@ enum Place {
 
 impl Destination {
     pub fn read(file: &Section<'_>, access: &Access) -> Option<Self> {
-        let part_bytes = file.integer::<usize>(&keys::PART_BYTES);
+        let part_bytes = file.get(&keys::PART_BYTES);
         if part_bytes < LEAST_PART_BYTES {
             file.warn(
                 &keys::PART_BYTES,

@@ -31,9 +31,9 @@ pub(super) struct Retries<'a> {
 impl Backoff {
     pub fn read(file: &Section<'_>) -> Self {
         Self {
-            first_millis: file.integer(&keys::BACKOFF),
-            max_millis: file.integer(&keys::MAX_BACKOFF),
-            quiet_retries: file.integer(&keys::RETRIES),
+            first_millis: file.get(&keys::BACKOFF),
+            max_millis: file.get(&keys::MAX_BACKOFF),
+            quiet_retries: file.get(&keys::RETRIES),
         }
     }
 

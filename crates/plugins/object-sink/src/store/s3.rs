@@ -60,7 +60,7 @@ impl S3Settings {
         endpoint: Option<Url>,
         bucket: Option<&str>,
     ) -> Option<Self> {
-        let (encryption, checksum) = (file.choice(&keys::ENCRYPTION), Checksum::read(file));
+        let (encryption, checksum) = (file.get(&keys::ENCRYPTION), Checksum::read(file));
         let region = file.parse(&keys::REGION, parse_region)?;
         let (credentials, bucket) = (credentials::read(file, access, region)?, bucket?);
         let is_plain = endpoint.as_ref().is_some_and(|url| url.scheme() == "http");
@@ -70,7 +70,7 @@ impl S3Settings {
         };
         let custom_endpoint = endpoint.clone().filter(|url| !is_aws(url));
         let checks_conditions =
-            file.choice(&keys::CONDITIONS).parse().ok().or(custom_endpoint.is_none().then_some(true));
+            file.get(&keys::CONDITIONS).parse().ok().or(custom_endpoint.is_none().then_some(true));
         let mut builder = AmazonS3Builder::new()
             .with_bucket_name(bucket)
             .with_region(region)

@@ -8,6 +8,7 @@ mod zone;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use culvert_config::key_type::Text;
 use culvert_config::{Key, Section};
 use culvert_record::java::{DateTime, MILLIS_PER_DAY};
 
@@ -46,7 +47,7 @@ enum Token {
 
 impl DatePattern {
     /// Reads the pattern under `key`.
-    pub fn configure(section: &Section<'_>, key: &Key) -> Option<Self> {
+    pub fn configure(section: &Section<'_>, key: &Key<Text>) -> Option<Self> {
         let tokens = section.parse(key, tokens)?;
         let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64);
         let now = DateTime::from_millis(now);

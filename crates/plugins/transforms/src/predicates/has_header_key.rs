@@ -1,6 +1,7 @@
 //! `HasHeaderKey` holds for records that have a header of some name.
 
-use culvert_config::{Key, Kind, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, keys};
 use culvert_plugin::{Predicate, PredicatePlugin, factory};
 use culvert_record::Record;
 
@@ -8,7 +9,7 @@ pub(super) static PLUGIN: PredicatePlugin = PredicatePlugin {
     class: "org.apache.kafka.connect.transforms.predicates.HasHeaderKey",
     keys: KEYS,
     configure: |section| {
-        let name = section.text(&NAME)?.to_owned();
+        let name = section.get(&NAME)?.to_owned();
         Some(factory::<dyn Predicate>(move || Box::new(HasHeaderKey(name.clone()))))
     },
 };
@@ -16,7 +17,7 @@ pub(super) static PLUGIN: PredicatePlugin = PredicatePlugin {
 keys! {
     KEYS;
     /// The header's name.
-    NAME = Key::new("name", Kind::Text).required();
+    NAME: Text = Key::new("name").required();
 }
 
 struct HasHeaderKey(String);

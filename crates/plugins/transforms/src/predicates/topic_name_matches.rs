@@ -1,6 +1,7 @@
 //! `TopicNameMatches` holds for records whose topic, as earlier transforms left it, matches a pattern.
 
-use culvert_config::{Key, Kind, keys, whole_match};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, keys, whole_match};
 use culvert_plugin::{Predicate, PredicatePlugin, factory};
 use culvert_record::Record;
 use fancy_regex::Regex;
@@ -20,7 +21,7 @@ pub(super) static PLUGIN: PredicatePlugin = PredicatePlugin {
 keys! {
     KEYS;
     /// A Java regular expression, which must match the whole topic.
-    PATTERN = Key::new("pattern", Kind::Text).required();
+    PATTERN: Text = Key::new("pattern").required();
 }
 
 #[derive(Clone)]

@@ -1,7 +1,8 @@
 //! `DropHeaders` removes headers by name.
 
 use bumpalo::collections::{CollectIn, Vec as BumpVec};
-use culvert_config::{Key, Kind, keys};
+use culvert_config::key_type::List;
+use culvert_config::{Key, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
@@ -17,7 +18,7 @@ pub(super) static PLUGIN: TransformPlugin = TransformPlugin {
 keys! {
     KEYS;
     /// The names of the headers to remove.
-    HEADERS = Key::new("headers", Kind::List).required();
+    HEADERS: List = Key::new("headers").required();
 }
 
 #[derive(Clone)]

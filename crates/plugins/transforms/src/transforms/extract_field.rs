@@ -1,6 +1,7 @@
 //! `ExtractField` replaces a struct or a map with one of its fields.
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::{Text, Words};
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Record};
@@ -13,16 +14,16 @@ key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.ExtractField");
 keys! {
     KEYS;
     /// The field to keep. A struct must have it; a map without it gives null.
-    FIELD = Key::new("field", Kind::Text).required();
+    FIELD: Text = Key::new("field").required();
     /// With `V1`, `field` is one name. With `V2` it is a path such as `a.b`, in which backticks enclose
     /// a name that holds dots.
-    SYNTAX = Key::new("field.syntax.version", Kind::Choice(&["V1", "V2"])).default("V1");
+    SYNTAX: Words = Key::new("field.syntax.version").words(&["V1", "V2"]).default("V1");
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
-    USE_DEFAULTS = plugin::USE_DEFAULTS;
+    USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let (is_path, use_defaults) = (section.choice(&SYNTAX) == "V2", plugin::uses_defaults(section));
+    let (is_path, use_defaults) = (section.get(&SYNTAX) == "V2", plugin::uses_defaults(section));
     let path = section.parse(&FIELD, |text| if is_path { steps(text) } else { Ok(vec![text.to_owned()]) })?;
     Some(copies(ExtractField { part, path, use_defaults }))
 }

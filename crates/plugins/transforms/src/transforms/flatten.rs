@@ -1,7 +1,8 @@
 //! `Flatten` lifts the fields of nested structs or maps to the top, under joined names.
 
 use bumpalo::collections::{CollectIn, String as BumpString, Vec as BumpVec};
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, Section, keys};
 use culvert_converters::json::Shapes;
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
@@ -17,14 +18,14 @@ key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.Flatten");
 keys! {
     KEYS;
     /// What joins a field's name to its parent's.
-    DELIMITER = Key::new("delimiter", Kind::Text).default(".");
+    DELIMITER: Text = Key::new("delimiter").default(".");
 }
 
 /// Every leaf repeats its parents' names, so a small record could otherwise fill the memory.
 const MAX_NAME_BYTES: usize = 16 << 20;
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let delimiter = section.text(&DELIMITER)?.to_owned();
+    let delimiter = section.get(&DELIMITER)?.to_owned();
     Some(copies(Flatten { part, delimiter, schemas: BySchema::default(), distinct: Shapes::default() }))
 }
 

@@ -3,7 +3,8 @@
 use std::convert::Infallible;
 
 use bumpalo::collections::Vec as BumpVec;
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::{List, Words};
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::Entry;
@@ -18,13 +19,13 @@ key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.HeaderFrom");
 keys! {
     KEYS;
     /// The fields whose values become headers.
-    FIELDS = Key::new("fields", Kind::List).required();
+    FIELDS: List = Key::new("fields").required();
     /// A header name for each of `fields`.
-    HEADERS = Key::new("headers", Kind::List).required();
+    HEADERS: List = Key::new("headers").required();
     /// Whether the fields are removed (`move`) or stay (`copy`).
-    OPERATION = Key::new("operation", Kind::Choice(&["move", "copy"])).required();
+    OPERATION: Words = Key::new("operation").words(&["move", "copy"]).required();
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
-    USE_DEFAULTS = plugin::USE_DEFAULTS;
+    USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
@@ -32,7 +33,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
     if fields.len() != headers.len() && !fields.is_empty() && !headers.is_empty() {
         section.error(&HEADERS, format_args!("give one name for each of the {} `fields`", fields.len()));
     }
-    let (moves, use_defaults) = (section.choice(&OPERATION) == "move", plugin::uses_defaults(section));
+    let (moves, use_defaults) = (section.get(&OPERATION) == "move", plugin::uses_defaults(section));
     let rest = Reshaper::new(Without(if moves { fields.clone() } else { Vec::new() }), use_defaults);
     Some(copies(HeaderFrom { part, fields, headers, moves, use_defaults, rest, texts: Texts::default() }))
 }

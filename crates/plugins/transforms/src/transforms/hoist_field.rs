@@ -1,6 +1,7 @@
 //! `HoistField` wraps a value, even a null, in a struct or a map of one field.
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Datum, Definition, Field, Record, Schema, Type, Value};
@@ -14,11 +15,11 @@ key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.HoistField");
 keys! {
     KEYS;
     /// The name of the new field.
-    FIELD = Key::new("field", Kind::Text).required();
+    FIELD: Text = Key::new("field").required();
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    Some(copies(HoistField { part, name: section.text(&FIELD)?.to_owned(), schemas: BySchema::default() }))
+    Some(copies(HoistField { part, name: section.get(&FIELD)?.to_owned(), schemas: BySchema::default() }))
 }
 
 #[derive(Clone)]

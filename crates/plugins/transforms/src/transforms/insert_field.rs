@@ -1,6 +1,7 @@
 //! `InsertField` adds the record's topic, partition, offset or timestamp, or a fixed text, as fields.
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::Entry;
@@ -14,19 +15,19 @@ key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.InsertField");
 keys! {
     KEYS;
     /// The field for the topic. Each such field is optional, unless `!` follows its name.
-    TOPIC = Key::new("topic.field", Kind::Text);
+    TOPIC: Text = Key::new("topic.field");
     /// The field for the partition.
-    PARTITION = Key::new("partition.field", Kind::Text);
+    PARTITION: Text = Key::new("partition.field");
     /// The field for the offset.
-    OFFSET = Key::new("offset.field", Kind::Text);
+    OFFSET: Text = Key::new("offset.field");
     /// The field for the record's timestamp.
-    TIMESTAMP = Key::new("timestamp.field", Kind::Text);
+    TIMESTAMP: Text = Key::new("timestamp.field");
     /// The field for `static.value`.
-    STATIC_FIELD = Key::new("static.field", Kind::Text);
+    STATIC_FIELD: Text = Key::new("static.field");
     /// A fixed text.
-    STATIC_VALUE = Key::new("static.value", Kind::Text);
+    STATIC_VALUE: Text = Key::new("static.value");
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
-    USE_DEFAULTS = plugin::USE_DEFAULTS;
+    USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +48,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
         (STATIC_FIELD, Source::Static, Definition::new(Type::String)),
     ];
     let additions = choices.into_iter().filter_map(|(key, source, definition)| {
-        let written = section.text(&key)?;
+        let written = section.get(&key)?;
         let name = written.strip_suffix(['!', '?']).unwrap_or(written).to_owned();
         let schema = Definition { optional: !written.ends_with('!'), ..definition }.into();
         Some((Field { name, schema }, source))
@@ -66,7 +67,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
     let [timed, untimed] = [true, false].map(|has_timestamp| {
         Reshaper::new(Additions { fields: additions.clone(), has_timestamp }, use_defaults)
     });
-    let text = section.text(&STATIC_VALUE).unwrap_or_default().to_owned();
+    let text = section.get(&STATIC_VALUE).unwrap_or_default().to_owned();
     Some(copies(InsertField { part, text, timed, untimed }))
 }
 

@@ -1,6 +1,7 @@
 //! `InsertHeader` appends a fixed header.
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, Section, keys};
 use culvert_converters::simple_header;
 use culvert_error::Error;
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
@@ -15,9 +16,9 @@ pub(super) static PLUGIN: TransformPlugin =
 keys! {
     KEYS;
     /// The header's name.
-    HEADER = Key::new("header", Kind::Text).required();
+    HEADER: Text = Key::new("header").required();
     /// The header's value, whose type is guessed as SimpleHeaderConverter does. It must be set, and may be empty.
-    LITERAL = Key::new("value.literal", Kind::Text);
+    LITERAL: Text = Key::new("value.literal");
 }
 
 fn configure(section: &Section<'_>) -> Configured {
@@ -26,7 +27,7 @@ fn configure(section: &Section<'_>) -> Configured {
     }
     let arena = Arena::default();
     let datum = section.parse(&LITERAL, |text| simple_header::parse(text, &arena))?;
-    let header = Texts::default().header(section.text(&HEADER)?, datum, &arena);
+    let header = Texts::default().header(section.get(&HEADER)?, datum, &arena);
     Some(copies(InsertHeader {
         name: header.name.into(),
         schema: datum.schema.cloned(),

@@ -1,6 +1,7 @@
 //! `JsonOrRawTransformation` moves a text field to one field if it is JSON, and to another if not.
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, Section, keys};
 use culvert_converters::json;
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
@@ -16,15 +17,15 @@ key_and_value!(NSPK_KEY, NSPK_VALUE = "ru.nspk.tpp.kafka.connect.transformations
 keys! {
     KEYS;
     /// The string field to replace. A struct without it gets no new fields.
-    SOURCE = Key::new("source", Kind::Text).required();
+    SOURCE: Text = Key::new("source").required();
     /// The field for text that starts with a complete JSON value. It may have the source's name.
-    JSON = Key::new("target.json", Kind::Text).required();
+    JSON: Text = Key::new("target.json").required();
     /// The field for any other text. It may have the source's name.
-    RAW = Key::new("target.raw", Kind::Text).required();
+    RAW: Text = Key::new("target.raw").required();
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let [source, json, raw] = [SOURCE, JSON, RAW].map(|key| section.text(&key).map(str::to_owned));
+    let [source, json, raw] = [SOURCE, JSON, RAW].map(|key| section.get(&key).map(str::to_owned));
     let split = Split { source: source?, json: json?, raw: raw? };
     if split.json == split.raw {
         section.error(&RAW, "this must differ from `target.json`");

@@ -1,6 +1,7 @@
 //! `MaskField` overwrites fields with an empty value of their type, or with a replacement.
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::{List, Text};
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::{DEFAULT_CAPACITY, Entry};
@@ -14,12 +15,12 @@ key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.MaskField");
 keys! {
     KEYS;
     /// The fields to mask. Nulls stay null.
-    FIELDS = Key::new("fields", Kind::List).required();
+    FIELDS: List = Key::new("fields").required();
     /// What strings and numbers become. Without it they become empty and zero, as do arrays, maps,
     /// booleans and times.
-    REPLACEMENT = Key::new("replacement", Kind::Text);
+    REPLACEMENT: Text = Key::new("replacement");
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
-    USE_DEFAULTS = plugin::USE_DEFAULTS;
+    USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {

@@ -1,6 +1,7 @@
 //! `RegexRouter` renames the topics that match a pattern.
 
-use culvert_config::{JavaRegex, Key, Kind, Replacement, Section, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{JavaRegex, Key, Replacement, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
@@ -14,9 +15,9 @@ pub(super) static PLUGIN: TransformPlugin =
 keys! {
     KEYS;
     /// A Java regular expression. Topics that it does not match as a whole keep their names.
-    REGEX = Key::new("regex", Kind::Text).required();
+    REGEX: Text = Key::new("regex").required();
     /// The new topic, in which `$1` or `${name}` stands for a group, and a backslash protects the next character.
-    REPLACEMENT = Key::new("replacement", Kind::Text).required();
+    REPLACEMENT: Text = Key::new("replacement").required();
 }
 
 fn configure(section: &Section<'_>) -> Configured {

@@ -2,7 +2,8 @@
 
 use std::convert::Infallible;
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::List;
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::Entry;
@@ -17,13 +18,13 @@ key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.ReplaceField");
 keys! {
     KEYS;
     /// The fields to keep; all, if it is empty.
-    INCLUDE = Key::new("include", Kind::List).alias("whitelist");
+    INCLUDE: List = Key::new("include").alias("whitelist");
     /// The fields to drop, even if `include` names them.
-    EXCLUDE = Key::new("exclude", Kind::List).alias("blacklist");
+    EXCLUDE: List = Key::new("exclude").alias("blacklist");
     /// New names, as in `old:new,other:another`.
-    RENAMES = Key::new("renames", Kind::List);
+    RENAMES: List = Key::new("renames");
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
-    USE_DEFAULTS = plugin::USE_DEFAULTS;
+    USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
@@ -34,7 +35,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
         names(section, &key).into_iter().collect()
     });
     let mut renames = HashMap::default();
-    for pair in section.list(&RENAMES) {
+    for pair in section.get(&RENAMES) {
         match pair.split_once(':').filter(|(_, new)| !new.is_empty() && !new.contains(':')) {
             Some((old, new)) => renames.extend([(old.to_owned(), new.to_owned())]),
             None => section.error(&RENAMES, format_args!("`{pair}` is not of the form `old:new`")),

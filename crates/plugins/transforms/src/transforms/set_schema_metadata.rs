@@ -2,7 +2,8 @@
 
 use std::convert::Infallible;
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Record, Schema, Value};
@@ -15,16 +16,16 @@ key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.SetSchemaMetada
 keys! {
     KEYS;
     /// The schema's new name.
-    NAME = Key::new("schema.name", Kind::Text);
+    NAME: Text = Key::new("schema.name");
     /// The schema's new version.
-    VERSION = Key::new("schema.version", Kind::Integer(i32::MIN as i64, i32::MAX as i64));
+    VERSION: i32 = Key::new("schema.version");
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
-    USE_DEFAULTS = plugin::USE_DEFAULTS;
+    USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let name = section.text(&NAME).map(str::to_owned);
-    let version = section.is_set(&VERSION).then(|| section.integer(&VERSION));
+    let name = section.get(&NAME).map(str::to_owned);
+    let version = section.is_set(&VERSION).then(|| section.get(&VERSION));
     if name.is_none() && version.is_none() {
         section.error(&NAME, "set this key, or `schema.version`, or both");
     }

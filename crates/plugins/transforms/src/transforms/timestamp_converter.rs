@@ -1,7 +1,8 @@
 //! `TimestampConverter` moves a moment between text, a Unix number and Connect's three time types.
 
 use bumpalo::collections::String as BumpString;
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::{Text, Words};
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::{Entry, MILLIS_PER_DAY};
@@ -16,31 +17,31 @@ key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.TimestampConver
 keys! {
     KEYS;
     /// The field that holds the moment; if it is empty, the whole key or value.
-    FIELD = Key::new("field", Kind::Text);
+    FIELD: Text = Key::new("field");
     /// What the moment becomes.
-    TARGET = Key::new("target.type", Kind::Choice(&["string", "unix", "Date", "Time", "Timestamp"])).required();
+    TARGET: Words = Key::new("target.type").words(&["string", "unix", "Date", "Time", "Timestamp"]).required();
     /// A `SimpleDateFormat` pattern, for reading and for writing strings.
-    FORMAT = Key::new("format", Kind::Text);
+    FORMAT: Text = Key::new("format");
     /// The unit of an int64, for reading and for writing. What is finer than a millisecond is lost.
-    PRECISION = Key::new("unix.precision", Kind::Choice(&["seconds", "milliseconds", "microseconds", "nanoseconds"]))
+    PRECISION: Words = Key::new("unix.precision").words(&["seconds", "milliseconds", "microseconds", "nanoseconds"])
         .default("milliseconds");
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
-    USE_DEFAULTS = plugin::USE_DEFAULTS;
+    USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 const NANOS_PER_MILLI: i64 = 1_000_000;
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let has_format = section.given(&FORMAT).is_some();
+    let has_format = section.is_given(&FORMAT);
     let pattern = has_format.then(|| DatePattern::configure(section, &FORMAT)).flatten();
-    let unit_nanos = match section.choice(&PRECISION) {
+    let unit_nanos = match section.get(&PRECISION) {
         "seconds" => 1000 * NANOS_PER_MILLI,
         "milliseconds" => NANOS_PER_MILLI,
         "microseconds" => 1000,
         _ => 1,
     };
     let use_defaults = plugin::uses_defaults(section);
-    let (target, definition) = match section.choice(&TARGET) {
+    let (target, definition) = match section.get(&TARGET) {
         "string" => {
             if !has_format {
                 section.error(&FORMAT, "this key is required when `target.type` is `string`");
@@ -59,7 +60,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
     {
         section.error(&FORMAT, reason);
     }
-    let scope = match section.text(&FIELD).unwrap_or_default() {
+    let scope = match section.get(&FIELD).unwrap_or_default() {
         "" => Scope::Whole { required: definition.clone().into(), optional: definition.optional().into() },
         name => Scope::Field(Box::new(Reshaper::new(
             Converted { name: name.to_owned(), definition },

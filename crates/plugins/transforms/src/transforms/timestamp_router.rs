@@ -1,7 +1,8 @@
 //! `TimestampRouter` puts the record's timestamp into its topic.
 
 use bumpalo::collections::String as BumpString;
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
@@ -15,14 +16,14 @@ pub(super) static PLUGIN: TransformPlugin =
 keys! {
     KEYS;
     /// The new topic, in which `${topic}` and `${timestamp}` are filled in.
-    TOPIC_FORMAT = Key::new("topic.format", Kind::Text).default("${topic}-${timestamp}");
+    TOPIC_FORMAT: Text = Key::new("topic.format").default("${topic}-${timestamp}");
     /// A `SimpleDateFormat` pattern for the timestamp, in UTC.
-    TIMESTAMP_FORMAT = Key::new("timestamp.format", Kind::Text).default("yyyyMMdd");
+    TIMESTAMP_FORMAT: Text = Key::new("timestamp.format").default("yyyyMMdd");
 }
 
 fn configure(section: &Section<'_>) -> Configured {
     let mut pieces = Vec::new();
-    for between_topics in section.text(&TOPIC_FORMAT)?.split("${topic}") {
+    for between_topics in section.get(&TOPIC_FORMAT)?.split("${topic}") {
         for text in between_topics.split("${timestamp}") {
             pieces.extend([Piece::Text(text.to_owned()), Piece::Timestamp]);
         }

@@ -1,6 +1,7 @@
 //! `UnwrapTransformation` turns Protobuf's wrapper messages into plain optional fields.
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::Words;
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Definition, Record, Schema, Type, Value};
@@ -14,11 +15,11 @@ key_and_value!(NSPK_KEY, NSPK_VALUE = "ru.nspk.tpp.kafka.connect.transformations
 keys! {
     KEYS;
     /// `string` unwraps only `StringValue`. `all` also unwraps the wrappers of booleans, numbers and bytes.
-    WRAPPERS = Key::new("culvert.wrappers", Kind::Choice(&["string", "all"])).default("string");
+    WRAPPERS: Words = Key::new("culvert.wrappers").words(&["string", "all"]).default("string");
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let wrappers = Wrappers { all: section.choice(&WRAPPERS) == "all" };
+    let wrappers = Wrappers { all: section.get(&WRAPPERS) == "all" };
     Some(copies(Unwrap { part, structs: Reshaper::new(wrappers, false) }))
 }
 

@@ -2,7 +2,8 @@
 
 use std::convert::Infallible;
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::List;
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::java::Entry;
@@ -17,9 +18,9 @@ pub(super) static PLUGIN: TransformPlugin =
 keys! {
     KEYS;
     /// The fields of the value that make up the key.
-    FIELDS = Key::new("fields", Kind::List).required();
+    FIELDS: List = Key::new("fields").required();
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
-    USE_DEFAULTS = plugin::USE_DEFAULTS;
+    USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>) -> Configured {

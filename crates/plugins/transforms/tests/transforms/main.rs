@@ -1,4 +1,4 @@
-//! What `tests/test_differential.py` cannot ask Java: the transforms that have no jar, the results where
+//! What `tests/transforms/test_differential.py` cannot ask Java: the transforms that have no jar, the results where
 //! Culvert departs from Java, and the wording of errors.
 
 mod fuzz;

@@ -44,8 +44,8 @@ impl DeadLetterPlan {
         producer: &Properties,
         admin: &Properties,
     ) -> Option<Self> {
-        let replication_factor = file.integer(&keys::DEAD_LETTER_REPLICAS);
-        let adds_context = file.boolean(&keys::DEAD_LETTER_CONTEXT);
+        let replication_factor = file.get(&keys::DEAD_LETTER_REPLICAS);
+        let adds_context = file.get(&keys::DEAD_LETTER_CONTEXT);
         let topic = file.given(&keys::DEAD_LETTER_TOPIC)?;
         if !is_topic_name(topic) {
             file.error(&keys::DEAD_LETTER_TOPIC, format_args!("`{topic}` is not a topic's name"));

@@ -35,14 +35,14 @@ pub struct ErrorPolicy {
 impl ErrorPolicy {
     /// Reads the keys that sinks and sources share.
     pub fn read(file: &Section<'_>) -> Self {
-        if file.integer::<i64>(&keys::RETRY_TIMEOUT) > 0 {
+        if file.get(&keys::RETRY_TIMEOUT) > 0 {
             file.warn(&keys::RETRY_TIMEOUT, "has no effect; an outage is retried for as long as it lasts");
         }
         Self {
-            skips: file.choice(&keys::TOLERANCE) == "all",
-            logs: file.boolean(&keys::LOG),
-            logs_contents: file.boolean(&keys::LOG_CONTENTS) && file.boolean(&keys::LOG),
-            max_delay: Duration::from_millis(file.integer(&keys::RETRY_DELAY)),
+            skips: file.get(&keys::TOLERANCE) == "all",
+            logs: file.get(&keys::LOG),
+            logs_contents: file.get(&keys::LOG_CONTENTS) && file.get(&keys::LOG),
+            max_delay: file.get(&keys::RETRY_DELAY),
             dead_letters: None,
         }
     }

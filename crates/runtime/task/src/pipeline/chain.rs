@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use culvert_config::key_type::{List, Text};
 use culvert_config::{Key, Section, Severity, simple_name};
 use culvert_plugin::{Factory, Plugin, Plugins, Predicate, Transform, Verdict};
 use culvert_record::{Arena, Record};
@@ -61,7 +62,7 @@ impl LinkPlan {
     ) -> Option<Self> {
         section.declare(keys::TRANSFORM);
         let configured = configure(plugins.transforms, section, &keys::TRANSFORM_TYPE);
-        let negate = section.boolean(&keys::NEGATE);
+        let negate = section.get(&keys::NEGATE);
         let predicate = match section.given(&keys::GUARD) {
             Some(_) => {
                 let find =
@@ -82,8 +83,8 @@ impl LinkPlan {
 }
 
 /// The aliases in `list`, each with its section. The keys of any other alias are reported.
-fn listed<'a>(file: &Section<'a>, list: &Key) -> Vec<(&'a str, Section<'a>)> {
-    let (aliases, family) = (file.list(list), file.within(list.name));
+fn listed<'a>(file: &Section<'a>, list: &Key<List>) -> Vec<(&'a str, Section<'a>)> {
+    let (aliases, family) = (file.get(list), file.within(list.name));
     for (index, alias) in aliases.iter().enumerate() {
         if aliases[..index].contains(alias) {
             file.error(list, format_args!("`{alias}` is listed twice; give each an alias of its own"));
@@ -108,7 +109,7 @@ fn listed<'a>(file: &Section<'a>, list: &Key) -> Vec<(&'a str, Section<'a>)> {
 fn configure<T: ?Sized>(
     plugins: &[&'static Plugin<Configure<T>>],
     section: &Section<'_>,
-    key: &Key,
+    key: &Key<Text>,
 ) -> Option<(&'static str, Factory<T>)> {
     let Some(plugin) = Plugin::select(plugins, section, key) else {
         section.claim_all();

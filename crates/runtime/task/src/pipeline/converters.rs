@@ -1,6 +1,7 @@
 //! The converters of keys, values and headers.
 
 use bumpalo::collections::Vec as BumpVec;
+use culvert_config::key_type::Text;
 use culvert_config::{Config, Key, Section, Settings, Severity, simple_name};
 use culvert_error::Error;
 use culvert_kafka::{ConsumerRecord, Partition};
@@ -10,7 +11,7 @@ use culvert_record::{Arena, Datum, Header, Record};
 use super::{Fault, Stage};
 use crate::keys;
 
-const SIDES: [(Side, &Key, &str); 3] = [
+const SIDES: [(Side, &Key<Text>, &str); 3] = [
     (Side::Key, &keys::KEY_CONVERTER, "KEY_CONVERTER"),
     (Side::Value, &keys::VALUE_CONVERTER, "VALUE_CONVERTER"),
     (Side::Header, &keys::HEADER_CONVERTER, "HEADER_CONVERTER"),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use culvert_config::key_type::Text;
 use culvert_config::{Key, Section};
 use culvert_kafka::{Properties, Role, TopicLayout, is_topic_name};
 
@@ -40,12 +41,12 @@ impl ClusterSettings {
             return None;
         }
         file.declare(keys::CLUSTER);
-        let topic = |key: &'static Key, partitions, replicas| StateTopic {
+        let topic = |key: &'static Key<Text>, partitions, replicas: &Key<i32>| StateTopic {
             key,
             name: needed(file, key),
             layouts: vec![TopicLayout {
                 partitions,
-                replicas: file.integer(replicas),
+                replicas: file.get(replicas),
                 settings: topic_settings(file, key),
             }],
         };
@@ -57,26 +58,18 @@ impl ClusterSettings {
                 .map_or_else(|| format!("{}-slots", configs.name), str::to_owned),
             layouts: slot_layouts(file, &configs.layouts[0]),
         };
-        let session_millis = file.integer(&keys::SESSION);
+        let session_millis = file.get(&keys::SESSION);
         let settings = Self {
             group: needed(file, &keys::GROUP),
-            offsets: topic(
-                &keys::OFFSET_TOPIC,
-                file.integer(&keys::OFFSET_PARTITIONS),
-                &keys::OFFSET_REPLICAS,
-            ),
-            statuses: topic(
-                &keys::STATUS_TOPIC,
-                file.integer(&keys::STATUS_PARTITIONS),
-                &keys::STATUS_REPLICAS,
-            ),
+            offsets: topic(&keys::OFFSET_TOPIC, file.get(&keys::OFFSET_PARTITIONS), &keys::OFFSET_REPLICAS),
+            statuses: topic(&keys::STATUS_TOPIC, file.get(&keys::STATUS_PARTITIONS), &keys::STATUS_REPLICAS),
             configs,
             slots,
-            is_exactly_once: file.choice(&keys::EXACTLY_ONCE) == "enabled",
+            is_exactly_once: file.get(&keys::EXACTLY_ONCE) == "enabled",
             client: client(file, own),
             session_millis,
-            heartbeat_millis: (session_millis / 3).min(file.integer(&keys::HEARTBEAT)),
-            rebalance_millis: session_millis.max(file.integer(&keys::REBALANCE)),
+            heartbeat_millis: (session_millis / 3).min(file.get(&keys::HEARTBEAT)),
+            rebalance_millis: session_millis.max(file.get(&keys::REBALANCE)),
         };
         settings.check_names(file);
         Some(settings)
@@ -135,7 +128,7 @@ impl fmt::Display for ClusterSettings {
     }
 }
 
-fn needed(file: &Section<'_>, key: &Key) -> String {
+fn needed(file: &Section<'_>, key: &Key<Text>) -> String {
     if file.given(key).is_none() {
         file.error(key, "a cluster needs this key");
     }
@@ -143,7 +136,7 @@ fn needed(file: &Section<'_>, key: &Key) -> String {
 }
 
 /// The keys beside the topic's name that are in no table. As in Java, they cannot turn compaction off.
-fn topic_settings(file: &Section<'_>, name: &Key) -> BTreeMap<String, String> {
+fn topic_settings(file: &Section<'_>, name: &Key<Text>) -> BTreeMap<String, String> {
     const RESERVED: [&str; 4] = ["topic", "partitions", "replication.factor", "file.filename"];
     let entries = file.within(name.name.trim_end_matches(".topic")).claim_all().into_iter();
     let settings = entries.filter(|(key, _)| !RESERVED.contains(key)).chain([("cleanup.policy", "compact")]);
@@ -152,7 +145,7 @@ fn topic_settings(file: &Section<'_>, name: &Key) -> BTreeMap<String, String> {
 
 /// The best layout comes first. Workers count the topic's partitions, so any number of them will do.
 fn slot_layouts(file: &Section<'_>, configs: &TopicLayout) -> Vec<TopicLayout> {
-    let mut counts = vec![file.integer(&keys::SLOTS)];
+    let mut counts = vec![file.get(&keys::SLOTS)];
     if !file.is_set(&keys::SLOTS) {
         counts.extend(FEWER_SLOTS);
     }

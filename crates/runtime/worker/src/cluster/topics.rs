@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use culvert_config::key_type::Text;
 use culvert_config::{Key, Severity};
 use culvert_error::Error;
 use culvert_kafka::{
@@ -19,7 +20,7 @@ const COORDINATOR_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub(crate) struct StateTopic {
     pub name: String,
-    pub(super) key: &'static Key,
+    pub(super) key: &'static Key<Text>,
     /// What it is created with: the first that the brokers allow.
     pub(super) layouts: Vec<TopicLayout>,
 }

@@ -17,12 +17,12 @@ pub(super) struct Accounts(Settings);
 impl Accounts {
     /// `None` if no password is to be asked for, or after an error.
     pub fn read(file: &Section<'_>) -> Option<Self> {
-        let classes = file.list(&keys::EXTENSIONS);
+        let classes = file.get(&keys::EXTENSIONS);
         if let Some(other) = classes.iter().find(|written| !class_matches(EXTENSION, written)) {
             file.error(&keys::EXTENSIONS, format_args!("`{other}` is not supported; only {EXTENSION} is"));
         }
         if classes.is_empty() {
-            if file.given(&keys::JAAS_FILE).is_some() {
+            if file.is_given(&keys::JAAS_FILE) {
                 file.error(&keys::JAAS_FILE, format_args!("set `{}={EXTENSION}` too", keys::EXTENSIONS.name));
             }
             return None;

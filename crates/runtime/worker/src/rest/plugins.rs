@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use axum::Json;
 use axum::extract::{Path, State};
-use culvert_config::{Finding, Key, Kind, class_matches, flat_settings};
+use culvert_config::key_type::Text;
+use culvert_config::{Finding, Key, KeyInfo, Kind, class_matches, flat_settings};
 use culvert_plugin::Listing;
 use serde_json::{Value, json};
 
@@ -53,10 +54,10 @@ pub(super) async fn validate(
     // Keys under a prefix, such as a transform's, are in none of the tables.
     let mut others: BTreeSet<_> = findings.iter().map(key_of).collect();
     others.retain(|name| rows(listing).all(|(_, key)| key.name != name));
-    let other = Key::new("", Kind::Text);
+    let other = *Key::<Text>::new("");
     let all = rows(listing).map(|(group, key)| (key.name, group, key));
     let all = all.chain(others.iter().map(|name| (name.as_str(), COMMON, &other)));
-    let show = |(order, (name, group, key)): (usize, (&str, &str, &Key))| {
+    let show = |(order, (name, group, key)): (usize, (&str, &str, &KeyInfo))| {
         let errors =
             findings.iter().filter(|finding| key_of(finding) == name).map(|finding| &*finding.message);
         let is_hidden = key.kind == Kind::Secret || key.name.is_empty();
@@ -75,8 +76,8 @@ pub(super) async fn validate(
 }
 
 /// Each key that a plug-in's config may have, with its group.
-fn rows(listing: Listing) -> impl Iterator<Item = (&'static str, &'static Key)> {
-    let common: &[&[Key]] = match listing.kind {
+fn rows(listing: Listing) -> impl Iterator<Item = (&'static str, &'static KeyInfo)> {
+    let common: &[&[KeyInfo]] = match listing.kind {
         "sink" => &[keys::CONNECTOR, keys::CONVERTERS, keys::SINK],
         "source" => &[keys::CONNECTOR, keys::CONVERTERS, keys::SOURCE],
         _ => &[],
@@ -84,7 +85,7 @@ fn rows(listing: Listing) -> impl Iterator<Item = (&'static str, &'static Key)> 
     common.iter().copied().flatten().map(|key| (COMMON, key)).chain(listing.keys.iter().map(|key| (OWN, key)))
 }
 
-fn definition(name: &str, key: &Key, group: &str, order: usize) -> Value {
+fn definition(name: &str, key: &KeyInfo, group: &str, order: usize) -> Value {
     let kind = match key.kind {
         Kind::Text | Kind::Choice(_) | Kind::Ignored => "STRING",
         Kind::Secret => "PASSWORD",

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use axum::http::{HeaderValue, Method};
+use culvert_config::key_type::List;
 use culvert_config::{Key, Section};
 use tokio_rustls::TlsAcceptor;
 
@@ -50,7 +51,7 @@ impl RestSettings {
             admin_listeners: file.is_set(&keys::ADMIN_LISTENERS).then_some(admin_listeners),
             is_private,
             advertised_host,
-            advertised_port: file.given(&keys::ADVERTISED_PORT).map(|_| file.integer(&keys::ADVERTISED_PORT)),
+            advertised_port: file.get(&keys::ADVERTISED_PORT),
             accounts: Accounts::read(file),
             allowed_origins: items(file, &keys::ALLOWED_ORIGINS, |origin| {
                 origin.trim_end_matches('/').to_lowercase()
@@ -66,15 +67,19 @@ impl fmt::Display for Address {
     }
 }
 
-fn items<T: FromStr<Err: fmt::Display>>(file: &Section<'_>, key: &Key, tidy: fn(&str) -> String) -> Vec<T> {
-    file.parse(key, |_| file.list(key).into_iter().map(|item| tidy(item).parse()).collect())
+fn items<T: FromStr<Err: fmt::Display>>(
+    file: &Section<'_>,
+    key: &Key<List>,
+    tidy: fn(&str) -> String,
+) -> Vec<T> {
+    file.parse(key, |_| file.get(key).into_iter().map(|item| tidy(item).parse()).collect())
         .unwrap_or_default()
 }
 
-fn addresses(file: &Section<'_>, key: &Key) -> Vec<Address> {
+fn addresses(file: &Section<'_>, key: &Key<List>) -> Vec<Address> {
     let own = file.within(key.name).within("https");
     own.declare(keys::HTTPS);
-    let stores = if own.entries().is_empty() && file.given(&keys::KEYSTORE).is_some() { file } else { &own };
+    let stores = if own.entries().is_empty() && file.is_given(&keys::KEYSTORE) { file } else { &own };
     let address = |text| {
         let Some((is_secure, host, port)) = split(text) else {
             file.error(
@@ -86,7 +91,7 @@ fn addresses(file: &Section<'_>, key: &Key) -> Vec<Address> {
         let tls = if is_secure { Some(tls::acceptor(stores)?) } else { None };
         Some(Address { host: host.to_owned(), port, tls })
     };
-    file.list(key).into_iter().filter_map(address).collect()
+    file.get(key).into_iter().filter_map(address).collect()
 }
 
 fn split(url: &str) -> Option<(bool, &str, u16)> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use culvert_auth::StoreKeys;
-use culvert_config::{Key, Section};
+use culvert_config::{KeyInfo, Section};
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::rustls::crypto::{CryptoProvider, aws_lc_rs};
 use tokio_rustls::rustls::pki_types::pem::PemObject;
@@ -30,7 +30,7 @@ const TRUSTSTORE: StoreKeys = StoreKeys {
 /// `None` after an error.
 pub(super) fn acceptor(section: &Section<'_>) -> Option<TlsAcceptor> {
     let provider = Arc::new(provider(section));
-    let wanted = section.list(&keys::VERSIONS);
+    let wanted = section.get(&keys::VERSIONS);
     let versions = [("TLSv1.2", &version::TLS12), ("TLSv1.3", &version::TLS13)];
     let versions: Vec<_> =
         versions.iter().filter(|(name, _)| wanted.contains(name)).map(|(_, it)| *it).collect();
@@ -47,7 +47,7 @@ pub(super) fn acceptor(section: &Section<'_>) -> Option<TlsAcceptor> {
 }
 
 fn provider(section: &Section<'_>) -> CryptoProvider {
-    let (mut provider, wanted) = (aws_lc_rs::default_provider(), section.list(&keys::CIPHERS));
+    let (mut provider, wanted) = (aws_lc_rs::default_provider(), section.get(&keys::CIPHERS));
     provider.cipher_suites.retain(|suite| {
         let name = suite.suite().as_str().unwrap_or_default().replace("TLS13_", "TLS_");
         wanted.is_empty() || wanted.contains(&&*name)
@@ -56,7 +56,7 @@ fn provider(section: &Section<'_>) -> CryptoProvider {
 }
 
 fn verifier(section: &Section<'_>, provider: Arc<CryptoProvider>) -> Option<Arc<dyn ClientCertVerifier>> {
-    let demand = section.choice(&keys::CLIENT_AUTH);
+    let demand = section.get(&keys::CLIENT_AUTH);
     if demand == "none" {
         return Some(WebPkiClientVerifier::no_client_auth());
     }
@@ -80,6 +80,10 @@ fn certificates(pem: &str) -> impl Iterator<Item = CertificateDer<'static>> {
     CertificateDer::pem_slice_iter(pem.as_bytes()).flatten()
 }
 
-fn or_report<T>(section: &Section<'_>, key: &Key, outcome: Result<T, impl std::fmt::Display>) -> Option<T> {
+fn or_report<T>(
+    section: &Section<'_>,
+    key: &KeyInfo,
+    outcome: Result<T, impl std::fmt::Display>,
+) -> Option<T> {
     outcome.map_err(|error| section.error(key, error)).ok()
 }

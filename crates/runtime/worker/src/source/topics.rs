@@ -1,5 +1,6 @@
 //! The `topic.creation.` keys.
 
+use culvert_config::key_type::List;
 use culvert_config::{Key, Section, whole_match};
 use culvert_kafka::TopicLayout;
 use fancy_regex::Regex;
@@ -42,7 +43,7 @@ impl TopicCreation {
                 layout,
             }
         };
-        let names = file.list(&keys::CREATION_GROUPS).into_iter().filter(|name| *name != DEFAULT_GROUP);
+        let names = file.get(&keys::CREATION_GROUPS).into_iter().filter(|name| *name != DEFAULT_GROUP);
         let groups = names.map(group).collect();
         if is_enabled { Self { groups, default: Some(default) } } else { Self::default() }
     }
@@ -58,7 +59,7 @@ impl TopicCreation {
 /// Whatever is not in the key table is one of the topic's own settings.
 fn layout(section: &Section<'_>, default: &TopicLayout) -> TopicLayout {
     section.declare(keys::CREATION_GROUP);
-    let count = |key, default| if section.is_set(key) { section.integer(key) } else { default };
+    let count = |key: &Key<i32>, default| if section.is_set(key) { section.get(key) } else { default };
     let is_setting = |(name, _): &(&str, &str)| keys::CREATION_GROUP.iter().all(|key| key.name != *name);
     let own = section.claim_all().into_iter().filter(is_setting);
     let mut settings = default.settings.clone();
@@ -70,6 +71,6 @@ fn layout(section: &Section<'_>, default: &TopicLayout) -> TopicLayout {
     }
 }
 
-fn patterns(section: &Section<'_>, key: &Key) -> Vec<Regex> {
-    section.parse(key, |_| section.list(key).into_iter().map(whole_match).collect()).unwrap_or_default()
+fn patterns(section: &Section<'_>, key: &Key<List>) -> Vec<Regex> {
+    section.parse(key, |_| section.get(key).into_iter().map(whole_match).collect()).unwrap_or_default()
 }

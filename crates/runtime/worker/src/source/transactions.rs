@@ -43,7 +43,7 @@ impl Transactions {
         source: Option<&dyn SourceConnector>,
     ) -> Option<Self> {
         let cluster = worker.cluster.as_ref().filter(|cluster| cluster.is_exactly_once);
-        if file.choice(&keys::EXACTLY_ONCE) == "required" {
+        if file.get(&keys::EXACTLY_ONCE) == "required" {
             if cluster.is_none() {
                 let fix = format_args!("this needs a distributed worker with `{}=enabled`", WORKERS_KEY.name);
                 file.error(&keys::EXACTLY_ONCE, fix);
@@ -54,8 +54,8 @@ impl Transactions {
                 );
             }
         }
-        let interval = Duration::from_millis(file.integer(&keys::BOUNDARY_INTERVAL));
-        let length = match file.choice(&keys::BOUNDARY) {
+        let interval = file.get(&keys::BOUNDARY_INTERVAL);
+        let length = match file.get(&keys::BOUNDARY) {
             "interval" if file.is_set(&keys::BOUNDARY_INTERVAL) => interval,
             "interval" => worker.flush_interval.min(LONGEST),
             _ => POLL_LENGTH,

@@ -2,7 +2,7 @@
 
 mod sender;
 
-use culvert_config::Kind::{Boolean, Choice, Ignored, List, Secret, Text};
+use culvert_config::key_type::{Ignored, List, Secret, Text, Words};
 use culvert_config::{Config, Key, Section, Settings, Severity, keys};
 use culvert_kafka::{Properties, Role, bootstrap_servers, is_topic_name, keytab_login};
 
@@ -13,27 +13,27 @@ use super::message::Format;
 keys! {
     pub KEYS;
     /// The brokers, as `host:port`.
-    BROKERS = Key::new("kafkaBrokers", List).alias("brokers").required();
+    BROKERS: List = Key::new("kafkaBrokers").alias("brokers").required();
     /// The topic.
-    TOPIC = Key::new("topic", Text).required();
+    TOPIC: Text = Key::new("topic").required();
     /// `false` awaits each batch's acknowledgement before it sends the next, and `true` awaits them all at the end.
-    ASYNC = Key::new("async", Boolean).default("FALSE");
+    ASYNC: bool = Key::new("async").default("FALSE");
     /// How batches are compressed.
-    COMPRESSION = Key::new("compressionType", Choice(&["none", "gzip", "snappy", "lz4", "zstd"])).default("none");
+    COMPRESSION: Words = Key::new("compressionType").words(&["none", "gzip", "snappy", "lz4", "zstd"]).default("none");
     /// `JSON`. As in CDAP, anything else means `CSV`.
-    FORMAT = Key::new("format", Text).default("CSV");
+    FORMAT: Text = Key::new("format").default("CSV");
     /// The field whose text is the key, and picks the partition.
-    KEY = Key::new("key", Text);
+    KEY: Text = Key::new("key");
     /// Java's client properties, as `name:value,name:value`. They beat the others.
-    CLIENT_PROPERTIES = Key::new("kafkaProperties", Secret);
+    CLIENT_PROPERTIES: Secret = Key::new("kafkaProperties");
     /// With a keytab, the Kerberos login.
-    PRINCIPAL = Key::new("principal", Text);
+    PRINCIPAL: Text = Key::new("principal");
     /// The keytab's path.
-    KEYTAB = Key::new("keytabLocation", Text);
+    KEYTAB: Text = Key::new("keytabLocation");
     /// For a bare sink, the fields and types of its input.
-    SCHEMA = Key::new("schema", Text);
+    SCHEMA: Text = Key::new("schema");
     /// It only labels lineage.
-    REFERENCE = Key::new("referenceName", Ignored);
+    REFERENCE: Ignored = Key::new("referenceName");
 }
 
 pub struct Sink {
@@ -50,7 +50,7 @@ impl Sink {
     /// `written` has the properties with their secrets still as macros.
     pub fn read(stage: &Section<'_>, written: &Settings, macros: &Macros) -> Option<Self> {
         stage.declare(KEYS);
-        let format = stage.text(&FORMAT)?;
+        let format = stage.get(&FORMAT)?;
         let is_json = format.eq_ignore_ascii_case("json");
         if !is_json && !format.eq_ignore_ascii_case("csv") {
             stage.warn(&FORMAT, format_args!("as in CDAP, `{format}` means CSV"));
@@ -69,8 +69,8 @@ impl Sink {
             topic: topic?,
             producer,
             format: if is_json { Format::Json } else { Format::Csv },
-            key: stage.text(&KEY).map(str::to_owned),
-            is_async: stage.boolean(&ASYNC),
+            key: stage.get(&KEY).map(str::to_owned),
+            is_async: stage.get(&ASYNC),
             has_own_partitioner,
         })
     }
@@ -100,7 +100,7 @@ fn producer(stage: &Section<'_>, client: &Section<'_>) -> (Properties, bool) {
     let mut properties = Properties::producer()
         .with("client.id", "culvert-cdap")
         .with("delivery.timeout.ms", 120_000)
-        .with("compression.type", stage.choice(&COMPRESSION))
+        .with("compression.type", stage.get(&COMPRESSION))
         .with("bootstrap.servers", stage.parse(&BROKERS, bootstrap_servers).unwrap_or_default());
     let mut entries = client.claim_all();
     entries.retain(|&(name, value)| match name {
@@ -117,7 +117,7 @@ fn producer(stage: &Section<'_>, client: &Section<'_>) -> (Properties, bool) {
     });
     let has_own_partitioner = entries.iter().all(|(name, _)| *name != "partitioner.class");
     properties = properties.merged(&Properties::translate_entries(Role::Producer, client, entries));
-    match (stage.text(&PRINCIPAL), stage.text(&KEYTAB)) {
+    match (stage.get(&PRINCIPAL), stage.get(&KEYTAB)) {
         (Some(principal), Some(path)) => {
             properties = properties.with_security("sasl.jaas.config", &keytab_login(principal, path))
         }

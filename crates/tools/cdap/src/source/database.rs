@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use anyhow::{Context, anyhow};
-use culvert_config::Kind::{Choice, Ignored, Secret, Text};
+use culvert_config::key_type::{Ignored, Secret, Text, Words};
 use culvert_config::{JavaRegex, Key, Replacement, Section, keys};
 use culvert_jdbc::{Cell, Query};
 use culvert_record::{Arena, Schema, Struct, Value};
@@ -17,45 +17,48 @@ use culvert_job::translation::Translation;
 keys! {
     pub KEYS;
     /// A `jdbc:` URL, as the JDBC connectors take it.
-    URL = Key::new("connectionString", Secret).required();
+    URL: Secret = Key::new("connectionString").required();
     /// The user.
-    USER = Key::new("user", Text);
+    USER: Text = Key::new("user");
     /// The password.
-    PASSWORD = Key::new("password", Secret);
+    PASSWORD: Secret = Key::new("password");
     /// More of the URL's parameters, as `name=value;name=value`.
-    ARGUMENTS = Key::new("connectionArguments", Secret);
+    ARGUMENTS: Secret = Key::new("connectionArguments");
     /// The query. It is run once, with `(1=1)` in place of `$CONDITIONS`.
-    QUERY = Key::new("importQuery", Text).required();
+    QUERY: Text = Key::new("importQuery").required();
     /// Selects columns by name, and gives them their types.
-    SCHEMA = Key::new("schema", Text);
+    SCHEMA: Text = Key::new("schema");
     /// Changes the case of the columns' names.
-    CASE = Key::new("columnNameCase", Choice(&["upper", "lower", "no change"]));
+    CASE: Words = Key::new("columnNameCase").words(&["upper", "lower", "no change"]);
     /// A Java regular expression that is replaced in them.
-    PATTERN = Key::new("patternToReplace", Text);
+    PATTERN: Text = Key::new("patternToReplace");
     /// What takes its place.
-    REPLACEMENT = Key::new("replaceWith", Text).default("");
+    REPLACEMENT: Text = Key::new("replaceWith").default("");
     /// It only labels lineage.
-    REFERENCE = Key::new("referenceName", Ignored);
+    REFERENCE: Ignored = Key::new("referenceName");
     /// The URL decides.
-    DRIVER = Key::new("jdbcPluginName", Ignored);
+    DRIVER: Ignored = Key::new("jdbcPluginName");
     /// The URL decides.
-    DRIVER_TYPE = Key::new("jdbcPluginType", Ignored);
+    DRIVER_TYPE: Ignored = Key::new("jdbcPluginType");
     /// The query is not split.
-    BOUNDS = Key::new("boundingQuery", Ignored);
+    BOUNDS: Ignored = Key::new("boundingQuery");
     /// The query is not split.
-    SPLIT_BY = Key::new("splitBy", Ignored);
+    SPLIT_BY: Ignored = Key::new("splitBy");
     /// The query is not split.
-    SPLITS = Key::new("numSplits", Ignored);
+    SPLITS: Ignored = Key::new("numSplits");
     /// The result streams.
-    FETCH_SIZE = Key::new("fetchSize", Ignored);
+    FETCH_SIZE: Ignored = Key::new("fetchSize");
     /// The query sees one snapshot.
-    AUTO_COMMIT = Key::new("enableAutoCommit", Ignored);
+    AUTO_COMMIT: Ignored = Key::new("enableAutoCommit");
     /// The query sees one snapshot.
-    ISOLATION = Key::new("transactionIsolationLevel", Ignored);
+    ISOLATION: Ignored = Key::new("transactionIsolationLevel");
 }
 
-const JDBC_KEYS: Translation =
-    Translation(&[(&URL, "connection.url"), (&USER, "connection.user"), (&PASSWORD, "connection.password")]);
+const JDBC_KEYS: Translation = Translation(&[
+    (URL.info(), "connection.url"),
+    (USER.info(), "connection.user"),
+    (PASSWORD.info(), "connection.password"),
+]);
 
 pub struct Database {
     query: Query,
@@ -73,16 +76,16 @@ impl Database {
         };
         let pairs =
             |text: &str| text.split(';').filter(|pair| !pair.trim().is_empty()).map(parameter).collect();
-        let mut more: Vec<_> = stage.parse(&ARGUMENTS, pairs).unwrap_or_default();
+        let mut more: Vec<_> = stage.parse_secret(&ARGUMENTS, pairs).unwrap_or_default();
         more.extend(
             [("db.timezone", "jvm"), ("date.calendar.system", "PROLEPTIC_GREGORIAN")]
                 .map(|(key, it)| (key.into(), it.into())),
         );
-        let sql = stage.text(&QUERY)?.replace("$CONDITIONS", "(1=1)");
+        let sql = stage.get(&QUERY)?.replace("$CONDITIONS", "(1=1)");
         Some(Self {
             query: JDBC_KEYS.read(stage, more, |jdbc| Query::new(jdbc, sql))?,
             schema: schema::read(stage, &SCHEMA),
-            case: stage.choice(&CASE),
+            case: stage.get(&CASE),
             renaming: renaming(stage),
         })
     }

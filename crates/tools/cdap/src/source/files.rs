@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use culvert_config::Kind::{Boolean, Choice, Ignored, Text};
+use culvert_config::key_type::{Ignored, Text, Words};
 use culvert_config::{Key, Section, keys, whole_match};
 use culvert_record::{Arena, Struct, Value};
 use encoding_rs::Encoding;
@@ -22,41 +22,41 @@ use culvert_job::json::record_of;
 keys! {
     pub KEYS;
     /// A local file, folder or glob. Within a folder, names that start with `_` or `.` are left out.
-    PATH = Key::new("path", Text).required();
+    PATH: Text = Key::new("path").required();
     /// What the files hold.
-    FORMAT = Key::new("format", Choice(&["csv", "tsv", "delimited", "json", "text", "blob", "avro", "parquet"])).required();
+    FORMAT: Words = Key::new("format").words(&["csv", "tsv", "delimited", "json", "text", "blob", "avro", "parquet"]).required();
     /// The fields and their types. The three delimited formats need it.
-    SCHEMA = Key::new("schema", Text);
+    SCHEMA: Text = Key::new("schema");
     /// The text between two cells, for `delimited`.
-    DELIMITER = Key::new("delimiter", Text).default(",");
+    DELIMITER: Text = Key::new("delimiter").default(",");
     /// Drops each file's first line.
-    SKIP_HEADER = Key::new("skipHeader", Boolean).default("false");
+    SKIP_HEADER: bool = Key::new("skipHeader").default("false");
     /// Whether quotes protect a delimiter. Those around a cell are dropped, and a doubled one within them stands for one.
-    QUOTES = Key::new("enableQuotedValues", Boolean).default("false");
+    QUOTES: bool = Key::new("enableQuotedValues").default("false");
     /// Whether they also protect a line break.
-    MULTILINE = Key::new("enableMultilineSupport", Boolean).default("false");
+    MULTILINE: bool = Key::new("enableMultilineSupport").default("false");
     /// Only the files whose whole path or `file:` URL matches are read.
-    FILE_REGEX = Key::new("fileRegex", Text);
+    FILE_REGEX: Text = Key::new("fileRegex");
     /// Whether folders within folders are read.
-    RECURSIVE = Key::new("recursive", Boolean).default("false");
+    RECURSIVE: bool = Key::new("recursive").default("false");
     /// Whether `path` may be missing.
-    MAY_BE_MISSING = Key::new("ignoreNonExistingFolders", Boolean).default("false");
+    MAY_BE_MISSING: bool = Key::new("ignoreNonExistingFolders").default("false");
     /// The field that takes the file's URL.
-    PATH_FIELD = Key::new("pathField", Text);
+    PATH_FIELD: Text = Key::new("pathField");
     /// It then takes the file's name alone.
-    NAME_ONLY = Key::new("filenameOnly", Boolean).default("false");
+    NAME_ONLY: bool = Key::new("filenameOnly").default("false");
     /// The charset of text.
-    ENCODING = Key::new("fileEncoding", Text).default("UTF-8");
+    ENCODING: Text = Key::new("fileEncoding").default("UTF-8");
     /// It only labels lineage.
-    REFERENCE = Key::new("referenceName", Ignored);
+    REFERENCE: Ignored = Key::new("referenceName");
     /// Files are read one after the other.
-    SPLIT = Key::new("maxSplitSize", Ignored);
+    SPLIT: Ignored = Key::new("maxSplitSize");
     /// It serves the editor.
-    SAMPLE = Key::new("sampleSize", Ignored);
+    SAMPLE: Ignored = Key::new("sampleSize");
     /// It serves the editor.
-    OVERRIDE = Key::new("override", Ignored);
+    OVERRIDE: Ignored = Key::new("override");
     /// It is for Hadoop.
-    HADOOP = Key::new("fileSystemProperties", Ignored);
+    HADOOP: Ignored = Key::new("fileSystemProperties");
 }
 
 pub struct Files {
@@ -76,7 +76,7 @@ pub struct Files {
 impl Files {
     pub fn read(stage: &Section<'_>) -> Option<Self> {
         stage.declare(KEYS);
-        let format = stage.choice(&FORMAT);
+        let format = stage.get(&FORMAT);
         if matches!(format, "csv" | "tsv" | "delimited") && !stage.is_set(&SCHEMA) {
             stage.error(&SCHEMA, format_args!("the format {format} needs this key"));
         }
@@ -99,15 +99,15 @@ impl Files {
             schema: schema::read(stage, &SCHEMA),
             delimited: Delimited {
                 delimiter: delimiter.to_owned(),
-                skips_header: stage.boolean(&SKIP_HEADER),
-                has_quotes: stage.boolean(&QUOTES),
-                is_multiline: stage.boolean(&MULTILINE),
+                skips_header: stage.get(&SKIP_HEADER),
+                has_quotes: stage.get(&QUOTES),
+                is_multiline: stage.get(&MULTILINE),
             },
             pattern: stage.parse(&FILE_REGEX, whole_match),
-            is_recursive: stage.boolean(&RECURSIVE),
-            may_be_missing: stage.boolean(&MAY_BE_MISSING),
-            path_field: stage.text(&PATH_FIELD).map(str::to_owned),
-            is_name_only: stage.boolean(&NAME_ONLY),
+            is_recursive: stage.get(&RECURSIVE),
+            may_be_missing: stage.get(&MAY_BE_MISSING),
+            path_field: stage.get(&PATH_FIELD).map(str::to_owned),
+            is_name_only: stage.get(&NAME_ONLY),
             encoding: encoding.filter(|encoding| *encoding != encoding_rs::UTF_8),
             path: path?,
         })

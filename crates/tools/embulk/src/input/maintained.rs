@@ -1,9 +1,8 @@
 //! The maintained plug-in, whose columns are the fields of JSON or Avro values.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
-use culvert_config::Kind::{Choice, Ignored, Integer, List, Secret, Text};
+use culvert_config::key_type::{Ignored, List, Millis, Secret, Text, Words};
 use culvert_config::{Key, Section, Severity, keys};
 use culvert_converters::string::Charset;
 use culvert_kafka::{Mark, Partition, Span};
@@ -21,55 +20,55 @@ use culvert_job::translation::Translation;
 keys! {
     pub KEYS;
     /// The brokers, as `host:port`.
-    BROKERS = Key::new("brokers", List).required();
+    BROKERS: List = Key::new("brokers").required();
     /// The topics.
-    TOPICS = Key::new("topics", List).required();
+    TOPICS: List = Key::new("topics").required();
     /// What the values are.
-    FORMAT = Key::new("serialize_format", Choice(&["json", "avro_with_schema_registry"])).required();
+    FORMAT: Words = Key::new("serialize_format").words(&["json", "avro_with_schema_registry"]).required();
     /// The registry, for Avro.
-    REGISTRY = Key::new("schema_registry_url", Secret);
+    REGISTRY: Secret = Key::new("schema_registry_url");
     /// Maps of `name` and `type`, and for a timestamp of `format`, `timezone` and `date`.
-    COLUMNS = Key::new("columns", List);
+    COLUMNS: List = Key::new("columns");
     /// The column that takes the record's key.
-    KEY_COLUMN = Key::new("key_column_name", Text).default("_key");
+    KEY_COLUMN: Text = Key::new("key_column_name").default("_key");
     /// The one that takes its partition.
-    PARTITION_COLUMN = Key::new("partition_column_name", Text).default("_partition");
+    PARTITION_COLUMN: Text = Key::new("partition_column_name").default("_partition");
     /// Where the partitions start.
-    SEEK_MODE = Key::new("seek_mode", Choice(&["earliest", "timestamp", "offset"])).default("earliest");
+    SEEK_MODE: Words = Key::new("seek_mode").words(&["earliest", "timestamp", "offset"]).default("earliest");
     /// For `timestamp`: milliseconds since the epoch.
-    SEEK_TIME = Key::new("timestamp_for_seeking", Integer(0, i64::MAX));
+    SEEK_TIME: i64 = Key::new("timestamp_for_seeking").at_least(0);
     /// For `offset`: a map from `topic:partition` to an offset. Other partitions start at their first record.
-    SEEK_OFFSETS = Key::new("offsets_for_seeking", Text);
+    SEEK_OFFSETS: Text = Key::new("offsets_for_seeking");
     /// `endless` goes on past the ends that the partitions have at the start.
-    TERMINATION = Key::new("termination_mode", Choice(&["offset_at_start", "endless"])).default("offset_at_start");
+    TERMINATION: Words = Key::new("termination_mode").words(&["offset_at_start", "endless"]).default("offset_at_start");
     /// How long one poll waits.
-    POLL_MILLIS = Key::new("fetch_max_wait_ms", Integer(0, i32::MAX as i64)).default("30000");
+    POLL_MILLIS: Millis = Key::new("fetch_max_wait_ms").range(0, i32::MAX as i64).default("30000");
     /// After this many polls that find nothing, an `endless` task ends.
-    EMPTY_POLLS = Key::new("max_empty_pollings", Integer(0, i32::MAX as i64)).default("2");
+    EMPTY_POLLS: u32 = Key::new("max_empty_pollings").range(0, i32::MAX as i64).default("2");
     /// A map of Java's client properties. Offsets are committed only if it has a `group.id`.
-    OPTIONS = Key::new("other_consumer_configs", Text);
+    OPTIONS: Text = Key::new("other_consumer_configs");
     /// For timestamp columns without a `format`: Ruby's pattern, or Java's after `java:`.
-    TIME_FORMAT = Key::new("default_timestamp_format", Text).default("java:uuuu-MM-dd HH:mm:ss.nnnnnn Z");
+    TIME_FORMAT: Text = Key::new("default_timestamp_format").default("java:uuuu-MM-dd HH:mm:ss.nnnnnn Z");
     /// For those without a `timezone`.
-    TIME_ZONE = Key::new("default_timezone_offset", Text).alias("default_timezone").default("+0000");
+    TIME_ZONE: Text = Key::new("default_timezone_offset").alias("default_timezone").default("+0000");
     /// For those without a `date`.
-    TIME_DATE = Key::new("default_date", Text).default("1970-01-01");
+    TIME_DATE: Text = Key::new("default_date").default("1970-01-01");
     /// A value's schema is found by its id.
-    SUBJECT_STRATEGY = Key::new("value_subject_name_strategy", Ignored);
+    SUBJECT_STRATEGY: Ignored = Key::new("value_subject_name_strategy");
 }
 
 keys! {
     COLUMN;
     /// The field's name.
-    NAME = Key::new("name", Text).required();
+    NAME: Text = Key::new("name").required();
     /// The column's type.
-    TYPE = Key::new("type", Choice(&["boolean", "long", "double", "string", "timestamp", "json"])).required();
+    TYPE: Words = Key::new("type").words(&["boolean", "long", "double", "string", "timestamp", "json"]).required();
     /// A timestamp's pattern.
-    PATTERN = Key::new("format", Text);
+    PATTERN: Text = Key::new("format");
     /// Its zone.
-    ZONE = Key::new("timezone", Text);
+    ZONE: Text = Key::new("timezone");
     /// Its day.
-    DATE = Key::new("date", Text);
+    DATE: Text = Key::new("date");
 }
 
 pub fn read(section: &Section<'_>) -> Option<(Input, Vec<Column>)> {
@@ -77,24 +76,24 @@ pub fn read(section: &Section<'_>) -> Option<(Input, Vec<Column>)> {
     let options = map_under(section, &OPTIONS);
     let group = options.raw("group.id");
     let (consumer, commits) = super::consumer(section, &BROKERS, group.unwrap_or("culvert-embulk"), &options);
-    let (seeks, seek_mode) = (seeks(&map_under(section, &SEEK_OFFSETS)), section.choice(&SEEK_MODE));
+    let (seeks, seek_mode) = (seeks(&map_under(section, &SEEK_OFFSETS)), section.get(&SEEK_MODE));
     if seek_mode == "timestamp" && !section.is_set(&SEEK_TIME) {
         section.error(&SEEK_MODE, format_args!("it needs `{}`", SEEK_TIME.name));
     }
     let entries = section.items(COLUMNS.name);
     if entries.is_empty() {
-        section.error(&COLUMNS, "list them, as in `- {name: id, type: long}`");
+        section.error(COLUMNS.info(), "list them, as in `- {name: id, type: long}`");
     }
     let columns = entries.iter().filter_map(|entry| column(entry, section)).collect();
     let input = Input {
         consumer,
         payload: payload(section)?,
-        poll_patience: Duration::from_millis(section.integer(&POLL_MILLIS)),
-        empty_polls: (section.choice(&TERMINATION) == "endless").then(|| section.integer(&EMPTY_POLLS)),
+        poll_patience: section.get(&POLL_MILLIS),
+        empty_polls: (section.get(&TERMINATION) == "endless").then(|| section.get(&EMPTY_POLLS)),
         commits: commits && group.is_some(),
         tasks: None,
         topics: super::topics(section, &TOPICS),
-        start: if seek_mode == "timestamp" { Mark::Time(section.integer(&SEEK_TIME)) } else { Mark::First },
+        start: if seek_mode == "timestamp" { Mark::Time(section.get(&SEEK_TIME)) } else { Mark::First },
         seeks: if seek_mode == "offset" { seeks } else { BTreeMap::new() },
         diff,
     };
@@ -102,11 +101,11 @@ pub fn read(section: &Section<'_>) -> Option<(Input, Vec<Column>)> {
 }
 
 fn payload(section: &Section<'_>) -> Option<Payload> {
-    if section.choice(&FORMAT) != "avro_with_schema_registry" {
+    if section.get(&FORMAT) != "avro_with_schema_registry" {
         return Some(Payload::Json);
     }
     let avro = &culvert_schema_registry::avro::PLUGIN;
-    Translation(&[(&REGISTRY, "schema.registry.url")]).read(section, [], |converter| {
+    Translation(const { &[(REGISTRY.info(), "schema.registry.url")] }).read(section, [], |converter| {
         converter.declare(avro.keys);
         (avro.configure)(converter, Side::Value).map(Payload::Avro)
     })
@@ -128,8 +127,8 @@ fn seeks(offsets: &Section<'_>) -> BTreeMap<Partition, i64> {
 
 fn column(entry: &Section<'_>, section: &Section<'_>) -> Option<Column> {
     entry.declare(COLUMN);
-    let (name, text) = (entry.text(&NAME)?.to_owned(), Deserializer::String(Charset::Utf8));
-    let (ty, key) = match entry.choice(&TYPE) {
+    let (name, text) = (entry.get(&NAME)?.to_owned(), Deserializer::String(Charset::Utf8));
+    let (ty, key) = match entry.get(&TYPE) {
         "boolean" => (ColumnType::Boolean, None),
         "long" => (ColumnType::Long, Some(Deserializer::Long)),
         "double" => (ColumnType::Double, Some(Deserializer::Double)),
@@ -137,12 +136,12 @@ fn column(entry: &Section<'_>, section: &Section<'_>) -> Option<Column> {
         "json" => (ColumnType::Json, None),
         _ => (ColumnType::String, Some(text)),
     };
-    let origin = if name == section.text(&KEY_COLUMN)? {
+    let origin = if name == section.get(&KEY_COLUMN)? {
         if key.is_none() {
-            entry.error(&TYPE, "the key's column is a string, a long or a double");
+            entry.error(TYPE.info(), "the key's column is a string, a long or a double");
         }
         Origin::LenientKey(key?)
-    } else if name == section.text(&PARTITION_COLUMN)? && ty == ColumnType::Long {
+    } else if name == section.get(&PARTITION_COLUMN)? && ty == ColumnType::Long {
         Origin::Partition
     } else {
         let zone = own_or((entry, &ZONE), (section, &TIME_ZONE), java::zone)?;

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anyhow::bail;
+use culvert_config::key_type::{List, Text};
 use culvert_config::{Key, Section, Severity};
 use culvert_kafka::{Mark, Partition, Properties, Role, Span, Survey, is_topic_name};
 use culvert_record::TopicId;
@@ -157,7 +158,12 @@ impl Input {
 }
 
 /// The consumer, with the `options` that are Java's client properties, and whether it commits.
-fn consumer(section: &Section<'_>, brokers: &Key, group: &str, options: &Section<'_>) -> (Properties, bool) {
+fn consumer(
+    section: &Section<'_>,
+    brokers: &Key<List>,
+    group: &str,
+    options: &Section<'_>,
+) -> (Properties, bool) {
     let overruled =
         |(name, value): &(&str, &str)| *name == "bootstrap.servers" || *name == "group.id" && *value != group;
     for (name, _) in options.entries().into_iter().filter(overruled) {
@@ -175,22 +181,19 @@ fn consumer(section: &Section<'_>, brokers: &Key, group: &str, options: &Section
         properties = properties.with("bootstrap.servers", servers);
     }
     properties.check(Role::Consumer, options);
-    (
-        properties,
-        options.boolean(&Key::new("enable.auto.commit", culvert_config::Kind::Boolean).default("true")),
-    )
+    (properties, options.get(&Key::<bool>::new("enable.auto.commit").default("true")))
 }
 
-fn map_under<'a>(section: &Section<'a>, key: &Key) -> Section<'a> {
-    if section.given(key).is_some() {
+fn map_under<'a>(section: &Section<'a>, key: &Key<Text>) -> Section<'a> {
+    if section.is_given(key) {
         section.error(key, "it must be a map, with a `name: value` on each line");
     }
     section.within(key.name)
 }
 
-fn topics(section: &Section<'_>, key: &Key) -> Vec<String> {
+fn topics(section: &Section<'_>, key: &Key<List>) -> Vec<String> {
     let mut topics = Vec::new();
-    for name in section.list(key).into_iter().map(str::to_owned) {
+    for name in section.get(key).into_iter().map(str::to_owned) {
         if !is_topic_name(&name) {
             section.error(key, format_args!("`{name}` is not a topic's name"));
         } else if !topics.contains(&name) {

@@ -1,8 +1,6 @@
 //! The original plug-in, whose columns are the parts of a record.
 
-use std::time::Duration;
-
-use culvert_config::Kind::{Boolean, Integer, List, Text};
+use culvert_config::key_type::{List, Seconds, Text};
 use culvert_config::{Key, Section, Severity, keys, simple_name};
 use culvert_kafka::{Mark, Partition, Span};
 use yaml_rust2::Yaml;
@@ -14,73 +12,78 @@ use crate::document::map;
 keys! {
     pub KEYS;
     /// The brokers, as `host:port`.
-    BROKER_LIST = Key::new("broker_list", List).required();
+    BROKER_LIST: List = Key::new("broker_list").required();
     /// The topics, as a list or with commas between them.
-    TOPICS = Key::new("topics", List).required();
+    TOPICS: List = Key::new("topics").required();
     /// Any of `key`, `value`, `topic`, `partition`, `offset` and `timestamp`.
-    COLUMNS = Key::new("columns", List).default("key,value");
+    COLUMNS: List = Key::new("columns").default("key,value");
     /// Kafka's `StringDeserializer`, `IntegerDeserializer`, `LongDeserializer` or `DoubleDeserializer`.
-    KEY_DESERIALIZER = Key::new("key_deserializer", Text).default("StringDeserializer");
+    KEY_DESERIALIZER: Text = Key::new("key_deserializer").default("StringDeserializer");
     /// Likewise.
-    VALUE_DESERIALIZER = Key::new("value_deserializer", Text).default("StringDeserializer");
+    VALUE_DESERIALIZER: Text = Key::new("value_deserializer").default("StringDeserializer");
     /// Starts every partition at its first record, whatever the group has committed.
-    FROM_BEGINNING = Key::new("load_from_beginning", Boolean).default("false");
+    FROM_BEGINNING: bool = Key::new("load_from_beginning").default("false");
     /// Maps of `topic`, `partition` and `offset`: where those partitions start.
-    SEEK = Key::new("seek", List);
+    SEEK: List = Key::new("seek");
     /// A map of Java's client properties.
-    OPTIONS = Key::new("extra_kafka_options", Text);
+    OPTIONS: Text = Key::new("extra_kafka_options");
     /// How many tasks the partitions are dealt to. Each writes one file.
-    TASKS = Key::new("num_tasks", Integer(1, 1024)).default("1");
+    TASKS: usize = Key::new("num_tasks").range(1, 1024).default("1");
     /// The group whose offsets are read and committed.
-    GROUP = Key::new("kafka_group_id", Text).default("EmbulkConsumer");
+    GROUP: Text = Key::new("kafka_group_id").default("EmbulkConsumer");
     /// How long one poll waits. It does not end the job.
-    POLL_SECONDS = Key::new("poll_timeout_sec", Integer(0, i32::MAX as i64)).default("3");
+    POLL_SECONDS: Seconds = Key::new("poll_timeout_sec").range(0, i32::MAX as i64).default("3");
 }
 
 keys! {
     SEEK_ENTRY;
     /// One of `topics`.
-    TOPIC = Key::new("topic", Text).required();
+    TOPIC: Text = Key::new("topic").required();
     /// One of its partitions.
-    PARTITION = Key::new("partition", Integer(0, i32::MAX as i64)).required();
+    PARTITION: i32 = Key::new("partition").range(0, i32::MAX as i64).required();
     /// The first offset to read.
-    OFFSET = Key::new("offset", Integer(0, i64::MAX)).required();
+    OFFSET: i64 = Key::new("offset").at_least(0).required();
 }
 
 pub fn read(section: &Section<'_>) -> Option<(Input, Vec<Column>)> {
     section.declare(KEYS);
     let options = map_under(section, &OPTIONS);
-    let (consumer, commits) = super::consumer(section, &BROKER_LIST, section.text(&GROUP)?, &options);
+    let (consumer, commits) = super::consumer(section, &BROKER_LIST, section.get(&GROUP)?, &options);
     let seek = |entry: &Section<'_>| {
         entry.declare(SEEK_ENTRY);
         Some((
-            Partition { topic: entry.text(&TOPIC)?.to_owned(), number: entry.integer(&PARTITION) },
-            entry.integer(&OFFSET),
+            Partition { topic: entry.get(&TOPIC)?.to_owned(), number: entry.get(&PARTITION) },
+            entry.get(&OFFSET),
         ))
     };
     let input = Input {
         consumer,
         payload: Payload::Opaque,
-        poll_patience: Duration::from_secs(section.integer(&POLL_SECONDS)),
+        poll_patience: section.get(&POLL_SECONDS),
         empty_polls: None,
         commits,
-        tasks: Some(section.integer(&TASKS)),
+        tasks: Some(section.get(&TASKS)),
         topics: super::topics(section, &TOPICS),
-        start: if section.boolean(&FROM_BEGINNING) { Mark::First } else { Mark::Committed },
+        start: if section.get(&FROM_BEGINNING) { Mark::First } else { Mark::Committed },
         seeks: section.items(SEEK.name).iter().filter_map(seek).collect(),
         diff,
     };
     let [key, value] = [("key", &KEY_DESERIALIZER), ("value", &VALUE_DESERIALIZER)]
         .map(|(side, key)| deserializer(section, key, side, &options));
     let (key, value) = (key?, value?);
-    let columns = |_| match section.list(&COLUMNS) {
+    let columns = |_| match section.get(&COLUMNS) {
         names if names.is_empty() => Err("name at least one".to_owned()),
         names => names.into_iter().map(|name| column(name, key, value)).collect(),
     };
     Some((input, section.parse(&COLUMNS, columns)?))
 }
 
-fn deserializer(section: &Section<'_>, key: &Key, side: &str, options: &Section<'_>) -> Option<Deserializer> {
+fn deserializer(
+    section: &Section<'_>,
+    key: &Key<Text>,
+    side: &str,
+    options: &Section<'_>,
+) -> Option<Deserializer> {
     let names = [format!("{side}.deserializer.encoding"), "deserializer.encoding".to_owned()];
     let charset = names.iter().find_map(|name| {
         options.raw(name)?.parse().map_err(|cause: String| options.report(Severity::Error, name, cause)).ok()

@@ -1,5 +1,6 @@
 //! The `csv` formatter, and the plainer rows of the `stdout` output.
 
+use culvert_config::key_type::Text;
 use culvert_config::{Key, Section};
 use culvert_converters::string::Charset;
 use culvert_record::java;
@@ -51,7 +52,7 @@ impl Csv {
             let in_zone = |text| TimePattern::embulk(text, zone.clone());
             own_or((&own, &keys::COLUMN_FORMAT), (section, &keys::CSV_TIME_FORMAT), in_zone)
         };
-        let policy = match section.choice(&keys::QUOTE_POLICY) {
+        let policy = match section.get(&keys::QUOTE_POLICY) {
             "ALL" => Policy::All,
             "NONE" => Policy::None,
             _ => Policy::Minimal,
@@ -61,13 +62,13 @@ impl Csv {
         let escape =
             escape.unwrap_or_else(|| if policy == Policy::None { "\\".to_owned() } else { quote.clone() });
         let marks = [delimiter.as_bytes()[0], quote.as_bytes()[0], b'\r', b'\n'];
-        let newline = keys::newline(section.choice(&keys::INNER_NEWLINE));
+        let newline = keys::newline(section.get(&keys::INNER_NEWLINE));
         Some(Self {
-            header: names_if(section.boolean(&keys::HEADER), columns),
+            header: names_if(section.get(&keys::HEADER), columns),
             delimiter,
             quoting: Some(Quoting { policy, quote, escape, newline, marks }),
             null: section.verbatim(&keys::NULL)?.to_owned(),
-            newline: keys::newline(section.choice(&keys::NEWLINE)),
+            newline: keys::newline(section.get(&keys::NEWLINE)),
             charset: section.parse(&keys::CHARSET, str::parse)?,
             patterns: columns.iter().map(pattern).collect::<Option<_>>()?,
         })
@@ -78,7 +79,7 @@ impl Csv {
         let pattern = section
             .parse(&keys::STDOUT_ZONE, |zone| TimePattern::embulk(keys::TIME_FORMAT, java::zone(zone)?))?;
         Some(Self {
-            header: names_if(section.boolean(&keys::PRINTS_NAMES), columns),
+            header: names_if(section.get(&keys::PRINTS_NAMES), columns),
             delimiter: ",".to_owned(),
             quoting: None,
             null: String::new(),
@@ -166,7 +167,7 @@ fn names_if(wanted: bool, columns: &[Column]) -> Vec<String> {
     columns.iter().filter(|_| wanted).map(|column| column.name.clone()).collect()
 }
 
-fn character(section: &Section<'_>, key: &Key) -> Option<String> {
+fn character(section: &Section<'_>, key: &Key<Text>) -> Option<String> {
     let text = section.verbatim(key)?;
     if text.chars().count() != 1 {
         section.error(key, "it must be one character; write a tab as \"\\t\", in double quotes");

@@ -69,9 +69,9 @@ impl Files {
         Some(Self {
             encoders: section.items(keys::ENCODERS.name).iter().filter_map(Encoder::read).collect(),
             s3: if is_s3 { Some(S3::read(section)?) } else { None },
-            prefix: section.text(&keys::PATH_PREFIX)?.to_owned(),
+            prefix: section.get(&keys::PATH_PREFIX)?.to_owned(),
             sequence: sequence?,
-            extension: section.text(&keys::EXTENSION)?.to_owned(),
+            extension: section.get(&keys::EXTENSION)?.to_owned(),
         })
     }
 

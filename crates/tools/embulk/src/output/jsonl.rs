@@ -22,7 +22,7 @@ pub struct Jsonl {
 impl Jsonl {
     pub fn read(section: &Section<'_>, columns: &[Column]) -> Option<Self> {
         section.declare(keys::JSONL);
-        let embedded = section.list(&keys::JSON_COLUMNS);
+        let embedded = section.get(&keys::JSON_COLUMNS);
         embedded.iter().for_each(|name| filters::require(section, keys::JSON_COLUMNS.name, name, columns));
         let zone = section.parse(&keys::JSONL_ZONE, java::zone)?;
         let pattern = |text: &str| match text.contains('%') {
@@ -31,7 +31,7 @@ impl Jsonl {
         };
         Some(Self {
             columns: columns.iter().map(|it| (it.name.clone(), embedded.contains(&&*it.name))).collect(),
-            newline: keys::newline(section.choice(&keys::ROW_END)),
+            newline: keys::newline(section.get(&keys::ROW_END)),
             charset: section.parse(&keys::ENCODING, str::parse)?,
             pattern: section.parse(&keys::DATE_FORMAT, pattern)?,
         })

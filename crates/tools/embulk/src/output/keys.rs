@@ -1,75 +1,75 @@
-use culvert_config::Kind::{Boolean, Choice, List, Text};
-use culvert_config::{Key, Kind, keys};
+use culvert_config::key_type::{List, Text, Words};
+use culvert_config::{Key, keys};
 
 pub const TIME_FORMAT: &str = "%Y-%m-%d %H:%M:%S.%6N %z";
-const NEWLINES: Kind = Choice(&["CRLF", "LF", "CR"]);
+const NEWLINES: &[&str] = &["CRLF", "LF", "CR"];
 
 keys! {
     pub STDOUT;
     /// Whether the first line has the columns' names.
-    PRINTS_NAMES = Key::new("prints_column_names", Boolean).default("false");
+    PRINTS_NAMES: bool = Key::new("prints_column_names").default("false");
     /// The zone of timestamps.
-    STDOUT_ZONE = Key::new("timezone", Text).default("UTC");
+    STDOUT_ZONE: Text = Key::new("timezone").default("UTC");
 }
 
 keys! {
     pub FILE;
     /// A file's name is this, the sequence and the extension.
-    PATH_PREFIX = Key::new("path_prefix", Text).required();
+    PATH_PREFIX: Text = Key::new("path_prefix").required();
     /// Formats the task's number and the run's, which is 0 without `-c`. Unset, `%03d.%02d.` for files and `.%03d.%02d` for S3.
-    SEQUENCE = Key::new("sequence_format", Text);
+    SEQUENCE: Text = Key::new("sequence_format");
     /// The extension. An encoder adds nothing to it.
-    EXTENSION = Key::new("file_ext", Text);
+    EXTENSION: Text = Key::new("file_ext");
     /// Maps of `type`, which is `gzip` or `bzip2`, and `level`.
-    ENCODERS = Key::new("encoders", List);
+    ENCODERS: List = Key::new("encoders");
 }
 
 keys! {
     pub CSV;
     /// Whether each file starts with the columns' names.
-    HEADER = Key::new("header_line", Boolean).default("true");
+    HEADER: bool = Key::new("header_line").default("true");
     /// One character.
-    DELIMITER = Key::new("delimiter", Text).default(",");
+    DELIMITER: Text = Key::new("delimiter").default(",");
     /// One character.
-    QUOTE = Key::new("quote", Text).default("\"");
+    QUOTE: Text = Key::new("quote").default("\"");
     /// Which values are quoted. `NONE` escapes delimiters and line breaks instead.
-    QUOTE_POLICY = Key::new("quote_policy", Choice(&["MINIMAL", "ALL", "NONE"])).default("MINIMAL");
+    QUOTE_POLICY: Words = Key::new("quote_policy").words(&["MINIMAL", "ALL", "NONE"]).default("MINIMAL");
     /// Goes before a quote. Unset, it is the quote, or under `NONE` a backslash.
-    ESCAPE = Key::new("escape", Text);
+    ESCAPE: Text = Key::new("escape");
     /// What a null is written as.
-    NULL = Key::new("null_string", Text).default("");
+    NULL: Text = Key::new("null_string").default("");
     /// Ends each row.
-    NEWLINE = Key::new("newline", NEWLINES).default("CRLF");
+    NEWLINE: Words = Key::new("newline").words(NEWLINES).default("CRLF");
     /// Takes the place of each line break within a value.
-    INNER_NEWLINE = Key::new("newline_in_field", NEWLINES).default("LF");
+    INNER_NEWLINE: Words = Key::new("newline_in_field").words(NEWLINES).default("LF");
     /// The file's charset.
-    CHARSET = Key::new("charset", Text).default("UTF-8");
+    CHARSET: Text = Key::new("charset").default("UTF-8");
     /// The zone of timestamps, unless `column_options.<name>.timezone` is set.
-    CSV_ZONE = Key::new("default_timezone", Text).default("UTC");
+    CSV_ZONE: Text = Key::new("default_timezone").default("UTC");
     /// Their pattern, unless `column_options.<name>.format` is set.
-    CSV_TIME_FORMAT = Key::new("default_timestamp_format", Text).default(TIME_FORMAT);
+    CSV_TIME_FORMAT: Text = Key::new("default_timestamp_format").default(TIME_FORMAT);
 }
 
 keys! {
     pub COLUMN_OPTIONS;
     /// One column's pattern.
-    COLUMN_FORMAT = Key::new("format", Text);
+    COLUMN_FORMAT: Text = Key::new("format");
     /// Its zone.
-    COLUMN_ZONE = Key::new("timezone", Text);
+    COLUMN_ZONE: Text = Key::new("timezone");
 }
 
 keys! {
     pub JSONL;
     /// The file's charset.
-    ENCODING = Key::new("encoding", Text).default("UTF-8");
+    ENCODING: Text = Key::new("encoding").default("UTF-8");
     /// Ends each row.
-    ROW_END = Key::new("newline", Choice(&["LF", "CRLF", "CR", "NUL", "NO"])).default("LF");
+    ROW_END: Words = Key::new("newline").words(&["LF", "CRLF", "CR", "NUL", "NO"]).default("LF");
     /// String columns whose text is JSON, and is embedded as such.
-    JSON_COLUMNS = Key::new("json_columns", List);
+    JSON_COLUMNS: List = Key::new("json_columns");
     /// The pattern of timestamps: Ruby's if it has a `%`, and otherwise Java's.
-    DATE_FORMAT = Key::new("date_format", Text).default(TIME_FORMAT);
+    DATE_FORMAT: Text = Key::new("date_format").default(TIME_FORMAT);
     /// Their zone.
-    JSONL_ZONE = Key::new("timezone", Text).default("UTC");
+    JSONL_ZONE: Text = Key::new("timezone").default("UTC");
 }
 
 pub fn newline(name: &str) -> &'static str {

@@ -5,8 +5,8 @@ use std::io::Seek;
 use std::path::PathBuf;
 
 use anyhow::anyhow;
-use culvert_config::Kind::{Boolean, Choice, Ignored, Integer, Secret, Text};
-use culvert_config::{Key, Section, keys};
+use culvert_config::key_type::{Ignored, Secret, Text, Words};
+use culvert_config::{Key, KeyInfo, Section, keys};
 use culvert_object_sink::{Access, Bucket};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::runtime::Handle;
@@ -27,47 +27,47 @@ const ACLS: [(&str, &str); 8] = [
 keys! {
     pub KEYS;
     /// The bucket, which must exist.
-    BUCKET = Key::new("bucket", Text).required();
+    BUCKET: Text = Key::new("bucket").required();
     /// The host or URL of a store.
-    ENDPOINT = Key::new("endpoint", Text);
+    ENDPOINT: Text = Key::new("endpoint");
     /// The bucket's region. Unset, that of an AWS `endpoint`, or else us-east-1.
-    REGION = Key::new("region", Text);
+    REGION: Text = Key::new("region");
     /// Where the credentials come from. Unset, from the keys below if they are set, and else from AWS's default chain.
-    AUTH = Key::new("auth_method", Choice(&["basic", "session", "env", "instance", "profile", "anonymous", "default"]));
+    AUTH: Words = Key::new("auth_method").words(&["basic", "session", "env", "instance", "profile", "anonymous", "default"]);
     /// For `basic` and `session`.
-    ACCESS_KEY = Key::new("access_key_id", Secret);
+    ACCESS_KEY: Secret = Key::new("access_key_id");
     /// Likewise.
-    SECRET_KEY = Key::new("secret_access_key", Secret);
+    SECRET_KEY: Secret = Key::new("secret_access_key");
     /// For `session`.
-    SESSION_TOKEN = Key::new("session_token", Secret);
+    SESSION_TOKEN: Secret = Key::new("session_token");
     /// For `profile`.
-    PROFILE = Key::new("profile_name", Text).default("default");
+    PROFILE: Text = Key::new("profile_name").default("default");
     /// Likewise.
-    PROFILE_FILE = Key::new("profile_file", Text);
+    PROFILE_FILE: Text = Key::new("profile_file");
     /// A canned ACL, such as `BucketOwnerFullControl`.
-    ACL = Key::new("canned_acl", Text);
+    ACL: Text = Key::new("canned_acl");
     /// The folder in which files wait for their upload. Unset, the system's temporary folder.
-    SPOOL = Key::new("tmp_path", Text);
+    SPOOL: Text = Key::new("tmp_path");
     /// An HTTP proxy.
-    PROXY_HOST = Key::new("http_proxy.host", Text).alias("proxy_host");
+    PROXY_HOST: Text = Key::new("http_proxy.host").alias("proxy_host");
     /// Its port.
-    PROXY_PORT = Key::new("http_proxy.port", Integer(1, 65_535)).alias("proxy_port").default("80");
+    PROXY_PORT: u16 = Key::new("http_proxy.port").range(1, 65_535).alias("proxy_port").default("80");
     /// Its user.
-    PROXY_USER = Key::new("http_proxy.user", Text);
+    PROXY_USER: Text = Key::new("http_proxy.user");
     /// The user's password.
-    PROXY_PASSWORD = Key::new("http_proxy.password", Secret);
+    PROXY_PASSWORD: Secret = Key::new("http_proxy.password");
     /// `false` reaches an `endpoint` that has no scheme over plain HTTP.
-    PROXY_HTTPS = Key::new("http_proxy.https", Boolean).default("true");
+    PROXY_HTTPS: bool = Key::new("http_proxy.https").default("true");
     /// The files have no names.
-    SPOOL_PREFIX = Key::new("tmp_path_prefix", Ignored);
+    SPOOL_PREFIX: Ignored = Key::new("tmp_path_prefix");
 }
 
 const SINK_KEYS: Translation = Translation(&[
-    (&BUCKET, "aws.s3.bucket.name"),
-    (&ENDPOINT, "aws.s3.endpoint"),
-    (&REGION, "aws.s3.region"),
-    (&ACCESS_KEY, "aws.access.key.id"),
-    (&SECRET_KEY, "aws.secret.access.key"),
+    (BUCKET.info(), "aws.s3.bucket.name"),
+    (ENDPOINT.info(), "aws.s3.endpoint"),
+    (REGION.info(), "aws.s3.region"),
+    (ACCESS_KEY.info(), "aws.access.key.id"),
+    (SECRET_KEY.info(), "aws.secret.access.key"),
 ]);
 
 pub struct S3 {
@@ -79,13 +79,13 @@ pub struct S3 {
 impl S3 {
     pub fn read(section: &Section<'_>) -> Option<Self> {
         section.declare(KEYS);
-        let method = section.choice(&AUTH);
+        let method = section.get(&AUTH);
         let has_pair = section.is_set(&ACCESS_KEY) || section.is_set(&SECRET_KEY);
         let takes_pair = matches!(method, "basic" | "session") || method.is_empty() && has_pair;
         for (key, is_needed) in
             [(&ACCESS_KEY, takes_pair), (&SECRET_KEY, takes_pair), (&SESSION_TOKEN, method == "session")]
         {
-            match (is_needed, section.given(key).is_some()) {
+            match (is_needed, section.is_given(key)) {
                 (true, false) => section.error(key, "this `auth_method` needs it"),
                 (false, true) => section.error(key, "this `auth_method` does not take it"),
                 _ => {}
@@ -96,9 +96,9 @@ impl S3 {
             known.ok_or_else(|| format!("use one of {}", ACLS.map(|(name, _)| name).join(", ")))
         };
         let access = Access {
-            session_token: section.secret(&SESSION_TOKEN),
-            profile: section.text(&PROFILE).filter(|_| method == "profile").map(str::to_owned),
-            profile_file: section.text(&PROFILE_FILE).filter(|_| method == "profile").map(PathBuf::from),
+            session_token: section.get(&SESSION_TOKEN),
+            profile: section.get(&PROFILE).filter(|_| method == "profile").map(str::to_owned),
+            profile_file: section.get(&PROFILE_FILE).filter(|_| method == "profile").map(PathBuf::from),
             is_anonymous: method == "anonymous",
             acl: section.parse(&ACL, acl),
             proxy: proxy(section).map(Into::into),
@@ -106,8 +106,8 @@ impl S3 {
         let bucket = SINK_KEYS.read(section, implied(section, method), |sink| Bucket::read(sink, &access))?;
         Some(Self {
             bucket,
-            bucket_name: section.text(&BUCKET)?.to_owned(),
-            spool: section.text(&SPOOL).map_or_else(std::env::temp_dir, PathBuf::from),
+            bucket_name: section.get(&BUCKET)?.to_owned(),
+            spool: section.get(&SPOOL).map_or_else(std::env::temp_dir, PathBuf::from),
         })
     }
 
@@ -132,12 +132,12 @@ fn implied(section: &Section<'_>, method: &str) -> Vec<(String, String)> {
         "instance" => Some("InstanceProfileCredentialsProvider"),
         _ => None,
     };
-    let endpoint = section.text(&ENDPOINT).unwrap_or_default();
+    let endpoint = section.get(&ENDPOINT).unwrap_or_default();
     let service = endpoint.split_once(".amazonaws.com").and_then(|(host, _)| host.rsplit('.').next());
     let region = service
         .map(|it| it.trim_start_matches("s3-"))
         .filter(|it| it.contains('-') && !section.is_set(&REGION));
-    let plain = (!section.boolean(&PROXY_HTTPS) && !endpoint.is_empty() && !endpoint.contains("://"))
+    let plain = (!section.get(&PROXY_HTTPS) && !endpoint.is_empty() && !endpoint.contains("://"))
         .then(|| format!("http://{endpoint}"));
     let entries = [
         ("aws.credentials.provider", provider),
@@ -148,14 +148,15 @@ fn implied(section: &Section<'_>, method: &str) -> Vec<(String, String)> {
 }
 
 fn proxy(section: &Section<'_>) -> Option<String> {
-    let escaped = |key| utf8_percent_encode(section.text(key).unwrap_or_default(), NON_ALPHANUMERIC);
+    let escaped =
+        |key: &KeyInfo| utf8_percent_encode(section.exposed(key).unwrap_or_default(), NON_ALPHANUMERIC);
     let login = section
         .is_set(&PROXY_USER)
         .then(|| format!("{}:{}@", escaped(&PROXY_USER), escaped(&PROXY_PASSWORD)));
     Some(format!(
         "http://{}{}:{}",
         login.unwrap_or_default(),
-        section.text(&PROXY_HOST)?,
-        section.integer::<u16>(&PROXY_PORT)
+        section.get(&PROXY_HOST)?,
+        section.get(&PROXY_PORT)
     ))
 }

@@ -4,13 +4,12 @@ use std::fs::File;
 use std::io::{self, Write};
 
 use bzip2::write::BzEncoder;
-use culvert_config::Kind::Integer;
 use culvert_config::{Key, Section};
 use flate2::write::GzEncoder;
 
 use crate::plugin_type;
 
-const LEVEL: Key = Key::new("level", Integer(1, 9));
+const LEVEL: Key<u32> = Key::new("level").range(1, 9);
 
 pub trait Stream: Write {
     /// Writes whatever is held back, down to the end of the chain.
@@ -25,10 +24,10 @@ pub enum Encoder {
 
 impl Encoder {
     pub fn read(section: &Section<'_>) -> Option<Self> {
-        section.declare(&[LEVEL]);
+        section.declare(&[*LEVEL]);
         match plugin_type(section, &["gzip", "bzip2"]) {
-            "gzip" => Some(Self::Gzip(section.integer(&LEVEL.default("6")))),
-            "bzip2" => Some(Self::Bzip2(section.integer(&LEVEL.default("9")))),
+            "gzip" => Some(Self::Gzip(section.get(&LEVEL.default("6")))),
+            "bzip2" => Some(Self::Bzip2(section.get(&LEVEL.default("9")))),
             _ => None,
         }
     }

@@ -2,7 +2,8 @@
 
 mod target;
 
-use culvert_config::{Key, Kind, Section, keys};
+use culvert_config::key_type::List;
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::{DEFAULT_CAPACITY, Entry};
@@ -20,9 +21,9 @@ keys! {
     KEYS;
     /// Fields with their new types, as in `id:string,age:int8`, or one type for the whole key or value.
     /// The types are `int8`, `int16`, `int32`, `int64`, `float32`, `float64`, `boolean` and `string`.
-    SPEC = Key::new("spec", Kind::List).required();
+    SPEC: List = Key::new("spec").required();
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
-    USE_DEFAULTS = plugin::USE_DEFAULTS;
+    USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
