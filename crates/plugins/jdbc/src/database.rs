@@ -8,20 +8,9 @@ use culvert_record::java;
 use jiff::tz::TimeZone;
 
 use crate::calendar::Calendar;
-use crate::dialect::{self, Dialect};
-use crate::driver::{self, Caller, Connection, Driver, Purpose, Url};
+use crate::databases::{Caller, Connection, Dialect, Driver, Product, Purpose, Url};
 use crate::error::Result;
 use crate::keys;
-
-type Configure = fn(&mut Url, &Calendar) -> Result<Box<dyn Driver>, String>;
-
-/// Each scheme that follows `jdbc:`.
-const DATABASES: [(&str, &dyn Dialect, Configure); 4] = [
-    ("postgresql", &dialect::Postgres, driver::postgres::configure),
-    ("mysql", &dialect::MySql, driver::mysql::configure),
-    ("mariadb", &dialect::MySql, driver::mysql::configure),
-    ("sqlite", &dialect::Sqlite, driver::sqlite::configure),
-];
 
 /// The value of `db.timezone` that stands for the process's zone.
 pub const PROCESS_ZONE: &str = "jvm";
@@ -57,8 +46,7 @@ impl Database {
         parameters.retain(|(name, _)| is_parameter(name));
         file.parse_secret(&keys::URL, |text| {
             let mut url = Url::parse(text, &parameters)?;
-            let found = DATABASES.iter().find(|(scheme, ..)| *scheme == url.scheme);
-            let &(_, dialect, configure) = found.ok_or_else(|| unsupported(&url.scheme))?;
+            let &Product { dialect, configure, .. } = Product::for_scheme(&url.scheme)?;
             let driver = configure(&mut url, &calendar)?;
             for name in url.unused_parameters()? {
                 file.warn(&keys::URL, format_args!("the parameter `{name}` is unknown, and ignored"));
@@ -83,8 +71,4 @@ impl fmt::Display for Database {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.label)
     }
-}
-
-fn unsupported(scheme: &str) -> String {
-    format!("jdbc:{scheme} is not supported; Culvert reaches PostgreSQL, MySQL, MariaDB and SQLite")
 }

@@ -1,6 +1,6 @@
 //! JDBC's escapes in a user's query, which Java's drivers turn into the database's own SQL.
 
-use crate::dialect::Dialect;
+use crate::databases::Dialect;
 
 /// `sql` with each escape that the dialect knows replaced. Strings, quoted names and comments stay as they are.
 pub fn expand(sql: &str, dialect: &dyn Dialect) -> String {
@@ -91,22 +91,23 @@ fn string_length(sql: &str, mut position: usize, has_backslash_escapes: bool) ->
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::dialect::{MySql, Postgres};
+    use crate::databases::mysql::MYSQL;
+    use crate::databases::postgres::POSTGRESQL;
 
     #[test]
     fn escapes_nest_and_leave_text_alone() {
         let untouched = r#"'{d ''x''} ??', "{t a}", E'\'??', $a$ ?? $a$ /* {d 1} */ -- ??"#;
-        assert_eq!(expand(untouched, &Postgres), untouched);
+        assert_eq!(expand(untouched, POSTGRESQL.dialect), untouched);
         assert_eq!(
-            expand("a ??| b AND c > {d'2021-06-01'}", &Postgres),
+            expand("a ??| b AND c > {d'2021-06-01'}", POSTGRESQL.dialect),
             "a ?| b AND c >  DATE '2021-06-01' "
         );
         assert_eq!(
-            expand("{fn ucase({fn ifnull(f(a, b), ',')})}", &Postgres),
+            expand("{fn ucase({fn ifnull(f(a, b), ',')})}", POSTGRESQL.dialect),
             "upper(coalesce(f(a, b), ','))"
         );
         assert_eq!(
-            expand(r"'\'{d 1}' {fn now()} {escape '|'}", &MySql),
+            expand(r"'\'{d 1}' {fn now()} {escape '|'}", MYSQL.dialect),
             r"'\'{d 1}' {fn now()}  escape '|' "
         );
     }

@@ -3,8 +3,7 @@ use culvert_config::{Config, Settings};
 use culvert_record::Decimal;
 use culvert_testing::{entries, fuzz, joined, split};
 
-use crate::dialect::Postgres;
-use crate::driver::postgres::numeric;
+use crate::databases::postgres::{POSTGRESQL, numeric};
 use crate::{CONFLUENT_SOURCE, escapes};
 
 /// An input is a source's config, with its URL and views, and a number that goes to PostgreSQL and back.
@@ -22,7 +21,7 @@ fn configs_and_numbers() {
         let (([settings, number], _), bump) = (split(input)?, Bump::new());
         let config = Config::new(Settings::new("source", entries(settings)));
         (CONFLUENT_SOURCE.configure)(&config.root())?;
-        escapes::expand(settings, &Postgres);
+        escapes::expand(settings, POSTGRESQL.dialect);
         let (number, mut wire) = (Decimal::parse(number, &bump)?, Vec::new());
         numeric::encode(&number.plain_text().ok()?, &mut wire);
         assert_eq!(numeric::decode(&wire, &bump), number.rescale(number.scale.max(0), &bump));

@@ -1,14 +1,12 @@
 //! The JDBC source and sink, under Confluent's and Aiven's class names.
 //!
-//! `source` and `sink` know no particular database. For each of those, one file in `dialect` holds
-//! its SQL, and `driver` holds its URL, its wire types and its errors.
+//! `source` and `sink` know no particular database, and hold no SQL. Each database has a folder in `databases`.
 
 mod calendar;
 mod cell;
 mod conversion;
 mod database;
-mod dialect;
-mod driver;
+mod databases;
 mod error;
 mod escapes;
 #[cfg(test)]

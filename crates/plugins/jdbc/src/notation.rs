@@ -1,7 +1,5 @@
 //! Cells as text.
 
-use std::fmt::Write;
-
 use serde_json::Value as Json;
 
 use crate::calendar::{DAY, sql_text};
@@ -27,21 +25,6 @@ pub fn plain(cell: Cell<'_>) -> Result<String, String> {
         Cell::Instant(it) => sql_text(it)? + "+00",
         Cell::Array(_) => json(cell)?,
     })
-}
-
-/// The same, but an array is in PostgreSQL's notation.
-pub fn postgres(cell: Cell<'_>, delimiter: char) -> Result<String, String> {
-    let Cell::Array(items) = cell else { return plain(cell) };
-    let mut output = String::from("{");
-    for (index, &item) in items.iter().enumerate() {
-        output.extend((index > 0).then_some(delimiter));
-        match item {
-            Cell::Null => output += "NULL",
-            Cell::Array(_) => output += &postgres(item, delimiter)?,
-            _ => _ = write!(output, "\"{}\"", plain(item)?.replace('\\', "\\\\").replace('"', "\\\"")),
-        }
-    }
-    Ok(output + "}")
 }
 
 /// Numbers keep their digits, times are in ISO 8601, and bytes are in base64.

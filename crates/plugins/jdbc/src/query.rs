@@ -7,7 +7,7 @@ use culvert_error::Error as Failure;
 use crate::calendar::Calendar;
 use crate::cell::{Cell, Column};
 use crate::database::Database;
-use crate::driver::{Caller, Purpose, Reader, Row};
+use crate::databases::{Caller, Purpose, Reader, Row};
 use crate::error::{Error, Result};
 use crate::{escapes, keys};
 

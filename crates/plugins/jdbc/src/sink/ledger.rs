@@ -6,8 +6,7 @@ use culvert_plugin::{Precedence, StoredOffset};
 use super::keys;
 use super::naming::{self, Parts};
 use crate::database::Database;
-use crate::dialect::{Dialect, TableName};
-use crate::driver::Connection;
+use crate::databases::{Connection, Dialect, TableName};
 use crate::error::{Error, Result};
 use crate::target::Action;
 

@@ -27,7 +27,7 @@ use self::naming::Naming;
 use self::rules::Rules;
 use crate::Flavor;
 use crate::database::Database;
-use crate::driver::{Caller, Purpose};
+use crate::databases::{Caller, Purpose};
 use crate::error::Error;
 
 /// Confluent's JDBC sink.

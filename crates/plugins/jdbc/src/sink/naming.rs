@@ -5,7 +5,7 @@ use culvert_error::Error as Failure;
 
 use super::keys;
 use crate::database::Database;
-use crate::dialect::TableName;
+use crate::databases::TableName;
 
 const TOPIC: &str = "${topic}";
 

@@ -11,7 +11,7 @@ use super::ledger::Ledger;
 use super::shape::{MOST_SHAPES, Shape};
 use super::tables::{self, Fit, Ready};
 use super::{Sink, may_repeat};
-use crate::driver::Connection;
+use crate::databases::Connection;
 use crate::error::{Error, Result};
 use crate::target::{Action, Target};
 

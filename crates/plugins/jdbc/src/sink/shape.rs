@@ -8,7 +8,7 @@ use culvert_record::{Datum, Definition, Record, Schema, Type, Value};
 use super::Sink;
 use super::fields::{Field, Origin};
 use super::rules::{KeyMode, Rules};
-use crate::dialect::TableName;
+use crate::databases::TableName;
 use crate::target::Action;
 
 /// More than this, and the known shapes are forgotten.

@@ -6,8 +6,7 @@ use super::Sink;
 use super::fields::{Field, Origin};
 use super::shape::Shape;
 use crate::cell::Cell;
-use crate::dialect::{Description, TableName};
-use crate::driver::Connection;
+use crate::databases::{Connection, Description, TableName};
 use crate::error::{Error, Result};
 use crate::target::{Action, Target, TargetColumn, names};
 

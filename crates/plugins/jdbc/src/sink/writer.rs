@@ -10,7 +10,7 @@ use culvert_plugin::{Outages, Rejection, StoredOffset, StoredOffsets};
 use super::Sink;
 use super::batch::Batch;
 use super::session::{Lessons, Session, Setback};
-use crate::driver::{Caller, Purpose};
+use crate::databases::{Caller, Purpose};
 use crate::error::Error;
 
 /// Well within the 30 s after which a server ends a silent session.

@@ -1,7 +1,6 @@
 //! Notices that a table's ids have started again below the offset, where no poll would find their rows.
 
-use crate::dialect::{Dialect, Storage, TableName};
-use crate::driver::Connection;
+use crate::databases::{Connection, Dialect, Storage, TableName};
 use crate::error::Result;
 
 /// What the last poll has seen of a table's ids.

@@ -15,7 +15,7 @@ use super::relay::{Layout, Relay, highest};
 use super::selection::{Subject, SubjectKind};
 use super::timeline::FIRST_TIME;
 use crate::calendar::Calendar;
-use crate::driver::Connection;
+use crate::databases::Connection;
 use crate::error::{Error, Result};
 
 pub struct Feed {

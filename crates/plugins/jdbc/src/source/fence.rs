@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
-use crate::dialect::{Dialect, Writer};
-use crate::driver::Connection;
+use crate::databases::{Connection, Dialect, Writer};
 use crate::error::Result;
 
 /// A statement takes its time or its id a moment before it shows among the open transactions.

@@ -4,7 +4,7 @@ use super::Source;
 use super::mapping::Form;
 use super::selection::{Subject, SubjectKind};
 use crate::cell::{Column, ColumnType};
-use crate::driver::Connection;
+use crate::databases::Connection;
 use crate::error::Result;
 
 /// A double holds any number of this many digits.

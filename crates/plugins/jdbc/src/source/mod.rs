@@ -36,7 +36,7 @@ use self::position::Position;
 use self::selection::Selection;
 use crate::Flavor;
 use crate::database::Database;
-use crate::driver::{Caller, Purpose};
+use crate::databases::{Caller, Purpose};
 
 /// Confluent's JDBC source, and the fork of it that has inline views.
 pub static CONFLUENT_SOURCE: SourcePlugin = SourcePlugin {

@@ -10,8 +10,7 @@ use super::selection::{Subject, SubjectKind};
 use super::timeline::{FIRST_TIME, Timeline};
 use crate::calendar::SECOND;
 use crate::cell::Column;
-use crate::dialect::{Basis, Dialect, Watch};
-use crate::driver::Connection;
+use crate::databases::{Basis, Connection, Dialect, Watch};
 use crate::error::{Error, Result};
 use crate::escapes;
 

@@ -10,7 +10,7 @@ use super::plan::Plan;
 use super::position::Position;
 use super::selection::Subject;
 use crate::cell::{Cell, Column};
-use crate::driver::{Connection, Reader, Row};
+use crate::databases::{Connection, Reader, Row};
 use crate::error::{Error, Result};
 
 const ROWS_PER_OFFSET: u64 = 1000;

@@ -10,8 +10,7 @@ use serde_json::{Value as Json, json};
 
 use super::{keys, views};
 use crate::database::{Database, PROCESS_ZONE};
-use crate::dialect::{Dialect, Table, TableName};
-use crate::driver::Connection;
+use crate::databases::{Connection, Dialect, Table, TableName};
 use crate::error::{Error, Result};
 use crate::escapes;
 

@@ -12,7 +12,7 @@ use super::Source;
 use super::feed::Feed;
 use super::fence::Lists;
 use crate::Flavor;
-use crate::driver::{Caller, Connection, Purpose};
+use crate::databases::{Caller, Connection, Purpose};
 use crate::error::{DATABASE, Error, Result};
 
 const LATE_COMMITS: &str = "late commits";

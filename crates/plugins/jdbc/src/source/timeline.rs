@@ -2,7 +2,7 @@
 
 use super::mode::FirstTime;
 use crate::calendar::{Calendar, DAY, MINUTE, SECOND};
-use crate::dialect::Clock;
+use crate::databases::Clock;
 
 /// The start of the year 1. Only `-infinity` and MySQL's zero dates come before it.
 pub const FIRST_TIME: i64 = -719_162 * DAY;

@@ -1,0 +1,298 @@
+//! What a database's dialect implements: the questions that are put to its catalog, and its types.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::connection::Connection;
+use crate::Flavor;
+use crate::calendar::{Calendar, MINUTE, sql_text};
+use crate::cell::{Cell, Column, ColumnType};
+use crate::error::{Error, Result};
+use crate::notation;
+use crate::session_zone::SessionZone;
+use crate::target::{ColumnKind, FieldType};
+
+/// A table's name, in parts that are not quoted.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct TableName {
+    pub catalog: Option<String>,
+    pub schema: Option<String>,
+    pub name: String,
+}
+
+/// A table or a view that discovery has found.
+pub struct Table {
+    pub name: TableName,
+    /// As `table.types` spells it.
+    pub kind: String,
+    /// Whether it wins over others of the same bare name.
+    pub is_preferred: bool,
+}
+
+/// A table or a view that a sink writes to.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Description {
+    pub columns: Vec<TableColumn>,
+    /// Whether writes to it can be rolled back.
+    pub is_transactional: bool,
+    /// Whether a bulk load has the same effect as inserts.
+    pub takes_copy: bool,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub struct TableColumn {
+    pub name: String,
+    pub kind: ColumnKind,
+    /// Its type as the table declares it.
+    pub declared: String,
+    /// Its type as the driver knows it.
+    pub type_name: String,
+    /// Whether the database computes it from the others.
+    pub is_computed: bool,
+    /// Whether it takes a value only at an insert, and only if that overrides its sequence.
+    pub is_identity: bool,
+}
+
+/// The database's present, in microseconds since the epoch.
+pub struct Clock {
+    pub instant: i64,
+    /// What the server's own zone shows, if it has one.
+    pub wall: Option<i64>,
+    /// That zone, if `CURRENT_TIMESTAMP` is its wall time, and not an instant.
+    pub session_zone: Option<Arc<SessionZone>>,
+}
+
+/// The files of a table and of its sequence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Storage {
+    pub table: u32,
+    pub sequence: u32,
+}
+
+/// What a late commit could hide behind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Ids,
+    Times,
+}
+
+/// How to find the transactions that may yet commit such rows.
+#[derive(Default)]
+pub struct Watch {
+    /// For [`Dialect::writers`]. `None` if there is no way, or no need.
+    pub query: Option<String>,
+    /// What keeps the fence from being sound.
+    pub doubts: Vec<String>,
+    /// Whether a row may be committed below the bound even so.
+    pub is_blind: bool,
+}
+
+/// An open transaction.
+#[derive(Clone)]
+pub struct Writer {
+    pub id: String,
+    /// How a person finds it.
+    pub description: String,
+}
+
+pub trait Dialect: Sync {
+    fn quote(&self, name: &str) -> String {
+        format!("\"{}\"", name.replace('"', "\"\""))
+    }
+
+    /// Quoted, with the parts that a query needs.
+    fn qualify(&self, table: &TableName) -> String {
+        let parts = [table.schema.as_ref().or(table.catalog.as_ref()), Some(&table.name)];
+        parts.into_iter().flatten().map(|part| self.quote(part)).collect::<Vec<_>>().join(".")
+    }
+
+    /// What the database would make of a name, also of one that is `unquoted`.
+    fn stored_name(&self, name: &str, _unquoted: bool) -> String {
+        name.to_owned()
+    }
+
+    fn text_literal(&self, text: &str) -> String {
+        format!("'{}'", text.replace('\'', "''"))
+    }
+
+    fn bytes_literal(&self, bytes: &[u8]) -> String {
+        format!("X'{}'", hex::encode(bytes))
+    }
+
+    /// The digits after the second's point, and whether it is zoned. `None` unless the column holds times.
+    fn time_scale(&self, column: &Column) -> Option<(u32, bool)> {
+        if let ColumnType::Timestamp { digits, zoned } = column.ty { Some((digits, zoned)) } else { None }
+    }
+
+    /// A time in the form in which it is compared and sorted.
+    fn comparable_time(&self, expression: String) -> String {
+        expression
+    }
+
+    /// Such a time as a column of a result, where it must read as it is compared.
+    fn selected_time(&self, expression: &str) -> String {
+        expression.to_owned()
+    }
+
+    /// What such a time is compared with.
+    fn time_literal(&self, micros: i64, zoned: bool) -> Result<String> {
+        Ok(format!("'{}{}'", sql_text(micros).map_err(Error::Config)?, if zoned { "+00" } else { "" }))
+    }
+
+    /// What stands for `??` in a user's query.
+    fn question_mark(&self) -> &'static str {
+        "??"
+    }
+
+    /// Whether a backslash in a string escapes what follows it.
+    fn has_backslash_escapes(&self) -> bool {
+        false
+    }
+
+    /// The SQL for one of JDBC's functions, unless the database reads that escape by itself.
+    fn function(&self, _name: &str, _arguments: &[&str]) -> Option<String> {
+        None
+    }
+
+    /// All that a source could read, apart from the system's own tables and the sink's offsets.
+    fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>>;
+
+    fn clock(&self, db: &mut dyn Connection) -> Result<Clock>;
+
+    /// Whether rows may come from transactions on another server.
+    fn is_replica(&self, _db: &mut dyn Connection) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// How far a replica is known to be behind.
+    fn replay_lag(&self, _db: &mut dyn Connection) -> Result<Duration> {
+        Ok(Duration::ZERO)
+    }
+
+    /// The last id that a column's sequence has given, or that precedes its next. `None` if that cannot be asked.
+    fn last_drawn_id(&self, db: &mut dyn Connection, table: &TableName, column: &str) -> Result<Option<i64>>;
+
+    /// The grant without which [`Self::last_drawn_id`] cannot ask, if this user lacks it.
+    fn sequence_grant(
+        &self,
+        _db: &mut dyn Connection,
+        _table: &TableName,
+        _column: &str,
+    ) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// Where a table and its column's sequence are stored. Emptying the one and restarting the other moves both.
+    fn storage(
+        &self,
+        _db: &mut dyn Connection,
+        _table: &TableName,
+        _column: &str,
+    ) -> Result<Option<Storage>> {
+        Ok(None)
+    }
+
+    /// The columns that `SELECT *` leaves out.
+    fn invisible_columns(&self, _db: &mut dyn Connection, _table: &TableName) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The columns of each unique key, where an upsert names none and so matches by all. Otherwise `None`.
+    fn upsert_keys(&self, _db: &mut dyn Connection, _table: &TableName) -> Result<Option<Vec<Vec<String>>>> {
+        Ok(None)
+    }
+
+    /// For a server that is no replica. `from` is what follows `FROM` in the query that is fenced.
+    fn watch(&self, db: &mut dyn Connection, from: &str, basis: Basis) -> Result<Watch>;
+
+    /// The inner error says why the list cannot be trusted just now.
+    fn writers(&self, db: &mut dyn Connection, query: &str) -> Result<Result<Vec<Writer>, String>> {
+        Ok(Ok(db.texts(query)?.into_iter().map(|row| Writer::of(&row)).collect()))
+    }
+
+    /// `None` if there is no such table.
+    fn describe(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<Description>>;
+
+    /// Whether the table's catalog and schema exist.
+    fn has_place_for(&self, db: &mut dyn Connection, table: &TableName) -> Result<bool>;
+
+    /// Fails if `statement` may not create the table. It creates nothing.
+    fn check_creation(&self, _db: &mut dyn Connection, _table: &TableName, _statement: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// The statement that lets this user create the table, or use it if it exists.
+    fn grant_for(&self, _db: &mut dyn Connection, _table: &TableName) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    /// What adds `columns` and makes `key` the primary key, whole or not at all. `create` gives the same table anew.
+    fn extend_key(
+        &self,
+        db: &mut dyn Connection,
+        table: &TableName,
+        columns: &[&str],
+        key: &str,
+        create: &str,
+    ) -> Result<String>;
+
+    /// The type that a column is created with.
+    fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> String;
+
+    /// The text of a default.
+    fn notation(&self, cell: Cell<'_>) -> Result<String, String> {
+        notation::plain(cell)
+    }
+
+    /// A type for a topic's name in a key, which tells capitals from small letters.
+    fn name_type(&self) -> &'static str {
+        "TEXT"
+    }
+
+    /// What follows `DEFAULT` for a column of that type.
+    fn default_value(&self, literal: String, _column_type: &str) -> String {
+        literal
+    }
+
+    /// A statement after which no constraint waits for the commit.
+    fn check_immediately(&self) -> Option<&'static str> {
+        None
+    }
+}
+
+impl Clock {
+    /// By how many minutes the server's zone is ahead of `db.timezone`.
+    pub fn skew_minutes(&self, calendar: &Calendar) -> i64 {
+        let ahead = |wall| wall - calendar.wall(self.instant);
+        self.wall.map_or(0, |wall| (ahead(wall) + MINUTE / 2).div_euclid(MINUTE))
+    }
+}
+
+impl Writer {
+    pub fn of(row: &[String]) -> Self {
+        Self { id: row[0].clone(), description: row[1].clone() }
+    }
+}
+
+impl std::fmt::Display for TableName {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.schema.iter().chain(&self.catalog).take(1).try_for_each(|part| write!(f, "{part}."))?;
+        f.write_str(&self.name)
+    }
+}
+
+/// A table with all of these columns holds a sink's offsets, whatever it is called.
+pub const OFFSETS_COLUMNS: &str = "('connector', 'topic', 'kafka_partition', 'next_offset')";
+
+/// The number in a result of one cell.
+pub fn read_number(db: &mut dyn Connection, query: &str) -> Result<Option<i64>> {
+    Ok(db.texts(query)?.first().and_then(|row| row.first()?.parse().ok()))
+}
+
+/// The only row of a query of two numbers: microseconds since the epoch, in UTC and in the server's zone.
+pub fn read_clock(db: &mut dyn Connection, query: &str) -> Result<Clock> {
+    let row = db.texts(query)?.pop().unwrap_or_default();
+    let number = |index: usize| row.get(index)?.parse().ok();
+    let instant = number(0).ok_or_else(|| Error::Config(format!("the database's clock shows {row:?}")))?;
+    Ok(Clock { instant, wall: number(1), session_zone: db.session_zone() })
+}

@@ -1,0 +1,45 @@
+//! The databases, each in a folder with its dialect, its driver, its types and its errors.
+//!
+//! A folder implements the traits of `dialect` and `connection`, and has a line in [`PRODUCTS`]. The drivers share
+//! `url`, `tls` and `watchdog`.
+
+mod connection;
+mod dialect;
+pub mod mysql;
+pub mod postgres;
+mod sqlite;
+mod tls;
+mod url;
+mod watchdog;
+
+pub use self::connection::{Connection, Driver, Purpose, Reader, Row};
+pub use self::dialect::{Basis, Clock, Description, Dialect, Storage, Table, TableName, Watch, Writer};
+pub use self::url::Url;
+pub use self::watchdog::Caller;
+use crate::calendar::Calendar;
+
+const PRODUCTS: &[Product] = &[postgres::POSTGRESQL, mysql::MYSQL, mysql::MARIADB, sqlite::SQLITE];
+
+/// A kind of database.
+pub struct Product {
+    /// What messages call it.
+    name: &'static str,
+    /// What follows `jdbc:` in its URLs.
+    scheme: &'static str,
+    pub dialect: &'static dyn Dialect,
+    pub configure: Configure,
+}
+
+/// Makes a driver, and takes from the URL the parameters that it knows.
+type Configure = fn(&mut Url, &Calendar) -> Result<Box<dyn Driver>, String>;
+
+impl Product {
+    pub fn for_scheme(scheme: &str) -> Result<&'static Self, String> {
+        if let Some(product) = PRODUCTS.iter().find(|product| product.scheme == scheme) {
+            return Ok(product);
+        }
+        let mut names: Vec<_> = PRODUCTS.iter().map(|product| product.name).collect();
+        let last = names.pop().unwrap_or_default();
+        Err(format!("jdbc:{scheme} is not supported; Culvert reaches {} and {last}", names.join(", ")))
+    }
+}

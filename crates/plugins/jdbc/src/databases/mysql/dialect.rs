@@ -1,0 +1,241 @@
+//! The dialect of MySQL and MariaDB.
+
+use super::types;
+use crate::Flavor;
+use crate::databases::Connection;
+use crate::databases::dialect::{
+    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, TableName, Watch, Writer,
+    read_clock, read_number,
+};
+use crate::error::{Error, Result};
+use crate::target::FieldType;
+
+const TABLES: &str = "
+    SELECT table_schema, table_name, IF(table_type = 'VIEW', 'VIEW', 'TABLE'), table_schema = DATABASE()
+    FROM information_schema.tables
+    WHERE table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')";
+
+const CLOCK: &str = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)), TIMESTAMPDIFF(MICROSECOND, '1970-01-01', NOW(6))";
+
+/// A transaction's id changes at its first write, and a prepared one loses its connection, so it is known by its
+/// start. `NOW()` is a statement's start, so one that has only read holds neither an id nor a time.
+const TRANSACTIONS: &str = "
+    SELECT trx_started, CONCAT('connection ', trx_mysql_thread_id, ', in a transaction since ', trx_started),
+        IF(trx_mysql_thread_id = CONNECTION_ID(), LEFT(trx_query, 64), '')
+    FROM information_schema.innodb_trx
+    WHERE trx_mysql_thread_id = CONNECTION_ID()
+        OR trx_is_read_only = 0 AND (trx_lock_structs > 0 OR trx_rows_modified > 0 OR trx_query NOT LIKE 'SELECT%')";
+
+/// Such a statement has taken its time, but has no transaction yet.
+const WAITING: &str = "
+    SELECT CONCAT('connection ', id, ': ', state) FROM information_schema.processlist
+    WHERE state LIKE 'Waiting for %lock' OR state = 'Waiting for table flush'";
+
+/// Aurora's readers set only `innodb_read_only`, and other replicas may set neither. The threads that apply another
+/// server's writes are the system's own, and take the `PROCESS` privilege to see.
+const IS_REPLICA: &str = "
+    SELECT @@read_only + @@innodb_read_only > 0 OR EXISTS (
+        SELECT 1 FROM information_schema.processlist WHERE user = 'system user' AND command <> 'Daemon')";
+
+pub struct MySqlDialect;
+
+impl MySqlDialect {
+    fn in_database(&self, table: &TableName) -> String {
+        let database = table.schema.as_ref().or(table.catalog.as_ref());
+        database.map_or("DATABASE()".to_owned(), |name| self.text_literal(name))
+    }
+
+    fn is_table(&self, table: &TableName) -> String {
+        format!(
+            "table_schema = {} AND table_name = {}",
+            self.in_database(table),
+            self.text_literal(&table.name)
+        )
+    }
+}
+
+impl Dialect for MySqlDialect {
+    fn quote(&self, name: &str) -> String {
+        format!("`{}`", name.replace('`', "``"))
+    }
+
+    /// What a backslash means depends on `sql_mode`.
+    fn text_literal(&self, text: &str) -> String {
+        match text.contains(['\\', '\0']) {
+            true => format!("_utf8mb4 {}", self.bytes_literal(text.as_bytes())),
+            false => format!("'{}'", text.replace('\'', "''")),
+        }
+    }
+
+    fn has_backslash_escapes(&self) -> bool {
+        true
+    }
+
+    fn selected_time(&self, expression: &str) -> String {
+        format!("CAST({expression} AS DATETIME(6))")
+    }
+
+    fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>> {
+        let table = |row: Vec<String>| Table {
+            name: TableName { catalog: Some(row[0].clone()), schema: None, name: row[1].clone() },
+            kind: row[2].clone(),
+            is_preferred: row[3] == "1",
+        };
+        let offsets = db.texts(&format!(
+            "SELECT table_schema, table_name FROM information_schema.columns WHERE column_name IN {OFFSETS_COLUMNS}
+             GROUP BY table_schema, table_name HAVING COUNT(*) = 4"
+        ))?;
+        Ok(db
+            .texts(TABLES)?
+            .into_iter()
+            .filter(|row| offsets.iter().all(|name| row[..2] != **name))
+            .map(table)
+            .collect())
+    }
+
+    fn clock(&self, db: &mut dyn Connection) -> Result<Clock> {
+        read_clock(db, CLOCK)
+    }
+
+    fn is_replica(&self, db: &mut dyn Connection) -> Result<bool> {
+        Ok(db.texts(IS_REPLICA)? == [["1"]])
+    }
+
+    fn last_drawn_id(&self, db: &mut dyn Connection, table: &TableName, _: &str) -> Result<Option<i64>> {
+        let next =
+            format!("SELECT auto_increment FROM information_schema.tables WHERE {}", self.is_table(table));
+        Ok(read_number(db, &next)?.filter(|&next| next > 0).map(|next| next - 1))
+    }
+
+    fn invisible_columns(&self, db: &mut dyn Connection, table: &TableName) -> Result<Vec<String>> {
+        let rows = db.texts(&format!(
+            "SELECT column_name FROM information_schema.columns WHERE {} AND extra LIKE '%INVISIBLE%'
+             ORDER BY ordinal_position",
+            self.is_table(table)
+        ))?;
+        Ok(rows.concat())
+    }
+
+    /// A view has the keys of its table, and does not list them.
+    fn upsert_keys(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<Vec<Vec<String>>>> {
+        let is_table = self.is_table(table);
+        if !db.texts(&format!("SELECT 1 FROM information_schema.views WHERE {is_table}"))?.is_empty() {
+            return Ok(None);
+        }
+        let rows = db.texts(&format!(
+            "SELECT index_name, column_name FROM information_schema.statistics
+             WHERE {is_table} AND non_unique = 0 ORDER BY index_name"
+        ))?;
+        let keys = rows.chunk_by(|one, next| one[0] == next[0]);
+        Ok(Some(keys.map(|key| key.iter().map(|row| row[1].clone()).collect()).collect()))
+    }
+
+    fn watch(&self, db: &mut dyn Connection, _: &str, _: Basis) -> Result<Watch> {
+        match db.texts(TRANSACTIONS) {
+            Ok(_) => Ok(Watch { query: Some(TRANSACTIONS.to_owned()), ..Watch::default() }),
+            Err(Error::Config(cause)) => {
+                let doubt =
+                    format!("open transactions cannot be listed without the grant of PROCESS ({cause})");
+                Ok(Watch { query: None, doubts: vec![doubt], is_blind: true })
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The list is a cache, which is refreshed only after 100 ms without any reader. It is fresh if it shows
+    /// this very query.
+    fn writers(&self, db: &mut dyn Connection, query: &str) -> Result<Result<Vec<Writer>, String>> {
+        if let Some(mut waiting) = db.texts(WAITING)?.pop() {
+            return Ok(Err(waiting.remove(0)));
+        }
+        let token = format!("{:016x}", fastrand::u64(..));
+        db.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT")?;
+        let rows = db.texts(&format!("SELECT /* {token} */ * FROM ({query}) AS listed"))?;
+        db.execute("COMMIT")?;
+        Ok(match rows.iter().any(|row| row[2].contains(&token)) {
+            true => Ok(rows.iter().filter(|row| row[2].is_empty()).map(|row| Writer::of(row)).collect()),
+            false => {
+                Err("other clients, which read innodb_trx so often that it is never refreshed".to_owned())
+            }
+        })
+    }
+
+    /// Only MariaDB runs what is in a comment that starts with `M!`.
+    fn describe(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<Description>> {
+        let (is_table, database, name) =
+            (self.is_table(table), self.in_database(table), self.text_literal(&table.name));
+        let rows = db.texts(&format!(
+            "SELECT column_name, data_type, column_type, COALESCE(character_maximum_length, numeric_precision),
+                 0 /*M!100310 OR CONCAT('json_valid(`', column_name, '`)') IN (
+                     SELECT check_clause FROM information_schema.check_constraints
+                     WHERE constraint_schema = {database} AND table_name = {name}) */,
+                 extra LIKE '%VIRTUAL%' OR extra LIKE '%STORED%' OR extra LIKE '%PERSISTENT%', numeric_scale,
+                 is_nullable
+             FROM information_schema.columns WHERE {is_table} ORDER BY ordinal_position"
+        ))?;
+        let engines = "information_schema.tables JOIN information_schema.engines USING (engine)";
+        let is_transactional =
+            db.texts(&format!("SELECT transactions FROM {engines} WHERE {is_table}"))? != [["NO"]];
+        let column = |row: &Vec<String>| TableColumn {
+            name: row[0].clone(),
+            kind: types::kind(row),
+            declared: row[2].clone(),
+            type_name: row[1].clone(),
+            is_computed: row[5] == "1",
+            is_identity: false,
+        };
+        let columns = rows.iter().map(column).collect();
+        Ok((!rows.is_empty()).then_some(Description { columns, is_transactional, takes_copy: false }))
+    }
+
+    fn has_place_for(&self, db: &mut dyn Connection, table: &TableName) -> Result<bool> {
+        let query = format!(
+            "SELECT 1 FROM information_schema.schemata WHERE schema_name = {}",
+            self.in_database(table)
+        );
+        Ok(table.catalog.is_none() && !db.texts(&query)?.is_empty())
+    }
+
+    /// Privileges are checked when a statement is prepared.
+    fn check_creation(&self, db: &mut dyn Connection, _: &TableName, statement: &str) -> Result<()> {
+        db.execute(&format!("PREPARE culvert FROM {}", self.text_literal(statement))).map(drop)
+    }
+
+    fn grant_for(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<String>> {
+        let row = db.texts(&format!("SELECT {}, CURRENT_USER()", self.in_database(table)))?.concat();
+        let [database, user] = &row[..] else { return Ok(None) };
+        let (user, host) = user.rsplit_once('@').unwrap_or((user, "%"));
+        let [database, table, user, host] = [database, &table.name, user, host].map(|name| self.quote(name));
+        Ok((database != "``")
+            .then(|| format!("GRANT CREATE, SELECT, INSERT, UPDATE ON {database}.{table} TO {user}@{host}")))
+    }
+
+    fn extend_key(
+        &self,
+        _: &mut dyn Connection,
+        table: &TableName,
+        columns: &[&str],
+        key: &str,
+        _: &str,
+    ) -> Result<String> {
+        let (table, added) = (self.qualify(table), columns.join(", ADD "));
+        Ok(format!("ALTER TABLE {table} ADD {added}, DROP PRIMARY KEY, ADD PRIMARY KEY ({key})"))
+    }
+
+    fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> String {
+        types::for_field(field, is_key, flavor)
+    }
+
+    fn name_type(&self) -> &'static str {
+        "VARCHAR(255) COLLATE utf8mb4_bin"
+    }
+
+    /// These types take only an expression, which MariaDB stores as text, with a literal's quotes left bare.
+    fn default_value(&self, literal: String, column_type: &str) -> String {
+        match (column_type, literal.strip_prefix("_utf8mb4 ")) {
+            ("TEXT" | "JSON", Some(bytes)) => format!("(CONVERT({bytes} USING utf8mb4))"),
+            ("TEXT" | "JSON", None) => format!("({literal})"),
+            _ => literal,
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Whose fault an error of the server or of `mysql_async` is.
+
+use mysql_async::DriverError;
+
+use super::statements;
+use crate::databases::tls::of_transport;
+use crate::error::Error;
+
+impl From<mysql_async::Error> for Error {
+    fn from(error: mysql_async::Error) -> Self {
+        use mysql_async::Error::{Driver, Io, Server};
+        let refusal = match error {
+            Server(refusal) => refusal,
+            Io(cause) => return of_transport(cause.to_string()),
+            Driver(cause @ (DriverError::ConnectionClosed | DriverError::PacketOutOfOrder)) => {
+                return Self::Outage(cause.to_string());
+            }
+            _ => return Self::Config(error.to_string()),
+        };
+        match refusal.code {
+            // Most of MySQL's own errors have the state HY000. These are for a full disk or table, ...
+            3 | 1021 | 1030 | 1037 | 1038 | 1041 | 1114 => Self::Outage(refusal.message),
+            // ... too many connections, threads or prepared statements, ...
+            1040 | 1135 | 1203 | 1226 | 1461 => Self::Outage(refusal.message),
+            // ... a lock's timeout, a query or a connection that was killed, a table that has changed, ...
+            1205 | 1317 | 1927 | 1969 | 3024 | 3169 | 4031 | 1412 | 1615 => Self::Outage(refusal.message),
+            // ... and a server that is read-only, offline or failing over.
+            1047 | 1053 | 1180 | 1290 | 1792 | 1836 | 3032 | 3100 | 3101 => Self::Outage(refusal.message),
+            // A value that is cut short, missing, of the wrong kind, or refused by a check or a partition.
+            1265 | 1292 | 1300 | 1364 | 1366 | 1367 | 1526 | 3819 | 3854 | 3988 => {
+                Self::Data(refusal.message)
+            }
+            1690 if refusal.message.contains(statements::LARGEST_NUMBER) => Self::Data(
+                "a row with another key has the same value in one of the table's unique keys".to_owned(),
+            ),
+            _ => Self::of_state(&refusal.state, refusal.message),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mysql_async::ServerError;
+
+    use super::*;
+
+    fn judged(code: u16, state: &str) -> Error {
+        mysql_async::Error::Server(ServerError { code, state: state.to_owned(), message: String::new() })
+            .into()
+    }
+
+    #[test]
+    fn the_number_beats_a_state_that_misleads() {
+        for (code, state) in [
+            (1040, "HY000"),
+            (1969, "70100"),
+            (1135, "HY000"),
+            (1461, "42000"),
+            (1792, "25006"),
+            (3169, "HY000"),
+        ] {
+            assert_eq!(judged(code, state), Error::Outage(String::new()), "{code}");
+        }
+        assert_eq!(judged(1300, "HY000"), Error::Data(String::new()));
+        assert_eq!(judged(1142, "42000"), Error::Config(String::new()));
+    }
+}

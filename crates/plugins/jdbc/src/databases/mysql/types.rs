@@ -1,0 +1,62 @@
+//! MySQL's types: what the catalog says of them, and which one a field gets.
+
+use crate::Flavor;
+use crate::target::{ColumnKind, FieldType};
+
+/// `row` has a column's name, type, declaration and length; whether a check makes it JSON, as in MariaDB; whether it
+/// is computed; its scale; and whether it takes nulls.
+pub fn kind(row: &[String]) -> ColumnKind {
+    let (declared, length) = (&row[2], row[3].parse().ok());
+    let integer = |bits| ColumnKind::integer(bits, !declared.contains("unsigned"));
+    match &*row[1] {
+        "tinyint" => integer(8),
+        "smallint" => integer(16),
+        "mediumint" => integer(24),
+        "int" => integer(32),
+        "bigint" => integer(64),
+        "bit" => ColumnKind::integer(length.unwrap_or(64).min(64) as u32, false),
+        "float" => ColumnKind::Float32,
+        "double" => ColumnKind::Float64,
+        "decimal" => ColumnKind::FixedDecimal {
+            precision: length.unwrap_or(65) as u32,
+            scale: row[6].parse().unwrap_or(0),
+        },
+        "json" => ColumnKind::Json,
+        "longtext" if row[4] == "1" => ColumnKind::Json,
+        "char" | "varchar" | "tinytext" | "text" | "mediumtext" | "longtext" => {
+            ColumnKind::Text { max_chars: length.unwrap_or(usize::MAX) }
+        }
+        "binary" => ColumnKind::Bytes { length },
+        "date" => ColumnKind::Date,
+        "year" => ColumnKind::Year,
+        "time" => ColumnKind::Duration,
+        "datetime" => ColumnKind::Timestamp { zoned: false },
+        "timestamp" if row[7] == "NO" => ColumnKind::NotNull(Box::new(ColumnKind::Timestamp { zoned: true })),
+        "timestamp" => ColumnKind::Timestamp { zoned: true },
+        "enum" | "set" => ColumnKind::Enum { declaration: Some(declared.clone()) },
+        "uuid" | "inet4" | "inet6" => ColumnKind::Notation,
+        _ => ColumnKind::Bytes { length: None },
+    }
+}
+
+/// The type that a column is created with. Under the default collation, the keys `a` and `A` would be one row.
+pub fn for_field(field: &FieldType, is_key: bool, flavor: Flavor) -> String {
+    let name = match field {
+        FieldType::Boolean | FieldType::Int8 => "TINYINT",
+        FieldType::Int16 => "SMALLINT",
+        FieldType::Int32 => "INT",
+        FieldType::Int64 => "BIGINT",
+        FieldType::Float32 => "FLOAT",
+        FieldType::Float64 => "DOUBLE",
+        FieldType::Decimal { scale } => &format!("DECIMAL(65,{})", scale.clamp(&0, &30)),
+        FieldType::String if is_key => "VARCHAR(256) COLLATE utf8mb4_bin",
+        FieldType::String if flavor == Flavor::Confluent => "TEXT",
+        FieldType::String => "VARCHAR(256)",
+        FieldType::Bytes => "VARBINARY(1024)",
+        FieldType::Date => "DATE",
+        FieldType::Time => "TIME(3)",
+        FieldType::Timestamp { digits } => &format!("DATETIME({digits})"),
+        FieldType::Array(_) | FieldType::Nested => "JSON",
+    };
+    name.to_owned()
+}

@@ -1,0 +1,123 @@
+//! The `ssl` parameters of a `jdbc:postgresql:` URL.
+
+use std::net::TcpStream;
+
+use openssl::error::ErrorStack;
+use openssl::hash::MessageDigest;
+use openssl::nid::Nid;
+use openssl::ssl::{SslConnector, SslMethod, SslStream, SslVerifyMode, SslVersion};
+use openssl::x509::X509;
+use openssl::x509::store::X509StoreBuilder;
+use openssl::x509::verify::X509VerifyFlags;
+
+use crate::databases::Url;
+use crate::databases::tls::{Identity, certificates, has_only_common_name};
+
+/// Each asks for more than the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Mode {
+    Disable,
+    Prefer,
+    Require,
+    VerifyIssuer,
+    VerifyName,
+}
+
+const MODES: [(&str, Mode); 6] = [
+    ("disable", Mode::Disable),
+    ("allow", Mode::Prefer),
+    ("prefer", Mode::Prefer),
+    ("require", Mode::Require),
+    ("verify-ca", Mode::VerifyIssuer),
+    ("verify-full", Mode::VerifyName),
+];
+/// The most that each checks.
+const FACTORIES: [(&str, Mode); 3] = [
+    ("org.postgresql.ssl.LibPQFactory", Mode::VerifyName),
+    ("org.postgresql.ssl.DefaultJavaSSLFactory", Mode::VerifyName),
+    ("org.postgresql.ssl.NonValidatingFactory", Mode::Require),
+];
+
+/// OpenSSL's numbers for a certificate that lacks the host's name, or its address.
+const NAME_MISMATCHES: [i32; 2] = [62, 64];
+
+pub struct Tls {
+    pub mode: Mode,
+    /// `None` unless certificates are checked.
+    roots: Option<Vec<X509>>,
+    identity: Option<Identity>,
+}
+
+impl Tls {
+    pub fn read(url: &mut Url) -> Result<Self, String> {
+        let default = if url.flag("ssl")? == Some(true) { Mode::VerifyName } else { Mode::Prefer };
+        let mode = url.choose("sslmode", &MODES)?.unwrap_or(default);
+        let mode = mode.min(url.choose("sslfactory", &FACTORIES)?.unwrap_or(Mode::VerifyName));
+        let root_file = url.take("sslrootcert");
+        let (certificate, password) = (url.take("sslcert"), url.take("sslpassword").unwrap_or_default());
+        let identity = match url.take("sslkey") {
+            Some(key) => Some(Identity::read(&key, certificate.as_ref().unwrap_or(&key), &password)?),
+            None if certificate.is_some() => return Err("the parameter `sslcert` needs `sslkey`".to_owned()),
+            None => None,
+        };
+        Ok(Self {
+            mode,
+            roots: (mode >= Mode::VerifyIssuer).then(|| roots(root_file)).transpose()?,
+            identity,
+        })
+    }
+
+    /// A stream that has yet to shake hands.
+    pub fn wrap(&self, host: &str, socket: TcpStream) -> Result<SslStream<TcpStream>, ErrorStack> {
+        let mut builder = SslConnector::builder(SslMethod::tls_client())?;
+        builder.set_min_proto_version(Some(SslVersion::TLS1_2))?;
+        let mut store = X509StoreBuilder::new()?;
+        // Any certificate in the file is trusted, as in Java, also one that is no root.
+        store.set_flags(X509VerifyFlags::PARTIAL_CHAIN)?;
+        match &self.roots {
+            Some(roots) => roots.iter().try_for_each(|root| store.add_cert(root.clone()))?,
+            None => builder.set_verify(SslVerifyMode::NONE),
+        }
+        builder.set_cert_store(store.build());
+        if let Some(Identity { key, certificate, issuers }) = &self.identity {
+            builder.set_certificate(certificate)?;
+            builder.set_private_key(key)?;
+            issuers.iter().try_for_each(|issuer| builder.add_extra_chain_cert(issuer.clone()))?;
+        }
+        if self.mode == Mode::VerifyName {
+            let host = host.to_owned();
+            builder.set_verify_callback(SslVerifyMode::PEER, move |is_valid, context| {
+                let is_excused = NAME_MISMATCHES.contains(&context.error().as_raw())
+                    && context
+                        .current_cert()
+                        .is_some_and(|certificate| has_only_common_name(certificate, &host));
+                is_valid || is_excused
+            });
+        }
+        let connection = builder.build().configure()?.verify_hostname(self.mode == Mode::VerifyName);
+        SslStream::new(connection.into_ssl(host)?, socket)
+    }
+}
+
+/// The hash of the server's certificate, to which SCRAM binds a login (RFC 5929).
+pub fn server_end_point(stream: &SslStream<TcpStream>) -> Option<Vec<u8>> {
+    let certificate = stream.ssl().peer_certificate()?;
+    let digest = match certificate.signature_algorithm().object().nid().signature_algorithms()?.digest {
+        Nid::MD5 | Nid::SHA1 => MessageDigest::sha256(),
+        other => MessageDigest::from_nid(other)?,
+    };
+    Some(certificate.digest(digest).ok()?.to_vec())
+}
+
+/// Those in the given file, or else in Java's default one, or else the system's.
+fn roots(file: Option<String>) -> Result<Vec<X509>, String> {
+    let default = std::env::home_dir().map(|home| home.join(".postgresql/root.crt")).filter(|it| it.exists());
+    match file.or(default.map(|path| path.display().to_string())) {
+        Some(path) => certificates(&path, ""),
+        None => Ok(rustls_native_certs::load_native_certs()
+            .certs
+            .iter()
+            .flat_map(|der| X509::from_der(der))
+            .collect()),
+    }
+}

@@ -1,0 +1,59 @@
+//! Whose fault the server's error is.
+
+use std::io;
+
+use fallible_iterator::FallibleIterator;
+use postgres_protocol::message::backend::ErrorResponseBody;
+
+use crate::error::Error;
+
+#[derive(Default)]
+pub struct Refusal {
+    state: String,
+    message: String,
+    /// Whether it ends the connection.
+    is_fatal: bool,
+}
+
+impl Refusal {
+    pub fn read(body: &ErrorResponseBody) -> Self {
+        let (mut refusal, mut fields) = (Self::default(), body.fields());
+        while let Ok(Some(field)) = fields.next() {
+            let text = String::from_utf8_lossy(field.value_bytes());
+            match field.type_() {
+                b'C' => refusal.state = text.into_owned(),
+                b'M' => refusal.message.insert_str(0, &text),
+                b'D' => refusal.message += &format!(" ({text})"),
+                b'V' => refusal.is_fatal = text == "FATAL",
+                _ => {}
+            }
+        }
+        refusal
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(Refusal { state, message, is_fatal }: Refusal) -> Self {
+        match &*state {
+            // A lock's timeout, a transaction's, and a primary that has become a replica.
+            "55P03" | "25P03" | "25P04" | "25006" => Self::Outage(message),
+            // A database that takes no connections just now.
+            "55000" if is_fatal => Self::Outage(message),
+            // PgBouncer has this one state for all of its own errors.
+            "08P01" if message.contains("authentication failed") => Self::of_state("28", message),
+            "08P01" if message.starts_with("no such") || message.starts_with("unsupported startup") => {
+                Self::Config(message)
+            }
+            // A value too large for its index, and a trigger's exception.
+            "54000" | "P0001" => Self::Data(message),
+            _ => Self::of_state(&state, message),
+        }
+    }
+}
+
+/// An I/O error that the socket has not classed comes from a message that cannot be written or read.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Config(format!("a message is not valid in PostgreSQL's protocol: {error}"))
+    }
+}

@@ -1,0 +1,31 @@
+//! The SQL that SQLite's driver sends by itself.
+
+use crate::target::{Action, Target, TargetColumn, join, names};
+
+/// It takes one row, whose cells are numbered in the target's order.
+pub fn statement(target: &Target) -> String {
+    let equal = |(column, number): (&TargetColumn, usize)| format!("{} = ?{number}", column.name);
+    let equations: Vec<_> = target.columns.iter().zip(1..).map(equal).collect();
+    let (keys, values) = equations.split_at(target.key_count);
+    let into = format!(
+        "INTO {} VALUES ({})",
+        target.with_columns(),
+        join(&target.columns, ", ", |_| "?".to_owned())
+    );
+    match target.action {
+        Action::Insert => format!("INSERT {into}"),
+        // `INSERT OR REPLACE` would delete any row that clashes in another unique key.
+        Action::Upsert => {
+            let changes = if values.is_empty() { keys } else { values };
+            format!(
+                "INSERT {into} ON CONFLICT ({}) DO UPDATE SET {}",
+                names(target.keys()),
+                changes.join(", ")
+            )
+        }
+        Action::Update => {
+            format!("UPDATE {} SET {} WHERE {}", target.table, values.join(", "), keys.join(" AND "))
+        }
+        Action::Delete => format!("DELETE FROM {} WHERE {}", target.table, keys.join(" AND ")),
+    }
+}
