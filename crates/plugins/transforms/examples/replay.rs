@@ -84,7 +84,8 @@ impl Pipeline {
     fn read<'a>(&mut self, input: &'a Json, arena: &'a Arena) -> Result<Record<'a>, Error> {
         let topic = text(&input["topic"]);
         let header = |pair: &'a Json| {
-            let datum = pair[1].as_str().map_or(Ok(Datum::NULL), |it| simple_header::parse(it, arena))?;
+            let datum =
+                pair[1].as_str().map_or(Ok(Datum::NULL), |it| culvert_simple_header::parse(it, arena))?;
             Ok(Header { name: text(&pair[0]), datum, raw: pair[1].as_str().map(str::as_bytes) })
         };
         let headers = items(&input["headers"]).map(header).collect::<Result<Vec<_>, Error>>()?;

@@ -1,7 +1,7 @@
 //! Connect's text for a value: base64 for bytes, ISO 8601 for times, and Java's own for the rest.
 
-use culvert_converters::simple_header;
 use culvert_record::{Arena, Datum, Header, Value};
+use culvert_simple_header as simple_header;
 
 /// Writes such texts into an arena, by way of one buffer.
 #[derive(Clone, Default)]

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use culvert_converters::json::Document;
+use culvert_json::Document;
 use culvert_record::{Arena, Definition, Field, Schema, Struct, Type, Value, java};
 
 /// A struct schema of which only the names count, since the jobs write each value by its own type.

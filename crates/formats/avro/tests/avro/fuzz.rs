@@ -24,7 +24,7 @@ fn schemas_and_messages() {
             (Decoder::new(writer?, reader.as_ref(), None, options).ok()?, Arena::default());
         decoder.packer().map(|packer| packer.pack(message, &arena));
         let datum = decoder.decode(message, &arena).ok()?;
-        _ = culvert_converters::json::write(&mut Vec::new(), datum);
+        _ = culvert_json::write(&mut Vec::new(), datum);
         let avro = AvroSchema::from_connect(datum.schema, options).ok()?;
         _ = AvroSchema::parse(&avro.to_string(), []);
         Encoder::new(datum.schema, &avro, avro.root(), options)

@@ -36,7 +36,7 @@ fn longs(numbers: &[i64]) -> Vec<u8> {
 /// The value as a sink writes it.
 fn to_json(decoder: &Decoder, bytes: &[u8]) -> Result<String, Error> {
     let mut out = Vec::new();
-    culvert_converters::json::write(&mut out, decoder.decode(bytes, &Arena::default())?)?;
+    culvert_json::write(&mut out, decoder.decode(bytes, &Arena::default())?)?;
     Ok(String::from_utf8(out).unwrap())
 }
 

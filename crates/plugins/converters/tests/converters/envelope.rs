@@ -170,7 +170,7 @@ fn a_failed_write_leaves_nothing_behind() {
     {
         let mut out = b"before".to_vec();
         assert_refused(
-            json::write(&mut out, Datum::new(&schema, Value::Array(&[Value::Int8(1), item]))),
+            culvert_json::write(&mut out, Datum::new(&schema, Value::Array(&[Value::Int8(1), item]))),
             cause,
         );
         assert_eq!(out, b"before");

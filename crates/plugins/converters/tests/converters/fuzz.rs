@@ -1,4 +1,4 @@
-use culvert_converters::{simple_header, string};
+use culvert_converters::{json, simple_header, string};
 use culvert_testing::fuzz;
 
 use super::*;

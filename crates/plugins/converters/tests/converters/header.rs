@@ -39,7 +39,7 @@ fn types_are_guessed() {
         (r#"{"b": 1 "a": {}}"#, "map", r#"{"b":1,"a":{}}"#, r#"{"b":1,"a":{}}"#),
         ("{1:true}", "map", "{1:true}", "[[1,true]]"),
     ] {
-        assert_eq!(simple_header::parse(text, &arena).unwrap().value.type_name(), ty, "{text}");
+        assert_eq!(culvert_simple_header::parse(text, &arena).unwrap().value.type_name(), ty, "{text}");
         assert_eq!(rewrite(&mut *simple(), text), Ok(Some(rendered.into())));
         assert_eq!(to_json(&mut *simple(), text).as_deref(), Ok(json));
     }
@@ -68,7 +68,7 @@ fn other_text_stays_a_string() {
         "2020-1-2",
         "2020-01-02T10:11:12Z",
     ] {
-        assert_eq!(simple_header::parse(text, &arena), Ok(Datum::new(&string, Value::String(text))));
+        assert_eq!(culvert_simple_header::parse(text, &arena), Ok(Datum::new(&string, Value::String(text))));
     }
 }
 
@@ -80,7 +80,7 @@ fn text_that_javas_guess_would_change_stays_a_string() {
     let times = ["2020-13-45", "2021-02-29", "2020-01-0x", "0001-01-01", "25:00:00.000Z", "10:11:12.1Zxx"];
     let others = [" true", "null", "[1] x", "[007]", r#"{"a":1,"a":2}"#, r#"["\q"]"#];
     for text in numbers.into_iter().chain(times).chain(others) {
-        assert_eq!(simple_header::parse(text, &arena).unwrap().value, Value::String(text));
+        assert_eq!(culvert_simple_header::parse(text, &arena).unwrap().value, Value::String(text));
     }
 }
 
@@ -99,7 +99,8 @@ fn null_has_no_schema_and_no_text() {
 #[test]
 fn only_uniform_containers_have_a_schema() {
     let arena = Arena::default();
-    let ty = |text| simple_header::parse(text, &arena).unwrap().schema.map(|schema| schema.ty.clone());
+    let ty =
+        |text| culvert_simple_header::parse(text, &arena).unwrap().schema.map(|schema| schema.ty.clone());
     assert_eq!(ty("[1,300]"), Some(Type::Array(Definition::new(Type::Int16).into())));
     assert_eq!(ty("[2020-01-02]"), Some(Type::Array(Definition::from(Logical::Date).into())));
     assert_eq!(["[]", "[1,true]", "[[1],[300]]"].map(ty), [None, None, None]);

@@ -8,7 +8,6 @@ mod scalar;
 mod schemaless;
 
 use culvert_config::{Config, Finding, Settings, Severity};
-use culvert_converters::json;
 use culvert_error::Error;
 use culvert_plugin::{Converter, ConverterPlugin, Side};
 use culvert_record::{Arena, Datum};
@@ -48,7 +47,7 @@ fn to_json(converter: &mut dyn Converter, input: impl AsRef<[u8]>) -> Result<Str
 
 fn json_of(datum: Datum<'_>) -> Result<String, Error> {
     let mut out = Vec::new();
-    json::write(&mut out, datum).map(|()| String::from_utf8(out).unwrap())
+    culvert_json::write(&mut out, datum).map(|()| String::from_utf8(out).unwrap())
 }
 
 #[track_caller]

@@ -191,28 +191,3 @@ proptest! {
         }
     }
 }
-
-#[test]
-fn an_escape_is_found_at_every_place_in_strings_of_every_length() {
-    for (length, place) in (0..40).flat_map(|length| (0..=length).map(move |place| (length, place))) {
-        let plain: String = ('A'..='Z').chain('a'..='z').take(length).collect();
-        let (before, after) = plain.split_at(place);
-        for (character, escaped) in [("", ""), ("\"", "\\\""), ("\n", "\\n"), ("😀", "\\uD83D\\uDE00")] {
-            let mut out = b"[".to_vec();
-            json::write_string(&mut out, &format!("{before}{character}{after}"));
-            assert_eq!(String::from_utf8(out).unwrap(), format!("[\"{before}{escaped}{after}\""));
-        }
-    }
-}
-
-#[test]
-fn names_that_differ_in_one_place_are_different_shapes() {
-    let mut shapes = json::Shapes::default();
-    for (length, place) in (1..40).flat_map(|length| (0..length).map(move |place| (length, place))) {
-        let mut other = "a".repeat(length);
-        other.replace_range(place..=place, "b");
-        for name in ["a".repeat(length), other] {
-            assert_eq!(shapes.get(&[(Value::String(&name), Value::Null)], || name.clone()), &name);
-        }
-    }
-}

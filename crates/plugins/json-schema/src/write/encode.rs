@@ -1,7 +1,7 @@
 //! Writes a value as JSON. Unions and maps are laid out here; the rest is as `JsonConverter` writes it.
 
 use bumpalo::Bump;
-use culvert_converters::json;
+use culvert_json as json;
 use culvert_record::java::Entry;
 use culvert_record::{Datum, Schema, Struct, Type, Value};
 

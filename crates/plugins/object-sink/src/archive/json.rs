@@ -1,8 +1,8 @@
 //! A line of json or jsonl.
 
 use bumpalo::collections::Vec as BumpVec;
-use culvert_converters::json;
 use culvert_error::Error;
+use culvert_json as json;
 use culvert_record::{Arena, Value};
 use jiff::civil::DateTime;
 

@@ -1,7 +1,7 @@
 //! A record of a Parquet or Avro file.
 
-use culvert_converters::simple_header;
 use culvert_record::{Arena, Datum, Definition, Schema, Struct, Type, Value};
+use culvert_simple_header as simple_header;
 use xxhash_rust::xxh3::xxh3_64_with_seed as hash;
 
 use super::{Cell, Field, Stored};

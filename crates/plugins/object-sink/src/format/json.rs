@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use culvert_converters::json;
 use culvert_error::Error;
+use culvert_json as json;
 use culvert_record::{Arena, Header, Record, Value};
 use jiff::tz::TimeZone;
 

@@ -5,8 +5,8 @@ mod structs;
 
 use std::convert::Infallible;
 
-use culvert_converters::json::Shapes;
 use culvert_error::Error;
+use culvert_json::Shapes;
 use culvert_record::java::{self, Entry};
 use culvert_record::{Arena, Datum, Definition, Field, Schema, Type, Value};
 

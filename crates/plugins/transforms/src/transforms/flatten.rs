@@ -3,8 +3,8 @@
 use bumpalo::collections::{CollectIn, String as BumpString, Vec as BumpVec};
 use culvert_config::key_type::Text;
 use culvert_config::{Key, Section, keys};
-use culvert_converters::json::Shapes;
 use culvert_error::Error;
+use culvert_json::Shapes;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::{self, Entry};
 use culvert_record::{Arena, Definition, Field, Record, Schema, Type, Value};

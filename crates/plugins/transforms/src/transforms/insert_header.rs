@@ -2,10 +2,10 @@
 
 use culvert_config::key_type::Text;
 use culvert_config::{Key, Section, keys};
-use culvert_converters::simple_header;
 use culvert_error::Error;
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Datum, Header, Literal, Record, Schema};
+use culvert_simple_header as simple_header;
 
 use crate::plugin::{Configured, copies};
 use crate::text::Texts;

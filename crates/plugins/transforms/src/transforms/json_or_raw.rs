@@ -2,8 +2,8 @@
 
 use culvert_config::key_type::Text;
 use culvert_config::{Key, Section, keys};
-use culvert_converters::json;
 use culvert_error::Error;
+use culvert_json as json;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Definition, Field, Record, Schema, Type, Value};
 

@@ -1,7 +1,7 @@
 //! From what an object holds to Kafka's bytes, by way of the sink's own converters.
 
-use culvert_converters::json::{self, Parser};
 use culvert_error::Error;
+use culvert_json::{self as json, Parser};
 use culvert_object_sink::archive::{Cell, Field, Stored};
 use culvert_plugin::{Converter, Form};
 use culvert_record::{Arena, Datum, Definition, Schema, Struct, Type, Value};

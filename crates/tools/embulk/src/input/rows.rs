@@ -1,8 +1,8 @@
 //! From a record to a row.
 
 use anyhow::{Context, anyhow, bail};
-use culvert_converters::json::Document;
 use culvert_converters::string::Charset;
+use culvert_json::Document;
 use culvert_kafka::{Message, Partition};
 use culvert_plugin::{Converter, Factory};
 use culvert_record::{Arena, Value, java};

@@ -6,33 +6,25 @@ use culvert_error::Error;
 use culvert_record::{Datum, Schema, Value};
 use foldhash::HashMap;
 
-use super::scanner::{Scanner, Token};
-use super::schema;
-use super::writer::{Style, Writer};
+use crate::scanner::{Scanner, Token};
+use crate::schema;
+use crate::writer::{Style, ValueWriter};
 
 const MAX_CACHED_BYTES: usize = 1 << 20;
 
-pub(super) struct Envelopes {
-    /// By their text. It starts afresh when full, which a topic's few schemas never make it.
+pub(crate) struct EnvelopeReader {
+    /// The parsed schemas, by their text. The map starts afresh when full, which a topic's few schemas never make it.
     parsed: HashMap<Arc<str>, Schema>,
     parsed_bytes: usize,
     capacity: usize,
     last_read: Option<(Arc<str>, Schema)>,
-    last_written: Option<(Vec<u8>, Schema)>,
     /// The full name of `schemas.enable`, for advice.
     schemas_key: String,
 }
 
-impl Envelopes {
+impl EnvelopeReader {
     pub fn new(capacity: usize, schemas_key: String) -> Self {
-        Self {
-            parsed: HashMap::default(),
-            parsed_bytes: 0,
-            capacity,
-            last_read: None,
-            last_written: None,
-            schemas_key,
-        }
+        Self { parsed: HashMap::default(), parsed_bytes: 0, capacity, last_read: None, schemas_key }
     }
 
     /// Reads an envelope, and leaves its payload to `read_payload`.
@@ -96,7 +88,15 @@ impl Envelopes {
             self.schemas_key
         ))
     }
+}
 
+#[derive(Default)]
+pub(crate) struct EnvelopeWriter {
+    /// The latest schema, after its text.
+    last_written: Option<(Vec<u8>, Schema)>,
+}
+
+impl EnvelopeWriter {
     pub fn write(&mut self, out: &mut Vec<u8>, datum: Datum<'_>, style: Style) -> Result<(), Error> {
         out.extend_from_slice(b"{\"schema\":");
         match (datum.schema, &self.last_written) {
@@ -109,7 +109,7 @@ impl Envelopes {
             }
         }
         out.extend_from_slice(b",\"payload\":");
-        Writer::new(out, style).value(datum.schema, &datum.value)?;
+        ValueWriter::new(out, style).value(datum.schema, &datum.value)?;
         out.push(b'}');
         Ok(())
     }

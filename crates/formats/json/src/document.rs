@@ -6,9 +6,9 @@ use bumpalo::collections::Vec as BumpVec;
 use culvert_error::Error;
 use culvert_record::{Arena, Value, java};
 
-use super::check::strict_token;
-use super::number::Number;
-use super::scanner::{Scanner, Token};
+use crate::check::strict_token;
+use crate::number::Number;
+use crate::scanner::{Scanner, Token};
 
 /// A double keeps any number of this many digits.
 const DOUBLE_DIGITS: usize = f64::DIGITS as usize;

@@ -3,7 +3,7 @@
 use culvert_error::Error;
 use culvert_record::Arena;
 
-use super::scanner::{Scanner, Token};
+use crate::scanner::{Scanner, Token, text_of};
 
 /// Whether `text` starts with a complete JSON value. Unlike the converter, it allows no leading zeros.
 pub fn starts_with_value(text: &str, arena: &Arena) -> bool {
@@ -16,7 +16,7 @@ pub fn starts_with_value(text: &str, arena: &Arena) -> bool {
 /// A message's one JSON value, without the white space around it. As for the converter, a blank message is null.
 pub fn checked<'a>(bytes: &'a [u8], arena: &mut Arena) -> Result<&'a str, Error> {
     arena.reset();
-    let text = super::text_of(bytes)?;
+    let text = text_of(bytes)?;
     let mut scanner = Scanner::new(text, arena);
     if scanner.peek().is_none() {
         return Ok("null");
@@ -27,7 +27,7 @@ pub fn checked<'a>(bytes: &'a [u8], arena: &mut Arena) -> Result<&'a str, Error>
 
 /// The next token, unless it is a number with a leading zero.
 #[inline]
-pub(super) fn strict_token<'a>(scanner: &mut Scanner<'a>) -> Result<Token<'a>, Error> {
+pub(crate) fn strict_token<'a>(scanner: &mut Scanner<'a>) -> Result<Token<'a>, Error> {
     scanner.peek();
     if let [b'0', b'0'..=b'9', ..] | [b'-', b'0', b'0'..=b'9', ..] = scanner.rest() {
         return Err(Error::record("a number has a leading zero"));

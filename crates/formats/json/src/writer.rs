@@ -3,32 +3,46 @@
 use bumpalo::Bump;
 use culvert_error::Error;
 use culvert_record::java::{self, Entry};
-use culvert_record::{Decimal, Field, Logical, Schema, Struct, Type, Value};
+use culvert_record::{Datum, Decimal, Field, Logical, Schema, Struct, Type, Value};
 
-use super::string::{write_string, write_utf16};
 use crate::append;
+use crate::string::{write_string, write_utf16};
+use crate::type_names::type_name;
 
 /// A schema can make a small record stand for a huge one, by defaults and absent fields.
 /// That stops at this many bytes.
-pub(super) const MAX_EXPANSION: usize = 256 << 20;
+pub(crate) const MAX_EXPANSION: usize = 256 << 20;
 
+/// The choices in how a value is written.
 #[derive(Clone, Copy)]
-pub(super) struct Style {
+pub struct Style {
+    /// Whether a Decimal is a number, and not the base64 of its unscaled integer.
     pub numeric_decimals: bool,
+    /// Whether a null in an optional field gives way to the field's default.
     pub replaces_nulls: bool,
 }
 
 impl Style {
-    pub const DEFAULT: Self = Self { numeric_decimals: false, replaces_nulls: false };
+    const DEFAULT: Self = Self { numeric_decimals: false, replaces_nulls: false };
 }
 
-pub(super) struct Writer<'o> {
+/// Appends `datum` as `JsonConverter` writes it with schemas off and default settings, except that a
+/// tombstone is `null`. On failure `out` is as it was.
+#[inline]
+pub fn write(out: &mut Vec<u8>, datum: Datum<'_>) -> Result<(), Error> {
+    let start = out.len();
+    ValueWriter::new(out, Style::DEFAULT)
+        .value(datum.schema, &datum.value)
+        .inspect_err(|_| out.truncate(start))
+}
+
+pub(crate) struct ValueWriter<'o> {
     out: &'o mut Vec<u8>,
     start: usize,
     style: Style,
 }
 
-impl<'o> Writer<'o> {
+impl<'o> ValueWriter<'o> {
     #[inline]
     pub fn new(out: &'o mut Vec<u8>, style: Style) -> Self {
         Self { start: out.len(), out, style }
@@ -77,7 +91,7 @@ impl<'o> Writer<'o> {
             _ => Err(Error::record(format!(
                 "a value of type {} has a schema of type {}; fix the source or transform that made it",
                 value.type_name(),
-                super::schema::type_name(&schema.ty)
+                type_name(&schema.ty)
             ))),
         }
     }
@@ -174,12 +188,12 @@ impl<'o> Writer<'o> {
 }
 
 /// Names the field in which a failure arose. The name is cut short, since it may come from a record.
-pub(super) fn in_field(field: &Field) -> impl FnOnce(Error) -> Error {
+pub(crate) fn in_field(field: &Field) -> impl FnOnce(Error) -> Error {
     |failure| failure.at(format_args!("field `{:.64}`", field.name))
 }
 
 #[cold]
-pub(super) fn too_many_defaults() -> Error {
+pub(crate) fn too_many_defaults() -> Error {
     Error::record(format!(
         "with its schema's fields and defaults filled in, the record exceeds {} MiB; send smaller records",
         MAX_EXPANSION >> 20

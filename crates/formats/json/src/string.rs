@@ -55,7 +55,7 @@ fn write_any(out: &mut Vec<u8>, text: &str) {
 }
 
 /// Appends a string that has an unpaired surrogate.
-pub(super) fn write_utf16(out: &mut Vec<u8>, units: &[u16]) {
+pub(crate) fn write_utf16(out: &mut Vec<u8>, units: &[u16]) {
     out.push(b'"');
     for decoded in char::decode_utf16(units.iter().copied()) {
         match decoded {
@@ -93,12 +93,12 @@ fn write_unit(out: &mut Vec<u8>, unit: u16) {
 
 /// How many bytes of a string stand for themselves, up to a quote, an escape or a control character.
 #[inline(always)]
-pub(super) fn literal_length(bytes: &[u8]) -> usize {
+pub(crate) fn literal_length(bytes: &[u8]) -> usize {
     length_before(bytes, ends_literal)
 }
 
 /// Reads from after an opening quote to after the closing one, and leaves `text` at any fault.
-pub(super) fn unescape<'a>(text: &mut &str, bump: &'a Bump) -> Result<Value<'a>, &'static str> {
+pub(crate) fn unescape<'a>(text: &mut &str, bump: &'a Bump) -> Result<Value<'a>, &'static str> {
     // All up to the last unpaired surrogate, if there is one; and the text since.
     let mut units = BumpVec::new_in(bump);
     let mut string = BumpString::new_in(bump);
@@ -193,4 +193,23 @@ fn padded(bytes: &[u8]) -> [u8; 16] {
         bytes.iter().rev().fold(0, |number, &byte| number << 8 | u32::from(byte)).into()
     };
     number.to_le_bytes()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_escape_is_found_at_every_place_in_strings_of_every_length() {
+        for (length, place) in (0..40).flat_map(|length| (0..=length).map(move |place| (length, place))) {
+            let plain: String = ('A'..='Z').chain('a'..='z').take(length).collect();
+            let (before, after) = plain.split_at(place);
+            for (character, escaped) in [("", ""), ("\"", "\\\""), ("\n", "\\n"), ("😀", "\\uD83D\\uDE00")]
+            {
+                let mut out = b"[".to_vec();
+                write_string(&mut out, &format!("{before}{character}{after}"));
+                assert_eq!(String::from_utf8(out).unwrap(), format!("[\"{before}{escaped}{after}\""));
+            }
+        }
+    }
 }

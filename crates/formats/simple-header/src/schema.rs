@@ -1,19 +1,19 @@
 //! Describes a guessed value.
 
-use culvert_record::{Arena, Definition, Logical, Schema, Type, Value};
+use std::sync::LazyLock;
 
-use crate::scalar::Shared;
+use culvert_record::{Arena, Definition, Logical, Schema, Type, Value};
 
 macro_rules! shared {
     ($definition:expr) => {{
-        static SCHEMA: Shared = Shared::new(|| $definition.into());
+        static SCHEMA: LazyLock<Schema> = LazyLock::new(|| $definition.into());
         &SCHEMA
     }};
 }
 
 /// A required schema, or none for a null and for a container that is empty or of mixed types. A Decimal has none
 /// either, so that JSON shows its digits and not base64.
-pub(super) fn infer<'a>(value: Value<'_>, arena: &'a Arena) -> Option<&'a Schema> {
+pub(crate) fn infer<'a>(value: Value<'_>, arena: &'a Arena) -> Option<&'a Schema> {
     let keep = |definition: Definition| arena.keep(definition.into());
     Some(match value {
         Value::Null | Value::Decimal(_) | Value::Struct(_) => return None,

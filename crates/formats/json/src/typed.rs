@@ -8,23 +8,23 @@ use culvert_error::Error;
 use culvert_record::java::{self, DEFAULT_CAPACITY, Entry, MILLIS_PER_DAY};
 use culvert_record::{Arena, Decimal, Literal, Logical, Schema, Struct, Type, Value, parse_boolean};
 
-use super::number::Number;
-use super::scanner::{Scanner, Token};
-use super::schema::type_name;
-use super::writer::{MAX_EXPANSION, in_field, too_many_defaults};
+use crate::number::Number;
+use crate::scanner::{Scanner, Token};
+use crate::type_names::type_name;
+use crate::writer::{MAX_EXPANSION, in_field, too_many_defaults};
 
 /// More than the widest numeric type of any database.
 const MAX_DECIMAL_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy)]
-pub(super) struct Typed {
+pub(crate) struct Typed {
     pub defaults: Defaults,
     pub fit: Fit,
 }
 
 /// Where a schema's default is filled in.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Defaults {
+pub(crate) enum Defaults {
     Never,
     /// For a missing member, and for a null that the schema does not allow.
     ForMissing,
@@ -33,11 +33,12 @@ pub(super) enum Defaults {
 
 /// What must agree with the schema.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fit {
+pub enum Fit {
     /// A scalar may have another type, as `"12"` has for an integer.
     Convertible,
+    /// Each value has its schema's type.
     Types,
-    /// A struct has no other members either.
+    /// Each value has its schema's type, and a struct has no members besides its fields.
     TypesAndMembers,
 }
 

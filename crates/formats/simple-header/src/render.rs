@@ -4,11 +4,10 @@ use bumpalo::Bump;
 use culvert_record::Value;
 use culvert_record::java::{self, MILLIS_PER_DAY};
 
-use super::time;
-use crate::append;
+use crate::{append, time};
 
 /// Appends a value that stands alone, so that strings and bytes need no quotes.
-pub(super) fn bare(out: &mut Vec<u8>, value: Value<'_>) {
+pub(crate) fn bare(out: &mut Vec<u8>, value: Value<'_>) {
     match value {
         Value::Bytes(bytes) => base64_simd::STANDARD.encode_append(bytes, out),
         Value::Date(days) => time::write(out, i64::from(days) * MILLIS_PER_DAY),

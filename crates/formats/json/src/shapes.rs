@@ -81,3 +81,20 @@ fn are_equal(a: &[u8], b: &[u8]) -> bool {
             _ => a == b,
         }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_that_differ_in_one_place_are_different_shapes() {
+        let mut shapes = Shapes::default();
+        for (length, place) in (1..40).flat_map(|length| (0..length).map(move |place| (length, place))) {
+            let mut other = "a".repeat(length);
+            other.replace_range(place..=place, "b");
+            for name in ["a".repeat(length), other] {
+                assert_eq!(shapes.get(&[(Value::String(&name), Value::Null)], || name.clone()), &name);
+            }
+        }
+    }
+}

@@ -5,13 +5,13 @@ use std::fmt::Display;
 use culvert_error::Error;
 use culvert_record::{Arena, Value};
 
-use super::number::{MISSING_DIGIT, Number};
-use super::string;
 use crate::MAX_DEPTH;
+use crate::number::{MISSING_DIGIT, Number};
+use crate::string;
 
 /// A place in a JSON text. A copy of it is a bookmark.
 #[derive(Clone)]
-pub(super) struct Scanner<'a> {
+pub(crate) struct Scanner<'a> {
     text: &'a str,
     at: usize,
     depth: usize,
@@ -22,7 +22,7 @@ pub(super) struct Scanner<'a> {
 
 /// The start of a value. Arrays and objects are still to be read; the others have been.
 #[derive(Clone, Copy)]
-pub(super) enum Token<'a> {
+pub(crate) enum Token<'a> {
     Null,
     Boolean(bool),
     Number(Number<'a>),
@@ -223,4 +223,20 @@ impl<'a> Scanner<'a> {
             self.at
         ))
     }
+}
+
+/// The text of a message, without a byte order mark.
+pub(crate) fn text_of(bytes: &[u8]) -> Result<&str, Error> {
+    if let [0, _, _, _, _, ..] = bytes {
+        return Err(Error::record(
+            "not JSON: it starts with a zero byte, as a schema registry's framing does; use the Avro, Protobuf \
+             or JSON Schema converter that matches the producer",
+        ));
+    }
+    let text = simdutf8::basic::from_utf8(bytes).map_err(|_| {
+        Error::record(
+            "not JSON: it is not valid UTF-8; if the topic holds binary data, use ByteArrayConverter",
+        )
+    })?;
+    Ok(text.strip_prefix('\u{FEFF}').unwrap_or(text))
 }

@@ -1,11 +1,11 @@
-//! Takes apart JSON that this converter's writer has made, for readers of stored files.
+//! Takes apart JSON that this crate's writer has made, for readers of stored files.
 
 use culvert_error::Error;
 use culvert_record::{Arena, Schema, Value};
 
-use super::scanner::{Scanner, Token};
-use super::schemaless::{self, Orders};
-use super::typed::{Defaults, Fit, Typed};
+use crate::scanner::{Scanner, Token};
+use crate::schemaless::{self, Orders};
+use crate::typed::{Defaults, Fit, Typed};
 
 /// Gives `member` each name of the object in `text`, with its value's text.
 #[inline]

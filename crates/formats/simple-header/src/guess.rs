@@ -4,12 +4,11 @@ use bumpalo::collections::Vec as BumpVec;
 use culvert_error::Error;
 use culvert_record::{Arena, Decimal, Value, is_same_number, java};
 
-use super::time;
-use crate::{MAX_DEPTH, json};
+use crate::{MAX_DEPTH, time};
 
 /// The value that all of `text` spells out, or else `text` as a string. `null` is text, since a header can
 /// also have no value.
-pub(super) fn value<'a>(text: &'a str, bump: &'a Arena) -> Result<Value<'a>, Error> {
+pub(crate) fn value<'a>(text: &'a str, bump: &'a Arena) -> Result<Value<'a>, Error> {
     let mut parser = Parser { rest: text, depth: 0, bump };
     match parser.value() {
         Ok(value) if value != Value::Null && trim(parser.rest).is_empty() => Ok(value),
@@ -93,7 +92,7 @@ impl<'a> Parser<'a> {
             return Ok(Value::String(text));
         }
         let literal = self.bump.alloc_str(&format!("\"{text}\""));
-        json::string(literal, self.bump).map(Value::String).ok_or(Stop::JustText)
+        culvert_json::string(literal, self.bump).map(Value::String).ok_or(Stop::JustText)
     }
 
     /// Blanks around a word are layout within an array or a map, and part of the text otherwise.

@@ -9,7 +9,7 @@ use culvert_record::Decimal;
 
 /// A well-formed number, which can be read as any type.
 #[derive(Clone, Copy)]
-pub(super) enum Number<'a> {
+pub(crate) enum Number<'a> {
     Integer(i64),
     /// An integer beyond 64 bits.
     Big(&'a str),
@@ -18,7 +18,7 @@ pub(super) enum Number<'a> {
 }
 
 /// The one way in which a number breaks the grammar. Its other faults are limits.
-pub(super) const MISSING_DIGIT: &str = "a number lacks a digit";
+pub(crate) const MISSING_DIGIT: &str = "a number lacks a digit";
 
 /// Leaves room for the digits of a fraction, so that every number has a scale of 32 bits.
 const MAX_EXPONENT: u64 = i32::MAX as u64 - Decimal::MAX_DIGITS as u64;

@@ -6,17 +6,17 @@ use culvert_error::Error;
 use culvert_record::java::{self, DEFAULT_CAPACITY, Entry};
 use culvert_record::{Arena, Value, is_same_number};
 
-use super::number::Number;
-use super::scanner::{Scanner, Token};
-use super::shapes::Shapes;
+use crate::number::Number;
+use crate::scanner::{Scanner, Token};
+use crate::shapes::Shapes;
 
 /// A double keeps this many digits, and one byte is the point or the `e`.
 const SHORT_NUMBER_BYTES: usize = f64::DIGITS as usize + 1;
 
 /// Java's member order for each shape of object, as indexes.
-pub(super) type Orders = Shapes<Box<[usize]>>;
+pub(crate) type Orders = Shapes<Box<[usize]>>;
 
-pub(super) fn read<'a>(scanner: &mut Scanner<'a>, shapes: &mut Orders) -> Result<Value<'a>, Error> {
+pub(crate) fn read<'a>(scanner: &mut Scanner<'a>, shapes: &mut Orders) -> Result<Value<'a>, Error> {
     Reader { members: BumpVec::with_capacity_in(32, scanner.arena), shapes }.value(scanner)
 }
 

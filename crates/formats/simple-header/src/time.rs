@@ -13,7 +13,7 @@ const TIMESTAMP: usize = "2020-01-02T10:11:12.123Z".len();
 const FIRST_GREGORIAN_YEAR: i64 = 1583;
 
 /// The date, time or timestamp that `text` is, if it has exactly one of the layouts and names a real moment.
-pub(super) fn parse(text: &str) -> Option<Value<'static>> {
+pub(crate) fn parse(text: &str) -> Option<Value<'static>> {
     if text.len() <= TIMESTAMP + 2 && text.contains("\\:") {
         return parse(&text.replace("\\:", ":"));
     }
@@ -58,7 +58,7 @@ fn exact_millis(moment: DateTime) -> Option<i64> {
 }
 
 /// As in Java, a moment at midnight is only its date. Java leaves the date out for all before 2 January 1970.
-pub(super) fn write(out: &mut Vec<u8>, millis: i64) {
+pub(crate) fn write(out: &mut Vec<u8>, millis: i64) {
     let moment @ DateTime { month, day, .. } = DateTime::from_millis(millis);
     append(out, format_args!("{:04}-{month:02}-{day:02}", moment.year_of_era()));
     if millis % MILLIS_PER_DAY != 0 {
@@ -68,7 +68,7 @@ pub(super) fn write(out: &mut Vec<u8>, millis: i64) {
 }
 
 /// The end of the day is 24:00.
-pub(super) fn write_time_of_day(out: &mut Vec<u8>, millis: i64) {
+pub(crate) fn write_time_of_day(out: &mut Vec<u8>, millis: i64) {
     let DateTime { minute, second, milli, .. } = DateTime::from_millis(millis);
     append(out, format_args!("{:02}:{minute:02}:{second:02}.{milli:03}Z", millis / 3_600_000));
 }

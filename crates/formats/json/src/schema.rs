@@ -1,15 +1,16 @@
 //! The notation for schemas, in both directions.
 
 use culvert_error::Error;
-use culvert_record::{Definition, Field, Literal, Schema, Type, Value, java};
+use culvert_record::{Arena, Definition, Field, Literal, Schema, Type, Value, java};
 use foldhash::HashSet;
 
-use super::number::Number;
-use super::scanner::{Scanner, Token};
-use super::string::write_string;
-use super::typed::{Defaults, Fit, Typed};
-use super::writer::{Style, Writer};
 use crate::append;
+use crate::number::Number;
+use crate::scanner::{Scanner, Token};
+use crate::string::write_string;
+use crate::type_names::type_name;
+use crate::typed::{Defaults, Fit, Typed};
+use crate::writer::{Style, ValueWriter};
 
 const SCALARS: [Type; 9] = [
     Type::Boolean,
@@ -23,25 +24,22 @@ const SCALARS: [Type; 9] = [
     Type::Bytes,
 ];
 
-pub(super) fn type_name(ty: &Type) -> &'static str {
-    match ty {
-        Type::Boolean => "boolean",
-        Type::Int8 => "int8",
-        Type::Int16 => "int16",
-        Type::Int32 => "int32",
-        Type::Int64 => "int64",
-        Type::Float32 => "float",
-        Type::Float64 => "double",
-        Type::String => "string",
-        Type::Bytes => "bytes",
-        Type::Array(_) => "array",
-        Type::Map { .. } => "map",
-        Type::Struct(_) => "struct",
-    }
+/// The schema at the start of `text`, in the envelope's notation. `null` stands for none.
+pub fn parse_leading_schema(text: &str) -> Result<Option<Schema>, Error> {
+    read(&mut Scanner::new(text, &Arena::default()))
+}
+
+/// [`parse_leading_schema`], for a text in which only white space may follow the schema.
+pub fn parse_schema(text: &str) -> Result<Option<Schema>, Error> {
+    let arena = Arena::default();
+    let mut scanner = Scanner::new(text, &arena);
+    let schema = read(&mut scanner)?;
+    scanner.end()?;
+    Ok(schema)
 }
 
 /// Reads a schema, or the `null` that stands for none.
-pub(super) fn read(scanner: &mut Scanner<'_>) -> Result<Option<Schema>, Error> {
+pub(crate) fn read(scanner: &mut Scanner<'_>) -> Result<Option<Schema>, Error> {
     Members::read(scanner)?.map(Members::into_schema).transpose()
 }
 
@@ -182,7 +180,7 @@ fn invalid(rule: &str) -> Error {
 }
 
 /// Appends a schema; `field` is its name within a struct.
-pub(super) fn write(
+pub(crate) fn write(
     out: &mut Vec<u8>,
     schema: &Schema,
     field: Option<&str>,
@@ -232,11 +230,11 @@ pub(super) fn write(
         let entries =
             schema.parameters.iter().map(|(name, value)| (Value::String(name), Value::String(value)));
         member(out, "parameters");
-        Writer::new(out, style).value(None, &Value::Map(&entries.collect::<Vec<_>>()))?;
+        ValueWriter::new(out, style).value(None, &Value::Map(&entries.collect::<Vec<_>>()))?;
     }
     if let Some(default) = &schema.default {
         member(out, "default");
-        Writer::new(out, style).value(Some(schema), &default.value(&bumpalo::Bump::new()))?;
+        ValueWriter::new(out, style).value(Some(schema), &default.value(&bumpalo::Bump::new()))?;
     }
     text_member(out, "field", field);
     out.push(b'}');
