@@ -1,4 +1,4 @@
-//! The schema registry's client, and Confluent's Avro converter.
+//! The schema registry's client.
 //!
 //! A converter calls [`Registry::configure`] once, and gives each task a clone and a [`Cache`].
 //!
@@ -9,8 +9,6 @@
 //!
 //! Calls block. A registry that is away gives `Error::Outage`, an unknown id `Error::Record`,
 //! and refused credentials `Error::Config`.
-
-pub mod avro;
 
 mod cache;
 mod client;

@@ -1,7 +1,8 @@
 //! Avro schemas and binary data, as Connect values, with the mapping of Confluent's converter.
 //!
 //! To write, a [`Translator`] turns Connect schemas into an [`AvroSchema`], and an [`Encoder`] is
-//! compiled for the pair. To read, a [`Decoder`] is compiled for a parsed schema.
+//! compiled for the pair. To read, a [`Decoder`] is compiled for a parsed schema. [`ContainerWriter`] and
+//! [`ContainerReader`] handle `.avro` files.
 //!
 //! ```
 //! use culvert_avro::{AvroSchema, Decoder, Encoder, Options};
@@ -20,14 +21,18 @@
 //! # Ok::<(), culvert_error::Error>(())
 //! ```
 
+mod binary;
+mod container;
 mod options;
 mod read;
 mod schema;
 mod vocabulary;
 mod write;
 
-pub use options::{KEYS, Options};
+pub use binary::{write_bytes, write_long};
+pub use container::{BlockCodec, ContainerReader, ContainerWriter};
+pub use options::Options;
 pub use read::{Decoder, Packer};
 pub use schema::{AvroSchema, Enum, Field, Fixed, Id, Kind, LogicalType, Name, Node, Properties, Record};
 pub use vocabulary::is_union;
-pub use write::{Encoder, Translator, write_bytes, write_long};
+pub use write::{Encoder, Translator};

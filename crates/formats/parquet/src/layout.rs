@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use bumpalo::Bump;
 use culvert_avro::{
-    self as avro, AvroSchema, Encoder as ValueEncoder, Id, Kind, Name, Translator, write_long,
+    self as avro, AvroSchema, BlockCodec, ContainerWriter, Encoder as ValueEncoder, Id, Kind, Name,
+    Translator, write_long,
 };
 use culvert_error::Error;
 use culvert_record::{Definition, Record, Schema, Type, Value};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::container::{Codec, Container};
 use crate::settings::Format;
 use crate::shape::{MapKeys, Shape};
 use crate::topic_schemas::TopicSchemas;
@@ -34,7 +34,7 @@ pub struct Layout {
 }
 
 enum File {
-    Avro { schema: Arc<str>, codec: Codec },
+    Avro { schema: Arc<str>, codec: BlockCodec },
     Parquet(Arc<parquet::Plan>),
 }
 
@@ -115,8 +115,8 @@ impl Layout {
             return typed.encoder();
         }
         match &self.file {
-            File::Avro { schema, codec } => Box::new(Container::new(Arc::clone(schema), *codec)),
-            File::Parquet(plan) => Box::new(parquet::Writer::new(Arc::clone(plan))),
+            File::Avro { schema, codec } => Box::new(ContainerWriter::new(Arc::clone(schema), *codec)),
+            File::Parquet(plan) => Box::new(parquet::ParquetWriter::new(Arc::clone(plan))),
         }
     }
 

@@ -4,25 +4,24 @@
 //! file cannot hold is refused there. Later, an [`Encoder`] makes a file of rows that share a
 //! [`Layout`]. The file depends only on the rows, not on the pieces they come in.
 
-mod container;
-mod container_reader;
+mod avro_file;
 mod headers;
 mod layout;
 mod parquet;
-mod rehearsal;
+mod round_trip;
 mod row;
+mod row_writer;
 mod settings;
 mod shape;
 mod topic_schemas;
 
 use std::io::{self, Write};
 
-pub use container_reader::ContainerReader;
 pub use layout::Layout;
 pub use parquet::ParquetReader;
-pub use rehearsal::Rehearsal;
-pub use row::RowWriter;
-pub use settings::{Field, KEYS, PageCodec, Settings};
+pub use round_trip::RoundTrip;
+pub use row_writer::RowWriter;
+pub use settings::{Field, PageCodec, ParquetSettings, Settings};
 
 /// Writes one file.
 pub trait Encoder {

@@ -18,7 +18,8 @@ use crate::bundled;
 /// What the compiler's messages call the schema itself.
 const ROOT: &str = "schema";
 
-pub(crate) struct Compiled {
+/// A compiled `.proto` file.
+pub struct Compiled {
     file: FileDescriptor,
     /// Whether message indexes count the entry types of `map` fields. A text does not declare those.
     counts_map_entries: bool,

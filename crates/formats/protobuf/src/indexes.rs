@@ -7,7 +7,7 @@ const MAX_LENGTH: u64 = 100;
 
 /// Replaces `path`, and returns the message that follows it.
 #[inline]
-pub(crate) fn read<'a>(bytes: &'a [u8], path: &mut Vec<usize>) -> Option<&'a [u8]> {
+pub fn read<'a>(bytes: &'a [u8], path: &mut Vec<usize>) -> Option<&'a [u8]> {
     let mut input = Input(bytes);
     let mut next = || u64::try_from(wire::unzigzag(input.varint().ok()?)).ok();
     path.clear();
@@ -23,7 +23,8 @@ pub(crate) fn read<'a>(bytes: &'a [u8], path: &mut Vec<usize>) -> Option<&'a [u8
     Some(input.0)
 }
 
-pub(crate) fn write(out: &mut Vec<u8>, path: &[usize]) {
+/// Appends `path`.
+pub fn write(out: &mut Vec<u8>, path: &[usize]) {
     let path = if path == [0] { &[] } else { path };
     for &number in [path.len()].iter().chain(path) {
         wire::put_varint(out, wire::zigzag(number as i64));

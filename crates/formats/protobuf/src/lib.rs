@@ -1,13 +1,15 @@
-//! Confluent's Protobuf converter.
+//! Protobuf schemas and messages, as Connect values, with the mapping of Confluent's converter.
 //!
 //! Schemas compile in process. Each is turned once into a plan, which then reads or writes the wire
 //! format directly, with no dynamic message in between.
+//!
+//! To read, make a [`Decoder`] for a message type of a [`Compiled`] file. To write, either declare a file for a Connect
+//! schema, with [`Declared`], or [fit](Encoder::fit) an [`Encoder`] to a file that exists.
 
 mod bundled;
 mod compile;
-mod converter;
 mod descriptor;
-mod indexes;
+pub mod indexes;
 mod logical;
 mod names;
 mod options;
@@ -18,15 +20,10 @@ mod tests;
 mod wire;
 mod write;
 
-use culvert_config::joined_keys;
-use culvert_plugin::ConverterPlugin;
-
-/// Reads and writes Protobuf, with its schemas in a registry.
-pub static PLUGIN: ConverterPlugin = ConverterPlugin {
-    class: "io.confluent.connect.protobuf.ProtobufConverter",
-    keys: joined_keys!(culvert_schema_registry::KEYS, options::KEYS),
-    configure: converter::configure,
-};
+pub use compile::Compiled;
+pub use options::{Options, Uint64};
+pub use read::Decoder;
+pub use write::{Declared, Encoder};
 
 /// How deep messages, lists and oneofs may nest.
 const MAX_DEPTH: usize = 1000;

@@ -4,7 +4,8 @@ use culvert_config::{Key, KeyInfo, joined_keys, keys};
 const TIME_SOURCES: &[&str] = &["WALLCLOCK", "EVENT"];
 
 /// These keys, and those of the Parquet and Avro formats.
-pub(crate) const WITH_FORMATS: &[KeyInfo] = joined_keys![KEYS, culvert_parquet::KEYS, culvert_avro::KEYS];
+pub(crate) const WITH_FORMATS: &[KeyInfo] =
+    joined_keys![KEYS, crate::tabular_keys::KEYS, culvert_converters::avro::MAPPING_KEYS];
 
 keys! {
     pub(crate) KEYS;

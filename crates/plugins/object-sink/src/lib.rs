@@ -15,6 +15,7 @@ mod keys;
 mod naming;
 mod origin;
 mod store;
+mod tabular_keys;
 
 pub use compression::{Compression, Compressor, LevelChooser};
 pub use connector::S3_SINK;

@@ -6,7 +6,8 @@ use culvert_error::Error;
 use culvert_record::{Arena, Definition, Field, Logical, Schema, Type};
 use serde_json::Value as Json;
 
-use super::{Decoder, MAX_DEPTH, MAX_NAMED_DEPTH};
+use super::decoding::default_of;
+use super::{MAX_DEPTH, MAX_NAMED_DEPTH};
 use crate::vocabulary::{DEFAULT_PRECISION, UNION, UNNAMED, parameter};
 use crate::{AvroSchema, Enum, Id, Kind, LogicalType, Node, Options, Record};
 
@@ -227,7 +228,7 @@ impl Mapper<'_> {
         if let Some(bytes) = default.and_then(|json| self.avro.encode_default(id, json)) {
             let arena = Arena::default();
             schema.optional |= place.optional;
-            schema.default = Decoder::default_of(self.avro, id, &schema.clone().into(), &bytes, &arena);
+            schema.default = default_of(self.avro, id, &schema.clone().into(), &bytes, &arena);
             self.bytes_left = self.bytes_left.saturating_sub(bytes.len() + arena.allocated_bytes());
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! From Avro to Connect.
 
 mod decoder;
+mod decoding;
 mod input;
 mod mapping;
 mod packer;

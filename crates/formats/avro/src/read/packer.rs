@@ -9,7 +9,8 @@ use bumpalo::collections::Vec as BumpVec;
 use culvert_record::{Arena, Datum, Decimal, Schema, Value, java};
 
 use super::plan::{Member, RecordPlan, Step as Read};
-use crate::{AvroSchema, Id, Kind, LogicalType, Options, write_bytes, write_long};
+use crate::binary::{write_bytes, write_long};
+use crate::{AvroSchema, Id, Kind, LogicalType, Options};
 
 /// Also what stops a recursive type.
 const MAX_DEPTH: usize = 64;

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{AvroSchema, Id, Kind};
-use crate::{write_bytes, write_long};
+use crate::binary::{write_bytes, write_long};
 
 /// Defaults may refer to defaults, without end or with exponential growth.
 const MAX_VALUES: usize = 10_000;
@@ -12,19 +12,19 @@ const MAX_DEPTH: usize = 64;
 impl AvroSchema {
     /// The binary form of `default` as a value of type `id`, if it is one.
     pub(crate) fn encode_default(&self, id: Id, default: &Json) -> Option<Vec<u8>> {
-        let mut writer = Writer { schema: self, out: Vec::new(), values_left: MAX_VALUES };
-        writer.value(id, default, 0)?;
-        Some(writer.out)
+        let mut encoder = DefaultEncoder { schema: self, out: Vec::new(), values_left: MAX_VALUES };
+        encoder.value(id, default, 0)?;
+        Some(encoder.out)
     }
 }
 
-struct Writer<'a> {
+struct DefaultEncoder<'a> {
     schema: &'a AvroSchema,
     out: Vec<u8>,
     values_left: usize,
 }
 
-impl Writer<'_> {
+impl DefaultEncoder<'_> {
     fn value(&mut self, id: Id, json: &Json, depth: usize) -> Option<()> {
         self.values_left = self.values_left.checked_sub(1).filter(|_| depth < MAX_DEPTH)?;
         let out = &mut self.out;

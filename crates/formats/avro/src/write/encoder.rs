@@ -5,7 +5,7 @@ use culvert_error::Error;
 use culvert_record::{Decimal, Schema, Struct, Value, java};
 
 use super::plan::{Member, Planner, Step};
-use super::{write_bytes, write_long};
+use crate::binary::{write_bytes, write_long};
 use crate::{AvroSchema, Id, Options};
 
 /// Writes the values of one Connect schema as one Avro type.

@@ -1,6 +1,5 @@
 use culvert_avro::Encoder;
-use culvert_config::{Config, Settings};
-use culvert_plugin::Side;
+use culvert_json::{MessageWriter, Style};
 use culvert_record::{Datum, Decimal, Value};
 
 use super::*;
@@ -16,21 +15,24 @@ fn encode(datum: Datum<'_>, options: Options) -> (AvroSchema, Vec<u8>) {
 /// envelope), and the schema and datum that it wrote for that.
 #[test]
 fn both_directions_agree_with_a_recording_of_java() {
-    let defaults = Config::new(Settings::new("test", [("replace.null.with.default", "true")]));
-    let mut envelopes =
-        (culvert_converters::json::PLUGIN.configure)(&defaults.root(), Side::Value).unwrap()();
+    let mut envelopes = MessageWriter::enveloped(Style { numeric_decimals: false, replaces_nulls: true });
     for line in include_str!("recorded.jsonl").lines() {
         let case: Json = serde_json::from_str(line).unwrap();
-        let settings =
-            case["settings"].as_object().unwrap().iter().map(|(key, it)| (key, it.as_str().unwrap()));
-        let options = Options::read(&Config::new(Settings::new("test", settings)).root());
-        let keeps_nulls = case["settings"]["ignore.default.for.nullables"] == "true";
+        let settings = &case["settings"];
+        let options = Options {
+            meta_data: settings["connect.meta.data"] != "false",
+            enhanced: settings["enhanced.avro.schema.support"] == "true",
+            generalized: settings["generalized.sum.type.support"] == "true",
+            ..Options::default()
+        };
+        let keeps_nulls = settings["ignore.default.for.nullables"] == "true";
         let (data, arena) = (hex::decode(case["data"].as_str().unwrap()).unwrap(), Arena::default());
 
         let decoder = Decoder::new(parse(&case["schema"]), None, Some(1), options).unwrap();
         let datum = decoder.decode(&data, &arena).unwrap();
-        let read = envelopes.write("t", datum).unwrap().unwrap();
-        assert_eq!(str::from_utf8(read).unwrap(), case["read"].to_string());
+        let mut read = Vec::new();
+        envelopes.write(&mut read, datum).unwrap();
+        assert_eq!(String::from_utf8(read).unwrap(), case["read"].to_string());
 
         let (schema, data) = encode(datum, Options { replaces_nulls: !keeps_nulls, ..options });
         assert_eq!(schema.to_string(), case["written schema"].to_string());

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use ::parquet::basic::{ConvertedType, LogicalType, Repetition};
 use ::parquet::errors::ParquetError;
+use ::parquet::file::metadata::ColumnChunkMetaData;
+use ::parquet::file::page_index::column_index::ColumnIndexMetaData;
 use ::parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 use culvert_avro::{AvroSchema, Id, Kind, Record};
 use culvert_error::Error;
@@ -19,6 +21,8 @@ const MAX_DEPTH: usize = 200;
 const MAX_COLUMNS: usize = 10_000;
 /// The library counts its bits in an `i32`.
 const MAX_FIXED_BYTES: usize = i32::MAX as usize / 8;
+/// What the library keeps of each column chunk until the footer is written. Bounds take the rest.
+const CHUNK_METADATA_BYTES: usize = size_of::<(ColumnChunkMetaData, ColumnIndexMetaData)>() + 256;
 
 /// What the files of one layout share.
 pub struct Plan {
@@ -52,6 +56,19 @@ impl Plan {
             root,
             is_partial: planner.is_partial,
         })
+    }
+
+    /// Fails if the row has something that the Parquet schema cannot hold.
+    #[inline]
+    pub fn check(&self, row: &[u8]) -> Result<(), Error> {
+        if self.is_partial { self.root.check(row) } else { Ok(()) }
+    }
+
+    /// About how much memory the footer takes for so many rows, beyond that of the first row group.
+    pub fn footer_bytes(&self, rows: usize, row_bytes: usize) -> usize {
+        // A number or a length takes some four bytes more in its column than in its row.
+        let column_bytes = row_bytes + 4 * rows * self.columns.len();
+        column_bytes / self.options.row_group_bytes * self.columns.len() * CHUNK_METADATA_BYTES
     }
 
     /// Makes the root's optional field of that name null in every row, in which it then takes no bytes.
@@ -298,5 +315,5 @@ impl Planner<'_> {
 }
 
 fn invalid(cause: ParquetError) -> Error {
-    Error::record(format!("its schema has no Parquet form: {cause}"))
+    Error::record(format!("its schema has no Parquet form: {cause}")).with_source(cause)
 }

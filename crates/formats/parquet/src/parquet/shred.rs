@@ -6,7 +6,6 @@ use std::ops::Range;
 
 use culvert_error::Error;
 
-use super::Plan;
 use super::column::Column;
 use super::types::Physical;
 
@@ -38,22 +37,6 @@ pub struct Branch {
 pub struct Gap {
     pub columns: Range<usize>,
     pub definition: u8,
-}
-
-impl Plan {
-    /// Fails if the row has something that the Parquet schema cannot hold.
-    #[inline]
-    pub fn check(&self, row: &[u8]) -> Result<(), Error> {
-        if !self.is_partial {
-            return Ok(());
-        }
-        self.root.walk(&mut Input(row), 0, &mut Discard).map_err(|failure| *failure)
-    }
-
-    #[inline]
-    pub(super) fn shred(&self, row: &[u8], columns: &mut [Column]) {
-        self.root.walk(&mut Input(row), 0, columns).expect("the row was checked when it was made");
-    }
 }
 
 trait Output {
@@ -90,6 +73,18 @@ impl Output for Discard {
 }
 
 impl Step {
+    /// Fails if the row has something that the Parquet schema cannot hold.
+    #[inline]
+    pub fn check(&self, row: &[u8]) -> Result<(), Error> {
+        self.walk(&mut Input(row), 0, &mut Discard).map_err(|error| *error)
+    }
+
+    /// Adds a row that has passed [`Self::check`] to the columns.
+    #[inline]
+    pub fn shred(&self, row: &[u8], columns: &mut [Column]) {
+        self.walk(&mut Input(row), 0, columns).expect("the row was checked when it was made");
+    }
+
     /// `repetition` is the level for the first entry that each column gets.
     fn walk(
         &self,

@@ -6,14 +6,12 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use culvert_avro::{Decoder, Options};
-use culvert_parquet::{Field, Layout, ParquetReader, Rehearsal, RowWriter};
+use culvert_parquet::{Field, Layout, ParquetReader, ParquetSettings, RoundTrip, RowWriter};
 use culvert_record::{Arena, Datum, Definition, Schema, Type, Value, java};
 use fastrand::Rng;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use crate::{avro, generated, parquet, record};
-
-const SMALL_GROUPS: (&str, &str) = ("culvert.parquet.row.group.bytes", "65536");
+use crate::{LARGE_GROUPS, SMALL_GROUPS, avro, generated, parquet, record};
 
 pub fn file(layout: &Layout, pieces: &[Vec<u8>]) -> Vec<u8> {
     let (mut encoder, mut out) = (layout.encoder(), Vec::new());
@@ -31,11 +29,10 @@ fn a_file_has_every_row_whatever_pieces_they_came_in() {
     for seed in 0..45 {
         let mut rng = Rng::with_seed(seed);
         let decoder = Decoder::new(generated::schema(&mut rng), None, None, Options::default()).unwrap();
-        let lists = ("connect.parquet.avro.write-old-list-structure", "false");
+        let choices = ParquetSettings { old_lists: false, ..SMALL_GROUPS };
         let is_parquet = seed % 3 > 0;
         let fields = [Field::Offset, Field::Value];
-        let settings =
-            if is_parquet { parquet(&fields, true, &[SMALL_GROUPS, lists]) } else { avro(&fields, true) };
+        let settings = if is_parquet { parquet(&fields, true, choices) } else { avro(&fields, true) };
         let (mut writer, mut rows, mut layout) = (RowWriter::new(settings), Vec::new(), None);
         for _ in 0..1500 {
             let (arena, mut row) = (Arena::default(), Vec::new());
@@ -61,21 +58,20 @@ fn a_file_has_every_row_whatever_pieces_they_came_in() {
 }
 
 #[test]
-fn a_parquet_file_reads_back_as_it_was_rehearsed() {
+fn a_parquet_file_reads_back_as_a_round_trip_does() {
     for seed in 0..60 {
         let mut rng = Rng::with_seed(seed);
         let decoder = Decoder::new(generated::schema(&mut rng), None, None, Options::default()).unwrap();
-        let lists =
-            ("connect.parquet.avro.write-old-list-structure", if rng.bool() { "true" } else { "false" });
-        let settings = parquet(&[Field::Key, Field::Value, Field::Headers], true, &[SMALL_GROUPS, lists]);
-        let (mut writer, mut rehearsal) = (RowWriter::new(settings.clone()), Rehearsal::new(settings));
+        let choices = ParquetSettings { old_lists: rng.bool(), ..SMALL_GROUPS };
+        let settings = parquet(&[Field::Key, Field::Value, Field::Headers], true, choices);
+        let (mut writer, mut round_trip) = (RowWriter::new(settings.clone()), RoundTrip::new(settings));
         let (arena, mut rows, mut expected, mut layout) = (Arena::default(), Vec::new(), Vec::new(), None);
         for _ in 0..600 {
             let message = generated::message(&mut rng, decoder.writer());
             let Ok(record) = decoder.decode(&message, &arena).map(record) else { continue };
             let Ok(written) = writer.write(&record, &mut rows) else { continue };
             layout = Some(Arc::clone(written));
-            expected.push(java::text(rehearsal.read_back(&record, &arena).unwrap()).to_string());
+            expected.push(java::text(round_trip.read_back(&record, &arena).unwrap()).to_string());
         }
         let mut stored = tempfile::tempfile().unwrap();
         stored.write_all(&file(&layout.unwrap(), &[rows])).unwrap();
@@ -89,7 +85,8 @@ fn a_parquet_file_reads_back_as_it_was_rehearsed() {
 fn only_a_column_that_repeats_values_gets_a_dictionary() {
     let schema = Schema::from(Definition::new(Type::Int64));
     for (distinct, expected) in [(1, true), (3000, true), (1 << 40, false)] {
-        let (mut writer, mut rng) = (RowWriter::new(parquet(&[Field::Value], true, &[])), Rng::with_seed(1));
+        let (mut writer, mut rng) =
+            (RowWriter::new(parquet(&[Field::Value], true, LARGE_GROUPS)), Rng::with_seed(1));
         let mut rows = Vec::new();
         let mut write = |_| {
             let value = Datum::new(&schema, Value::Int64(rng.i64(0..distinct)));
@@ -118,7 +115,7 @@ fn a_schema_that_parquet_cannot_hold_is_the_records_fault() {
     for (schema, reason) in
         [(empty, "a struct without fields"), (deep, "200 levels"), (wide, "10000 columns")]
     {
-        let mut writer = RowWriter::new(parquet(&[Field::Value], true, &[]));
+        let mut writer = RowWriter::new(parquet(&[Field::Value], true, LARGE_GROUPS));
         let failure = writer.write(&record(Datum::new(&schema, Value::Null)), &mut Vec::new()).err().unwrap();
         assert!(
             matches!(&failure, culvert_error::Error::Record(text) if text.message().contains(reason)),

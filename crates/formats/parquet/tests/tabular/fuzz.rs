@@ -1,8 +1,8 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use culvert_avro::{Decoder, Options};
-use culvert_parquet::{ContainerReader, ParquetReader, RowWriter};
+use culvert_avro::{ContainerReader, Decoder, Options};
+use culvert_parquet::{ParquetReader, RowWriter};
 use culvert_record::Arena;
 use culvert_testing::fuzz;
 use fastrand::Rng;
@@ -11,7 +11,7 @@ use super::*;
 use crate::files::file;
 
 /// A few bytes may hold any number of empty rows.
-const MOST_ROWS: usize = 1000;
+const MAX_ROWS: usize = 1000;
 
 fn seed_file(settings: Settings, seed: u64) -> Vec<u8> {
     let (mut rng, arena) = (Rng::with_seed(seed), Arena::default());
@@ -27,20 +27,22 @@ fn seed_file(settings: Settings, seed: u64) -> Vec<u8> {
 
 #[test]
 fn avro_and_parquet_files() {
-    let config = Config::new(File::new("sink", [("connect.parquet.avro.write-old-list-structure", "false")]));
-    let (root, fields) = (config.root(), [Field::Offset, Field::Value]);
-    let formats =
-        [Settings::parquet(&root, &fields, true, PageCodec::None), Settings::avro(&root, &fields, true)];
+    let fields = [Field::Offset, Field::Value];
+    let uncompressed = ParquetSettings { codec: PageCodec::None, old_lists: false, ..LARGE_GROUPS };
+    let formats = [
+        parquet(&fields, true, uncompressed),
+        Settings::avro(&fields, true, Options::default(), BlockCodec::None),
+    ];
     let seeds: Vec<_> =
         formats.iter().flat_map(|it| (0..3).map(|seed| seed_file(it.clone(), seed))).collect();
     fuzz(&seeds, |input| {
         let arena = Arena::default();
         if let Ok(mut reader) = ContainerReader::open(input) {
-            return (0..MOST_ROWS).try_for_each(|_| reader.read(&arena).ok().map(drop));
+            return (0..MAX_ROWS).try_for_each(|_| reader.read(&arena).ok().map(drop));
         }
         let mut stored = tempfile::tempfile().unwrap();
         stored.write_all(input).unwrap();
         let mut reader = ParquetReader::open(stored, Options::default()).ok()?;
-        (0..MOST_ROWS).try_for_each(|_| reader.read(&arena).ok().map(drop))
+        (0..MAX_ROWS).try_for_each(|_| reader.read(&arena).ok().map(drop))
     });
 }

@@ -4,7 +4,7 @@ use culvert_parquet::{Field, RowWriter};
 use culvert_record::{Datum, Definition, Record, Schema, Type, Value};
 use fastrand::Rng;
 
-use crate::{avro, parquet, record};
+use crate::{LARGE_GROUPS, SMALL_GROUPS, avro, parquet, record};
 
 fn fingerprint(writer: &mut RowWriter, record: &Record<'_>) -> u64 {
     writer.write(record, &mut Vec::new()).unwrap().fingerprint()
@@ -16,7 +16,7 @@ fn version(number: i32) -> Schema {
 
 #[test]
 fn a_replay_of_one_partition_gives_the_same_layouts() {
-    let settings = parquet(&[Field::Value, Field::Timestamp], true, &[]);
+    let settings = parquet(&[Field::Value, Field::Timestamp], true, LARGE_GROUPS);
     let schemas: Vec<_> = (0..40).map(version).collect();
     let (mut rng, mut veteran) = (Rng::with_seed(1), RowWriter::new(settings.clone()));
     for _ in 0..50 {
@@ -71,7 +71,7 @@ fn a_bare_map_starts_a_file_when_it_has_a_new_key() {
 
 #[test]
 fn schemas_and_footers_count_until_the_next_cut() {
-    let settings = parquet(&[Field::Value], true, &[("culvert.parquet.row.group.bytes", "65536")]);
+    let settings = parquet(&[Field::Value], true, SMALL_GROUPS);
     let (mut writer, schema) = (RowWriter::new(settings), Schema::from(Definition::new(Type::Bytes)));
     let large = record(Datum::new(&schema, Value::Bytes(&[0; 65536])));
     let mut memory_after = |rows| {

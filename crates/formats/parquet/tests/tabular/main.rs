@@ -6,18 +6,20 @@ mod generated;
 mod layouts;
 mod packed;
 
-use culvert_config::{Config, Settings as File};
-use culvert_parquet::{Field, PageCodec, Settings};
+use culvert_avro::{BlockCodec, Options};
+use culvert_parquet::{Field, PageCodec, ParquetSettings, Settings};
 use culvert_record::{Datum, Record};
 
-fn parquet(fields: &[Field], envelope: bool, entries: &[(&str, &str)]) -> Settings {
-    let config = Config::new(File::new("sink", entries.iter().copied()));
-    Settings::parquet(&config.root(), fields, envelope, PageCodec::Snappy)
+const LARGE_GROUPS: ParquetSettings =
+    ParquetSettings { codec: PageCodec::Snappy, old_lists: true, row_group_bytes: 4 << 20 };
+const SMALL_GROUPS: ParquetSettings = ParquetSettings { row_group_bytes: 64 << 10, ..LARGE_GROUPS };
+
+fn parquet(fields: &[Field], envelope: bool, settings: ParquetSettings) -> Settings {
+    Settings::parquet(fields, envelope, Options::default(), settings)
 }
 
 fn avro(fields: &[Field], envelope: bool) -> Settings {
-    let config = Config::new(File::new("sink", [("avro.codec", "snappy")]));
-    Settings::avro(&config.root(), fields, envelope)
+    Settings::avro(fields, envelope, Options::default(), BlockCodec::Snappy)
 }
 
 fn record(value: Datum<'_>) -> Record<'_> {

@@ -5,7 +5,7 @@ use culvert_parquet::{Field, RowWriter};
 use culvert_record::{Arena, Datum, Record};
 use fastrand::Rng;
 
-use crate::{avro, generated, parquet, record};
+use crate::{LARGE_GROUPS, avro, generated, parquet, record};
 
 fn decoder(schema: AvroSchema) -> Decoder {
     Decoder::new(schema, None, Some(1), Options::default()).unwrap()
@@ -34,8 +34,8 @@ fn generated_messages_give_the_same_rows_and_failures_either_way() {
         let decoder = decoder(generated::schema(&mut rng));
         let packer = decoder.packer().unwrap_or_else(|| panic!("no packer for {}", decoder.writer()));
         let settings = match seed % 3 {
-            0 => parquet(&[Field::Value], false, &[]),
-            1 => parquet(&[Field::Offset, Field::Value, Field::Key], true, &[]),
+            0 => parquet(&[Field::Value], false, LARGE_GROUPS),
+            1 => parquet(&[Field::Offset, Field::Value, Field::Key], true, LARGE_GROUPS),
             _ => avro(&[Field::Value, Field::Timestamp], true),
         };
         let [mut tuned, mut general] = [settings.clone(), settings].map(RowWriter::new);

@@ -10,7 +10,7 @@ use culvert_error::Error;
 use culvert_record::java::{self, DEFAULT_CAPACITY};
 use culvert_record::{Arena, Datum, Decimal, Schema, Struct, Value};
 
-use super::plan::{Absent, Arity, Field, Kind, Member, Message, Reader, Shape, Symbols};
+use super::plan::{Absent, Arity, Decoder, Field, Kind, Member, Message, Shape, Symbols};
 use crate::scalar::Scalar;
 use crate::wire::{Input, Raw, WireType};
 use crate::{MAX_DEPTH, logical};
@@ -25,21 +25,22 @@ struct Occurrence<'a> {
     raw: Raw<'a>,
 }
 
-impl Reader {
+impl Decoder {
+    /// Reads one message, whose value borrows its strings and bytes.
     pub fn read<'a>(&self, bytes: &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Error> {
         let whole =
             Occurrence { member: 0, branch: 0, raw: Raw { wire_type: WireType::Delimited, bits: 0, bytes } };
-        let value = Decoder { messages: &self.messages, arena }.single(&self.root, &[whole], 0)?;
+        let value = Decoding { messages: &self.messages, arena }.single(&self.root, &[whole], 0)?;
         Ok(Datum::new(arena.keep(self.schema.clone()), value))
     }
 }
 
-struct Decoder<'p, 'a> {
+struct Decoding<'p, 'a> {
     messages: &'p [Message],
     arena: &'a Arena,
 }
 
-impl<'a> Decoder<'_, 'a> {
+impl<'a> Decoding<'_, 'a> {
     #[inline]
     fn field(&self, field: &Field, found: &[Occurrence<'a>], depth: usize) -> Result<Value<'a>, Error> {
         match (&field.arity, found) {

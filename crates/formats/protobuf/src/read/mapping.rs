@@ -8,7 +8,7 @@ use protox::prost_reflect::{
     self as proto, EnumDescriptor, FieldDescriptor, MessageDescriptor, OneofDescriptor, Syntax,
 };
 
-use super::plan::{Absent, Arity, Field, Kind, Member, Message, Reader, Route, Shape, Symbols};
+use super::plan::{Absent, Arity, Decoder, Field, Kind, Member, Message, Route, Shape, Symbols};
 use crate::descriptor::{field_parameter, has_optional_keyword, is_map_entry, is_wrapper, scalar};
 use crate::options::{Options, Uint64};
 use crate::scalar::Scalar;
@@ -17,7 +17,8 @@ use crate::{MAX_DEPTH, logical, names};
 /// Types that use others twice can describe a struct of any size, which some output would have to spell out.
 const MAX_FIELDS: usize = 1_000_000;
 
-impl Reader {
+impl Decoder {
+    /// Maps `message` to a Connect schema of that `version`. An error says why it has none.
     pub fn new(message: &MessageDescriptor, version: Option<i32>, options: Options) -> Result<Self, String> {
         let mut mapper = Mapper {
             options,

@@ -4,4 +4,4 @@ mod decode;
 mod mapping;
 mod plan;
 
-pub(crate) use plan::Reader;
+pub use plan::Decoder;

@@ -8,7 +8,7 @@ use crate::scalar::Scalar;
 use crate::wire::WireType;
 
 /// Decodes the records of one message type.
-pub(crate) struct Reader {
+pub struct Decoder {
     pub(super) schema: Schema,
     pub(super) root: Field,
     /// Fields refer to these by index, which lets a type contain itself.

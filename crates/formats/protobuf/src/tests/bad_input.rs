@@ -11,9 +11,9 @@ use crate::write::Declared;
 use crate::{MAX_DEPTH, indexes};
 
 /// Whether `bytes` are read. Either way, it takes little memory.
-fn is_read(reader: &Reader, bytes: &[u8]) -> bool {
+fn is_read(decoder: &Decoder, bytes: &[u8]) -> bool {
     let arena = Arena::default();
-    let result = reader.read(bytes, &arena);
+    let result = decoder.read(bytes, &arena);
     assert!(matches!(result, Ok(_) | Err(Error::Record(_))));
     assert!(arena.allocated_bytes() < 64 << 10, "{bytes:02x?}");
     result.is_ok()
@@ -21,36 +21,36 @@ fn is_read(reader: &Reader, bytes: &[u8]) -> bool {
 
 #[test]
 fn a_truncated_message_is_refused_unless_it_ends_with_a_field() {
-    let (reader, bytes) = (reader(EVERYTHING, &[]), encoded(EVERYTHING, AN_ORDER));
+    let (decoder, bytes) = (decoder(EVERYTHING, &[]), encoded(EVERYTHING, AN_ORDER));
     let message = first_message(EVERYTHING);
     for end in 0..bytes.len() {
         let is_whole = DynamicMessage::decode(message.clone(), &bytes[..end]).is_ok();
-        assert_eq!(is_read(&reader, &bytes[..end]), is_whole, "{end} bytes");
+        assert_eq!(is_read(&decoder, &bytes[..end]), is_whole, "{end} bytes");
     }
 }
 
 #[test]
 fn random_and_damaged_bytes_never_panic() {
     // With wrappers kept as structs, the generated schema is the original's equal on the wire.
-    let reader = reader(EVERYTHING, &["!wrapper.for.raw.primitives"]);
+    let decoder = decoder(EVERYTHING, &[WRAPPERS_AS_STRUCTS]);
     let sound = encoded(EVERYTHING, AN_ORDER);
     let arena = Arena::default();
-    let schema = reader.read(&sound, &arena).unwrap().schema.unwrap();
-    let writer = Declared::new(schema, options(&[])).unwrap().writer;
+    let schema = decoder.read(&sound, &arena).unwrap().schema.unwrap();
+    let encoder = Declared::new(schema, options(&[])).unwrap().encoder;
     let (mut rng, mut accepted) = (Rng::with_seed(1), 0);
     for _ in 0..20_000 {
         let noise: Vec<_> = (0..rng.usize(..40)).map(|_| rng.u8(..)).collect();
-        is_read(&reader, &noise);
+        is_read(&decoder, &noise);
         indexes::read(&noise, &mut Vec::new());
 
         let mut damaged = sound.clone();
         (0..rng.usize(1..4)).for_each(|_| damaged[rng.usize(..sound.len())] = rng.u8(..));
-        if is_read(&reader, &damaged) {
+        if is_read(&decoder, &damaged) {
             accepted += 1;
             let (arena, mut again) = (Arena::default(), Vec::new());
-            let value = reader.read(&damaged, &arena).unwrap().value;
-            match writer.write(&mut again, value) {
-                Ok(()) => assert_eq!(shown(&reader, &again), java::text(value).to_string()),
+            let value = decoder.read(&damaged, &arena).unwrap().value;
+            match encoder.write(&mut again, value) {
+                Ok(()) => assert_eq!(shown(&decoder, &again), java::text(value).to_string()),
                 Err(problem) => assert_mentions(&problem, "UNKNOWN_ENUM_VALUE"),
             }
         }
@@ -60,14 +60,14 @@ fn random_and_damaged_bytes_never_panic() {
 
 #[test]
 fn absurd_lengths_allocate_nothing() {
-    let reader = reader(EVERYTHING, &[]);
+    let decoder = decoder(EVERYTHING, &[]);
     for length in [100, 1 << 31, 1 << 62, u64::MAX] {
         // A string, a packed list, a map, a message and an unknown field.
         for number in [2, 3, 4, 13, 15] {
             let mut bytes = vec![number << 3 | 2];
             put_varint(&mut bytes, length);
-            assert!(!is_read(&reader, &bytes));
-            assert_mentions(&shown(&reader, &bytes), "a length exceeds the bytes that remain");
+            assert!(!is_read(&decoder, &bytes));
+            assert_mentions(&shown(&decoder, &bytes), "a length exceeds the bytes that remain");
         }
         let (mut bytes, mut path) = (Vec::new(), Vec::new());
         put_varint(&mut bytes, length);
@@ -84,15 +84,15 @@ fn values_outside_their_types_are_refused() {
         ("at { seconds: 9223372036854775807 }", "the years 1 to 9999"),
         ("small: 128", "`shop.Order.small`: 128 is out of range"),
     ] {
-        assert_mentions(&shown(&reader(EVERYTHING, &[]), &encoded(EVERYTHING, message)), words);
+        assert_mentions(&shown(&decoder(EVERYTHING, &[]), &encoded(EVERYTHING, message)), words);
     }
-    assert_mentions(&shown(&reader(EVERYTHING, &[]), &[0x12, 1, 0xFF]), "not valid UTF-8");
+    assert_mentions(&shown(&decoder(EVERYTHING, &[]), &[0x12, 1, 0xFF]), "not valid UTF-8");
 }
 
 #[test]
 fn nesting_stops_at_the_limit() {
     on_task_stack(|| {
-        let reader = reader(&proto3("message M { M inner = 1; }"), &[]);
+        let decoder = decoder(&proto3("message M { M inner = 1; }"), &[]);
         let nested = |levels| {
             (1..levels).fold(Vec::new(), |inner, _| {
                 let mut outer = Vec::new();
@@ -101,19 +101,19 @@ fn nesting_stops_at_the_limit() {
             })
         };
         let (arena, deepest, mut again) = (Arena::default(), nested(MAX_DEPTH), Vec::new());
-        let datum = reader.read(&deepest, &arena).unwrap();
+        let datum = decoder.read(&deepest, &arena).unwrap();
         assert!(matches!(datum.value, Value::Struct(_)));
         Declared::new(datum.schema.unwrap(), options(&[]))
             .unwrap()
-            .writer
+            .encoder
             .write(&mut again, datum.value)
             .unwrap();
         assert_eq!(again, deepest);
         for levels in [MAX_DEPTH + 1, 20_000] {
-            assert_mentions(&shown(&reader, &nested(levels)), "deeper than 1000 levels");
+            assert_mentions(&shown(&decoder, &nested(levels)), "deeper than 1000 levels");
         }
         let unclosed_groups = vec![0x13; 1 << 20];
-        assert!(!is_read(&reader, &unclosed_groups));
+        assert!(!is_read(&decoder, &unclosed_groups));
     });
 }
 
@@ -128,7 +128,9 @@ fn absurd_schemas_are_refused() {
         };
         let problem = |root: &str, others: &str| {
             let file = Compiled::new(&proto3(&format!("message Root {{ {root} }} {others}")), []);
-            file.and_then(|file| Reader::new(&file.message(&[0]).unwrap(), None, options(&[]))).err().unwrap()
+            file.and_then(|file| Decoder::new(&file.message(&[0]).unwrap(), None, options(&[])))
+                .err()
+                .unwrap()
         };
         assert_mentions(&problem("M0 m = 1;", &chain(40, "@ a = 1; @ b = 2;")), "over 1000000 fields");
         assert_mentions(&problem("M0 m = 1;", &chain(1200, "@ a = 1;")), "deeper than 1000");

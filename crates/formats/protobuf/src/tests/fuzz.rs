@@ -1,7 +1,7 @@
 use culvert_testing::{fuzz, joined, split};
 
 use super::*;
-use crate::write::{Declared, Writer};
+use crate::write::{Declared, Encoder};
 
 /// What is read is written as a source would, under a generated schema and under the given one.
 #[test]
@@ -18,13 +18,13 @@ fn schemas_and_messages() {
         }
         let (file, arena) = (&last.as_ref()?.1, Arena::default());
         let message = file.message(&[0])?;
-        let datum = Reader::new(&message, None, options).ok()?.read(bytes, &arena).ok()?;
-        let generated = Declared::new(datum.schema?, options).map(|it| it.writer);
-        let fitted = Writer::fit(datum.schema?, message.full_name(), file, false, options);
+        let datum = Decoder::new(&message, None, options).ok()?.read(bytes, &arena).ok()?;
+        let generated = Declared::new(datum.schema?, options).map(|it| it.encoder);
+        let fitted = Encoder::fit(datum.schema?, message.full_name(), file, false, options);
         [generated, fitted]
             .iter()
             .flatten()
-            .for_each(|writer| _ = writer.write(&mut Vec::new(), datum.value));
+            .for_each(|encoder| _ = encoder.write(&mut Vec::new(), datum.value));
         Some(())
     });
 }

@@ -6,14 +6,13 @@ mod fuzz;
 mod reading;
 mod writing;
 
-use culvert_config::{Config, Settings, Severity};
 use culvert_record::{Arena, java};
 use protox::prost::Message;
 use protox::prost_reflect::{DynamicMessage, MessageDescriptor};
 
 use crate::compile::Compiled;
-use crate::options::Options;
-use crate::read::Reader;
+use crate::options::{Options, Uint64};
+use crate::read::Decoder;
 
 /// A field of every kind.
 const EVERYTHING: &str = r#"
@@ -49,16 +48,33 @@ const AN_ORDER: &str = r#"
     day { year: 2024 month: 2 day: 29 } time { hours: 23 seconds: 1 } note { } small: -128
     parts { id: 1 card: "" parts { id: 2 } }"#;
 
-/// The defaults, with each of `switches` set. A leading `!` sets it to false, and `key=word` to that word.
-fn options(switches: &[&str]) -> Options {
-    let entries = switches.iter().map(|it| match it.strip_prefix('!') {
-        Some(name) => (name, "false"),
-        None => it.split_once('=').unwrap_or((it, "true")),
-    });
-    let config = Config::new(Settings::new("test", entries.map(|(key, value)| (key.to_owned(), value))));
-    config.root().declare(crate::options::KEYS);
-    let options = Options::read(&config.root());
-    assert!(config.finish().iter().all(|it| it.severity == Severity::Note), "a switch is misspelled");
+/// A change to the default options.
+type Switch = fn(&mut Options);
+
+const FULL_NAMES: Switch = |options| options.full_names = true;
+const GENERALIZED: Switch = |options| options.generalized_sum_types = true;
+const DECIMAL_UINT64: Switch = |options| options.uint64 = Uint64::Decimal;
+const WRAPPED_UINT64: Switch = |options| options.uint64 = Uint64::Wrapped;
+const WRAPPER_FOR_NULLABLES: Switch = |options| options.wrapper_for_nullables = true;
+const WRAPPERS_AS_STRUCTS: Switch = |options| options.wrapper_for_raw_primitives = false;
+const STRUCT_FOR_NULLS: Switch = |options| options.struct_for_nulls = true;
+const OPTIONAL_FOR_NULLABLES: Switch = |options| {
+    options.optional_for_nullables = true;
+    options.labels_nullables = false;
+};
+const NULLS_AS_ZEROS: Switch = |options| options.labels_nullables = false;
+const NO_UNION_INDEX: Switch = |options| options.index_for_unions = false;
+const FLATTEN_UNIONS: Switch = |options| options.flatten_unions = true;
+const INT_FOR_ENUMS: Switch = |options| options.int_for_enums = true;
+const PROTO2_DEFAULTS: Switch = |options| options.optional_for_proto2 = false;
+const REPLACE_NULLS: Switch = |options| options.replaces_nulls = true;
+const SCRUB_NAMES: Switch = |options| options.scrub_names = true;
+
+fn options(switches: &[Switch]) -> Options {
+    let mut options = Options::default();
+    for switch in switches {
+        switch(&mut options);
+    }
     options
 }
 
@@ -70,8 +86,8 @@ fn first_message(source: &str) -> MessageDescriptor {
     Compiled::new(source, []).unwrap().message(&[0]).unwrap()
 }
 
-fn reader(source: &str, switches: &[&str]) -> Reader {
-    Reader::new(&first_message(source), None, options(switches)).unwrap()
+fn decoder(source: &str, switches: &[Switch]) -> Decoder {
+    Decoder::new(&first_message(source), None, options(switches)).unwrap()
 }
 
 /// The first message of `source`, from Protobuf's text format.
@@ -80,9 +96,9 @@ fn encoded(source: &str, message: &str) -> Vec<u8> {
 }
 
 /// Java's text of what `bytes` read as, or the error.
-fn shown(reader: &Reader, bytes: &[u8]) -> String {
+fn shown(decoder: &Decoder, bytes: &[u8]) -> String {
     let arena = Arena::default();
-    reader
+    decoder
         .read(bytes, &arena)
         .map_or_else(|failure| failure.to_string(), |it| java::text(it.value).to_string())
 }

@@ -3,12 +3,12 @@ use culvert_record::{Logical, Schema, Type, Value};
 use super::*;
 use crate::{bundled, indexes};
 
-fn read(source: &str, switches: &[&str], message: &str) -> String {
-    shown(&reader(source, switches), &encoded(source, message))
+fn read(source: &str, switches: &[Switch], message: &str) -> String {
+    shown(&decoder(source, switches), &encoded(source, message))
 }
 
-fn schema(source: &str, switches: &[&str]) -> Schema {
-    reader(source, switches).read(&[], &Arena::default()).unwrap().schema.unwrap().clone()
+fn schema(source: &str, switches: &[Switch]) -> Schema {
+    decoder(source, switches).read(&[], &Arena::default()).unwrap().schema.unwrap().clone()
 }
 
 fn field(schema: &Schema, name: &str) -> Schema {
@@ -23,7 +23,7 @@ fn parameters(schema: &Schema) -> String {
 #[test]
 fn every_kind_of_field_is_read() {
     let (arena, bytes) = (Arena::default(), encoded(EVERYTHING, AN_ORDER));
-    let Value::Struct(order) = reader(EVERYTHING, &[]).read(&bytes, &arena).unwrap().value else { panic!() };
+    let Value::Struct(order) = decoder(EVERYTHING, &[]).read(&bytes, &arena).unwrap().value else { panic!() };
     let fields: Vec<_> =
         order.fields().map(|(it, value)| format!("{}={}", it.name, java::text(value))).collect();
     let rest = "name=,counts=[],lines={},state=NEW";
@@ -64,7 +64,7 @@ fn the_schema_remembers_its_origin() {
         Some("io.confluent.connect.protobuf.Union.payment")
     );
 
-    let order = schema(EVERYTHING, &["enhanced.protobuf.schema.support", "generalized.sum.type.support"]);
+    let order = schema(EVERYTHING, &[FULL_NAMES, GENERALIZED]);
     assert_eq!(field(&order, "state").name.as_deref(), Some("shop.Order.State"));
     assert_eq!(parameters(&field(&order, "payment_0")), "org.apache.kafka.connect.data.Union=payment");
     assert_eq!(field(&order, "state").parameter("org.apache.kafka.connect.data.Enum.PAID"), Some("3"));
@@ -101,11 +101,11 @@ fn a_uint64_turns_negative_only_on_request() {
     }
     let all = members.join(" ");
     assert_eq!(
-        read(&source, &["culvert.uint64=decimal"], &all),
+        read(&source, &[DECIMAL_UINT64], &all),
         format!("Struct{{a={most},b=[{most}],c={most},unset=0}}")
     );
-    assert_eq!(read(&source, &["culvert.uint64=wrapped"], &all), "Struct{a=-1,b=[-1],c=-1,unset=0}");
-    let wrapper = field(&schema(&source, &["culvert.uint64=decimal"]), "c");
+    assert_eq!(read(&source, &[WRAPPED_UINT64], &all), "Struct{a=-1,b=[-1],c=-1,unset=0}");
+    let wrapper = field(&schema(&source, &[DECIMAL_UINT64]), "c");
     assert_eq!(wrapper.logical(), Some(Logical::Decimal { scale: 0 }));
     assert_eq!(wrapper.parameter("connect.decimal.precision"), Some("20"));
 }
@@ -119,18 +119,18 @@ fn switches_decide_what_is_null() {
     assert_eq!(read(&source, &[], ""), "Struct{plain=0}");
     assert_eq!(read(&source, &[], "marked: 0 wrapped {}"), "Struct{plain=0,marked=0,wrapped=0}");
     assert_eq!(
-        read(&source, &["wrapper.for.nullables", "!wrapper.for.raw.primitives"], "wrapped { value: 7 }"),
+        read(&source, &[WRAPPER_FOR_NULLABLES, WRAPPERS_AS_STRUCTS], "wrapped { value: 7 }"),
         "Struct{plain=0,wrapped=7}"
     );
-    assert_eq!(read(&source, &["generate.struct.for.nulls"], ""), "Struct{plain=0,marked=0,wrapped=0}");
+    assert_eq!(read(&source, &[STRUCT_FOR_NULLS], ""), "Struct{plain=0,marked=0,wrapped=0}");
 
-    let as_structs = ["!wrapper.for.raw.primitives"];
+    let as_structs = [WRAPPERS_AS_STRUCTS];
     assert_eq!(read(&source, &as_structs, "wrapped {}"), "Struct{plain=0,wrapped=Struct{value=0}}");
 
     let optional =
         |switch| Vec::from_iter(schema(&source, &[switch]).fields().iter().map(|it| it.schema.optional));
-    assert_eq!(optional("optional.for.nullables"), [false, true, true]);
-    assert!(matches!(optional("wrapper.for.nullables")[..], [false, _, true]));
+    assert_eq!(optional(OPTIONAL_FOR_NULLABLES), [false, true, true]);
+    assert!(matches!(optional(WRAPPER_FOR_NULLABLES)[..], [false, _, true]));
 }
 
 #[test]
@@ -138,9 +138,9 @@ fn switches_shape_unions_and_enums() {
     let source =
         proto3("message M { E e = 1; oneof o { int32 a = 2; string b = 3; } } enum E { X = 0; Y = 1; }");
     assert_eq!(read(&source, &[], "e: Y a: 0"), "Struct{o_0=Struct{a=0},e=Y}");
-    assert_eq!(read(&source, &["!generate.index.for.unions"], "a: 0"), "Struct{o=Struct{a=0},e=X}");
-    assert_eq!(read(&source, &["flatten.unions", "int.for.enums"], "e: Y a: 0"), "Struct{a=0,e=1}");
-    assert_eq!(shown(&reader(&source, &[]), &[8, 9]), "Struct{e=UNKNOWN_ENUM_VALUE_E_9}");
+    assert_eq!(read(&source, &[NO_UNION_INDEX], "a: 0"), "Struct{o=Struct{a=0},e=X}");
+    assert_eq!(read(&source, &[FLATTEN_UNIONS, INT_FOR_ENUMS], "e: Y a: 0"), "Struct{a=0,e=1}");
+    assert_eq!(shown(&decoder(&source, &[]), &[8, 9]), "Struct{e=UNKNOWN_ENUM_VALUE_E_9}");
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn a_wrapper_at_the_root_is_a_primitive() {
     let source = proto3("package google.protobuf; message StringValue { string value = 1; }");
     assert_eq!(read(&source, &[], "value: 'v'"), "v");
     assert_eq!(schema(&source, &[]).ty, Type::String);
-    assert_eq!(read(&source, &["!wrapper.for.raw.primitives"], "value: 'v'"), "Struct{value=v}");
+    assert_eq!(read(&source, &[WRAPPERS_AS_STRUCTS], "value: 'v'"), "Struct{value=v}");
 }
 
 #[test]
@@ -156,8 +156,8 @@ fn proto2_has_required_fields_defaults_and_groups() {
     let source = "syntax = 'proto2'; message M {
         required int32 id = 1; optional string s = 2 [default = 'none']; repeated group G = 3 { optional int32 n = 4; }
     }";
-    assert_eq!(shown(&reader(source, &[]), &[8, 1, 0x1B, 0x20, 2, 0x1C]), "Struct{id=1,g=[Struct{n=2}]}");
-    assert_eq!(read(source, &["!optional.for.proto2"], "id: 1"), "Struct{id=1,s=none,g=[]}");
+    assert_eq!(shown(&decoder(source, &[]), &[8, 1, 0x1B, 0x20, 2, 0x1C]), "Struct{id=1,g=[Struct{n=2}]}");
+    assert_eq!(read(source, &[PROTO2_DEFAULTS], "id: 1"), "Struct{id=1,s=none,g=[]}");
     assert_mentions(&read(source, &[], ""), "`M.id`: this required field is missing");
 }
 
@@ -170,7 +170,7 @@ fn concatenated_messages_merge() {
     let (unpacked, unknown) = (vec![0x10, 3], vec![0x78, 1]);
     let bytes = [encoded(&source, first), unknown, encoded(&source, second), unpacked].concat();
     assert_eq!(
-        shown(&reader(&source, &[]), &bytes),
+        shown(&decoder(&source, &[]), &bytes),
         "Struct{o_0=Struct{a=2},n=2,list=[1, 2, 3],inner=Struct{n=5,list=[6]}}"
     );
 }
@@ -179,9 +179,9 @@ fn concatenated_messages_merge() {
 fn references_are_imported_and_a_missing_one_is_named() {
     let source = proto3(r#"import "a/b.proto"; message M { a.B b = 1; }"#);
     let compiled = Compiled::new(&source, [("a/b.proto", &*proto3("package a; message B { int32 n = 1; }"))]);
-    let reader = Reader::new(&compiled.unwrap().message(&[0]).unwrap(), Some(3), options(&[])).unwrap();
-    assert_eq!(shown(&reader, &[0x0A, 2, 8, 7]), "Struct{b=Struct{n=7}}");
-    assert_eq!(reader.read(&[], &Arena::default()).unwrap().schema.unwrap().version, Some(3));
+    let decoder = Decoder::new(&compiled.unwrap().message(&[0]).unwrap(), Some(3), options(&[])).unwrap();
+    assert_eq!(shown(&decoder, &[0x0A, 2, 8, 7]), "Struct{b=Struct{n=7}}");
+    assert_eq!(decoder.read(&[], &Arena::default()).unwrap().schema.unwrap().version, Some(3));
     assert_mentions(&Compiled::new(&source, []).err().unwrap(), "a/b.proto");
 }
 
@@ -204,7 +204,7 @@ fn what_only_confluents_parser_allows_is_accepted() {
             int32 b = 2 [(confluent.field_meta) = { params: [{ key: "connect.type", value: "int16" }] }];
         }"#,
     );
-    assert_eq!(shown(&reader(&source, &[]), &[8, 1]), "Struct{n=1,b=0}");
+    assert_eq!(shown(&decoder(&source, &[]), &[8, 1]), "Struct{n=1,b=0}");
     assert_eq!(field(&schema(&source, &[]), "b").ty, Type::Int16);
 }
 

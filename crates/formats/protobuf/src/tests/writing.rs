@@ -1,7 +1,7 @@
 use culvert_record::{Datum, Definition, Field, Schema, Struct, Type, Value};
 
 use super::*;
-use crate::write::{Declared, Writer};
+use crate::write::{Declared, Encoder};
 
 fn optional(ty: Type) -> Schema {
     Definition::new(ty).optional().into()
@@ -14,53 +14,53 @@ fn record(name: Option<&str>, fields: &[(&str, Schema)]) -> Schema {
 }
 
 /// What prost-reflect makes of the bytes under `source`, in the text format; or the error.
-fn written(writer: &Writer, source: &str, value: Value<'_>) -> String {
+fn written(encoder: &Encoder, source: &str, value: Value<'_>) -> String {
     let mut bytes = Vec::new();
-    let message = Compiled::new(source, []).unwrap().message(&writer.indexes).unwrap();
-    writer
+    let message = Compiled::new(source, []).unwrap().message(&encoder.indexes).unwrap();
+    encoder
         .write(&mut bytes, value)
         .err()
         .unwrap_or_else(|| DynamicMessage::decode(message, &bytes[..]).unwrap().to_text_format())
 }
 
-fn generated(schema: &Schema, values: &[Value<'_>], switches: &[&str]) -> String {
+fn generated(schema: &Schema, values: &[Value<'_>], switches: &[Switch]) -> String {
     let declared = Declared::new(schema, options(switches));
     declared.map_or_else(
         |problem| problem,
-        |it| written(&it.writer, &it.text, Value::Struct(&Struct { schema, values })),
+        |it| written(&it.encoder, &it.text, Value::Struct(&Struct { schema, values })),
     )
 }
 
 fn fitted(schema: &Schema, values: &[Value<'_>], source: &str, strict: bool) -> String {
-    let writer = Writer::fit(schema, "M", &Compiled::new(source, []).unwrap(), strict, options(&[]));
-    writer
+    let encoder = Encoder::fit(schema, "M", &Compiled::new(source, []).unwrap(), strict, options(&[]));
+    encoder
         .map_or_else(|problem| problem, |it| written(&it, source, Value::Struct(&Struct { schema, values })))
 }
 
 #[test]
 fn what_was_read_is_written_as_it_came() {
     let bytes = encoded(EVERYTHING, AN_ORDER);
-    let sets: [&[&str]; 4] = [
-        &["!wrapper.for.raw.primitives"],
-        &["!wrapper.for.raw.primitives", "enhanced.protobuf.schema.support", "generalized.sum.type.support"],
-        &["wrapper.for.nullables", "int.for.enums"],
-        &["optional.for.nullables"],
+    let sets: [&[Switch]; 4] = [
+        &[WRAPPERS_AS_STRUCTS],
+        &[WRAPPERS_AS_STRUCTS, FULL_NAMES, GENERALIZED],
+        &[WRAPPER_FOR_NULLABLES, INT_FOR_ENUMS],
+        &[OPTIONAL_FOR_NULLABLES],
     ];
     for switches in sets {
         let arena = Arena::default();
-        let Datum { schema, value } = reader(EVERYTHING, switches).read(&bytes, &arena).unwrap();
+        let Datum { schema, value } = decoder(EVERYTHING, switches).read(&bytes, &arena).unwrap();
         let (schema, options) = (schema.unwrap(), options(switches));
         let declared = Declared::new(schema, options).unwrap();
         let original = Compiled::new(EVERYTHING, []).unwrap();
-        let fitted = Writer::fit(schema, "shop.Order", &original, true, options).unwrap();
+        let fitted = Encoder::fit(schema, "shop.Order", &original, true, options).unwrap();
         let expected =
             DynamicMessage::decode(first_message(EVERYTHING), &bytes[..]).unwrap().to_text_format();
-        assert_eq!(written(&fitted, EVERYTHING, value), expected, "{switches:?}");
+        assert_eq!(written(&fitted, EVERYTHING, value), expected, "{options:?}");
 
         let mut again = Vec::new();
-        declared.writer.write(&mut again, value).unwrap();
-        let under_original = shown(&reader(EVERYTHING, switches), &bytes);
-        assert_eq!(shown(&reader(&declared.text, switches), &again), under_original, "{switches:?}");
+        declared.encoder.write(&mut again, value).unwrap();
+        let under_original = shown(&decoder(EVERYTHING, switches), &bytes);
+        assert_eq!(shown(&decoder(&declared.text, switches), &again), under_original, "{options:?}");
     }
 }
 
@@ -106,13 +106,13 @@ fn null_and_zero_stay_apart() {
     let schema = record(None, &[("a", optional(Type::Int32)), ("b", optional(Type::Int32))]);
     let values = [Value::Int32(0), Value::Null];
     assert_eq!(generated(&schema, &values, &[]), "a:0");
-    assert_eq!(generated(&schema, &values, &["!optional.for.nullables"]), "");
-    assert_eq!(generated(&schema, &values, &["optional.for.nullables"]), "a:0");
-    assert_eq!(generated(&schema, &values, &["wrapper.for.nullables"]), "a{}");
+    assert_eq!(generated(&schema, &values, &[NULLS_AS_ZEROS]), "");
+    assert_eq!(generated(&schema, &values, &[OPTIONAL_FOR_NULLABLES]), "a:0");
+    assert_eq!(generated(&schema, &values, &[WRAPPER_FOR_NULLABLES]), "a{}");
 
     let (keys, values) = (optional(Type::Int32), optional(Type::Int32));
     let schema = record(None, &[("m", optional(Type::Map { keys, values }))]);
-    let text = Declared::new(&schema, options(&["optional.for.nullables"])).unwrap().text;
+    let text = Declared::new(&schema, options(&[OPTIONAL_FOR_NULLABLES])).unwrap().text;
     assert!(!text.contains("optional"), "a map's entries take no label: {text}");
 }
 
@@ -122,21 +122,21 @@ fn a_null_gives_way_to_its_default_only_on_request() {
         Definition { default: Some(Value::Int32(7).into()), ..Definition::new(Type::Int32).optional() };
     let schema = record(None, &[("n", defaulted.into())]);
     assert_eq!(generated(&schema, &[Value::Null], &[]), "");
-    assert_eq!(generated(&schema, &[Value::Null], &["!ignore.default.for.nullables"]), "n:7");
+    assert_eq!(generated(&schema, &[Value::Null], &[REPLACE_NULLS]), "n:7");
 }
 
 #[test]
 fn bad_names_are_refused_or_scrubbed() {
     let schema = record(None, &[("1st é", optional(Type::Int32))]);
     assert_mentions(&generated(&schema, &[Value::Int32(1)], &[]), "scrub.invalid.names=true");
-    assert_eq!(generated(&schema, &[Value::Int32(1)], &["scrub.invalid.names"]), "x1st__C3_A9:1");
+    assert_eq!(generated(&schema, &[Value::Int32(1)], &[SCRUB_NAMES]), "x1st__C3_A9:1");
 }
 
 #[test]
 fn a_primitive_is_written_as_its_wrapper() {
     let declared = Declared::new(&optional(Type::String), options(&[])).unwrap();
-    assert_eq!((&*declared.name, &*declared.writer.indexes), ("google.protobuf.StringValue", &[7][..]));
-    assert_eq!(written(&declared.writer, &declared.text, Value::String("v")), r#"value:"v""#);
+    assert_eq!((&*declared.name, &*declared.encoder.indexes), ("google.protobuf.StringValue", &[7][..]));
+    assert_eq!(written(&declared.encoder, &declared.text, Value::String("v")), r#"value:"v""#);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use culvert_record::{self as connect, Logical, Schema, Type};
 
-use super::plan::{Field, Kind, Message, Writer, entry_fields};
+use super::plan::{Encoder, Field, Kind, Message, entry_fields};
 use super::text::{self, Body};
 use crate::compile::Compiled;
 use crate::options::Options;
@@ -15,14 +15,17 @@ use crate::{bundled, logical, names};
 const MAX_NESTING: usize = 31;
 
 /// The file that a Connect schema generates.
-pub(crate) struct Declared {
+pub struct Declared {
+    /// The file's source, in proto3.
     pub text: String,
     /// The full name of the root message.
     pub name: String,
-    pub writer: Writer,
+    /// Writes values as the root message.
+    pub encoder: Encoder,
 }
 
 impl Declared {
+    /// An error says why `schema` has no Protobuf form.
     pub fn new(schema: &Schema, options: Options) -> Result<Self, String> {
         match Scalar::storing(&schema.ty, None) {
             Some(scalar) if schema.logical().is_none() => return Ok(Self::wrapper(scalar)),
@@ -41,7 +44,7 @@ impl Declared {
         Ok(Self {
             text,
             name,
-            writer: Writer { indexes: vec![0], root: Kind::Message(index), messages: file.messages },
+            encoder: Encoder { indexes: vec![0], root: Kind::Message(index), messages: file.messages },
         })
     }
 
@@ -52,7 +55,7 @@ impl Declared {
         Self {
             text: text::file("google.protobuf", &BTreeSet::new(), WRAPPERS.map(declare).concat()),
             name: format!("google.protobuf.{}", WRAPPERS[scalar.wrapper()].0),
-            writer: Writer {
+            encoder: Encoder {
                 indexes: vec![scalar.wrapper()],
                 root: Kind::Wrapper(scalar),
                 messages: Vec::new(),

@@ -3,12 +3,12 @@
 use bumpalo::Bump;
 use culvert_record::{Type, Value};
 
-use super::plan::{Field, Kind, Message, Writer};
+use super::plan::{Encoder, Field, Kind, Message};
 use crate::logical;
 use crate::scalar::Scalar;
 use crate::wire::{self, Raw, WireType};
 
-impl Writer {
+impl Encoder {
     /// Appends the message. An error says what does not fit.
     pub fn write(&self, out: &mut Vec<u8>, value: Value<'_>) -> Result<(), String> {
         self.content(out, &self.root, value)

@@ -10,14 +10,14 @@ use culvert_record::{self as connect, Schema, Type};
 use protox::prost_reflect::{self as proto, Cardinality, FieldDescriptor, MessageDescriptor};
 
 use super::declare::{tag, union_name};
-use super::plan::{Field, Kind, Message, Writer, entry_fields};
+use super::plan::{Encoder, Field, Kind, Message, entry_fields};
 use crate::compile::Compiled;
 use crate::descriptor::{is_map_entry, is_wrapper, scalar};
 use crate::options::Options;
 use crate::scalar::Scalar;
 use crate::{logical, names};
 
-impl Writer {
+impl Encoder {
     /// Writes the message `name` of `file`, or else its first. Unless `strict`, that may lack fields
     /// of `schema`, and only a record in which they are set fails.
     pub fn fit(

@@ -7,5 +7,5 @@ mod fit;
 mod plan;
 mod text;
 
-pub(crate) use declare::Declared;
-pub(crate) use plan::Writer;
+pub use declare::Declared;
+pub use plan::Encoder;

@@ -7,7 +7,7 @@ use culvert_record::{self as connect, Literal, Logical, Schema, Type};
 use crate::scalar::Scalar;
 
 /// Encodes the values of one Connect schema.
-pub(crate) struct Writer {
+pub struct Encoder {
     /// The path to the root message in its file.
     pub indexes: Vec<usize>,
     pub(super) root: Kind,

@@ -1,7 +1,7 @@
 //! What the sink would store of a record.
 
 use culvert_error::Error;
-use culvert_parquet::Rehearsal;
+use culvert_parquet::RoundTrip;
 use culvert_record::{Arena, Record};
 
 use super::{Archive, Row};
@@ -22,7 +22,7 @@ pub(crate) struct RowDigests {
 
 enum Writer {
     Text(Box<dyn Rows>, Vec<u8>),
-    Table(Box<Rehearsal>),
+    Table(Box<RoundTrip>),
 }
 
 impl<'s> Forecast<'s> {
@@ -49,7 +49,7 @@ impl<'s> Forecast<'s> {
 impl RowDigests {
     pub fn new(sink: &ObjectSink) -> Self {
         let writer = match &sink.contents.syntax {
-            Syntax::Tabular { settings, .. } => Writer::Table(Rehearsal::new(settings.clone()).into()),
+            Syntax::Tabular { settings, .. } => Writer::Table(RoundTrip::new(settings.clone()).into()),
             _ => Writer::Text(sink.format.rows(), Vec::new()),
         };
         Self { writer, arena: Arena::default() }
@@ -57,8 +57,8 @@ impl RowDigests {
 
     /// The digest of the first row of an object that starts with `record`.
     pub fn of_first_row(&mut self, sink: &ObjectSink, record: &Record<'_>) -> Option<u64> {
-        if let Writer::Table(rehearsal) = &mut self.writer {
-            rehearsal.begin();
+        if let Writer::Table(round_trip) = &mut self.writer {
+            round_trip.begin();
         }
         let mut digests = Vec::new();
         self.append(Archive(sink), record, &mut digests).ok()?;
@@ -75,8 +75,8 @@ impl RowDigests {
         self.arena.reset();
         let arena = &self.arena;
         match &mut self.writer {
-            Writer::Table(rehearsal) => {
-                digests.push(archive.digest(Row::Table(rehearsal.read_back(record, arena)?), arena)?);
+            Writer::Table(round_trip) => {
+                digests.push(archive.digest(Row::Table(round_trip.read_back(record, arena)?), arena)?);
             }
             Writer::Text(rows, text) => {
                 text.clear();

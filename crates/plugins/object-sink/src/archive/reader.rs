@@ -3,8 +3,9 @@
 use std::io::{self, BufRead, ErrorKind, Read};
 use std::path::Path;
 
+use culvert_avro::ContainerReader;
 use culvert_error::Error;
-use culvert_parquet::{ContainerReader, ParquetReader};
+use culvert_parquet::ParquetReader;
 use culvert_record::Arena;
 
 use super::{Archive, Row};

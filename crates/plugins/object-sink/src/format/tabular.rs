@@ -9,7 +9,7 @@ use culvert_parquet::{self as tabular, PageCodec, RowWriter, Settings};
 use culvert_record::Record;
 
 use super::{Encoder, Field, Format, Layout, Rows};
-use crate::keys;
+use crate::{keys, tabular_keys};
 
 pub(super) struct Tabular {
     settings: Settings,
@@ -26,9 +26,9 @@ impl Tabular {
 pub(super) fn settings(file: &Section<'_>, is_parquet: bool, fields: &[Field], envelope: bool) -> Settings {
     let columns: Vec<_> = fields.iter().copied().map(column).collect();
     if is_parquet {
-        Settings::parquet(file, &columns, envelope, page_codec(file))
+        tabular_keys::parquet(file, &columns, envelope, page_codec(file))
     } else {
-        Settings::avro(file, &columns, envelope)
+        tabular_keys::avro(file, &columns, envelope)
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::anyhow;
-use culvert_parquet::ContainerReader;
+use culvert_avro::ContainerReader;
 use culvert_record::{Arena, Decimal, Struct, Value};
 use parquet::file::reader::SerializedFileReader;
 use parquet::record::{Field, Row};

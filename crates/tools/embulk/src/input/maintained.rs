@@ -104,7 +104,7 @@ fn payload(section: &Section<'_>) -> Option<Payload> {
     if section.get(&FORMAT) != "avro_with_schema_registry" {
         return Some(Payload::Json);
     }
-    let avro = &culvert_schema_registry::avro::PLUGIN;
+    let avro = &culvert_converters::avro::PLUGIN;
     Translation(const { &[(REGISTRY.info(), "schema.registry.url")] }).read(section, [], |converter| {
         converter.declare(avro.keys);
         (avro.configure)(converter, Side::Value).map(Payload::Avro)
