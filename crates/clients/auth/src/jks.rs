@@ -2,7 +2,7 @@
 
 use sha1::{Digest, Sha1};
 
-use crate::{CERTIFICATE, PRIVATE_KEY, pem};
+use crate::pem::{self, CERTIFICATE, PRIVATE_KEY};
 
 pub const MAGIC: [u8; 4] = [0xFE, 0xED, 0xFE, 0xED];
 const DIGEST_BYTES: usize = 20;
@@ -17,13 +17,16 @@ pub fn open(bytes: &[u8], password: &str, key_password: &str) -> Result<String, 
         return Err("the password is wrong, or the file is damaged");
     }
     let Entries { key, chain, trusted } = Entries::read(Input(body)).ok_or(DAMAGED)?;
-    let mut text = match key.filter(|_| !key_password.is_empty()) {
-        Some(key) => {
-            pem(PRIVATE_KEY, &unlock(key, &utf16(key_password)).ok_or("the key's password is wrong")?)
-        }
-        None => String::new(),
-    };
-    text.extend(chain.iter().chain(&trusted).map(|certificate| pem(CERTIFICATE, certificate)));
+    let mut text = String::new();
+    if let Some(key) = key
+        && !key_password.is_empty()
+    {
+        let key = unlock(key, &utf16(key_password)).ok_or("the key's password is wrong")?;
+        text += &pem::block(PRIVATE_KEY, &key);
+    }
+    for certificate in chain.iter().chain(&trusted) {
+        text += &pem::block(CERTIFICATE, certificate);
+    }
     Ok(text)
 }
 
@@ -39,7 +42,9 @@ impl<'a> Entries<'a> {
         let mut entries = Self::default();
         let _magic_and_version = input.take(8)?;
         for _ in 0..input.number(4)? {
-            let (tag, _alias, _date) = (input.number(4)?, input.block(2)?, input.take(8)?);
+            let tag = input.number(4)?;
+            let _alias = input.block(2)?;
+            let _date = input.take(8)?;
             if tag != KEY_ENTRY {
                 entries.trusted.push(input.certificate()?);
                 continue;
@@ -47,7 +52,8 @@ impl<'a> Entries<'a> {
             let key = input.block(4)?;
             let chain = (0..input.number(4)?).map(|_| input.certificate()).collect::<Option<_>>()?;
             if entries.key.is_none() {
-                (entries.key, entries.chain) = (Some(key), chain);
+                entries.key = Some(key);
+                entries.chain = chain;
             }
         }
         Some(entries)
@@ -57,7 +63,8 @@ impl<'a> Entries<'a> {
 /// Inside PKCS#8's wrapper lie a salt, the key masked by a chain of digests, and a digest of the key.
 fn unlock(wrapped: &[u8], password: &[u8]) -> Option<Vec<u8>> {
     let mut wrapper = Input(Input(wrapped).der()?);
-    let (_algorithm, locked) = (wrapper.der()?, wrapper.der()?);
+    let _algorithm = wrapper.der()?;
+    let locked = wrapper.der()?;
     let (&(mut mask), rest) = locked.split_first_chunk::<DIGEST_BYTES>()?;
     let (masked, digest) = rest.split_last_chunk::<DIGEST_BYTES>()?;
     let mut key = Vec::new();

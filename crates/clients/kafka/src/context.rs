@@ -11,8 +11,9 @@ use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{ClientConfig, ClientContext, Message as _, TopicPartitionList};
 
 use crate::Undelivered;
+use crate::distrust::explain_distrust;
 use crate::error::from_code;
-use crate::security::explain_distrust;
+use culvert_auth::Pem;
 use culvert_error::Error;
 
 /// For this long after a login has been renewed, a broker may still refuse a handshake that began with the old one.
@@ -21,7 +22,7 @@ const STALE_HANDSHAKES: Duration = Duration::from_secs(10);
 /// Takes notes of librdkafka's callbacks, for the polling thread to act on in its own time.
 pub(crate) struct Context {
     notes: Mutex<Notes>,
-    trusted_pem: Option<String>,
+    truststore: Option<Pem>,
 }
 
 #[derive(Default)]
@@ -58,7 +59,7 @@ impl Context {
     pub fn new(config: &ClientConfig) -> Self {
         let brokers = config.get("bootstrap.servers").unwrap_or_default().to_owned();
         let notes = Mutex::new(Notes { brokers, ..Notes::default() });
-        Self { notes, trusted_pem: config.get("ssl.ca.pem").map(str::to_owned) }
+        Self { notes, truststore: config.get("ssl.ca.pem").map(Pem::new) }
     }
 
     pub fn notes(&self) -> MutexGuard<'_, Notes> {
@@ -82,7 +83,7 @@ impl Context {
             .find(|part| part.rsplit_once(':').is_some_and(|it| it.1.parse::<u16>().is_ok()));
         Some(Error::config(match (code, address) {
             (Code::SSL, Some(address)) if has(&["certificate verify failed"]) => {
-                explain_distrust(address, self.trusted_pem.as_deref())
+                explain_distrust(address, self.truststore.as_ref())
             }
             _ if has(&["alert certificate", "alert bad certificate", "alert unknown ca"]) => {
                 format!(

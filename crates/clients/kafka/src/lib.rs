@@ -5,6 +5,7 @@ mod batch;
 mod client;
 mod consumer;
 mod context;
+mod distrust;
 mod error;
 mod fetch_size;
 mod group;

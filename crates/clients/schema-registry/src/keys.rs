@@ -1,9 +1,23 @@
-use culvert_config::key_type::{Ignored, List, Millis, Secret, Text, Words};
-use culvert_config::{Key, keys};
+use culvert_config::key_type::{Ignored, List, Millis, Secret, Text};
+use culvert_config::{Key, choices, keys};
 
 const MAX_INT: i64 = i32::MAX as i64;
-const STORE_TYPES: &[&str] = &["JKS", "PKCS12", "PEM"];
 const TOPIC_STRATEGY: &str = "io.confluent.kafka.serializers.subject.TopicNameStrategy";
+
+choices! {
+    /// Where the user and password of basic authentication are.
+    pub(crate) enum BasicSource { Url = "URL", UserInfo = "USER_INFO", SaslInherit = "SASL_INHERIT" }
+}
+
+choices! {
+    /// Where a bearer token comes from.
+    pub(crate) enum BearerSource { StaticToken = "STATIC_TOKEN", OAuthBearer = "OAUTHBEARER" }
+}
+
+choices! {
+    /// The format of a truststore or a keystore.
+    pub(crate) enum StoreType { Jks = "JKS", Pkcs12 = "PKCS12", Pem = "PEM" }
+}
 
 keys! {
     /// The keys that Confluent's three converters share.
@@ -37,14 +51,14 @@ keys! {
     VALUE_ID_PLACE: Text = Key::new("value.schema.id.serializer");
 
     /// Where the user and password are: in the URL, in `basic.auth.user.info`, or in `sasl.jaas.config`.
-    BASIC_SOURCE: Words = Key::new("basic.auth.credentials.source").words(&["URL", "USER_INFO", "SASL_INHERIT"])
+    BASIC_SOURCE: Option<BasicSource> = Key::new("basic.auth.credentials.source")
         .alias("schema.registry.basic.auth.credentials.source").default("URL");
     /// `user:password`, for the source `USER_INFO`.
     USER_INFO: Secret = Key::new("basic.auth.user.info").alias("schema.registry.basic.auth.user.info");
     /// A JAAS entry with a `username` and a `password`, for the source `SASL_INHERIT`.
     JAAS: Secret = Key::new("sasl.jaas.config").alias("schema.registry.sasl.jaas.config");
     /// Where a bearer token comes from: `bearer.auth.token`, or an OAuth issuer.
-    BEARER_SOURCE: Words = Key::new("bearer.auth.credentials.source").words(&["STATIC_TOKEN", "OAUTHBEARER"])
+    BEARER_SOURCE: Option<BearerSource> = Key::new("bearer.auth.credentials.source")
         .alias("schema.registry.bearer.auth.credentials.source").default("STATIC_TOKEN");
     /// The token, for the source `STATIC_TOKEN`.
     TOKEN: Secret = Key::new("bearer.auth.token").alias("schema.registry.bearer.auth.token");
@@ -72,7 +86,7 @@ keys! {
     /// The truststore's password.
     TRUSTSTORE_PASSWORD: Secret = Key::new("schema.registry.ssl.truststore.password");
     /// The truststore's format. The file's content decides, whatever this says.
-    TRUSTSTORE_TYPE: Words = Key::new("schema.registry.ssl.truststore.type").words(STORE_TYPES);
+    TRUSTSTORE_TYPE: Option<StoreType> = Key::new("schema.registry.ssl.truststore.type");
     /// The certificates to trust, as PEM text.
     TRUSTED: Text = Key::new("schema.registry.ssl.truststore.certificates");
     /// A JKS, PKCS12 or PEM file with the client's private key and its certificates. A PEM key must not be encrypted.
@@ -80,7 +94,7 @@ keys! {
     /// The keystore's password.
     KEYSTORE_PASSWORD: Secret = Key::new("schema.registry.ssl.keystore.password");
     /// The keystore's format. The file's content decides, whatever this says.
-    KEYSTORE_TYPE: Words = Key::new("schema.registry.ssl.keystore.type").words(STORE_TYPES);
+    KEYSTORE_TYPE: Option<StoreType> = Key::new("schema.registry.ssl.keystore.type");
     /// The password of the key in a JKS file, if it differs from the file's.
     KEY_PASSWORD: Secret = Key::new("schema.registry.ssl.key.password");
     /// The client's private key, as PEM text.
@@ -97,7 +111,7 @@ keys! {
     /// An HTTP proxy through which the registry is reached. Proxy variables in the environment do not count.
     PROXY_HOST: Text = Key::new("proxy.host").alias("schema.registry.proxy.host");
     /// The proxy's port.
-    PROXY_PORT: i32 = Key::new("proxy.port").range(-1, 65535).alias("schema.registry.proxy.port");
+    PROXY_PORT: Option<i32> = Key::new("proxy.port").range(-1, 65535).alias("schema.registry.proxy.port");
     /// How long to wait for a connection. Keep it short: the task does nothing else meanwhile.
     CONNECT_TIMEOUT: Millis = Key::new("http.connect.timeout.ms").range(1, MAX_INT).default("3000");
     /// How long to wait for an answer, after that.

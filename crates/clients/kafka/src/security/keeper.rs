@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::client::Handle;
 use crate::native::set_token;
+use culvert_config::{ExposeSecret, SecretString};
 use culvert_error::Error;
 
 const AFTER_FAILURE: Duration = Duration::from_secs(2);
@@ -20,7 +21,7 @@ pub(crate) trait Login: Send {
 
 pub(crate) enum Credential {
     Token {
-        value: String,
+        value: SecretString,
         expiry: SystemTime,
         extensions: Vec<(String, String)>,
     },
@@ -54,7 +55,7 @@ fn install<C: Handle>(client: &Weak<C>, credential: Result<Credential, Error>) -
     let outcome = credential.and_then(|credential| match credential {
         Credential::Ticket(interval) => Ok(interval),
         Credential::Token { value, expiry, extensions } => {
-            set_token(client.client(), &value, expiry, &extensions).map_err(Error::config)?;
+            set_token(client.client(), value.expose_secret(), expiry, &extensions).map_err(Error::config)?;
             Ok(expiry.duration_since(SystemTime::now()).unwrap_or_default() / 2)
         }
     });

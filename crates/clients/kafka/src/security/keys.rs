@@ -1,12 +1,33 @@
-use culvert_config::key_type::{Ignored, List, Millis, Secret, Text, Words};
-use culvert_config::{Key, keys};
+use culvert_config::key_type::{Ignored, List, Millis, Secret, Text};
+use culvert_config::{Key, choices, keys};
+
+choices! {
+    /// How brokers are reached.
+    pub(crate) enum SecurityProtocol {
+        Plaintext = "PLAINTEXT",
+        Ssl = "SSL",
+        SaslPlaintext = "SASL_PLAINTEXT",
+        SaslSsl = "SASL_SSL",
+    }
+}
+
+choices! {
+    /// How a client logs in.
+    pub(crate) enum SaslMechanism {
+        Plain = "PLAIN",
+        ScramSha256 = "SCRAM-SHA-256",
+        ScramSha512 = "SCRAM-SHA-512",
+        OAuthBearer = "OAUTHBEARER",
+        Gssapi = "GSSAPI",
+        AwsMskIam = "AWS_MSK_IAM",
+    }
+}
 
 keys! {
     /// The security keys of a Kafka client, in Java's spelling.
     pub SECURITY_KEYS;
     /// How brokers are reached.
-    PROTOCOL: Words = Key::new("security.protocol").words(&["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"])
-        .default("PLAINTEXT");
+    PROTOCOL: SecurityProtocol = Key::new("security.protocol").default("PLAINTEXT");
     /// A JKS, PKCS12 or PEM file with the certificates to trust, in place of the system's.
     TRUSTSTORE: Text = Key::new("ssl.truststore.location");
     /// The truststore's password.
@@ -28,8 +49,7 @@ keys! {
     /// It must hold `TLSv1.2`, since that and TLSv1.3 are always allowed.
     VERSIONS: List = Key::new("ssl.enabled.protocols").default("TLSv1.2,TLSv1.3");
     /// How the client logs in.
-    MECHANISM: Words = Key::new("sasl.mechanism").words(&["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "GSSAPI", "AWS_MSK_IAM"])
-    .default("GSSAPI");
+    MECHANISM: SaslMechanism = Key::new("sasl.mechanism").default("GSSAPI");
     /// The login module and its options.
     JAAS: Secret = Key::new("sasl.jaas.config");
     /// Kafka's own `OAuthBearerLoginCallbackHandler`, or MSK's `IAMOAuthBearerLoginCallbackHandler`.

@@ -17,8 +17,8 @@ pub(crate) use self::keeper::{Credential, Login, keep_logged_in};
 pub use self::kerberos::keytab_login;
 pub(crate) use self::keys::PROTOCOL;
 pub use self::keys::SECURITY_KEYS;
+use self::keys::SecurityProtocol;
 pub use self::tickets::{discard_tickets, settle_ticket_cache};
-pub(crate) use self::tls::explain_distrust;
 
 /// Keys that only tune Java's own logins and TLS.
 const MOOT_PREFIXES: [&str; 9] = [
@@ -51,11 +51,17 @@ impl Security {
     /// Reads the stores that the properties name, and connects to nothing. It counts only if no finding is an error.
     pub fn read(properties: &BTreeMap<String, String>, brokers: &str) -> (Self, Vec<Finding>) {
         let config = Config::new(Settings::new("", properties));
-        let (file, mut security) = (config.root(), Self::default());
+        let file = config.root();
+        let mut security = Self::default();
         file.declare(SECURITY_KEYS);
         let protocol = file.get(&keys::PROTOCOL);
-        let (uses_tls, uses_sasl) = (protocol.ends_with("SSL"), protocol.starts_with("SASL"));
-        security.set("security.protocol", protocol);
+        let (uses_tls, uses_sasl) = match protocol {
+            SecurityProtocol::Plaintext => (false, false),
+            SecurityProtocol::Ssl => (true, false),
+            SecurityProtocol::SaslPlaintext => (false, true),
+            SecurityProtocol::SaslSsl => (true, true),
+        };
+        security.set("security.protocol", protocol.to_string());
         if uses_tls {
             tls::read(&file, &mut security);
         }
@@ -88,10 +94,12 @@ mod tests {
     use super::*;
 
     fn read(lines: &str) -> (BTreeMap<&'static str, String>, String) {
-        let pairs =
-            lines.lines().filter_map(|line| line.split_once('=')).map(|(key, it)| (key.into(), it.into()));
+        let pairs = lines
+            .lines()
+            .filter_map(|line| line.split_once('='))
+            .map(|(key, value)| (key.into(), value.into()));
         let (security, findings) = Security::read(&pairs.collect(), "127.0.0.1:1");
-        let findings = findings.iter().map(|it| format!("{:?}{it}\n", it.severity));
+        let findings = findings.iter().map(|finding| format!("{:?}{finding}\n", finding.severity));
         (security.native.into_iter().collect(), findings.collect())
     }
 

@@ -87,7 +87,7 @@ impl Login for Msk {
         let now = SystemTime::now();
         let expiry = credentials.expiry().map_or(now + LIFE, |end| end.min(now + LIFE));
         let url = presign(credentials, region.as_ref(), now).map_err(|it| unsigned(&*it))?;
-        let value = base64_simd::URL_SAFE_NO_PAD.encode_to_string(url.as_str());
+        let value = base64_simd::URL_SAFE_NO_PAD.encode_to_string(url.as_str()).into();
         Ok(Credential::Token { value, expiry, extensions: Vec::new() })
     }
 }

@@ -1,127 +1,123 @@
 //! OAUTHBEARER's tokens: from an issuer, from a file, or unsigned for a development cluster.
 
 use std::error::Error as _;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base64_simd::URL_SAFE_NO_PAD;
-use culvert_config::{Jaas, KeyInfo, Section};
+use culvert_auth::HttpClientTls;
+use culvert_auth::oauth::{AccessToken, ClientCredentials, DEFAULT_LIFETIME};
+use culvert_config::{ExposeSecret, Jaas, SecretString, Section};
+use culvert_error::Error;
 use reqwest::blocking::Client;
-use reqwest::header::CONTENT_TYPE;
 use reqwest::{Certificate, StatusCode};
 use serde_json::{Map, Value as Json};
-use url::{Url, form_urlencoded};
+use url::Url;
 
 use super::{Credential, Login, keys};
 use crate::BROKER;
-use culvert_error::Error;
 
-const REQUEST_PATIENCE: Duration = Duration::from_secs(10);
-/// For a token that does not say how long it lasts.
-const DEFAULT_LIFE: Duration = Duration::from_secs(300);
-const LONGEST_LIFE: Duration = Duration::from_secs(86_400);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct OAuth {
-    source: Source,
+    source: TokenSource,
     extensions: Vec<(String, String)>,
 }
 
-enum Source {
+enum TokenSource {
     Issuer(Box<Issuer>),
     File(PathBuf),
+    /// The claims of a token that the client makes itself.
     Unsigned(Map<String, Json>),
 }
 
-/// Asked by the client credentials grant.
 struct Issuer {
-    url: Url,
-    id: String,
-    secret: String,
-    scope: Option<String>,
-    /// `None` stands for the system's.
-    roots: Option<Vec<Certificate>>,
+    credentials: ClientCredentials,
+    tls: HttpClientTls,
 }
 
 impl OAuth {
     pub fn read(file: &Section<'_>, jaas: &Jaas) -> Result<Self, String> {
-        let prefixed = |prefix: &'static str| {
-            jaas.options
-                .iter()
-                .filter_map(move |(name, it)| Some((name.strip_prefix(prefix)?.to_owned(), it.clone())))
-        };
-        let not_a_url = || format!("`{}` is not an https:, http: or file: URL", keys::ISSUER.name);
-        let source = match file.given(&keys::ISSUER).map(Url::parse).transpose().map_err(|_| not_a_url())? {
-            Some(url) if url.scheme() == "file" => {
-                Source::File(url.to_file_path().map_err(|()| not_a_url())?)
-            }
-            Some(url) if url.scheme().starts_with("http") => {
-                Source::Issuer(Box::new(Issuer::read(url, file, jaas)?))
-            }
-            Some(_) => return Err(not_a_url()),
-            None if jaas.option("unsecuredLoginStringClaim_sub").is_some() => Source::Unsigned(
-                prefixed("unsecuredLoginStringClaim_").map(|(name, it)| (name, it.into())).collect(),
-            ),
-            None => return Err(format!("OAUTHBEARER needs `{}`", keys::ISSUER.name)),
-        };
-        Ok(Self {
-            source,
-            extensions: prefixed("extension_").chain(prefixed("unsecuredLoginExtension_")).collect(),
-        })
+        let source = TokenSource::read(file, jaas)?;
+        let mut extensions = options_under(jaas, "extension_");
+        extensions.extend(options_under(jaas, "unsecuredLoginExtension_"));
+        Ok(Self { source, extensions })
     }
 }
 
 impl Login for OAuth {
     fn renew(&self) -> Result<Credential, Error> {
-        let (value, life) = match &self.source {
-            Source::Issuer(issuer) => issuer.ask()?,
-            Source::File(path) => {
-                let unread =
-                    |error| Error::config(format!("cannot read the token in {}: {error}", path.display()));
-                (std::fs::read_to_string(path).map_err(unread)?.trim().to_owned(), None)
-            }
-            Source::Unsigned(claims) => (unsigned(claims.clone()), None),
+        let mut token = match &self.source {
+            TokenSource::Issuer(issuer) => issuer.fetch_token()?,
+            TokenSource::File(path) => read_token(path)?,
+            TokenSource::Unsigned(claims) => unsigned_token(claims.clone()),
         };
-        let life = life_of(&value).or(life).unwrap_or(DEFAULT_LIFE).min(LONGEST_LIFE);
-        Ok(Credential::Token { value, expiry: SystemTime::now() + life, extensions: self.extensions.clone() })
+        // A broker goes by the token's own claim, whatever the issuer's response says.
+        if let Some(left) = time_to_expiry(token.value.expose_secret()) {
+            token.expires_in = Some(left);
+        }
+        let expiry = SystemTime::now() + token.lifetime();
+        Ok(Credential::Token { value: token.value, expiry, extensions: self.extensions.clone() })
+    }
+}
+
+impl TokenSource {
+    fn read(file: &Section<'_>, jaas: &Jaas) -> Result<Self, String> {
+        let Some(url) = file.given(&keys::ISSUER) else {
+            if jaas.option("unsecuredLoginStringClaim_sub").is_none() {
+                return Err(format!("OAUTHBEARER needs `{}`", keys::ISSUER.name));
+            }
+            let claims = options_under(jaas, "unsecuredLoginStringClaim_");
+            return Ok(Self::Unsigned(
+                claims.into_iter().map(|(name, value)| (name, value.into())).collect(),
+            ));
+        };
+        let not_a_url = || format!("`{}` is not an https:, http: or file: URL", keys::ISSUER.name);
+        let url = Url::parse(url).map_err(|_| not_a_url())?;
+        if url.scheme() == "file" {
+            Ok(Self::File(url.to_file_path().map_err(|()| not_a_url())?))
+        } else if url.scheme().starts_with("http") {
+            Ok(Self::Issuer(Box::new(Issuer::read(url, file, jaas)?)))
+        } else {
+            Err(not_a_url())
+        }
     }
 }
 
 impl Issuer {
-    fn read(url: Url, file: &Section<'_>, jaas: &Jaas) -> Result<Self, String> {
-        let either = |key: &KeyInfo, option| file.exposed(key).or(jaas.option(option)).map(str::to_owned);
-        let needed = |key: &KeyInfo, option| {
-            either(key, option).ok_or(format!("the login module lacks the option `{option}`"))
+    /// A client property counts before the login module's option.
+    fn read(token_url: Url, file: &Section<'_>, jaas: &Jaas) -> Result<Self, String> {
+        let tls = HttpClientTls {
+            is_used: token_url.scheme() != "http",
+            roots: read_roots(jaas)?,
+            identity: None,
+            checks_host_name: true,
+            versions: Vec::new(),
         };
-        let truststore = |path| {
-            let pem =
-                culvert_auth::read(path, jaas.option(keys::TRUSTSTORE_PASSWORD.name).unwrap_or(""), "")?;
-            Certificate::from_pem_bundle(pem.as_bytes())
-                .map_err(|_| format!("`{path}` holds a damaged certificate"))
+        let lacks = |option| format!("the login module lacks the option `{option}`");
+        let client_id = file.given(&keys::CLIENT_ID).or(jaas.option("clientId"));
+        let client_secret =
+            file.get(&keys::CLIENT_SECRET).or(jaas.option("clientSecret").map(SecretString::from));
+        let credentials = ClientCredentials {
+            token_url,
+            client_id: client_id.ok_or_else(|| lacks("clientId"))?.to_owned(),
+            client_secret: client_secret.ok_or_else(|| lacks("clientSecret"))?,
+            scope: file.given(&keys::SCOPE).or(jaas.option("scope")).map(str::to_owned),
         };
-        let roots = jaas.option(keys::TRUSTSTORE.name).map(truststore).transpose()?;
-        Ok(Self {
-            id: needed(&keys::CLIENT_ID, "clientId")?,
-            secret: needed(&keys::CLIENT_SECRET, "clientSecret")?,
-            scope: either(&keys::SCOPE, "scope"),
-            // Plain HTTP must work on a machine that has no certificates.
-            roots: roots.or((url.scheme() == "http").then(Vec::new)),
-            url,
-        })
+        Ok(Self { credentials, tls })
     }
 
-    /// A token, and how long the issuer says that it lasts.
-    fn ask(&self) -> Result<(String, Option<Duration>), Error> {
-        let issuer = format!("the token issuer {}", self.url.origin().ascii_serialization());
+    fn fetch_token(&self) -> Result<AccessToken, Error> {
+        let issuer =
+            format!("the token issuer {}", self.credentials.token_url.origin().ascii_serialization());
         let (status, body) = self.post().map_err(|error| {
-            let cause = std::iter::successors(error.source(), |&it| it.source()).last();
-            Error::outage(
-                BROKER,
-                format!("{issuer} does not answer: {}", cause.map_or(String::new(), ToString::to_string)),
-            )
+            let cause = std::iter::successors(error.source(), |&cause| cause.source()).last();
+            let cause = cause.map_or(String::new(), ToString::to_string);
+            Error::outage(BROKER, format!("{issuer} does not answer: {cause}"))
+                .with_source(error.without_url())
         })?;
-        let answer: Json = serde_json::from_slice(&body).unwrap_or_default();
-        match answer["access_token"].as_str() {
-            Some(token) => Ok((token.to_owned(), answer["expires_in"].as_u64().map(Duration::from_secs))),
+        match AccessToken::from_response(&body) {
+            Some(token) => Ok(token),
             None if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
                 Err(Error::outage(BROKER, format!("{issuer} answers {status}")))
             }
@@ -131,34 +127,55 @@ impl Issuer {
         }
     }
 
-    fn post(&self) -> reqwest::Result<(StatusCode, Vec<u8>)> {
-        let mut client = Client::builder().timeout(REQUEST_PATIENCE).no_proxy();
-        if let Some(roots) = &self.roots {
-            client = client.tls_certs_only(roots.clone());
-        }
-        let form = form_urlencoded::Serializer::new(String::new())
-            .append_pair("grant_type", "client_credentials")
-            .extend_pairs(self.scope.iter().map(|scope| ("scope", scope)))
-            .finish();
-        let request = client.build()?.post(self.url.clone()).basic_auth(&self.id, Some(&self.secret));
-        let response = request.header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(form).send()?;
-        Ok((response.status(), response.bytes()?.into()))
+    /// The response's status and its body, which is null unless it is JSON.
+    fn post(&self) -> reqwest::Result<(StatusCode, Json)> {
+        let client = self.tls.apply(Client::builder()).timeout(REQUEST_TIMEOUT).no_proxy().build()?;
+        let response = self.credentials.token_request(&client).send()?;
+        let status = response.status();
+        Ok((status, serde_json::from_slice(&response.bytes()?).unwrap_or_default()))
     }
 }
 
-fn unsigned(mut claims: Map<String, Json>) -> String {
-    claims.extend(
-        [("iat", now()), ("exp", now() + DEFAULT_LIFE)].map(|(name, it)| (name.into(), it.as_secs().into())),
-    );
-    let parts = [r#"{"alg":"none"}"#.to_owned(), Json::from(claims).to_string(), String::new()];
-    parts.map(|part| URL_SAFE_NO_PAD.encode_to_string(part)).join(".")
+/// The authorities in the login module's own truststore, if it names one.
+fn read_roots(jaas: &Jaas) -> Result<Option<Vec<Certificate>>, String> {
+    let Some(path) = jaas.option(keys::TRUSTSTORE.name) else { return Ok(None) };
+    let password = jaas.option(keys::TRUSTSTORE_PASSWORD.name).unwrap_or_default();
+    let roots = culvert_auth::read(path, password, "")?.http_roots();
+    roots.map(Some).ok_or_else(|| format!("`{path}` holds a damaged certificate"))
 }
 
-/// What is left of a JSON web token's life.
-fn life_of(token: &str) -> Option<Duration> {
-    let claims: Json =
-        serde_json::from_slice(&URL_SAFE_NO_PAD.decode_to_vec(token.split('.').nth(1)?).ok()?).ok()?;
-    Some(Duration::try_from_secs_f64(claims["exp"].as_f64()?).ok()?.saturating_sub(now()))
+/// The options whose names start with `prefix`, without it.
+fn options_under(jaas: &Jaas, prefix: &str) -> Vec<(String, String)> {
+    let mut options = Vec::new();
+    for (name, value) in &jaas.options {
+        if let Some(name) = name.strip_prefix(prefix) {
+            options.push((name.to_owned(), value.clone()));
+        }
+    }
+    options
+}
+
+fn read_token(path: &Path) -> Result<AccessToken, Error> {
+    let text = std::fs::read_to_string(path).map_err(|error| {
+        Error::config(format!("cannot read the token in {}: {error}", path.display())).with_source(error)
+    })?;
+    Ok(AccessToken { value: text.trim().into(), expires_in: None })
+}
+
+fn unsigned_token(mut claims: Map<String, Json>) -> AccessToken {
+    claims.insert("iat".to_owned(), now().as_secs().into());
+    claims.insert("exp".to_owned(), (now() + DEFAULT_LIFETIME).as_secs().into());
+    let header = URL_SAFE_NO_PAD.encode_to_string(r#"{"alg":"none"}"#);
+    let payload = URL_SAFE_NO_PAD.encode_to_string(Json::from(claims).to_string());
+    AccessToken { value: format!("{header}.{payload}.").into(), expires_in: None }
+}
+
+/// How long it is until the `exp` claim of a JSON web token.
+fn time_to_expiry(token: &str) -> Option<Duration> {
+    let payload = URL_SAFE_NO_PAD.decode_to_vec(token.split('.').nth(1)?).ok()?;
+    let claims: Json = serde_json::from_slice(&payload).ok()?;
+    let expiry = Duration::try_from_secs_f64(claims["exp"].as_f64()?).ok()?;
+    Some(expiry.saturating_sub(now()))
 }
 
 fn now() -> Duration {

@@ -1,8 +1,9 @@
 //! From a mechanism and its login module to a way of logging in.
 
-use culvert_config::{Jaas, Section, simple_name};
+use culvert_config::{ExposeSecret, Jaas, Section, simple_name};
 
 use super::kerberos::Keytab;
+use super::keys::SaslMechanism::{self, AwsMskIam, Gssapi, OAuthBearer, Plain, ScramSha256, ScramSha512};
 use super::msk::Msk;
 use super::oauth::OAuth;
 use super::tickets::use_users_cache;
@@ -12,51 +13,68 @@ const MSK_HANDLERS: [&str; 2] = ["IAMOAuthBearerLoginCallbackHandler", "IAMClien
 
 pub(super) fn read(file: &Section<'_>, brokers: &str, security: &mut Security) {
     let mechanism = file.get(&keys::MECHANISM);
-    let mut is_msk = mechanism == "AWS_MSK_IAM";
+    let has_msk_handler = read_handlers(file);
+    if let Err(cause) = configure_login(file, mechanism, has_msk_handler, brokers, security) {
+        file.error(&keys::JAAS, cause);
+    }
+}
+
+/// Refuses the callback handlers that Culvert lacks, and says whether one is MSK's.
+fn read_handlers(file: &Section<'_>) -> bool {
+    let mut has_msk_handler = false;
     for key in [&keys::LOGIN_HANDLER, &keys::CLIENT_HANDLER] {
         match file.given(key).map(simple_name) {
             None | Some("OAuthBearerLoginCallbackHandler") => {}
-            Some(class) if MSK_HANDLERS.contains(&class) => is_msk = true,
+            Some(class) if MSK_HANDLERS.contains(&class) => has_msk_handler = true,
             Some(_) => {
                 file.error(key, "Culvert cannot load Java classes; it has Kafka's OAuth handler, and MSK's")
             }
         }
     }
-    let outcome = login_module(file, mechanism).and_then(|jaas| {
-        match mechanism {
-            "GSSAPI" => kerberos(file, &jaas, security)?,
-            "AWS_MSK_IAM" | "OAUTHBEARER" if is_msk => {
-                security.login = Some(Box::new(Msk::read(&jaas, brokers)?))
-            }
-            "OAUTHBEARER" => security.login = Some(Box::new(OAuth::read(file, &jaas)?)),
-            _ if is_on(&jaas, "tokenauth") => return Err("delegation tokens are not supported".to_owned()),
-            _ => {
-                security.set("sasl.username", required(&jaas, "username")?);
-                security.set("sasl.password", required(&jaas, "password")?);
-            }
-        }
-        // MSK takes the same signature under either mechanism.
-        security.set("sasl.mechanism", if mechanism == "AWS_MSK_IAM" { "OAUTHBEARER" } else { mechanism });
-        Ok(())
-    });
-    outcome.unwrap_or_else(|cause| file.error(&keys::JAAS, cause));
+    has_msk_handler
 }
 
-fn login_module(file: &Section<'_>, mechanism: &str) -> Result<Jaas, String> {
+fn configure_login(
+    file: &Section<'_>,
+    mechanism: SaslMechanism,
+    has_msk_handler: bool,
+    brokers: &str,
+    security: &mut Security,
+) -> Result<(), String> {
+    let jaas = login_module(file, mechanism)?;
+    match mechanism {
+        Gssapi => kerberos(file, &jaas, security)?,
+        OAuthBearer if !has_msk_handler => security.login = Some(Box::new(OAuth::read(file, &jaas)?)),
+        OAuthBearer | AwsMskIam => security.login = Some(Box::new(Msk::read(&jaas, brokers)?)),
+        Plain | ScramSha256 | ScramSha512 => {
+            if is_on(&jaas, "tokenauth") {
+                return Err("delegation tokens are not supported".to_owned());
+            }
+            security.set("sasl.username", required(&jaas, "username")?);
+            security.set("sasl.password", required(&jaas, "password")?);
+        }
+    }
+    // MSK takes the same signature under either mechanism.
+    let native_mechanism = if mechanism == AwsMskIam { OAuthBearer } else { mechanism };
+    security.set("sasl.mechanism", native_mechanism.to_string());
+    Ok(())
+}
+
+fn login_module(file: &Section<'_>, mechanism: SaslMechanism) -> Result<Jaas, String> {
     let modules: &[_] = match mechanism {
-        "GSSAPI" => &["Krb5LoginModule"],
-        "OAUTHBEARER" => &["OAuthBearerLoginModule"],
-        "AWS_MSK_IAM" => &["IAMLoginModule"],
-        // Java takes either for both.
-        _ => &["PlainLoginModule", "ScramLoginModule"],
+        Gssapi => &["Krb5LoginModule"],
+        OAuthBearer => &["OAuthBearerLoginModule"],
+        AwsMskIam => &["IAMLoginModule"],
+        // Java takes either module for either mechanism.
+        Plain | ScramSha256 | ScramSha512 => &["PlainLoginModule", "ScramLoginModule"],
     };
     let missing =
         || format!("{mechanism} needs this key; if a JAAS file has the `KafkaClient` entry, copy it here");
-    let jaas = Jaas::parse(file.exposed(&keys::JAAS).ok_or_else(missing)?)?;
-    match modules.contains(&simple_name(&jaas.module)) {
-        true => Ok(jaas),
-        false => Err(format!("{mechanism} takes {}; check `sasl.mechanism`", modules.join(" or "))),
+    let jaas = Jaas::parse(file.get(&keys::JAAS).ok_or_else(missing)?.expose_secret())?;
+    if !modules.contains(&simple_name(&jaas.module)) {
+        return Err(format!("{mechanism} takes {}; check `sasl.mechanism`", modules.join(" or ")));
     }
+    Ok(jaas)
 }
 
 fn kerberos(file: &Section<'_>, jaas: &Jaas, security: &mut Security) -> Result<(), String> {
@@ -65,7 +83,9 @@ fn kerberos(file: &Section<'_>, jaas: &Jaas, security: &mut Security) -> Result<
     security.set("sasl.kerberos.service.name", service);
     // librdkafka would run kinit through a shell, with the principal and the path pasted in.
     security.set("sasl.kerberos.min.time.before.relogin", "0");
-    jaas.option("principal").inspect(|principal| security.set("sasl.kerberos.principal", *principal));
+    if let Some(principal) = jaas.option("principal") {
+        security.set("sasl.kerberos.principal", principal);
+    }
     if jaas.option("keyTab").is_some() || !is_on(jaas, "useTicketCache") {
         let keytab = Keytab::new(file, required(jaas, "principal")?, required(jaas, "keyTab")?)?;
         security.login = Some(Box::new(keytab));

@@ -1,110 +1,98 @@
 //! Basic and bearer authentication.
 
+use std::fmt::Display;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use culvert_config::key_type::Words;
-use culvert_config::{Jaas, Key, KeyInfo, Section};
+use culvert_auth::oauth::{AccessToken, ClientCredentials};
+use culvert_config::{ExposeSecret, Jaas, KeyInfo, SecretString, Section};
 use culvert_error::Error;
 use percent_encoding::percent_decode_str;
 use reqwest::blocking::{Client, RequestBuilder};
-use reqwest::header::{ACCEPT, CONTENT_TYPE};
-use secrecy::{ExposeSecret, SecretString};
-use url::{Url, form_urlencoded};
+use reqwest::header::ACCEPT;
+use url::Url;
 
-use super::{parse_url, send};
+use super::transport::{exchange, is_outage, outage, parse_url};
 use crate::keys::{
-    BASIC_SOURCE, BEARER_SOURCE, CLIENT_ID, CLIENT_SECRET, ISSUER, JAAS, SCOPE, TOKEN, USER_INFO,
+    BASIC_SOURCE, BEARER_SOURCE, BasicSource, BearerSource, CLIENT_ID, CLIENT_SECRET, ISSUER, JAAS, SCOPE,
+    TOKEN, USER_INFO,
 };
 
-/// A token that the registry refuses is replaced at once, so these only save requests.
-const DEFAULT_TOKEN_SECONDS: u64 = 300;
-const MAX_TOKEN_SECONDS: u64 = 86_400;
-
+/// How requests to the registry are authenticated.
 pub enum Auth {
     /// With the login in each server's URL, if there is one.
     FromUrl,
-    Basic(Login),
+    Basic(BasicLogin),
     Token(SecretString),
     Issued(Issuer),
 }
 
-pub struct Login {
+pub struct BasicLogin {
     user: String,
     password: SecretString,
 }
 
-/// A source of tokens, by OAuth's client credentials grant.
+/// An OAuth issuer, and its last token.
 pub struct Issuer {
-    url: Url,
-    login: Login,
-    scope: Option<String>,
-    /// The last token, and when to replace it.
-    token: Mutex<Option<(SecretString, Instant)>>,
+    credentials: ClientCredentials,
+    cached: Mutex<Option<CachedToken>>,
+}
+
+struct CachedToken {
+    value: SecretString,
+    /// A token that the registry refuses is replaced at once, so renewing early only saves requests.
+    renew_at: Instant,
 }
 
 impl Auth {
+    /// `None` after an error.
     pub fn read(section: &Section<'_>) -> Option<Self> {
-        let is_given = |key: &KeyInfo| section.is_given(key);
-        let needed = |key: &KeyInfo, source: &str| {
-            if !is_given(key) {
-                section.error(key, format_args!("the credentials source {source} needs this key"));
-            }
-            section.exposed(key)
-        };
         // Java takes an empty source as unset.
-        let source =
-            |key: &Key<Words>| if is_given(key) { section.get(key) } else { key.default.unwrap_or_default() };
-        let (basic, bearer) = (source(&BASIC_SOURCE), source(&BEARER_SOURCE));
-        let uses_bearer = is_given(&TOKEN) || section.is_set(&BEARER_SOURCE) && is_given(&BEARER_SOURCE);
-        if uses_bearer && basic != "URL" {
+        let basic = section.get(&BASIC_SOURCE).unwrap_or(BasicSource::Url);
+        let bearer = section.get(&BEARER_SOURCE).unwrap_or(BearerSource::StaticToken);
+        let names_bearer_source = section.is_set(&BEARER_SOURCE) && section.is_given(&BEARER_SOURCE);
+        let uses_bearer = names_bearer_source || section.is_given(&TOKEN);
+        if uses_bearer && basic != BasicSource::Url {
             section.error(&BASIC_SOURCE, "basic and bearer authentication exclude each other; remove one");
         }
-        if is_given(&USER_INFO) && basic != "USER_INFO" {
+        if section.is_given(&USER_INFO) && basic != BasicSource::UserInfo {
             section.warn(&USER_INFO, "has no effect unless `basic.auth.credentials.source` is USER_INFO");
         }
-        if is_given(&ISSUER) && bearer != "OAUTHBEARER" {
+        if section.is_given(&ISSUER) && bearer != BearerSource::OAuthBearer {
             section.warn(&ISSUER, "has no effect unless `bearer.auth.credentials.source` is OAUTHBEARER");
         }
-        Some(match (basic, bearer) {
-            ("USER_INFO", _) => {
-                needed(&USER_INFO, basic)?;
-                let (user, password) =
-                    section.parse_secret(&USER_INFO, |it| it.split_once(':').ok_or("write user:password"))?;
-                Self::Basic(Login::new(user, password))
+        match basic {
+            BasicSource::UserInfo => {
+                require(section, &USER_INFO, basic)?;
+                let (user, password) = section
+                    .parse_secret(&USER_INFO, |text| text.split_once(':').ok_or("write user:password"))?;
+                Some(Self::Basic(BasicLogin::new(user, password)))
             }
-            ("SASL_INHERIT", _) => {
-                needed(&JAAS, basic)?;
-                Self::Basic(
-                    section.parse_secret(&JAAS, |it| {
-                        Login::from_jaas(it).ok_or("has no username and password")
-                    })?,
-                )
+            BasicSource::SaslInherit => {
+                require(section, &JAAS, basic)?;
+                let parse = |entry| BasicLogin::from_jaas(entry).ok_or("has no username and password");
+                section.parse_secret(&JAAS, parse).map(Self::Basic)
             }
-            (_, "OAUTHBEARER") => {
-                let [url, id, secret] =
-                    [ISSUER.info(), CLIENT_ID.info(), CLIENT_SECRET.info()].map(|key| needed(key, bearer));
-                Self::Issued(Issuer {
-                    url: url.and_then(|_| section.parse(&ISSUER, parse_url))?,
-                    login: Login::new(id?, secret?),
-                    scope: section.given(&SCOPE).map(str::to_owned),
-                    token: Mutex::default(),
-                })
-            }
-            _ if uses_bearer => Self::Token(needed(&TOKEN, bearer)?.into()),
-            _ => Self::FromUrl,
-        })
+            BasicSource::Url => match bearer {
+                BearerSource::OAuthBearer => Issuer::read(section).map(Self::Issued),
+                BearerSource::StaticToken if uses_bearer => {
+                    require(section, &TOKEN, bearer)?;
+                    section.get(&TOKEN).map(Self::Token)
+                }
+                BearerSource::StaticToken => Some(Self::FromUrl),
+            },
+        }
     }
 
-    pub fn issuer(&self) -> Option<&str> {
-        if let Self::Issued(issuer) = self { Some(issuer.url.as_str()) } else { None }
+    pub fn issuer_url(&self) -> Option<&str> {
+        if let Self::Issued(issuer) = self { Some(issuer.credentials.token_url.as_str()) } else { None }
     }
 
     /// Adds the `Authorization` header, for which it may have to ask the issuer.
     pub fn sign(
         &self,
         request: RequestBuilder,
-        in_url: Option<&Login>,
+        in_url: Option<&BasicLogin>,
         client: &Client,
         timeout: Duration,
     ) -> Result<RequestBuilder, Error> {
@@ -113,8 +101,7 @@ impl Auth {
             (Self::FromUrl, Some(login)) | (Self::Basic(login), _) => login.sign(request),
             (Self::Token(token), _) => request.bearer_auth(token.expose_secret()),
             (Self::Issued(issuer), _) => {
-                let token =
-                    issuer.token(client, timeout).map_err(|failure| failure.at("its token issuer"))?;
+                let token = issuer.token(client, timeout).map_err(|error| error.at("its token issuer"))?;
                 request.bearer_auth(token.expose_secret())
             }
         })
@@ -128,7 +115,7 @@ impl Auth {
     }
 }
 
-impl Login {
+impl BasicLogin {
     fn new(user: &str, password: &str) -> Self {
         Self { user: user.to_owned(), password: password.into() }
     }
@@ -153,26 +140,49 @@ impl Login {
 }
 
 impl Issuer {
-    fn token(&self, client: &Client, timeout: Duration) -> Result<SecretString, Error> {
-        if let Some((token, _)) = self.cached().as_ref().filter(|(_, renewal)| Instant::now() < *renewal) {
-            return Ok(token.clone());
-        }
-        let form = form_urlencoded::Serializer::new(String::new())
-            .append_pair("grant_type", "client_credentials")
-            .extend_pairs(self.scope.iter().map(|scope| ("scope", scope)))
-            .finish();
-        let request = client.post(self.url.clone()).header(CONTENT_TYPE, "application/x-www-form-urlencoded");
-        let (status, json) =
-            send(self.login.sign(request.header(ACCEPT, "application/json").body(form)), timeout)?;
-        let token: SecretString = json["access_token"].as_str().map(Into::into).ok_or_else(|| {
-            Error::config(format!("it answered {status} and no token; check the `bearer.auth.*` keys"))
-        })?;
-        let seconds = json["expires_in"].as_u64().unwrap_or(DEFAULT_TOKEN_SECONDS).min(MAX_TOKEN_SECONDS);
-        *self.cached() = Some((token.clone(), Instant::now() + Duration::from_secs(seconds) * 4 / 5));
-        Ok(token)
+    fn read(section: &Section<'_>) -> Option<Self> {
+        // Every missing key is reported, not only the first.
+        let [has_url, ..] = [ISSUER.info(), CLIENT_ID.info(), CLIENT_SECRET.info()]
+            .map(|key| require(section, key, BearerSource::OAuthBearer));
+        has_url?;
+        let credentials = ClientCredentials {
+            token_url: section.parse(&ISSUER, parse_url)?,
+            client_id: section.given(&CLIENT_ID)?.to_owned(),
+            client_secret: section.get(&CLIENT_SECRET)?,
+            scope: section.given(&SCOPE).map(str::to_owned),
+        };
+        Some(Self { credentials, cached: Mutex::default() })
     }
 
-    fn cached(&self) -> MutexGuard<'_, Option<(SecretString, Instant)>> {
-        self.token.lock().unwrap_or_else(PoisonError::into_inner)
+    fn token(&self, client: &Client, timeout: Duration) -> Result<SecretString, Error> {
+        if let Some(token) = &*self.cached()
+            && Instant::now() < token.renew_at
+        {
+            return Ok(token.value.clone());
+        }
+        let request = self.credentials.token_request(client).header(ACCEPT, "application/json");
+        let (status, body) = exchange(request, timeout)?;
+        if is_outage(status) {
+            return Err(outage(status));
+        }
+        let token = AccessToken::from_response(&body).ok_or_else(|| {
+            Error::config(format!("it answered {status} and no token; check the `bearer.auth.*` keys"))
+        })?;
+        let renew_at = Instant::now() + token.lifetime() * 4 / 5;
+        *self.cached() = Some(CachedToken { value: token.value.clone(), renew_at });
+        Ok(token.value)
     }
+
+    fn cached(&self) -> MutexGuard<'_, Option<CachedToken>> {
+        self.cached.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Reports `key` and returns `None`, unless the key has a value.
+fn require(section: &Section<'_>, key: &KeyInfo, source: impl Display) -> Option<()> {
+    if !section.is_given(key) {
+        section.error(key, format_args!("the credentials source {source} needs this key"));
+        return None;
+    }
+    Some(())
 }

@@ -2,31 +2,28 @@
 
 mod auth;
 mod tls;
+mod transport;
 
-use std::error::Error as StdError;
-use std::io::{self, Read};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
+use culvert_auth::HttpClientTls;
 use culvert_config::{Section, Severity};
-use culvert_error::{Error, Service};
-use reqwest::blocking::{Client, RequestBuilder};
+use culvert_error::Error;
+use reqwest::blocking::Client;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Proxy, StatusCode};
 use serde_json::Value as Json;
-use url::Url;
 
-use self::auth::{Auth, Login};
-use self::tls::Tls;
+use self::auth::{Auth, BasicLogin};
+use self::transport::{REGISTRY, exchange, is_outage, outage, parse_url, root_cause};
 use crate::keys::{CLUSTER, CONNECT_TIMEOUT, POOL, PROXY_HOST, PROXY_PORT, READ_TIMEOUT, URL};
 
 /// The route that older registries lack. Any 404 from it counts as [`Answer::Missing`].
 pub const GUIDS: &str = "schemas/guids";
 
-const REGISTRY: Service = "the registry";
 const MEDIA_TYPE: &str = "application/vnd.schemaregistry.v1+json";
-const MAX_BODY_BYTES: u64 = 16 << 20;
 /// Confluent's code for a write in read-only or import mode.
 const NOT_PERMITTED: u64 = 42205;
 /// The words of Redpanda's 403 to a user whom it knows.
@@ -38,7 +35,7 @@ pub struct Http {
     preferred: AtomicUsize,
     auth: Auth,
     headers: HeaderMap,
-    tls: Tls,
+    tls: HttpClientTls,
     proxy: Option<Proxy>,
     connect_timeout: Duration,
     read_timeout: Duration,
@@ -49,7 +46,7 @@ pub struct Http {
 /// An address, apart from the credentials that it held.
 struct Server {
     url: String,
-    login: Option<Login>,
+    login: Option<BasicLogin>,
 }
 
 /// What a working registry says.
@@ -82,8 +79,10 @@ impl Http {
         let auth = Auth::read(section);
         let is_secure = |url: &str| url.starts_with("https:");
         let uses_tls = servers.iter().flatten().any(|server| is_secure(&server.url))
-            || auth.as_ref().and_then(Auth::issuer).is_some_and(is_secure);
-        let (tls, headers, proxy) = (Tls::read(section, uses_tls), headers(section), proxy(section));
+            || auth.as_ref().and_then(Auth::issuer_url).is_some_and(is_secure);
+        let tls = tls::read(section, uses_tls);
+        let headers = read_headers(section);
+        let proxy = read_proxy(section);
         Some(Self {
             connect_timeout: section.get(&CONNECT_TIMEOUT),
             read_timeout: section.get(&READ_TIMEOUT),
@@ -104,7 +103,7 @@ impl Http {
         let mut outages = Vec::new();
         for index in (first..self.servers.len()).chain(0..first) {
             let server = &self.servers[index];
-            match self.ask(client, server, path, body, need).map_err(|failure| failure.at(&server.url)) {
+            match self.ask(client, server, path, body, need).map_err(|error| error.at(&server.url)) {
                 Err(Error::Outage(reason)) => outages.push(reason.to_string()),
                 outcome => {
                     self.preferred.store(index, Ordering::Relaxed);
@@ -121,7 +120,9 @@ impl Http {
             builder = builder.proxy(proxy.clone());
         }
         let built = builder.user_agent(concat!("culvert/", env!("CARGO_PKG_VERSION"))).build();
-        built.map_err(|error| Error::config(format!("{}; check `schema.registry.ssl.*`", root_cause(&error))))
+        built.map_err(|error| {
+            Error::config(format!("{}; check `schema.registry.ssl.*`", root_cause(&error))).with_source(error)
+        })
     }
 
     fn ask(
@@ -174,25 +175,24 @@ impl Http {
 impl Server {
     fn parse(written: &str) -> Result<Self, &'static str> {
         let mut url = parse_url(written)?;
-        let login = Login::take(&mut url);
+        let login = BasicLogin::take(&mut url);
         Ok(Self { url: url.as_str().trim_end_matches('/').to_owned(), login })
     }
 }
 
-/// The error does not repeat the text, which may hold a password.
-fn parse_url(written: &str) -> Result<Url, &'static str> {
-    let url = Url::parse(written).ok();
-    url.filter(|url| matches!(url.scheme(), "http" | "https") && url.fragment().is_none())
-        .ok_or("not an http:// or https:// URL; percent-encode any password in it")
-}
-
-fn headers(section: &Section<'_>) -> HeaderMap {
-    let known = [("target-sr-cluster", &CLUSTER), ("confluent-identity-pool-id", &POOL)];
-    let known = known.map(|(name, key)| Some((section.spelling(key).to_owned(), name, section.get(key)?)));
-    let custom = section.within("request.header").claim_all();
-    let custom = custom.into_iter().map(|(name, value)| (format!("request.header.{name}"), name, value));
+fn read_headers(section: &Section<'_>) -> HeaderMap {
+    // Each header's config key, name and value.
+    let mut configured = Vec::new();
+    for (name, key) in [("target-sr-cluster", &CLUSTER), ("confluent-identity-pool-id", &POOL)] {
+        if let Some(value) = section.get(key) {
+            configured.push((section.spelling(key).to_owned(), name, value));
+        }
+    }
+    for (name, value) in section.within("request.header").claim_all() {
+        configured.push((format!("request.header.{name}"), name, value));
+    }
     let mut headers = HeaderMap::new();
-    for (key, name, value) in known.into_iter().flatten().chain(custom) {
+    for (key, name, value) in configured {
         match (HeaderName::try_from(name), HeaderValue::try_from(value)) {
             (Ok(name), Ok(value)) => drop(headers.insert(name, value)),
             _ => section.report(Severity::Error, &key, "HTTP does not allow this header's name or value"),
@@ -201,52 +201,12 @@ fn headers(section: &Section<'_>) -> HeaderMap {
     headers
 }
 
-fn proxy(section: &Section<'_>) -> Option<Proxy> {
-    let port: i32 = section.get(&PROXY_PORT);
+fn read_proxy(section: &Section<'_>) -> Option<Proxy> {
+    let port = section.get(&PROXY_PORT).unwrap_or_default();
     let host = section.given(&PROXY_HOST)?;
     let proxy = Proxy::all(format!("http://{host}:{port}")).ok().filter(|_| port > 0 && !host.contains('/'));
     if proxy.is_none() {
         section.error(&PROXY_HOST, "a proxy needs a bare host name here, and its port in `proxy.port`");
     }
     proxy
-}
-
-/// The status and the body, which is null unless it is JSON.
-fn exchange(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, Json), Error> {
-    let response = request.timeout(timeout).send().map_err(|error| unanswered(&error.without_url()))?;
-    let status = response.status();
-    let mut body = Vec::new();
-    response.take(MAX_BODY_BYTES).read_to_end(&mut body).map_err(|error| unanswered(&error))?;
-    Ok((status, serde_json::from_slice(&body).unwrap_or_default()))
-}
-
-/// The same, but a status that time may cure is an outage.
-fn send(request: RequestBuilder, timeout: Duration) -> Result<(StatusCode, Json), Error> {
-    let (status, json) = exchange(request, timeout)?;
-    if is_outage(status) { Err(outage(status)) } else { Ok((status, json)) }
-}
-
-fn is_outage(status: StatusCode) -> bool {
-    matches!(status.as_u16(), 408 | 429 | 500..)
-}
-
-fn outage(status: StatusCode) -> Error {
-    Error::outage(REGISTRY, format!("it answered {status}"))
-}
-
-fn unanswered(error: &(dyn StdError + 'static)) -> Error {
-    let cause = root_cause(error);
-    if cause.downcast_ref().is_some_and(tls::is_refusal) {
-        return Error::config(format!("TLS failed: {cause}; check `schema.registry.ssl.*`"));
-    }
-    match error.downcast_ref::<reqwest::Error>() {
-        Some(error) if error.is_builder() => Error::config(format!("the request is invalid: {cause}")),
-        _ => Error::outage(REGISTRY, cause.to_string()),
-    }
-}
-
-fn root_cause<'a>(error: &'a (dyn StdError + 'static)) -> &'a (dyn StdError + 'static) {
-    // The `source` of an I/O error skips the error that it wraps.
-    let wrapped = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
-    wrapped.map(|inner| inner as &dyn StdError).or(error.source()).map_or(error, root_cause)
 }

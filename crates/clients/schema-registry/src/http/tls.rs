@@ -1,93 +1,81 @@
-//! Java's `ssl.*` keys, on rustls.
+//! The `schema.registry.ssl.*` keys.
 
-use culvert_auth::StoreKeys;
+use culvert_auth::{HttpClientTls, InlinePem, StoreKeys, TlsVersion, checks_host_name};
 use culvert_config::{Section, Severity};
-use reqwest::blocking::ClientBuilder;
-use reqwest::tls::Version;
 use reqwest::{Certificate, Identity};
 use rustls::{AlertDescription as Alert, Error};
 
-use crate::keys::*;
+use crate::keys;
 
-const TRUST: StoreKeys = StoreKeys {
-    location: &TRUSTSTORE,
-    password: &TRUSTSTORE_PASSWORD,
+const TRUSTSTORE: StoreKeys = StoreKeys {
+    location: &keys::TRUSTSTORE,
+    password: &keys::TRUSTSTORE_PASSWORD,
     key_password: None,
-    inline: &[TRUSTED.info()],
+    inline: &[InlinePem::Certificates(&keys::TRUSTED)],
 };
-const OWN: StoreKeys = StoreKeys {
-    location: &KEYSTORE,
-    password: &KEYSTORE_PASSWORD,
-    key_password: Some(&KEY_PASSWORD),
-    inline: &[PRIVATE_KEY.info(), CHAIN.info()],
+const KEYSTORE: StoreKeys = StoreKeys {
+    location: &keys::KEYSTORE,
+    password: &keys::KEYSTORE_PASSWORD,
+    key_password: Some(&keys::KEY_PASSWORD),
+    inline: &[InlinePem::PrivateKey(&keys::PRIVATE_KEY), InlinePem::Certificates(&keys::CHAIN)],
 };
 
-pub struct Tls {
-    /// `None` stands for the system's.
-    roots: Option<Vec<Certificate>>,
-    identity: Option<Identity>,
-    checks_host: bool,
-    versions: (Version, Version),
+/// `is_used` says whether a registry or the token issuer has an `https:` URL.
+pub fn read(section: &Section<'_>, is_used: bool) -> HttpClientTls {
+    refuse_unknown_keys(section);
+    // A store's content decides its format, so these are only validated.
+    section.get(&keys::TRUSTSTORE_TYPE);
+    section.get(&keys::KEYSTORE_TYPE);
+
+    let roots = read_roots(section);
+    let identity = read_identity(section);
+    let checks_host_name = section.parse(&keys::IDENTIFICATION, |algorithm| {
+        let is_checked = checks_host_name(algorithm)?;
+        if !is_checked && is_used && roots.is_none() {
+            return Err("host names can go unchecked only with a truststore; set one, or remove this key");
+        }
+        Ok(is_checked)
+    });
+    let versions = section.parse(&keys::PROTOCOLS, |list| {
+        let versions = TlsVersion::enabled(|name| list.contains(name));
+        if versions.is_empty() { Err("only TLSv1.2 and TLSv1.3 are supported") } else { Ok(versions) }
+    });
+    HttpClientTls {
+        is_used,
+        roots,
+        identity,
+        checks_host_name: checks_host_name.unwrap_or(true),
+        versions: versions.unwrap_or_default(),
+    }
 }
 
-impl Tls {
-    pub fn read(section: &Section<'_>, is_used: bool) -> Self {
-        let ssl = section.within("schema.registry.ssl");
-        for (name, _) in ssl.claim_all() {
-            if !KEYS.iter().any(|key| key.name.strip_prefix("schema.registry.ssl.") == Some(name)) {
-                let supported =
-                    "a truststore, a keystore, enabled.protocols and endpoint.identification.algorithm";
-                ssl.report(Severity::Error, name, format_args!("not supported; TLS takes {supported}"));
-            }
-        }
-        section.get(&TRUSTSTORE_TYPE);
-        section.get(&KEYSTORE_TYPE);
-
-        let trusted = TRUST.read(section);
-        let roots = trusted.map(|(key, certificates)| {
-            let roots = Certificate::from_pem_bundle(certificates.as_bytes()).unwrap_or_default();
-            if roots.is_empty() {
-                section.error(key, "holds no certificate");
-            }
-            roots
-        });
-        let own = OWN.read(section);
-        let identity = own.and_then(|(key, identity)| {
-            let fix = "holds no private key with its certificate; a PEM key must not be encrypted";
-            Identity::from_pem(identity.as_bytes()).map_err(|_| section.error(key, fix)).ok()
-        });
-        let checks_host = section.parse(&IDENTIFICATION, |text| match text.to_lowercase().as_str() {
-            "https" => Ok(true),
-            "" if roots.is_some() || !is_used => Ok(false),
-            "" => Err("host names can go unchecked only with a truststore; set one, or remove this key"),
-            _ => Err("use `https`, or nothing"),
-        });
-        let versions =
-            section.parse(&PROTOCOLS, |list| match (list.contains("TLSv1.2"), list.contains("TLSv1.3")) {
-                (true, true) => Ok((Version::TLS_1_2, Version::TLS_1_3)),
-                (true, false) => Ok((Version::TLS_1_2, Version::TLS_1_2)),
-                (false, true) => Ok((Version::TLS_1_3, Version::TLS_1_3)),
-                (false, false) => Err("only TLSv1.2 and TLSv1.3 are supported"),
-            });
-        Self {
-            // Plain HTTP must work on a machine that has no certificates.
-            roots: roots.or((!is_used).then(Vec::new)),
-            identity,
-            checks_host: checks_host.unwrap_or(true),
-            versions: versions.unwrap_or((Version::TLS_1_2, Version::TLS_1_3)),
+fn refuse_unknown_keys(section: &Section<'_>) {
+    let ssl = section.within("schema.registry.ssl");
+    for (name, _) in ssl.claim_all() {
+        if !keys::KEYS.iter().any(|key| key.name.strip_prefix("schema.registry.ssl.") == Some(name)) {
+            let supported =
+                "a truststore, a keystore, enabled.protocols and endpoint.identification.algorithm";
+            ssl.report(Severity::Error, name, format_args!("not supported; TLS takes {supported}"));
         }
     }
+}
 
-    pub fn apply(&self, mut builder: ClientBuilder) -> ClientBuilder {
-        if let Some(roots) = &self.roots {
-            builder =
-                builder.tls_certs_only(roots.clone()).tls_danger_accept_invalid_hostnames(!self.checks_host);
-        }
-        if let Some(identity) = &self.identity {
-            builder = builder.identity(identity.clone());
-        }
-        builder.tls_version_min(self.versions.0).tls_version_max(self.versions.1)
+fn read_roots(section: &Section<'_>) -> Option<Vec<Certificate>> {
+    let (key, pem) = TRUSTSTORE.read(section)?;
+    let roots = pem.http_roots().unwrap_or_default();
+    if roots.is_empty() {
+        section.error(key, "holds no certificate");
     }
+    Some(roots)
+}
+
+fn read_identity(section: &Section<'_>) -> Option<Identity> {
+    let (key, pem) = KEYSTORE.read(section)?;
+    let identity = pem.http_identity();
+    if identity.is_none() {
+        section.error(key, "holds no private key with its certificate; a PEM key must not be encrypted");
+    }
+    identity
 }
 
 /// Whether one side does not accept the other, as opposed to a connection that broke.

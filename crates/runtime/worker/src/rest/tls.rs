@@ -73,7 +73,7 @@ fn verifier(section: &Section<'_>, provider: Arc<CryptoProvider>) -> Option<Arc<
 
 fn needed(section: &Section<'_>, store: &StoreKeys, reason: &str) -> Option<String> {
     or_report(section, store.location, section.given(store.location).ok_or(reason))?;
-    store.read(section).map(|(_, pem)| pem)
+    store.read(section).map(|(_, pem)| pem.as_str().to_owned())
 }
 
 fn certificates(pem: &str) -> impl Iterator<Item = CertificateDer<'static>> {
