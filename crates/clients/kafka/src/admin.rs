@@ -3,40 +3,38 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, TopicReplication};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::producer::BaseProducer;
 
-use crate::BROKER;
-use crate::Properties;
 use crate::client::Handle;
 use crate::context::Context;
-use crate::error::from_client;
-use crate::error::from_code;
-use culvert_error::Error;
+use crate::error::{from_client, from_code};
+use crate::{BROKER, Properties};
 
-pub(crate) const METADATA_PATIENCE: Duration = Duration::from_secs(5);
+pub(crate) const METADATA_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Whether a broker would take `name` for a topic's.
 pub fn is_topic_name(name: &str) -> bool {
-    let is_legal = |it: char| it.is_ascii_alphanumeric() || matches!(it, '.' | '_' | '-');
+    let is_legal = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '.' | '_' | '-');
     (1..250).contains(&name.len()) && name.chars().all(is_legal) && !matches!(name, "." | "..")
 }
 
 /// Connects, and lists the cluster's topics. It joins no group and creates nothing.
 pub fn list_topics(properties: &Properties) -> Result<Vec<String>, Error> {
-    topic_names(&*BaseProducer::start(properties)?, METADATA_PATIENCE)
+    topic_names(&*BaseProducer::start(properties)?, METADATA_TIMEOUT)
 }
 
 /// Connects, and asks for the cluster's id.
 pub fn cluster_id(properties: &Properties) -> Option<String> {
-    BaseProducer::start(properties).ok()?.client().fetch_cluster_id(METADATA_PATIENCE)
+    BaseProducer::start(properties).ok()?.client().fetch_cluster_id(METADATA_TIMEOUT)
 }
 
 /// One of a topic's settings. `None` if the broker does not tell, as it may not without the permission.
 pub fn topic_setting(properties: &Properties, topic: &str, key: &str) -> Option<String> {
     let admin = AdminClient::<Context>::start(properties).ok()?;
-    let options = AdminOptions::new().request_timeout(Some(METADATA_PATIENCE));
+    let options = AdminOptions::new().request_timeout(Some(METADATA_TIMEOUT));
     let mut answers =
         pollster::block_on(admin.describe_configs([&ResourceSpecifier::Topic(topic)], &options)).ok()?;
     answers.pop()?.ok()?.get(key)?.value.clone()
@@ -58,7 +56,7 @@ pub fn ensure_topic(properties: &Properties, name: &str, layout: &TopicLayout) -
     ensure_topic_as_one_of(properties, name, std::slice::from_ref(layout))
 }
 
-/// The same, with the first of `layouts` that the cluster allows. Managed services limit partitions and settings.
+/// Like [`ensure_topic`], with the first of `layouts` that the cluster allows. Managed services limit partitions and settings.
 pub fn ensure_topic_as_one_of(
     properties: &Properties,
     name: &str,
@@ -88,7 +86,7 @@ fn create_topic(
     const LAYOUT_REFUSALS: [Code; 4] =
         [Code::PolicyViolation, Code::InvalidConfig, Code::InvalidPartitions, Code::InvalidRequest];
     let admin = AdminClient::<Context>::start(properties)?;
-    let options = AdminOptions::new().validate_only(validate_only).request_timeout(Some(METADATA_PATIENCE));
+    let options = AdminOptions::new().validate_only(validate_only).request_timeout(Some(METADATA_TIMEOUT));
     let mut outcome = Ok(());
     for TopicLayout { partitions, replicas, settings } in layouts {
         let topic = NewTopic::new(name, *partitions, TopicReplication::Fixed(*replicas));
@@ -115,30 +113,35 @@ fn create_topic(
     outcome
 }
 
-pub(crate) fn topic_names(client: &impl Handle, patience: Duration) -> Result<Vec<String>, Error> {
-    let metadata = client.ask(patience, |patience| client.client().fetch_metadata(None, patience))?;
+pub(crate) fn topic_names(client: &impl Handle, timeout: Duration) -> Result<Vec<String>, Error> {
+    let metadata = client.ask(timeout, |timeout| client.client().fetch_metadata(None, timeout))?;
     let mut names: Vec<_> = metadata.topics().iter().map(|topic| topic.name().to_owned()).collect();
     names.sort_unstable();
     Ok(names)
 }
 
-/// A broker that creates topics on demand gets `creation` to do so.
-pub(crate) fn partition_count(client: &impl Handle, topic: &str, creation: Duration) -> Result<i32, Error> {
+/// A broker that creates topics on demand gets `creation_timeout` to do so.
+pub(crate) fn partition_count(
+    client: &impl Handle,
+    topic: &str,
+    creation_timeout: Duration,
+) -> Result<i32, Error> {
     let mut first_answer = None;
     loop {
-        let metadata = client.ask(METADATA_PATIENCE, |it| client.client().fetch_metadata(Some(topic), it))?;
+        let metadata =
+            client.ask(METADATA_TIMEOUT, |timeout| client.client().fetch_metadata(Some(topic), timeout))?;
         let found = metadata.topics().first();
-        let code = match found.map(|it| (it.partitions().len(), it.error())) {
+        let code = match found.map(|found| (found.partitions().len(), found.error())) {
             Some((count @ 1.., _)) => return Ok(count as i32),
             Some((_, Some(code))) => code.into(),
             _ => Code::UnknownTopicOrPartition,
         };
-        if first_answer.get_or_insert_with(Instant::now).elapsed() >= creation {
+        if first_answer.get_or_insert_with(Instant::now).elapsed() >= creation_timeout {
             return Err(match code {
                 Code::UnknownTopicOrPartition => Error::config(format!("the topic {topic} does not exist")),
                 _ => from_code(code, format_args!("topic {topic}: {code}")),
             });
         }
-        std::thread::sleep(creation / 20);
+        std::thread::sleep(creation_timeout / 20);
     }
 }

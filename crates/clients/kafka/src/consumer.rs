@@ -4,23 +4,22 @@ use std::collections::BTreeSet;
 use std::sync::MutexGuard;
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::{Offset, TopicPartitionList};
 
-use crate::BROKER;
-use crate::batch::Batch;
 use crate::client::Handle;
 use crate::context::{Notes, Rebalance};
-use crate::error::from_client;
-use crate::error::from_code;
+use crate::error::{from_client, from_code};
+use crate::fetch_buffer::FetchBuffer;
 use crate::native::{Client, FetchLimit, Isolation, Message, Queue, member_epoch, set_fetch_limit};
-use crate::scan::{checkpoints, list};
+use crate::partition::{offset_list, partitions_in};
 use crate::subscription::Subscription;
+use crate::survey::checkpoints;
 use crate::{
-    Checkpoint, Delivery, GroupConsumer, LogState, OffsetReset, Partition, Properties, Reply, TopicState,
-    Topics, logs,
+    BROKER, Checkpoint, Delivery, GroupConsumer, LogState, OffsetReset, Partition, Properties, Reply,
+    TopicState, Topics, logs,
 };
-use culvert_error::Error;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 /// The default of the clients, and of the broker under the newer group protocol.
@@ -28,12 +27,12 @@ const SESSION_TIMEOUT: Duration = Duration::from_secs(45);
 const FETCH_WAIT_KEY: &str = "fetch.wait.max.ms";
 /// How long a broker holds a fetch that finds nothing. It answers as soon as a record comes.
 const IDLE_FETCH_WAIT: Duration = Duration::from_millis(500);
-/// The same while records flow, since every other request to that broker waits behind the fetch.
+/// The shorter wait while records flow, since every other request to that broker waits behind the fetch.
 const BUSY_FETCH_WAIT: Duration = Duration::from_millis(100);
 
 /// A member of a consumer group. It belongs to the thread that made it.
 pub struct Consumer {
-    batch: Batch,
+    buffer: FetchBuffer,
     subscription: Subscription,
     /// Sorted.
     partitions: Vec<Partition>,
@@ -58,7 +57,7 @@ impl Consumer {
         }
         let client = BaseConsumer::start(&native)?;
         Ok(Self {
-            batch: Batch::new(Queue::waking(&client), &client, properties),
+            buffer: FetchBuffer::new(Queue::waking(&client), &client, properties),
             subscription: Subscription::new(topics.clone(), properties.metadata_interval()),
             partitions: Vec::new(),
             paused: Vec::new(),
@@ -98,7 +97,7 @@ impl Consumer {
         let rebalance = match rebalance {
             Rebalance::Assign(mut assigned) => {
                 for partition in partitions_in(&assigned) {
-                    self.batch.divert(&partition);
+                    self.buffer.divert(&partition);
                     held.insert(partition);
                 }
                 // Without an offset, librdkafka would fetch the group's by itself, and never again if that failed.
@@ -117,14 +116,10 @@ impl Consumer {
     }
 
     fn pause_all(&mut self) -> Result<(), Error> {
-        self.batch.clear();
+        self.buffer.clear();
         self.paused = vec![true; self.partitions.len()];
-        self.client
-            .pause(
-                &list(self.partitions.iter().map(|partition| (partition, Offset::Invalid)))
-                    .map_err(from_client)?,
-            )
-            .map_err(from_client)
+        let all = offset_list(self.partitions.iter().map(|partition| (partition, Offset::Invalid)));
+        self.client.pause(&all.map_err(from_client)?).map_err(from_client)
     }
 }
 
@@ -183,7 +178,9 @@ impl GroupConsumer for Consumer {
         let client = old.client.clone();
         drop(old);
         let closing = std::thread::Builder::new().name("closing".to_owned()).spawn(move || drop(client));
-        closing.map(drop).map_err(|cause| Error::config(format!("cannot start a thread: {cause}")))
+        closing
+            .map(drop)
+            .map_err(|cause| Error::config(format!("cannot start a thread: {cause}")).with_source(cause))
     }
 
     fn has_topics(&mut self) -> Reply<bool> {
@@ -223,9 +220,10 @@ impl GroupConsumer for Consumer {
     fn start(&mut self, offsets: &[Option<i64>]) -> Result<(), Error> {
         self.pause_all()?;
         let starts = self.partitions.iter().zip(offsets);
-        let starts =
-            list(starts.filter_map(|(partition, offset)| Some((partition, Offset::Offset((*offset)?)))))
-                .map_err(from_client)?;
+        let starts = offset_list(
+            starts.filter_map(|(partition, offset)| Some((partition, Offset::Offset((*offset)?)))),
+        )
+        .map_err(from_client)?;
         if starts.count() == 0 {
             return Ok(());
         }
@@ -240,24 +238,24 @@ impl GroupConsumer for Consumer {
 
     fn pause(&mut self, index: usize) {
         if !self.paused[index] {
-            let partition = list([(&self.partitions[index], Offset::Invalid)].into_iter());
+            let partition = offset_list([(&self.partitions[index], Offset::Invalid)].into_iter());
             self.paused[index] = partition.and_then(|partition| self.client.pause(&partition)).is_ok();
         }
     }
 
     fn fetch(&mut self) {
-        self.batch.refill(&self.partitions, Duration::ZERO);
+        self.buffer.refill(&self.partitions, Duration::ZERO);
         self.adjust_fetch_wait(self.peek().is_some());
     }
 
     #[inline]
     fn peek(&self) -> Option<Delivery<'_, Message>> {
-        self.batch.peek(&self.partitions)
+        self.buffer.peek(&self.partitions)
     }
 
     #[inline]
     fn advance(&mut self) {
-        self.batch.advance();
+        self.buffer.advance();
     }
 }
 
@@ -265,10 +263,4 @@ impl Drop for Consumer {
     fn drop(&mut self) {
         Handle::context(&*self.client).prepare_to_leave(&self.client);
     }
-}
-
-fn partitions_in(list: &TopicPartitionList) -> impl Iterator<Item = Partition> {
-    list.elements()
-        .into_iter()
-        .map(|entry| Partition { topic: entry.topic().to_owned(), number: entry.partition() })
 }

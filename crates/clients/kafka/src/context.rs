@@ -1,8 +1,12 @@
+//! librdkafka's callbacks, and the notes that they leave for a client's owner.
+
 use std::collections::VecDeque;
 use std::sync::mpsc::Sender;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use culvert_auth::Pem;
+use culvert_error::Error;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::{BaseConsumer, Consumer as _, ConsumerContext, RebalanceProtocol};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
@@ -13,8 +17,6 @@ use rdkafka::{ClientConfig, ClientContext, Message as _, TopicPartitionList};
 use crate::Undelivered;
 use crate::distrust::explain_distrust;
 use crate::error::from_code;
-use culvert_auth::Pem;
-use culvert_error::Error;
 
 /// For this long after a login has been renewed, a broker may still refuse a handshake that began with the old one.
 const STALE_HANDSHAKES: Duration = Duration::from_secs(10);
@@ -40,7 +42,7 @@ pub(crate) struct Notes {
     pub is_among_strangers: bool,
     pub undelivered: Option<Undelivered>,
     /// The thread that renews the login ends when this is dropped.
-    pub keeper: Option<Sender<()>>,
+    pub stop_renewal: Option<Sender<()>>,
     /// How many requests for metadata have gone unanswered. After each, the next broker is asked.
     pub unanswered: usize,
     brokers: String,
@@ -80,7 +82,7 @@ impl Context {
         let has = |words: &[&str]| words.iter().any(|word| reason.contains(word));
         let address = reason
             .split(['/', ' '])
-            .find(|part| part.rsplit_once(':').is_some_and(|it| it.1.parse::<u16>().is_ok()));
+            .find(|part| part.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok()));
         Some(Error::config(match (code, address) {
             (Code::SSL, Some(address)) if has(&["certificate verify failed"]) => {
                 explain_distrust(address, self.truststore.as_ref())
@@ -99,9 +101,9 @@ impl Context {
 }
 
 impl Notes {
-    pub fn note_login(&mut self, failure: Option<&Error>) {
-        self.login_returned = failure.is_none().then(|| self.login_returned.unwrap_or_else(Instant::now));
-        match failure {
+    pub fn note_login(&mut self, error: Option<&Error>) {
+        self.login_returned = error.is_none().then(|| self.login_returned.unwrap_or_else(Instant::now));
+        match error {
             Some(Error::Outage(cause)) if self.login_outage.replace(cause.to_string()).is_none() => {
                 tracing::warn!("cannot log in to the broker: {cause}");
             }
@@ -118,7 +120,7 @@ impl Notes {
     }
 
     pub fn note_stray_record(&mut self) {
-        self.fatal = Some(Error::config("librdkafka sent a record to the wrong queue"));
+        self.fatal = Some(Error::internal("librdkafka sent a record to the wrong queue"));
     }
 
     /// To be called when no callback waits.

@@ -37,7 +37,7 @@ pub(crate) fn from_code(code: Code, detail: impl std::fmt::Display) -> Error {
     Error::config(format!("{detail}; {fix}"))
 }
 
-/// The same, for an error of the `rdkafka` crate.
+/// Like [`from_code`], for an error of the `rdkafka` crate.
 pub(crate) fn from_client(error: KafkaError) -> Error {
     let classified = match &error {
         KafkaError::ClientConfig(_, reason, ..) | KafkaError::ClientCreation(reason) => {

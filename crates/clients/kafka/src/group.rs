@@ -4,19 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::time::Duration;
 
+use culvert_error::Error;
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer as _};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{Offset, TopicPartitionList};
 
 use crate::client::Handle;
-use crate::error::from_client;
-use crate::error::from_code;
+use crate::error::{from_client, from_code};
 use crate::native::{Client, GroupRequests};
 use crate::{Partition, Properties};
-use culvert_error::Error;
 
 /// A new group's coordinator can take a while to come up.
-const PATIENCE: Duration = Duration::from_secs(10);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The group that a consumer's `group.id` names. It is not joined.
 ///
@@ -49,7 +48,8 @@ impl Group {
     /// Commits offsets, and deletes those that are `None`. The broker refuses while the group has members.
     pub fn alter(&self, offsets: &BTreeMap<Partition, Option<i64>>) -> Result<(), Error> {
         let committed = self.offsets()?;
-        let (mut set, mut deleted) = (TopicPartitionList::new(), TopicPartitionList::new());
+        let mut set = TopicPartitionList::new();
+        let mut deleted = TopicPartitionList::new();
         for (partition @ Partition { topic, number }, offset) in offsets {
             match offset {
                 Some(offset) => {
@@ -69,7 +69,7 @@ impl Group {
     }
 
     fn requests(&self) -> GroupRequests<'_> {
-        GroupRequests { client: &self.client, group: &self.name, patience: PATIENCE }
+        GroupRequests { client: &self.client, group: &self.name, timeout: REQUEST_TIMEOUT }
     }
 
     fn explain<T>(&self, outcome: Result<T, Code>) -> Result<T, Error> {

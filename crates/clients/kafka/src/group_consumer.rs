@@ -1,34 +1,10 @@
 //! All that a sink task asks of Kafka. [`Consumer`](crate::Consumer) is the real thing, and tests have a model.
 
-use std::fmt;
 use std::time::Duration;
 
-use crate::{LogState, Reply, TopicState};
 use culvert_error::Error;
 
-/// A partition of a topic.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Partition {
-    /// The topic's name.
-    pub topic: String,
-    /// The partition's number.
-    pub number: i32,
-}
-
-impl fmt::Display for Partition {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "topic {}, partition {}", self.topic, self.number)
-    }
-}
-
-/// What a group has committed for one partition.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Checkpoint {
-    /// Where reading goes on.
-    pub offset: i64,
-    /// Text that the broker keeps with the offset.
-    pub metadata: String,
-}
+use crate::{Checkpoint, LogState, Partition, Reply, TopicState};
 
 /// What `auto.offset.reset` asks for where the group has no usable offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,49 +1,17 @@
-//! Which topic a partition belongs to now, and which offsets its log holds.
+//! Asks the brokers which topic a partition belongs to, and which offsets its log holds.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use culvert_record::TopicId;
+use culvert_error::Error;
 use rdkafka::Offset;
 use rdkafka::error::RDKafkaErrorCode as Code;
 
-use crate::BROKER;
-use crate::Partition;
 use crate::client::Handle;
-use crate::error::from_client;
-use crate::error::from_code;
+use crate::error::{from_client, from_code};
 use crate::native::{self, ByPartition, Client, Isolation, TopicDescription};
-use crate::scan::list;
-use culvert_error::Error;
-
-/// What a topic's name stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TopicState {
-    /// A topic, with its id if the broker has ids.
-    Exists(Option<TopicId>),
-    /// Nothing.
-    Deleted,
-}
-
-/// What is known of a partition's log.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LogState {
-    /// Whose log it is.
-    pub topic: TopicState,
-    /// Its offsets, or why its leader has not told them.
-    pub log: Result<Log, String>,
-}
-
-/// The offsets of a partition's log.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Log {
-    /// The oldest that retention has left.
-    pub start: i64,
-    /// The first that this consumer cannot read yet. Under `read_committed`, an open transaction starts there.
-    pub stable_end: i64,
-    /// The high watermark.
-    pub end: i64,
-}
+use crate::partition::offset_list;
+use crate::{BROKER, Log, LogState, Partition, TopicState};
 
 /// By name; `None` for a topic that does not exist.
 type Descriptions = BTreeMap<String, Option<TopicDescription>>;
@@ -130,7 +98,8 @@ fn logs_of_leader(
     timeout: Duration,
 ) -> Result<impl Future<Output = ByPartition<Log>> + use<>, Error> {
     let ask = |offset, isolation| {
-        let wanted = list(partitions.iter().map(|partition| (partition, offset))).map_err(from_client)?;
+        let wanted =
+            offset_list(partitions.iter().map(|partition| (partition, offset))).map_err(from_client)?;
         Ok::<_, Error>(native::list_offsets(client, &wanted, isolation, timeout))
     };
     let starts = ask(Offset::Beginning, isolation)?;

@@ -1,7 +1,8 @@
-//! A consumer that reads nothing: it joins a group only to be dealt some partitions of one topic.
+//! A consumer that reads nothing: it joins a group only to be assigned some partitions of one topic.
 
 use std::collections::BTreeSet;
 
+use culvert_error::Error;
 use rdkafka::TopicPartitionList;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 
@@ -10,11 +11,10 @@ use crate::client::Handle;
 use crate::context::Rebalance;
 use crate::error::from_client;
 use crate::native::{Client, Queue};
-use culvert_error::Error;
 
 /// A member of a group. It gives up a partition only in [`Membership::release`], unless it is evicted.
 pub struct Membership {
-    /// `None` until the group has dealt for the first time.
+    /// `None` until the group has made its first assignment.
     held: Option<BTreeSet<i32>>,
     topic: String,
     /// Takes whatever is fetched before a partition is paused.
@@ -25,7 +25,8 @@ pub struct Membership {
 impl Membership {
     /// Starts to join. Partitions stay with their members as far as the balance allows.
     pub fn join(properties: &Properties, topic: &str) -> Result<Self, Error> {
-        let properties = (properties.clone())
+        let properties = properties
+            .clone()
             .with("partition.assignment.strategy", "cooperative-sticky")
             .with("auto.offset.reset", "latest");
         let client = BaseConsumer::start(&properties)?;
@@ -33,8 +34,8 @@ impl Membership {
         Ok(Self { held: None, topic: topic.to_owned(), unread: Queue::new(&client), client })
     }
 
-    /// Takes on what the group has dealt, without waiting. It must be called more often than `max.poll.interval.ms`.
-    pub fn attend(&mut self) -> Result<(), Error> {
+    /// Takes on what the group has assigned, without waiting. It must be called more often than `max.poll.interval.ms`.
+    pub fn poll_group(&mut self) -> Result<(), Error> {
         self.client.catch_up()?;
         self.carry_out_while(|rebalance| matches!(rebalance, Rebalance::Assign(_)))
     }
@@ -44,7 +45,7 @@ impl Membership {
         self.held.is_some()
     }
 
-    /// Whether the group has refused it, since its members are not consumers like this one.
+    /// Whether the group has refused this member, since its members are not consumers like this one.
     pub fn is_among_strangers(&self) -> bool {
         Handle::context(&*self.client).notes().is_among_strangers
     }
@@ -63,7 +64,7 @@ impl Membership {
         }
     }
 
-    /// Gives them up.
+    /// Gives up the partitions of [`Self::wanted_back`].
     pub fn release(&mut self) -> Result<(), Error> {
         let mut is_first = true;
         self.carry_out_while(|_| std::mem::take(&mut is_first))
@@ -72,19 +73,23 @@ impl Membership {
     fn carry_out_while(&mut self, mut is_due: impl FnMut(&Rebalance) -> bool) -> Result<(), Error> {
         let context = Handle::context(&*self.client);
         loop {
-            let Some(rebalance) = context.notes().rebalances.pop_front_if(|it| is_due(it)) else {
+            let Some(rebalance) = context.notes().rebalances.pop_front_if(|next| is_due(next)) else {
                 return Ok(());
             };
             let held = self.held.get_or_insert_default();
             match &rebalance {
                 Rebalance::Assign(list) => {
-                    numbers(list).for_each(|number| self.unread.divert(&self.topic, number));
+                    for number in numbers(list) {
+                        self.unread.divert(&self.topic, number);
+                    }
                     rebalance.carry_out(&self.client).map_err(from_client)?;
                     self.client.pause(list).map_err(from_client)?;
                     held.extend(numbers(list));
                 }
                 Rebalance::Revoke(list) => {
-                    numbers(list).for_each(|number| _ = held.remove(&number));
+                    for number in numbers(list) {
+                        held.remove(&number);
+                    }
                     rebalance.carry_out(&self.client).map_err(from_client)?;
                 }
             }

@@ -1,9 +1,8 @@
+use culvert_error::Error;
 use rdkafka::mocking::MockCluster;
 use rdkafka::producer::DefaultProducerContext;
 
 use crate::error::from_client;
-
-use culvert_error::Error;
 
 /// librdkafka's own broker, which runs in this process, listens on loopback and keeps little.
 pub struct MockBroker(MockCluster<'static, DefaultProducerContext>);

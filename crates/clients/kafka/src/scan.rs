@@ -1,38 +1,19 @@
 //! Reading given ranges of offsets to their end, without joining a group.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use culvert_record::TopicId;
-use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer as _};
+use culvert_error::Error;
+use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::KafkaResult;
 use rdkafka::{Offset, TopicPartitionList};
 
-use crate::admin::{METADATA_PATIENCE, partition_count};
-use crate::batch::Batch;
 use crate::client::Handle;
 use crate::context::Context;
 use crate::error::from_client;
-use crate::logs::{self, TopicState};
+use crate::fetch_buffer::FetchBuffer;
 use crate::native::{Client, Queue};
-use crate::{Checkpoint, Delivery, Message, Partition, Properties, Reply};
-use culvert_error::Error;
-
-/// A new group's coordinator can take a while to come up.
-const GROUP_PATIENCE: Duration = Duration::from_secs(30);
-
-/// A place in a partition.
-#[derive(Clone, Copy)]
-pub enum Mark {
-    /// The oldest record.
-    First,
-    /// After the newest record. Under `read_committed`, before the oldest open transaction.
-    End,
-    /// The first record from this time on, in milliseconds since the epoch.
-    Time(i64),
-    /// What the group has committed.
-    Committed,
-}
+use crate::partition::offset_list;
+use crate::{Delivery, Message, Partition, Properties};
 
 /// The offsets of one partition, from `next` to before `end`.
 #[derive(Clone, Debug)]
@@ -57,51 +38,9 @@ impl Span {
     }
 }
 
-/// Finds and commits offsets, on behalf of a group that has no members.
-pub struct Survey(pub(crate) Client);
-
-impl Survey {
-    /// Starts to connect.
-    pub fn new(properties: &Properties) -> Result<Self, Error> {
-        BaseConsumer::start(properties).map(Self)
-    }
-
-    /// A topic's partitions. A missing topic is an error.
-    pub fn partitions(&self, topic: &str) -> Result<Vec<Partition>, Error> {
-        let count = partition_count(&*self.0, topic, Duration::ZERO)?;
-        Ok((0..count).map(|number| Partition { topic: topic.to_owned(), number }).collect())
-    }
-
-    /// A topic's id. There is none if the topic is missing, or the broker has no ids.
-    pub fn topic_id(&self, topic: &str) -> Result<Option<TopicId>, Error> {
-        let partition = Partition { topic: topic.to_owned(), number: 0 };
-        let states = Reply::new(logs::topic_states(&self.0, vec![partition], GROUP_PATIENCE)).wait()?;
-        Ok(match states[..] {
-            [TopicState::Exists(id)] => id,
-            _ => None,
-        })
-    }
-
-    /// Each partition's offset at `mark`, if it has one.
-    pub fn offsets(&self, partitions: &[Partition], mark: Mark) -> Result<Vec<Option<i64>>, Error> {
-        let patience = if matches!(mark, Mark::Committed) { GROUP_PATIENCE } else { METADATA_PATIENCE };
-        self.0.ask(patience, |patience| offsets_at(&self.0, partitions, mark, patience))
-    }
-
-    /// What the group has committed for each partition, with its metadata.
-    pub fn checkpoints(&self, partitions: &[Partition]) -> Result<Vec<Option<Checkpoint>>, Error> {
-        self.0.ask(GROUP_PATIENCE, |patience| checkpoints(&self.0, partitions, patience))
-    }
-
-    /// Commits the `next` of each span.
-    pub fn commit(&self, spans: &[Span]) -> Result<(), Error> {
-        self.0.ask(GROUP_PATIENCE, |_| self.0.commit(&positions(spans.iter())?, CommitMode::Sync))
-    }
-}
-
 /// Reads spans. It never waits for a last record, which compaction may have removed or a transaction's marker be.
 pub struct Scan {
-    batch: Batch,
+    buffer: FetchBuffer,
     /// Sorted.
     partitions: Vec<Partition>,
     /// Parallel to `partitions`.
@@ -116,20 +55,22 @@ impl Scan {
         Self::start(properties, spans, "error")
     }
 
-    /// The same, but it goes on from the oldest record that retention has left.
+    /// Like [`Self::new`], but it goes on from the oldest record that retention has left.
     pub fn of_what_is_left(properties: &Properties, spans: Vec<Span>) -> Result<Self, Error> {
         Self::start(properties, spans, "earliest")
     }
 
     fn start(properties: &Properties, mut spans: Vec<Span>, reset: &str) -> Result<Self, Error> {
-        spans.sort_by(|a, b| a.partition.cmp(&b.partition));
+        spans.sort_by(|first, second| first.partition.cmp(&second.partition));
         let client = BaseConsumer::<Context>::start(&properties.clone().with("auto.offset.reset", reset))?;
-        let batch = Batch::new(Queue::new(&client), &client, properties);
+        let buffer = FetchBuffer::new(Queue::new(&client), &client, properties);
         let unread = spans.iter().filter(|span| !span.is_read());
-        unread.clone().for_each(|span| batch.divert(&span.partition));
+        for span in unread.clone() {
+            buffer.divert(&span.partition);
+        }
         client.assign(&positions(unread.clone()).map_err(from_client)?).map_err(from_client)?;
         let partitions = spans.iter().map(|span| span.partition.clone()).collect();
-        Ok(Self { batch, partitions, unread: unread.count(), spans, client })
+        Ok(Self { buffer, partitions, unread: unread.count(), spans, client })
     }
 
     /// What is left to read.
@@ -147,16 +88,16 @@ impl Scan {
         Handle::context(&*self.client).notes().silence("it sends no records")
     }
 
-    /// Hands over what arrives within `patience`, and returns by how many offsets that has moved the spans on.
+    /// Hands over what arrives within `timeout`, and returns by how many offsets that has moved the spans on.
     pub fn read<E: From<Error>>(
         &mut self,
-        patience: Duration,
+        timeout: Duration,
         mut take: impl FnMut(&Partition, &Message) -> Result<(), E>,
     ) -> Result<u64, E> {
         self.client.catch_up()?;
-        self.batch.refill(&self.partitions, patience);
+        self.buffer.refill(&self.partitions, timeout);
         let mut moved = 0;
-        while let Some(delivery) = self.batch.peek(&self.partitions) {
+        while let Some(delivery) = self.buffer.peek(&self.partitions) {
             let reached = match delivery {
                 Delivery::Record { index, record } => {
                     if self.spans[index].end.is_none_or(|end| record.offset() < end) {
@@ -179,7 +120,7 @@ impl Scan {
                 }
                 Delivery::Failed(fatal) => return Err(fatal.into()),
             };
-            self.batch.advance();
+            self.buffer.advance();
             if let Some((index, offset)) = reached.filter(|&(index, _)| !self.spans[index].is_read()) {
                 moved += self.move_on(index, offset)?;
             }
@@ -200,56 +141,7 @@ impl Scan {
     }
 }
 
-fn offsets_at(
-    client: &Client,
-    partitions: &[Partition],
-    mark: Mark,
-    patience: Duration,
-) -> KafkaResult<Vec<Option<i64>>> {
-    let asked = |wanted| list(partitions.iter().map(|partition| (partition, wanted)));
-    let answer = match mark {
-        Mark::First => client.offsets_for_times(asked(Offset::Beginning)?, patience)?,
-        Mark::End => client.offsets_for_times(asked(Offset::End)?, patience)?,
-        Mark::Time(millis) => client.offsets_for_times(asked(Offset::Offset(millis))?, patience)?,
-        Mark::Committed => client.committed_offsets(asked(Offset::Invalid)?, patience)?,
-    };
-    answer.elements().iter().try_for_each(|entry| entry.error())?;
-    let offsets = answer.to_topic_map();
-    let of = |it: &Partition| offsets.get(&(it.topic.clone(), it.number))?.to_raw().filter(|&raw| raw >= 0);
-    Ok(partitions.iter().map(of).collect())
-}
-
-pub(crate) fn checkpoints(
-    client: &Client,
-    partitions: &[Partition],
-    patience: Duration,
-) -> KafkaResult<Vec<Option<Checkpoint>>> {
-    if partitions.is_empty() {
-        return Ok(Vec::new());
-    }
-    let asked = list(partitions.iter().map(|partition| (partition, Offset::Invalid)))?;
-    let (answer, mut found) = (client.committed_offsets(asked, patience)?, BTreeMap::new());
-    // librdkafka may reorder the list.
-    for entry in answer.elements() {
-        entry.error()?;
-        if let Offset::Offset(offset) = entry.offset() {
-            let partition = Partition { topic: entry.topic().to_owned(), number: entry.partition() };
-            found.insert(partition, Checkpoint { offset, metadata: entry.metadata().to_owned() });
-        }
-    }
-    Ok(partitions.iter().map(|partition| found.remove(partition)).collect())
-}
-
-fn positions<'a>(spans: impl Iterator<Item = &'a Span>) -> KafkaResult<TopicPartitionList> {
-    list(spans.map(|span| (&span.partition, Offset::Offset(span.next))))
-}
-
-pub(crate) fn list<'a>(
-    entries: impl Iterator<Item = (&'a Partition, Offset)>,
-) -> KafkaResult<TopicPartitionList> {
-    let mut list = TopicPartitionList::new();
-    for (partition, offset) in entries {
-        list.add_partition_offset(&partition.topic, partition.number, offset)?;
-    }
-    Ok(list)
+/// The next offset of each span.
+pub(crate) fn positions<'a>(spans: impl Iterator<Item = &'a Span>) -> KafkaResult<TopicPartitionList> {
+    offset_list(spans.map(|span| (&span.partition, Offset::Offset(span.next))))
 }

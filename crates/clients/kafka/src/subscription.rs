@@ -1,12 +1,12 @@
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use fancy_regex::Regex;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 
-use crate::admin::{METADATA_PATIENCE, topic_names};
+use crate::admin::{METADATA_TIMEOUT, topic_names};
 use crate::context::Context;
 use crate::error::from_client;
-use culvert_error::Error;
 
 const INTERNAL_TOPICS: [&str; 3] = ["__consumer_offsets", "__transaction_state", "__share_group_state"];
 
@@ -60,7 +60,7 @@ impl Subscription {
         }
         let mut wanted = match &self.topics {
             Topics::Named(names) => names.clone(),
-            pattern => pattern.select(&topic_names(client, METADATA_PATIENCE)?),
+            pattern => pattern.select(&topic_names(client, METADATA_TIMEOUT)?),
         };
         wanted.sort_unstable();
         wanted.dedup();

@@ -15,7 +15,7 @@ use crate::Partition;
 pub(crate) struct GroupRequests<'a> {
     pub client: &'a Client,
     pub group: &'a CStr,
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 impl GroupRequests<'_> {
@@ -65,7 +65,7 @@ impl GroupRequests<'_> {
     fn ask(&self, send: impl FnOnce(*mut rd::rd_kafka_t, *mut rd::rd_kafka_queue_t)) -> Result<Event, Code> {
         let queue = Queue::new(self.client);
         send(queue.client_ptr(), queue.as_ptr());
-        let event = queue.next_event(self.patience).ok_or(Code::OperationTimedOut)?;
+        let event = queue.next_event(self.timeout).ok_or(Code::OperationTimedOut)?;
         event.status().map(|()| event)
     }
 }

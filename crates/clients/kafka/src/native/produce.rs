@@ -6,7 +6,7 @@ use rdkafka::bindings as rd;
 use rdkafka::error::RDKafkaErrorCode as Code;
 
 use super::check;
-use crate::Packed;
+use crate::BatchRecord;
 use crate::context::Context;
 
 const ANY_PARTITION: i32 = -1;
@@ -15,7 +15,7 @@ const ANY_PARTITION: i32 = -1;
 pub(crate) fn produce_batch<'a>(
     client: &rdkafka::client::Client<Context>,
     topic: &CStr,
-    records: impl Iterator<Item = Packed<'a>>,
+    records: impl Iterator<Item = BatchRecord<'a>>,
 ) -> Result<impl Iterator<Item = (usize, Result<(), Code>)>, Code> {
     let mut messages: Vec<_> = records
         .map(|record| rd::rd_kafka_message_t {

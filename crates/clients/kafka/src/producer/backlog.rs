@@ -26,7 +26,7 @@ pub(super) struct HeldRecord {
 
 /// The oldest records of a partition, as one batch.
 #[derive(Clone, Copy)]
-pub(super) struct Batch {
+pub(super) struct HeldBatch {
     pub partition: i32,
     pub records: usize,
     pub min_bytes: usize,
@@ -107,10 +107,10 @@ impl Backlog {
     }
 
     /// Each partition's next batch. It exceeds `batch_bytes` only if it has a single record.
-    pub fn next_batches(&self, batch_bytes: usize) -> Vec<Batch> {
+    pub fn next_batches(&self, batch_bytes: usize) -> Vec<HeldBatch> {
         let mut batches = Vec::new();
         for (&partition, queue) in &self.queues {
-            let mut batch = Batch {
+            let mut batch = HeldBatch {
                 partition,
                 records: 0,
                 min_bytes: BATCH_HEADER_BYTES,
@@ -131,7 +131,7 @@ impl Backlog {
         batches
     }
 
-    pub fn records_of(&self, batch: Batch) -> impl Iterator<Item = &HeldRecord> {
+    pub fn records_of(&self, batch: HeldBatch) -> impl Iterator<Item = &HeldRecord> {
         self.queues[&batch.partition].iter().take(batch.records)
     }
 

@@ -4,6 +4,7 @@ use std::ffi::CString;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::{BaseProducer, BaseRecord, Producer as _, PurgeConfig};
@@ -12,7 +13,6 @@ use super::Outgoing;
 use crate::client::Handle;
 use crate::context::Context;
 use crate::native;
-use culvert_error::Error;
 
 /// Callbacks are served between two slices of a flush.
 const FLUSH_SLICE: Duration = Duration::from_millis(2);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 
-use super::backlog::Batch;
+use super::backlog::HeldBatch;
 
 /// Below this, nearly every batch has a single record, so a refusal is the record's fault.
 const MIN_GUESS_BYTES: usize = 256;
@@ -70,13 +70,13 @@ impl Limit {
     }
 
     /// Whether a batch of up to [`Self::max_bytes`] is worth sending by itself, to see whether the topic takes it.
-    pub fn needs_probe(self, batch: Batch, batching: &Batching) -> bool {
+    pub fn needs_probe(self, batch: HeldBatch, batching: &Batching) -> bool {
         let Self::Probed { proven_bytes, next_bytes } = self else { return false };
         batch.max_bytes > 2 * proven_bytes || batch.is_full && next_bytes == batching.max_bytes
     }
 
     /// Learns from a probe that the topic has taken.
-    pub fn note_accepted(&mut self, batch: Batch, batching: &Batching) {
+    pub fn note_accepted(&mut self, batch: HeldBatch, batching: &Batching) {
         let Self::Probed { proven_bytes, next_bytes } = self else { return };
         let has_refused = *next_bytes < batching.max_bytes;
         // The broker measures a batch after compression, so near a limit one batch says nothing about the next.

@@ -4,25 +4,27 @@ mod backlog;
 mod client;
 mod limit;
 mod pacer;
+mod transaction;
 
 use std::ffi::CString;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Poll, ready};
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::producer::BaseProducer;
 
 use self::pacer::{Pacer, Route};
+pub use self::transaction::{NO_COORDINATOR, check_transactions};
 use crate::admin::partition_count;
 use crate::client::Handle;
 use crate::context::Context;
-use crate::error::from_code;
 use crate::native::produce_batch;
-use crate::{Packed, Parcel, Properties};
-use culvert_error::Error;
+use crate::undelivered::unwritten;
+use crate::{BatchRecord, ProduceBatch, Properties, Undelivered};
 
-const TOPIC_CREATION: Duration = Duration::from_secs(3);
+const TOPIC_CREATION_TIMEOUT: Duration = Duration::from_secs(3);
 const QUEUE_KIB: &str = "queue.buffering.max.kbytes";
 /// The most that the protocol adds to a record, or to a header.
 const FRAMING_BYTES: usize = 36;
@@ -30,26 +32,26 @@ const FRAMING_BYTES: usize = 36;
 /// A record to send.
 #[derive(Clone, Copy, Default)]
 pub struct Outgoing<'a> {
-    /// Where to.
+    /// The topic to write to.
     pub topic: &'a str,
-    /// In place of the one that the key would pick.
+    /// The partition, in place of the one that the key would pick.
     pub partition: Option<i32>,
-    /// Also picks the partition, as Java's partitioner does.
+    /// The key. It also picks the partition, as Java's partitioner does.
     pub key: Option<&'a [u8]>,
     /// The value.
     pub value: Option<&'a [u8]>,
     /// Milliseconds since the epoch; the present if there is none.
     pub timestamp: Option<i64>,
-    /// Names and values.
+    /// The headers' names and values.
     pub headers: &'a [(&'a str, Option<&'a [u8]>)],
 }
 
 impl<'a> Outgoing<'a> {
-    /// The same for a parcel, which has no place for a timestamp, headers or a null value.
+    /// The record as part of a [`ProduceBatch`], which has no place for a timestamp, headers or a null value.
     #[inline]
-    pub fn packed(&self) -> Option<Packed<'a>> {
+    pub fn as_batch_record(&self) -> Option<BatchRecord<'a>> {
         let value = self.value.filter(|_| self.timestamp.is_none() && self.headers.is_empty())?;
-        Some(Packed { key: self.key, value, partition: self.partition, tag: 0 })
+        Some(BatchRecord { key: self.key, value, partition: self.partition, tag: 0 })
     }
 
     /// The bytes in its key, its value and its headers.
@@ -67,42 +69,10 @@ impl<'a> Outgoing<'a> {
     }
 }
 
-/// The queued records that the broker did not acknowledge.
-pub struct Undelivered {
-    /// Why the first did not arrive.
-    pub error: Error,
-    /// The least of their tags.
-    pub tag: usize,
-    /// How many there are.
-    pub count: u64,
-    /// Set if the cause lies in one of the records, which need not be the first.
-    pub refusal: Option<Refusal>,
-}
-
-/// What is wrong with a record that will not be taken however often it is sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    /// It is too large.
-    Size,
-    /// The topic's rules forbid it, as compaction does a record without a key.
-    Content,
-}
-
-impl Undelivered {
-    pub(crate) fn new(code: Code, topic: &str, tag: usize, count: u64) -> Self {
-        let refusal = match code {
-            Code::MessageSizeTooLarge | Code::MessageBatchTooLarge => Some(Refusal::Size),
-            Code::InvalidRecord | Code::InvalidTimestamp => Some(Refusal::Content),
-            _ => None,
-        };
-        Self { error: unwritten(code, topic), tag, count, refusal }
-    }
-}
-
 /// Sends records, and tells when the broker has them all.
 pub struct Producer {
-    pub(crate) client: Arc<BaseProducer<Context>>,
-    largest_bytes: usize,
+    client: Arc<BaseProducer<Context>>,
+    max_record_bytes: usize,
     is_transactional: bool,
     is_compressed: bool,
     pacer: Option<Mutex<Pacer>>,
@@ -117,7 +87,7 @@ impl Producer {
         Ok(producer)
     }
 
-    /// The same without that care, for a few small records that must be queued at once.
+    /// A producer that holds no record back and does not limit its batches, for a few small records that must be queued at once.
     pub fn unpaced(properties: &Properties) -> Result<Self, Error> {
         let mut fitting = properties.clone();
         let largest = properties.number("message.max.bytes");
@@ -129,7 +99,7 @@ impl Producer {
         let client = BaseProducer::start(&fitting)?;
         Ok(Self {
             client,
-            largest_bytes: largest.unwrap_or(usize::MAX),
+            max_record_bytes: largest.unwrap_or(usize::MAX),
             is_transactional,
             is_compressed: properties.compresses(),
             pacer: None,
@@ -143,7 +113,7 @@ impl Producer {
 
     /// How many partitions a topic has. As with sending, the broker may create a missing one.
     pub fn partition_count(&self, topic: &str) -> Result<i32, Error> {
-        partition_count(&*self.client, topic, TOPIC_CREATION)
+        partition_count(&*self.client, topic, TOPIC_CREATION_TIMEOUT)
     }
 
     /// Whether batches are compressed. A topic's limit applies to what comes of that.
@@ -151,14 +121,14 @@ impl Producer {
         self.is_compressed
     }
 
-    /// Its `max.request.size`.
+    /// The producer's `max.request.size`.
     pub fn max_record_bytes(&self) -> usize {
-        self.largest_bytes
+        self.max_record_bytes
     }
 
     /// Whether a refusal by [`Self::send`] is down to the record's size.
     pub fn is_too_large(&self, outgoing: &Outgoing<'_>) -> bool {
-        outgoing.max_framed_size() > self.largest_bytes
+        outgoing.max_framed_size() > self.max_record_bytes
     }
 
     /// Queues a record. It is pending, and not queued, if there was no room within `timeout`.
@@ -185,37 +155,37 @@ impl Producer {
         self.enqueue(outgoing, timeout)
     }
 
-    /// Waits for the outcome of that record. Its refusal says nothing about the size of batches.
+    /// Waits for the outcome of the record of [`Self::send_alone`]. Its refusal says nothing about the size of batches.
     pub fn await_alone(&self, timeout: Duration) -> Poll<Result<Option<Undelivered>, Error>> {
         self.await_queued(Instant::now() + timeout)
     }
 
-    /// Moves a parcel's records into the queue, and is pending while some are left. One that is refused here
+    /// Moves the records of `batch` into the queue, and is pending while some are left. One that is refused here
     /// counts as [`Undelivered`].
-    pub fn send_parcel(
+    pub fn send_batch(
         &self,
         topic: &str,
-        parcel: &mut Parcel,
+        batch: &mut ProduceBatch,
         timeout: Duration,
     ) -> Poll<Result<(), Error>> {
         let mut pacer = self.pacer();
-        while parcel.records() > 0 {
+        while batch.records() > 0 {
             let route = match &mut pacer {
                 Some(pacer) => ready!(pacer.route(topic, timeout))?,
                 None => Route::Direct,
             };
             if let (Route::Held, Some(pacer)) = (route, &mut pacer) {
-                for Packed { key, value, partition, tag } in parcel.iter() {
+                for BatchRecord { key, value, partition, tag } in batch.iter() {
                     pacer.hold(
                         Outgoing { topic, partition, key, value: Some(value), ..Outgoing::default() },
                         tag,
                     );
                 }
-                parcel.remove_first(parcel.records());
+                batch.remove_first(batch.records());
                 break;
             }
-            let wanted = if route == Route::FirstRecord { 1 } else { parcel.records() };
-            if self.enqueue_parcel(topic, parcel, wanted, pacer.as_deref_mut())? < wanted {
+            let wanted = if route == Route::FirstRecord { 1 } else { batch.records() };
+            if self.enqueue_batch(topic, batch, wanted, pacer.as_deref_mut())? < wanted {
                 return self.await_room(timeout);
             }
             if let (Route::FirstRecord, Some(pacer)) = (route, &mut pacer) {
@@ -233,16 +203,16 @@ impl Producer {
         }
     }
 
-    /// Moves up to `count` of a parcel's records to librdkafka, and returns for how many there was room.
-    fn enqueue_parcel(
+    /// Moves up to `count` of the records of `batch` to librdkafka, and returns for how many there was room.
+    fn enqueue_batch(
         &self,
         topic: &str,
-        parcel: &mut Parcel,
+        batch: &mut ProduceBatch,
         count: usize,
         mut pacer: Option<&mut Pacer>,
     ) -> Result<usize, Error> {
         let name = CString::new(topic).map_err(|_| unwritten(Code::InvalidTopic, topic))?;
-        let outcomes = produce_batch(self.client.client(), &name, parcel.iter().take(count))
+        let outcomes = produce_batch(self.client.client(), &name, batch.iter().take(count))
             .map_err(|code| unwritten(code, topic))?;
         let mut taken = 0;
         for (tag, outcome) in outcomes.take_while(|(_, outcome)| *outcome != Err(Code::QueueFull)) {
@@ -253,7 +223,7 @@ impl Producer {
                 pacer.has_oversized_record |= code == Code::MessageSizeTooLarge;
             }
         }
-        parcel.remove_first(taken);
+        batch.remove_first(taken);
         Ok(taken)
     }
 
@@ -268,7 +238,7 @@ impl Producer {
         self.drain(timeout).map(|outcome| outcome?.map_or(Ok(()), |undelivered| Err(undelivered.error)))
     }
 
-    /// The same, but it tells which records have failed. After an error, the outcome of the rest is unknown.
+    /// Like [`Self::flush`], but it tells which records have failed. After an error, the outcome of the rest is unknown.
     pub fn drain(&self, timeout: Duration) -> Poll<Result<Option<Undelivered>, Error>> {
         let deadline = Instant::now() + timeout;
         let mut pacer = self.pacer();
@@ -310,7 +280,7 @@ impl Producer {
     }
 
     /// Drops the records that have not reached librdkafka, as the abort of a transaction drops the others.
-    pub(crate) fn discard_held(&self) {
+    fn discard_held(&self) {
         if let Some(mut pacer) = self.pacer() {
             pacer.discard_held();
         }
@@ -319,18 +289,4 @@ impl Producer {
     fn pacer(&self) -> Option<MutexGuard<'_, Pacer>> {
         self.pacer.as_ref().map(|pacer| pacer.lock().unwrap_or_else(PoisonError::into_inner))
     }
-}
-
-impl Properties {
-    fn compresses(&self) -> bool {
-        self.get("compression.type").is_some_and(|codec| codec != "none")
-    }
-
-    fn number(&self, key: &str) -> Option<usize> {
-        self.get(key)?.parse().ok()
-    }
-}
-
-pub(crate) fn unwritten(code: Code, topic: &str) -> Error {
-    from_code(code, format_args!("cannot write to topic {topic}: {code}"))
 }

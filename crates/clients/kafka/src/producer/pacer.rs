@@ -14,16 +14,16 @@ use std::sync::Arc;
 use std::task::{Poll, ready};
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use rdkafka::error::RDKafkaErrorCode as Code;
 
-use super::backlog::{Backlog, Batch};
+use super::Outgoing;
+use super::backlog::{Backlog, HeldBatch};
 use super::client::{self, Client};
 use super::limit::{Batching, Limit};
-use super::{Outgoing, Undelivered, unwritten};
-use crate::BROKER;
-use crate::Properties;
 use crate::client::Handle;
-use culvert_error::Error;
+use crate::undelivered::{Undelivered, unwritten};
+use crate::{BROKER, Properties};
 
 /// Held records are sent once they reach one of these. The count keeps the wait short if batches are small.
 const MAX_HELD_BYTES: usize = 4 << 20;
@@ -49,19 +49,19 @@ pub(super) struct Pacer {
     client: Arc<Client>,
     properties: Properties,
     batching: Batching,
-    topics: BTreeMap<String, TopicState>,
+    topics: BTreeMap<String, TopicPacing>,
     held_bytes: usize,
     is_full: bool,
     held_since: Option<Instant>,
     /// Sends nothing before a flush, so that a probe is exactly one batch.
     probe_client: Option<Arc<Client>>,
     /// The probe that is under way, and its topic.
-    probe: Option<(String, Batch)>,
+    probe: Option<(String, HeldBatch)>,
     /// Whether a single record has been found too large since the last flush.
     pub has_oversized_record: bool,
 }
 
-enum TopicState {
+enum TopicPacing {
     /// Its first record is on its way.
     Unknown,
     Direct(Limit),
@@ -107,8 +107,8 @@ impl Pacer {
         }
         Poll::Ready(Ok(match self.topics.get_mut(topic) {
             None => Route::FirstRecord,
-            Some(TopicState::Direct(_)) => Route::Direct,
-            Some(TopicState::Unknown) => {
+            Some(TopicPacing::Direct(_)) => Route::Direct,
+            Some(TopicPacing::Unknown) => {
                 ready!(client::flush(
                     &self.client,
                     self.batching.is_transactional,
@@ -116,14 +116,14 @@ impl Pacer {
                 ))?;
                 self.look_up(topic)
             }
-            Some(TopicState::Paced(paced))
+            Some(TopicPacing::Paced(paced))
                 if paced.backlog.is_empty() && paced.limit.allows_all(&self.batching) =>
             {
-                let state = TopicState::Direct(paced.limit);
+                let state = TopicPacing::Direct(paced.limit);
                 self.topics.insert(topic.to_owned(), state);
                 Route::Direct
             }
-            Some(TopicState::Paced(paced)) => {
+            Some(TopicPacing::Paced(paced)) => {
                 paced.refresh_partitions(&self.client, topic);
                 Route::Held
             }
@@ -131,12 +131,12 @@ impl Pacer {
     }
 
     pub fn note_first_record(&mut self, topic: &str) {
-        self.topics.insert(topic.to_owned(), TopicState::Unknown);
+        self.topics.insert(topic.to_owned(), TopicPacing::Unknown);
     }
 
     /// Keeps a copy of a record whose route is [`Route::Held`].
     pub fn hold(&mut self, outgoing: Outgoing<'_>, tag: usize) {
-        let Some(TopicState::Paced(paced)) = self.topics.get_mut(outgoing.topic) else {
+        let Some(TopicPacing::Paced(paced)) = self.topics.get_mut(outgoing.topic) else {
             unreachable!("only a paced topic has this route")
         };
         paced.backlog.push(outgoing, tag, paced.limit.max_bytes());
@@ -146,8 +146,8 @@ impl Pacer {
     }
 
     pub fn held_records(&self) -> u64 {
-        let count = |state: &TopicState| match state {
-            TopicState::Paced(paced) => paced.backlog.record_count() as u64,
+        let count = |state: &TopicPacing| match state {
+            TopicPacing::Paced(paced) => paced.backlog.record_count() as u64,
             _ => 0,
         };
         self.topics.values().map(count).sum()
@@ -177,7 +177,7 @@ impl Pacer {
     /// No probe may be under way, and none ever is in a transaction.
     pub fn discard_held(&mut self) {
         for state in self.topics.values_mut() {
-            if let TopicState::Paced(paced) = state {
+            if let TopicPacing::Paced(paced) = state {
                 paced.backlog.clear();
             }
         }
@@ -196,9 +196,9 @@ impl Pacer {
         for (topic, state) in topics {
             let (mut limit, batch_bytes) = match state {
                 _ if !is_size_refusal(&undelivered.error, &topic) => continue,
-                TopicState::Unknown => continue,
-                TopicState::Direct(limit) => (limit, self.batching.max_bytes),
-                TopicState::Paced(paced) => (paced.limit, paced.limit.max_bytes()),
+                TopicPacing::Unknown => continue,
+                TopicPacing::Direct(limit) => (limit, self.batching.max_bytes),
+                TopicPacing::Paced(paced) => (paced.limit, paced.limit.max_bytes()),
             };
             let can_help = match client::fetch_batch_limit(&self.client, &topic) {
                 Some(told_bytes) => told_bytes < batch_bytes,
@@ -210,7 +210,7 @@ impl Pacer {
                     BROKER,
                     format!(
                         "topic {topic} has refused a batch as larger than its `max.message.bytes`; another attempt sends \
-                     smaller ones"
+                         smaller ones"
                     ),
                 );
             }
@@ -230,9 +230,9 @@ impl Pacer {
                     partitions_fetched: Instant::now(),
                     is_known_to_probe_client: false,
                 };
-                (TopicState::Paced(paced), Route::Held)
+                (TopicPacing::Paced(paced), Route::Held)
             }
-            _ => (TopicState::Direct(limit), Route::Direct),
+            _ => (TopicPacing::Direct(limit), Route::Direct),
         };
         self.topics.insert(topic.to_owned(), state);
         route
@@ -242,7 +242,7 @@ impl Pacer {
     fn start_round(&mut self) -> Result<(), Error> {
         let max_record_bytes = self.properties.number("message.max.bytes").unwrap_or(usize::MAX);
         for (topic, state) in &mut self.topics {
-            let TopicState::Paced(paced) = state else { continue };
+            let TopicPacing::Paced(paced) = state else { continue };
             let limit = paced.limit;
             let safe_batches = paced.backlog.next_batches(limit.safe_bytes());
             for (safe, large) in safe_batches.into_iter().zip(paced.backlog.next_batches(limit.max_bytes())) {
@@ -269,16 +269,16 @@ impl Pacer {
         let Some(probe_client) = &self.probe_client else { return Poll::Ready(Ok(())) };
         ready!(client::flush(probe_client, false, deadline))?;
         let Some((topic, batch)) = self.probe.take() else { return Poll::Ready(Ok(())) };
-        let Some(TopicState::Paced(paced)) = self.topics.get_mut(&topic) else {
+        let Some(TopicPacing::Paced(paced)) = self.topics.get_mut(&topic) else {
             unreachable!("a topic stays paced while it has held records")
         };
-        let Some(failure) = probe_client.context().notes().undelivered.take() else {
+        let Some(refused) = probe_client.context().notes().undelivered.take() else {
             paced.limit.note_accepted(batch, &self.batching);
             paced.backlog.remove(batch.partition, batch.records);
             return Poll::Ready(Ok(()));
         };
-        if is_size_refusal(&failure.error, &topic) {
-            if batch.records > 1 && failure.count == batch.records as u64 {
+        if is_size_refusal(&refused.error, &topic) {
+            if batch.records > 1 && refused.count == batch.records as u64 {
                 paced.limit.note_refused(batch.max_bytes, &topic, &self.batching);
                 return Poll::Ready(Ok(()));
             }
@@ -287,8 +287,8 @@ impl Pacer {
         paced.backlog.remove(batch.partition, batch.records);
         let earlier = &mut self.client.context().notes().undelivered;
         match earlier {
-            Some(earlier) => earlier.count += failure.count,
-            None => *earlier = Some(failure),
+            Some(earlier) => earlier.count += refused.count,
+            None => *earlier = Some(refused),
         }
         Poll::Ready(Ok(()))
     }
@@ -307,7 +307,7 @@ impl PacedTopic {
     }
 
     /// Moves a batch's records to the client, as far as there is room. Says whether it found one too large.
-    fn send(&mut self, client: &Client, topic: &str, batch: Batch) -> bool {
+    fn send(&mut self, client: &Client, topic: &str, batch: HeldBatch) -> bool {
         let mut sent = 0;
         let mut has_oversized_record = false;
         for record in self.backlog.records_of(batch) {
@@ -326,7 +326,7 @@ impl PacedTopic {
     }
 
     /// Copies a batch's records to the probe client, whose queue has no limit.
-    fn send_probe(&mut self, client: &Client, topic: &str, batch: Batch) {
+    fn send_probe(&mut self, client: &Client, topic: &str, batch: HeldBatch) {
         // Records that wait for metadata reach their partition one by one, and could leave in two batches.
         if !self.is_known_to_probe_client {
             self.is_known_to_probe_client = client::fetch_partition_count(client, topic).is_some();

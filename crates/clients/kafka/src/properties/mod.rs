@@ -8,26 +8,26 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use culvert_config::{Finding, Section, Severity};
+use culvert_error::Error;
 use rdkafka::ClientConfig;
+use rdkafka::config::FromClientConfigAndContext;
 use rdkafka::consumer::BaseConsumer;
 use rdkafka::producer::BaseProducer;
 
 pub use self::rules::Role;
 pub use self::values::bootstrap_servers;
-use crate::client::Handle;
 use crate::context::Context;
 use crate::error::from_client;
 use crate::security::{Login, Security};
-use culvert_error::Error;
 
 const METADATA_INTERVAL: &str = "topic.metadata.refresh.interval.ms";
 
 /// The properties of one client. It has no `Debug`, since a value may be a secret.
 #[derive(Clone, Default)]
 pub struct Properties {
-    /// In librdkafka's spelling.
+    /// Most properties, in librdkafka's spelling.
     native: BTreeMap<&'static str, String>,
-    /// In Java's, since they make sense only together, once every override is in.
+    /// The security properties, in Java's spelling. They can be translated only once every override is in.
     security: BTreeMap<String, String>,
 }
 
@@ -72,13 +72,13 @@ impl Properties {
             .with("reconnect.backoff.max.ms", 1000)
     }
 
-    /// The same, with one of librdkafka's properties set.
+    /// Sets one of librdkafka's properties.
     pub fn with(mut self, key: &'static str, value: impl ToString) -> Self {
         self.native.insert(key, value.to_string());
         self
     }
 
-    /// The same, with `overrides` on top.
+    /// Puts `overrides` on top of these properties.
     pub fn merged(mut self, overrides: &Self) -> Self {
         self.native.extend(overrides.native.clone());
         self.security.extend(overrides.security.clone());
@@ -90,7 +90,7 @@ impl Properties {
         self.native.get(key).map(String::as_str)
     }
 
-    /// The same, with one of Java's security properties set.
+    /// Sets one of Java's security properties.
     pub fn with_security(mut self, key: &str, value: &str) -> Self {
         self.security.insert(key.to_owned(), value.to_owned());
         self
@@ -102,7 +102,7 @@ impl Properties {
         for Finding { severity, key, message, .. } in &findings {
             section.report(*severity, key.as_deref().unwrap_or_default(), message);
         }
-        fn create<C: Handle>(config: &ClientConfig) -> Result<(), Error> {
+        fn create<C: FromClientConfigAndContext<Context>>(config: &ClientConfig) -> Result<(), Error> {
             config.create_with_context::<_, C>(Context::new(config)).map(drop).map_err(from_client)
         }
         let mut config = self.config_with(&security);
@@ -113,7 +113,9 @@ impl Properties {
             Role::Consumer => create::<BaseConsumer<Context>>(&config),
             Role::Producer | Role::Admin => create::<BaseProducer<Context>>(&config),
         };
-        outcome.unwrap_or_else(|conflict| section.report(Severity::Error, "*", conflict));
+        if let Err(conflict) = outcome {
+            section.report(Severity::Error, "*", conflict);
+        }
     }
 
     pub(crate) fn metadata_interval(&self) -> Duration {
@@ -123,6 +125,14 @@ impl Properties {
     /// One of librdkafka's properties that counts milliseconds.
     pub(crate) fn duration(&self, key: &str) -> Option<Duration> {
         self.get(key)?.parse().ok().map(Duration::from_millis)
+    }
+
+    pub(crate) fn compresses(&self) -> bool {
+        self.get("compression.type").is_some_and(|codec| codec != "none")
+    }
+
+    pub(crate) fn number(&self, key: &str) -> Option<usize> {
+        self.get(key)?.parse().ok()
     }
 
     pub(crate) fn config(&self) -> Result<(ClientConfig, Option<Box<dyn Login>>), Error> {

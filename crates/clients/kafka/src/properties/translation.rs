@@ -13,7 +13,7 @@ impl Properties {
         Self::translate_entries(role, section, section.claim_all())
     }
 
-    /// The same, for chosen `entries` of the section.
+    /// Like [`Self::translate`], for chosen `entries` of the section.
     pub fn translate_entries<'a>(
         role: Role,
         section: &Section<'_>,
@@ -67,8 +67,10 @@ mod tests {
     use super::*;
 
     fn translate(entries: &[(&str, &str)]) -> (Properties, Vec<String>) {
-        let config =
-            Config::new(Settings::new("w", entries.iter().map(|(key, it)| (format!("consumer.{key}"), *it))));
+        let config = Config::new(Settings::new(
+            "w",
+            entries.iter().map(|(key, value)| (format!("consumer.{key}"), *value)),
+        ));
         let properties = Properties::translate(Role::Consumer, &config.root().within("consumer"));
         (properties, config.finish().iter().map(Finding::to_string).collect())
     }

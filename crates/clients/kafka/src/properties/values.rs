@@ -57,8 +57,8 @@ pub(super) fn lower_case(text: &str) -> Result<String, String> {
 }
 
 /// Java takes a wider range than librdkafka, and the nearest value means much the same.
-pub(super) fn within<const LEAST: i64, const MOST: i64>(text: &str) -> Result<String, String> {
-    Ok(number(text)?.clamp(LEAST, MOST).to_string())
+pub(super) fn within<const MIN: i64, const MAX: i64>(text: &str) -> Result<String, String> {
+    Ok(number(text)?.clamp(MIN, MAX).to_string())
 }
 
 /// Java's −1 is librdkafka's 0.

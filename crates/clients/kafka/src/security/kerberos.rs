@@ -7,11 +7,11 @@ use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
 use culvert_config::Section;
+use culvert_error::Error;
 
 use super::tickets::{Holder, TICKETS, hold_private_cache};
 use super::{Credential, Login, keys};
 use crate::BROKER;
-use culvert_error::Error;
 
 pub(super) struct Keytab {
     program: String,
@@ -40,8 +40,10 @@ impl Keytab {
 
     /// An older kinit empties a cache before it fills it, so it is given another, which then takes its place.
     fn kinit(&self, folder: &Path) -> Result<(), Error> {
-        let (Self { program, path, .. }, principal) = (self, &self.holder.principal);
-        let (mut kinit, next) = (Command::new(program), folder.join("next"));
+        let Self { program, path, .. } = self;
+        let principal = &self.holder.principal;
+        let next = folder.join("next");
+        let mut kinit = Command::new(program);
         kinit.env("KRB5CCNAME", &next);
         kinit
             .args(["-k", "-t", &format!("FILE:{path}"), "--", principal])
@@ -51,16 +53,19 @@ impl Keytab {
             Error::config(format!(
                 "Kerberos needs the program `{program}`: {error}; install MIT Kerberos's client tools, or set `{}`",
                 keys::KINIT.name,
-            ))
+            )).with_source(error)
         })?;
+        if output.status.success() {
+            return std::fs::rename(next, folder.join(TICKETS)).map_err(|error| {
+                Error::config(format!("`{program}` left no ticket: {error}")).with_source(error)
+            });
+        }
         let cause =
             format!("`{principal}` gets no ticket: {}", String::from_utf8_lossy(&output.stderr).trim());
-        match output.status.success() {
-            true => std::fs::rename(next, folder.join(TICKETS))
-                .map_err(|error| Error::config(format!("`{program}` left no ticket: {error}"))),
-            false if cause.contains("Cannot contact any KDC") => Err(Error::outage(BROKER, cause)),
-            false => Err(Error::config(format!("{cause}; check the principal, the keytab and KRB5_CONFIG"))),
+        if cause.contains("Cannot contact any KDC") {
+            return Err(Error::outage(BROKER, cause));
         }
+        Err(Error::config(format!("{cause}; check the principal, the keytab and KRB5_CONFIG")))
     }
 }
 

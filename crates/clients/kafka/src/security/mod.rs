@@ -1,8 +1,8 @@
 //! Java's `security.`, `ssl.` and `sasl.` properties.
 
-mod keeper;
 mod kerberos;
 mod keys;
+mod login;
 mod msk;
 mod oauth;
 mod sasl;
@@ -13,15 +13,15 @@ use std::collections::BTreeMap;
 
 use culvert_config::{Config, Finding, Settings, Severity};
 
-pub(crate) use self::keeper::{Credential, Login, keep_logged_in};
 pub use self::kerberos::keytab_login;
 pub(crate) use self::keys::PROTOCOL;
 pub use self::keys::SECURITY_KEYS;
 use self::keys::SecurityProtocol;
+pub(crate) use self::login::{Credential, Login};
 pub use self::tickets::{discard_tickets, settle_ticket_cache};
 
 /// Keys that only tune Java's own logins and TLS.
-const MOOT_PREFIXES: [&str; 9] = [
+const IGNORED_PREFIXES: [&str; 9] = [
     "sasl.login.refresh.",
     "sasl.login.retry.",
     "sasl.login.connect.",
@@ -70,7 +70,7 @@ impl Security {
         }
         for (name, value) in file.claim_all() {
             let is_known = SECURITY_KEYS.iter().any(|key| key.name == name)
-                || MOOT_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+                || IGNORED_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
             if name.starts_with("ssl.") && !uses_tls || name.starts_with("sasl.") && !uses_sasl {
                 let idle = format_args!("has no effect while `security.protocol` is {protocol}");
                 file.report(Severity::Warning, name, idle);

@@ -11,15 +11,15 @@ use aws_credential_types::provider::error::CredentialsError;
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SignatureLocation, SigningSettings, sign};
 use aws_sigv4::sign::v4::SigningParams;
 use culvert_config::Jaas;
+use culvert_error::Error;
 use url::Url;
 
 use super::{Credential, Login};
 use crate::BROKER;
-use culvert_error::Error;
 
-const LIFE: Duration = Duration::from_secs(900);
+const TOKEN_LIFETIME: Duration = Duration::from_secs(900);
 /// The SDK does not limit the wait for STS.
-const PATIENCE: Duration = Duration::from_secs(20);
+const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(20);
 const OPTIONS: [&str; 8] = [
     "awsProfileName",
     "awsRoleArn",
@@ -32,7 +32,7 @@ const OPTIONS: [&str; 8] = [
 ];
 
 pub(super) struct Msk {
-    /// From a broker's host name. Otherwise AWS's own settings say.
+    /// The region in a broker's host name. Without one, AWS's own settings decide.
     region: Option<Region>,
     options: Jaas,
 }
@@ -42,7 +42,10 @@ impl Msk {
         if jaas.options.keys().any(|name| !OPTIONS.contains(&&**name)) {
             return Err(format!("an option is not supported; MSK's login takes {}", OPTIONS.join(", ")));
         }
-        Ok(Self { region: region_of(brokers).map(|it| Region::new(it.to_owned())), options: jaas.clone() })
+        Ok(Self {
+            region: region_of(brokers).map(|name| Region::new(name.to_owned())),
+            options: jaas.clone(),
+        })
     }
 
     async fn identity(&self) -> Result<(Credentials, Region), Error> {
@@ -61,7 +64,9 @@ impl Msk {
             Some(arn) => {
                 let mut role = AssumeRoleProvider::builder(arn)
                     .configure(&config)
-                    .region(option("awsStsRegion").map_or(region.clone(), |it| Region::new(it.to_owned())))
+                    .region(
+                        option("awsStsRegion").map_or(region.clone(), |name| Region::new(name.to_owned())),
+                    )
                     .session_name(option("awsRoleSessionName").unwrap_or("culvert"));
                 if let Some(id) = option("awsRoleExternalId") {
                     role = role.external_id(id);
@@ -72,21 +77,24 @@ impl Msk {
                 config.credentials_provider().expect("the default chain is one").provide_credentials().await
             }
         };
-        Ok((credentials.map_err(|error| explain(&error))?, region))
+        Ok((credentials.map_err(|error| explain(&error).with_source(error))?, region))
     }
 }
 
 impl Login for Msk {
     fn renew(&self) -> Result<Credential, Error> {
         let unsigned = |cause: &dyn StdError| Error::config(format!("cannot sign for MSK: {cause}"));
-        let runtime =
-            tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|it| unsigned(&it))?;
-        let identity = runtime.block_on(async { tokio::time::timeout(PATIENCE, self.identity()).await });
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(|error| unsigned(&error))?;
+        let identity =
+            runtime.block_on(async { tokio::time::timeout(CREDENTIALS_TIMEOUT, self.identity()).await });
         let (credentials, region) =
-            identity.map_err(|_| explain(&CredentialsError::provider_timed_out(PATIENCE)))??;
+            identity.map_err(|_| explain(&CredentialsError::provider_timed_out(CREDENTIALS_TIMEOUT)))??;
         let now = SystemTime::now();
-        let expiry = credentials.expiry().map_or(now + LIFE, |end| end.min(now + LIFE));
-        let url = presign(credentials, region.as_ref(), now).map_err(|it| unsigned(&*it))?;
+        let expiry = credentials.expiry().map_or(now + TOKEN_LIFETIME, |end| end.min(now + TOKEN_LIFETIME));
+        let url = presign(credentials, region.as_ref(), now).map_err(|error| unsigned(&*error))?;
         let value = base64_simd::URL_SAFE_NO_PAD.encode_to_string(url.as_str()).into();
         Ok(Credential::Token { value, expiry, extensions: Vec::new() })
     }
@@ -96,7 +104,8 @@ fn presign(credentials: Credentials, region: &str, time: SystemTime) -> Result<U
     let mut url =
         Url::parse(&format!("https://kafka.{region}.amazonaws.com/?Action=kafka-cluster%3AConnect"))?;
     let mut settings = SigningSettings::default();
-    (settings.signature_location, settings.expires_in) = (SignatureLocation::QueryParams, Some(LIFE));
+    settings.signature_location = SignatureLocation::QueryParams;
+    settings.expires_in = Some(TOKEN_LIFETIME);
     let identity = credentials.into();
     let params = SigningParams::builder().identity(&identity).region(region).name("kafka-cluster");
     let params = params.time(time).settings(settings).build()?.into();
@@ -113,7 +122,7 @@ fn region_of(brokers: &str) -> Option<&str> {
 
 fn explain(error: &CredentialsError) -> Error {
     let cause =
-        std::iter::successors(Some(error as &dyn StdError), |&it| it.source()).last().unwrap_or(error);
+        std::iter::successors(Some(error as &dyn StdError), |&cause| cause.source()).last().unwrap_or(error);
     let text = format!("cannot get AWS credentials for MSK: {cause}");
     let is_absent = matches!(
         error,

@@ -12,7 +12,7 @@ use crate::native::set_ticket_cache;
 pub(super) const TICKETS: &str = "tickets";
 const FIX: &str = "give the worker file a Kerberos login of this kind, and restart the worker";
 
-static CACHE: Mutex<Cache> = Mutex::new(Cache {
+static CACHE: Mutex<TicketCache> = Mutex::new(TicketCache {
     folder: None,
     is_made: false,
     holder: Weak::new(),
@@ -21,7 +21,7 @@ static CACHE: Mutex<Cache> = Mutex::new(Cache {
     is_settled: false,
 });
 
-struct Cache {
+struct TicketCache {
     /// Where the private cache is, if that is the one in use.
     folder: Option<PathBuf>,
     is_made: bool,
@@ -51,7 +51,7 @@ pub fn settle_ticket_cache() {
 
 /// Removes the tickets that this process has got. Call it last.
 pub fn discard_tickets() {
-    if let Cache { folder: Some(folder), is_made: true, .. } = &*cache() {
+    if let TicketCache { folder: Some(folder), is_made: true, .. } = &*cache() {
         _ = fs::remove_dir_all(folder);
     }
 }
@@ -96,7 +96,7 @@ pub(super) fn hold_private_cache(principal: &str) -> Result<Arc<Holder>, String>
     Ok(holder)
 }
 
-impl Cache {
+impl TicketCache {
     /// The folder is made only when it is needed, so that a killed worker without Kerberos leaves nothing.
     fn go_private(&mut self) -> &Path {
         self.folder.get_or_insert_with(|| {
@@ -107,6 +107,6 @@ impl Cache {
     }
 }
 
-fn cache() -> MutexGuard<'static, Cache> {
+fn cache() -> MutexGuard<'static, TicketCache> {
     CACHE.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -14,7 +14,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use culvert_error::Error;
-use culvert_kafka::{Group, Packed, Parcel, Producer, Properties};
+use culvert_kafka::{BatchRecord, Group, ProduceBatch, Producer, Properties};
 use culvert_task::TICK;
 use parking_lot::Mutex;
 
@@ -92,10 +92,10 @@ impl Store for Cluster {
     fn report(&self, report: Report) {
         let entry = encode(records::write_report(&report));
         if matches!(report, Report::Pulses { .. }) {
-            let mut parcel = Parcel::default();
+            let mut parcel = ProduceBatch::default();
             let value = entry.1.as_deref().unwrap_or_default();
-            parcel.push(Packed { key: Some(&entry.0), value, partition: Some(0), tag: 0 });
-            _ = self.reports.send_parcel(&self.settings.slots.name, &mut parcel, Duration::ZERO);
+            parcel.push(BatchRecord { key: Some(&entry.0), value, partition: Some(0), tag: 0 });
+            _ = self.reports.send_batch(&self.settings.slots.name, &mut parcel, Duration::ZERO);
         } else {
             _ = self.reports.send(outgoing(&self.settings.statuses.name, &entry), Duration::ZERO);
         }

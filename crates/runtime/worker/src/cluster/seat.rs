@@ -33,7 +33,7 @@ impl Seat {
 
     /// Follows the group, and says whether this worker's slots have changed. After a failure it must leave.
     pub fn attend(&mut self) -> Result<bool, Error> {
-        let attended = self.membership.attend();
+        let attended = self.membership.poll_group();
         if self.membership.is_among_strangers() {
             return Err(Error::config(format!(
                 "group.id: the group {} has members that are not Culvert's, such as Java workers; \

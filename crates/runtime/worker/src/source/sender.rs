@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use culvert_error::Error;
 use culvert_kafka::BROKER;
-use culvert_kafka::{Outgoing, Parcel, Producer, Undelivered, ensure_topic, is_topic_name};
+use culvert_kafka::{Outgoing, ProduceBatch, Producer, Undelivered, ensure_topic, is_topic_name};
 use culvert_plugin::Halt;
 use culvert_task::TICK;
 
@@ -27,7 +27,7 @@ pub(super) struct Sender<'a> {
     last_topic: Option<String>,
     last_allowance: Allowance,
     /// Records for `last_topic`.
-    parcel: Parcel,
+    parcel: ProduceBatch,
     refusals: &'a mut Refusals,
     /// The records since the stored offsets.
     offered: u64,
@@ -44,7 +44,7 @@ impl<'a> Sender<'a> {
             allowances: HashMap::new(),
             last_topic: None,
             last_allowance: Allowance::default(),
-            parcel: Parcel::default(),
+            parcel: ProduceBatch::default(),
             refusals,
             offered: 0,
             is_in_transaction: false,
@@ -62,7 +62,7 @@ impl<'a> Sender<'a> {
         if !self.last_allowance.covers(&outgoing) || self.offered <= self.refusals.records_to_send_alone {
             return self.send_doubtful(outgoing);
         }
-        if let Some(record) = outgoing.packed() {
+        if let Some(record) = outgoing.as_batch_record() {
             self.parcel.push(record);
             let is_full = self.parcel.records() >= PARCEL_RECORDS || self.parcel.size() >= PARCEL_BYTES;
             return Ok(if is_full { self.dispatch() } else { Ok(()) }?);
@@ -146,7 +146,7 @@ impl<'a> Sender<'a> {
         let Some(topic) = self.last_topic.as_deref().filter(|_| self.parcel.records() > 0) else {
             return Ok(());
         };
-        self.task.await_broker(|| self.producer.send_parcel(topic, &mut self.parcel, ROOM_PATIENCE))
+        self.task.await_broker(|| self.producer.send_batch(topic, &mut self.parcel, ROOM_PATIENCE))
     }
 
     /// Waits until the broker has every record.

@@ -4,7 +4,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use anyhow::{anyhow, bail};
-use culvert_kafka::{Packed, Parcel, Producer, Undelivered};
+use culvert_kafka::{BatchRecord, ProduceBatch, Producer, Undelivered};
 use culvert_record::{Struct, Value};
 use indicatif::ProgressBar;
 
@@ -28,7 +28,7 @@ pub struct Sender<'a> {
     origin: String,
     key: Vec<u8>,
     value: Vec<u8>,
-    parcel: Parcel,
+    parcel: ProduceBatch,
     parcels_sent: u32,
     /// Those that have been queued, and are not known to have failed.
     records: u64,
@@ -82,7 +82,7 @@ impl<'a> Sender<'a> {
         let partition =
             record.and_then(|record| self.encode(&record)).map_err(|cause| self.fault(number, cause))?;
         let key = self.sink.key.as_ref().map(|_| &*self.key);
-        self.parcel.push(Packed { key, value: &self.value, partition, tag: number });
+        self.parcel.push(BatchRecord { key, value: &self.value, partition, tag: number });
         if self.parcel.records() >= PARCEL_RECORDS || self.parcel.size() >= PARCEL_BYTES {
             self.end_parcel()
         } else {
@@ -92,7 +92,7 @@ impl<'a> Sender<'a> {
 
     /// Drops the records that are not queued yet, for a file whose first rows turn out to be no data.
     pub fn retract(&mut self) {
-        self.parcel = Parcel::default();
+        self.parcel = ProduceBatch::default();
     }
 
     /// An error that names the record.
@@ -132,7 +132,7 @@ impl<'a> Sender<'a> {
         while !self.is_cut_off
             && let waiting @ 1.. = self.parcel.records()
         {
-            let outcome = self.producer.send_parcel(&self.sink.topic, &mut self.parcel, ROOM_PATIENCE);
+            let outcome = self.producer.send_batch(&self.sink.topic, &mut self.parcel, ROOM_PATIENCE);
             self.records += (waiting - self.parcel.records()) as u64;
             if let Poll::Ready(outcome) = outcome {
                 outcome.inspect_err(|_| self.is_cut_off = true)?;

@@ -6,17 +6,16 @@
 use std::task::Poll;
 use std::time::Duration;
 
+use culvert_error::Error;
 use rdkafka::consumer::Consumer as _;
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::producer::Producer as _;
 use rdkafka::{Offset, TopicPartitionList};
 
-use crate::BROKER;
+use super::Producer;
 use crate::client::Handle;
-use crate::error::from_client;
-use crate::error::from_code;
-use crate::{Checkpoint, Partition, Producer, Properties, Survey};
-use culvert_error::Error;
+use crate::error::{from_client, from_code};
+use crate::{BROKER, Checkpoint, Partition, Properties, Survey};
 
 /// Why a transactional id cannot be claimed, although the brokers answer.
 pub const NO_COORDINATOR: &str = "no transaction coordinator answers; the brokers may have no transactions, or be fewer \
@@ -25,7 +24,7 @@ pub const NO_COORDINATOR: &str = "no transaction coordinator answers; the broker
 const COORDINATOR_TIMEOUT: Duration = Duration::from_secs(15);
 
 impl Properties {
-    /// The same, for a producer with transactions. They last for at most `timeout`.
+    /// Adds what a producer with transactions needs. They last for at most `timeout`.
     pub fn transactional(self, id: &str, timeout: Duration) -> Self {
         self.with("transactional.id", id)
             .with("transaction.timeout.ms", timeout.as_millis())
@@ -55,8 +54,8 @@ pub fn check_transactions(properties: &Properties, id: &str) -> Result<(), Error
 
 impl Producer {
     /// Takes the id, which fences its earlier holders and settles what they have left open.
-    pub fn claim_id(&self, patience: Duration) -> Poll<Result<(), Error>> {
-        self.conclude(self.client.init_transactions(patience))
+    pub fn claim_id(&self, timeout: Duration) -> Poll<Result<(), Error>> {
+        self.conclude(self.client.init_transactions(timeout))
     }
 
     /// Opens a transaction.
@@ -69,30 +68,30 @@ impl Producer {
         &self,
         group: &Survey,
         (partition, checkpoint): (&Partition, &Checkpoint),
-        patience: Duration,
+        timeout: Duration,
     ) -> Poll<Result<(), Error>> {
         let mut list = TopicPartitionList::new();
         let mut entry = list.add_partition(&partition.topic, partition.number);
         entry.set_offset(Offset::Offset(checkpoint.offset)).map_err(from_client)?;
         entry.set_metadata(&checkpoint.metadata);
-        let member = group.0.group_metadata().ok_or_else(|| Error::config("there is no `group.id`"))?;
-        self.conclude(self.client.send_offsets_to_transaction(&list, &member, patience))
+        let member = group.0.group_metadata().ok_or_else(|| Error::internal("there is no `group.id`"))?;
+        self.conclude(self.client.send_offsets_to_transaction(&list, &member, timeout))
     }
 
     /// Commits the transaction, whose records must have been [flushed](Self::flush).
-    pub fn commit(&self, patience: Duration) -> Poll<Result<(), Error>> {
-        self.conclude(self.client.commit_transaction(patience))
+    pub fn commit(&self, timeout: Duration) -> Poll<Result<(), Error>> {
+        self.conclude(self.client.commit_transaction(timeout))
     }
 
-    /// Aborts it, likewise.
-    pub fn abort(&self, patience: Duration) -> Poll<Result<(), Error>> {
+    /// Aborts the transaction, and drops the records that are held.
+    pub fn abort(&self, timeout: Duration) -> Poll<Result<(), Error>> {
         self.discard_held();
-        self.conclude(self.client.abort_transaction(patience))
+        self.conclude(self.client.abort_transaction(timeout))
     }
 
     /// The refusal of a batch that has spoilt the open transaction, and its topic. The records behind that batch are purged, and
     /// are reported before it.
-    pub(crate) fn refusal_in_transaction(&self) -> Option<(Code, String)> {
+    pub(super) fn refusal_in_transaction(&self) -> Option<(Code, String)> {
         // Within a transaction this call changes nothing, and answers with the error that has spoilt it.
         let Err(KafkaError::Transaction(error)) = self.client.begin_transaction() else { return None };
         let text = error.string();

@@ -1,8 +1,11 @@
 //! What the three kinds of client have in common.
 
+mod renewal;
+
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use rdkafka::admin::AdminClient;
 use rdkafka::client::Client;
 use rdkafka::config::FromClientConfigAndContext;
@@ -10,15 +13,14 @@ use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::KafkaResult;
 use rdkafka::producer::{BaseProducer, Producer};
 
-use crate::BROKER;
-use crate::Properties;
+use self::renewal::keep_logged_in;
 use crate::context::Context;
 use crate::error::from_client;
-use crate::security::keep_logged_in;
-use culvert_error::Error;
+use crate::{BROKER, Properties};
 
-const FIRST_PATIENCE: Duration = Duration::from_millis(250);
+const FIRST_ATTEMPT_TIMEOUT: Duration = Duration::from_millis(250);
 
+/// One of librdkafka's clients: a consumer, a producer or an admin client.
 pub(crate) trait Handle: FromClientConfigAndContext<Context> + Send + Sync + 'static {
     fn client(&self) -> &Client<Context>;
 
@@ -42,7 +44,9 @@ pub(crate) trait Handle: FromClientConfigAndContext<Context> + Send + Sync + 'st
         let client = Arc::new(
             config.create_with_context::<_, Self>(Context::new(&config)).map_err(from_client)?.equip(),
         );
-        login.map(|(first, login)| keep_logged_in(&client, first, login)).transpose()?;
+        if let Some((first, login)) = login {
+            keep_logged_in(&client, first, login)?;
+        }
         let fatal = client.context().notes().fatal.take();
         fatal.map_or(Ok(client), Err)
     }
@@ -58,9 +62,10 @@ pub(crate) trait Handle: FromClientConfigAndContext<Context> + Send + Sync + 'st
         }
     }
 
-    /// Repeats a request with ever more patience, so that a refusal is told at once and in its own words.
-    fn ask<T>(&self, patience: Duration, request: impl Fn(Duration) -> KafkaResult<T>) -> Result<T, Error> {
-        let (deadline, mut slice) = (Instant::now() + patience, FIRST_PATIENCE);
+    /// Repeats a request with ever longer timeouts, so that a refusal is told at once and in its own words.
+    fn ask<T>(&self, timeout: Duration, request: impl Fn(Duration) -> KafkaResult<T>) -> Result<T, Error> {
+        let deadline = Instant::now() + timeout;
+        let mut slice = FIRST_ATTEMPT_TIMEOUT;
         loop {
             let asked = Instant::now();
             let error = match request(slice).map_err(from_client) {
@@ -71,8 +76,10 @@ pub(crate) trait Handle: FromClientConfigAndContext<Context> + Send + Sync + 'st
             if Instant::now() >= deadline {
                 return Err(Error::outage(BROKER, self.context().notes().silence(error.message())));
             }
-            std::thread::sleep(FIRST_PATIENCE.saturating_sub(asked.elapsed()));
-            slice = (slice * 2).min(deadline.saturating_duration_since(Instant::now())).max(FIRST_PATIENCE);
+            std::thread::sleep(FIRST_ATTEMPT_TIMEOUT.saturating_sub(asked.elapsed()));
+            slice = (slice * 2)
+                .min(deadline.saturating_duration_since(Instant::now()))
+                .max(FIRST_ATTEMPT_TIMEOUT);
         }
     }
 }

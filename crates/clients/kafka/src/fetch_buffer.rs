@@ -1,16 +1,15 @@
-//! The messages in hand.
+//! The messages that a consumer has fetched and its reader has not got past.
 
 use std::time::Duration;
 use std::vec;
 
+use culvert_error::Error;
 use rdkafka::error::RDKafkaErrorCode as Code;
 
-use crate::BROKER;
 use crate::error::from_code;
 use crate::fetch_size::{FetchSize, Round};
 use crate::native::{Client, FetchLimit, Message, Queue, high_watermark, set_fetch_limit};
-use crate::{Delivery, Partition, Properties};
-use culvert_error::Error;
+use crate::{BROKER, Delivery, Partition, Properties};
 
 /// A batch ends at either limit, so that its reader can see to its own memory in between.
 const MAX_MESSAGES: usize = 1024;
@@ -23,7 +22,7 @@ const HEADER_SAMPLING: usize = 64;
 /// Hands out what librdkafka has fetched, a batch at a time. A message stays until the reader has got past it.
 ///
 /// librdkafka fetches only while `inbox` is empty. So memory holds two rounds of replies: one there, and one in hand.
-pub(crate) struct Batch {
+pub(crate) struct FetchBuffer {
     /// The round in hand. It comes first, so that it is dropped before the queues.
     messages: vec::IntoIter<Message>,
     /// The partition of each of `messages`, unless that is no longer assigned.
@@ -40,7 +39,7 @@ pub(crate) struct Batch {
     client: Client,
 }
 
-impl Batch {
+impl FetchBuffer {
     pub fn new(inbox: Queue, client: &Client, properties: &Properties) -> Self {
         let number = |key| -> usize {
             properties.get(key).and_then(|value| value.parse().ok()).expect("a consumer's defaults set it")
@@ -99,7 +98,9 @@ impl Batch {
     }
 
     pub fn clear(&mut self) {
-        (self.messages, self.indexes, self.left) = Default::default();
+        self.messages = vec::IntoIter::default();
+        self.indexes = vec::IntoIter::default();
+        self.left = 0;
     }
 
     /// Takes all that waits in the inbox, and sizes the next fetches by it.
@@ -120,10 +121,13 @@ impl Batch {
             return;
         }
         let mut indexes = Vec::with_capacity(messages.len());
-        let (mut content_bytes, mut is_behind) = (0, false);
+        let mut content_bytes = 0;
+        let mut is_behind = false;
         for run in messages.chunk_by(|first, second| first.source() == second.source()) {
             let wanted = (run[0].topic(), run[0].source().1);
-            let index = partitions.binary_search_by_key(&wanted, |it| (Some(&it.topic), it.number)).ok();
+            let index = partitions
+                .binary_search_by_key(&wanted, |partition| (Some(&partition.topic), partition.number))
+                .ok();
             indexes.extend(std::iter::repeat_n(index.map(|index| index as u32), run.len()));
             content_bytes += weigh(run);
             is_behind = is_behind || index.is_some_and(|index| self.has_more_than(run, &partitions[index]));
@@ -135,7 +139,8 @@ impl Batch {
         };
         set_fetch_limit(&self.client, FetchLimit::MaxBytes, self.fetch_size.after(&round));
         self.mean_message_bytes = (content_bytes / messages.len()).max(1);
-        (self.messages, self.indexes) = (messages.into_iter(), indexes.into_iter());
+        self.messages = messages.into_iter();
+        self.indexes = indexes.into_iter();
     }
 
     /// Whether at least as much again as `run` waits on the broker. A transaction's marker alone is no backlog.
@@ -168,7 +173,7 @@ fn weigh(messages: &[Message]) -> usize {
 fn event<'a>(message: &Message, index: Option<usize>, partitions: &[Partition]) -> Delivery<'a, Message> {
     let Err(code) = message.status() else {
         let cause = "dropped a record of a partition that is no longer assigned";
-        return Delivery::Failed(Error::outage(BROKER, cause.to_owned()));
+        return Delivery::Failed(Error::outage(BROKER, cause));
     };
     let detail = || String::from_utf8_lossy(message.value().unwrap_or_default());
     match (code, index) {

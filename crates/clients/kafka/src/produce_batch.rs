@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-/// Records that wait for [`Producer::send_parcel`](crate::Producer::send_parcel).
+/// Records that wait for [`Producer::send_batch`](crate::Producer::send_batch).
 #[derive(Default)]
-pub struct Parcel {
+pub struct ProduceBatch {
     bytes: Vec<u8>,
     entries: Vec<Entry>,
 }
@@ -16,23 +16,23 @@ struct Entry {
     tag: usize,
 }
 
-/// One record of a parcel.
+/// One record of a [`ProduceBatch`].
 #[derive(Clone, Copy)]
-pub struct Packed<'a> {
+pub struct BatchRecord<'a> {
     /// The key.
     pub key: Option<&'a [u8]>,
     /// The value.
     pub value: &'a [u8],
-    /// In place of the one that the key would pick.
+    /// The partition, in place of the one that the key would pick.
     pub partition: Option<i32>,
-    /// The sender's own number for it, which comes back if it fails.
+    /// The sender's own number for the record, which comes back if the record fails.
     pub tag: usize,
 }
 
-impl Parcel {
+impl ProduceBatch {
     /// Adds a copy of a record.
     #[inline]
-    pub fn push(&mut self, Packed { key, value, partition, tag }: Packed<'_>) {
+    pub fn push(&mut self, BatchRecord { key, value, partition, tag }: BatchRecord<'_>) {
         let mut keep = |bytes: &[u8]| {
             self.bytes.extend_from_slice(bytes);
             self.bytes.len() - bytes.len()..self.bytes.len()
@@ -40,18 +40,18 @@ impl Parcel {
         self.entries.push(Entry { key: key.map(&mut keep), value: keep(value), partition, tag });
     }
 
-    /// How many records it has.
+    /// The number of records.
     pub fn records(&self) -> usize {
         self.entries.len()
     }
 
-    /// The bytes in their keys and values.
+    /// The bytes in the records' keys and values.
     pub fn size(&self) -> usize {
         self.bytes.len()
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = Packed<'_>> {
-        self.entries.iter().map(|entry| Packed {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = BatchRecord<'_>> {
+        self.entries.iter().map(|entry| BatchRecord {
             key: entry.key.clone().map(|key| &self.bytes[key]),
             value: &self.bytes[entry.value.clone()],
             partition: entry.partition,

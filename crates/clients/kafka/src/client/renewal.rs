@@ -5,39 +5,26 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
-use crate::client::Handle;
-use crate::native::set_token;
-use culvert_config::{ExposeSecret, SecretString};
+use culvert_config::ExposeSecret;
 use culvert_error::Error;
 
-const AFTER_FAILURE: Duration = Duration::from_secs(2);
-const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
+use super::Handle;
+use crate::native::set_token;
+use crate::security::{Credential, Login};
 
-/// A source of credentials that expire.
-pub(crate) trait Login: Send {
-    /// It may block, but not for long.
-    fn renew(&self) -> Result<Credential, Error>;
-}
-
-pub(crate) enum Credential {
-    Token {
-        value: SecretString,
-        expiry: SystemTime,
-        extensions: Vec<(String, String)>,
-    },
-    /// It lies in the ticket cache, and should be renewed after this long.
-    Ticket(Duration),
-}
+const RETRY_DELAY: Duration = Duration::from_secs(2);
+const MIN_RENEWAL_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Gives the client the `first` credential, and new ones for as long as the client lives. Failures go to the client's notes.
-pub(crate) fn keep_logged_in<C: Handle>(
+pub(super) fn keep_logged_in<C: Handle>(
     client: &Arc<C>,
     first: Result<Credential, Error>,
     login: Box<dyn Login>,
 ) -> Result<(), Error> {
     let (alive, end) = channel();
-    client.context().notes().keeper = Some(alive);
-    let (client, span) = (Arc::downgrade(client), tracing::Span::current());
+    client.context().notes().stop_renewal = Some(alive);
+    let client = Arc::downgrade(client);
+    let span = tracing::Span::current();
     let mut pause = install(&client, first);
     let keep = move || {
         let _span = span.enter();
@@ -46,10 +33,12 @@ pub(crate) fn keep_logged_in<C: Handle>(
         }
     };
     let thread = std::thread::Builder::new().name("kafka-login".to_owned()).spawn(keep);
-    thread.map(drop).map_err(|error| Error::config(format!("cannot start a thread: {error}")))
+    thread
+        .map(drop)
+        .map_err(|error| Error::config(format!("cannot start a thread: {error}")).with_source(error))
 }
 
-/// Returns how long to wait before the next time.
+/// Hands a credential to the client. Returns how long to wait before the next renewal.
 fn install<C: Handle>(client: &Weak<C>, credential: Result<Credential, Error>) -> Duration {
     let Some(client) = client.upgrade() else { return Duration::ZERO };
     let outcome = credential.and_then(|credential| match credential {
@@ -60,5 +49,5 @@ fn install<C: Handle>(client: &Weak<C>, credential: Result<Credential, Error>) -
         }
     });
     client.context().notes().note_login(outcome.as_ref().err());
-    outcome.unwrap_or(AFTER_FAILURE).max(SHORTEST_PAUSE)
+    outcome.unwrap_or(RETRY_DELAY).max(MIN_RENEWAL_INTERVAL)
 }
