@@ -1,5 +1,6 @@
 //! What a plug-in implements, and what the worker gives it.
 
+mod backoff;
 mod converter;
 mod outage;
 mod plugin;
@@ -10,8 +11,9 @@ mod source;
 mod transactional;
 mod transform;
 
+pub use backoff::{Backoff, Jitter};
 pub use converter::{Converter, ConverterPlugin, Form, Side};
-pub use outage::{Backoff, Outage, Outages};
+pub use outage::{Outage, Outages};
 pub use plugin::{ConnectorPlugin, Factory, Listing, Plugin, Plugins, factory};
 pub use replayable::{CutStart, Link, Placement, Publication, ReplayableSink, SourcePartition};
 pub use share::Share;

@@ -61,34 +61,3 @@ impl Outages {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
-
-/// The waits between the attempts at a service. Each is twice the last, up to a limit.
-pub struct Backoff {
-    longest: Duration,
-    wait: Option<(Instant, Duration)>,
-}
-
-impl Backoff {
-    const FIRST: Duration = Duration::from_millis(300);
-
-    /// No attempt has failed yet.
-    pub fn new(longest: Duration) -> Self {
-        Self { longest, wait: None }
-    }
-
-    /// Starts the next wait.
-    pub fn fail(&mut self) {
-        let length = self.wait.map_or(Self::FIRST, |(_, last)| last.saturating_mul(2));
-        self.wait = Some((Instant::now(), length.min(self.longest)));
-    }
-
-    /// How long it is until the next attempt is due, unless that is now.
-    pub fn left(&self) -> Option<Duration> {
-        self.wait.and_then(|(since, length)| length.checked_sub(since.elapsed()))
-    }
-
-    /// Forgets the failures, and says whether there were any.
-    pub fn reset(&mut self) -> bool {
-        self.wait.take().is_some()
-    }
-}
