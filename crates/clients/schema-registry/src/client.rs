@@ -11,7 +11,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value as Json, json};
 
 use crate::http::{Answer, GUIDS, Http, Need};
-use crate::policy::{Policy, Source};
+use crate::policy::{IdSource, Policy};
 use crate::rules::{Purpose, refuse_rules};
 use crate::{Cache, KEYS, SchemaId};
 
@@ -20,9 +20,9 @@ const MAX_IMPORTS: usize = 1000;
 
 /// One converter's view of the registry. Clones share their connections and fetched schemas.
 #[derive(Clone)]
-pub struct Registry(Arc<Shared>);
+pub struct Registry(Arc<SharedState>);
 
-struct Shared {
+struct SharedState {
     http: Http,
     policy: Policy,
     format: Format,
@@ -46,9 +46,9 @@ pub enum Format {
 pub struct Registered {
     /// What messages call it.
     pub id: SchemaId,
-    /// Its version, if it was found through its subject.
+    /// The schema's version, if it was found through its subject.
     pub version: Option<i32>,
-    /// Its source.
+    /// The schema's source.
     pub text: String,
     /// All that it refers to, directly or not: each name once, and after those that it needs itself.
     pub imports: Vec<Import>,
@@ -60,7 +60,7 @@ pub struct Registered {
 pub struct Import {
     /// The Avro full name, import path or `$ref` that stands for it.
     pub name: String,
-    /// Its source.
+    /// The schema's source.
     pub text: String,
 }
 
@@ -80,7 +80,7 @@ impl Registry {
     pub fn configure(section: &Section<'_>, side: Side, format: Format) -> Option<Self> {
         section.declare(KEYS);
         let (http, policy) = (Http::read(section), Policy::read(section, side));
-        Some(Self(Arc::new(Shared { http: http?, policy: policy?, format, fetched: Mutex::default() })))
+        Some(Self(Arc::new(SharedState { http: http?, policy: policy?, format, fetched: Mutex::default() })))
     }
 
     /// An empty cache, whose entries last as `latest.cache.ttl.sec` says.
@@ -199,19 +199,17 @@ impl Registry {
             SchemaId::Guid(_) => unreachable!("schemas to write with are found by number"),
         };
         let route = match self.0.policy.writes_with {
-            Source::Register => "/versions",
-            Source::LookUp => "",
-            Source::Latest { strict } => {
+            IdSource::Register => "/versions",
+            IdSource::LookUp => "",
+            IdSource::Latest { strict } => {
                 return Ok(given(self.latest(&self.subject(topic, record)?, Purpose::Writing)?, strict));
             }
-            Source::Id { id, strict } => {
+            IdSource::Id { id, strict } => {
                 let schema =
-                    self.by_id(topic, SchemaId::Number(id), Purpose::Writing).map_err(
-                        |failure| match failure {
-                            Error::Record(reason) => Error::config(format!("use.schema.id: {reason}")),
-                            other => other,
-                        },
-                    );
+                    self.by_id(topic, SchemaId::Number(id), Purpose::Writing).map_err(|error| match error {
+                        Error::Record(reason) => Error::config(format!("use.schema.id: {reason}")),
+                        other => other,
+                    });
                 return Ok(given(schema?, strict));
             }
         };
@@ -221,7 +219,7 @@ impl Registry {
             Answer::Found(found) => {
                 // A new version takes over the rules of its subject.
                 refuse_rules(&found, Purpose::Writing)
-                    .map_err(|it| it.at(format_args!("subject `{subject}`")))?;
+                    .map_err(|error| error.at(format_args!("subject `{subject}`")))?;
                 Ok(Chosen { id: number(&found, "id")?, schema: None, strict: false })
             }
             Answer::Hidden | Answer::Unanswered => Err(forbidden(format_args!("the subject `{subject}`"))),
@@ -277,7 +275,7 @@ impl Registry {
         let mut imports = Vec::new();
         refuse_rules(found, purpose)
             .and_then(|()| self.import(found, subject, &mut HashSet::new(), &mut imports))
-            .map_err(|it| it.at(format_args!("schema {id}")))?;
+            .map_err(|error| error.at(format_args!("schema {id}")))?;
         let references = found["references"].clone();
         Ok(Registered { id, version, text: text(found, "schema")?.to_owned(), imports, references })
     }

@@ -11,7 +11,7 @@ pub struct Policy {
     pub strategy: Strategy,
     /// `key` or `value`.
     pub side: &'static str,
-    pub writes_with: Source,
+    pub writes_with: IdSource,
     pub normalize: bool,
     pub reads_latest: bool,
     /// How long a choice of the latest schema holds.
@@ -27,7 +27,7 @@ pub enum Strategy {
 
 /// Where a writer gets its schema's id.
 #[derive(Clone, Copy)]
-pub enum Source {
+pub enum IdSource {
     Register,
     Id { id: i32, strict: bool },
     Latest { strict: bool },
@@ -44,12 +44,12 @@ impl Policy {
         let (id, latest) = (section.get(&USE_ID), section.get(&USE_LATEST));
         let (id_strict, latest_strict) = (section.get(&ID_STRICT), section.get(&LATEST_STRICT));
         let writes_with = match section.get(&AUTO_REGISTER) {
-            true => Source::Register,
-            false if id >= 0 => Source::Id { id, strict: id_strict },
-            false if latest => Source::Latest { strict: latest_strict },
-            false => Source::LookUp,
+            true => IdSource::Register,
+            false if id >= 0 => IdSource::Id { id, strict: id_strict },
+            false if latest => IdSource::Latest { strict: latest_strict },
+            false => IdSource::LookUp,
         };
-        if id >= 0 && matches!(writes_with, Source::Register) {
+        if id >= 0 && matches!(writes_with, IdSource::Register) {
             section.warn(&USE_ID, "has no effect while `auto.register.schemas` is true");
         }
         let seconds = u64::try_from(section.get(&LATEST_TTL)).ok();
@@ -63,7 +63,7 @@ impl Policy {
         })
     }
 
-    /// `None` if the strategy needs a record's name and there is none.
+    /// The subject's name, or `None` if the strategy needs a record's name and there is none.
     pub fn subject(&self, topic: &str, record: Option<&str>) -> Option<String> {
         match self.strategy {
             Strategy::Topic => Some(format!("{topic}-{}", self.side)),

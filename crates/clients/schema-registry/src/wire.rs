@@ -7,9 +7,9 @@ use culvert_error::Error;
 /// How a message names its schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SchemaId {
-    /// After the magic byte 0.
+    /// A number, after the magic byte 0.
     Number(i32),
-    /// After the magic byte 1.
+    /// A GUID, after the magic byte 1.
     Guid(u128),
 }
 
@@ -37,7 +37,8 @@ pub fn frame(out: &mut Vec<u8>, id: i32) {
 
 #[cold]
 fn unframed(message: &[u8]) -> Error {
-    let is_text = str::from_utf8(message).is_ok_and(|text| !text.contains(|it: char| it < '\t'));
+    let is_text =
+        str::from_utf8(message).is_ok_and(|text| !text.contains(|character: char| character < '\t'));
     let fix = match message {
         [b'{' | b'[', ..] if is_text => {
             "it looks like plain JSON, for JsonConverter with schemas.enable=false"

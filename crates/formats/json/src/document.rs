@@ -35,9 +35,9 @@ impl<'a> Document<'a> {
         let mut scanner = Scanner::new(text.strip_prefix('\u{FEFF}').unwrap_or(text), arena);
         match read_value(&mut scanner) {
             Ok(value) => Ok(Self { value, has_trailing_text: scanner.peek().is_some() }),
-            Err(failure) => {
+            Err(error) => {
                 // The rest of the message is advice for a converter's user.
-                let cause = failure.to_string().split("; ").next().unwrap_or_default().to_owned();
+                let cause = error.to_string().split("; ").next().unwrap_or_default().to_owned();
                 Err(DocumentError { is_over_limit: scanner.is_over_limit, cause })
             }
         }

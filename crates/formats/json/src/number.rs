@@ -110,6 +110,6 @@ fn digits(bytes: &[u8], at: &mut usize) -> Result<(u64, usize), &'static str> {
 fn nearest<F: FromStr<Err = ParseFloatError> + Neg<Output = F>>(text: &str) -> F {
     let float: F = text.parse().expect("`read` checked the grammar");
     let is_zero =
-        |digits: &str| !digits.trim_start_matches(['0', '.']).starts_with(|it: char| it.is_ascii_digit());
+        |digits: &str| !digits.trim_start_matches(['0', '.']).starts_with(|next: char| next.is_ascii_digit());
     if text.strip_prefix('-').is_some_and(is_zero) { -float } else { float }
 }

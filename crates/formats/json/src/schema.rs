@@ -84,8 +84,8 @@ impl<'a> Members<'a> {
             Value::String("optional") => self.optional = matches!(scanner.skip()?, Token::Boolean(true)),
             Value::String("name") => self.name = text(scanner)?,
             Value::String("version") => {
-                self.version = if let Token::Number(Number::Integer(it)) = scanner.skip()? {
-                    Some(it as i32)
+                self.version = if let Token::Number(Number::Integer(version)) = scanner.skip()? {
+                    Some(version as i32)
                 } else {
                     None
                 };

@@ -17,16 +17,16 @@ const SHORT_NUMBER_BYTES: usize = f64::DIGITS as usize + 1;
 pub(crate) type Orders = Shapes<Box<[usize]>>;
 
 pub(crate) fn read<'a>(scanner: &mut Scanner<'a>, shapes: &mut Orders) -> Result<Value<'a>, Error> {
-    Reader { members: BumpVec::with_capacity_in(32, scanner.arena), shapes }.value(scanner)
+    SchemalessReader { members: BumpVec::with_capacity_in(32, scanner.arena), shapes }.value(scanner)
 }
 
-struct Reader<'a, 's> {
+struct SchemalessReader<'a, 's> {
     /// The members so far of every open object, outermost first.
     members: BumpVec<'a, Entry<'a>>,
     shapes: &'s mut Orders,
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a> SchemalessReader<'a, '_> {
     #[inline(always)]
     fn value(&mut self, scanner: &mut Scanner<'a>) -> Result<Value<'a>, Error> {
         Ok(match scanner.token()? {

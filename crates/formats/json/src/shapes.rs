@@ -2,7 +2,7 @@ use culvert_record::Value;
 use culvert_record::java::Entry;
 
 const SLOTS: usize = 61;
-/// With the slots, these bound the memory.
+/// The limits on a shape that is remembered. With the number of slots, they bound the memory.
 const MAX_MEMBERS: usize = 256;
 const MAX_NAME_BYTES: usize = 128;
 
@@ -35,7 +35,8 @@ impl<T> Shapes<T> {
     pub fn get(&mut self, members: &[Entry<'_>], learn: impl FnOnce() -> T) -> &T {
         if !self.is_latest(members) {
             let length = |(name, _): &Entry<'_>| if let Value::String(name) = name { name.len() } else { 0 };
-            self.latest = members.iter().fold(0_usize, |hash, it| hash.rotate_left(3) ^ length(it)) % SLOTS;
+            self.latest =
+                members.iter().fold(0_usize, |hash, member| hash.rotate_left(3) ^ length(member)) % SLOTS;
             if !self.is_latest(members) {
                 let Some(names) = names(members) else { return self.outsized.insert(learn()) };
                 self.slots[self.latest] = Some(Shape { names, answer: learn() });
@@ -54,7 +55,7 @@ impl<T> Shape<T> {
     #[inline]
     fn fits(&self, members: &[Entry<'_>]) -> bool {
         let is_named = |(known, (name, _)): (&str, &Entry<'_>)| matches!(name, Value::String(name) if are_equal(known.as_bytes(), name.as_bytes()));
-        self.names.len() == members.len() && self.names.iter().map(|it| &**it).zip(members).all(is_named)
+        self.names.len() == members.len() && self.names.iter().map(|name| &**name).zip(members).all(is_named)
     }
 }
 

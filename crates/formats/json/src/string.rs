@@ -46,7 +46,9 @@ fn write_any(out: &mut Vec<u8>, text: &str) {
     let marks = |lanes: [u8; 16]| escaped_on_writing(lanes.into());
     out.push(b'"');
     match bytes.last_chunk() {
-        Some(&last) if bytes.as_chunks().0.iter().fold(marks(last), |all, &it| all | marks(it)).none() => {
+        Some(&last)
+            if bytes.as_chunks().0.iter().fold(marks(last), |all, &chunk| all | marks(chunk)).none() =>
+        {
             out.extend_from_slice(bytes);
         }
         _ => write_escaped(out, text),

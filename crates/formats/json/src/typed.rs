@@ -13,7 +13,7 @@ use crate::scanner::{Scanner, Token};
 use crate::type_names::type_name;
 use crate::writer::{MAX_EXPANSION, in_field, too_many_defaults};
 
-/// More than the widest numeric type of any database.
+/// The limit on a Decimal's size, which is above the widest numeric type of any database.
 const MAX_DECIMAL_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy)]

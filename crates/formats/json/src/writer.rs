@@ -144,8 +144,8 @@ impl<'o> ValueWriter<'o> {
         };
         if !is_object {
             return self.list(*b"[]", entries, |writer, (key, value)| {
-                writer.list(*b"[]", [(keys, key), (values, value)], |writer, (schema, it)| {
-                    writer.nested(schema, it)
+                writer.list(*b"[]", [(keys, key), (values, value)], |writer, (schema, part)| {
+                    writer.nested(schema, part)
                 })
             });
         }
@@ -189,7 +189,7 @@ impl<'o> ValueWriter<'o> {
 
 /// Names the field in which a failure arose. The name is cut short, since it may come from a record.
 pub(crate) fn in_field(field: &Field) -> impl FnOnce(Error) -> Error {
-    |failure| failure.at(format_args!("field `{:.64}`", field.name))
+    |error| error.at(format_args!("field `{:.64}`", field.name))
 }
 
 #[cold]

@@ -82,7 +82,7 @@ impl HeaderType {
                 // Avro writes text and bytes alike.
                 _ => values.encode(unconverted(header).as_deref().map_or(Value::Null, Value::Bytes), out),
             }
-            .map_err(|failure| failure.at(format_args!("`{}`", header.name)))?;
+            .map_err(|error| error.at(format_args!("`{}`", header.name)))?;
         }
         write_long(out, 0);
         Ok(())

@@ -41,7 +41,7 @@ enum File {
 /// One output field, or the values of a map that stands for it.
 struct Member {
     field: Field,
-    /// `None` if it is always null.
+    /// The field's schema, or `None` if it is always null.
     schema: Option<Schema>,
     ty: Id,
 }
@@ -65,8 +65,7 @@ impl Layout {
         order.sort_by_key(|&(_, field)| (null_fields.contains(&field), field != Field::Value));
         let mut members = BTreeMap::new();
         for (position, field) in order {
-            let member =
-                Member::new(field, &shape, &mut types).map_err(|failure| failure.at(field.name()))?;
+            let member = Member::new(field, &shape, &mut types).map_err(|error| error.at(field.name()))?;
             members.insert(position, member);
         }
         let members: Vec<_> = members.into_values().collect();
@@ -83,7 +82,8 @@ impl Layout {
             Format::Parquet(mut options) => {
                 options.old_lists &= !shape.null_elements;
                 // As in Java, a file without headers has no column for them, unless that would leave none.
-                let no_headers = members.iter().find(|it| it.field == Field::Headers && it.schema.is_none());
+                let no_headers =
+                    members.iter().find(|member| member.field == Field::Headers && member.schema.is_none());
                 let omitted = no_headers.filter(|_| members.len() > 1).map(|member| member.ty);
                 let mut plan = parquet::Plan::new(&schema, omitted, options)?;
                 for field in null_fields {
@@ -103,7 +103,7 @@ impl Layout {
         self.shape == *shape && self.typing.as_ref().is_none_or(|(own, _)| Arc::ptr_eq(own, schemas))
     }
 
-    /// Equal for layouts whose rows may share a file, whenever and wherever they were made.
+    /// A hash that is equal for layouts whose rows may share a file, whenever and wherever they were made.
     #[inline]
     pub fn fingerprint(&self) -> u64 {
         self.fingerprint
@@ -175,7 +175,7 @@ impl Layout {
                     self.shape.headers.encode(record.headers, encoder, scratch, out)
                 }
             }
-            .map_err(|failure| failure.at(field.name()))?;
+            .map_err(|error| error.at(field.name()))?;
         }
         match &self.file {
             File::Avro { .. } => Ok(()),

@@ -18,7 +18,7 @@ pub struct RoundTrip {
 }
 
 impl RoundTrip {
-    /// For files with these settings.
+    /// A round trip through files with these settings.
     pub fn new(settings: Settings) -> Self {
         Self {
             mapping: settings.mapping,

@@ -32,9 +32,9 @@ pub struct RowWriter {
     last: usize,
     /// The memory for new layouts, and for the footers of the runs that have ended.
     settled_bytes: usize,
-    /// The newest comes first.
+    /// The latest layouts, newest first.
     known: VecDeque<Arc<Layout>>,
-    /// By topic. They outlast a cut.
+    /// Each topic's latest schemas. They outlast a cut.
     schemas: foldhash::HashMap<String, Arc<TopicSchemas>>,
     scratch: Bump,
 }
@@ -51,8 +51,16 @@ struct Run {
 impl RowWriter {
     /// A writer that has seen no record yet.
     pub fn new(settings: Settings) -> Self {
-        let (runs, positions, known, schemas, scratch) = Default::default();
-        Self { settings, runs, positions, last: 0, settled_bytes: 0, known, schemas, scratch }
+        Self {
+            settings,
+            runs: Vec::new(),
+            positions: foldhash::HashMap::default(),
+            last: 0,
+            settled_bytes: 0,
+            known: VecDeque::new(),
+            schemas: foldhash::HashMap::default(),
+            scratch: Bump::new(),
+        }
     }
 
     /// Forgets the records so far, whose files are finished.

@@ -12,6 +12,8 @@ use crate::settings::Format;
 use crate::{Field, Settings};
 
 /// All that a file's schema depends on, besides the settings.
+///
+/// A layout's fingerprint is the hash of this type's `Debug` text, so the names of the types and fields count.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Shape {
     pub key: Side,
@@ -27,7 +29,7 @@ pub struct Shape {
 /// The keys or the values of a file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Side {
-    /// `None` if all are null.
+    /// Their schema, or `None` if all are null.
     schema: Option<Schema>,
     /// Whether there is room for nulls, even if `schema` has none.
     widened: bool,
@@ -122,7 +124,7 @@ impl Side {
         self.schema.as_ref().zip(datum.schema).is_some_and(|(ours, theirs)| ours != theirs)
     }
 
-    /// For a datum whose schema, if both have one, is the same.
+    /// Whether there is room for `datum`, whose schema is this side's if both have one.
     #[inline]
     fn holds(&self, datum: &Datum<'_>, settings: &Settings) -> bool {
         if needs_widening(datum) {
@@ -173,7 +175,7 @@ impl MapKeys {
     /// A map may lack keys only if null can stand in.
     fn hold(&self, datum: &Datum<'_>) -> bool {
         let (Some(Type::Map { values, .. }), Value::Map(entries)) =
-            (datum.schema.map(|it| &it.ty), datum.value)
+            (datum.schema.map(|schema| &schema.ty), datum.value)
         else {
             return false;
         };

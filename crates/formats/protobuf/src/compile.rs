@@ -32,7 +32,8 @@ impl Compiled {
         imports: impl IntoIterator<Item = (&'s str, &'s str)>,
     ) -> Result<Self, String> {
         let sources = imports.into_iter().chain([(ROOT, source)]);
-        let sources = Sources(sources.map(|(path, source)| (path.to_owned(), source.to_owned())).collect());
+        let sources =
+            SourceFiles(sources.map(|(path, source)| (path.to_owned(), source.to_owned())).collect());
         let mut compiler = Compiler::with_file_resolver(sources);
         // Only `Debug` tells the file and line.
         compiler.open_file(ROOT).map_err(|error| format!("{:.300}", format!("{error:?}")))?;
@@ -72,9 +73,9 @@ impl Compiled {
     }
 }
 
-struct Sources(HashMap<String, String>);
+struct SourceFiles(HashMap<String, String>);
 
-impl FileResolver for Sources {
+impl FileResolver for SourceFiles {
     fn open_file(&self, path: &str) -> Result<File, Error> {
         if let Some(source) = bundled::source(path) {
             return File::from_source(path, source);

@@ -29,7 +29,7 @@ pub(crate) fn scalar(kind: &proto::Kind) -> Option<Scalar> {
 pub(crate) fn field_parameter(field: &FieldDescriptor, name: &str) -> Option<String> {
     let extension = field.parent_pool().get_extension_by_name("confluent.field_meta")?;
     let options = field.options();
-    let (_, meta) = options.extensions().find(|(it, _)| it.number() == extension.number())?;
+    let (_, meta) = options.extensions().find(|(candidate, _)| candidate.number() == extension.number())?;
     let parameters = meta.as_message()?.get_field_by_name("params")?;
     parameters.as_map()?.get(&MapKey::String(name.to_owned()))?.as_str().map(str::to_owned)
 }

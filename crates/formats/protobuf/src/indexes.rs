@@ -2,7 +2,7 @@
 
 use crate::wire::{self, Input};
 
-/// More than any compiler lets declarations nest.
+/// The longest path, which is deeper than any compiler lets declarations nest.
 const MAX_LENGTH: u64 = 100;
 
 /// Replaces `path`, and returns the message that follows it.

@@ -5,7 +5,7 @@ use culvert_record::{Arena, Decimal, Logical, Value};
 
 use crate::scalar::Scalar;
 
-/// More than the widest numeric type of any database.
+/// The limit on a Decimal's size, which is above the widest numeric type of any database.
 const MAX_DECIMAL_BYTES: usize = 64 << 10;
 const NANOS_PER_MILLI: i32 = 1_000_000;
 

@@ -30,7 +30,11 @@ pub(crate) fn entry_name(map: &str) -> String {
     }
     let letters = map.split('_').flat_map(str::char_indices);
     let letters =
-        letters.map(|(index, it)| if index == 0 { it.to_ascii_uppercase() } else { it.to_ascii_lowercase() });
+        letters.map(
+            |(index, letter)| {
+                if index == 0 { letter.to_ascii_uppercase() } else { letter.to_ascii_lowercase() }
+            },
+        );
     letters.chain("Entry".chars()).collect()
 }
 

@@ -116,7 +116,7 @@ impl Scalar {
         WRAPPERS.iter().position(|&(_, scalar)| scalar == plain).expect("each plain type has a wrapper")
     }
 
-    /// `None` for a string that is not UTF-8.
+    /// The Connect value, or `None` for a string that is not UTF-8.
     #[inline]
     pub fn read(self, Raw { bits, bytes, .. }: Raw<'_>) -> Option<Value<'_>> {
         Some(match self {

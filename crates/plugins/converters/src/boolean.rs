@@ -4,7 +4,7 @@ use culvert_error::Error;
 use culvert_plugin::{Converter, ConverterPlugin, Form, factory};
 use culvert_record::{Arena, Datum, Type, Value};
 
-use crate::scalar::{self, Shared};
+use crate::scalar::{self, StaticSchema};
 
 /// Reads an optional boolean, and writes only booleans.
 pub static PLUGIN: ConverterPlugin = ConverterPlugin {
@@ -15,7 +15,7 @@ pub static PLUGIN: ConverterPlugin = ConverterPlugin {
 
 const NAME: &str = "BooleanConverter";
 
-static SCHEMA: Shared = Shared::new(|| scalar::optional(Type::Boolean));
+static SCHEMA: StaticSchema = StaticSchema::new(|| scalar::optional(Type::Boolean));
 
 struct BooleanConverter;
 

@@ -4,7 +4,7 @@ use culvert_error::Error;
 use culvert_plugin::{Converter, ConverterPlugin, Form, factory};
 use culvert_record::{Arena, Datum, Type, Value};
 
-use crate::scalar::{self, Shared};
+use crate::scalar::{self, StaticSchema};
 
 /// Reads optional bytes, and writes only bytes.
 pub static PLUGIN: ConverterPlugin = ConverterPlugin {
@@ -13,7 +13,7 @@ pub static PLUGIN: ConverterPlugin = ConverterPlugin {
     configure: |_, _| Some(factory::<dyn Converter>(|| Box::new(ByteArrayConverter))),
 };
 
-static SCHEMA: Shared = Shared::new(|| scalar::optional(Type::Bytes));
+static SCHEMA: StaticSchema = StaticSchema::new(|| scalar::optional(Type::Bytes));
 
 struct ByteArrayConverter;
 

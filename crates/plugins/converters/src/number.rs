@@ -4,7 +4,7 @@ use culvert_error::Error;
 use culvert_plugin::{Converter, ConverterPlugin, Form, factory};
 use culvert_record::{Arena, Datum, Schema, Type, Value};
 
-use crate::scalar::{self, Shared};
+use crate::scalar::{self, StaticSchema};
 
 /// How one type of number maps to its `N` bytes.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ macro_rules! plugin {
             class: concat!("org.apache.kafka.connect.converters.", $name),
             keys: scalar::KEYS,
             configure: |_, _| {
-                static SCHEMA: Shared = Shared::new(|| scalar::optional(Type::$variant));
+                static SCHEMA: StaticSchema = StaticSchema::new(|| scalar::optional(Type::$variant));
                 let codec = Codec {
                     name: $name,
                     schema: &SCHEMA,

@@ -15,7 +15,7 @@ keys! {
 }
 
 /// A schema that is built once, so that lending it to a record costs nothing.
-pub(crate) type Shared = LazyLock<Schema>;
+pub(crate) type StaticSchema = LazyLock<Schema>;
 
 pub(crate) fn optional(ty: Type) -> Schema {
     Definition::new(ty).optional().into()

@@ -9,7 +9,7 @@ use lzma_rust2::{XzOptions, XzWriter};
 
 use super::{BLOCK_BYTES, MAX_BLOCK_BYTES, damaged, within_limit};
 
-/// Covers a block. The usual 8 MiB would cost some 90 MiB of tables, and gain nothing.
+/// The window of xz, which covers a block. The usual 8 MiB would cost some 90 MiB of tables, and gain nothing.
 const XZ_WINDOW_BYTES: u32 = 128 << 10;
 
 /// How the blocks of a container file are compressed.

@@ -15,7 +15,7 @@ pub struct ContainerWriter {
     codec: BlockCodec,
     block: Vec<u8>,
     values_in_block: i64,
-    /// Set once the header is written.
+    /// The sync marker, once the header is written.
     marker: Option<Marker>,
 }
 

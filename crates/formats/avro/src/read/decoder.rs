@@ -75,7 +75,7 @@ impl Decoder {
             input: Input::new(bytes),
             arena,
         };
-        let value = decoding.value(&self.root, 0).map_err(|failure| *failure)?;
+        let value = decoding.value(&self.root, 0).map_err(|error| *error)?;
         *bytes = decoding.input.bytes;
         let schema = self.schema.as_ref().map(|schema| match value {
             Value::Struct(record) => record.schema,

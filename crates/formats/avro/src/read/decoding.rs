@@ -9,7 +9,7 @@ use super::input::{Input, Outcome, deeper, refuse};
 use super::plan::{Member, Planner, RecordPlan, Step};
 use crate::{AvroSchema, Id};
 
-/// Beyond this, room is made for items as they are read, and not as they are announced.
+/// Beyond this many items, room is made for items as they are read, and not as they are announced.
 const MAX_RESERVED_ITEMS: usize = 1024;
 /// The one byte of a null can stand for a large default. That stops at this many bytes.
 const MAX_EXPANSION: usize = 256 << 20;
@@ -71,7 +71,9 @@ impl<'a> Decoding<'_, 'a> {
                 Ok(self.structure(schema, values))
             }
             Step::Anything(step) => self.value(step, depth).map(|value| match value {
-                Value::Struct(it) => *it.values.iter().find(|it| **it != Value::Null).unwrap_or(&Value::Null),
+                Value::Struct(union) => {
+                    *union.values.iter().find(|branch| **branch != Value::Null).unwrap_or(&Value::Null)
+                }
                 other => other,
             }),
             _ => self.scalar(step),
@@ -132,7 +134,7 @@ impl<'a> Decoding<'_, 'a> {
                     continue;
                 }
             };
-            values[position] = value.map_err(|failure| in_field(failure, &plan.schema, position, depth))?;
+            values[position] = value.map_err(|error| in_field(error, &plan.schema, position, depth))?;
         }
         if self.replaces_nulls {
             self.replace_nulls(&plan.schema, values)?;
@@ -198,9 +200,9 @@ fn narrow<T: TryFrom<i32>>(number: i32) -> Outcome<T> {
 }
 
 #[cold]
-fn in_field(mut failure: Box<Error>, schema: &Schema, position: usize, depth: usize) -> Box<Error> {
+fn in_field(mut error: Box<Error>, schema: &Schema, position: usize, depth: usize) -> Box<Error> {
     if depth <= MAX_NAMED_DEPTH {
-        *failure = failure.at(format_args!("field `{}`", schema.fields()[position].name));
+        *error = error.at(format_args!("field `{}`", schema.fields()[position].name));
     }
-    failure
+    error
 }

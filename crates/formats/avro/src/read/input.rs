@@ -108,11 +108,11 @@ impl<'a> Input<'a> {
             Kind::Float => self.take(4).map(drop),
             Kind::Double => self.take(8).map(drop),
             Kind::Bytes | Kind::String => self.sized(None).map(drop),
-            Kind::Fixed(it) => self.take(it.size).map(drop),
+            Kind::Fixed(fixed) => self.take(fixed.size).map(drop),
             Kind::Union(branches) => self.choose(branches).and_then(|&id| self.skip(avro, id, depth)),
-            Kind::Record(it) => {
-                self.claim_fields(it.fields.len())?;
-                it.fields.iter().try_for_each(|field| self.skip(avro, field.ty, deeper(depth)?))
+            Kind::Record(record) => {
+                self.claim_fields(record.fields.len())?;
+                record.fields.iter().try_for_each(|field| self.skip(avro, field.ty, deeper(depth)?))
             }
             kind @ (Kind::Array(items) | Kind::Map(items)) => {
                 while let count @ 1.. = self.block()? {

@@ -107,17 +107,17 @@ impl Mapper<'_> {
             (_, Kind::Double) => Definition::new(Type::Float64),
             (_, Kind::Bytes | Kind::Fixed(_)) => Definition::new(Type::Bytes),
             (_, Kind::String) => Definition::new(Type::String),
-            (_, Kind::Enum(it)) => self.enumeration(it),
+            (_, Kind::Enum(enumeration)) => self.enumeration(enumeration),
             (_, Kind::Array(items)) => Definition::new(match self.avro.map_entry(*items) {
                 Some([keys, values]) => self.map(Some(keys), values)?,
                 None => Type::Array(self.schema(*items, Place::default())?),
             }),
             (_, Kind::Map(values)) => Definition::new(self.map(None, *values)?),
             (_, Kind::Union(branches)) => self.union(branches)?,
-            (_, Kind::Record(it)) => self.record(id, it)?,
+            (_, Kind::Record(record)) => self.record(id, record)?,
         };
-        if let Kind::Fixed(it) = &node.kind {
-            put(&mut schema, parameter::FIXED_SIZE, it.size);
+        if let Kind::Fixed(fixed) = &node.kind {
+            put(&mut schema, parameter::FIXED_SIZE, fixed.size);
         }
         Ok(schema)
     }
@@ -130,15 +130,17 @@ impl Mapper<'_> {
         Ok(Type::Map { keys, values: self.schema(values, Place::default())? })
     }
 
-    fn enumeration(&self, it: &Enum) -> Definition {
+    fn enumeration(&self, enumeration: &Enum) -> Definition {
         let mut parameters = Vec::new();
-        for (prefix, text) in [(parameter::ENUM_DOC, &it.name.doc), (parameter::ENUM_DEFAULT, &it.default)] {
+        for (prefix, text) in
+            [(parameter::ENUM_DOC, &enumeration.name.doc), (parameter::ENUM_DEFAULT, &enumeration.default)]
+        {
             let text = text.clone().filter(|_| self.options.meta_data);
-            parameters.extend(text.map(|text| (format!("{prefix}{}", it.name.simple()), text)));
+            parameters.extend(text.map(|text| (format!("{prefix}{}", enumeration.name.simple()), text)));
         }
         let marker = if self.options.generalized { parameter::GENERALIZED_ENUM } else { parameter::ENUM };
-        parameters.push((marker.to_owned(), it.name.full.clone()));
-        parameters.extend(it.symbols.iter().enumerate().map(|(index, symbol)| {
+        parameters.push((marker.to_owned(), enumeration.name.full.clone()));
+        parameters.extend(enumeration.symbols.iter().enumerate().map(|(index, symbol)| {
             (
                 format!("{marker}.{symbol}"),
                 if self.options.generalized { index.to_string() } else { symbol.clone() },
@@ -182,9 +184,9 @@ impl Mapper<'_> {
         let mut fields = Vec::new();
         for field in &record.fields {
             let place = Place { field_default: field.default.as_ref(), ..Place::default() };
-            let schema = self.schema(field.ty, place).map_err(|failure| match is_named {
-                true => failure.at(format_args!("field `{}`", field.name)),
-                false => failure,
+            let schema = self.schema(field.ty, place).map_err(|error| match is_named {
+                true => error.at(format_args!("field `{}`", field.name)),
+                false => error,
             })?;
             fields.push(Field { name: field.name.clone(), schema });
         }
@@ -206,7 +208,7 @@ impl Mapper<'_> {
         let name = node.property("connect.name").or(node.kind.name().map(|name| name.full.as_str()));
         let name = name.filter(|name| !name.starts_with(UNNAMED)).map(str::to_owned);
         schema.name = schema.name.take().or(name);
-        let version = properties.get("connect.version").and_then(|it| it.as_i64()?.try_into().ok());
+        let version = properties.get("connect.version").and_then(|version| version.as_i64()?.try_into().ok());
         schema.version = schema.version.or(version).or(place.version);
         if self.options.meta_data {
             schema.doc = node.property("connect.doc").map(str::to_owned);
@@ -261,7 +263,9 @@ fn put(schema: &mut Definition, key: &str, value: impl ToString) {
 /// About the memory that a schema takes, without the schemas inside it.
 fn weight(schema: &Definition) -> usize {
     let parameters = schema.parameters.iter().flat_map(|(key, value)| [key, value]);
-    let texts =
-        parameters.chain(schema.fields().iter().map(|it| &it.name)).chain(&schema.name).chain(&schema.doc);
+    let texts = parameters
+        .chain(schema.fields().iter().map(|field| &field.name))
+        .chain(&schema.name)
+        .chain(&schema.doc);
     size_of::<Definition>() + texts.map(|text| size_of::<String>() + text.len()).sum::<usize>()
 }

@@ -24,7 +24,7 @@ pub struct Packer {
     root: Step,
 }
 
-/// Each takes at least one byte, so a message bounds the work.
+/// How one value is copied. Each step takes at least one byte, so a message bounds the work.
 #[derive(Debug)]
 enum Step {
     Boolean,
@@ -52,7 +52,7 @@ struct Choice {
 }
 
 impl Packer {
-    /// For a decoder's plan, if its values are required structs.
+    /// The packer for a decoder's plan, if its values are required structs.
     pub(super) fn new(root: &Read, records: &[RecordPlan]) -> Option<Self> {
         let &Read::Record(index) = root else { return None };
         let schema = records[index].schema.clone();
@@ -109,9 +109,9 @@ impl Planner<'_> {
             (Read::Float64, Kind::Double) => Step::Fixed(8),
             (Read::String, Kind::String) => Step::String,
             (Read::Bytes(None), Kind::Bytes) => Step::Bytes,
-            (&Read::Bytes(Some(size @ 1..)), Kind::Fixed(it)) if size == it.size => Step::Fixed(size),
+            (&Read::Bytes(Some(size @ 1..)), Kind::Fixed(fixed)) if size == fixed.size => Step::Fixed(size),
             (&Read::Decimal { scale, size: None }, Kind::Bytes) => decimal(scale, None)?,
-            (&Read::Decimal { scale, size: Some(size @ 1..) }, Kind::Fixed(it)) if size == it.size => {
+            (&Read::Decimal { scale, size: Some(size @ 1..) }, Kind::Fixed(fixed)) if size == fixed.size => {
                 decimal(scale, Some(size))?
             }
             (Read::Enum(symbols), Kind::String) => {

@@ -28,7 +28,7 @@ pub enum Step {
     IntegerAsFloat64,
     FloatAsFloat64,
     String,
-    /// Of a fixed size, or after their length.
+    /// Bytes of a fixed size, or after their length.
     Bytes(Option<usize>),
     Decimal {
         scale: i32,
@@ -41,7 +41,7 @@ pub enum Step {
     Map(Box<[Step; 2]>),
     /// An index into [`Planner::records`].
     Record(usize),
-    /// For each of the writer's branches.
+    /// A step for each of the writer's branches.
     Union(Box<[Step]>),
     /// A value that goes into one field of the struct for a union.
     Branch {
@@ -68,9 +68,9 @@ pub enum Member {
         position: usize,
         step: Step,
     },
-    /// Only the writer has it, with this type.
+    /// A field of this type, which only the writer has.
     Skipped(Id),
-    /// Only the reader has it, and its default has these bytes.
+    /// A field that only the reader has, with the bytes of its default.
     Default {
         position: usize,
         step: Step,
@@ -93,8 +93,15 @@ pub struct Planner<'a> {
 
 impl<'a> Planner<'a> {
     pub fn new(writer: &'a AvroSchema, reader: &'a AvroSchema) -> Self {
-        let (records, planned, open) = Default::default();
-        Self { writer, reader, records, misfit: None, planned, open, depth: 0 }
+        Self {
+            writer,
+            reader,
+            records: Vec::new(),
+            misfit: None,
+            planned: HashMap::default(),
+            open: Vec::new(),
+            depth: 0,
+        }
     }
 
     /// From the writer's type `from` to the reader's type `to`, whose Connect schema is `schema`.
@@ -103,7 +110,9 @@ impl<'a> Planner<'a> {
             return self.refuse(format!("its types nest deeper than {MAX_DEPTH} levels"));
         }
         match (&self.writer[from].kind, &self.reader[to].kind) {
-            (Kind::Union(all), _) => Step::Union(all.iter().map(|&it| self.step(it, to, schema)).collect()),
+            (Kind::Union(all), _) => {
+                Step::Union(all.iter().map(|&branch| self.step(branch, to, schema)).collect())
+            }
             (_, Kind::Union(branches)) => self.branch(from, to, branches, schema),
             _ => {
                 self.depth += 1;
@@ -114,7 +123,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// For two types that are not unions.
+    /// The step between two types that are not unions.
     fn plain(&mut self, from: Id, to: Id, schema: &'a Schema) -> Option<Step> {
         let (written, read) = (&self.writer[from], &self.reader[to]);
         let bytes = |size| match (schema.logical(), written.logical()) {
@@ -210,8 +219,11 @@ impl<'a> Planner<'a> {
         }
         let sources: Vec<_> = read.fields.iter().map(|field| source(field, written)).collect();
         let mut defaults = Vec::new();
-        for (position, field) in read.fields.iter().enumerate().filter(|&(it, _)| sources[it].is_none()) {
-            let Some(bytes) = field.default.as_ref().and_then(|it| self.reader.encode_default(field.ty, it))
+        for (position, field) in
+            read.fields.iter().enumerate().filter(|&(position, _)| sources[position].is_none())
+        {
+            let Some(bytes) =
+                field.default.as_ref().and_then(|default| self.reader.encode_default(field.ty, default))
             else {
                 let (record, field) = (&read.name.full, &field.name);
                 return Some(
@@ -257,7 +269,7 @@ impl<'a> Planner<'a> {
 /// The index of the writer's field that fills the reader's `field`.
 fn source(field: &crate::Field, written: &Record) -> Option<usize> {
     let mut names = std::iter::once(&field.name).chain(&field.aliases);
-    names.find_map(|name| written.fields.iter().position(|it| it.name == *name))
+    names.find_map(|name| written.fields.iter().position(|candidate| candidate.name == *name))
 }
 
 /// How well a branch of the reader's union suits what was written, if it does. Less is better.

@@ -30,18 +30,18 @@ impl DefaultEncoder<'_> {
         let out = &mut self.out;
         match (&self.schema[id].kind, json) {
             (Kind::Null, Json::Null) => {}
-            (Kind::Boolean, Json::Bool(it)) => out.push(u8::from(*it)),
+            (Kind::Boolean, Json::Bool(truth)) => out.push(u8::from(*truth)),
             (Kind::Int, _) => write_long(out, i32::try_from(json.as_i64()?).ok()?.into()),
             (Kind::Long, _) => write_long(out, json.as_i64()?),
             (Kind::Float, _) => out.extend((float(json)? as f32).to_le_bytes()),
             (Kind::Double, _) => out.extend(float(json)?.to_le_bytes()),
             (Kind::String, Json::String(text)) => write_bytes(out, text.as_bytes()),
             (Kind::Bytes, Json::String(text)) => write_bytes(out, &latin1(text)?),
-            (Kind::Fixed(it), Json::String(text)) => {
-                out.extend(latin1(text).filter(|all| all.len() == it.size)?)
+            (Kind::Fixed(fixed), Json::String(text)) => {
+                out.extend(latin1(text).filter(|all| all.len() == fixed.size)?)
             }
-            (Kind::Enum(it), Json::String(text)) => {
-                write_long(out, it.symbols.iter().position(|symbol| symbol == text)? as i64);
+            (Kind::Enum(enumeration), Json::String(text)) => {
+                write_long(out, enumeration.symbols.iter().position(|symbol| symbol == text)? as i64);
             }
             (Kind::Array(ty), Json::Array(items)) => {
                 for item in items {
@@ -58,14 +58,14 @@ impl DefaultEncoder<'_> {
                 }
                 self.out.push(0);
             }
-            (Kind::Record(it), Json::Object(members)) => {
-                for field in &it.fields {
+            (Kind::Record(record), Json::Object(members)) => {
+                for field in &record.fields {
                     self.value(field.ty, members.get(&field.name).or(field.default.as_ref())?, depth + 1)?;
                 }
             }
             // Connect writes the entries of a map with other keys than strings as pairs.
-            (Kind::Record(it), Json::Array(pair)) if pair.len() == 2 && it.fields.len() == 2 => {
-                for (field, value) in it.fields.iter().zip(pair) {
+            (Kind::Record(record), Json::Array(pair)) if pair.len() == 2 && record.fields.len() == 2 => {
+                for (field, value) in record.fields.iter().zip(pair) {
                     self.value(field.ty, value, depth + 1)?;
                 }
             }

@@ -29,7 +29,7 @@ pub struct Id(pub(crate) usize);
 pub struct Node {
     /// What its values are.
     pub kind: Kind,
-    /// Its other attributes.
+    /// The type's other attributes.
     pub properties: Properties,
 }
 
@@ -56,7 +56,7 @@ pub enum Kind {
 /// What records, enums and fixed types have in common.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Name {
-    /// With the namespace, if there is one.
+    /// The name with its namespace, if there is one.
     pub full: String,
     /// Other full names that the type answers to.
     pub aliases: Vec<String>,
@@ -67,9 +67,9 @@ pub struct Name {
 /// A record type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
-    /// Its name.
+    /// The type's name.
     pub name: Name,
-    /// In the order in which they are written.
+    /// The fields, in the order in which they are written.
     pub fields: Vec<Field>,
 }
 
@@ -78,7 +78,7 @@ pub struct Record {
 pub struct Field {
     /// Unique within its record.
     pub name: String,
-    /// Its type.
+    /// The field's type.
     pub ty: Id,
     /// A description for people.
     pub doc: Option<String>,
@@ -91,7 +91,7 @@ pub struct Field {
 /// An enum type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Enum {
-    /// Its name.
+    /// The type's name.
     pub name: Name,
     /// A value is written as its index here.
     pub symbols: Vec<String>,
@@ -102,7 +102,7 @@ pub struct Enum {
 /// Bytes of one length.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fixed {
-    /// Its name.
+    /// The type's name.
     pub name: Name,
     /// The length.
     pub size: usize,
@@ -136,7 +136,7 @@ impl AvroSchema {
         self.root
     }
 
-    /// The same data, without the root's fields of the null type. They take no bytes, and Connect has no such type.
+    /// A schema for the same data, without the root's fields of the null type. They take no bytes, and Connect has no such type.
     pub fn without_null_fields(mut self) -> Self {
         if let Kind::Record(mut record) = self[self.root].kind.clone() {
             record.fields.retain(|field| self[field.ty].kind != Kind::Null);

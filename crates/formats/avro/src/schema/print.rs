@@ -40,14 +40,17 @@ impl Printer<'_> {
             Kind::Union(branches) => return branches.iter().map(|&id| self.node(id, namespace)).collect(),
             Kind::Array(items) => put("items", self.node(*items, namespace)),
             Kind::Map(values) => put("values", self.node(*values, namespace)),
-            Kind::Record(it) => {
-                put("fields", it.fields.iter().map(|field| self.field(field, it.name.namespace())).collect());
+            Kind::Record(record) => {
+                put(
+                    "fields",
+                    record.fields.iter().map(|field| self.field(field, record.name.namespace())).collect(),
+                );
             }
-            Kind::Enum(it) => {
-                put("symbols", it.symbols.clone().into());
-                put("default", it.default.clone().into());
+            Kind::Enum(enumeration) => {
+                put("symbols", enumeration.symbols.clone().into());
+                put("default", enumeration.default.clone().into());
             }
-            Kind::Fixed(it) => put("size", it.size.into()),
+            Kind::Fixed(fixed) => put("size", fixed.size.into()),
             primitive if node.properties.is_empty() => return primitive.keyword().into(),
             _ => {}
         }

@@ -64,11 +64,11 @@ fn json(schema: &Definition, value: Value<'_>, options: Options) -> Json {
     let latin1 = |bytes: &[u8]| Json::String(bytes.iter().copied().map(char::from).collect());
     let float = |text: String| text.parse().map_or(Json::String(text), Json::Number);
     match (value, &schema.ty) {
-        (Value::Boolean(it), _) => it.into(),
-        (Value::Int8(it), _) => it.into(),
-        (Value::Int16(it), _) => it.into(),
-        (Value::Int32(it) | Value::Date(it) | Value::Time(it), _) => it.into(),
-        (Value::Int64(it) | Value::Timestamp(it), _) => it.into(),
+        (Value::Boolean(truth), _) => truth.into(),
+        (Value::Int8(number), _) => number.into(),
+        (Value::Int16(number), _) => number.into(),
+        (Value::Int32(number) | Value::Date(number) | Value::Time(number), _) => number.into(),
+        (Value::Int64(number) | Value::Timestamp(number), _) => number.into(),
         (Value::Float32(_) | Value::Float64(_), _) => float(java::text(value).to_string()),
         (Value::String(_) | Value::Utf16(_), _) => java::text(value).to_string().into(),
         (Value::Bytes(bytes), _) => latin1(bytes),
@@ -90,11 +90,11 @@ fn json(schema: &Definition, value: Value<'_>, options: Options) -> Json {
             .iter()
             .map(|&(key, value)| vec![json(keys, key, options), json(values, value, options)])
             .collect(),
-        (Value::Struct(it), _) if is_union(schema) => {
-            let branch = it.fields().find(|&(_, value)| value != Value::Null);
+        (Value::Struct(record), _) if is_union(schema) => {
+            let branch = record.fields().find(|&(_, value)| value != Value::Null);
             branch.map(|(field, value)| json(&field.schema, value, options)).into()
         }
-        (Value::Struct(it), _) => it
+        (Value::Struct(record), _) => record
             .fields()
             .filter_map(|(field, value)| {
                 let value = match value {

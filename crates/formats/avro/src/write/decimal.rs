@@ -10,15 +10,15 @@ use crate::vocabulary::{DEFAULT_PRECISION, parameter};
 
 /// The most digits that pyarrow reads.
 const MAX_PARQUET_PRECISION: i64 = 76;
-/// Half of those.
+/// The scale of a narrowed Decimal: half of those digits.
 const NARROW_SCALE: i32 = 38;
 
 #[derive(Clone, Copy)]
 pub struct DecimalType {
     pub precision: i64,
-    /// It may differ from the Connect schema's. Values are then rescaled, unless that takes rounding.
+    /// The scale, which may differ from the Connect schema's. Values are then rescaled, unless that takes rounding.
     pub scale: i32,
-    /// That of a `fixed`.
+    /// The size in bytes, if the type is a `fixed`.
     pub size: Option<usize>,
 }
 

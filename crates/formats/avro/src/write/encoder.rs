@@ -33,30 +33,30 @@ impl Encoder {
     /// Appends `value`. On failure `out` is as it was.
     pub fn encode(&self, value: Value<'_>, out: &mut Vec<u8>) -> Result<(), Error> {
         let start = out.len();
-        self.value(&self.root, &value, out).map_err(|failure| {
+        self.value(&self.root, &value, out).map_err(|error| {
             out.truncate(start);
-            *failure
+            *error
         })
     }
 
     fn value(&self, step: &Step, value: &Value<'_>, out: &mut Vec<u8>) -> Outcome {
         match (step, *value) {
-            (Step::Boolean, Value::Boolean(it)) => out.push(it.into()),
-            (Step::Integer, Value::Int8(it)) => write_long(out, it.into()),
-            (Step::Integer, Value::Int16(it)) => write_long(out, it.into()),
-            (Step::Integer, Value::Int32(it) | Value::Date(it) | Value::Time(it)) => {
-                write_long(out, it.into())
+            (Step::Boolean, Value::Boolean(truth)) => out.push(truth.into()),
+            (Step::Integer, Value::Int8(number)) => write_long(out, number.into()),
+            (Step::Integer, Value::Int16(number)) => write_long(out, number.into()),
+            (Step::Integer, Value::Int32(number) | Value::Date(number) | Value::Time(number)) => {
+                write_long(out, number.into())
             }
-            (Step::Integer, Value::Int64(it) | Value::Timestamp(it)) => write_long(out, it),
-            (Step::Float, Value::Float32(it)) => out.extend_from_slice(&it.to_le_bytes()),
-            (Step::Double, Value::Float32(it)) => out.extend_from_slice(&f64::from(it).to_le_bytes()),
-            (Step::Double, Value::Float64(it)) => out.extend_from_slice(&it.to_le_bytes()),
+            (Step::Integer, Value::Int64(number) | Value::Timestamp(number)) => write_long(out, number),
+            (Step::Float, Value::Float32(number)) => out.extend_from_slice(&number.to_le_bytes()),
+            (Step::Double, Value::Float32(number)) => out.extend_from_slice(&f64::from(number).to_le_bytes()),
+            (Step::Double, Value::Float64(number)) => out.extend_from_slice(&number.to_le_bytes()),
             (Step::Sized, Value::String(text)) => write_bytes(out, text.as_bytes()),
             (Step::Sized, Value::Utf16(_)) => write_bytes(out, java::text(*value).to_string().as_bytes()),
             (Step::Sized, Value::Bytes(bytes)) => write_bytes(out, bytes),
             (Step::Fixed(size), Value::Bytes(bytes)) if bytes.len() == *size => out.extend_from_slice(bytes),
-            (Step::Decimal { precision, scale, size }, Value::Decimal(it)) => {
-                decimal(it, *precision, *scale, *size, out)?
+            (Step::Decimal { precision, scale, size }, Value::Decimal(number)) => {
+                decimal(number, *precision, *scale, *size, out)?
             }
             (Step::Enum(symbols), Value::String(text)) => match symbols.get(text) {
                 Some(&index) => write_long(out, index),
@@ -70,7 +70,9 @@ impl Encoder {
                 self.value(&steps[0], key, out)?;
                 self.value(&steps[1], value, out)
             })?,
-            (Step::Record(index), Value::Struct(it)) => self.record(&self.records[*index], it, out)?,
+            (Step::Record(index), Value::Struct(record)) => {
+                self.record(&self.records[*index], record, out)?
+            }
             (Step::Branch { null: Some(index), .. } | Step::Union { null: Some(index), .. }, Value::Null) => {
                 write_long(out, *index);
             }
@@ -78,8 +80,8 @@ impl Encoder {
                 write_long(out, *index);
                 self.value(step, value, out)?;
             }
-            (Step::Union { branches, .. }, Value::Struct(it)) => {
-                let set = branches.iter().zip(it.values).find(|(_, value)| !matches!(value, Value::Null));
+            (Step::Union { branches, .. }, Value::Struct(union)) => {
+                let set = branches.iter().zip(union.values).find(|(_, value)| !matches!(value, Value::Null));
                 let Some(((index, step), value)) = set else { return self.value(step, &Value::Null, out) };
                 write_long(out, *index);
                 self.value(step, value, out)?;
@@ -119,7 +121,7 @@ impl Encoder {
                         }
                         _ => self.value(step, value, out),
                     }
-                    .map_err(|failure| failure.at(format_args!("field `{}`", field.name)))?;
+                    .map_err(|error| error.at(format_args!("field `{}`", field.name)))?;
                 }
             }
         }

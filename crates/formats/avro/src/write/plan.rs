@@ -88,7 +88,7 @@ impl<'a> Planner<'a> {
         }
         Ok(match (&schema.ty, &node.kind) {
             (_, Kind::Union(branches)) => self.union(schema, branches)?,
-            _ if schema.logical().is_some_and(|it| matches!(it, Logical::Decimal { .. })) => {
+            _ if schema.logical().is_some_and(|logical| matches!(logical, Logical::Decimal { .. })) => {
                 return Err(mismatch(&node.kind));
             }
             (Type::Boolean, Kind::Boolean) => Step::Boolean,
@@ -98,15 +98,17 @@ impl<'a> Planner<'a> {
             (Type::Float32, Kind::Float) => Step::Float,
             (Type::Float32 | Type::Float64, Kind::Double) => Step::Double,
             (Type::String, Kind::String) | (Type::Bytes, Kind::Bytes) => Step::Sized,
-            (Type::Bytes, Kind::Fixed(it)) => Step::Fixed(it.size),
-            (Type::String, Kind::Enum(it)) => Step::Enum(it.symbols.iter().cloned().zip(0..).collect()),
+            (Type::Bytes, Kind::Fixed(fixed)) => Step::Fixed(fixed.size),
+            (Type::String, Kind::Enum(enumeration)) => {
+                Step::Enum(enumeration.symbols.iter().cloned().zip(0..).collect())
+            }
             (Type::Array(items), Kind::Array(ty)) => Step::Array(self.step(items, *ty)?.into()),
             (Type::Map { keys, values }, Kind::Map(ty)) if keys.ty == Type::String => {
                 Step::Map(self.step(values, *ty)?.into())
             }
             (Type::Map { keys, values }, Kind::Array(entry)) => match &self.avro[*entry].kind {
                 Kind::Record(Record { fields, .. })
-                    if fields.iter().map(|it| &it.name).eq(["key", "value"]) =>
+                    if fields.iter().map(|field| &field.name).eq(["key", "value"]) =>
                 {
                     Step::Entries([self.step(keys, fields[0].ty)?, self.step(values, fields[1].ty)?].into())
                 }
@@ -191,8 +193,9 @@ impl<'a> Planner<'a> {
                 });
             };
             let schema = &fields[position].schema;
-            let step =
-                self.step(schema, field.ty).map_err(|it| it.at(format_args!("field `{}`", field.name)))?;
+            let step = self
+                .step(schema, field.ty)
+                .map_err(|error| error.at(format_args!("field `{}`", field.name)))?;
             Ok(Member::Field {
                 position,
                 step,

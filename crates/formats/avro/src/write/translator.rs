@@ -91,7 +91,10 @@ impl Translator {
             Type::Float32 => Kind::Float,
             Type::Float64 => Kind::Double,
             Type::String => match self.enumeration(schema)? {
-                Some(it) => return self.named(schema, Some(it.name.full.clone()), |_| Kind::Enum(it)),
+                Some(enumeration) => {
+                    return self
+                        .named(schema, Some(enumeration.name.full.clone()), |_| Kind::Enum(enumeration));
+                }
                 None => Kind::String,
             },
             Type::Bytes => match self.fixed_size(schema) {

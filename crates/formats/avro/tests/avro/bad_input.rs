@@ -157,7 +157,7 @@ fn damaged_and_random_bytes_give_a_value_or_the_records_fault() {
             let arena = Arena::default();
             match decoder.decode(&bytes, &arena) {
                 Ok(datum) => prop_assert_eq!(culvert_json::write(&mut Vec::new(), datum), Ok(())),
-                Err(failure) => prop_assert!(matches!(failure, Error::Record(_))),
+                Err(error) => prop_assert!(matches!(error, Error::Record(_))),
             }
             prop_assert!(arena.allocated_bytes() < LITTLE);
         }

@@ -42,9 +42,9 @@ fn to_json(decoder: &Decoder, bytes: &[u8]) -> Result<String, Error> {
 
 #[track_caller]
 fn assert_refused<T>(result: Result<T, Error>, words: &str) {
-    let failure = result.err();
+    let error = result.err();
     assert!(
-        matches!(&failure, Some(Error::Record(text)) if text.message().contains(words)),
-        "{failure:?} lacks `{words}`"
+        matches!(&error, Some(Error::Record(text)) if text.message().contains(words)),
+        "{error:?} lacks `{words}`"
     );
 }

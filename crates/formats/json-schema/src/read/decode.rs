@@ -128,7 +128,7 @@ impl<'a> Decoding<'_, 'a> {
             if let Some(index) = (next..fields.len()).chain(0..next).find(|&index| fields[index].name == name)
             {
                 values[index] =
-                    self.value(&fields[index].schema, tree, depth).map_err(|it| it.within(name))?;
+                    self.value(&fields[index].schema, tree, depth).map_err(|misfit| misfit.within(name))?;
                 next = index + 1;
             }
         }

@@ -99,7 +99,7 @@ fn target<'d>(json: &Json, links: &Links<'d>) -> Result<&'d Json, String> {
     })
 }
 
-/// Its own properties, after those that it takes in by `allOf` and `$ref`. A repeated name keeps its
+/// A schema's own properties, after those that it takes in by `allOf` and `$ref`. A repeated name keeps its
 /// first place and its last schema.
 fn properties<'d>(json: &'d Json, links: &Links<'d>) -> Result<Vec<Property<'d>>, String> {
     let (mut all, mut required) = (Vec::<Property<'_>>::new(), HashSet::new());
@@ -116,7 +116,9 @@ fn properties<'d>(json: &'d Json, links: &Links<'d>) -> Result<Vec<Property<'d>>
             }
         } else if seen.insert(ptr::from_ref(part)) {
             pending.push((part, true));
-            pending.extend(part["allOf"].as_array().into_iter().flatten().rev().map(|it| (it, false)));
+            pending.extend(
+                part["allOf"].as_array().into_iter().flatten().rev().map(|included| (included, false)),
+            );
             if part["$ref"].is_string() {
                 pending.push((target(part, links)?, false));
             }
@@ -126,7 +128,7 @@ fn properties<'d>(json: &'d Json, links: &Links<'d>) -> Result<Vec<Property<'d>>
     Ok(all)
 }
 
-/// By `connect.index`, and otherwise in the order of Java's `HashMap`.
+/// A schema's own properties, by `connect.index`, and otherwise in the order of Java's `HashMap`.
 fn own_properties(json: &Json) -> Vec<(&str, &Json)> {
     let declared: Vec<_> = json["properties"].as_object().into_iter().flatten().collect();
     let names: Vec<_> = declared.iter().map(|(name, _)| (Value::String(name), Value::Null)).collect();

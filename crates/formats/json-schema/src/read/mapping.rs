@@ -56,9 +56,9 @@ struct Mapper<'d> {
 }
 
 enum Progress {
-    /// With what stands for it within itself.
+    /// A schema that is being mapped, with the placeholder that stands for it within itself.
     Open(Definition),
-    /// With what each further use of it adds to the schema.
+    /// A schema that has been mapped, with the size that each further use of it adds.
     Done { definition: Definition, parts: usize, levels: usize },
 }
 

@@ -9,7 +9,7 @@ use culvert_record::{Arena, Decimal, Definition, Logical, Type, Value};
 use super::tree::Tree;
 use crate::names;
 
-/// More than the widest numeric type of any database.
+/// The limit on a Decimal's size, which is above the widest numeric type of any database.
 const MAX_DECIMAL_BYTES: usize = 64 << 10;
 
 pub(super) fn read<'a>(schema: &Definition, tree: Tree<'a>, arena: &'a Arena) -> Result<Value<'a>, String> {

@@ -21,7 +21,7 @@ pub fn declare(schema: &Schema, options: Options) -> Result<String, String> {
 
 struct Declarer<'s> {
     options: Options,
-    /// Those so far, each with the `$ref` that leads to it.
+    /// The structs declared so far, each with the `$ref` that leads to it.
     structs: Vec<(&'s Definition, String)>,
 }
 
@@ -165,7 +165,7 @@ impl<'s> Declarer<'s> {
 
 fn string(schema: &Definition) -> Json {
     let Some(parameter) =
-        [names::GENERALIZED_ENUM, names::ENUM].into_iter().find(|it| schema.parameter(it).is_some())
+        [names::GENERALIZED_ENUM, names::ENUM].into_iter().find(|marker| schema.parameter(marker).is_some())
     else {
         return json!({"type": "string"});
     };

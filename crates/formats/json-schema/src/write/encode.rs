@@ -47,7 +47,7 @@ impl Encoder<'_> {
     }
 
     fn plain(&mut self, schema: Option<&Schema>, value: Value<'_>) -> Result<(), String> {
-        json::write(self.out, Datum { schema, value }).map_err(|failure| failure.to_string())
+        json::write(self.out, Datum { schema, value }).map_err(|error| error.to_string())
     }
 
     fn map(&mut self, keys: &Schema, values: &Schema, entries: &[Entry<'_>]) -> Result<(), String> {

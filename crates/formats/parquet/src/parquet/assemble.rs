@@ -17,7 +17,7 @@ pub struct Cursor {
     values: Option<Box<dyn Values>>,
     /// The definition level of an entry that has a value.
     full: i16,
-    /// Of the batch in hand. Either is empty if the column has no such levels.
+    /// The levels of the batch in hand. Either list is empty if the column has no such levels.
     definitions: Vec<i16>,
     repetitions: Vec<i16>,
     entries: usize,
@@ -62,14 +62,22 @@ impl Cursor {
             Some(Box::new(Typed { reader, batch: Vec::new(), write }))
         }
         let values = match reader {
-            ColumnReader::BoolColumnReader(it) => typed(it, |value, out| out.push((*value).into())),
-            ColumnReader::Int32ColumnReader(it) => typed(it, |value, out| write_long(out, (*value).into())),
-            ColumnReader::Int64ColumnReader(it) => typed(it, |value, out| write_long(out, *value)),
-            ColumnReader::FloatColumnReader(it) => typed(it, |value, out| out.extend(value.to_le_bytes())),
-            ColumnReader::DoubleColumnReader(it) => typed(it, |value, out| out.extend(value.to_le_bytes())),
-            ColumnReader::ByteArrayColumnReader(it) => typed(it, |value, out| write_bytes(out, value.data())),
-            ColumnReader::FixedLenByteArrayColumnReader(it) => {
-                typed(it, |value, out| out.extend(value.data()))
+            ColumnReader::BoolColumnReader(column) => typed(column, |value, out| out.push((*value).into())),
+            ColumnReader::Int32ColumnReader(column) => {
+                typed(column, |value, out| write_long(out, (*value).into()))
+            }
+            ColumnReader::Int64ColumnReader(column) => typed(column, |value, out| write_long(out, *value)),
+            ColumnReader::FloatColumnReader(column) => {
+                typed(column, |value, out| out.extend(value.to_le_bytes()))
+            }
+            ColumnReader::DoubleColumnReader(column) => {
+                typed(column, |value, out| out.extend(value.to_le_bytes()))
+            }
+            ColumnReader::ByteArrayColumnReader(column) => {
+                typed(column, |value, out| write_bytes(out, value.data()))
+            }
+            ColumnReader::FixedLenByteArrayColumnReader(column) => {
+                typed(column, |value, out| out.extend(value.data()))
             }
             // No plan has this type.
             ColumnReader::Int96ColumnReader(_) => None,
@@ -84,7 +92,8 @@ impl Cursor {
             self.repetitions.clear();
             let values = self.values.as_mut().ok_or_else(damaged)?;
             self.entries = values.refill(&mut self.definitions, &mut self.repetitions)?;
-            (self.entry, self.value) = (0, 0);
+            self.entry = 0;
+            self.value = 0;
         }
         let level = self.definitions.get(self.entry).copied().unwrap_or(self.full);
         (self.entry < self.entries).then_some(level).ok_or_else(damaged)
@@ -110,7 +119,7 @@ impl Cursor {
 impl Gap {
     /// The first of its columns that the file has.
     fn witness<'c>(&self, cursors: &'c mut [Cursor]) -> Result<&'c mut Cursor> {
-        cursors[self.columns.clone()].iter_mut().find(|it| it.values.is_some()).ok_or_else(damaged)
+        cursors[self.columns.clone()].iter_mut().find(|cursor| cursor.values.is_some()).ok_or_else(damaged)
     }
 
     fn is_next(&self, cursors: &mut [Cursor]) -> Result<bool> {
@@ -118,7 +127,7 @@ impl Gap {
     }
 
     fn skip(&self, cursors: &mut [Cursor]) -> Result<()> {
-        let mut present = cursors[self.columns.clone()].iter_mut().filter(|it| it.values.is_some());
+        let mut present = cursors[self.columns.clone()].iter_mut().filter(|cursor| cursor.values.is_some());
         present.try_for_each(|cursor| cursor.take(None))
     }
 }

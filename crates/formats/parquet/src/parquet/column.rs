@@ -21,11 +21,11 @@ const SAMPLE_VALUES: usize = 1024;
 pub struct Column {
     physical: Physical,
     max_levels: Levels,
-    /// End to end and little-endian. Those of varying size each follow their length.
+    /// The values, end to end and little-endian. Those of varying size each follow their length.
     values: Vec<u8>,
-    /// One for each entry, unless it can only be 0.
+    /// The definition level of each entry, unless it can only be 0.
     definitions: Vec<u8>,
-    /// Likewise.
+    /// The repetition level of each entry, unless it can only be 0.
     repetitions: Vec<u8>,
 }
 
@@ -68,7 +68,7 @@ impl Column {
         for place in places(self.physical, &self.values).step_by(1 + count / SAMPLE_VALUES) {
             *sample.entry(&self.values[place]).or_default() += 1;
         }
-        let seen = |times| sample.values().filter(|&&it| it == times).count();
+        let seen = |times| sample.values().filter(|&&count| count == times).count();
         let unseen = seen(1) * seen(1).saturating_sub(1) / (2 * seen(2) + 2);
         sample.len() + unseen <= count / 2
     }
@@ -81,15 +81,23 @@ impl Column {
         // The footer keeps a fixed decimal's bounds as they are, and a slice would keep all of `buffer`.
         let copy = |place: Range<usize>| FixedLenByteArray::from(Vec::from(&buffer[place]));
         match writer.untyped() {
-            ColumnWriter::BoolColumnWriter(it) => self.write(rows, it, numbers(&buffer, |[byte]| byte != 0)),
-            ColumnWriter::Int32ColumnWriter(it) => self.write(rows, it, numbers(&buffer, i32::from_le_bytes)),
-            ColumnWriter::Int64ColumnWriter(it) => self.write(rows, it, numbers(&buffer, i64::from_le_bytes)),
-            ColumnWriter::FloatColumnWriter(it) => self.write(rows, it, numbers(&buffer, f32::from_le_bytes)),
-            ColumnWriter::DoubleColumnWriter(it) => {
-                self.write(rows, it, numbers(&buffer, f64::from_le_bytes))
+            ColumnWriter::BoolColumnWriter(typed) => {
+                self.write(rows, typed, numbers(&buffer, |[byte]| byte != 0))
             }
-            ColumnWriter::ByteArrayColumnWriter(it) => self.write(rows, it, places().map(slice)),
-            ColumnWriter::FixedLenByteArrayColumnWriter(it) => self.write(rows, it, places().map(copy)),
+            ColumnWriter::Int32ColumnWriter(typed) => {
+                self.write(rows, typed, numbers(&buffer, i32::from_le_bytes))
+            }
+            ColumnWriter::Int64ColumnWriter(typed) => {
+                self.write(rows, typed, numbers(&buffer, i64::from_le_bytes))
+            }
+            ColumnWriter::FloatColumnWriter(typed) => {
+                self.write(rows, typed, numbers(&buffer, f32::from_le_bytes))
+            }
+            ColumnWriter::DoubleColumnWriter(typed) => {
+                self.write(rows, typed, numbers(&buffer, f64::from_le_bytes))
+            }
+            ColumnWriter::ByteArrayColumnWriter(typed) => self.write(rows, typed, places().map(slice)),
+            ColumnWriter::FixedLenByteArrayColumnWriter(typed) => self.write(rows, typed, places().map(copy)),
             ColumnWriter::Int96ColumnWriter(_) => unreachable!("no Avro type becomes an INT96"),
         }?;
         writer.close()?;

@@ -15,7 +15,7 @@ use super::column::Column;
 use super::shred::{Branch, Gap, Step};
 use super::types::{Levels, Physical};
 
-/// Keeps levels within a byte.
+/// The deepest nesting, which keeps levels within a byte.
 const MAX_DEPTH: usize = 200;
 /// Named types can be used again, so a short schema can stand for any number of columns.
 const MAX_COLUMNS: usize = 10_000;
@@ -29,7 +29,7 @@ pub struct Plan {
     pub(super) options: Options,
     pub(super) avro_schema: String,
     pub(super) schema: SchemaDescriptor,
-    /// Empty, for each file to copy.
+    /// Empty columns, for each file to copy.
     pub(super) columns: Vec<Column>,
     pub(super) root: Step,
     /// Whether some rows of the Avro schema cannot be written.
@@ -40,10 +40,16 @@ impl Plan {
     /// The root of `avro` is a record. A field of the type `omitted`, which is a null, gets no column.
     pub fn new(avro: &AvroSchema, omitted: Option<Id>, options: Options) -> Result<Self, Error> {
         let Kind::Record(record) = &avro[avro.root()].kind else { unreachable!("a file holds records") };
-        let (columns, siblings, path, enclosing) = Default::default();
-        let old_lists = options.old_lists;
-        let mut planner =
-            Planner { avro, omitted, old_lists, columns, is_partial: false, siblings, path, enclosing };
+        let mut planner = Planner {
+            avro,
+            omitted,
+            old_lists: options.old_lists,
+            columns: Vec::new(),
+            is_partial: false,
+            siblings: Vec::new(),
+            path: Vec::new(),
+            enclosing: Vec::new(),
+        };
         let root =
             planner.record(avro.root(), record, Place::new("", Repetition::REQUIRED, Levels::default()))?;
         let fields = planner.siblings[0].get_fields().to_vec();
@@ -156,14 +162,14 @@ impl Planner<'_> {
                 let column = self.leaf(place.or_optional(), Physical::Int32, Some(LogicalType::Unknown))?;
                 return Ok(Step::Null(place.gap(column..column + 1)));
             }
-            Kind::Enum(it) => {
+            Kind::Enum(enumeration) => {
                 let column = self.leaf(place, Physical::Bytes, Some(LogicalType::Enum))?;
-                return Ok(Step::Symbol(column, it.symbols.clone()));
+                return Ok(Step::Symbol(column, enumeration.symbols.clone()));
             }
-            Kind::Fixed(it) if !(1..=MAX_FIXED_BYTES).contains(&it.size) => {
-                return Err(self.refusal(place, &format!("a fixed type of {} bytes", it.size)));
+            Kind::Fixed(fixed) if !(1..=MAX_FIXED_BYTES).contains(&fixed.size) => {
+                return Err(self.refusal(place, &format!("a fixed type of {} bytes", fixed.size)));
             }
-            Kind::Fixed(it) => (Physical::Fixed(it.size), None),
+            Kind::Fixed(fixed) => (Physical::Fixed(fixed.size), None),
             Kind::Boolean => (Physical::Boolean, None),
             Kind::Int => (Physical::Int32, None),
             Kind::Long => (Physical::Int64, None),
@@ -183,7 +189,10 @@ impl Planner<'_> {
         let fields: Vec<_> = record.fields.iter().filter(|field| Some(field.ty) != self.omitted).collect();
         self.enclosing.push(id);
         let steps = self.group(place, fields.len(), Annotation::None, |this| {
-            fields.iter().map(|it| this.step(it.ty, place.child(&it.name, Repetition::REQUIRED))).collect()
+            fields
+                .iter()
+                .map(|field| this.step(field.ty, place.child(&field.name, Repetition::REQUIRED)))
+                .collect()
         })?;
         self.enclosing.pop();
         Ok(Step::Sequence(steps))
@@ -307,10 +316,10 @@ impl Planner<'_> {
     }
 
     fn refusal(&self, place: Place<'_>, what: &str) -> Error {
-        let failure = Error::record(format!(
+        let error = Error::record(format!(
             "Parquet cannot hold {what}; drop the field with a ReplaceField transform, or use format.output.type=avro"
         ));
-        if self.path.is_empty() { failure } else { failure.at(format_args!("`{}`", self.path_to(place))) }
+        if self.path.is_empty() { error } else { error.at(format_args!("`{}`", self.path_to(place))) }
     }
 }
 

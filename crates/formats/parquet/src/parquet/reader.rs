@@ -50,8 +50,16 @@ impl ParquetReader {
             .ok_or_else(|| io::Error::other("its columns are not those of its Avro schema"))?;
         let decoder =
             Decoder::new(avro.without_null_fields(), None, None, mapping).map_err(io::Error::other)?;
-        let (cursors, row) = Default::default();
-        Ok(Self { file, plan, decoder, sources, cursors, next_group: 0, rows_left: 0, row })
+        Ok(Self {
+            file,
+            plan,
+            decoder,
+            sources,
+            cursors: Vec::new(),
+            next_group: 0,
+            rows_left: 0,
+            row: Vec::new(),
+        })
     }
 
     /// The next value, unless the file has ended.
@@ -77,7 +85,8 @@ impl ParquetReader {
                 None => Ok(Cursor::default()),
             };
             self.cursors = self.sources.iter().map(cursor).collect::<Result<_>>()?;
-            (self.rows_left, self.next_group) = (group.metadata().num_rows(), self.next_group + 1);
+            self.rows_left = group.metadata().num_rows();
+            self.next_group += 1;
         }
         self.rows_left -= 1;
         self.row.clear();
@@ -85,10 +94,11 @@ impl ParquetReader {
     }
 }
 
+/// The position in the file of each of the plan's columns.
 /// `None` unless the file's columns are the plan's, in order, with at most some of the null type left out.
 fn sources(plan: &SchemaDescriptor, file: &SchemaDescriptor) -> Option<Vec<Option<usize>>> {
-    fn traits(it: &ColumnDescriptor) -> impl PartialEq {
-        (it.path(), it.physical_type(), it.max_def_level(), it.max_rep_level())
+    fn traits(column: &ColumnDescriptor) -> impl PartialEq {
+        (column.path(), column.physical_type(), column.max_def_level(), column.max_rep_level())
     }
     let mut unclaimed = file.columns().iter().enumerate().peekable();
     let mut source = |planned: &ColumnDescriptor| {

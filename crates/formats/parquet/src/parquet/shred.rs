@@ -29,7 +29,7 @@ pub enum Step {
 
 pub struct Branch {
     pub step: Step,
-    /// For the columns of the other branches.
+    /// The gaps that this branch leaves in the columns of the other branches.
     pub gaps: Vec<Gap>,
 }
 

@@ -14,7 +14,7 @@ use super::plan::Plan;
 use crate::{Encoder, row};
 
 const CREATED_BY: &str = concat!("culvert version ", env!("CARGO_PKG_VERSION"));
-/// Small enough to be compressed while it is in the CPU's cache.
+/// A page is small enough to be compressed while it is in the CPU's cache.
 const PAGE_BYTES: usize = 256 << 10;
 /// A row group's size is looked at after this many rows, or bytes of rows.
 const STRIDE_ROWS: usize = 16;
@@ -23,7 +23,7 @@ const STRIDE_BYTES: usize = 16 << 10;
 pub struct ParquetWriter {
     plan: Arc<Plan>,
     columns: Vec<Column>,
-    /// Started with the first row group, whose values decide which columns get dictionaries.
+    /// The file is started with the first row group, whose values decide which columns get dictionaries.
     file: Option<SerializedFileWriter<Vec<u8>>>,
     rows_in_group: usize,
     bytes_in_stride: usize,

@@ -116,10 +116,10 @@ fn a_schema_that_parquet_cannot_hold_is_the_records_fault() {
         [(empty, "a struct without fields"), (deep, "200 levels"), (wide, "10000 columns")]
     {
         let mut writer = RowWriter::new(parquet(&[Field::Value], true, LARGE_GROUPS));
-        let failure = writer.write(&record(Datum::new(&schema, Value::Null)), &mut Vec::new()).err().unwrap();
+        let error = writer.write(&record(Datum::new(&schema, Value::Null)), &mut Vec::new()).err().unwrap();
         assert!(
-            matches!(&failure, culvert_error::Error::Record(text) if text.message().contains(reason)),
-            "{failure}"
+            matches!(&error, culvert_error::Error::Record(text) if text.message().contains(reason)),
+            "{error}"
         );
     }
 }

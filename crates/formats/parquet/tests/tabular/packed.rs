@@ -13,7 +13,7 @@ fn decoder(schema: AvroSchema) -> Decoder {
 
 fn row(writer: &mut RowWriter, record: &Record<'_>) -> Result<(u64, Vec<u8>), String> {
     let mut row = Vec::new();
-    let fingerprint = writer.write(record, &mut row).map_err(|failure| failure.to_string())?.fingerprint();
+    let fingerprint = writer.write(record, &mut row).map_err(|error| error.to_string())?.fingerprint();
     Ok((fingerprint, row))
 }
 

@@ -99,7 +99,8 @@ impl<'a> Decoding<'_, 'a> {
         let mut values = BumpVec::with_capacity_in(message.members.len(), self.arena);
         for (index, member) in (0..).zip(&message.members) {
             let found;
-            (found, rest) = rest.split_at(rest.iter().take_while(|it| it.member == index).count());
+            (found, rest) =
+                rest.split_at(rest.iter().take_while(|occurrence| occurrence.member == index).count());
             match member {
                 Member::Field(field) => values.push(self.field(field, found, depth)?),
                 Member::Oneof(fields, None) => values.extend_from_slice(self.oneof(fields, found, depth)?),

@@ -43,7 +43,7 @@ impl Decoder {
 struct Mapper {
     options: Options,
     messages: Vec<Message>,
-    /// By full name.
+    /// The message types so far, by full name.
     mapped: HashMap<String, Mapped>,
     depth: usize,
     /// The greatest depth within the message that is being mapped.
@@ -74,7 +74,10 @@ impl Mapper {
             self.unfolded_fields += fields;
             self.reach(self.depth + levels)?;
             let finished = self.messages[index].schema.as_deref();
-            return Ok((index, finished.map(|it| Definition { optional: false, ..it.clone() })));
+            return Ok((
+                index,
+                finished.map(|definition| Definition { optional: false, ..definition.clone() }),
+            ));
         }
         let (index, before) = (self.messages.len(), self.unfolded_fields);
         self.mapped.insert(message.full_name().to_owned(), Mapped { index, fields: 0, levels: 0 });
@@ -117,9 +120,14 @@ impl Mapper {
             plan.members.push(self.oneof(&oneof, position, &mut fields)?);
         }
         // The descriptor's own iterator goes by number, and not by declaration.
-        let declared =
-            message.descriptor_proto().field.iter().filter_map(|it| message.get_field_by_name(it.name()));
-        for field in declared.filter(|field| field.containing_oneof().is_none_or(|it| it.is_synthetic())) {
+        let declared = message
+            .descriptor_proto()
+            .field
+            .iter()
+            .filter_map(|proto| message.get_field_by_name(proto.name()));
+        for field in
+            declared.filter(|field| field.containing_oneof().is_none_or(|oneof| oneof.is_synthetic()))
+        {
             route(&mut plan, 0, &field);
             let (member, field) = self.field(&field, place)?;
             plan.members.push(Member::Field(member));
@@ -241,7 +249,7 @@ impl Mapper {
                         number("precision").filter(|_| matches!(meaning, Logical::Decimal { .. }));
                     definition
                         .parameters
-                        .extend(precision.map(|it| (names::PRECISION.to_owned(), it.to_string())));
+                        .extend(precision.map(|digits| (names::PRECISION.to_owned(), digits.to_string())));
                     (Shape::Logical(meaning), definition)
                 }
                 (_, Some(wrapper)) if unwraps && is_wrapper(message) => {

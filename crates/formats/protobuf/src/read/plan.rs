@@ -17,11 +17,11 @@ pub struct Decoder {
 
 #[derive(Default)]
 pub(super) struct Message {
-    /// In the order of the struct's fields.
+    /// The fields and oneofs, in the order of the struct's fields.
     pub members: Vec<Member>,
-    /// By field number.
+    /// Where each field goes, sorted by field number.
     pub routes: Vec<Route>,
-    /// For its values where it contains itself, and their field's schema is therefore a placeholder.
+    /// The schema of the message's values where it contains itself, and their field's schema is therefore a placeholder.
     pub schema: Option<Schema>,
 }
 
@@ -35,12 +35,12 @@ pub(super) struct Route {
 
 pub(super) enum Member {
     Field(Field),
-    /// With the schema of its union, unless it is flattened.
+    /// A oneof's fields, and the schema of its union unless it is flattened.
     Oneof(Vec<Field>, Option<Schema>),
 }
 
 pub(super) struct Field {
-    /// In full, for messages.
+    /// The field's full name, for errors.
     pub name: String,
     pub kind: Kind,
     pub arity: Arity,
@@ -54,7 +54,7 @@ pub(super) enum Kind {
     Int16(Scalar),
     /// An unsigned integer of 64 bits, as an int64 if it fits.
     Unsigned(Scalar),
-    /// The same, as a Decimal.
+    /// An unsigned integer of 64 bits, as a Decimal.
     UnsignedDecimal(Scalar),
     Enum(Symbols),
     Message {

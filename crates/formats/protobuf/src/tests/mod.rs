@@ -98,9 +98,7 @@ fn encoded(source: &str, message: &str) -> Vec<u8> {
 /// Java's text of what `bytes` read as, or the error.
 fn shown(decoder: &Decoder, bytes: &[u8]) -> String {
     let arena = Arena::default();
-    decoder
-        .read(bytes, &arena)
-        .map_or_else(|failure| failure.to_string(), |it| java::text(it.value).to_string())
+    decoder.read(bytes, &arena).map_or_else(|error| error.to_string(), |it| java::text(it.value).to_string())
 }
 
 #[track_caller]

@@ -105,8 +105,10 @@ impl File {
             schema: schema.clone(),
             fields: Vec::new(),
         });
-        let branches =
-            members.iter().filter(|it| union_name(&it.schema).is_some()).flat_map(|it| it.schema.fields());
+        let branches = members
+            .iter()
+            .filter(|member| union_name(&member.schema).is_some())
+            .flat_map(|member| member.schema.fields());
         let numbers = members.iter().chain(branches).filter_map(|member| tag(&member.schema)).collect();
         let is_map_entry = matches!(schema.ty, Type::Map { .. });
         let mut scope = Scope { full_name: full_name.to_owned(), is_map_entry, numbers, ..Scope::default() };
@@ -198,7 +200,7 @@ impl File {
             return Ok((Kind::Logical(meaning), self.import(name, path)));
         }
         let mut parameters = [names::GENERALIZED_ENUM, names::ENUM].into_iter();
-        let enumeration = parameters.find(|&it| schema.parameter(it).is_some());
+        let enumeration = parameters.find(|&marker| schema.parameter(marker).is_some());
         match (Scalar::storing(&schema.ty, schema.parameter(names::TYPE)), enumeration) {
             (Some(Scalar::String | Scalar::Int32), Some(parameter)) => {
                 self.enumeration(scope, schema, parameter)
@@ -214,7 +216,7 @@ impl File {
     }
 
     fn nested(&mut self, scope: &mut Scope, field: &str, schema: &Schema) -> Result<(usize, String), String> {
-        if let Some(index) = self.messages.iter().rposition(|it| it.is_meant_by(schema)) {
+        if let Some(index) = self.messages.iter().rposition(|known| known.is_meant_by(schema)) {
             return Ok((index, format!(".{}", self.messages[index].full_name)));
         }
         let (base, members) = match (&schema.ty, self.type_name(schema)?) {
@@ -324,7 +326,7 @@ fn field_parameters(schema: &Schema) -> Vec<(&'static str, String)> {
         (Type::Int16, _) => vec![("connect.type", "int16".to_owned())],
         (_, Some(Logical::Decimal { scale })) => {
             let precision = schema.parameter(names::PRECISION).and_then(|text| text.parse().ok());
-            let numbers = precision.map(|it| ("precision", it)).into_iter().chain([("scale", scale)]);
+            let numbers = precision.map(|digits| ("precision", digits)).into_iter().chain([("scale", scale)]);
             numbers.map(|(key, number)| (key, number.to_string())).collect()
         }
         _ => Vec::new(),

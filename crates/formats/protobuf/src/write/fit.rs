@@ -43,14 +43,15 @@ struct Fitter {
 
 impl Fitter {
     fn message_kind(&mut self, schema: &Schema, message: &MessageDescriptor) -> Result<Kind, String> {
-        let is_same = |it: &Message| {
-            it.full_name == message.full_name() && (it.schema.ty == schema.ty || it.is_meant_by(schema))
+        let is_same = |known: &Message| {
+            known.full_name == message.full_name()
+                && (known.schema.ty == schema.ty || known.is_meant_by(schema))
         };
         if let Some(index) = self.messages.iter().rposition(is_same) {
             return Ok(Kind::Message(index));
         }
         let wrapped =
-            message.fields().next().filter(|_| is_wrapper(message)).and_then(|it| scalar(&it.kind()));
+            message.fields().next().filter(|_| is_wrapper(message)).and_then(|only| scalar(&only.kind()));
         match (&schema.ty, schema.logical(), wrapped) {
             (_, Some(meaning), _) if logical::message(meaning).0 == message.full_name() => {
                 Ok(Kind::Logical(meaning))
@@ -89,7 +90,7 @@ impl Fitter {
         fields.sort_by_key(|field| field.number);
         let mut taken = HashSet::new();
         if let Some(field) =
-            fields.iter().find(|it| !matches!(it.kind, Kind::Missing) && !taken.insert(it.number))
+            fields.iter().find(|field| !matches!(field.kind, Kind::Missing) && !taken.insert(field.number))
         {
             return Err(format!("two fields would be number {} of `{full_name}`", field.number));
         }
@@ -151,9 +152,13 @@ impl Fitter {
         match target.kind() {
             proto::Kind::Message(message) => self.message_kind(item, &message),
             proto::Kind::Enum(symbols) if item.ty == Type::String || holds(Scalar::Int32, item) => {
-                Ok(Kind::Enum(symbols.values().map(|it| (it.name().to_owned(), it.number())).collect()))
+                Ok(Kind::Enum(
+                    symbols.values().map(|symbol| (symbol.name().to_owned(), symbol.number())).collect(),
+                ))
             }
-            other => scalar(&other).filter(|&it| holds(it, item)).map(Kind::Scalar).ok_or_else(misfit),
+            other => {
+                scalar(&other).filter(|&stored| holds(stored, item)).map(Kind::Scalar).ok_or_else(misfit)
+            }
         }
     }
 }

@@ -19,7 +19,7 @@ pub(super) struct Message {
     pub full_name: String,
     /// The struct or map that it stands for.
     pub schema: Schema,
-    /// By number, which is the order on the wire.
+    /// The fields, sorted by number, which is the order on the wire.
     pub fields: Vec<Field>,
 }
 

@@ -64,7 +64,9 @@ impl Charset {
 
     /// Appends `text`. What cannot be written becomes `?`.
     pub fn encode(self, text: &str, out: &mut Vec<u8>) {
-        let up_to = |last: char| text.chars().map(move |it| if it <= last { it as u8 } else { b'?' });
+        let up_to = |last: char| {
+            text.chars().map(move |character| if character <= last { character as u8 } else { b'?' })
+        };
         match self {
             Self::Utf8 => out.extend_from_slice(text.as_bytes()),
             Self::Ascii => out.extend(up_to('\x7F')),

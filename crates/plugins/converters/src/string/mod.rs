@@ -9,7 +9,7 @@ use culvert_plugin::{Converter, ConverterPlugin, Factory, Form, Side, factory};
 use culvert_record::{Arena, Datum, Type, Value, java};
 
 pub use self::charset::Charset;
-use crate::scalar::{self, Shared};
+use crate::scalar::{self, StaticSchema};
 
 /// Reads an optional string, and writes Java's text for any value.
 pub static PLUGIN: ConverterPlugin =
@@ -36,7 +36,7 @@ keys! {
     CONVERTER_TYPE: Ignored = scalar::CONVERTER_TYPE;
 }
 
-static SCHEMA: Shared = Shared::new(|| scalar::optional(Type::String));
+static SCHEMA: StaticSchema = StaticSchema::new(|| scalar::optional(Type::String));
 
 fn configure(section: &Section<'_>, side: Side) -> Option<Factory<dyn Converter>> {
     for key in [READ, WRITE].iter().filter(|key| section.is_set(key)) {
