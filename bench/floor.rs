@@ -4,8 +4,8 @@ use std::time::Duration;
 use std::{env, fs, io, thread};
 
 use anyhow::{Result, bail};
+use culvert_compression::{Compression, LevelChooser};
 use culvert_kafka::{Consumer, Delivery, GroupConsumer, Properties, Topics};
-use culvert_object_sink::{Compression, LevelChooser};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

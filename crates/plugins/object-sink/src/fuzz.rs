@@ -5,7 +5,7 @@ use culvert_testing::{entries, fuzz, joined, split};
 use jiff::Timestamp;
 
 use crate::archive::{Archive, Row};
-use crate::connector::ObjectSink;
+use crate::dialects::aiven;
 use crate::naming::Namer;
 use crate::testing::{configured, record, source};
 
@@ -32,7 +32,7 @@ fn names_and_objects() {
     fuzz(&seeds, |input| {
         let ([settings, name], object) = split(input)?;
         let settings: Vec<_> = entries(settings).filter(|(key, _)| !key.contains("schema")).collect();
-        let sink = configured(&settings, ObjectSink::read).0?;
+        let sink = configured(&settings, aiven::read).0?;
         let record = Record { timestamp: Some(1), ..record(5, name, object) };
         _ = Namer::new(sink.naming.clone(), Timestamp::UNIX_EPOCH).place(&source("t"), &record, 0);
         let recognizer = sink.naming.recognizer(None).ok()?;

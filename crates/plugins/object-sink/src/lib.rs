@@ -1,25 +1,22 @@
-//! The object sink: Aiven's S3 sink, with its keys, names and bytes.
+//! The object sink: records as objects in a bucket.
 //!
-//! A record takes this way: `format` makes a row of it, `naming` picks its object, `cut` holds the
-//! rows within a memory budget, `compression` packs them, and `store` uploads the result with its `origin`. An [`archive`] reads
+//! One of the `dialects` reads a vendor's keys into the typed `config`, from which the rest works. A record takes this
+//! way: `format` makes a row of it, `naming` picks its object, and `cut` holds the rows within a memory budget.
+//! [`culvert_compression`] packs them, and [`culvert_storage`] uploads the result with its `origin`. An [`archive`] reads
 //! the objects back.
 
 pub mod archive;
-mod compression;
+mod config;
 mod connector;
 mod cut;
+mod dialects;
 mod format;
 #[cfg(test)]
 mod fuzz;
-mod keys;
 mod naming;
 mod origin;
-mod store;
-mod tabular_keys;
-
-pub use compression::{Compression, Compressor, LevelChooser};
-pub use connector::S3_SINK;
-pub use store::{Access, Bucket};
-
+mod setting_names;
 #[cfg(test)]
 mod testing;
+
+pub use dialects::aiven::S3_SINK;

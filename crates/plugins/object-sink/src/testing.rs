@@ -8,7 +8,7 @@ use culvert_record::{Datum, Record, TopicId, Value};
 pub fn configured<T>(entries: &[(&str, &str)], read: impl Fn(&Section<'_>) -> T) -> (T, Vec<String>) {
     let entries = [("aws.s3.bucket.name", "bucket")].into_iter().chain(entries.iter().copied());
     let config = Config::new(Settings::new("sink", entries));
-    config.root().declare(crate::keys::KEYS);
+    config.root().declare(crate::dialects::aiven::keys::KEYS);
     let result = read(&config.root());
     (result, config.finish().iter().map(ToString::to_string).collect())
 }

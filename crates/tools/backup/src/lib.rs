@@ -12,7 +12,7 @@ use std::fs::File;
 use anyhow::Context;
 use culvert_error::Error;
 use culvert_kafka::Topics;
-use culvert_object_sink::archive::{Archive, Listing, Object, Shelf};
+use culvert_object_sink::archive::{Archive, ArchiveBucket, Listing, Object};
 use culvert_plugin::Resources;
 use culvert_worker::{Connector, Work};
 use indicatif::ProgressBar;
@@ -43,20 +43,20 @@ impl<'a> Backup<'a> {
     }
 
     /// Each byte that is read moves `bar` on.
-    fn shelf(self, resources: &Resources, bar: &ProgressBar) -> Result<Shelf<'a>, Error> {
+    fn bucket(self, resources: &Resources, bar: &ProgressBar) -> Result<ArchiveBucket<'a>, Error> {
         let named = match self.topics {
             Topics::Named(names) if !self.is_routed() => Some(&**names),
             _ => None,
         };
         let bar = bar.downgrade();
         let on_arrival = move |bytes| bar.upgrade().into_iter().for_each(|bar| bar.inc(bytes));
-        Shelf::open(self.archive, named, resources, on_arrival)
+        ArchiveBucket::open(self.archive, named, resources, on_arrival)
     }
 
     /// Behind a router, the objects of any topic count as the sink's.
-    fn list(self, shelf: &Shelf<'_>) -> Result<Listing, Error> {
+    fn list(self, bucket: &ArchiveBucket<'_>) -> Result<Listing, Error> {
         let is_routed = self.is_routed();
-        shelf.list(|topic| is_routed || self.topics.includes(topic))
+        bucket.list(|topic| is_routed || self.topics.includes(topic))
     }
 
     fn is_routed(self) -> bool {

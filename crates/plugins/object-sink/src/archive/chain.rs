@@ -12,7 +12,7 @@ use culvert_plugin::Link;
 use culvert_record::TopicId;
 use jiff::Timestamp;
 
-use super::{Arrangement, Object, Shelf};
+use super::{ArchiveBucket, Arrangement, Object};
 use crate::origin::{Origin, OriginSource};
 
 /// Offsets of a partition that no object holds.
@@ -44,7 +44,7 @@ pub enum HoleCause {
 /// The objects of one life of a partition, by their first offsets.
 type Chain<'o> = BTreeMap<i64, &'o Object>;
 
-impl Shelf<'_> {
+impl ArchiveBucket<'_> {
     /// The holes among `objects`, whose origins have been read. `next` has the origin that each partition's next
     /// object would get, where a commit tells it.
     pub fn holes(&self, objects: &[Object], next: &[Origin]) -> Result<Vec<Hole>, Error> {
@@ -78,7 +78,7 @@ impl Shelf<'_> {
                 holes.push(Hole { cause, source: source.clone(), first, last, noted });
             };
             if let Some(previous) =
-                previous.filter(|it| !chain.contains_key(it) && !unmarked.contains_key(it))
+                previous.filter(|start| !chain.contains_key(start) && !unmarked.contains_key(start))
             {
                 let survivor = last_before(previous);
                 // The bucket's own rule takes the oldest objects first.
@@ -93,7 +93,8 @@ impl Shelf<'_> {
                 }
             }
             // Only an object with an origin shows that the sink would have linked to it.
-            let unlinked = last_before(*offset).filter(|it| previous.is_none() && it.origin.is_some());
+            let unlinked =
+                last_before(*offset).filter(|earlier| previous.is_none() && earlier.origin.is_some());
             if object.is_some() && unlinked.is_some() && self.archive.arrangement() == Arrangement::Sequential
             {
                 let end = gap.as_ref().map_or(*offset, |gap| gap.start);

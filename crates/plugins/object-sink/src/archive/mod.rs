@@ -1,14 +1,14 @@
 //! A sink's objects, read back by the config that wrote them, whether Culvert or Java ran it.
 //!
-//! A [`Shelf`] lists the objects and gives a [`Reader`] for each. The [`Archive`] says what a [`Row`]
-//! holds, and a [`Forecast`] says what rows a record would have become. The objects' origins show any [`Hole`].
+//! An [`ArchiveBucket`] lists the objects and gives a [`Reader`] for each. The [`Archive`] says what a [`Row`]
+//! holds, and [`ExpectedRows`] says what rows a record would have become. The objects' origins show any [`Hole`].
 
 mod chain;
 mod csv;
-mod forecast;
+mod expected_rows;
 mod json;
+mod listing;
 mod reader;
-mod shelf;
 mod tabular;
 
 use std::any::Any;
@@ -21,21 +21,21 @@ use tokio::runtime::Handle;
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use self::chain::{Hole, HoleCause};
-pub use self::forecast::Forecast;
-pub(crate) use self::forecast::RowDigests;
+pub use self::expected_rows::ExpectedRows;
+pub(crate) use self::expected_rows::RowDigests;
+pub use self::listing::{ArchiveBucket, Listing, Object};
 pub use self::reader::Reader;
 pub(crate) use self::reader::{Glance, glance};
-pub use self::shelf::{Listing, Object, Shelf};
-use crate::connector::ObjectSink;
+use crate::config::ObjectSinkConfig;
 pub use crate::format::Field;
 use crate::format::Syntax;
 pub use crate::naming::Arrangement;
 pub use crate::origin::{Origin, OriginSource};
-use crate::store::Head;
+use culvert_storage::Head;
 
-/// What an S3 sink's config says about its objects.
+/// What an object sink's config says about its objects.
 #[derive(Clone, Copy)]
-pub struct Archive<'a>(&'a ObjectSink);
+pub struct Archive<'a>(&'a ObjectSinkConfig);
 
 /// The family of a format.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,7 +97,7 @@ impl<'s> Archive<'s> {
         self.0.contents.fields.contains(&field)
     }
 
-    /// How they are written.
+    /// How the objects are written.
     pub fn notation(self) -> Notation {
         match self.0.contents.syntax {
             Syntax::Csv { raw_value } => Notation::Csv { raw_value: raw_value && self.holds(Field::Value) },
@@ -106,7 +106,7 @@ impl<'s> Archive<'s> {
         }
     }
 
-    /// How they divide a partition.
+    /// How the objects divide a partition.
     pub fn arrangement(self) -> Arrangement {
         self.0.naming.arrangement()
     }
@@ -143,7 +143,7 @@ impl<'s> Archive<'s> {
 
     /// Equal for two sinks that write to the same bucket.
     pub fn bucket(self) -> String {
-        self.0.destination.identity()
+        self.0.destination.location.identity()
     }
 
     /// The name of the first object of a topic's first partition, if it were written at `time`.
@@ -181,13 +181,14 @@ impl<'s> Archive<'s> {
             (Row::Table(value), _) => tabular::parse(value, contents, arena),
         };
         stored
-            .filter(|stored| stored.offset.is_some_and(|it| it >= 0) == self.holds(Field::Offset))
+            .filter(|stored| stored.offset.is_some_and(|offset| offset >= 0) == self.holds(Field::Offset))
             .ok_or_else(|| {
                 let cause = match self.notation() {
                     Notation::Csv { raw_value: true } => "a value has a line break, or the object is damaged",
                     _ => "the object is damaged, or another config wrote it",
                 };
-                Error::record(format!("a row is not what the `format.output.` keys describe; {cause}"))
+                let prefix = self.0.setting_names.format_prefix;
+                Error::record(format!("a row is not what the `{prefix}` keys describe; {cause}"))
             })
     }
 

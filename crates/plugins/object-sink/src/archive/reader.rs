@@ -9,17 +9,17 @@ use culvert_parquet::ParquetReader;
 use culvert_record::Arena;
 
 use super::{Archive, Row};
-use crate::connector::ObjectSink;
+use crate::config::ObjectSinkConfig;
 use crate::format::Syntax;
-use crate::store::Download;
+use culvert_storage::Download;
 
 /// Beyond this, an object is taken to be in another format.
-const MOST_LINE_BYTES: u64 = 512 << 20;
+const MAX_LINE_BYTES: u64 = 512 << 20;
 
-/// Reads an object from its start. A [`Error::Record`] is that object's fault.
-pub struct Reader(Source);
+/// Reads an object from its start. An [`Error::Record`] is that object's fault.
+pub struct Reader(Decoder);
 
-enum Source {
+enum Decoder {
     Lines(Lines),
     Avro(Box<ContainerReader<Box<dyn BufRead>>>),
     Parquet(Box<ParquetReader>),
@@ -36,10 +36,10 @@ struct Lines {
 }
 
 impl Reader {
-    pub(super) fn open(sink: &ObjectSink, download: Download, spill_dir: &Path) -> Result<Self, Error> {
+    pub(super) fn open(sink: &ObjectSinkConfig, download: Download, spill_dir: &Path) -> Result<Self, Error> {
         let mut input = sink.compression.decompressor(download).map_err(blame)?;
         let lines = |input, is_array, has_empty_rows| {
-            Source::Lines(Lines {
+            Decoder::Lines(Lines {
                 input,
                 line: Vec::new(),
                 is_array,
@@ -52,7 +52,7 @@ impl Reader {
             Syntax::Csv { .. } => lines(input, false, true),
             Syntax::Json { is_array, .. } => lines(input, *is_array, false),
             Syntax::Tabular { is_parquet: false, settings } => {
-                Source::Avro(ContainerReader::with_mapping(input, settings.mapping()).map_err(blame)?.into())
+                Decoder::Avro(ContainerReader::with_mapping(input, settings.mapping()).map_err(blame)?.into())
             }
             // A Parquet file is read from its end.
             Syntax::Tabular { is_parquet: true, settings } => {
@@ -64,7 +64,7 @@ impl Reader {
                 };
                 let mut file = tempfile::tempfile_in(spill_dir).map_err(no_room)?;
                 io::copy(&mut input, &mut file).map_err(no_room)?;
-                Source::Parquet(ParquetReader::open(file, settings.mapping()).map_err(blame)?.into())
+                Decoder::Parquet(ParquetReader::open(file, settings.mapping()).map_err(blame)?.into())
             }
         }))
     }
@@ -73,9 +73,9 @@ impl Reader {
     #[inline]
     pub fn read<'a>(&'a mut self, arena: &'a Arena) -> Result<Option<Row<'a>>, Error> {
         match &mut self.0 {
-            Source::Lines(lines) => lines.read().map(|line| line.map(Row::Line)),
-            Source::Avro(file) => file.read(arena).map(|value| value.map(Row::Table)),
-            Source::Parquet(file) => file.read(arena).map(|value| value.map(Row::Table)),
+            Decoder::Lines(lines) => lines.read().map(|line| line.map(Row::Line)),
+            Decoder::Avro(file) => file.read(arena).map(|value| value.map(Row::Table)),
+            Decoder::Parquet(file) => file.read(arena).map(|value| value.map(Row::Table)),
         }
         .map_err(blame)
     }
@@ -92,7 +92,7 @@ pub(crate) struct Glance {
 
 /// It reads only the first row, unless it `counts_rows`.
 pub(crate) fn glance(
-    sink: &ObjectSink,
+    sink: &ObjectSinkConfig,
     download: Download,
     spill_dir: &Path,
     counts_rows: bool,
@@ -113,8 +113,8 @@ impl Lines {
         while !self.has_ended {
             let is_first = !std::mem::replace(&mut self.has_begun, true);
             self.line.clear();
-            if (&mut self.input).take(MOST_LINE_BYTES).read_until(b'\n', &mut self.line)? as u64
-                == MOST_LINE_BYTES
+            if (&mut self.input).take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line)? as u64
+                == MAX_LINE_BYTES
             {
                 return Err(io::Error::other("a line is longer than 512 MiB"));
             }

@@ -9,20 +9,20 @@ use foldhash::HashMap;
 use tokio::sync::Mutex;
 
 use crate::archive::{Glance, glance};
-use crate::connector::ObjectSink;
+use crate::config::ObjectSinkConfig;
 use crate::origin::Origin;
-use crate::store::{Downloads, Existing, Guard, Verdict};
+use culvert_storage::{Downloads, Existing, Guard, Verdict};
 
 /// What the claims of one task share.
 pub(super) struct Claimant {
-    pub sink: Arc<ObjectSink>,
+    pub sink: Arc<ObjectSinkConfig>,
     pub downloads: Downloads,
     pub spill_dir: PathBuf,
     /// Reading an object takes megabytes, so one is read at a time.
     pub reading: Mutex<()>,
     /// See [`Resources::is_compacted`](culvert_plugin::Resources::is_compacted).
     pub is_compacted: Arc<dyn Fn(&str) -> bool + Send + Sync>,
-    /// Its answers so far.
+    /// What `is_compacted` has answered so far, by topic.
     pub policies: Mutex<HashMap<String, bool>>,
     /// Guards the one warning about offsets that are read again.
     pub warning: Once,
@@ -52,7 +52,7 @@ pub(super) struct Claim {
     pub identity: Identity,
     /// See [`CutStart::owns_names`](culvert_plugin::CutStart::owns_names).
     pub owns_name: bool,
-    /// It is set before the object is published.
+    /// How much the object holds, which is set before the object is published.
     pub extent: Arc<OnceLock<Extent>>,
 }
 
@@ -187,8 +187,10 @@ impl Claim {
         match tokio::task::spawn_blocking(read).await {
             Ok(Ok(glance)) => Ok(glance),
             Ok(Err(Error::Record(_))) => Ok(Glance::default()),
-            Ok(Err(failure)) => Err(failure.at(format_args!("{} exists already", self.name))),
-            Err(cause) => Err(Error::config(format!("reading {} ended early: {cause}", self.name))),
+            Ok(Err(error)) => Err(error.at(format_args!("{} exists already", self.name))),
+            Err(cause) => {
+                Err(Error::internal(format!("reading {} ended early: {cause}", self.name)).with_source(cause))
+            }
         }
     }
 

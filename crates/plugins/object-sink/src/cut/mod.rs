@@ -9,15 +9,14 @@ mod target;
 mod tests;
 mod writer;
 
-use std::io;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use culvert_error::Error;
 use culvert_plugin::{
-    CutStart, Footprint, Link, Placement, Publication, ReplayableSink, Resources, Room, SinkConnector,
-    SinkTask, SourcePartition,
+    CutStart, Footprint, Link, Placement, Publication, ReplayableSink, Resources, Room, SinkTask,
+    SourcePartition,
 };
 use culvert_record::Record;
 use foldhash::HashMap;
@@ -27,20 +26,18 @@ pub(crate) use self::budget::Budget;
 use self::claim::{Claimant, Identity, is_older_value};
 use self::objects::{Objects, Output};
 use self::spill::Spill;
-use self::target::Target;
+use self::target::TargetSize;
 use crate::archive::RowDigests;
-use crate::compression::LevelChooser;
-use crate::connector::ObjectSink;
+use crate::config::ObjectSinkConfig;
 use crate::format::Rows;
 use crate::naming::Namer;
 use crate::origin::{Origin, OriginSource};
+use culvert_compression::LevelChooser;
 
-/// S3 allows 10,000, and compression may make an object a little larger than its rows.
-const MAX_PARTS: u64 = 8000;
 const DISK: &str = "room to spill";
 
 pub(crate) struct Task {
-    sink: Arc<ObjectSink>,
+    sink: Arc<ObjectSinkConfig>,
     rows: Box<dyn Rows>,
     digests: RowDigests,
     resources: Resources,
@@ -60,9 +57,9 @@ struct Cut {
 }
 
 impl Task {
-    pub fn new(sink: Arc<ObjectSink>, resources: Resources) -> Result<Self, Error> {
+    pub fn new(sink: Arc<ObjectSinkConfig>, resources: Resources) -> Result<Self, Error> {
         let part_bytes = sink.destination.part_bytes;
-        let budget = Budget::new(sink.least_memory_bytes(), part_bytes, sink.naming.has_many_names());
+        let budget = Budget::new(Budget::min_bytes(&sink), part_bytes, sink.naming.has_many_names());
         let uploads =
             sink.destination.uploads(&resources.runtime, &resources.outages, budget.upload_bytes)?;
         let claimant = Claimant {
@@ -80,9 +77,11 @@ impl Task {
             owns_names: false,
             levels: LevelChooser::new(sink.compression),
             part_bytes,
+            // Compression may make an object a little larger than its rows.
+            max_parts: sink.destination.location.limits().max_parts / 5 * 4,
             budget,
             keeps_latest: sink.naming.keeps_latest(),
-            target: Target::new(sink.target_bytes),
+            target: TargetSize::new(sink.target_bytes),
         };
         let (rows, digests) = (sink.format.rows(), RowDigests::new(&sink));
         Ok(Self { sink, rows, digests, resources, output, row: Vec::new(), cut: None })
@@ -95,7 +94,7 @@ impl ReplayableSink for Task {
     }
 
     fn begin(&mut self, start: CutStart) {
-        let memory_bytes = self.resources.share.memory_bytes().max(self.sink.least_memory_bytes());
+        let memory_bytes = self.resources.share.memory_bytes().max(Budget::min_bytes(&self.sink));
         self.output.budget =
             Budget::new(memory_bytes, self.output.part_bytes, self.sink.naming.has_many_names());
         self.output.uploads.budget_bytes = self.output.budget.upload_bytes;
@@ -158,7 +157,7 @@ impl ReplayableSink for Task {
             if !has_room {
                 return Poll::Pending;
             }
-            if !cut.objects.publish_some(&cut.namer, &mut self.output).map_err(cannot_encode)? {
+            if !cut.objects.publish_some(&cut.namer, &mut self.output)? {
                 self.cut = None;
             } else if Instant::now() >= deadline {
                 return Poll::Pending;
@@ -188,14 +187,14 @@ impl SinkTask for Task {
         if !self.output.uploads.wait_for_room(Instant::now() + timeout)? {
             return Ok(Room::Busy);
         }
-        cut.objects.encode(&cut.namer, &mut self.output).map_err(cannot_encode)?;
+        cut.objects.encode(&cut.namer, &mut self.output)?;
         if !cut.is_replay && cut.is_due(now, &*self.rows, &self.output) {
             return Ok(Room::Full);
         }
         if cut.objects.waiting_bytes() <= self.output.budget.waiting_bytes {
             return Ok(Room::Free);
         }
-        cut.objects.flush(&cut.namer, &mut self.output).map_err(cannot_encode)?;
+        cut.objects.flush(&cut.namer, &mut self.output)?;
         let room = cut.spill(&self.resources, self.output.budget);
         if room == Room::Busy {
             std::thread::sleep(timeout);
@@ -205,7 +204,7 @@ impl SinkTask for Task {
 
     fn footprint(&self) -> Footprint {
         let objects = self.cut.as_ref().map(|cut| &cut.objects);
-        let gathered_bytes = objects.map_or(0, |it| it.waiting_bytes() + it.fixed_bytes());
+        let gathered_bytes = objects.map_or(0, |objects| objects.waiting_bytes() + objects.fixed_bytes());
         Footprint {
             buffered_bytes: gathered_bytes + self.output.uploads.held_bytes(),
             spilled_bytes: objects.map_or(0, Objects::spilled_bytes),
@@ -237,7 +236,7 @@ impl Cut {
         self.namer.is_outdated(now)
             || output.target.is_reached_by(self.objects.largest_row_bytes())
             || fixed_bytes > output.budget.shared_bytes
-            || self.row_bytes > MAX_PARTS * output.part_bytes as u64
+            || self.row_bytes > output.max_parts * output.part_bytes as u64
     }
 
     /// A replay cannot end early. It passes the spill's limit, then borrows memory, and then waits.
@@ -267,8 +266,4 @@ impl Cut {
             Room::Busy
         }
     }
-}
-
-fn cannot_encode(cause: io::Error) -> Error {
-    Error::config(format!("cannot put an object together: {cause}"))
 }

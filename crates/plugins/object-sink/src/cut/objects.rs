@@ -2,15 +2,17 @@ use std::io;
 use std::mem;
 use std::sync::{Arc, OnceLock};
 
-use super::Budget;
+use culvert_error::Error;
+
+use super::budget::Budget;
 use super::claim::{Claim, Claimant, Extent, Identity};
 use super::spill::{Chain, Run, Spill};
-use super::target::Target;
-use super::writer::Writer;
-use crate::compression::LevelChooser;
+use super::target::TargetSize;
+use super::writer::ObjectWriter;
 use crate::format::Layout;
 use crate::naming::Namer;
-use crate::store::{NewObject, Uploads};
+use culvert_compression::LevelChooser;
+use culvert_storage::{NewObject, Uploads};
 
 /// Rows are encoded once there are this many bytes of them: few calls, and still in the CPU's cache.
 const CHUNK_BYTES: usize = 128 << 10;
@@ -23,10 +25,12 @@ pub(super) struct Output {
     pub owns_names: bool,
     pub levels: LevelChooser,
     pub part_bytes: usize,
+    /// The parts that a cut's rows may fill, which leaves a margin below the store's limit.
+    pub max_parts: u64,
     pub budget: Budget,
     /// Whether a row replaces the others of its object.
     pub keeps_latest: bool,
-    pub target: Target,
+    pub target: TargetSize,
 }
 
 /// The objects of one cut, by their numbers from the [`Namer`].
@@ -36,9 +40,9 @@ pub(super) struct Output {
 pub(super) struct Objects {
     all: Vec<Object>,
     spill: Spill,
-    /// Those that have filled a chunk since the last look.
+    /// The objects that have filled a chunk since the last [`encode`](Self::encode).
     ripe: Vec<usize>,
-    /// Those that were given a writer.
+    /// The objects that were given a writer.
     live: Vec<usize>,
     waiting_bytes: usize,
     writer_bytes: usize,
@@ -49,14 +53,14 @@ pub(super) struct Objects {
     unread: Vec<Run>,
 }
 
-/// Its rows are, in order: those given to the writer, those in the spill, and those that wait.
+/// One object of the cut. Its rows are, in order: those given to the writer, those in the spill, and those that wait.
 struct Object {
     identity: Identity,
     layout: Arc<dyn Layout>,
-    writer: Option<Box<Writer>>,
+    writer: Option<Box<ObjectWriter>>,
     spilled: Chain,
     waiting: Vec<u8>,
-    /// All that it has been given.
+    /// The size of all the rows that it has been given.
     row_bytes: u64,
     extent: Extent,
     /// Where its claim learns the whole extent, once it has a writer.
@@ -144,11 +148,11 @@ impl Objects {
     }
 
     /// Encodes the full chunks of the objects that have a writer, or for which one fits.
-    pub fn encode(&mut self, namer: &Namer, output: &mut Output) -> io::Result<()> {
+    pub fn encode(&mut self, namer: &Namer, output: &mut Output) -> Result<(), Error> {
         for number in self.ripe.drain(..) {
             let object = &mut self.all[number];
             if object.writer.is_none() {
-                let compression = output.levels.choose(&object.waiting)?;
+                let compression = output.levels.choose(&object.waiting).map_err(cannot_encode)?;
                 let cost = output.part_bytes + compression.memory_bytes() + object.layout.memory_bytes();
                 if !object.spilled.is_empty() || self.writer_bytes + cost > output.budget.writer_bytes {
                     continue;
@@ -159,14 +163,16 @@ impl Objects {
             let mut rows = mem::take(&mut object.waiting);
             object.write(&rows, namer.name(number), output)?;
             rows.clear();
-            output.target.glimpse(object.row_bytes, object.writer.as_mut().map_or(0, |it| it.stored_bytes()));
+            output
+                .target
+                .glimpse(object.row_bytes, object.writer.as_mut().map_or(0, |writer| writer.stored_bytes()));
             object.waiting = rows;
         }
         Ok(())
     }
 
     /// Frees the memory of the rows that wait for a live writer.
-    pub fn flush(&mut self, namer: &Namer, output: &mut Output) -> io::Result<()> {
+    pub fn flush(&mut self, namer: &Namer, output: &mut Output) -> Result<(), Error> {
         for &number in &self.live {
             let rows = mem::take(&mut self.all[number].waiting);
             self.waiting_bytes -= rows.capacity();
@@ -180,46 +186,53 @@ impl Objects {
         let waiting = self.all.iter().filter(|object| !object.waiting.is_empty());
         let chains = self.spill.append(waiting.map(|object| (object.spilled, &*object.waiting)))?;
         for (object, chain) in self.all.iter_mut().filter(|object| !object.waiting.is_empty()).zip(chains) {
-            (object.spilled, object.waiting) = (chain, Vec::new());
+            object.spilled = chain;
+            object.waiting = Vec::new();
         }
         self.waiting_bytes = 0;
         Ok(())
     }
 
     /// Does a little of the work of publishing, and says whether there was any left.
-    pub fn publish_some(&mut self, namer: &Namer, output: &mut Output) -> io::Result<bool> {
+    pub fn publish_some(&mut self, namer: &Namer, output: &mut Output) -> Result<bool, Error> {
         // The live writers go first, which makes room for the one that the other objects take in turn.
         let number = self.live.pop().unwrap_or(self.published);
         let Some(object) = self.all.get_mut(number) else { return Ok(false) };
         if !object.spilled.is_empty() {
-            self.unread = self.spill.runs(mem::take(&mut object.spilled))?;
+            self.unread = self.spill.runs(mem::take(&mut object.spilled)).map_err(cannot_read_spill)?;
         }
         if let Some(run) = self.unread.pop() {
-            object.write(&self.spill.read(run)?, namer.name(number), output)?;
+            let rows = self.spill.read(run).map_err(cannot_read_spill)?;
+            object.write(&rows, namer.name(number), output)?;
             return Ok(true);
         }
         let rows = mem::take(&mut object.waiting);
         object.write(&rows, namer.name(number), output)?;
         if let Some(writer) = object.writer.take() {
-            _ = object.final_extent.take().map(|shared| shared.set(object.extent));
+            if let Some(final_extent) = object.final_extent.take() {
+                _ = final_extent.set(object.extent);
+            }
             // The original writes no empty object. Under a key's name, that would leave a stale value.
-            let stored_bytes = writer.finish(output.keeps_latest, &mut output.uploads)?;
+            let stored_bytes =
+                writer.finish(output.keeps_latest, &mut output.uploads).map_err(cannot_encode)?;
             output.target.learn(object.row_bytes, stored_bytes);
         }
-        self.published += usize::from(number == self.published);
+        if number == self.published {
+            self.published += 1;
+        }
         Ok(true)
     }
 }
 
 impl Object {
-    fn write(&mut self, rows: &[u8], name: &str, output: &mut Output) -> io::Result<()> {
+    fn write(&mut self, rows: &[u8], name: &str, output: &mut Output) -> Result<(), Error> {
         if rows.is_empty() {
             return Ok(());
         }
         let writer = match &mut self.writer {
             Some(writer) => writer,
             none => {
-                let compression = output.levels.choose(rows)?;
+                let compression = output.levels.choose(rows).map_err(cannot_encode)?;
                 let claim = Claim {
                     claimant: output.claimant.clone(),
                     name: name.to_owned(),
@@ -228,10 +241,20 @@ impl Object {
                     extent: self.final_extent.insert(Arc::default()).clone(),
                 };
                 let object = NewObject { name: name.to_owned(), guard: Some(Box::new(claim)) };
-                none.insert(Box::new(Writer::new(object, &*self.layout, compression, output.part_bytes)?))
+                let writer = ObjectWriter::new(object, &*self.layout, compression, output.part_bytes);
+                none.insert(Box::new(writer.map_err(cannot_encode)?))
             }
         };
         output.levels.count(rows.len());
-        writer.write(rows, &mut output.uploads)
+        writer.write(rows, &mut output.uploads).map_err(cannot_encode)
     }
+}
+
+/// An encoder writes to memory, and takes only rows that its format has accepted.
+fn cannot_encode(cause: io::Error) -> Error {
+    Error::internal(format!("cannot put an object together: {cause}")).with_source(cause)
+}
+
+fn cannot_read_spill(cause: io::Error) -> Error {
+    Error::config(format!("cannot put an object together: {cause}")).with_source(cause)
 }

@@ -3,7 +3,7 @@
 //! Most rows are encoded only once their cut has ended, so the size is foreseen from how earlier rows have shrunk.
 //! That decides only where a cut ends, which a replay takes from the pin.
 
-pub(super) struct Target {
+pub(super) struct TargetSize {
     /// 0 for none.
     bytes: u64,
     /// The largest object of the last cut that was published.
@@ -19,7 +19,7 @@ struct Sample {
     stored_bytes: u64,
 }
 
-impl Target {
+impl TargetSize {
     pub fn new(bytes: u64) -> Self {
         Self { bytes, past: None, present: None, is_published: false }
     }
@@ -59,7 +59,7 @@ mod tests {
 
     #[test]
     fn the_size_is_foreseen_from_the_last_cut_unless_that_was_small() {
-        let mut target = Target::new(1000);
+        let mut target = TargetSize::new(1000);
         assert_eq!([999, 1000].map(|rows| target.is_reached_by(rows)), [false, true]);
         for (rows, stored, enough) in [(4000, 800, 5000), (10, 100, 10_000)] {
             target.learn(rows, stored);
@@ -68,6 +68,6 @@ mod tests {
             assert_eq!([enough - 1, enough].map(|rows| target.is_reached_by(rows)), [false, true]);
             target.begin();
         }
-        assert!(!Target::new(0).is_reached_by(u64::MAX));
+        assert!(!TargetSize::new(0).is_reached_by(u64::MAX));
     }
 }

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 use super::*;
+use crate::dialects::aiven;
 use crate::testing::{configured, record, source};
 
 const TIMEOUT: Duration = Duration::from_millis(10);
@@ -37,8 +38,7 @@ impl Rig {
             outages: Outages::default(),
             is_compacted: Arc::new(|_| false),
         };
-        let mut task =
-            Task::new(Arc::new(configured(&entries, ObjectSink::read).0.unwrap()), resources).unwrap();
+        let mut task = Task::new(Arc::new(configured(&entries, aiven::read).0.unwrap()), resources).unwrap();
         task.begin(CutStart { time: Timestamp::UNIX_EPOCH, is_replay: replay, owns_names: false });
         Self { task, folder, offset: 0, _runtime: runtime }
     }

@@ -1,17 +1,17 @@
 use std::io::{self, Write};
 use std::mem;
 
-use object_store::{PutPayload, PutPayloadMut};
+use culvert_storage::{PutPayload, PutPayloadMut};
 
-use crate::compression::{Compression, Compressor};
 use crate::format::{Encoder, Layout};
-use crate::store::{NewObject, Upload, Uploads};
+use culvert_compression::{Compression, Compressor};
+use culvert_storage::{NewObject, Upload, Uploads};
 
 /// Blocks of one size are reused by the allocator, and a part takes only as many as it has filled.
 const BLOCK_BYTES: usize = 64 << 10;
 
 /// Turns the rows of one object into requests.
-pub(super) struct Writer {
+pub(super) struct ObjectWriter {
     encoder: Box<dyn Encoder>,
     compressor: Compressor<Parts>,
 }
@@ -28,7 +28,7 @@ struct Parts {
     total_bytes: u64,
 }
 
-impl Writer {
+impl ObjectWriter {
     pub fn new(
         object: NewObject,
         layout: &dyn Layout,

@@ -8,11 +8,13 @@ use culvert_record::{Record, Value, java};
 
 use super::lines::LINES;
 use super::{Field, Format, Layout, Rows, write_integer};
+use crate::setting_names::SettingNames;
 
 #[derive(Clone)]
 pub(super) struct Csv {
     fields: Vec<Field>,
     raw_value: bool,
+    names: &'static SettingNames,
 }
 
 struct CsvRows {
@@ -21,8 +23,8 @@ struct CsvRows {
 }
 
 impl Csv {
-    pub fn new(fields: Vec<Field>, raw_value: bool) -> Self {
-        Self { fields, raw_value }
+    pub fn new(fields: Vec<Field>, raw_value: bool, names: &'static SettingNames) -> Self {
+        Self { fields, raw_value, names }
     }
 }
 
@@ -38,17 +40,20 @@ impl Format for Csv {
 
 impl Rows for CsvRows {
     fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Error> {
+        let names = self.csv.names;
         for (index, field) in self.csv.fields.iter().enumerate() {
             out.push(if index == 0 { b'\n' } else { b',' });
             match field {
-                Field::Key => write_base64(out, &bytes(record.key.value, "key")?),
+                Field::Key => write_base64(out, &bytes(record.key.value, "key", names)?),
                 Field::Value if self.csv.raw_value => {
-                    out.extend_from_slice(&bytes(record.value.value, "value")?)
+                    out.extend_from_slice(&bytes(record.value.value, "value", names)?)
                 }
-                Field::Value => write_base64(out, &bytes(record.value.value, "value")?),
+                Field::Value => write_base64(out, &bytes(record.value.value, "value", names)?),
                 Field::Offset => write_integer(out, record.offset),
                 Field::Timestamp => {
-                    record.timestamp.into_iter().for_each(|millis| write_integer(out, millis))
+                    if let Some(millis) = record.timestamp {
+                        write_integer(out, millis);
+                    }
                 }
                 Field::Headers => {
                     for header in record.headers {
@@ -65,7 +70,7 @@ impl Rows for CsvRows {
 }
 
 #[inline]
-fn bytes<'a>(value: Value<'a>, side: &str) -> Result<Cow<'a, [u8]>, Error> {
+fn bytes<'a>(value: Value<'a>, side: &str, names: &SettingNames) -> Result<Cow<'a, [u8]>, Error> {
     match value {
         Value::Null => Ok(Cow::default()),
         Value::Bytes(bytes) => Ok(bytes.into()),
@@ -73,8 +78,9 @@ fn bytes<'a>(value: Value<'a>, side: &str) -> Result<Cow<'a, [u8]>, Error> {
         Value::Utf16(_) => Ok(java::text(value).to_string().into_bytes().into()),
         _ => Err(Error::record(format!(
             "csv holds bytes and strings, and the {side} is of type {}; \
-             set `{side}.converter` to ByteArrayConverter, or `format.output.type` to jsonl",
+             set `{side}.converter` to ByteArrayConverter, or `{}` to jsonl",
             value.type_name(),
+            names.format,
         ))),
     }
 }

@@ -9,8 +9,8 @@ use jiff::tz::TimeZone;
 
 use super::lines::Punctuation;
 use super::{Field, Format, Layout, Rows, write_integer};
-use crate::keys;
 use crate::naming::{Moment, Year};
+use crate::setting_names::SettingNames;
 
 #[derive(Clone)]
 pub(super) struct Json {
@@ -19,6 +19,7 @@ pub(super) struct Json {
     envelope: bool,
     is_verbatim: bool,
     punctuation: Punctuation,
+    names: &'static SettingNames,
 }
 
 struct JsonRows {
@@ -29,7 +30,13 @@ struct JsonRows {
 }
 
 impl Json {
-    pub fn new(mut fields: Vec<Field>, envelope: bool, is_verbatim: bool, punctuation: Punctuation) -> Self {
+    pub fn new(
+        mut fields: Vec<Field>,
+        envelope: bool,
+        is_verbatim: bool,
+        punctuation: Punctuation,
+        names: &'static SettingNames,
+    ) -> Self {
         fields.sort();
         fields.dedup();
         let lead = |index, field| match (envelope, index) {
@@ -39,7 +46,7 @@ impl Json {
         };
         let fields =
             fields.into_iter().enumerate().map(|(index, field)| (lead(index, field), field)).collect();
-        Self { fields, envelope, is_verbatim, punctuation }
+        Self { fields, envelope, is_verbatim, punctuation, names }
     }
 }
 
@@ -70,11 +77,11 @@ impl Rows for JsonRows {
             match (field, record.timestamp) {
                 (Field::Headers, _) => write_headers(out, record.headers)?,
                 (Field::Offset, _) => write_integer(out, record.offset),
-                (Field::Value, _) if self.json.is_verbatim => copy(out, record.value.value, &mut self.arena)?,
-                (Field::Value, _) => {
-                    json::write(out, record.value).map_err(|failure| failure.at("the value"))?
+                (Field::Value, _) if self.json.is_verbatim => {
+                    copy(out, record.value.value, &mut self.arena, self.json.names)?
                 }
-                (Field::Key, _) => json::write(out, record.key).map_err(|failure| failure.at("the key"))?,
+                (Field::Value, _) => json::write(out, record.value).map_err(|error| error.at("the value"))?,
+                (Field::Key, _) => json::write(out, record.key).map_err(|error| error.at("the key"))?,
                 (Field::Timestamp, Some(millis)) => write_instant(out, millis),
                 (Field::Timestamp, None) => out.extend_from_slice(b"null"),
             }
@@ -86,14 +93,14 @@ impl Rows for JsonRows {
     }
 }
 
-/// In JSON, a line break is only ever white space.
-fn copy(out: &mut Vec<u8>, value: Value<'_>, arena: &mut Arena) -> Result<(), Error> {
+/// Copies a value's JSON onto one line. In JSON, a line break is only ever white space.
+fn copy(out: &mut Vec<u8>, value: Value<'_>, arena: &mut Arena, names: &SettingNames) -> Result<(), Error> {
     let text = match value {
         Value::Null => "null",
-        Value::Bytes(bytes) => json::checked(bytes, arena).map_err(|failure| failure.at("the value"))?,
+        Value::Bytes(bytes) => json::checked(bytes, arena).map_err(|error| error.at("the value"))?,
         _ => {
             let fix = "this needs `value.converter=org.apache.kafka.connect.converters.ByteArrayConverter`";
-            return Err(Error::config(fix.to_owned()).at(keys::VERBATIM.name));
+            return Err(Error::config(fix).at(names.verbatim));
         }
     };
     let start = out.len();
@@ -108,8 +115,7 @@ fn write_headers(out: &mut Vec<u8>, headers: &[Header<'_>]) -> Result<(), Error>
         out.extend_from_slice(if index == 0 { br#"{"key":"# } else { br#",{"key":"# });
         json::write_string(out, header.name);
         out.extend_from_slice(br#","value":"#);
-        json::write(out, header.datum)
-            .map_err(|failure| failure.at(format_args!("header {}", header.name)))?;
+        json::write(out, header.datum).map_err(|error| error.at(format_args!("header {}", header.name)))?;
         out.push(b'}');
     }
     out.push(b']');

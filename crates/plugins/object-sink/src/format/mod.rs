@@ -11,15 +11,13 @@ mod tabular;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use culvert_config::{Section, class_matches};
-use culvert_converters::simple_header;
 use culvert_error::Error;
 use culvert_parquet::Settings;
 use culvert_record::Record;
 
-use crate::keys;
+use crate::setting_names::SettingNames;
 
-/// A configured `format.output.type`.
+/// A configured format.
 pub(crate) trait Format: Send + Sync {
     /// Makes the row writer of one task.
     fn rows(&self) -> Box<dyn Rows>;
@@ -41,7 +39,7 @@ pub(crate) trait Format: Send + Sync {
         ""
     }
 
-    /// Whether `file.compression.type` applies inside the file, and not around it.
+    /// Whether the configured compression applies inside the file, and not around it.
     fn compresses_itself(&self) -> bool {
         false
     }
@@ -104,11 +102,12 @@ impl Field {
     }
 }
 
-/// What the `format.` keys say.
+/// What an object holds of each record, and in which format.
 pub(crate) struct Contents {
     pub syntax: Syntax,
-    /// As they are listed.
+    /// In the order of the config, and never empty.
     pub fields: Vec<Field>,
+    /// Without the envelope, the one field is written bare.
     pub envelope: bool,
 }
 
@@ -119,66 +118,18 @@ pub(crate) enum Syntax {
 }
 
 impl Contents {
-    pub fn format(&self) -> Box<dyn Format> {
+    pub fn format(&self, names: &'static SettingNames) -> Box<dyn Format> {
         let fields = self.fields.clone();
         match self.syntax {
-            Syntax::Csv { raw_value } => Box::new(csv::Csv::new(fields, raw_value)),
+            Syntax::Csv { raw_value } => Box::new(csv::Csv::new(fields, raw_value, names)),
             Syntax::Json { is_array, is_verbatim } => {
                 let punctuation = if is_array { lines::ARRAY } else { lines::LINES };
-                Box::new(json::Json::new(fields, self.envelope, is_verbatim, punctuation))
+                Box::new(json::Json::new(fields, self.envelope, is_verbatim, punctuation, names))
             }
             Syntax::Tabular { is_parquet, ref settings } => {
                 Box::new(tabular::Tabular::new(settings.clone(), is_parquet, &fields))
             }
         }
-    }
-}
-
-pub(crate) fn read(file: &Section<'_>) -> Option<Contents> {
-    let (kind, envelope) = (file.get(&keys::FORMAT), file.get(&keys::ENVELOPE));
-    let raw_value = file.get(&keys::VALUE_ENCODING) == "none";
-    let fields = file.parse(&keys::FIELDS, |_| parse_fields(&file.get(&keys::FIELDS)))?;
-    if !envelope && fields.len() > 1 {
-        file.error(
-            &keys::ENVELOPE,
-            "without the envelope there is room for one field; shorten `format.output.fields`",
-        );
-        return None;
-    }
-    if kind != "csv" && fields.contains(&Field::Headers) {
-        note_guessed_headers(file);
-    }
-    let is_verbatim = file.get(&keys::VERBATIM);
-    if is_verbatim && !kind.starts_with("json") {
-        file.error(&keys::VERBATIM, "this is for json and jsonl; set `format.output.type`");
-    }
-    let is_parquet = kind == "parquet";
-    let syntax = match kind {
-        "json" | "jsonl" => Syntax::Json { is_array: kind == "json", is_verbatim },
-        "parquet" | "avro" => {
-            Syntax::Tabular { is_parquet, settings: tabular::settings(file, is_parquet, &fields, envelope) }
-        }
-        _ => Syntax::Csv { raw_value },
-    };
-    Some(Contents { syntax, fields, envelope })
-}
-
-fn parse_fields(names: &[&str]) -> Result<Vec<Field>, String> {
-    const CHOICES: &str = "use key, value, offset, timestamp or headers";
-    let parse = |name: &&str| {
-        Field::named(&name.to_ascii_lowercase()).ok_or_else(|| format!("`{name}` is not a field; {CHOICES}"))
-    };
-    if names.is_empty() {
-        Err(format!("the list is empty; {CHOICES}"))
-    } else {
-        names.iter().map(parse).collect()
-    }
-}
-
-fn note_guessed_headers(file: &Section<'_>) {
-    if file.raw("header.converter").is_none_or(|class| class_matches(simple_header::PLUGIN.class, class)) {
-        let note = "under SimpleHeaderConverter, a header such as 007 or 12:30 stays text, where Java makes it a number";
-        file.note(&keys::FIELDS, note);
     }
 }
 

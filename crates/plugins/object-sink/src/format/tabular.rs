@@ -1,15 +1,13 @@
-//! Parquet and Avro, which `culvert-tabular` writes.
+//! Parquet and Avro, which `culvert-parquet` writes.
 
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use culvert_config::Section;
 use culvert_error::Error;
-use culvert_parquet::{self as tabular, PageCodec, RowWriter, Settings};
+use culvert_parquet::{self as tabular, RowWriter, Settings};
 use culvert_record::Record;
 
 use super::{Encoder, Field, Format, Layout, Rows};
-use crate::{keys, tabular_keys};
 
 pub(super) struct Tabular {
     settings: Settings,
@@ -20,42 +18,6 @@ pub(super) struct Tabular {
 impl Tabular {
     pub fn new(settings: Settings, is_parquet: bool, fields: &[Field]) -> Self {
         Self { settings, is_parquet, reads_headers: fields.contains(&Field::Headers) }
-    }
-}
-
-pub(super) fn settings(file: &Section<'_>, is_parquet: bool, fields: &[Field], envelope: bool) -> Settings {
-    let columns: Vec<_> = fields.iter().copied().map(column).collect();
-    if is_parquet {
-        tabular_keys::parquet(file, &columns, envelope, page_codec(file))
-    } else {
-        tabular_keys::avro(file, &columns, envelope)
-    }
-}
-
-fn column(field: Field) -> tabular::Field {
-    match field {
-        Field::Headers => tabular::Field::Headers,
-        Field::Offset => tabular::Field::Offset,
-        Field::Value => tabular::Field::Value,
-        Field::Key => tabular::Field::Key,
-        Field::Timestamp => tabular::Field::Timestamp,
-    }
-}
-
-/// As in Java, neither the key's default nor its old spelling reaches a Parquet file.
-fn page_codec(file: &Section<'_>) -> PageCodec {
-    if file.raw(keys::COMPRESSION.name).is_none() {
-        let message =
-            "Parquet files are not compressed unless `file.compression.type` is set; try snappy or zstd";
-        file.warn(&keys::COMPRESSION, message);
-        return PageCodec::None;
-    }
-    let level = Some(file.get(&keys::COMPRESSION_LEVEL)).filter(|&level| level > 0);
-    match file.get(&keys::COMPRESSION) {
-        "gzip" => PageCodec::Gzip { level },
-        "snappy" => PageCodec::Snappy,
-        "zstd" => PageCodec::Zstd { level },
-        _ => PageCodec::None,
     }
 }
 

@@ -2,10 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use culvert_config::key_type::{Text, Words};
-use culvert_config::{Key, Section};
 use culvert_error::Error;
-use culvert_record::java;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 
@@ -14,20 +11,22 @@ const CYCLE_MILLIS: i64 = 146_097 * 86_400_000;
 
 /// Where a template's `{{timestamp}}` comes from.
 #[derive(Clone)]
-pub(super) struct Clock {
-    pub source: Source,
+pub(crate) struct Clock {
+    pub source: TimeSource,
     pub zone: TimeZone,
+    /// How the config spells [`TimeSource::WallClock`].
+    pub wall_clock_word: &'static str,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Source {
+pub(crate) enum TimeSource {
     WallClock,
     Event,
 }
 
 /// As much of a time as a name can show.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct LocalTime {
+pub(crate) struct LocalTime {
     year: Year,
     month: i8,
     day: i8,
@@ -36,7 +35,7 @@ pub(super) struct LocalTime {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Unit {
+pub(crate) enum Unit {
     Year,
     Month,
     Day,
@@ -82,18 +81,14 @@ impl From<civil::DateTime> for LocalTime {
 }
 
 impl Clock {
-    pub fn read(file: &Section<'_>, zone: &Key<Text>, source: &Key<Words>) -> Self {
-        Self {
-            source: if file.get(source) == "EVENT" { Source::Event } else { Source::WallClock },
-            zone: file.parse(zone, java::zone).unwrap_or(TimeZone::UTC),
-        }
-    }
-
     pub fn time(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<LocalTime, Error> {
         let millis = match self.source {
-            Source::WallClock => wall_clock.as_millisecond(),
-            Source::Event => event.ok_or_else(|| {
-                Error::record("it has no timestamp to name its object by; use WALLCLOCK time")
+            TimeSource::WallClock => wall_clock.as_millisecond(),
+            TimeSource::Event => event.ok_or_else(|| {
+                Error::record(format!(
+                    "it has no timestamp to name its object by; use {} time",
+                    self.wall_clock_word
+                ))
             })?,
         };
         Ok(LocalTime::at(millis, &self.zone))

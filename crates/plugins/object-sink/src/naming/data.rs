@@ -15,7 +15,7 @@ const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 const NULL_WORDS: [&str; 2] = [NULL, "null"];
 const ESCAPED: &str = "\"#%'*/:=?\\{[]^";
 
-pub(super) struct DataVariable {
+pub(crate) struct DataVariable {
     origin: Origin,
     /// If there is one, the data is a time.
     pattern: Option<Vec<Step>>,

@@ -3,7 +3,7 @@ use super::template::{Template, Variable};
 
 /// Which records share an object.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Grouping {
+pub(crate) enum Grouping {
     /// Those of one partition.
     Partition,
     /// Those of one key in one partition.

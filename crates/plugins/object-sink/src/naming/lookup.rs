@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use regex::{Captures, Regex};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::clock::{Source, Unit};
+use super::clock::{TimeSource, Unit};
 use super::template::{Meaning, Piece, Values};
 use super::{Naming, path};
 
@@ -69,7 +69,7 @@ impl Naming {
         self.legacy.is_none() && self.is_keyed()
     }
 
-    /// It fails for a record that can have no name.
+    /// A record's lane. It fails for a record that can have no name.
     pub fn lane(&self, record: &Record<'_>) -> Result<u64, Error> {
         if !self.has_lanes() {
             return Ok(xxh3_64(record.topic.as_bytes()));
@@ -83,11 +83,12 @@ impl Naming {
         let key = if self.is_keyed() { java::text(record.key.value).to_string() } else { String::new() };
         let key = path::key_text(&key, &render);
         path::check(&render(&key)).map_err(Error::record)?;
-        let lane = self.template.render_some(&Values { key: &key, ..values }, |it| self.is_of_lane(it));
+        let lane =
+            self.template.render_some(&Values { key: &key, ..values }, |meaning| self.is_of_lane(meaning));
         Ok(xxh3_64(lane.as_bytes()))
     }
 
-    /// With `topics`, only their names count.
+    /// What tells the connector's names from others. With `topics`, only their names count.
     pub fn recognizer(&self, topics: Option<&[String]>) -> Result<Recognizer<'_>, Error> {
         let pieces = &self.spelling().pieces;
         let mut choices: Vec<_> = topics.into_iter().flatten().map(|name| regex::escape(name)).collect();
@@ -114,7 +115,7 @@ impl Naming {
     }
 
     fn splits_partitions(&self) -> bool {
-        self.has_many_names() || self.template.clock().is_some_and(|clock| clock.source == Source::Event)
+        self.has_many_names() || self.template.clock().is_some_and(|clock| clock.source == TimeSource::Event)
     }
 
     fn has_lanes(&self) -> bool {
@@ -124,7 +125,7 @@ impl Naming {
     fn is_of_lane(&self, meaning: &Meaning) -> bool {
         match meaning {
             Meaning::StartOffset { .. } | Meaning::TopicId => false,
-            Meaning::Time(_) => self.template.clock().is_some_and(|clock| clock.source == Source::Event),
+            Meaning::Time(_) => self.template.clock().is_some_and(|clock| clock.source == TimeSource::Event),
             _ => true,
         }
     }
@@ -140,7 +141,7 @@ fn prefixes(pieces: &[Piece], topics: Option<&[String]>) -> Vec<String> {
         known.collect::<String>()
     };
     let mut prefixes =
-        topics.map_or(vec![prefix(None)], |all| all.iter().map(|it| prefix(Some(it))).collect());
+        topics.map_or(vec![prefix(None)], |all| all.iter().map(|topic| prefix(Some(topic))).collect());
     prefixes.sort();
     prefixes.dedup_by(|later, earlier| later.starts_with(&*earlier));
     prefixes

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use culvert_error::Error;
 use culvert_plugin::SourcePartition;
 use culvert_record::{Record, TopicId, java};
+use culvert_storage::has_long_segment;
 use foldhash::fast::RandomState;
 use indexmap::{Equivalent, IndexMap};
 use jiff::Timestamp;
@@ -213,7 +214,8 @@ impl Namer {
                 self.naming.advice_on_collision(),
             ),
             _ => format!(
-                "{name} is also the name of other records; separate the variables in `file.name.template`"
+                "{name} is also the name of other records; separate the variables in `{}`",
+                self.naming.names.template
             ),
         })
     }
@@ -221,7 +223,7 @@ impl Namer {
     fn render(&self, values: Values<'_>) -> Result<String, Error> {
         if values.topic_id.is_none() && self.naming.template.shows_topic_id() {
             let fix = "the broker has no topic ids, which came with Kafka 2.8; take {{topic_id}} out of the template";
-            return Err(Error::config(fix.to_owned()));
+            return Err(Error::config(fix));
         }
         let render = |key: &str| self.naming.template.render(&Values { key, ..values });
         if !self.naming.is_keyed() {
@@ -246,8 +248,9 @@ impl Namer {
         let legacy = self.legacy_name(record)?;
         let name = legacy.as_deref().unwrap_or(&rendered);
         path::check(name).map_err(Error::record)?;
-        if self.naming.names_files && path::has_long_segment(name) {
-            let limit = path::MAX_SEGMENT_BYTES;
+        if let Some(limit) = self.naming.max_segment_bytes
+            && has_long_segment(name, limit)
+        {
             return Err(Error::record(format!("a file's or a folder's name would have over {limit} bytes")));
         }
         let start_offset = if legacy.is_some() { record.offset } else { head };

@@ -5,19 +5,12 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
 const MAX_BYTES: usize = 1024;
-/// The limit of file systems, and so of MinIO.
-pub const MAX_SEGMENT_BYTES: usize = 255;
 const ALWAYS_ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 /// Stands for the empty key, which has no character to escape.
-pub(super) const EMPTY: &str = "%";
-
-/// Whether a part of the name, between two slashes, is longer than a file's name can be.
-pub fn has_long_segment(name: &str) -> bool {
-    name.len() > MAX_SEGMENT_BYTES && name.split('/').any(|segment| segment.len() > MAX_SEGMENT_BYTES)
-}
+pub(crate) const EMPTY: &str = "%";
 
 /// Says why no object can have this name.
-pub(super) fn check(name: &str) -> Result<(), String> {
+pub(crate) fn check(name: &str) -> Result<(), String> {
     if name.len() > MAX_BYTES {
         Err(format!("an object's name would have {} bytes, and the limit is {MAX_BYTES}", name.len()))
     } else if is_path(name) {
@@ -31,7 +24,7 @@ pub(super) fn check(name: &str) -> Result<(), String> {
 }
 
 /// The text for `key` in the name that `render` makes of it. Distinct keys get distinct texts.
-pub(super) fn key_text<'a>(key: &'a str, render: &impl Fn(&str) -> String) -> Cow<'a, str> {
+pub(crate) fn key_text<'a>(key: &'a str, render: &impl Fn(&str) -> String) -> Cow<'a, str> {
     let is_plain = !key.contains('%') && is_path(key);
     if is_plain || key.len() > MAX_BYTES || !must_escape(key, render) {
         key.into()
@@ -41,14 +34,14 @@ pub(super) fn key_text<'a>(key: &'a str, render: &impl Fn(&str) -> String) -> Co
 }
 
 /// The key that [`key_text`] makes `text` of.
-pub(super) fn key_of<'a>(text: &'a str, render: &impl Fn(&str) -> String) -> Cow<'a, str> {
+pub(crate) fn key_of<'a>(text: &'a str, render: &impl Fn(&str) -> String) -> Cow<'a, str> {
     let decoded = if text == EMPTY { "".into() } else { percent_decode_str(text).decode_utf8_lossy() };
     if key_text(&decoded, render) == text { decoded } else { text.into() }
 }
 
 fn is_path(name: &str) -> bool {
     !name.bytes().any(|byte| byte.is_ascii_control())
-        && !name.split('/').any(|it| matches!(it, "" | "." | ".."))
+        && !name.split('/').any(|segment| matches!(segment, "" | "." | ".."))
 }
 
 /// A harmless key is escaped too, if it is what another key turns into.

@@ -9,30 +9,32 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use regex::Regex;
 
-use super::clock::{Clock, LocalTime, Source, Unit};
+use super::clock::{Clock, LocalTime, TimeSource, Unit};
 use super::data::DataVariable;
+use crate::setting_names::SettingNames;
 
 /// Follows the text of each [`DataVariable`], which cannot hold it.
 const DATA_END: char = '\0';
 
-pub(super) struct Template {
+pub(crate) struct Template {
     pub pieces: Vec<Piece>,
     clock: Clock,
     shows_minutes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(crate) enum TemplateSyntax {
+    /// The vendor's.
     Current,
-    /// That of `aws.s3.prefix`, which has dates and never pads a partition.
+    /// That of a legacy prefix, which has dates and never pads a partition.
     Legacy,
-    /// That of `culvert.name.template`, which has minutes, the topic's id and the record's data.
+    /// Culvert's own, which has minutes, the topic's id and the record's data.
     Extended,
 }
 
 /// What decides how a template groups records.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Variable {
+pub(crate) enum Variable {
     Topic,
     Partition,
     StartOffset,
@@ -42,12 +44,12 @@ pub(super) enum Variable {
     Other,
 }
 
-pub(super) struct Piece {
+pub(crate) struct Piece {
     pub written: String,
     pub meaning: Meaning,
 }
 
-pub(super) enum Meaning {
+pub(crate) enum Meaning {
     Text,
     /// A placeholder that nothing fills in.
     Stray,
@@ -68,7 +70,7 @@ pub(super) enum Meaning {
 
 /// What fills a template in.
 #[derive(Clone, Copy)]
-pub(super) struct Values<'a> {
+pub(crate) struct Values<'a> {
     pub topic: &'a str,
     /// A sample has none.
     pub topic_id: Option<TopicId>,
@@ -83,30 +85,38 @@ pub(super) struct Values<'a> {
 }
 
 impl Template {
-    pub fn parse(text: &str, dialect: Dialect, clock: Clock) -> Result<Self, String> {
+    pub fn parse(
+        text: &str,
+        syntax: TemplateSyntax,
+        clock: Clock,
+        names: &SettingNames,
+    ) -> Result<Self, String> {
         static PLACEHOLDER: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(?-u)\{\{\s*(\w*)(?::(\w*)(?:=(\w*))?)?\s*\}\}").unwrap());
         static ANY_PLACEHOLDER: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\{\{\s*(\w*)\s*(?::([^{}=]*)(?:=([^{}]*?))?)?\s*\}\}").unwrap());
         let literal = |text: &str| Piece { written: text.to_owned(), meaning: Meaning::Text };
         let (mut pieces, mut parsed) = (Vec::new(), 0);
-        let pattern = if dialect == Dialect::Extended { &ANY_PLACEHOLDER } else { &PLACEHOLDER };
+        let pattern = if syntax == TemplateSyntax::Extended { &ANY_PLACEHOLDER } else { &PLACEHOLDER };
         for placeholder in pattern.captures_iter(text) {
             let whole = placeholder.get_match();
             let word = |group| placeholder.get(group).map(|word| word.as_str());
             let parameters = format!("{}={}", word(2).unwrap_or_default(), word(3).unwrap_or_default());
-            let data =
-                DataVariable::parse(&placeholder[1], &parameters).filter(|_| dialect == Dialect::Extended);
+            let data = DataVariable::parse(&placeholder[1], &parameters)
+                .filter(|_| syntax == TemplateSyntax::Extended);
             let meaning = match (data, &placeholder[1], word(2), word(3)) {
                 (Some(data), ..) => {
                     let starts_segment =
                         matches!(text[..whole.start()].chars().next_back(), None | Some('/' | '}'));
                     data.map(|data| Meaning::Data(data.at_start_of_segment(starts_segment)))
+                        .map_err(str::to_owned)
                 }
                 (_, "", ..) | (_, _, Some(""), _) | (_, _, Some(_), None | Some("")) => {
-                    Err("is incomplete; write {{name}} or {{name:parameter=value}}")
+                    Err("is incomplete; write {{name}} or {{name:parameter=value}}".to_owned())
                 }
-                (_, name, _, argument) => Meaning::of(name, argument.unwrap_or_default().trim(), dialect),
+                (_, name, _, argument) => {
+                    Meaning::of(name, argument.unwrap_or_default().trim(), syntax, names)
+                }
             };
             let meaning = meaning.map_err(|problem| format!("`{}` {problem}", whole.as_str()))?;
             pieces.extend([
@@ -121,7 +131,7 @@ impl Template {
         Ok(Self { pieces, clock, shows_minutes })
     }
 
-    /// Each with its placeholder.
+    /// The variables that read a record's data, each with its placeholder.
     pub fn data(&self) -> impl Iterator<Item = (&str, &DataVariable)> {
         self.pieces.iter().filter_map(|piece| match &piece.meaning {
             Meaning::Data(variable) => Some((&*piece.written, variable)),
@@ -196,7 +206,7 @@ impl Template {
 
     /// Whether it renders one record differently at these two readings of the wall clock.
     pub fn differs(&self, first: Timestamp, second: Timestamp) -> bool {
-        let is_timed = self.clock().is_some_and(|clock| clock.source == Source::WallClock)
+        let is_timed = self.clock().is_some_and(|clock| clock.source == TimeSource::WallClock)
             || self.pieces.iter().any(|piece| matches!(piece.meaning, Meaning::Date(_)));
         is_timed && self.sample_at("", None, first, first) != self.sample_at("", None, first, second)
     }
@@ -260,24 +270,26 @@ impl Template {
 
 impl Meaning {
     /// Like the original, this ignores what the parameter is called.
-    fn of(name: &str, argument: &str, dialect: Dialect) -> Result<Self, &'static str> {
+    fn of(name: &str, argument: &str, syntax: TemplateSyntax, names: &SettingNames) -> Result<Self, String> {
         let padded = |digits| if argument.eq_ignore_ascii_case("true") { digits } else { 0 };
-        Ok(match (name, argument, dialect) {
+        Ok(match (name, argument, syntax) {
             ("topic", ..) => Self::Topic,
-            ("topic_id", _, Dialect::Extended) => Self::TopicId,
+            ("topic_id", _, TemplateSyntax::Extended) => Self::TopicId,
             ("key", ..) => Self::Key,
-            ("partition", _, Dialect::Legacy) => Self::Partition { digits: 0 },
+            ("partition", _, TemplateSyntax::Legacy) => Self::Partition { digits: 0 },
             ("partition", ..) => Self::Partition { digits: padded(10) },
             ("start_offset", ..) => Self::StartOffset { digits: padded(20) },
             ("timestamp", ..) => match Unit::NAMES.into_iter().find(|(name, _)| *name == argument) {
-                Some((_, unit)) if unit != Unit::Minute || dialect == Dialect::Extended => Self::Time(unit),
+                Some((_, unit)) if unit != Unit::Minute || syntax == TemplateSyntax::Extended => {
+                    Self::Time(unit)
+                }
                 _ => {
-                    return Err("needs a unit of yyyy, MM, dd or HH, as in {{timestamp:unit=dd}}; \
-                                `culvert.name.template` also has mm");
+                    let units = "needs a unit of yyyy, MM, dd or HH, as in {{timestamp:unit=dd}}";
+                    return Err(format!("{units}; `{}` also has mm", names.extended_template));
                 }
             },
-            ("utc_date", _, Dialect::Legacy) => Self::Date(TimeZone::UTC),
-            ("local_date", _, Dialect::Legacy) => Self::Date(TimeZone::system()),
+            ("utc_date", _, TemplateSyntax::Legacy) => Self::Date(TimeZone::UTC),
+            ("local_date", _, TemplateSyntax::Legacy) => Self::Date(TimeZone::system()),
             _ => Self::Stray,
         })
     }

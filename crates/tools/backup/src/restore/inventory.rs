@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
-use culvert_object_sink::archive::{Arrangement, Hole, HoleCause, Object, Origin, Shelf};
+use culvert_object_sink::archive::{ArchiveBucket, Arrangement, Hole, HoleCause, Object, Origin};
 use culvert_record::TopicId;
 
 use super::{Backup, Selection};
@@ -32,11 +32,11 @@ impl Inventory {
     /// `next` has the origins that the sink's commits tell of.
     pub fn take(
         backup: Backup<'_>,
-        shelf: &Shelf<'_>,
+        bucket: &ArchiveBucket<'_>,
         selection: &Selection,
         next: &[Origin],
     ) -> anyhow::Result<Self> {
-        let mut inventory = Self::list(backup, shelf, selection, next)?;
+        let mut inventory = Self::list(backup, bucket, selection, next)?;
         for _ in 1..MAX_LISTINGS {
             if inventory.holes.iter().all(|hole| hole.cause != HoleCause::MissingObject) {
                 break;
@@ -44,7 +44,7 @@ impl Inventory {
             std::thread::sleep(PUBLISHING_TIME);
             let earlier = std::mem::take(&mut inventory.holes);
             drop(inventory);
-            inventory = Self::list(backup, shelf, selection, next)?;
+            inventory = Self::list(backup, bucket, selection, next)?;
             if inventory.holes == earlier {
                 break;
             }
@@ -54,11 +54,11 @@ impl Inventory {
 
     fn list(
         backup: Backup<'_>,
-        shelf: &Shelf<'_>,
+        bucket: &ArchiveBucket<'_>,
         selection: &Selection,
         next: &[Origin],
     ) -> anyhow::Result<Self> {
-        let mut objects = backup.list(shelf)?.objects;
+        let mut objects = backup.list(bucket)?.objects;
         ensure!(!objects.is_empty(), "no object of this sink is named like {}", backup.archive.address());
         let topics = topics_of(objects.iter().filter(|object| selection.may_be_in(object)));
         if !objects.iter().any(|object| selection.may_be_in(object)) {
@@ -81,12 +81,12 @@ impl Inventory {
         objects.retain(|object| {
             selection.has_partition(object.partition) && (is_routed || is_of_topics(object))
         });
-        shelf.read_origins(&mut objects)?;
+        bucket.read_origins(&mut objects)?;
         let next: Vec<_> =
             next.iter().filter(|it| selection.has_partition(Some(it.source.partition))).cloned().collect();
-        let mut holes = shelf.holes(&objects, &next)?;
+        let mut holes = bucket.holes(&objects, &next)?;
         objects.retain(|object| selection.may_be_in(object));
-        choose_lives(&mut objects, backup, shelf, selection)?;
+        choose_lives(&mut objects, backup, bucket, selection)?;
         let sources: BTreeSet<_> = objects
             .iter()
             .filter_map(|object| object.origin.as_ref())
@@ -107,7 +107,7 @@ fn topics_of<'o>(objects: impl Iterator<Item = &'o Object>) -> Vec<Arc<str>> {
 fn choose_lives(
     objects: &mut Vec<Object>,
     backup: Backup<'_>,
-    shelf: &Shelf<'_>,
+    bucket: &ArchiveBucket<'_>,
     selection: &Selection,
 ) -> anyhow::Result<()> {
     const CHOICE: &str =
@@ -136,7 +136,7 @@ fn choose_lives(
     }
     if selection.topic_ids.is_empty() {
         for of_partition in objects.chunk_by(|a, b| (a.partition, &a.topic) == (b.partition, &b.topic)) {
-            if let Some(name) = older_object_ahead(of_partition, shelf)? {
+            if let Some(name) = older_object_ahead(of_partition, bucket)? {
                 bail!(
                     "{name} is older than the objects before it, so it may be of an earlier topic of that name; {CHOICE}:{lives}"
                 );
@@ -147,7 +147,10 @@ fn choose_lives(
 }
 
 /// An object without an id that starts beyond all the records with one, although it was written before any of them.
-fn older_object_ahead<'o>(objects: &'o [Object], shelf: &Shelf<'_>) -> anyhow::Result<Option<&'o str>> {
+fn older_object_ahead<'o>(
+    objects: &'o [Object],
+    bucket: &ArchiveBucket<'_>,
+) -> anyhow::Result<Option<&'o str>> {
     let with_id = || objects.iter().filter(|object| object.topic_id().is_some());
     let Some((oldest, last)) = with_id().map(Object::modified).min().zip(with_id().next_back()) else {
         return Ok(None);
@@ -156,7 +159,7 @@ fn older_object_ahead<'o>(objects: &'o [Object], shelf: &Shelf<'_>) -> anyhow::R
         object.topic_id().is_none() && object.start > last.start && object.modified() < oldest
     };
     let Some(suspect) = objects.iter().find(is_suspect) else { return Ok(None) };
-    Ok(shelf.end_of(Some(last))?.is_some_and(|end| suspect.start > end).then(|| suspect.name()))
+    Ok(bucket.end_of(Some(last))?.is_some_and(|end| suspect.start > end).then(|| suspect.name()))
 }
 
 /// A line for each id.

@@ -18,7 +18,7 @@ use std::task::Poll;
 
 use anyhow::{Context, bail, ensure};
 use culvert_kafka::{Survey, list_topics};
-use culvert_object_sink::archive::{Hole, Object, Origin, Shelf};
+use culvert_object_sink::archive::{ArchiveBucket, Hole, Object, Origin};
 use culvert_plugin::Resources;
 use culvert_record::TopicId;
 use indicatif::ProgressBar;
@@ -52,7 +52,7 @@ pub struct Request {
 struct Restore<'a> {
     backup: Backup<'a>,
     request: &'a Request,
-    shelf: Shelf<'a>,
+    bucket: ArchiveBucket<'a>,
     resources: &'a Resources,
     bar: ProgressBar,
     /// Whether this run or an earlier one goes on past missing records.
@@ -63,10 +63,10 @@ impl Backup<'_> {
     /// Sends the selected records, apart from those that an earlier run of the same request has committed.
     pub fn restore(self, request: &Request, resources: &Resources) -> anyhow::Result<Summary> {
         let bar = culvert_job::progress::bar(Some(0));
-        let shelf = self.shelf(resources, &bar)?;
+        let bucket = self.bucket(resources, &bar)?;
         let next = if request.is_dry_run { Vec::new() } else { self.next_origins() };
         let Inventory { objects, topics, partitions, holes } =
-            Inventory::take(self, &shelf, &request.selection, &next)?;
+            Inventory::take(self, &bucket, &request.selection, &next)?;
         ensure!(
             holes.is_empty() || request.allows_missing || request.is_dry_run,
             "nothing is sent, since the backup is incomplete; --allow-missing restores the rest:\n  {}",
@@ -76,7 +76,7 @@ impl Backup<'_> {
         let open = || Target::open(self, request, &topics, last, partitions);
         let mut target = (!request.is_dry_run).then(open).transpose()?;
         let is_incomplete = !holes.is_empty() || target.as_ref().is_some_and(Target::was_incomplete);
-        let restore = Restore { backup: self, request, shelf, resources, bar, is_incomplete };
+        let restore = Restore { backup: self, request, bucket, resources, bar, is_incomplete };
         let outcome = restore.run(&Vec::from_iter(&objects), &holes, target.as_mut());
         if let (Err(_), Some(target)) = (&outcome, target) {
             target.abort();
@@ -146,7 +146,7 @@ impl Restore<'_> {
         let topic = topic.as_deref().unwrap_or_default();
         let topic_id = self.topic_id_of(objects);
         let reviver = target.is_some().then(|| Reviver::new(self.backup, &self.request.target));
-        let rows = Rows::new(self.backup.archive, &self.shelf, reviver);
+        let rows = Rows::new(self.backup.archive, &self.bucket, reviver);
         let mut stream = Stream::new(rows, objects, self.resources)?;
         let (mut tally, mut latest) = (Tally::default(), None);
         loop {

@@ -6,7 +6,7 @@ use std::task::Poll;
 
 use anyhow::anyhow;
 use culvert_error::Error;
-use culvert_object_sink::archive::{Archive, Arrangement, Cell, Field, Object, Reader, Shelf};
+use culvert_object_sink::archive::{Archive, ArchiveBucket, Arrangement, Cell, Field, Object, Reader};
 use culvert_plugin::Resources;
 use culvert_record::Arena;
 
@@ -63,7 +63,7 @@ pub enum Stream<'a> {
 impl<'a> Stream<'a> {
     /// `objects` are sorted by their starts and names.
     pub fn new(rows: Rows<'a>, objects: &'a [&'a Object], resources: &'a Resources) -> anyhow::Result<Self> {
-        let (archive, readers) = (rows.archive, rows.shelf.readers(objects.iter().copied()));
+        let (archive, readers) = (rows.archive, rows.bucket.readers(objects.iter().copied()));
         let queue = Queue { objects: objects.iter().peekable(), readers: Box::new(readers) };
         Ok(if archive.holds(Field::Offset) && archive.names_partitions() {
             Self::ByOffset(Merge::new(rows, queue, resources)?)
@@ -106,7 +106,7 @@ impl<'a> Queue<'a> {
         let Some((&object, reader)) = self.objects.next().zip(self.readers.next()) else { return Ok(None) };
         let reader = reader.map_err(|failure| explain(object, failure))?;
         let needs_name = rows.reviver.as_ref().is_some_and(|reviver| reviver.needs_names);
-        let key = needs_name.then(|| rows.shelf.key_in_name(object)).flatten().filter(|key| key != "null");
+        let key = needs_name.then(|| rows.bucket.key_in_name(object)).flatten().filter(|key| key != "null");
         Ok(Some(Opened { object, reader, key, rows_read: 0 }))
     }
 }
@@ -130,15 +130,15 @@ pub struct Marks {
 /// Makes messages of rows.
 pub struct Rows<'a> {
     archive: Archive<'a>,
-    shelf: &'a Shelf<'a>,
+    bucket: &'a ArchiveBucket<'a>,
     /// Without it, a message has only its timestamp.
     reviver: Option<Reviver>,
     arena: Arena,
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(archive: Archive<'a>, shelf: &'a Shelf<'a>, reviver: Option<Reviver>) -> Self {
-        Self { archive, shelf, reviver, arena: Arena::default() }
+    pub fn new(archive: Archive<'a>, bucket: &'a ArchiveBucket<'a>, reviver: Option<Reviver>) -> Self {
+        Self { archive, bucket, reviver, arena: Arena::default() }
     }
 
     /// Puts the next row's message into `out`, unless the object has ended.

@@ -7,7 +7,7 @@ use std::os::unix::fs::FileExt;
 
 use anyhow::Context;
 use culvert_error::Error;
-use culvert_object_sink::archive::{Archive, Arrangement, Field, Notation, Object, Reader, Shelf};
+use culvert_object_sink::archive::{Archive, ArchiveBucket, Arrangement, Field, Notation, Object, Reader};
 use culvert_plugin::Resources;
 use culvert_record::{Arena, TopicId};
 use foldhash::HashMap;
@@ -59,14 +59,14 @@ pub fn have_offsets(archive: Archive<'_>) -> bool {
 impl Digests {
     pub fn of<'o>(
         archive: Archive<'_>,
-        shelf: &Shelf<'_>,
+        bucket: &ArchiveBucket<'_>,
         objects: &'o [Object],
         resources: &Resources,
     ) -> anyhow::Result<(Self, Vec<Sheet<'o>>)> {
         let mut out = BufWriter::with_capacity(256 << 10, scratch_file(resources)?);
         let (mut sheets, mut written, mut arena) = (Vec::with_capacity(objects.len()), 0, Arena::default());
         let has_start = archive.arrangement() != Arrangement::Latest;
-        for (object, mut reader) in objects.iter().zip(shelf.readers(objects)) {
+        for (object, mut reader) in objects.iter().zip(bucket.readers(objects)) {
             let mut sheet = Sheet {
                 object,
                 rows: written..written,

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use anyhow::ensure;
 use culvert_error::Error;
 use culvert_kafka::{Mark, Partition, Properties, Scan, Span, Survey, Topics, list_topics};
-use culvert_object_sink::archive::{Arrangement, Forecast, Hole, HoleCause, Object, Shelf};
+use culvert_object_sink::archive::{ArchiveBucket, Arrangement, ExpectedRows, Hole, HoleCause, Object};
 use culvert_plugin::Resources;
 use foldhash::HashMap;
 use indicatif::ProgressBar;
@@ -39,7 +39,7 @@ struct Verification<'a> {
     since: Option<Timestamp>,
     consumer: Properties,
     survey: Survey,
-    shelf: Shelf<'a>,
+    bucket: ArchiveBucket<'a>,
     resources: &'a Resources,
     /// The names of objects that are not the sink's, by their likeness.
     strangers: HashMap<u64, String>,
@@ -73,9 +73,9 @@ impl Backup<'_> {
             tracing::warn!("group {group} has no committed offsets, so no record is compared");
         }
         let bar = progress::bar(Some(0));
-        let shelf = self.shelf(resources, &bar)?;
-        let mut listing = self.list(&shelf)?;
-        shelf.read_origins(&mut listing.objects)?;
+        let bucket = self.bucket(resources, &bar)?;
+        let mut listing = self.list(&bucket)?;
+        bucket.read_origins(&mut listing.objects)?;
         bar.set_length(2 * total_bytes(&listing.objects));
 
         let strangers =
@@ -85,7 +85,7 @@ impl Backup<'_> {
             since,
             consumer,
             survey,
-            shelf,
+            bucket,
             resources,
             strangers: strangers.collect(),
             bar,
@@ -108,11 +108,11 @@ impl Backup<'_> {
 
 impl Verification<'_> {
     fn round(&self, objects: &[Object], commits: &[&Committed], report: &mut Report) -> anyhow::Result<()> {
-        let (digests, sheets) = Digests::of(self.backup.archive, &self.shelf, objects, self.resources)?;
+        let (digests, sheets) = Digests::of(self.backup.archive, &self.bucket, objects, self.resources)?;
         // No object that has been read can hold a record beyond these ends.
         let sources = self.sources(commits)?;
         let next: Vec<_> = commits.iter().map(|committed| committed.next_origin(self.backup)).collect();
-        for hole in self.shelf.holes(objects, &next)? {
+        for hole in self.bucket.holes(objects, &next)? {
             self.report_hole(hole, &sources, report);
         }
         sheets.iter().for_each(|sheet| self.inspect(sheet, &sources, report));
@@ -194,8 +194,8 @@ impl Verification<'_> {
         let spans: Vec<_> = sources.iter().map(span).collect();
         let (length, mut passed) = (spans.iter().map(Span::length).sum::<u64>(), 0);
         let mut scan = Scan::of_what_is_left(&self.consumer, spans)?;
-        let mut forecast = Forecast::new(self.backup.archive);
-        let mut inbound = self.backup.connector.pipeline.inbound(forecast.reads_headers());
+        let mut expected_rows = ExpectedRows::new(self.backup.archive);
+        let mut inbound = self.backup.connector.pipeline.inbound(expected_rows.reads_headers());
         let (mut rows, mut source, mut moved) = (Vec::new(), 0, Instant::now());
         while !scan.is_done() {
             let offsets = scan.read(TICK, |partition, message| {
@@ -205,7 +205,9 @@ impl Verification<'_> {
                 rows.clear();
                 let offset = message.offset();
                 let placed = inbound.record(partition, message).and_then(|record| {
-                    record.map(|record| Ok((record.topic, forecast.rows(&record, &mut rows)?))).transpose()
+                    record
+                        .map(|record| Ok((record.topic, expected_rows.rows(&record, &mut rows)?)))
+                        .transpose()
                 });
                 match placed {
                     Ok(Some((topic, lane))) => {

@@ -5,7 +5,8 @@ use culvert_config::{Key, Section};
 use culvert_converters::string::Charset;
 use culvert_record::java;
 
-use super::{Format, keys};
+use super::Format;
+use super::keys::{self, QuotePolicy};
 use crate::column::{Cell, Column};
 use crate::{filters, own_or};
 use culvert_job::time_pattern::TimePattern;
@@ -23,19 +24,12 @@ pub struct Csv {
 }
 
 struct Quoting {
-    policy: Policy,
+    policy: QuotePolicy,
     quote: String,
     escape: String,
     newline: &'static str,
     /// The bytes with which a delimiter, a quote or a line break starts.
     marks: [u8; 4],
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Policy {
-    Minimal,
-    All,
-    None,
 }
 
 impl Csv {
@@ -52,23 +46,19 @@ impl Csv {
             let in_zone = |text| TimePattern::embulk(text, zone.clone());
             own_or((&own, &keys::COLUMN_FORMAT), (section, &keys::CSV_TIME_FORMAT), in_zone)
         };
-        let policy = match section.get(&keys::QUOTE_POLICY) {
-            "ALL" => Policy::All,
-            "NONE" => Policy::None,
-            _ => Policy::Minimal,
-        };
+        let policy = section.get(&keys::QUOTE_POLICY);
         let (delimiter, quote) = (character(section, &keys::DELIMITER)?, character(section, &keys::QUOTE)?);
         let escape = character(section, &keys::ESCAPE);
-        let escape =
-            escape.unwrap_or_else(|| if policy == Policy::None { "\\".to_owned() } else { quote.clone() });
+        let escape = escape
+            .unwrap_or_else(|| if policy == QuotePolicy::None { "\\".to_owned() } else { quote.clone() });
         let marks = [delimiter.as_bytes()[0], quote.as_bytes()[0], b'\r', b'\n'];
-        let newline = keys::newline(section.get(&keys::INNER_NEWLINE));
+        let newline = section.get(&keys::INNER_NEWLINE).text();
         Some(Self {
             header: names_if(section.get(&keys::HEADER), columns),
             delimiter,
             quoting: Some(Quoting { policy, quote, escape, newline, marks }),
             null: section.verbatim(&keys::NULL)?.to_owned(),
-            newline: keys::newline(section.get(&keys::NEWLINE)),
+            newline: section.get(&keys::NEWLINE).text(),
             charset: section.parse(&keys::CHARSET, str::parse)?,
             patterns: columns.iter().map(pattern).collect::<Option<_>>()?,
         })
@@ -93,10 +83,10 @@ impl Csv {
     fn write_text(&self, text: &str, out: &mut Vec<u8>) {
         let Some(quoting) = &self.quoting else { return out.extend_from_slice(text.as_bytes()) };
         let is_quoted = match quoting.policy {
-            Policy::All => true,
-            Policy::None => false,
-            Policy::Minimal if quoting.next_mark(text).is_none() => text == self.null,
-            Policy::Minimal => {
+            QuotePolicy::All => true,
+            QuotePolicy::None => false,
+            QuotePolicy::Minimal if quoting.next_mark(text).is_none() => text == self.null,
+            QuotePolicy::Minimal => {
                 text.contains(&*quoting.quote)
                     || text.contains(&*self.delimiter)
                     || text.contains(['\r', '\n'])
@@ -116,7 +106,7 @@ impl Quoting {
     }
 
     fn write_escaped(&self, mut text: &str, delimiter: &str, out: &mut Vec<u8>) {
-        let is_bare = self.policy == Policy::None;
+        let is_bare = self.policy == QuotePolicy::None;
         let special = if is_bare { delimiter } else { &self.quote };
         while let Some(at) = memchr::memchr3(special.as_bytes()[0], b'\r', b'\n', text.as_bytes()) {
             let (plain, rest) = text.split_at(at);

@@ -158,7 +158,7 @@ impl Files {
                 .ancestors()
                 .skip(1)
                 .filter_map(|folder| File::open(folder).ok())
-                .try_for_each(|it| it.sync_all())
+                .try_for_each(|folder| folder.sync_all())
         };
         rename().map(|()| true).with_context(|| format!("cannot write {name}"))
     }

@@ -30,8 +30,11 @@ impl Jsonl {
             false => TimePattern::java(text, Dialect::SimpleDateFormat, zone.clone()),
         };
         Some(Self {
-            columns: columns.iter().map(|it| (it.name.clone(), embedded.contains(&&*it.name))).collect(),
-            newline: keys::newline(section.get(&keys::ROW_END)),
+            columns: columns
+                .iter()
+                .map(|column| (column.name.clone(), embedded.contains(&&*column.name)))
+                .collect(),
+            newline: section.get(&keys::ROW_END).text(),
             charset: section.parse(&keys::ENCODING, str::parse)?,
             pattern: section.parse(&keys::DATE_FORMAT, pattern)?,
         })

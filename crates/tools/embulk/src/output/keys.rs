@@ -1,8 +1,19 @@
-use culvert_config::key_type::{List, Text, Words};
-use culvert_config::{Key, keys};
+use culvert_config::key_type::{List, Text};
+use culvert_config::{Key, choices, keys};
 
 pub const TIME_FORMAT: &str = "%Y-%m-%d %H:%M:%S.%6N %z";
-const NEWLINES: &[&str] = &["CRLF", "LF", "CR"];
+
+choices! {
+    pub(crate) enum QuotePolicy { Minimal = "MINIMAL", All = "ALL", None = "NONE" }
+}
+
+choices! {
+    pub(crate) enum Newline { CrLf = "CRLF", Lf = "LF", Cr = "CR" }
+}
+
+choices! {
+    pub(crate) enum RowEnd { Lf = "LF", CrLf = "CRLF", Cr = "CR", Nul = "NUL", Nothing = "NO" }
+}
 
 keys! {
     pub STDOUT;
@@ -33,15 +44,15 @@ keys! {
     /// One character.
     QUOTE: Text = Key::new("quote").default("\"");
     /// Which values are quoted. `NONE` escapes delimiters and line breaks instead.
-    QUOTE_POLICY: Words = Key::new("quote_policy").words(&["MINIMAL", "ALL", "NONE"]).default("MINIMAL");
+    QUOTE_POLICY: QuotePolicy = Key::new("quote_policy").default("MINIMAL");
     /// Goes before a quote. Unset, it is the quote, or under `NONE` a backslash.
     ESCAPE: Text = Key::new("escape");
     /// What a null is written as.
     NULL: Text = Key::new("null_string").default("");
     /// Ends each row.
-    NEWLINE: Words = Key::new("newline").words(NEWLINES).default("CRLF");
+    NEWLINE: Newline = Key::new("newline").default("CRLF");
     /// Takes the place of each line break within a value.
-    INNER_NEWLINE: Words = Key::new("newline_in_field").words(NEWLINES).default("LF");
+    INNER_NEWLINE: Newline = Key::new("newline_in_field").default("LF");
     /// The file's charset.
     CHARSET: Text = Key::new("charset").default("UTF-8");
     /// The zone of timestamps, unless `column_options.<name>.timezone` is set.
@@ -63,7 +74,7 @@ keys! {
     /// The file's charset.
     ENCODING: Text = Key::new("encoding").default("UTF-8");
     /// Ends each row.
-    ROW_END: Words = Key::new("newline").words(&["LF", "CRLF", "CR", "NUL", "NO"]).default("LF");
+    ROW_END: RowEnd = Key::new("newline").default("LF");
     /// String columns whose text is JSON, and is embedded as such.
     JSON_COLUMNS: List = Key::new("json_columns");
     /// The pattern of timestamps: Ruby's if it has a `%`, and otherwise Java's.
@@ -72,12 +83,24 @@ keys! {
     JSONL_ZONE: Text = Key::new("timezone").default("UTC");
 }
 
-pub fn newline(name: &str) -> &'static str {
-    match name {
-        "CRLF" => "\r\n",
-        "CR" => "\r",
-        "NUL" => "\0",
-        "NO" => "",
-        _ => "\n",
+impl Newline {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::CrLf => "\r\n",
+            Self::Lf => "\n",
+            Self::Cr => "\r",
+        }
+    }
+}
+
+impl RowEnd {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::Lf => "\n",
+            Self::CrLf => "\r\n",
+            Self::Cr => "\r",
+            Self::Nul => "\0",
+            Self::Nothing => "",
+        }
     }
 }

@@ -1,18 +1,22 @@
-//! The `s3` output's keys, on the S3 sink's store.
+//! The `s3` output.
 
 use std::fs::File;
 use std::io::Seek;
 use std::path::PathBuf;
 
-use anyhow::anyhow;
-use culvert_config::key_type::{Ignored, Secret, Text, Words};
-use culvert_config::{Key, KeyInfo, Section, keys};
-use culvert_object_sink::{Access, Bucket};
+use culvert_config::key_type::{Ignored, Scalar, Secret, Text};
+use culvert_config::{ExposeSecret, Key, SecretString, Section, choices, keys};
+use culvert_storage::folder::Folder;
+use culvert_storage::s3::{
+    ChecksumMode, ConditionalWrites, CredentialSource, Credentials, MIN_PART_BYTES, S3Location,
+    S3SettingNames, S3Settings, parse_bucket, parse_region,
+};
+use culvert_storage::{Destination, FileBucket, Location, RetryPolicy, parse_endpoint};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::runtime::Handle;
 
-use culvert_job::translation::Translation;
-
+const DEFAULT_REGION: &str = "us-east-1";
+/// Each canned ACL as the config spells it, and as S3's header does.
 const ACLS: [(&str, &str); 8] = [
     ("Private", "private"),
     ("PublicRead", "public-read"),
@@ -24,6 +28,18 @@ const ACLS: [(&str, &str); 8] = [
     ("AwsExecRead", "aws-exec-read"),
 ];
 
+choices! {
+    pub(crate) enum AuthMethod {
+        Basic = "basic",
+        Session = "session",
+        Env = "env",
+        Instance = "instance",
+        Profile = "profile",
+        Anonymous = "anonymous",
+        Default = "default",
+    }
+}
+
 keys! {
     pub KEYS;
     /// The bucket, which must exist.
@@ -33,7 +49,7 @@ keys! {
     /// The bucket's region. Unset, that of an AWS `endpoint`, or else us-east-1.
     REGION: Text = Key::new("region");
     /// Where the credentials come from. Unset, from the keys below if they are set, and else from AWS's default chain.
-    AUTH: Words = Key::new("auth_method").words(&["basic", "session", "env", "instance", "profile", "anonymous", "default"]);
+    AUTH: Option<AuthMethod> = Key::new("auth_method");
     /// For `basic` and `session`.
     ACCESS_KEY: Secret = Key::new("access_key_id");
     /// Likewise.
@@ -62,16 +78,18 @@ keys! {
     SPOOL_PREFIX: Ignored = Key::new("tmp_path_prefix");
 }
 
-const SINK_KEYS: Translation = Translation(&[
-    (BUCKET.info(), "aws.s3.bucket.name"),
-    (ENDPOINT.info(), "aws.s3.endpoint"),
-    (REGION.info(), "aws.s3.region"),
-    (ACCESS_KEY.info(), "aws.access.key.id"),
-    (SECRET_KEY.info(), "aws.secret.access.key"),
-]);
+const SETTING_NAMES: S3SettingNames = S3SettingNames {
+    bucket: BUCKET.info().name,
+    region: REGION.info().name,
+    endpoint: ENDPOINT.info().name,
+    access_key_id: ACCESS_KEY.info().name,
+    secret_access_key: SECRET_KEY.info().name,
+    role: AUTH.info().name,
+    encryption: None,
+};
 
 pub struct S3 {
-    pub bucket: Bucket,
+    pub bucket: FileBucket,
     pub bucket_name: String,
     pub spool: PathBuf,
 }
@@ -79,39 +97,45 @@ pub struct S3 {
 impl S3 {
     pub fn read(section: &Section<'_>) -> Option<Self> {
         section.declare(KEYS);
-        let method = section.get(&AUTH);
-        let has_pair = section.is_set(&ACCESS_KEY) || section.is_set(&SECRET_KEY);
-        let takes_pair = matches!(method, "basic" | "session") || method.is_empty() && has_pair;
-        for (key, is_needed) in
-            [(&ACCESS_KEY, takes_pair), (&SECRET_KEY, takes_pair), (&SESSION_TOKEN, method == "session")]
-        {
-            match (is_needed, section.is_given(key)) {
-                (true, false) => section.error(key, "this `auth_method` needs it"),
-                (false, true) => section.error(key, "this `auth_method` does not take it"),
-                _ => {}
+        let method = read_auth_method(section);
+        let acl = section.parse(&ACL, parse_acl);
+        let proxy = read_proxy(section);
+        let endpoint = endpoint_text(section);
+        let bucket = section.parse(&BUCKET, parse_bucket);
+        let endpoint = endpoint.and_then(|text| reported(section, &ENDPOINT, parse_endpoint(&text)));
+        let location: Box<dyn Location> = match endpoint {
+            Some(url) if url.scheme() == "file" => {
+                let folder = Folder::new(&url, bucket?, MIN_PART_BYTES, ENDPOINT.name);
+                Box::new(reported(section, &ENDPOINT, folder)?)
             }
-        }
-        let acl = |name| {
-            let known = ACLS.iter().find(|(known, _)| *known == name).map(|(_, header)| *header);
-            known.ok_or_else(|| format!("use one of {}", ACLS.map(|(name, _)| name).join(", ")))
+            endpoint => {
+                let region = read_region(section).to_owned();
+                let credentials = read_credentials(section, method);
+                Box::new(S3Location::new(S3Settings {
+                    bucket: bucket?.to_owned(),
+                    region,
+                    endpoint,
+                    credentials,
+                    encryption: None,
+                    // Trying a CRC may lose an upload, and a file is sent only once.
+                    checksum: ChecksumMode::Sha256,
+                    conditional_writes: ConditionalWrites::Auto,
+                    acl,
+                    proxy,
+                    setting_names: &SETTING_NAMES,
+                }))
+            }
         };
-        let access = Access {
-            session_token: section.get(&SESSION_TOKEN),
-            profile: section.get(&PROFILE).filter(|_| method == "profile").map(str::to_owned),
-            profile_file: section.get(&PROFILE_FILE).filter(|_| method == "profile").map(PathBuf::from),
-            is_anonymous: method == "anonymous",
-            acl: section.parse(&ACL, acl),
-            proxy: proxy(section).map(Into::into),
-        };
-        let bucket = SINK_KEYS.read(section, implied(section, method), |sink| Bucket::read(sink, &access))?;
+        let destination =
+            Destination { location, part_bytes: MIN_PART_BYTES, retry_policy: RetryPolicy::default() };
         Some(Self {
-            bucket,
-            bucket_name: section.get(&BUCKET)?.to_owned(),
+            bucket: FileBucket::new(destination),
+            bucket_name: bucket?.to_owned(),
             spool: section.get(&SPOOL).map_or_else(std::env::temp_dir, PathBuf::from),
         })
     }
 
-    /// Stores all of `file`, and says whether it has: see [`Bucket::upload`].
+    /// Stores all of `file`, and says whether it has: see [`FileBucket::upload`].
     pub fn upload(
         &self,
         name: &str,
@@ -120,43 +144,107 @@ impl S3 {
         runtime: &Handle,
     ) -> anyhow::Result<bool> {
         file.rewind()?;
-        let outcome = self.bucket.upload(name, (file, file.metadata()?.len()), may_replace, runtime);
-        outcome.map_err(|failure| anyhow!(SINK_KEYS.reword(failure)))
+        Ok(self.bucket.upload(name, (file, file.metadata()?.len()), may_replace, runtime)?)
     }
 }
 
-/// The sink's keys that follow from the output's, but have no twin there.
-fn implied(section: &Section<'_>, method: &str) -> Vec<(String, String)> {
-    let provider = match method {
-        "env" => Some("EnvironmentVariableCredentialsProvider"),
-        "instance" => Some("InstanceProfileCredentialsProvider"),
-        _ => None,
-    };
-    let endpoint = section.get(&ENDPOINT).unwrap_or_default();
-    let service = endpoint.split_once(".amazonaws.com").and_then(|(host, _)| host.rsplit('.').next());
-    let region = service
-        .map(|it| it.trim_start_matches("s3-"))
-        .filter(|it| it.contains('-') && !section.is_set(&REGION));
-    let plain = (!section.get(&PROXY_HTTPS) && !endpoint.is_empty() && !endpoint.contains("://"))
-        .then(|| format!("http://{endpoint}"));
-    let entries = [
-        ("aws.credentials.provider", provider),
-        ("aws.s3.region", region),
-        ("aws.s3.endpoint", plain.as_deref()),
-    ];
-    entries.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.to_owned()))).collect()
+/// The value of `outcome`. Its error is reported under `key`.
+fn reported<T>(
+    section: &Section<'_>,
+    key: &Key<Text>,
+    outcome: Result<T, impl std::fmt::Display>,
+) -> Option<T> {
+    outcome.map_err(|problem| section.error(key, problem)).ok()
 }
 
-fn proxy(section: &Section<'_>) -> Option<String> {
-    let escaped =
-        |key: &KeyInfo| utf8_percent_encode(section.exposed(key).unwrap_or_default(), NON_ALPHANUMERIC);
-    let login = section
-        .is_set(&PROXY_USER)
-        .then(|| format!("{}:{}@", escaped(&PROXY_USER), escaped(&PROXY_PASSWORD)));
-    Some(format!(
-        "http://{}{}:{}",
-        login.unwrap_or_default(),
-        section.get(&PROXY_HOST)?,
-        section.get(&PROXY_PORT)
-    ))
+/// Also reports the secrets that the method lacks, and those that it does not take.
+fn read_auth_method(section: &Section<'_>) -> AuthMethod {
+    let has_key_pair = section.is_set(&ACCESS_KEY) || section.is_set(&SECRET_KEY);
+    let implied = if has_key_pair { AuthMethod::Basic } else { AuthMethod::Default };
+    // A value that is empty or bad is reported, and then counts as unset.
+    let method = section.parse(&AUTH, |text| AuthMethod::parse(text, AUTH.kind)).unwrap_or(implied);
+    let takes_pair = matches!(method, AuthMethod::Basic | AuthMethod::Session);
+    let takes_token = method == AuthMethod::Session;
+    for (key, is_needed) in
+        [(&ACCESS_KEY, takes_pair), (&SECRET_KEY, takes_pair), (&SESSION_TOKEN, takes_token)]
+    {
+        match (is_needed, section.is_given(key)) {
+            (true, false) => section.error(key, "this `auth_method` needs it"),
+            (false, true) => section.error(key, "this `auth_method` does not take it"),
+            (true, true) | (false, false) => {}
+        }
+    }
+    method
+}
+
+fn read_credentials(section: &Section<'_>, method: AuthMethod) -> Credentials {
+    for key in [&ACCESS_KEY, &SECRET_KEY] {
+        if section.get(key).is_some_and(|secret| secret.expose_secret().contains(char::is_control)) {
+            section.error(key, "it holds a line break or another control character");
+        }
+    }
+    let source = match method {
+        // A secret that is missing has been reported.
+        AuthMethod::Basic | AuthMethod::Session => {
+            return Credentials::KeyPair {
+                access_key_id: section.get(&ACCESS_KEY).unwrap_or_default(),
+                secret_access_key: section.get(&SECRET_KEY).unwrap_or_default(),
+                session_token: section.get(&SESSION_TOKEN),
+            };
+        }
+        AuthMethod::Anonymous => return Credentials::Anonymous,
+        AuthMethod::Env => CredentialSource::Environment,
+        AuthMethod::Instance => CredentialSource::Instance,
+        AuthMethod::Profile => CredentialSource::Profile {
+            name: section.get(&PROFILE).map(str::to_owned),
+            file: section.get(&PROFILE_FILE).map(PathBuf::from),
+        },
+        AuthMethod::Default => CredentialSource::DefaultChain,
+    };
+    Credentials::Provided(source)
+}
+
+fn parse_acl(text: &str) -> Result<&'static str, String> {
+    match ACLS.iter().find(|(name, _)| *name == text) {
+        Some((_, header)) => Ok(header),
+        None => Err(format!("use one of {}", ACLS.map(|(name, _)| name).join(", "))),
+    }
+}
+
+/// The endpoint, with the scheme that `http_proxy.https` gives it.
+fn endpoint_text(section: &Section<'_>) -> Option<String> {
+    let is_https = section.get(&PROXY_HTTPS);
+    let endpoint = section.given(&ENDPOINT)?;
+    Some(if is_https || endpoint.contains("://") {
+        endpoint.to_owned()
+    } else {
+        format!("http://{endpoint}")
+    })
+}
+
+fn read_region<'a>(section: &Section<'a>) -> &'a str {
+    let text = if section.is_set(&REGION) {
+        section.given(&REGION)
+    } else {
+        section.given(&ENDPOINT).and_then(region_of_endpoint)
+    };
+    text.and_then(|text| reported(section, &REGION, parse_region(text))).unwrap_or(DEFAULT_REGION)
+}
+
+/// The region in a host such as `s3.eu-west-1.amazonaws.com` or `s3-eu-west-1.amazonaws.com`.
+fn region_of_endpoint(endpoint: &str) -> Option<&str> {
+    let (host, _) = endpoint.split_once(".amazonaws.com")?;
+    let region = host.rsplit('.').next()?.trim_start_matches("s3-");
+    region.contains('-').then_some(region)
+}
+
+/// The proxy's URL, with any user and password.
+fn read_proxy(section: &Section<'_>) -> Option<SecretString> {
+    let host = section.get(&PROXY_HOST)?;
+    let port = section.get(&PROXY_PORT);
+    let Some(user) = section.get(&PROXY_USER) else { return Some(format!("http://{host}:{port}").into()) };
+    let password = section.get(&PROXY_PASSWORD).unwrap_or_default();
+    let user = utf8_percent_encode(user, NON_ALPHANUMERIC);
+    let password = utf8_percent_encode(password.expose_secret(), NON_ALPHANUMERIC);
+    Some(format!("http://{user}:{password}@{host}:{port}").into())
 }

@@ -1,0 +1,4 @@
+//! The connectors that the object sink stands in for. Each reads its vendor's keys into an
+//! [`ObjectSinkConfig`](crate::config::ObjectSinkConfig), and nothing outside it knows those keys.
+
+pub(crate) mod aiven;
