@@ -24,19 +24,12 @@ pub fn expand(sql: &str, dialect: &dyn Dialect) -> String {
 /// `escape` is what stands between the braces.
 fn expand_one(escape: &str, dialect: &dyn Dialect) -> Option<String> {
     let (keyword, body) = escape.split_at(escape.find(|it: char| !it.is_ascii_alphabetic())?);
-    match &*keyword.to_lowercase() {
-        "escape" | "limit" => Some(format!(" {escape} ")),
-        "d" => Some(format!(" DATE {body} ")),
-        "t" => Some(format!(" TIME {body} ")),
-        "ts" => Some(format!(" TIMESTAMP {body} ")),
-        "oj" => Some(format!(" {body} ")),
-        "fn" => {
-            let (name, arguments) =
-                body.strip_suffix(')').and_then(|call| call.split_once('(')).unwrap_or((body, ""));
-            dialect.function(&name.trim().to_lowercase(), &split_arguments(arguments, dialect))
-        }
-        _ => None,
+    if !keyword.eq_ignore_ascii_case("fn") {
+        return dialect.escape(keyword, body);
     }
+    let (name, arguments) =
+        body.strip_suffix(')').and_then(|call| call.split_once('(')).unwrap_or((body, ""));
+    dialect.function(&name.trim().to_lowercase(), &split_arguments(arguments, dialect))
 }
 
 fn split_arguments<'a>(list: &'a str, dialect: &dyn Dialect) -> Vec<&'a str> {

@@ -4,21 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::connection::Connection;
+use super::standard_sql::{ADDED_OFFSETS_COLUMNS, OFFSETS_KEY, SqlSyntax};
+use super::table_name::TableName;
 use crate::Flavor;
-use crate::calendar::{Calendar, MINUTE, sql_text};
-use crate::cell::{Cell, Column, ColumnType};
+use crate::calendar::{Calendar, MINUTE};
+use crate::cell::{Column, ColumnType};
 use crate::error::{Error, Result};
-use crate::notation;
 use crate::session_zone::SessionZone;
 use crate::target::{ColumnKind, FieldType};
-
-/// A table's name, in parts that are not quoted.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct TableName {
-    pub catalog: Option<String>,
-    pub schema: Option<String>,
-    pub name: String,
-}
 
 /// A table or a view that discovery has found.
 pub struct Table {
@@ -95,63 +88,11 @@ pub struct Writer {
     pub description: String,
 }
 
-pub trait Dialect: Sync {
-    fn quote(&self, name: &str) -> String {
-        format!("\"{}\"", name.replace('"', "\"\""))
-    }
-
-    /// Quoted, with the parts that a query needs.
-    fn qualify(&self, table: &TableName) -> String {
-        let parts = [table.schema.as_ref().or(table.catalog.as_ref()), Some(&table.name)];
-        parts.into_iter().flatten().map(|part| self.quote(part)).collect::<Vec<_>>().join(".")
-    }
-
-    /// What the database would make of a name, also of one that is `unquoted`.
-    fn stored_name(&self, name: &str, _unquoted: bool) -> String {
-        name.to_owned()
-    }
-
-    fn text_literal(&self, text: &str) -> String {
-        format!("'{}'", text.replace('\'', "''"))
-    }
-
-    fn bytes_literal(&self, bytes: &[u8]) -> String {
-        format!("X'{}'", hex::encode(bytes))
-    }
-
+/// What the source and the sink ask of a database. The statements that they run themselves are in [`SqlSyntax`].
+pub trait Dialect: SqlSyntax + Sync {
     /// The digits after the second's point, and whether it is zoned. `None` unless the column holds times.
     fn time_scale(&self, column: &Column) -> Option<(u32, bool)> {
         if let ColumnType::Timestamp { digits, zoned } = column.ty { Some((digits, zoned)) } else { None }
-    }
-
-    /// A time in the form in which it is compared and sorted.
-    fn comparable_time(&self, expression: String) -> String {
-        expression
-    }
-
-    /// Such a time as a column of a result, where it must read as it is compared.
-    fn selected_time(&self, expression: &str) -> String {
-        expression.to_owned()
-    }
-
-    /// What such a time is compared with.
-    fn time_literal(&self, micros: i64, zoned: bool) -> Result<String> {
-        Ok(format!("'{}{}'", sql_text(micros).map_err(Error::Config)?, if zoned { "+00" } else { "" }))
-    }
-
-    /// What stands for `??` in a user's query.
-    fn question_mark(&self) -> &'static str {
-        "??"
-    }
-
-    /// Whether a backslash in a string escapes what follows it.
-    fn has_backslash_escapes(&self) -> bool {
-        false
-    }
-
-    /// The SQL for one of JDBC's functions, unless the database reads that escape by itself.
-    fn function(&self, _name: &str, _arguments: &[&str]) -> Option<String> {
-        None
     }
 
     /// All that a source could read, apart from the system's own tables and the sink's offsets.
@@ -236,28 +177,13 @@ pub trait Dialect: Sync {
         create: &str,
     ) -> Result<String>;
 
+    /// The statements that take a table of offsets from its first version to its second.
+    fn migrate_offsets_table(&self, db: &mut dyn Connection, table: &TableName) -> Result<String> {
+        self.extend_key(db, table, &ADDED_OFFSETS_COLUMNS, OFFSETS_KEY, &self.create_offsets_table(table))
+    }
+
     /// The type that a column is created with.
     fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> String;
-
-    /// The text of a default.
-    fn notation(&self, cell: Cell<'_>) -> Result<String, String> {
-        notation::plain(cell)
-    }
-
-    /// A type for a topic's name in a key, which tells capitals from small letters.
-    fn name_type(&self) -> &'static str {
-        "TEXT"
-    }
-
-    /// What follows `DEFAULT` for a column of that type.
-    fn default_value(&self, literal: String, _column_type: &str) -> String {
-        literal
-    }
-
-    /// A statement after which no constraint waits for the commit.
-    fn check_immediately(&self) -> Option<&'static str> {
-        None
-    }
 }
 
 impl Clock {
@@ -271,13 +197,6 @@ impl Clock {
 impl Writer {
     pub fn of(row: &[String]) -> Self {
         Self { id: row[0].clone(), description: row[1].clone() }
-    }
-}
-
-impl std::fmt::Display for TableName {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.schema.iter().chain(&self.catalog).take(1).try_for_each(|part| write!(f, "{part}."))?;
-        f.write_str(&self.name)
     }
 }
 

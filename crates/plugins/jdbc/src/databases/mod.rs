@@ -1,19 +1,25 @@
 //! The databases, each in a folder with its dialect, its driver, its types and its errors.
 //!
-//! A folder implements the traits of `dialect` and `connection`, and has a line in [`PRODUCTS`]. The drivers share
-//! `url`, `tls` and `watchdog`.
+//! A folder implements the traits of `dialect` and `connection`, overrides what it spells differently from
+//! `standard_sql`, and has an entry in [`PRODUCTS`]. The drivers share `url`, `tls` and `watchdog`.
 
 mod connection;
 mod dialect;
 pub mod mysql;
 pub mod postgres;
 mod sqlite;
+mod standard_sql;
+mod table_name;
 mod tls;
 mod url;
 mod watchdog;
 
 pub use self::connection::{Connection, Driver, Purpose, Reader, Row};
-pub use self::dialect::{Basis, Clock, Description, Dialect, Storage, Table, TableName, Watch, Writer};
+pub use self::dialect::{Basis, Clock, Description, Dialect, Storage, Table, Watch, Writer};
+pub use self::standard_sql::{
+    ColumnConstraint, IdRange, OffsetRow, OffsetsVersion, Projection, TimeRange, TimeStart,
+};
+pub use self::table_name::TableName;
 pub use self::url::Url;
 pub use self::watchdog::Caller;
 use crate::calendar::Calendar;

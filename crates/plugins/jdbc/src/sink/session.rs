@@ -95,7 +95,7 @@ impl Session {
 
     /// Shows the server that this worker is not frozen.
     pub fn ping(&mut self) -> Result<()> {
-        self.db.texts("SELECT 1").map(drop)
+        self.db.texts(self.sink.database.dialect.ping()).map(drop)
     }
 
     pub fn write(&mut self, batch: &Batch) -> Result<(), Setback> {
@@ -124,7 +124,7 @@ impl Session {
     }
 
     pub fn commit(&mut self) -> Result<(), Setback> {
-        match self.db.execute("COMMIT") {
+        match self.db.execute(self.sink.database.dialect.commit()) {
             Err(Error::Data(cause)) => return Err(Setback::RefusedLate(cause)),
             outcome => outcome?,
         };
@@ -192,7 +192,7 @@ impl Session {
         let mut fit = tables::fit(shape, &self.sink, &mut *self.db)?;
         while let Fit::After(statements) = fit {
             if std::mem::take(&mut self.is_open) {
-                self.db.execute("ROLLBACK")?;
+                self.db.execute(self.sink.database.dialect.rollback())?;
             }
             tracing::info!("running {}", statements[0]);
             let outcome = self.db.execute(&statements[0]);
@@ -272,12 +272,19 @@ impl Session {
         &mut self,
         work: impl FnOnce(&mut dyn Connection) -> Result<()>,
     ) -> Result<Result<(), String>> {
-        self.db.execute("SAVEPOINT culvert")?;
+        let dialect = self.sink.database.dialect;
+        self.db.execute(dialect.set_savepoint())?;
         let outcome = match work(&mut *self.db) {
-            Err(Error::Data(cause)) => self.db.execute("ROLLBACK TO SAVEPOINT culvert").map(|_| Err(cause)),
-            outcome => outcome.map(Ok),
-        }?;
-        self.db.execute("RELEASE SAVEPOINT culvert")?;
+            Ok(()) => Ok(()),
+            Err(Error::Data(cause)) => {
+                self.db.execute(dialect.rollback_to_savepoint())?;
+                Err(cause)
+            }
+            Err(error) => return Err(error),
+        };
+        if let Some(statement) = dialect.release_savepoint() {
+            self.db.execute(statement)?;
+        }
         Ok(outcome)
     }
 

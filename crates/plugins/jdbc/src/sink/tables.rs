@@ -6,7 +6,7 @@ use super::Sink;
 use super::fields::{Field, Origin};
 use super::shape::Shape;
 use crate::cell::Cell;
-use crate::databases::{Connection, Description, TableName};
+use crate::databases::{ColumnConstraint, Connection, Description, TableName};
 use crate::error::{Error, Result};
 use crate::target::{Action, Target, TargetColumn, names};
 
@@ -90,9 +90,7 @@ fn fit_existing(
             }),
             None if !sink.evolves => return Err(lacks("add it, or set `auto.evolve=true`")),
             None if is_key => return Err(lacks("`auto.evolve` adds no key")),
-            None => {
-                additions.push(format!("ALTER TABLE {table} ADD {}", definition(field, false, true, sink)?))
-            }
+            None => additions.push(dialect.add_column(name, &definition(field, false, true, sink)?)),
         }
     }
     if !additions.is_empty() {
@@ -138,37 +136,23 @@ fn create(shape: &Shape, table: &TableName, sink: &Sink) -> Result<String, Strin
         _ => field.place_in_value.map_or((2, 0, &*field.name), |place| (1, place, "")),
     });
     let column = |(index, field)| definition(field, index < shape.key_count, field.optional, sink);
-    let mut parts = fields.into_iter().map(column).collect::<Result<Vec<_>, _>>()?;
-    let keys: Vec<_> =
-        shape.fields[..shape.key_count].iter().map(|field| dialect.quote(&field.name)).collect();
-    if !keys.is_empty() {
-        parts.push(format!("PRIMARY KEY ({})", keys.join(", ")));
-    }
-    Ok(format!("CREATE TABLE {} ({})", dialect.qualify(table), parts.join(", ")))
+    let columns = fields.into_iter().map(column).collect::<Result<Vec<_>, _>>()?;
+    let key: Vec<_> = shape.fields[..shape.key_count].iter().map(|field| &*field.name).collect();
+    Ok(dialect.create_table(table, &columns, &key))
 }
 
 fn definition(field: &Field, is_key: bool, is_nullable: bool, sink: &Sink) -> Result<String, String> {
-    let (dialect, bump) = (sink.database.dialect, Bump::new());
-    let ty = dialect.column_type(&field.ty, is_key, sink.flavor);
+    let dialect = sink.database.dialect;
+    let bump = Bump::new();
     let constraint = match &field.default {
         Some(default) => {
-            let literal = literal(field.convert(default.value(&bump), sink, &bump)?, sink)?;
-            format!("DEFAULT {}", dialect.default_value(literal, &ty))
+            ColumnConstraint::Default(match field.convert(default.value(&bump), sink, &bump)? {
+                Cell::Instant(instant) => Cell::Wall(sink.database.calendar.wall(instant)),
+                cell => cell,
+            })
         }
-        None if is_nullable && !is_key => "NULL".to_owned(),
-        None => "NOT NULL".to_owned(),
+        None if is_nullable && !is_key => ColumnConstraint::Null,
+        None => ColumnConstraint::NotNull,
     };
-    Ok(format!("{} {ty} {constraint}", dialect.quote(&field.name)))
-}
-
-fn literal(cell: Cell<'_>, sink: &Sink) -> Result<String, String> {
-    let (dialect, calendar) = (sink.database.dialect, &sink.database.calendar);
-    Ok(match cell {
-        Cell::Null => "NULL".to_owned(),
-        Cell::Boolean(it) => it.to_string(),
-        Cell::Integer(it) => it.to_string(),
-        Cell::Bytes(it) => dialect.bytes_literal(it),
-        Cell::Instant(instant) => literal(Cell::Wall(calendar.wall(instant)), sink)?,
-        other => dialect.text_literal(&dialect.notation(other)?),
-    })
+    dialect.column_definition(&field.name, &dialect.column_type(&field.ty, is_key, sink.flavor), constraint)
 }

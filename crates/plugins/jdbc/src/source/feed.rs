@@ -11,7 +11,7 @@ use super::fence::{Fence, Lists, Watching};
 use super::gaps::Gaps;
 use super::plan::Plan;
 use super::position::{GAPS, Position};
-use super::relay::{Layout, Relay, highest};
+use super::relay::{Layout, Relay, read_id_or_time};
 use super::selection::{Subject, SubjectKind};
 use super::timeline::FIRST_TIME;
 use crate::calendar::Calendar;
@@ -161,8 +161,7 @@ impl Feed {
             return Ok(Some(horizon));
         }
         // The fence vouches only for the times that have been taken by now, and those are not the clock's.
-        let greatest = dialect.selected_time(&format!("MAX({time})"));
-        let latest = highest(db, &format!("SELECT {greatest} FROM {}", self.subject.from))?;
+        let latest = read_id_or_time(db, &dialect.select_latest_time(&self.subject.from, time))?;
         Ok(Some(latest.map_or(FIRST_TIME, |latest| horizon.min(latest.saturating_add(1)).max(FIRST_TIME))))
     }
 
@@ -175,7 +174,10 @@ impl Feed {
         db: &mut dyn Connection,
     ) -> Result<Option<i64>> {
         let position = self.progress.position;
-        let visible = highest(db, &plan.highest_id(id, &self.subject, position, source.database.dialect))?;
+        // A view's highest id is cheaper to find among the rows after the position.
+        let after = position.id.filter(|_| !plan.has_sequence);
+        let visible =
+            read_id_or_time(db, &source.database.dialect.select_highest_id(&self.subject.from, id, after))?;
         // A replica may be behind the server that was read before, so its ids count once it has reached the offset.
         let is_behind = plan.is_replica && self.counter.is_none() && visible < position.id;
         if plan.has_sequence && !is_behind {
@@ -212,8 +214,7 @@ impl Feed {
             )));
         }
         if let Some(offset) = offset.filter(|_| counter.is_renewed(self.counter)) {
-            let lowest =
-                highest(db, &format!("SELECT MIN({}) FROM {}", dialect.quote(id), self.subject.from))?;
+            let lowest = read_id_or_time(db, &dialect.select_lowest_id(&self.subject.from, id))?;
             // While the table is empty, it is compared with the old one again at every poll.
             let Some(lowest) = lowest else { return Ok(()) };
             if lowest <= offset {
@@ -237,7 +238,7 @@ impl Feed {
         outlet: &mut dyn Outlet,
     ) -> Result<Result<(), Halt>> {
         let Self { subject, topic, layout, progress, .. } = self;
-        let query = plan.rows(source, subject, (progress.position, &progress.gaps), bound)?;
+        let query = plan.rows_query(source, subject, progress.position, &progress.gaps, bound)?;
         let mut relay = Relay {
             source,
             subject,

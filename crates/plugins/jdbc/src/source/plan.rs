@@ -10,7 +10,7 @@ use super::selection::{Subject, SubjectKind};
 use super::timeline::{FIRST_TIME, Timeline};
 use crate::calendar::SECOND;
 use crate::cell::Column;
-use crate::databases::{Basis, Connection, Dialect, Watch};
+use crate::databases::{Basis, Connection, Dialect, IdRange, Projection, TimeRange, TimeStart, Watch};
 use crate::error::{Error, Result};
 use crate::escapes;
 
@@ -34,26 +34,24 @@ pub struct Plan {
     pub has_sequence: bool,
     /// They are unknown for a bulk query.
     pub columns: Vec<Column>,
-    /// What follows `SELECT`.
-    selection: String,
+    /// The names of the columns that `SELECT *` leaves out.
+    invisible_columns: Vec<String>,
     pub warnings: Vec<String>,
 }
 
 impl Plan {
     pub fn survey(source: &Source, subject: &Subject, db: &mut dyn Connection) -> Result<Self> {
         let (mode, dialect) = (&source.mode, source.database.dialect);
-        let mut plan = Self { selection: "*".to_owned(), ..Self::default() };
+        let mut plan = Self::default();
         // A bulk query need not be fit for a subquery.
         if matches!(subject.kind, SubjectKind::Query(_)) && mode.ids.is_none() && mode.times.is_none() {
             return Ok(plan);
         }
         if let SubjectKind::Table(table) = &subject.kind {
-            for name in dialect.invisible_columns(db, table)? {
-                plan.selection += &format!(", {}", dialect.quote(&name));
-            }
+            plan.invisible_columns = dialect.invisible_columns(db, table)?;
         }
         let mut columns = Vec::new();
-        db.read(&format!("SELECT {} FROM {} LIMIT 0", plan.selection, subject.from), &mut columns)?;
+        db.read(&dialect.select_no_rows(plan.projection(subject)), &mut columns)?;
         let id = mode.ids.as_ref().map(|ids| id_column(ids, subject, &columns)).transpose()?;
         let times = mode.times.as_ref().map(|times| named(times, subject, &columns)).transpose()?;
         let id = id.map(|id| vec![id]);
@@ -75,7 +73,7 @@ impl Plan {
         }
         if let Some(times) = &times {
             let timeline = timeline(times, dialect)?;
-            plan.time = Some((dialect.comparable_time(first_of(times, dialect)), timeline));
+            plan.time = Some((dialect.comparable_time(first_not_null(times, dialect)), timeline));
             plan.warnings.extend(check_zone(source, timeline, db)?);
         }
         let fenced = times.map(|times| (Basis::Times, times)).or(id.map(|id| (Basis::Ids, id)));
@@ -108,58 +106,42 @@ impl Plan {
         if self.is_blind && mode.delay_micros == 0 { BLIND_DELAY } else { mode.delay_micros }
     }
 
-    /// The query for the highest id. A view's is cheaper to find among the rows after `position`.
-    pub fn highest_id(
-        &self,
-        id: &str,
-        subject: &Subject,
-        position: Position,
-        dialect: &dyn Dialect,
-    ) -> String {
-        let (id, last) = (dialect.quote(id), position.id.filter(|_| !self.has_sequence));
-        let newer = last.map(|last| format!(" WHERE {id} > {last}")).unwrap_or_default();
-        format!("SELECT MAX({id}) FROM {}{newer}", subject.from)
-    }
-
     /// The query for the rows in `gaps` and after `position`: up to the id `bound`, or else before the time `bound`.
-    pub fn rows(
+    pub fn rows_query(
         &self,
         source: &Source,
         subject: &Subject,
-        (position, gaps): (Position, &Gaps),
+        position: Position,
+        gaps: &Gaps,
         bound: i64,
     ) -> Result<String> {
-        let (dialect, selection, from) = (source.database.dialect, &self.selection, &subject.from);
-        let query = match (&self.time, self.id.as_ref().map(|id| dialect.quote(id)), &subject.kind) {
+        let dialect = source.database.dialect;
+        let projection = self.projection(subject);
+        let query = match (&self.time, self.id.as_deref(), &subject.kind) {
             (None, None, SubjectKind::Query(query)) => query.clone(),
-            (None, None, _) => format!("SELECT {selection} FROM {from}"),
-            (None, Some(id), _) => {
-                let newer = position.id.map(|last| format!("{id} > {last} AND ")).unwrap_or_default();
-                let again: String = gaps
-                    .ranges()
-                    .map(|(first, last)| format!(" OR {id} BETWEEN {first} AND {last}"))
-                    .collect();
-                format!("SELECT {selection} FROM {from} WHERE {newer}{id} <= {bound}{again} ORDER BY {id}")
+            (None, None, _) => dialect.select_all_rows(projection),
+            (None, Some(column), _) => {
+                let range =
+                    IdRange { column, after: position.id, up_to: bound, gaps: gaps.ranges().collect() };
+                dialect.select_rows_by_id(projection, &range)
             }
-            (Some((time, timeline)), id, _) => {
-                let literal = |micros| dialect.time_literal(micros, timeline.zoned);
-                let last = literal(position.time.unwrap_or(FIRST_TIME))?;
-                let newer = match (position.time, &id, position.id) {
-                    (Some(_), None, _) => format!("{time} > {last}"),
-                    (Some(_), Some(id), Some(last_id)) => {
-                        format!("{time} >= {last} AND ({time} > {last} OR {id} > {last_id})")
-                    }
-                    _ => format!("{time} >= {last}"),
+            (Some((expression, timeline)), id_column, _) => {
+                let start = match (position.time, id_column, position.id) {
+                    (None, _, _) => TimeStart::At(FIRST_TIME),
+                    (Some(time), None, _) => TimeStart::After(time),
+                    (Some(time), Some(_), None) => TimeStart::At(time),
+                    (Some(time), Some(id_column), Some(id)) => TimeStart::AfterRow { time, id_column, id },
                 };
-                let (end, then_id) = (literal(bound)?, id.map(|id| format!(", {id}")).unwrap_or_default());
-                let selected = format!(
-                    "SELECT {selection}, {} AS culvert_time FROM {from}",
-                    dialect.selected_time(time)
-                );
-                format!("{selected} WHERE {newer} AND {time} < {end} ORDER BY {time}{then_id}")
+                let range =
+                    TimeRange { expression, is_zoned: timeline.zoned, start, before: bound, id_column };
+                dialect.select_rows_by_time(projection, &range)?
             }
         };
         Ok(format!("{query}\n{}", escapes::expand(&source.mode.suffix, dialect)))
+    }
+
+    fn projection<'a>(&'a self, subject: &'a Subject) -> Projection<'a> {
+        Projection { from: &subject.from, invisible_columns: &self.invisible_columns }
     }
 }
 
@@ -186,11 +168,9 @@ fn named<'a>(names: &Columns, subject: &Subject, columns: &'a [Column]) -> Resul
     names.of(subject)?.iter().map(find).collect()
 }
 
-fn first_of(columns: &[&Column], dialect: &dyn Dialect) -> String {
-    match &columns.iter().map(|column| dialect.quote(&column.name)).collect::<Vec<_>>()[..] {
-        [only] => only.clone(),
-        several => format!("COALESCE({})", several.join(", ")),
-    }
+fn first_not_null(columns: &[&Column], dialect: &dyn Dialect) -> String {
+    let names: Vec<_> = columns.iter().map(|column| &*column.name).collect();
+    dialect.first_not_null(&names)
 }
 
 fn timeline(columns: &[&Column], dialect: &dyn Dialect) -> Result<Timeline> {
@@ -221,8 +201,8 @@ fn check_for_nulls(
         let fix = "make it NOT NULL, or set `validate.non.null=false`, as a view needs";
         return Err(Error::Config(format!("`{name}` may be null, and such rows would never be read; {fix}")));
     }
-    let value = first_of(columns, source.database.dialect);
-    let nulls = db.texts(&format!("SELECT 1 FROM {} WHERE {value} IS NULL LIMIT 1", subject.from))?;
+    let dialect = source.database.dialect;
+    let nulls = db.texts(&dialect.select_any_null(&subject.from, &first_not_null(columns, dialect)))?;
     Ok((!nulls.is_empty()).then(|| format!("`{name}` is null in some rows, which are never read")))
 }
 

@@ -170,10 +170,10 @@ impl Layout {
 }
 
 /// The id or the time that is the only cell of a query's result.
-pub fn highest(db: &mut dyn Connection, query: &str) -> Result<Option<i64>> {
-    struct Highest(Option<i64>);
+pub fn read_id_or_time(db: &mut dyn Connection, query: &str) -> Result<Option<i64>> {
+    struct OnlyCell(Option<i64>);
 
-    impl Reader for Highest {
+    impl Reader for OnlyCell {
         fn columns(&mut self, _: Vec<Column>) -> Result<()> {
             Ok(())
         }
@@ -188,8 +188,9 @@ pub fn highest(db: &mut dyn Connection, query: &str) -> Result<Option<i64>> {
         }
     }
 
-    let mut highest = Highest(None);
-    db.read(query, &mut highest).map(|()| highest.0)
+    let mut cell = OnlyCell(None);
+    db.read(query, &mut cell)?;
+    Ok(cell.0)
 }
 
 #[inline]

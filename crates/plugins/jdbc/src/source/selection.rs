@@ -97,7 +97,7 @@ impl Selection {
     ) -> Result<(Vec<Subject>, Vec<String>)> {
         let dialect = database.dialect;
         if let Some(query) = &self.query {
-            return Ok((vec![Subject::query(&escapes::expand(query, dialect))], Vec::new()));
+            return Ok((vec![Subject::query(&escapes::expand(query, dialect), dialect)], Vec::new()));
         }
         let mut tables = dialect.tables(db)?;
         let only_catalog = database.driver.only_catalog().filter(|_| self.catalog.is_none());
@@ -163,13 +163,12 @@ impl Selection {
 }
 
 impl Subject {
-    /// The line break ends any comment.
-    fn query(query: &str) -> Self {
+    fn query(query: &str, dialect: &dyn Dialect) -> Self {
         Self {
             kind: SubjectKind::Query(query.to_owned()),
             name: None,
             qualified_name: String::new(),
-            from: format!("({query}\n) AS culvert_query"),
+            from: dialect.query_as_table(query),
             known_as: vec![json!({"query": "query"})],
             partition: json!({"query": "query"}),
         }
@@ -180,7 +179,7 @@ impl Subject {
             kind: SubjectKind::InlineView,
             name: Some(name.to_owned()),
             qualified_name: name.to_owned(),
-            from: format!("{definition} AS {}", dialect.quote(name)),
+            from: dialect.view_as_table(definition, name),
             known_as: vec![json!({"table": name})],
             partition: json!({"table": name}),
         }

@@ -2,11 +2,12 @@
 
 use super::types;
 use crate::Flavor;
-use crate::databases::Connection;
 use crate::databases::dialect::{
-    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, TableName, Watch, Writer,
-    read_clock, read_number,
+    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, Watch, Writer, read_clock,
+    read_number,
 };
+use crate::databases::standard_sql::SqlSyntax;
+use crate::databases::{Connection, TableName};
 use crate::error::{Error, Result};
 use crate::target::FieldType;
 
@@ -54,7 +55,7 @@ impl MySqlDialect {
     }
 }
 
-impl Dialect for MySqlDialect {
+impl SqlSyntax for MySqlDialect {
     fn quote(&self, name: &str) -> String {
         format!("`{}`", name.replace('`', "``"))
     }
@@ -67,14 +68,29 @@ impl Dialect for MySqlDialect {
         }
     }
 
-    fn has_backslash_escapes(&self) -> bool {
-        true
-    }
-
     fn selected_time(&self, expression: &str) -> String {
         format!("CAST({expression} AS DATETIME(6))")
     }
 
+    fn has_backslash_escapes(&self) -> bool {
+        true
+    }
+
+    fn name_type(&self) -> &'static str {
+        "VARCHAR(255) COLLATE utf8mb4_bin"
+    }
+
+    /// These types take only an expression, which MariaDB stores as text, with a literal's quotes left bare.
+    fn default_value(&self, literal: String, column_type: &str) -> String {
+        match (column_type, literal.strip_prefix("_utf8mb4 ")) {
+            ("TEXT" | "JSON", Some(bytes)) => format!("(CONVERT({bytes} USING utf8mb4))"),
+            ("TEXT" | "JSON", None) => format!("({literal})"),
+            _ => literal,
+        }
+    }
+}
+
+impl Dialect for MySqlDialect {
     fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>> {
         let table = |row: Vec<String>| Table {
             name: TableName { catalog: Some(row[0].clone()), schema: None, name: row[1].clone() },
@@ -224,18 +240,5 @@ impl Dialect for MySqlDialect {
 
     fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> String {
         types::for_field(field, is_key, flavor)
-    }
-
-    fn name_type(&self) -> &'static str {
-        "VARCHAR(255) COLLATE utf8mb4_bin"
-    }
-
-    /// These types take only an expression, which MariaDB stores as text, with a literal's quotes left bare.
-    fn default_value(&self, literal: String, column_type: &str) -> String {
-        match (column_type, literal.strip_prefix("_utf8mb4 ")) {
-            ("TEXT" | "JSON", Some(bytes)) => format!("(CONVERT({bytes} USING utf8mb4))"),
-            ("TEXT" | "JSON", None) => format!("({literal})"),
-            _ => literal,
-        }
     }
 }

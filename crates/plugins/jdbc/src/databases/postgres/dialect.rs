@@ -6,11 +6,12 @@ use super::functions;
 use super::types::{self, BaseType, MAX_NAME_BYTES};
 use crate::Flavor;
 use crate::cell::Cell;
-use crate::databases::Connection;
 use crate::databases::dialect::{
-    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Storage, Table, TableColumn, TableName, Watch,
-    read_clock, read_number,
+    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Storage, Table, TableColumn, Watch, read_clock,
+    read_number,
 };
+use crate::databases::standard_sql::SqlSyntax;
+use crate::databases::{Connection, TableName};
 use crate::error::{Error, Result};
 use crate::target::FieldType;
 
@@ -68,7 +69,7 @@ impl PostgresDialect {
     }
 }
 
-impl Dialect for PostgresDialect {
+impl SqlSyntax for PostgresDialect {
     fn stored_name(&self, name: &str, unquoted: bool) -> String {
         let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
         if unquoted { name.to_ascii_lowercase() } else { name.to_owned() }
@@ -83,6 +84,10 @@ impl Dialect for PostgresDialect {
         self.text_literal(&format!("\\x{}", hex::encode(bytes)))
     }
 
+    fn notation(&self, cell: Cell<'_>) -> Result<String, String> {
+        types::notation(cell, ',')
+    }
+
     fn question_mark(&self) -> &'static str {
         "?"
     }
@@ -91,6 +96,12 @@ impl Dialect for PostgresDialect {
         Some(functions::native(name, arguments))
     }
 
+    fn check_immediately(&self) -> Option<&'static str> {
+        Some("SET CONSTRAINTS ALL IMMEDIATE")
+    }
+}
+
+impl Dialect for PostgresDialect {
     fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>> {
         let table = |row: Vec<String>| Table {
             name: TableName {
@@ -259,13 +270,5 @@ impl Dialect for PostgresDialect {
 
     fn column_type(&self, field: &FieldType, _: bool, _: Flavor) -> String {
         types::for_field(field)
-    }
-
-    fn notation(&self, cell: Cell<'_>) -> Result<String, String> {
-        types::notation(cell, ',')
-    }
-
-    fn check_immediately(&self) -> Option<&'static str> {
-        Some("SET CONSTRAINTS ALL IMMEDIATE")
     }
 }

@@ -2,7 +2,7 @@
 
 use super::dialect::PostgresDialect;
 use super::types::builtin;
-use crate::databases::Dialect;
+use crate::databases::standard_sql::SqlSyntax;
 use crate::target::{Action, ColumnKind, Target, TargetColumn, join, names};
 
 /// A frozen worker's locks must not keep its successor waiting for ever.

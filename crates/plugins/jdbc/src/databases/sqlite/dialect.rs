@@ -3,11 +3,11 @@
 use super::types;
 use crate::Flavor;
 use crate::cell::Column;
-use crate::databases::Connection;
 use crate::databases::dialect::{
-    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, TableName, Watch, read_clock,
-    read_number,
+    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, Watch, read_clock, read_number,
 };
+use crate::databases::standard_sql::SqlSyntax;
+use crate::databases::{Connection, TableName};
 use crate::error::Result;
 use crate::target::FieldType;
 
@@ -18,18 +18,20 @@ const TABLES: &str = "SELECT name, upper(type) FROM sqlite_schema WHERE type IN 
 
 pub struct SqliteDialect;
 
-impl Dialect for SqliteDialect {
-    /// Any column may hold times, and those of `CURRENT_TIMESTAMP` have whole seconds.
-    fn time_scale(&self, _: &Column) -> Option<(u32, bool)> {
-        Some((0, false))
-    }
-
+impl SqlSyntax for SqliteDialect {
     fn comparable_time(&self, expression: String) -> String {
         format!("{WALL_TIME}({expression})")
     }
 
     fn time_literal(&self, micros: i64, _: bool) -> Result<String> {
         Ok(micros.to_string())
+    }
+}
+
+impl Dialect for SqliteDialect {
+    /// Any column may hold times, and those of `CURRENT_TIMESTAMP` have whole seconds.
+    fn time_scale(&self, _: &Column) -> Option<(u32, bool)> {
+        Some((0, false))
     }
 
     fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>> {
