@@ -1,35 +1,81 @@
-//! The database that a connector file names.
+//! The database that a connector or a job names.
 
 use std::fmt;
 use std::time::Duration;
 
-use culvert_config::{Section, class_matches};
+use culvert_config::{ExposeSecret, SecretString, Section, class_matches};
 use culvert_record::java;
 use jiff::tz::TimeZone;
 
 use crate::calendar::Calendar;
 use crate::databases::{Caller, Connection, Dialect, Driver, Product, Purpose, Url};
-use crate::error::Result;
-use crate::keys;
+use crate::error::{LoginKeys, Result};
+use crate::keys::{self, CalendarSystem, Quoting};
 
 /// The value of `db.timezone` that stands for the process's zone.
 pub const PROCESS_ZONE: &str = "jvm";
+
+const CONNECTOR_LOGIN_KEYS: LoginKeys =
+    LoginKeys { user: keys::USER.info().name, password: keys::PASSWORD.info().name };
+
+/// How to reach a database, and how to read its times.
+pub struct ConnectionConfig {
+    /// A `jdbc:` URL.
+    pub url: SecretString,
+    /// More of the URL's parameters, such as `user` and `password`. Of two with one name the later counts, and the URL's
+    /// own beat them all.
+    pub parameters: Vec<(String, SecretString)>,
+    /// The zone of columns that have none.
+    pub time_zone: TimeZone,
+    /// The calendar of early dates.
+    pub calendar_system: CalendarSystem,
+    /// The keys that the error of a refused login names.
+    pub login_keys: LoginKeys,
+}
 
 pub struct Database {
     pub dialect: &'static dyn Dialect,
     pub driver: Box<dyn Driver>,
     pub calendar: Calendar,
-    pub longest_backoff: Duration,
+    /// The longest wait between two of a connector's attempts to connect.
+    pub max_backoff: Duration,
+    /// What has been ignored in the URL.
+    pub url_warnings: Vec<String>,
     folds_names: bool,
     label: String,
 }
 
 impl Database {
+    /// The error says what is wrong with the URL or its parameters. Nothing is connected to yet.
+    pub fn new(config: &ConnectionConfig) -> Result<Self, String> {
+        let parameters: Vec<_> =
+            config.parameters.iter().map(|(name, value)| (&**name, value.expose_secret())).collect();
+        let mut url = Url::parse(config.url.expose_secret(), &parameters)?;
+        let product = Product::for_scheme(&url.scheme)?;
+        let calendar =
+            Calendar::new(config.time_zone.clone(), config.calendar_system == CalendarSystem::Legacy);
+        let driver = (product.configure)(&mut url, &calendar, config.login_keys)?;
+        let unknown = |name| format!("the parameter `{name}` is unknown, and ignored");
+        let url_warnings = url.unused_parameters()?.into_iter().map(unknown).collect();
+        Ok(Self {
+            dialect: product.dialect,
+            driver,
+            calendar,
+            max_backoff: Duration::ZERO,
+            url_warnings,
+            folds_names: false,
+            label: url.label(),
+        })
+    }
+
+    /// Reads a connector's keys.
     pub fn read(file: &Section<'_>) -> Option<Self> {
         let zone = |text| if text == PROCESS_ZONE { Ok(TimeZone::system()) } else { java::zone(text) };
-        let calendar = Calendar::new(file.parse(&keys::ZONE, zone)?, file.get(&keys::CALENDAR) == "LEGACY");
-        let folds_names = (file.get(&keys::QUOTES) == "never") | !file.get(&keys::AIVEN_QUOTES);
-        let longest_backoff = file.get(&keys::BACKOFF);
+        let time_zone = file.parse(&keys::ZONE, zone)?;
+        let calendar_system = file.get(&keys::CALENDAR);
+        let quoting = file.get(&keys::QUOTES);
+        let aiven_quotes = file.get(&keys::AIVEN_QUOTES);
+        let max_backoff = file.get(&keys::BACKOFF);
         let built_in = "io.confluent.connect.jdbc.util.DefaultJdbcCredentialsProvider";
         if file.get(&keys::CREDENTIALS_PROVIDER).is_some_and(|class| !class_matches(built_in, class)) {
             file.error(
@@ -37,23 +83,20 @@ impl Database {
                 "Culvert cannot load Java classes; use a config provider",
             );
         }
-        let is_parameter = |name: &str| {
-            [keys::URL.info(), keys::BACKOFF.info(), keys::ATTEMPTS.info()]
-                .iter()
-                .all(|key| key.name != format!("connection.{name}"))
+        let parameters = url_parameters(file);
+        let url = file.get(&keys::URL)?;
+        let config = ConnectionConfig {
+            url,
+            parameters,
+            time_zone,
+            calendar_system,
+            login_keys: CONNECTOR_LOGIN_KEYS,
         };
-        let mut parameters = file.within("connection").claim_all();
-        parameters.retain(|(name, _)| is_parameter(name));
-        file.parse_secret(&keys::URL, |text| {
-            let mut url = Url::parse(text, &parameters)?;
-            let &Product { dialect, configure, .. } = Product::for_scheme(&url.scheme)?;
-            let driver = configure(&mut url, &calendar)?;
-            for name in url.unused_parameters()? {
-                file.warn(&keys::URL, format_args!("the parameter `{name}` is unknown, and ignored"));
-            }
-            let (calendar, label) = (calendar.clone(), url.label());
-            Ok::<_, String>(Self { dialect, driver, calendar, longest_backoff, folds_names, label })
-        })
+        let database = Self::new(&config).map_err(|cause| file.error(&keys::URL, cause)).ok()?;
+        for warning in &database.url_warnings {
+            file.warn(&keys::URL, warning);
+        }
+        Some(Self { max_backoff, folds_names: quoting == Quoting::Never || !aiven_quotes, ..database })
     }
 
     pub fn connect(&self, purpose: Purpose, caller: &Caller) -> Result<Box<dyn Connection>> {
@@ -66,9 +109,21 @@ impl Database {
     }
 }
 
-/// It holds no credentials.
+/// The URL without its credentials and parameters.
 impl fmt::Display for Database {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.label)
     }
+}
+
+/// Every key `connection.<name>` that has no other meaning.
+fn url_parameters(file: &Section<'_>) -> Vec<(String, SecretString)> {
+    let other_keys = [keys::URL.name, keys::BACKOFF.name, keys::ATTEMPTS.name];
+    let mut parameters = Vec::new();
+    for (name, value) in file.within("connection").claim_all() {
+        if !other_keys.contains(&&*format!("connection.{name}")) {
+            parameters.push((name.to_owned(), value.into()));
+        }
+    }
+    parameters
 }

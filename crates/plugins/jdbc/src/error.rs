@@ -1,39 +1,54 @@
 use std::fmt::Display;
 
-use culvert_error::Error as Failure;
+use culvert_error::Error;
 
 /// Completes "waiting for …".
 pub const DATABASE: &str = "the database";
 
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+pub type Result<T, E = DatabaseError> = std::result::Result<T, E>;
 
-/// Why a call to a database did not work.
+/// Why a call to a database did not work. The source and the sink act on more kinds than Culvert's [`Error`] has, and
+/// convert to that at their edge.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    /// It may work on a new connection.
+pub enum DatabaseError {
+    /// The call may work on a new connection.
     #[error("{0}")]
     Outage(String),
     /// A value or a row is not acceptable. The connection is still good.
     #[error("{0}")]
     Data(String),
-    /// It will not work until a person acts.
+    /// The call will not work until a person acts.
     #[error("{0}")]
     Config(String),
-    /// The same, and a second look on a new connection could miss it.
+    /// A person has to act, and a second look on a new connection could miss the cause.
     #[error("{0}")]
     Conclusive(String),
-    /// Its caller no longer wants the result. The connection is of no further use.
+    /// The caller no longer wants the result. The connection is of no further use.
     #[error("interrupted")]
     Interrupted,
 }
 
-impl Error {
-    /// By the SQL standard's classes. An outage must never be taken for a record's fault.
-    pub fn of_state(state: &str, message: String) -> Self {
+/// The names of the keys that hold the user and the password, as the config in hand spells them.
+#[derive(Clone, Copy, Debug)]
+pub struct LoginKeys {
+    /// Such as `connection.user`.
+    pub user: &'static str,
+    /// Such as `connection.password`.
+    pub password: &'static str,
+}
+
+impl DatabaseError {
+    /// The server has refused the user or the password.
+    pub fn login_refused(message: &str, keys: LoginKeys) -> Self {
+        Self::Config(format!("{message}; check `{}` and `{}`", keys.user, keys.password))
+    }
+
+    /// Goes by the class of the SQLSTATE. An outage must never be taken for a record's fault.
+    pub fn of_state(state: &str, message: String, login_keys: LoginKeys) -> Self {
         match state.get(..2).unwrap_or_default() {
             "08" | "40" | "53" | "57" | "58" => Self::Outage(message),
             "21" | "22" | "23" | "44" | "45" => Self::Data(message),
-            "28" => Self::Config(format!("{message}; check `connection.user` and `connection.password`")),
+            "28" => Self::login_refused(&message, login_keys),
             _ => Self::Config(message),
         }
     }
@@ -48,13 +63,15 @@ impl Error {
     }
 }
 
-/// What has got this far cannot be put down to one record.
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
+/// An error that reaches a task's edge cannot be put down to one record.
+impl From<DatabaseError> for Error {
+    fn from(error: DatabaseError) -> Self {
         match error {
-            Error::Data(text) | Error::Config(text) | Error::Conclusive(text) => Self::config(text),
-            Error::Outage(text) => Self::outage(DATABASE, text),
-            Error::Interrupted => Self::retry(error.to_string()),
+            DatabaseError::Data(text) | DatabaseError::Config(text) | DatabaseError::Conclusive(text) => {
+                Self::config(text)
+            }
+            DatabaseError::Outage(text) => Self::outage(DATABASE, text),
+            DatabaseError::Interrupted => Self::retry(error.to_string()),
         }
     }
 }

@@ -1,7 +1,16 @@
 //! The keys that the source and the sink share.
 
-use culvert_config::key_type::{Ignored, Millis, Secret, Text, Words};
-use culvert_config::{Key, keys};
+use culvert_config::key_type::{Ignored, Millis, Secret, Text};
+use culvert_config::{Key, choices, keys};
+
+choices! {
+    /// How days before October 1582 are counted.
+    pub enum CalendarSystem { Legacy = "LEGACY", ProlepticGregorian = "PROLEPTIC_GREGORIAN" }
+}
+
+choices! {
+    pub enum Quoting { Always = "always", Never = "never" }
+}
 
 keys! {
     pub CONNECTION;
@@ -18,9 +27,9 @@ keys! {
     /// The zone of columns that have none: an IANA name, an offset such as `GMT+5` (east), or `jvm` for the process's.
     ZONE: Text = Key::new("db.timezone").default("UTC");
     /// `LEGACY` counts days before October 1582 by the Julian calendar, as Java's dates do.
-    CALENDAR: Words = Key::new("date.calendar.system").words(&["LEGACY", "PROLEPTIC_GREGORIAN"]).default("LEGACY");
+    CALENDAR: CalendarSystem = Key::new("date.calendar.system").default("LEGACY");
     /// `never` folds names as the database folds unquoted ones. They are quoted all the same.
-    QUOTES: Words = Key::new("quote.sql.identifiers").words(&["always", "never"]).default("always");
+    QUOTES: Quoting = Key::new("quote.sql.identifiers").default("always");
     /// Aiven's spelling of the key above.
     AIVEN_QUOTES: bool = Key::new("sql.quote.identifiers").default("true");
     /// Only Confluent's `DefaultJdbcCredentialsProvider` is supported.

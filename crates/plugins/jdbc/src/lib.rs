@@ -21,6 +21,9 @@ mod source;
 mod target;
 
 pub use cell::Cell;
+pub use database::ConnectionConfig;
+pub use error::LoginKeys;
+pub use keys::CalendarSystem;
 pub use query::Query;
 pub use sink::{AIVEN_SINK, CONFLUENT_SINK};
 pub use source::{AIVEN_SOURCE, CONFLUENT_SOURCE};

@@ -1,15 +1,15 @@
 //! One query, read once, for jobs outside Connect.
 
 use bumpalo::Bump;
-use culvert_config::Section;
-use culvert_error::Error as Failure;
+
+use culvert_error::Error;
 
 use crate::calendar::Calendar;
 use crate::cell::{Cell, Column};
-use crate::database::Database;
+use crate::database::{ConnectionConfig, Database};
 use crate::databases::{Caller, Purpose, Reader, Row};
-use crate::error::{Error, Result};
-use crate::{escapes, keys};
+use crate::error::{DatabaseError, Result};
+use crate::escapes;
 
 /// A query, and the database that it is for.
 pub struct Query {
@@ -18,29 +18,37 @@ pub struct Query {
 }
 
 impl Query {
-    /// Reads the `connection.` keys of the JDBC connectors, and their `db.timezone`.
-    pub fn new(file: &Section<'_>, sql: String) -> Option<Self> {
-        file.declare(keys::CONNECTION);
-        let database = Database::read(file)?;
-        Some(Self { sql: escapes::expand(&sql, database.dialect), database })
+    /// The error says what is wrong with the URL or its parameters. Nothing is connected to yet.
+    pub fn new(connection: &ConnectionConfig, sql: &str) -> Result<Self, String> {
+        let database = Database::new(connection)?;
+        Ok(Self { sql: escapes::expand(sql, database.dialect), database })
+    }
+
+    /// What has been ignored in the URL or its parameters.
+    pub fn url_warnings(&self) -> &[String] {
+        &self.database.url_warnings
     }
 
     /// Streams the result. `choose` gets the columns' labels and picks some by their indexes, and `take` gets those of each row,
     /// with every timestamp as an instant.
-    pub fn run<E: From<Failure>>(
+    pub fn run<E: From<Error>>(
         &self,
         choose: impl FnMut(&[String]) -> Result<Vec<usize>, E>,
         take: impl FnMut(&[Cell<'_>]) -> Result<(), E>,
     ) -> Result<(), E> {
         let Self { database, sql } = self;
-        let mut relay = Relay { database, choose, take, chosen: Vec::new(), bump: Bump::new(), halt: None };
+        let mut reader =
+            CallbackReader { database, choose, take, chosen: Vec::new(), bump: Bump::new(), halt: None };
         let outcome =
-            database.connect(Purpose::Read, &Caller::default()).and_then(|mut db| db.read(sql, &mut relay));
-        relay.halt.map_or(outcome.map_err(|error| Failure::from(error).into()), Err)
+            database.connect(Purpose::Read, &Caller::default()).and_then(|mut db| db.read(sql, &mut reader));
+        match reader.halt {
+            Some(error) => Err(error),
+            None => outcome.map_err(|error| Error::from(error).into()),
+        }
     }
 }
 
-struct Relay<'a, Choose, Take, E> {
+struct CallbackReader<'a, Choose, Take, E> {
     database: &'a Database,
     choose: Choose,
     take: Take,
@@ -50,7 +58,7 @@ struct Relay<'a, Choose, Take, E> {
     halt: Option<E>,
 }
 
-impl<Choose, Take, E> Reader for Relay<'_, Choose, Take, E>
+impl<Choose, Take, E> Reader for CallbackReader<'_, Choose, Take, E>
 where
     Choose: FnMut(&[String]) -> Result<Vec<usize>, E>,
     Take: FnMut(&[Cell<'_>]) -> Result<(), E>,
@@ -67,8 +75,8 @@ where
         let cells = self.bump.alloc_slice_try_fill_iter(self.chosen.iter().map(|(index, name)| {
             let cell = row
                 .cell(*index, &self.bump)
-                .map_err(|cause| Error::Data(format!("column `{name}`: {cause}")))?;
-            Ok::<_, Error>(with_instants(cell, &self.database.calendar, &self.bump))
+                .map_err(|cause| DatabaseError::Data(format!("column `{name}`: {cause}")))?;
+            Ok::<_, DatabaseError>(with_instants(cell, &self.database.calendar, &self.bump))
         }))?;
         (self.take)(cells).map_err(|error| interrupt(&mut self.halt, error))
     }
@@ -84,7 +92,7 @@ fn with_instants<'a>(cell: Cell<'a>, calendar: &Calendar, bump: &'a Bump) -> Cel
     }
 }
 
-fn interrupt<E>(halt: &mut Option<E>, error: E) -> Error {
+fn interrupt<E>(halt: &mut Option<E>, error: E) -> DatabaseError {
     *halt = Some(error);
-    Error::Interrupted
+    DatabaseError::Interrupted
 }

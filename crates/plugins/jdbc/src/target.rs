@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use crate::calendar::Calendar;
 use crate::cell::Cell;
 use crate::conversion::{self, Unfit};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 
 /// Some columns of a table that exists, and what to do with each row.
 #[derive(Clone, Debug)]
@@ -129,12 +129,12 @@ impl TargetColumn {
 
     /// Puts a `cause` down to the row's value for this column.
     #[cold]
-    pub fn refuse(&self, cause: &str) -> Error {
-        Error::Data(format!("column {} ({}): {cause}", self.name, self.declared))
+    pub fn refuse(&self, cause: &str) -> DatabaseError {
+        DatabaseError::Data(format!("column {} ({}): {cause}", self.name, self.declared))
     }
 
     #[cold]
-    fn explain(&self, cell: Cell<'_>, unfit: Unfit) -> Error {
+    fn explain(&self, cell: Cell<'_>, unfit: Unfit) -> DatabaseError {
         let kind = if let ColumnKind::NotNull(inner) = &self.kind { inner } else { &self.kind };
         let is_time = matches!(kind, ColumnKind::Timestamp { .. } | ColumnKind::Date | ColumnKind::Time);
         self.refuse(&match (unfit, cell) {

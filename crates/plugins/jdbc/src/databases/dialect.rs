@@ -9,7 +9,7 @@ use super::table_name::TableName;
 use crate::Flavor;
 use crate::calendar::{Calendar, MINUTE};
 use crate::cell::{Column, ColumnType};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 use crate::session_zone::SessionZone;
 use crate::target::{ColumnKind, FieldType};
 
@@ -212,6 +212,7 @@ pub fn read_number(db: &mut dyn Connection, query: &str) -> Result<Option<i64>> 
 pub fn read_clock(db: &mut dyn Connection, query: &str) -> Result<Clock> {
     let row = db.texts(query)?.pop().unwrap_or_default();
     let number = |index: usize| row.get(index)?.parse().ok();
-    let instant = number(0).ok_or_else(|| Error::Config(format!("the database's clock shows {row:?}")))?;
+    let instant =
+        number(0).ok_or_else(|| DatabaseError::Config(format!("the database's clock shows {row:?}")))?;
     Ok(Clock { instant, wall: number(1), session_zone: db.session_zone() })
 }

@@ -23,6 +23,7 @@ pub use self::table_name::TableName;
 pub use self::url::Url;
 pub use self::watchdog::Caller;
 use crate::calendar::Calendar;
+use crate::error::LoginKeys;
 
 const PRODUCTS: &[Product] = &[postgres::POSTGRESQL, mysql::MYSQL, mysql::MARIADB, sqlite::SQLITE];
 
@@ -37,7 +38,7 @@ pub struct Product {
 }
 
 /// Makes a driver, and takes from the URL the parameters that it knows.
-type Configure = fn(&mut Url, &Calendar) -> Result<Box<dyn Driver>, String>;
+type Configure = fn(&mut Url, &Calendar, LoginKeys) -> Result<Box<dyn Driver>, String>;
 
 impl Product {
     pub fn for_scheme(scheme: &str) -> Result<&'static Self, String> {

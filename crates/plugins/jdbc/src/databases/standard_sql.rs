@@ -7,7 +7,7 @@ use culvert_plugin::StoredOffset;
 use super::table_name::TableName;
 use crate::calendar::sql_text;
 use crate::cell::Cell;
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 use crate::notation;
 
 /// The columns that the first version of the table of offsets lacks. Its rows get the defaults.
@@ -132,7 +132,11 @@ pub trait SqlSyntax {
 
     /// What a comparable time is compared with.
     fn time_literal(&self, micros: i64, zoned: bool) -> Result<String> {
-        Ok(format!("'{}{}'", sql_text(micros).map_err(Error::Config)?, if zoned { "+00" } else { "" }))
+        Ok(format!(
+            "'{}{}'",
+            sql_text(micros).map_err(DatabaseError::Config)?,
+            if zoned { "+00" } else { "" }
+        ))
     }
 
     /// The value of the first of `columns` that is not null.

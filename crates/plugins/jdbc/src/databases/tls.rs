@@ -5,7 +5,7 @@ use openssl::nid::Nid;
 use openssl::pkey::{PKey, Private};
 use openssl::x509::{X509, X509Ref};
 
-use crate::error::Error;
+use crate::error::DatabaseError;
 
 /// A client's key, with its certificate and those of its issuers.
 pub struct Identity {
@@ -50,10 +50,10 @@ pub fn has_only_common_name(certificate: &X509Ref, host: &str) -> bool {
 
 /// A broken connection is an outage, but a certificate that either side refuses is not. OpenSSL tells which only in
 /// its text.
-pub fn of_transport(message: String) -> Error {
+pub fn of_transport(message: String) -> DatabaseError {
     if message.contains("certificate verify failed") || message.contains(" alert ") {
-        Error::Config(format!("{message}; check the URL's TLS parameters"))
+        DatabaseError::Config(format!("{message}; check the URL's TLS parameters"))
     } else {
-        Error::Outage(message)
+        DatabaseError::Outage(message)
     }
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use culvert_plugin::Outages;
 
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 
 /// How often a call that waits checks on its [`Wait`].
 pub const TICK: Duration = Duration::from_millis(100);
@@ -84,10 +84,10 @@ impl Wait<'_> {
         let Watchdog { caller, timeout, inquiry } = self.watchdog;
         let silence = self.since.elapsed();
         if caller.interrupt.load(Ordering::Relaxed) {
-            return Err(Error::Interrupted);
+            return Err(DatabaseError::Interrupted);
         }
         if timeout.is_some_and(|timeout| silence > timeout) {
-            return Err(Error::Outage(format!("no answer in {} s", silence.as_secs())));
+            return Err(DatabaseError::Outage(format!("no answer in {} s", silence.as_secs())));
         }
         if Instant::now() < self.next_inquiry {
             return Ok(());
@@ -104,7 +104,7 @@ impl Wait<'_> {
                 inquiry.terminate();
                 silence_timeout.double();
                 let seconds = silence.as_secs();
-                return Err(Error::Outage(format!(
+                return Err(DatabaseError::Outage(format!(
                     "the connection is dead: silent for {seconds} s, and idle"
                 )));
             }

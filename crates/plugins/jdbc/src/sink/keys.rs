@@ -1,14 +1,26 @@
-use culvert_config::key_type::{Ignored, List, Text, Words};
-use culvert_config::{Key, KeyInfo, joined_keys, keys};
+use culvert_config::key_type::{Ignored, List, Text};
+use culvert_config::{Key, KeyInfo, choices, joined_keys, keys};
 
 pub const ALL: &[KeyInfo] = joined_keys![crate::keys::CONNECTION, OWN];
+
+choices! {
+    pub enum InsertMode { Insert = "insert", Multi = "multi", Upsert = "upsert", Update = "update" }
+}
+
+choices! {
+    pub enum KeyMode { None = "none", Kafka = "kafka", RecordKey = "record_key", RecordValue = "record_value" }
+}
+
+choices! {
+    pub enum TimestampUnit { Microseconds = "microseconds", Nanoseconds = "nanoseconds" }
+}
 
 keys! {
     OWN;
     /// `multi` is the same as `insert`. The other two need a key.
-    INSERT_MODE: Words = Key::new("insert.mode").words(&["insert", "multi", "upsert", "update"]).default("insert");
+    INSERT_MODE: InsertMode = Key::new("insert.mode").default("insert");
     /// Where a row's key comes from.
-    KEY_MODE: Words = Key::new("pk.mode").words(&["none", "kafka", "record_key", "record_value"]).default("none");
+    KEY_MODE: KeyMode = Key::new("pk.mode").default("none");
     /// The key's fields, or all if unset. For a key that is no struct, its column. For `kafka`, three columns.
     KEY_FIELDS: List = Key::new("pk.fields");
     /// The only fields that are written, apart from the key's.
@@ -30,14 +42,14 @@ keys! {
     /// Fields of int64 or of digits that are written as timestamps.
     TIMESTAMP_FIELDS: List = Key::new("timestamp.fields.list");
     /// What those fields count since the epoch.
-    TIMESTAMP_UNIT: Words = Key::new("timestamp.precision.mode").words(&["microseconds", "nanoseconds"]).default("microseconds");
+    TIMESTAMP_UNIT: TimestampUnit = Key::new("timestamp.precision.mode").default("microseconds");
     /// The column for a value that is a string and no struct.
     STRING_COLUMN: Text = Key::new("string.output.value.column.name").default("record_value");
     /// About how many rows go to the database at a time. A transaction may hold several such batches.
     BATCH_SIZE: usize = Key::new("batch.size").range(0, i32::MAX as i64).default("3000");
     /// Keeps the offsets in the database, in the rows' own transaction, so that no kill repeats a record.
     /// Unset, a sink that inserts does so if it may, and a reset of its group wins. With `true`, the database always does.
-    EXACTLY_ONCE: bool = Key::new("culvert.exactly.once");
+    EXACTLY_ONCE: Option<bool> = Key::new("culvert.exactly.once");
     /// The table for those offsets. It is created if it is missing, and connectors may share it.
     OFFSETS_TABLE: Text = Key::new("culvert.offsets.table").default("culvert_offsets");
     /// A date is never shifted.

@@ -7,7 +7,7 @@ use super::keys;
 use super::naming::{self, Parts};
 use crate::database::Database;
 use crate::databases::{Connection, Dialect, OffsetRow, OffsetsVersion, TableName};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 use crate::target::Action;
 
 /// Where one connector's offsets are, and when they count.
@@ -20,7 +20,7 @@ pub struct LedgerName {
 impl LedgerName {
     /// `None` for a sink that keeps no offsets. A repeated upsert or update does no harm, so it needs none.
     pub fn read(file: &Section<'_>, action: Action) -> Option<Self> {
-        let precedence = match file.given(&keys::EXACTLY_ONCE).map(|_| file.get(&keys::EXACTLY_ONCE)) {
+        let precedence = match file.get(&keys::EXACTLY_ONCE) {
             Some(true) => Precedence::Sink,
             None if action == Action::Insert => Precedence::Epoch,
             Some(false) | None => return None,
@@ -105,7 +105,7 @@ impl Ledger {
             };
             match db.execute(&statement) {
                 Ok(1) => {}
-                Ok(_) | Err(Error::Data(_)) => return Ok(false),
+                Ok(_) | Err(DatabaseError::Data(_)) => return Ok(false),
                 Err(error) => return Err(error),
             }
         }
@@ -149,13 +149,13 @@ fn prepare_table(
     _ = db.execute(dialect.rollback());
     match (version(dialect, db, name)?, error) {
         (Some(OffsetsVersion::Second), _) => Ok(OffsetsVersion::Second),
-        (_, error @ (Error::Outage(_) | Error::Interrupted)) => Err(error),
+        (_, error @ (DatabaseError::Outage(_) | DatabaseError::Interrupted)) => Err(error),
         (None, error) => Err(with_grant(error, dialect, db, name)),
         (Some(OffsetsVersion::First), error) => {
             let problem =
                 format!("the table {name} cannot be migrated ({error}); have its owner run `{statement}`");
             if precedence == Precedence::Epoch {
-                return Err(Error::Config(problem));
+                return Err(DatabaseError::Config(problem));
             }
             tracing::warn!("{problem}; until then, delete a topic's rows there when it is created again");
             Ok(OffsetsVersion::First)
@@ -170,15 +170,20 @@ fn check_access(dialect: &dyn Dialect, db: &mut dyn Connection, name: &TableName
     Ok(())
 }
 
-fn with_grant(error: Error, dialect: &dyn Dialect, db: &mut dyn Connection, name: &TableName) -> Error {
-    let (Error::Config(cause) | Error::Data(cause)) = error else { return error };
+fn with_grant(
+    error: DatabaseError,
+    dialect: &dyn Dialect,
+    db: &mut dyn Connection,
+    name: &TableName,
+) -> DatabaseError {
+    let (DatabaseError::Config(cause) | DatabaseError::Data(cause)) = error else { return error };
     match dialect.grant_for(db, name) {
         Ok(Some(grant)) => {
-            Error::Config(format!("the table {name} cannot be used ({cause}); it needs `{grant}`"))
+            DatabaseError::Config(format!("the table {name} cannot be used ({cause}); it needs `{grant}`"))
         }
-        Ok(None) => {
-            Error::Config(format!("the table {name} cannot be used ({cause}); see `culvert.offsets.table`"))
-        }
+        Ok(None) => DatabaseError::Config(format!(
+            "the table {name} cannot be used ({cause}); see `culvert.offsets.table`"
+        )),
         Err(error) => error,
     }
 }

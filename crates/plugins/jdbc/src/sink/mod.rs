@@ -19,7 +19,7 @@ mod writer;
 use std::sync::Arc;
 
 use culvert_config::Section;
-use culvert_error::Error as Failure;
+use culvert_error::Error;
 use culvert_plugin::{Precedence, Resources, SinkConnector, SinkKind, SinkPlugin};
 
 use self::ledger::LedgerName;
@@ -28,7 +28,7 @@ use self::rules::Rules;
 use crate::Flavor;
 use crate::database::Database;
 use crate::databases::{Caller, Purpose};
-use crate::error::Error;
+use crate::error::DatabaseError;
 
 /// Confluent's JDBC sink.
 pub static CONFLUENT_SINK: SinkPlugin = SinkPlugin {
@@ -85,7 +85,7 @@ impl SinkConnector for Sink {
     fn sample(&self, topic: &str) -> String {
         match self.naming.parts(topic) {
             Ok(parts) => format!("rows to the table {} of {}", parts.split.join("."), self.database),
-            Err(failure) => format!("nothing: {failure}"),
+            Err(error) => format!("nothing: {error}"),
         }
     }
 
@@ -105,16 +105,16 @@ impl SinkConnector for Sink {
         0
     }
 
-    fn probe(&self, _: &Resources) -> Result<Vec<String>, Failure> {
+    fn probe(&self, _: &Resources) -> Result<Vec<String>, Error> {
         let db = &mut *self.database.connect(Purpose::Probe, &Caller::default())?;
         match self.ledger.as_ref().map_or(Ok(()), |ledger| ledger.probe(&self.database, db)) {
             Ok(()) => Ok(Vec::new()),
-            Err(Error::Config(cause)) if !self.needs_ledger() => Ok(vec![may_repeat(&cause)]),
+            Err(DatabaseError::Config(cause)) if !self.needs_ledger() => Ok(vec![may_repeat(&cause)]),
             Err(error) => Err(error.into()),
         }
     }
 
-    fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Failure> {
+    fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Error> {
         Ok(SinkKind::Transactional(Box::new(task::Task::new(self, resources))))
     }
 }

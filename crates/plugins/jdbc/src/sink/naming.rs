@@ -1,7 +1,7 @@
 //! From a topic to its table's name.
 
 use culvert_config::Section;
-use culvert_error::Error as Failure;
+use culvert_error::Error;
 
 use super::keys;
 use crate::database::Database;
@@ -50,7 +50,7 @@ impl Naming {
         })
     }
 
-    pub fn parts(&self, topic: &str) -> Result<Parts, Failure> {
+    pub fn parts(&self, topic: &str) -> Result<Parts, Error> {
         let parts = match self {
             Self::Format(parts) => parts,
             Self::Normalized(format) => {
@@ -60,7 +60,7 @@ impl Naming {
             Self::Mapped(tables) => match tables.iter().find(|(listed, _)| listed == topic) {
                 Some((_, parts)) => parts,
                 None => {
-                    return Err(Failure::config(format!("`{}` lacks `{topic}`", keys::TABLE_MAPPING.name)));
+                    return Err(Error::config(format!("`{}` lacks `{topic}`", keys::TABLE_MAPPING.name)));
                 }
             },
         };

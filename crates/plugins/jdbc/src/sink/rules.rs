@@ -3,7 +3,7 @@
 use culvert_config::key_type::List;
 use culvert_config::{Key, Section};
 
-use super::keys;
+use super::keys::{self, InsertMode, KeyMode, TimestampUnit};
 use crate::target::Action;
 
 const KAFKA_COLUMNS: [&str; 3] = ["__connect_topic", "__connect_partition", "__connect_offset"];
@@ -21,38 +21,24 @@ pub struct Rules {
     pub string_column: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum KeyMode {
-    None,
-    Kafka,
-    RecordKey,
-    RecordValue,
-}
-
 impl Rules {
     pub fn read(file: &Section<'_>) -> Self {
         let owned = |key: &Key<List>| file.get(key).into_iter().map(str::to_owned).collect::<Vec<_>>();
         let mut rules = Self {
             action: match file.get(&keys::INSERT_MODE) {
-                "upsert" => Action::Upsert,
-                "update" => Action::Update,
-                _ => Action::Insert,
+                InsertMode::Insert | InsertMode::Multi => Action::Insert,
+                InsertMode::Upsert => Action::Upsert,
+                InsertMode::Update => Action::Update,
             },
-            key_mode: match file.get(&keys::KEY_MODE) {
-                "kafka" => KeyMode::Kafka,
-                "record_key" => KeyMode::RecordKey,
-                "record_value" => KeyMode::RecordValue,
-                _ => KeyMode::None,
-            },
+            key_mode: file.get(&keys::KEY_MODE),
             key_fields: owned(&keys::KEY_FIELDS),
             whitelist: owned(&keys::WHITELIST),
             deletes: file.get(&keys::DELETES),
             uses_defaults: file.replaces_nulls(&keys::USES_DEFAULTS, true),
             timestamp_fields: owned(&keys::TIMESTAMP_FIELDS),
-            timestamp_units_per_micro: if file.get(&keys::TIMESTAMP_UNIT) == "nanoseconds" {
-                1000
-            } else {
-                1
+            timestamp_units_per_micro: match file.get(&keys::TIMESTAMP_UNIT) {
+                TimestampUnit::Microseconds => 1,
+                TimestampUnit::Nanoseconds => 1000,
             },
             string_column: file.get(&keys::STRING_COLUMN).unwrap_or_default().to_owned(),
         };

@@ -12,13 +12,13 @@ use super::shape::{MOST_SHAPES, Shape};
 use super::tables::{self, Fit, Ready};
 use super::{Sink, may_repeat};
 use crate::databases::Connection;
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 use crate::target::{Action, Target};
 
 /// Why a transaction was lost.
 #[derive(Debug)]
 pub enum Setback {
-    Failed(Error),
+    Failed(DatabaseError),
     /// Nothing is wrong, but its records must be read again.
     Again(&'static str),
     /// A constraint that waited for the commit has refused some row, and there is no telling which.
@@ -36,8 +36,8 @@ pub struct Lessons {
     pub no_transactions: Option<String>,
 }
 
-impl From<Error> for Setback {
-    fn from(error: Error) -> Self {
+impl From<DatabaseError> for Setback {
+    fn from(error: DatabaseError) -> Self {
         Self::Failed(error)
     }
 }
@@ -77,7 +77,7 @@ impl Session {
         self.ledger = None;
         let Some(name) = &self.sink.ledger else { return Ok(StoredOffsets::default()) };
         let opened = match &self.lessons.no_transactions {
-            Some(cause) => Err(Error::Config(cause.clone())),
+            Some(cause) => Err(DatabaseError::Config(cause.clone())),
             None => Ledger::open(name, partitions, &self.sink.database, &mut *self.db),
         };
         match opened {
@@ -85,7 +85,7 @@ impl Session {
                 let partitions = self.ledger.insert(ledger).offsets();
                 Ok(StoredOffsets { precedence: name.precedence, partitions, caveat: None })
             }
-            Err(Error::Config(cause)) if !self.sink.needs_ledger() => {
+            Err(DatabaseError::Config(cause)) if !self.sink.needs_ledger() => {
                 tracing::warn!("{}", may_repeat(&cause));
                 Ok(StoredOffsets { caveat: Some(may_repeat(&cause)), ..StoredOffsets::default() })
             }
@@ -100,7 +100,7 @@ impl Session {
 
     pub fn write(&mut self, batch: &Batch) -> Result<(), Setback> {
         match self.write_batch(batch) {
-            Err(Setback::Failed(Error::Config(_))) if self.has_committed => {
+            Err(Setback::Failed(DatabaseError::Config(_))) if self.has_committed => {
                 Err(Setback::Again("a table may have been changed"))
             }
             outcome => outcome,
@@ -114,7 +114,7 @@ impl Session {
         match self.ledger.as_mut().map_or(Ok(true), |ledger| ledger.advance(ends, &mut *self.db)) {
             Ok(true) => {}
             Ok(false) => return Err(Setback::Again("someone else has moved the stored offsets")),
-            Err(Error::Config(_)) if self.has_committed => {
+            Err(DatabaseError::Config(_)) if self.has_committed => {
                 return Err(Setback::Again("the table of offsets may have been changed"));
             }
             Err(error) => return Err(error.into()),
@@ -125,7 +125,7 @@ impl Session {
 
     pub fn commit(&mut self) -> Result<(), Setback> {
         match self.db.execute(self.sink.database.dialect.commit()) {
-            Err(Error::Data(cause)) => return Err(Setback::RefusedLate(cause)),
+            Err(DatabaseError::Data(cause)) => return Err(Setback::RefusedLate(cause)),
             outcome => outcome?,
         };
         (self.is_open, self.has_committed, self.lessons.checks_immediately) = (false, true, false);
@@ -200,9 +200,9 @@ impl Session {
             fit = match (tables::fit(shape, &self.sink, &mut *self.db)?, outcome) {
                 (Fit::After(left), outcome) if left == statements => {
                     let unchanged =
-                        Error::Config("the database has stored other names than these".to_owned());
+                        DatabaseError::Config("the database has stored other names than these".to_owned());
                     match outcome.err().unwrap_or(unchanged).at(&statements[0]) {
-                        Error::Data(cause) => Fit::Refused(cause),
+                        DatabaseError::Data(cause) => Fit::Refused(cause),
                         error => return Err(error.into()),
                     }
                 }
@@ -228,7 +228,7 @@ impl Session {
         }
         let problem = format!("the table {table} has no transactions; it needs an engine such as InnoDB");
         match (&self.ledger, self.sink.needs_ledger()) {
-            (_, true) => Err(Error::Config(problem).into()),
+            (_, true) => Err(DatabaseError::Config(problem).into()),
             (Some(_), false) => Err(Setback::NoTransactions(problem)),
             (None, false) => {
                 tracing::warn!("an outage or a bad record can repeat rows, since {problem}");
@@ -276,7 +276,7 @@ impl Session {
         self.db.execute(dialect.set_savepoint())?;
         let outcome = match work(&mut *self.db) {
             Ok(()) => Ok(()),
-            Err(Error::Data(cause)) => {
+            Err(DatabaseError::Data(cause)) => {
                 self.db.execute(dialect.rollback_to_savepoint())?;
                 Err(cause)
             }

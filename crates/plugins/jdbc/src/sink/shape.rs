@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use culvert_error::Error as Failure;
+use culvert_error::Error;
 use culvert_record::{Datum, Definition, Record, Schema, Type, Value};
 
 use super::Sink;
 use super::fields::{Field, Origin};
-use super::rules::{KeyMode, Rules};
+use super::keys::KeyMode;
+use super::rules::Rules;
 use crate::databases::TableName;
 use crate::target::Action;
 
@@ -42,7 +43,7 @@ struct Signature {
 
 impl Shapes {
     #[inline]
-    pub fn of(&mut self, record: &Record<'_>, sink: &Sink) -> Result<&Arc<Shape>, Failure> {
+    pub fn of(&mut self, record: &Record<'_>, sink: &Sink) -> Result<&Arc<Shape>, Error> {
         let key = (sink.rules.key_mode == KeyMode::RecordKey).then(|| key_schema(record.key)).transpose()?;
         let value = value_schema(record.value, sink.rules.deletes)?;
         let fits = |(known, _): &(Signature, _)| {
@@ -61,7 +62,7 @@ impl Shapes {
     }
 
     #[cold]
-    fn add(&mut self, signature: Signature, sink: &Sink) -> Result<usize, Failure> {
+    fn add(&mut self, signature: Signature, sink: &Sink) -> Result<usize, Error> {
         self.next_id += 1;
         let shape = Shape::new(self.next_id, &signature, sink)?;
         if self.known.len() >= MOST_SHAPES {
@@ -73,7 +74,7 @@ impl Shapes {
 }
 
 impl Shape {
-    fn new(id: u64, Signature { topic, key, value }: &Signature, sink: &Sink) -> Result<Self, Failure> {
+    fn new(id: u64, Signature { topic, key, value }: &Signature, sink: &Sink) -> Result<Self, Error> {
         let rules = &sink.rules;
         let tables = sink.naming.parts(topic)?.tables(&sink.database);
         let mut values = match value {
@@ -82,7 +83,7 @@ impl Shape {
             None => Vec::new(),
         };
         let coordinates = [Type::String, Type::Int32, Type::Int64].map(|ty| Definition::new(ty).into());
-        let keys = key_members(rules, key.as_ref(), &values, &coordinates).map_err(Failure::record)?;
+        let keys = key_members(rules, key.as_ref(), &values, &coordinates).map_err(Error::record)?;
         values.retain(|(name, ..)| {
             keys.iter().all(|(key, ..)| key != name)
                 && (rules.whitelist.is_empty() || rules.whitelist.iter().any(|listed| listed == name))
@@ -97,14 +98,14 @@ impl Shape {
             }
             _ => None,
         };
-        problem.map_or(Ok(()), |problem| Err(Failure::record(problem.to_owned())))?;
+        problem.map_or(Ok(()), |problem| Err(Error::record(problem.to_owned())))?;
         let field = |&(name, schema, origin): &Member<'_>| {
             let place_in_value =
                 value.as_ref().and_then(|value| value.fields().iter().position(|it| it.name == name));
             Ok(Field { place_in_value, ..Field::new(name, schema, origin, sink)? })
         };
         let fields =
-            keys.iter().chain(&values).map(field).collect::<Result<_, String>>().map_err(Failure::record)?;
+            keys.iter().chain(&values).map(field).collect::<Result<_, String>>().map_err(Error::record)?;
         Ok(Self { id, tables, action, fields, key_count: keys.len() })
     }
 }
@@ -155,9 +156,9 @@ fn key_members<'a>(
 }
 
 #[inline]
-fn key_schema(key: Datum<'_>) -> Result<&Schema, Failure> {
+fn key_schema(key: Datum<'_>) -> Result<&Schema, Error> {
     match (key.value, key.schema) {
-        (Value::Null, _) => Err(Failure::record("the record has no key, and `pk.mode` is record_key")),
+        (Value::Null, _) => Err(Error::record("the record has no key, and `pk.mode` is record_key")),
         (Value::Struct(fields), _) => Ok(fields.schema),
         (_, Some(schema)) => Ok(schema),
         (_, None) => Err(schemaless("key")),
@@ -165,22 +166,22 @@ fn key_schema(key: Datum<'_>) -> Result<&Schema, Failure> {
 }
 
 #[inline]
-fn value_schema(value: Datum<'_>, deletes: bool) -> Result<Option<&Schema>, Failure> {
+fn value_schema(value: Datum<'_>, deletes: bool) -> Result<Option<&Schema>, Error> {
     match (value.value, value.schema) {
         (Value::Struct(fields), _) => Ok(Some(fields.schema)),
         (Value::Null, _) if deletes => Ok(None),
-        (Value::Null, _) => Err(Failure::record("the record has no value; `delete.enabled` deletes its row")),
+        (Value::Null, _) => Err(Error::record("the record has no value; `delete.enabled` deletes its row")),
         (Value::String(_) | Value::Utf16(_), Some(schema)) => Ok(Some(schema)),
         (other, Some(_)) => {
-            Err(Failure::record(format!("the value is {}, and a row needs a struct", other.type_name())))
+            Err(Error::record(format!("the value is {}, and a row needs a struct", other.type_name())))
         }
         (_, None) => Err(schemaless("value")),
     }
 }
 
 #[cold]
-fn schemaless(side: &str) -> Failure {
-    Failure::record(format!(
+fn schemaless(side: &str) -> Error {
+    Error::record(format!(
         "the {side} has no schema; use a registry's converter, or JSON with `schemas.enable`"
     ))
 }

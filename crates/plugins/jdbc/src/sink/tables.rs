@@ -7,7 +7,7 @@ use super::fields::{Field, Origin};
 use super::shape::Shape;
 use crate::cell::Cell;
 use crate::databases::{ColumnConstraint, Connection, Description, TableName};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 use crate::target::{Action, Target, TargetColumn, names};
 
 pub enum Fit {
@@ -47,10 +47,10 @@ pub fn fit(shape: &Shape, sink: &Sink, db: &mut dyn Connection) -> Result<Fit> {
         Some(table) if sink.creates => {
             Ok(create(shape, table, sink).map_or_else(Fit::Refused, |it| Fit::After(vec![it])))
         }
-        Some(table) => {
-            Err(Error::Config(format!("there is no table {table}; create it, or set `auto.create=true`")))
-        }
-        None => Err(Error::Config(format!(
+        Some(table) => Err(DatabaseError::Config(format!(
+            "there is no table {table}; create it, or set `auto.create=true`"
+        ))),
+        None => Err(DatabaseError::Config(format!(
             "the schema or the database of the table {} is missing",
             shape.tables[0]
         ))),
@@ -113,7 +113,7 @@ fn check_table(Ready { target, table, .. }: &mut Ready, sink: &Sink, db: &mut dy
     }
     let Some(keys) = dialect.upsert_keys(db, table)? else { return Ok(()) };
     if keys.is_empty() {
-        return Err(Error::Config(format!(
+        return Err(DatabaseError::Config(format!(
             "the table {table} has no unique key, so an upsert would only add rows; give it one on {}",
             names(target.keys())
         )));

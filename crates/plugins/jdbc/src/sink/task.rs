@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::task::{Poll, ready};
 use std::time::{Duration, Instant};
 
-use culvert_error::Error as Failure;
+use culvert_error::Error;
 use culvert_plugin::{
     Backoff, Footprint, Outages, Rejection, Resources, Room, Share, SinkTask, StoredOffset, StoredOffsets,
     TransactionalSink,
@@ -17,7 +17,7 @@ use super::batch::Batch;
 use super::session::{Lessons, Setback};
 use super::shape::Shapes;
 use super::writer::{Order, Reply, Writer};
-use crate::error::{DATABASE, Error};
+use crate::error::{DATABASE, DatabaseError};
 
 /// How long a transaction gathers rows. It bounds their delay, and how long locks are held.
 const CUT_LENGTH: Duration = Duration::from_millis(250);
@@ -48,7 +48,7 @@ struct Cut {
 impl Task {
     pub fn new(sink: Arc<Sink>, resources: Resources) -> Self {
         Self {
-            backoff: Backoff::new(sink.database.longest_backoff),
+            backoff: Backoff::new(sink.database.max_backoff),
             sink,
             shapes: Shapes::default(),
             batch: Batch::default(),
@@ -78,7 +78,7 @@ impl Task {
     }
 
     /// Sends an order unless that has been done, and waits for its reply.
-    fn ask(&mut self, order: impl FnOnce() -> Order, timeout: Duration) -> Poll<Result<Reply, Failure>> {
+    fn ask(&mut self, order: impl FnOnce() -> Order, timeout: Duration) -> Poll<Result<Reply, Error>> {
         if !std::mem::replace(&mut self.has_asked, true) {
             self.send_batch();
             self.send(order());
@@ -91,7 +91,7 @@ impl Task {
         Poll::Ready(Ok(reply))
     }
 
-    fn receive(&mut self, timeout: Duration) -> Poll<Result<Reply, Failure>> {
+    fn receive(&mut self, timeout: Duration) -> Poll<Result<Reply, Error>> {
         match self.writer().receive(timeout) {
             Ok(Some(reply)) => Poll::Ready(Ok(reply)),
             Ok(None) => Poll::Pending,
@@ -99,21 +99,21 @@ impl Task {
         }
     }
 
-    fn recover(&mut self, setback: Setback) -> Failure {
+    fn recover(&mut self, setback: Setback) -> Error {
         (self.writer, self.has_asked) = (None, false);
         match setback {
-            Setback::Again(reason) => Failure::retry(reason.to_owned()),
+            Setback::Again(reason) => Error::retry(reason.to_owned()),
             Setback::RefusedLate(cause) if std::mem::replace(&mut self.lessons.checks_immediately, true) => {
-                Failure::config(cause)
+                Error::config(cause)
             }
-            Setback::RefusedLate(cause) => Failure::retry(cause),
+            Setback::RefusedLate(cause) => Error::retry(cause),
             Setback::NoTransactions(cause) => {
-                Failure::retry(self.lessons.no_transactions.insert(cause).clone())
+                Error::retry(self.lessons.no_transactions.insert(cause).clone())
             }
-            Setback::Failed(Error::Outage(cause)) => {
+            Setback::Failed(DatabaseError::Outage(cause)) => {
                 self.outages.report(DATABASE, &cause);
                 self.backoff.fail();
-                Failure::retry(cause)
+                Error::retry(cause)
             }
             Setback::Failed(error) => error.into(),
         }
@@ -125,7 +125,7 @@ impl SinkTask for Task {
         false
     }
 
-    fn room(&mut self, _: Timestamp, timeout: Duration) -> Result<Room, Failure> {
+    fn room(&mut self, _: Timestamp, timeout: Duration) -> Result<Room, Error> {
         while self.receive(Duration::ZERO)?.is_ready() {}
         if self.cut.as_ref().is_some_and(|cut| cut.opened.elapsed() >= CUT_LENGTH) {
             return Ok(Room::Full);
@@ -159,7 +159,7 @@ impl TransactionalSink for Task {
         &mut self,
         partitions: &[(&str, i32)],
         timeout: Duration,
-    ) -> Poll<Result<StoredOffsets, Failure>> {
+    ) -> Poll<Result<StoredOffsets, Error>> {
         if let Some(left) = self.backoff.left() {
             std::thread::sleep(left.min(timeout));
             return Poll::Pending;
@@ -167,7 +167,7 @@ impl TransactionalSink for Task {
         if self.writer.is_none() {
             let started = Writer::start(self.sink.clone(), self.lessons.clone(), self.outages.clone());
             self.writer =
-                Some(started.map_err(|error| Failure::config(format!("cannot start a thread: {error}")))?);
+                Some(started.map_err(|error| Error::config(format!("cannot start a thread: {error}")))?);
         }
         let order =
             || Order::Resume(partitions.iter().map(|&(topic, number)| (topic.to_owned(), number)).collect());
@@ -177,8 +177,8 @@ impl TransactionalSink for Task {
                 Poll::Ready(Ok(offsets))
             }
             Ok(_) => unreachable!("replies come in order"),
-            Err(Failure::Outage(_)) => Poll::Pending,
-            Err(failure) => Poll::Ready(Err(failure)),
+            Err(Error::Outage(_)) => Poll::Pending,
+            Err(error) => Poll::Ready(Err(error)),
         }
     }
 
@@ -186,10 +186,10 @@ impl TransactionalSink for Task {
         self.cut = Some(Cut { opened: Instant::now(), records: 0, is_begun: false });
     }
 
-    fn put(&mut self, record: &Record<'_>) -> Result<(), Failure> {
+    fn put(&mut self, record: &Record<'_>) -> Result<(), Error> {
         let cut = self.cut.as_mut().expect("a cut is open");
         let shape = self.shapes.of(record, &self.sink)?;
-        self.batch.push(shape, record, cut.records, &self.sink).map_err(Failure::record)?;
+        self.batch.push(shape, record, cut.records, &self.sink).map_err(Error::record)?;
         cut.records += 1;
         Ok(())
     }
@@ -198,14 +198,14 @@ impl TransactionalSink for Task {
         &mut self,
         ends: &[(usize, StoredOffset)],
         timeout: Duration,
-    ) -> Poll<Result<Vec<Rejection>, Failure>> {
+    ) -> Poll<Result<Vec<Rejection>, Error>> {
         match ready!(self.ask(|| Order::Prepare(ends.to_vec()), timeout))? {
             Reply::Prepared(rejections) => Poll::Ready(Ok(rejections)),
             _ => unreachable!("replies come in order"),
         }
     }
 
-    fn commit(&mut self, timeout: Duration) -> Poll<Result<(), Failure>> {
+    fn commit(&mut self, timeout: Duration) -> Poll<Result<(), Error>> {
         ready!(self.ask(|| Order::Commit, timeout))?;
         (self.cut, self.lessons.checks_immediately) = (None, false);
         self.backoff.reset();

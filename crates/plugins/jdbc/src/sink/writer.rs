@@ -11,7 +11,7 @@ use super::Sink;
 use super::batch::Batch;
 use super::session::{Lessons, Session, Setback};
 use crate::databases::{Caller, Purpose};
-use crate::error::Error;
+use crate::error::DatabaseError;
 
 /// Well within the 30 s after which a server ends a silent session.
 const PING_INTERVAL: Duration = Duration::from_secs(10);
@@ -68,7 +68,7 @@ impl Writer {
             Ok(reply) => reply?,
             Err(RecvTimeoutError::Timeout) => return Ok(None),
             Err(RecvTimeoutError::Disconnected) => {
-                return Err(Error::Config("the writer has crashed".to_owned()).into());
+                return Err(DatabaseError::Config("the writer has crashed".to_owned()).into());
             }
         };
         self.unanswered -= 1;

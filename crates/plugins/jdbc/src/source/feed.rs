@@ -16,7 +16,7 @@ use super::selection::{Subject, SubjectKind};
 use super::timeline::FIRST_TIME;
 use crate::calendar::Calendar;
 use crate::databases::Connection;
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 
 pub struct Feed {
     pub subject: Subject,
@@ -208,7 +208,7 @@ impl Feed {
         let earlier = self.counter.filter(|_| self.progress.gaps.is_empty());
         let offset = self.progress.position.id.filter(|&offset| Some(offset) != source.mode.first_id);
         if let Some(offset) = offset.filter(|&offset| counter.has_restarted(earlier, offset)) {
-            return Err(Error::Conclusive(format!(
+            return Err(DatabaseError::Conclusive(format!(
                 "the ids in `{id}` have started again below the offset, {offset}, so new rows would never be read; \
                  stop the connector and delete its offset over REST, or move the sequence and the new rows past it"
             )));
@@ -218,7 +218,7 @@ impl Feed {
             // While the table is empty, it is compared with the old one again at every poll.
             let Some(lowest) = lowest else { return Ok(()) };
             if lowest <= offset {
-                return Err(Error::Conclusive(format!(
+                return Err(DatabaseError::Conclusive(format!(
                     "the table and its sequence have been made anew, and its rows up to the offset, {offset}, would \
                      never be read; stop the connector and delete its offset over REST, or if those are the rows \
                      that it has sent, restart it"

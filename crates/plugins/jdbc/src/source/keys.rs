@@ -1,23 +1,44 @@
-use culvert_config::key_type::{Ignored, List, Millis, Secret, Text, Words};
-use culvert_config::{Key, KeyInfo, joined_keys, keys};
+use culvert_config::key_type::{Ignored, List, Millis, Secret, Text};
+use culvert_config::{Key, KeyInfo, choices, joined_keys, keys};
 
 pub const ALL: &[KeyInfo] = joined_keys![crate::keys::CONNECTION, OWN];
 
 const CENTURY_MILLIS: i64 = 100 * 366 * 86_400_000;
-const GRANULARITIES: &[&str] = &[
-    "connect_logical",
-    "micros_long",
-    "nanos_long",
-    "micros_string",
-    "nanos_string",
-    "micros_iso_datetime_string",
-    "nanos_iso_datetime_string",
-];
+
+choices! {
+    pub enum PollMode {
+        Bulk = "bulk",
+        Incrementing = "incrementing",
+        Timestamp = "timestamp",
+        TimestampAndIncrementing = "timestamp+incrementing",
+    }
+}
+
+choices! {
+    pub enum NumericMapping {
+        None = "none",
+        PrecisionOnly = "precision_only",
+        BestFit = "best_fit",
+        BestFitEagerDouble = "best_fit_eager_double",
+    }
+}
+
+choices! {
+    pub enum Granularity {
+        ConnectLogical = "connect_logical",
+        MicrosLong = "micros_long",
+        NanosLong = "nanos_long",
+        MicrosString = "micros_string",
+        NanosString = "nanos_string",
+        MicrosIsoString = "micros_iso_datetime_string",
+        NanosIsoString = "nanos_iso_datetime_string",
+    }
+}
 
 keys! {
     OWN;
     /// How new rows are told from old ones. `bulk` sends all rows at every poll.
-    MODE: Words = Key::new("mode").words(&["bulk", "incrementing", "timestamp", "timestamp+incrementing"]).required();
+    MODE: PollMode = Key::new("mode").required();
     /// A topic is this and the table's bare name, or this alone for a `query`.
     TOPIC_PREFIX: Text = Key::new("topic.prefix").default("");
     /// The tables to read, bare or qualified, and the inline views.
@@ -56,9 +77,9 @@ keys! {
     VALIDATE: bool = Key::new("validate.non.null").default("true");
     /// Without an offset, reads the rows after this time, in milliseconds since the epoch; -1 is the present. Unset,
     /// it reads all.
-    FIRST_TIME: i64 = Key::new("timestamp.initial").range(-1, 253_402_300_799_999).alias("timestamp.initial.ms");
+    FIRST_TIME: Option<i64> = Key::new("timestamp.initial").range(-1, 253_402_300_799_999).alias("timestamp.initial.ms");
     /// Without an offset, reads the rows after this id.
-    FIRST_ID: i64 = Key::new("incrementing.initial");
+    FIRST_ID: Option<i64> = Key::new("incrementing.initial");
     /// Leaves rows alone until their time is this old. Where open transactions cannot be seen, 0 stands for 30 s. A
     /// negative value reads rows whose time is that far ahead.
     DELAY: i64 = Key::new("timestamp.delay.interval.ms").at_least(-CENTURY_MILLIS).default("0");
@@ -71,11 +92,11 @@ keys! {
     /// How often it looks for new tables.
     DISCOVERY_INTERVAL: Millis = Key::new("table.poll.interval.ms").range(0, i32::MAX as i64).default("60000");
     /// Which `numeric` columns become integers or doubles. Unset, none do.
-    NUMERIC: Words = Key::new("numeric.mapping").words(&["none", "precision_only", "best_fit", "best_fit_eager_double"]);
+    NUMERIC: Option<NumericMapping> = Key::new("numeric.mapping");
     /// Stands for `precision_only`, if the key above is unset.
     NUMERIC_PRECISION: bool = Key::new("numeric.precision.mapping").default("false");
     /// What timestamps become.
-    GRANULARITY: Words = Key::new("timestamp.granularity").words(GRANULARITIES).default("connect_logical");
+    GRANULARITY: Granularity = Key::new("timestamp.granularity").default("connect_logical");
     /// Results stream.
     BATCH: Ignored = Key::new("batch.max.rows");
     /// Results stream.

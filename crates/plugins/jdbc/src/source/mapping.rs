@@ -4,7 +4,7 @@ use std::fmt;
 
 use culvert_config::Section;
 
-use super::keys;
+use super::keys::{self, Granularity, NumericMapping};
 use crate::Flavor;
 use crate::cell::ColumnType;
 
@@ -20,7 +20,7 @@ pub const ANY_DECIMALS: [Form; 4] = [
 /// The keys that decide on types.
 pub struct Mapping {
     flavor: Flavor,
-    numeric: &'static str,
+    numeric: NumericMapping,
     timestamps: Form,
 }
 
@@ -61,18 +61,19 @@ pub enum Spelling {
 
 impl Mapping {
     pub fn read(file: &Section<'_>, flavor: Flavor) -> Self {
-        let numeric = match file.given(&keys::NUMERIC) {
-            None if file.get(&keys::NUMERIC_PRECISION) => "precision_only",
-            None => "none",
-            Some(_) => file.get(&keys::NUMERIC),
+        let numeric = match file.get(&keys::NUMERIC) {
+            Some(numeric) => numeric,
+            None if file.get(&keys::NUMERIC_PRECISION) => NumericMapping::PrecisionOnly,
+            None => NumericMapping::None,
         };
-        let (unit, spelling) = file.get(&keys::GRANULARITY).split_once('_').unwrap_or_default();
-        let precise = |spelling| Form::Precise { digits: if unit == "nanos" { 9 } else { 6 }, spelling };
-        let timestamps = match spelling {
-            "long" => precise(Spelling::Number),
-            "string" => precise(Spelling::Digits),
-            "iso_datetime_string" => precise(Spelling::Iso),
-            _ => Form::Timestamp,
+        let timestamps = match file.get(&keys::GRANULARITY) {
+            Granularity::ConnectLogical => Form::Timestamp,
+            Granularity::MicrosLong => Form::Precise { digits: 6, spelling: Spelling::Number },
+            Granularity::NanosLong => Form::Precise { digits: 9, spelling: Spelling::Number },
+            Granularity::MicrosString => Form::Precise { digits: 6, spelling: Spelling::Digits },
+            Granularity::NanosString => Form::Precise { digits: 9, spelling: Spelling::Digits },
+            Granularity::MicrosIsoString => Form::Precise { digits: 6, spelling: Spelling::Iso },
+            Granularity::NanosIsoString => Form::Precise { digits: 9, spelling: Spelling::Iso },
         };
         Self { flavor, numeric, timestamps }
     }
@@ -111,12 +112,15 @@ impl Mapping {
             5..=9 => Form::Int32,
             _ => Form::Int64,
         };
-        match (self.numeric, precision, scale) {
-            ("best_fit_eager_double", _, 1..) | ("best_fit", ..=18, 1..) => Some(Form::Float64),
-            ("precision_only", ..=18, 0) | ("best_fit" | "best_fit_eager_double", ..=18, -84..=0) => {
-                Some(integer)
+        let fits_64_bits = precision <= 18;
+        match self.numeric {
+            NumericMapping::None => None,
+            NumericMapping::PrecisionOnly => (fits_64_bits && scale == 0).then_some(integer),
+            NumericMapping::BestFit if scale > 0 => fits_64_bits.then_some(Form::Float64),
+            NumericMapping::BestFitEagerDouble if scale > 0 => Some(Form::Float64),
+            NumericMapping::BestFit | NumericMapping::BestFitEagerDouble => {
+                (fits_64_bits && scale >= -84).then_some(integer)
             }
-            _ => None,
         }
     }
 }

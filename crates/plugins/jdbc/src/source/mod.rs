@@ -25,7 +25,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use culvert_config::Section;
-use culvert_error::Error as Failure;
+use culvert_error::Error;
 use culvert_plugin::{SourceConnector, SourcePlugin, SourceProbe, SourceTask, TaskShare};
 use serde_json::Value as Json;
 
@@ -117,7 +117,7 @@ impl SourceConnector for Source {
         Position::check(offset)
     }
 
-    fn probe(&self) -> Result<SourceProbe, Failure> {
+    fn probe(&self) -> Result<SourceProbe, Error> {
         let db = &mut *self.database.connect(Purpose::Read, &Caller::default())?;
         let (subjects, mut warnings) = self.selection.discover(&self.database, db)?;
         let mut contents = Vec::new();

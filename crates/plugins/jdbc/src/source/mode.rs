@@ -6,9 +6,9 @@ use culvert_config::key_type::{KeyType, List};
 use culvert_config::{Key, KeyInfo, Section, whole_match};
 use fancy_regex::Regex;
 
-use super::keys;
+use super::keys::{self, PollMode};
 use super::selection::Subject;
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 
 pub struct Mode {
     /// `None` unless the mode has ids.
@@ -40,30 +40,34 @@ pub struct Columns {
 impl Mode {
     pub fn read(file: &Section<'_>) -> Self {
         let mode = file.get(&keys::MODE);
-        let ids =
-            mode.contains("incrementing").then(|| Columns::read(file, &keys::ID_COLUMN, &keys::ID_MAPPING));
-        let times =
-            mode.contains("timestamp").then(|| Columns::read(file, &keys::TIME_COLUMNS, &keys::TIME_MAPPING));
+        let (has_ids, has_times) = match mode {
+            PollMode::Bulk => (false, false),
+            PollMode::Incrementing => (true, false),
+            PollMode::Timestamp => (false, true),
+            PollMode::TimestampAndIncrementing => (true, true),
+        };
+        let ids = has_ids.then(|| Columns::read(file, &keys::ID_COLUMN, &keys::ID_MAPPING));
+        let times = has_times.then(|| Columns::read(file, &keys::TIME_COLUMNS, &keys::TIME_MAPPING));
         if times.as_ref().is_some_and(|times| times.shared.is_empty() && times.mapped.is_empty()) {
             file.error(&keys::TIME_COLUMNS, format_args!("this key is required in the mode `{mode}`"));
         }
         let mut suffix = file.get(&keys::SUFFIX).unwrap_or_default();
         let is_limit = |word: &str| ["limit", "fetch"].contains(&&*word.to_lowercase());
-        if mode == "timestamp" && suffix.split_whitespace().any(is_limit) {
+        if mode == PollMode::Timestamp && suffix.split_whitespace().any(is_limit) {
             file.warn(
                 &keys::SUFFIX,
                 "ignored, since a limit would lose rows of equal times; results stream anyway",
             );
             suffix = "";
         }
-        let given = |key| file.given(key).map(|_| file.get(key));
         Self {
             ids,
             times,
             validates: file.get(&keys::VALIDATE),
-            first_id: given(&keys::FIRST_ID),
-            first_time: given(&keys::FIRST_TIME)
-                .map(|it| if it < 0 { FirstTime::Now } else { FirstTime::Millis(it) }),
+            first_id: file.get(&keys::FIRST_ID),
+            first_time: file
+                .get(&keys::FIRST_TIME)
+                .map(|millis| if millis < 0 { FirstTime::Now } else { FirstTime::Millis(millis) }),
             delay_micros: file.get(&keys::DELAY).saturating_mul(1000),
             fences: file.get(&keys::FENCE),
             gap_timeout: file.get(&keys::GAP_TIMEOUT),
@@ -98,7 +102,7 @@ impl Columns {
         match &matching.collect::<Vec<_>>()[..] {
             [] if self.mapped.is_empty() => Ok(&self.shared),
             [(_, names)] => Ok(names),
-            found => Err(Error::Config(format!(
+            found => Err(DatabaseError::Config(format!(
                 "{} patterns of `{}` match it, and one must",
                 found.len(),
                 self.key

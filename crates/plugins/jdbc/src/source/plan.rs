@@ -11,7 +11,7 @@ use super::timeline::{FIRST_TIME, Timeline};
 use crate::calendar::SECOND;
 use crate::cell::Column;
 use crate::databases::{Basis, Connection, Dialect, IdRange, Projection, TimeRange, TimeStart, Watch};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 use crate::escapes;
 
 /// How old a row's time has to be where open transactions cannot be seen, unless the config says.
@@ -152,7 +152,9 @@ fn id_column<'a>(ids: &Columns, subject: &Subject, columns: &'a [Column]) -> Res
         [] => columns.iter().find(is_counted),
         _ => None,
     }
-    .ok_or_else(|| Error::Config(format!("set `{}` to one column; there is no auto-increment one", ids.key)))
+    .ok_or_else(|| {
+        DatabaseError::Config(format!("set `{}` to one column; there is no auto-increment one", ids.key))
+    })
 }
 
 /// A name may differ in case, and may have the table's alias before it, as in `a.id`.
@@ -162,7 +164,10 @@ fn named<'a>(names: &Columns, subject: &Subject, columns: &'a [Column]) -> Resul
         let alike = || columns.iter().find(|column| column.name.eq_ignore_ascii_case(bare));
         columns.iter().find(|column| column.name == *name).or_else(alike).ok_or_else(|| {
             let nearest = nearest(name, columns.iter().map(|column| &*column.name)).unwrap_or_default();
-            Error::Config(format!("{}: there is no column `{name}`; the nearest is `{nearest}`", names.key))
+            DatabaseError::Config(format!(
+                "{}: there is no column `{name}`; the nearest is `{nearest}`",
+                names.key
+            ))
         })
     };
     names.of(subject)?.iter().map(find).collect()
@@ -177,12 +182,12 @@ fn timeline(columns: &[&Column], dialect: &dyn Dialect) -> Result<Timeline> {
     let scale = |column: &&Column| {
         dialect
             .time_scale(column)
-            .ok_or_else(|| Error::Config(format!("the column `{}` is no timestamp", column.name)))
+            .ok_or_else(|| DatabaseError::Config(format!("the column `{}` is no timestamp", column.name)))
     };
     let scales = columns.iter().map(scale).collect::<Result<Vec<_>>>()?;
     let zoned = scales[0].1;
     if scales.iter().any(|&(_, other)| other != zoned) {
-        return Err(Error::Config(
+        return Err(DatabaseError::Config(
             "only some of the timestamp columns have a zone; cast the others in a view".into(),
         ));
     }
@@ -199,7 +204,9 @@ fn check_for_nulls(
     let name = &columns[0].name;
     if source.mode.validates && matches!(subject.kind, SubjectKind::Table(_)) {
         let fix = "make it NOT NULL, or set `validate.non.null=false`, as a view needs";
-        return Err(Error::Config(format!("`{name}` may be null, and such rows would never be read; {fix}")));
+        return Err(DatabaseError::Config(format!(
+            "`{name}` may be null, and such rows would never be read; {fix}"
+        )));
     }
     let dialect = source.database.dialect;
     let nulls = db.texts(&dialect.select_any_null(&subject.from, &first_not_null(columns, dialect)))?;

@@ -11,7 +11,7 @@ use super::position::Position;
 use super::selection::Subject;
 use crate::cell::{Cell, Column};
 use crate::databases::{Connection, Reader, Row};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 
 const ROWS_PER_OFFSET: u64 = 1000;
 
@@ -46,7 +46,7 @@ impl Reader for Relay<'_> {
         if let Some((_, timeline)) = &self.plan.time {
             let scale = columns.pop().and_then(|time| self.source.database.dialect.time_scale(&time));
             if scale.map(|(_, zoned)| zoned) != Some(timeline.zoned) {
-                return Err(Error::Config("the type of the timestamp column has changed".to_owned()));
+                return Err(DatabaseError::Config("the type of the timestamp column has changed".to_owned()));
             }
         }
         if self.layout.as_ref().is_none_or(|layout| layout.columns != columns) {
@@ -71,7 +71,7 @@ impl Reader for Relay<'_> {
         }
         let lone_id = position.id.filter(|_| plan.time.is_none());
         if lone_id.is_some_and(|id| !self.progress.gaps.admits(id)) {
-            return Err(Error::Interrupted);
+            return Err(DatabaseError::Interrupted);
         }
         let place = || match position.id {
             Some(id) => format!("{subject}, id {id}"),
@@ -86,7 +86,7 @@ impl Reader for Relay<'_> {
         };
         if let Err(halt) = sent {
             self.halt = Some(halt);
-            return Err(Error::Interrupted);
+            return Err(DatabaseError::Interrupted);
         }
         self.latest = Some(position);
         if plan.id.is_some() {
@@ -111,13 +111,15 @@ impl Layout {
         for (index, column) in columns.iter().enumerate() {
             let name = column.name.clone();
             if members.iter().any(|member| member.name == name) {
-                return Err(Error::Config(format!("two columns are called `{name}`; give one an alias")));
+                return Err(DatabaseError::Config(format!(
+                    "two columns are called `{name}`; give one an alias"
+                )));
             }
             let (form, dimensions) = source.mapping.form(&column.ty);
             members.push(Member { column: index, name, form, dimensions, optional: column.nullable });
         }
         let find = |id: &String| columns.iter().position(|column| column.name == *id);
-        let gone = || Error::Config("the column of ids is gone".to_owned());
+        let gone = || DatabaseError::Config("the column of ids is gone".to_owned());
         let id_column = plan.id.as_ref().map(|id| find(id).ok_or_else(gone)).transpose()?;
         Ok(Self { schema: member::schema(subject.name.clone(), &members), columns, members, id_column })
     }
@@ -126,10 +128,11 @@ impl Layout {
     fn position(&self, row: &dyn Row, has_time: bool, arena: &Arena) -> Result<Position> {
         let time = || match row.cell(self.columns.len(), arena) {
             Ok(Cell::Wall(time) | Cell::Instant(time) | Cell::Integer(time)) => Ok(time),
-            _ => Err(Error::Config("a row's timestamp is not a valid time".to_owned())),
+            _ => Err(DatabaseError::Config("a row's timestamp is not a valid time".to_owned())),
         };
-        let id =
-            |column| id_in(row, column, arena)?.ok_or_else(|| Error::Config("a row's id is null".to_owned()));
+        let id = |column| {
+            id_in(row, column, arena)?.ok_or_else(|| DatabaseError::Config("a row's id is null".to_owned()))
+        };
         Ok(Position { time: has_time.then(time).transpose()?, id: self.id_column.map(id).transpose()? })
     }
 
@@ -195,7 +198,7 @@ pub fn read_id_or_time(db: &mut dyn Connection, query: &str) -> Result<Option<i6
 
 #[inline]
 fn id_in(row: &dyn Row, column: usize, arena: &Arena) -> Result<Option<i64>> {
-    let unfit = || Error::Config("the ids are not whole numbers of at most 64 bits".to_owned());
+    let unfit = || DatabaseError::Config("the ids are not whole numbers of at most 64 bits".to_owned());
     match row.cell(column, arena).map_err(|_| unfit())? {
         Cell::Null => Ok(None),
         cell => cell.to_integer().map(Some).ok_or_else(unfit),

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use culvert_config::key_type::List;
-use culvert_config::{Key, Section, whole_match};
+use culvert_config::{ExposeSecret, Key, SecretString, Section, whole_match};
 use fancy_regex::Regex;
 use serde_json::{Value as Json, json};
 
 use super::{keys, views};
 use crate::database::{Database, PROCESS_ZONE};
 use crate::databases::{Connection, Dialect, Table, TableName};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 use crate::escapes;
 
 /// One thing that is polled.
@@ -37,7 +37,7 @@ pub enum SubjectKind {
 }
 
 pub struct Selection {
-    query: Option<String>,
+    query: Option<SecretString>,
     /// The name and the definition of each.
     views: Vec<(String, String)>,
     /// `None` takes every table.
@@ -68,8 +68,8 @@ impl Selection {
         let mut whitelist = file.given(&keys::WHITELIST).map(|_| owned(&keys::WHITELIST));
         Self {
             query: file
-                .exposed(&keys::QUERY)
-                .map(|query| query.trim_end_matches([';', ' ', '\n']).to_owned()),
+                .get(&keys::QUERY)
+                .map(|query| query.expose_secret().trim_end_matches([';', ' ', '\n']).into()),
             views: take_views(file, whitelist.as_mut().unwrap_or(&mut Vec::new())),
             whitelist,
             blacklist: owned(&keys::BLACKLIST),
@@ -97,7 +97,10 @@ impl Selection {
     ) -> Result<(Vec<Subject>, Vec<String>)> {
         let dialect = database.dialect;
         if let Some(query) = &self.query {
-            return Ok((vec![Subject::query(&escapes::expand(query, dialect), dialect)], Vec::new()));
+            return Ok((
+                vec![Subject::query(&escapes::expand(query.expose_secret(), dialect), dialect)],
+                Vec::new(),
+            ));
         }
         let mut tables = dialect.tables(db)?;
         let only_catalog = database.driver.only_catalog().filter(|_| self.catalog.is_none());
@@ -246,7 +249,7 @@ fn one_of_each_name(tables: &[Table]) -> Result<Vec<&TableName>> {
     let choose =
         |namesakes: Vec<_>| match (&namesakes[..], namesakes.iter().find(|it: &&&Table| it.is_preferred)) {
             ([table], _) | (_, Some(table)) => Ok(&table.name),
-            _ => Err(Error::Config(format!(
+            _ => Err(DatabaseError::Config(format!(
                 "the tables {} and {} would share a topic; qualify the name, or set `schema.pattern`",
                 namesakes[0].name, namesakes[1].name,
             ))),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use culvert_error::Error as Failure;
+use culvert_error::Error;
 use culvert_plugin::{Backoff, Halt, Outlet, SourceTask, TaskShare};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -13,7 +13,7 @@ use super::feed::Feed;
 use super::fence::Lists;
 use crate::Flavor;
 use crate::databases::{Caller, Connection, Purpose};
-use crate::error::{DATABASE, Error, Result};
+use crate::error::{DATABASE, DatabaseError, Result};
 
 const LATE_COMMITS: &str = "late commits";
 
@@ -33,7 +33,7 @@ pub struct Task {
 impl Task {
     pub fn new(source: Arc<Source>, share: TaskShare) -> Self {
         Self {
-            backoff: Backoff::new(source.database.longest_backoff),
+            backoff: Backoff::new(source.database.max_backoff),
             source,
             share,
             connection: None,
@@ -65,11 +65,13 @@ impl Task {
                 Ok(Ok(())) => self.recovered(),
                 Ok(Err(halt)) => return Ok(Err(halt)),
                 // The feed has left the rest of its result for later, and the connection with it.
-                Err(Error::Interrupted) if !self.share.stop.load(Ordering::Relaxed) => return Ok(Ok(())),
+                Err(DatabaseError::Interrupted) if !self.share.stop.load(Ordering::Relaxed) => {
+                    return Ok(Ok(()));
+                }
                 Err(error) => {
                     feed.due = due;
                     // The table may have been changed or dropped, so it gets a second look on a new connection.
-                    let deserves_another_look = had_plan && matches!(error, Error::Config(_));
+                    let deserves_another_look = had_plan && matches!(error, DatabaseError::Config(_));
                     return if deserves_another_look { Ok(Ok(())) } else { Err(error.at(&feed.subject)) };
                 }
             }
@@ -90,7 +92,7 @@ impl Task {
         let (mut subjects, warnings) = source.selection.discover(&source.database, db)?;
         // Aiven's connector waits for its first table.
         if subjects.is_empty() && self.discovery.is_none() && source.flavor == Flavor::Confluent {
-            return Err(Error::Config(warnings.join("; ")));
+            return Err(DatabaseError::Config(warnings.join("; ")));
         }
         for warning in warnings.iter().filter(|warning| share.number == 0 && !self.warnings.contains(warning))
         {
@@ -121,13 +123,13 @@ impl SourceTask for Task {
     fn poll(&mut self, outlet: &mut dyn Outlet) -> Result<Duration, Halt> {
         match self.step(outlet) {
             Ok(outcome) => outcome?,
-            Err(Error::Interrupted) => return Err(Halt::Stopped),
-            Err(Error::Outage(cause)) => {
+            Err(DatabaseError::Interrupted) => return Err(Halt::Stopped),
+            Err(DatabaseError::Outage(cause)) => {
                 self.share.outages.report(DATABASE, cause);
                 self.backoff.fail();
                 return Ok(self.backoff.left().unwrap_or_default());
             }
-            Err(error) => return Err(Failure::from(error).into()),
+            Err(error) => return Err(Error::from(error).into()),
         }
         match self.feeds.iter().find_map(Feed::obstacle) {
             Some(obstacle) => self.share.outages.report(LATE_COMMITS, obstacle),

@@ -2,13 +2,17 @@
 
 mod sender;
 
-use culvert_config::key_type::{Ignored, List, Secret, Text, Words};
-use culvert_config::{Config, Key, Section, Settings, Severity, keys};
+use culvert_config::key_type::{Ignored, List, Secret, Text};
+use culvert_config::{Config, Key, Section, Settings, Severity, choices, keys};
 use culvert_kafka::{Properties, Role, bootstrap_servers, is_topic_name, keytab_login};
 
 pub use self::sender::Sender;
 use super::macros::Macros;
 use super::message::Format;
+
+choices! {
+    pub enum Compression { None = "none", Gzip = "gzip", Snappy = "snappy", Lz4 = "lz4", Zstd = "zstd" }
+}
 
 keys! {
     pub KEYS;
@@ -19,7 +23,7 @@ keys! {
     /// `false` awaits each batch's acknowledgement before it sends the next, and `true` awaits them all at the end.
     ASYNC: bool = Key::new("async").default("FALSE");
     /// How batches are compressed.
-    COMPRESSION: Words = Key::new("compressionType").words(&["none", "gzip", "snappy", "lz4", "zstd"]).default("none");
+    COMPRESSION: Compression = Key::new("compressionType").default("none");
     /// `JSON`. As in CDAP, anything else means `CSV`.
     FORMAT: Text = Key::new("format").default("CSV");
     /// The field whose text is the key, and picks the partition.

@@ -2,17 +2,21 @@
 
 use std::cell::OnceCell;
 
-use anyhow::{Context, anyhow};
-use culvert_config::key_type::{Ignored, Secret, Text, Words};
-use culvert_config::{JavaRegex, Key, Replacement, Section, keys};
-use culvert_jdbc::{Cell, Query};
+use anyhow::Context;
+use culvert_config::key_type::{Ignored, Secret, Text};
+use culvert_config::{JavaRegex, Key, Replacement, SecretString, Section, choices, keys};
+use culvert_jdbc::{CalendarSystem, Cell, ConnectionConfig, LoginKeys, Query};
 use culvert_record::{Arena, Schema, Struct, Value};
+use jiff::tz::TimeZone;
 
 use super::Source;
 use crate::schema::{self, Record};
 use crate::sink::Sender;
 use culvert_job::json::record_of;
-use culvert_job::translation::Translation;
+
+choices! {
+    pub enum ColumnCase { Upper = "upper", Lower = "lower", Unchanged = "no change" }
+}
 
 keys! {
     pub KEYS;
@@ -29,7 +33,7 @@ keys! {
     /// Selects columns by name, and gives them their types.
     SCHEMA: Text = Key::new("schema");
     /// Changes the case of the columns' names.
-    CASE: Words = Key::new("columnNameCase").words(&["upper", "lower", "no change"]);
+    CASE: Option<ColumnCase> = Key::new("columnNameCase");
     /// A Java regular expression that is replaced in them.
     PATTERN: Text = Key::new("patternToReplace");
     /// What takes its place.
@@ -54,38 +58,33 @@ keys! {
     ISOLATION: Ignored = Key::new("transactionIsolationLevel");
 }
 
-const JDBC_KEYS: Translation = Translation(&[
-    (URL.info(), "connection.url"),
-    (USER.info(), "connection.user"),
-    (PASSWORD.info(), "connection.password"),
-]);
-
 pub struct Database {
     query: Query,
     schema: Option<Record>,
-    case: &'static str,
+    case: ColumnCase,
     renaming: Option<(JavaRegex, Replacement)>,
 }
 
 impl Database {
     pub fn read(stage: &Section<'_>) -> Option<Self> {
         stage.declare(KEYS);
-        let parameter = |pair: &str| {
-            let (name, value) = pair.split_once('=').ok_or("write them as name=value;name=value")?;
-            Ok::<_, &str>((format!("connection.{}", name.trim()), value.to_owned()))
-        };
-        let pairs =
-            |text: &str| text.split(';').filter(|pair| !pair.trim().is_empty()).map(parameter).collect();
-        let mut more: Vec<_> = stage.parse_secret(&ARGUMENTS, pairs).unwrap_or_default();
-        more.extend(
-            [("db.timezone", "jvm"), ("date.calendar.system", "PROLEPTIC_GREGORIAN")]
-                .map(|(key, it)| (key.into(), it.into())),
-        );
+        let parameters = url_parameters(stage);
         let sql = stage.get(&QUERY)?.replace("$CONDITIONS", "(1=1)");
+        let connection = ConnectionConfig {
+            url: stage.get(&URL)?,
+            parameters,
+            time_zone: TimeZone::system(),
+            calendar_system: CalendarSystem::ProlepticGregorian,
+            login_keys: LoginKeys { user: USER.name, password: PASSWORD.name },
+        };
+        let query = Query::new(&connection, &sql).map_err(|cause| stage.error(&URL, cause)).ok()?;
+        for warning in query.url_warnings() {
+            stage.warn(&URL, warning);
+        }
         Some(Self {
-            query: JDBC_KEYS.read(stage, more, |jdbc| Query::new(jdbc, sql))?,
+            query,
             schema: schema::read(stage, &SCHEMA),
-            case: stage.get(&CASE),
+            case: stage.get(&CASE).unwrap_or(ColumnCase::Unchanged),
             renaming: renaming(stage),
         })
     }
@@ -98,9 +97,9 @@ impl Database {
             None => column.to_owned(),
         };
         Ok(match self.case {
-            "upper" => name.to_uppercase(),
-            "lower" => name.to_lowercase(),
-            _ => name,
+            ColumnCase::Upper => name.to_uppercase(),
+            ColumnCase::Lower => name.to_lowercase(),
+            ColumnCase::Unchanged => name,
         })
     }
 
@@ -135,7 +134,7 @@ impl Source for Database {
             names.get_or_init(|| schema);
             anyhow::Ok(chosen)
         };
-        let outcome = self.query.run(choose, |cells| {
+        self.query.run(choose, |cells| {
             arena.reset();
             number += 1;
             let record = match &self.schema {
@@ -149,9 +148,35 @@ impl Source for Database {
                 }
             };
             sender.send(number, record)
-        });
-        outcome.map_err(|error| anyhow!(JDBC_KEYS.reword(culvert_error::describe(&*error))))
+        })
     }
+}
+
+/// The user and the password, and then `connectionArguments`, which beat them.
+fn url_parameters(stage: &Section<'_>) -> Vec<(String, SecretString)> {
+    let mut parameters = Vec::new();
+    if let Some(user) = stage.given(&USER) {
+        parameters.push(("user".to_owned(), user.into()));
+    }
+    if let Some(password) = stage.get(&PASSWORD) {
+        parameters.push(("password".to_owned(), password));
+    }
+    for (name, value) in stage.parse_secret(&ARGUMENTS, split_arguments).unwrap_or_default() {
+        if value.starts_with('"') && value.ends_with('"') {
+            stage.warn(&ARGUMENTS, "as in Java, the quotes are part of the value");
+        }
+        parameters.push((name.to_owned(), value.into()));
+    }
+    parameters
+}
+
+fn split_arguments(text: &str) -> Result<Vec<(&str, &str)>, &'static str> {
+    let mut arguments = Vec::new();
+    for pair in text.split(';').filter(|pair| !pair.trim().is_empty()) {
+        let (name, value) = pair.split_once('=').ok_or("write them as name=value;name=value")?;
+        arguments.push((name.trim(), value.trim()));
+    }
+    Ok(arguments)
 }
 
 fn renaming(stage: &Section<'_>) -> Option<(JavaRegex, Replacement)> {

@@ -4,8 +4,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use culvert_config::key_type::{Ignored, Text, Words};
-use culvert_config::{Key, Section, keys, whole_match};
+use culvert_config::key_type::{Ignored, Scalar, Text};
+use culvert_config::{Key, Section, choices, keys, whole_match};
 use culvert_record::{Arena, Struct, Value};
 use encoding_rs::Encoding;
 use fancy_regex::Regex;
@@ -19,12 +19,25 @@ use crate::schema::{self, Record};
 use crate::sink::Sender;
 use culvert_job::json::record_of;
 
+choices! {
+    pub enum FileFormat {
+        Csv = "csv",
+        Tsv = "tsv",
+        Delimited = "delimited",
+        Json = "json",
+        Text = "text",
+        Blob = "blob",
+        Avro = "avro",
+        Parquet = "parquet",
+    }
+}
+
 keys! {
     pub KEYS;
     /// A local file, folder or glob. Within a folder, names that start with `_` or `.` are left out.
     PATH: Text = Key::new("path").required();
     /// What the files hold.
-    FORMAT: Words = Key::new("format").words(&["csv", "tsv", "delimited", "json", "text", "blob", "avro", "parquet"]).required();
+    FORMAT: FileFormat = Key::new("format").required();
     /// The fields and their types. The three delimited formats need it.
     SCHEMA: Text = Key::new("schema");
     /// The text between two cells, for `delimited`.
@@ -61,7 +74,7 @@ keys! {
 
 pub struct Files {
     path: String,
-    format: &'static str,
+    format: FileFormat,
     schema: Option<Record>,
     delimited: Delimited,
     pattern: Option<Regex>,
@@ -76,13 +89,16 @@ pub struct Files {
 impl Files {
     pub fn read(stage: &Section<'_>) -> Option<Self> {
         stage.declare(KEYS);
-        let format = stage.get(&FORMAT);
-        if matches!(format, "csv" | "tsv" | "delimited") && !stage.is_set(&SCHEMA) {
+        // What the other keys need depends on the format, so no format stands in for a bad one.
+        let format = stage.parse(&FORMAT, |text| FileFormat::parse(text, FORMAT.kind));
+        if let Some(format @ (FileFormat::Csv | FileFormat::Tsv | FileFormat::Delimited)) = format
+            && !stage.is_set(&SCHEMA)
+        {
             stage.error(&SCHEMA, format_args!("the format {format} needs this key"));
         }
         let delimiter = match format {
-            "delimited" => stage.verbatim(&DELIMITER)?,
-            "tsv" => "\t",
+            Some(FileFormat::Delimited) => stage.verbatim(&DELIMITER)?,
+            Some(FileFormat::Tsv) => "\t",
             _ => ",",
         };
         let path = stage.parse(&PATH, |text| {
@@ -95,7 +111,6 @@ impl Files {
             Encoding::for_label(name.as_bytes()).ok_or("this charset is not supported")
         });
         Some(Self {
-            format,
             schema: schema::read(stage, &SCHEMA),
             delimited: Delimited {
                 delimiter: delimiter.to_owned(),
@@ -109,6 +124,7 @@ impl Files {
             path_field: stage.get(&PATH_FIELD).map(str::to_owned),
             is_name_only: stage.get(&NAME_ONLY),
             encoding: encoding.filter(|encoding| *encoding != encoding_rs::UTF_8),
+            format: format?,
             path: path?,
         })
     }
@@ -143,7 +159,7 @@ impl Files {
     }
 
     fn send_file(&self, path: &Path, bar: &ProgressBar, sender: &mut Sender<'_>) -> anyhow::Result<()> {
-        let is_binary = matches!(self.format, "avro" | "parquet" | "blob");
+        let is_binary = matches!(self.format, FileFormat::Avro | FileFormat::Parquet | FileFormat::Blob);
         sender.begin(format!("{}, {}", path.display(), if is_binary { "row" } else { "line" }))?;
         let label = match self.is_name_only {
             true => path.file_name().unwrap_or_default().display().to_string(),
@@ -153,12 +169,14 @@ impl Files {
         let mut target =
             Target { sender, schema: self.schema.as_ref(), path: field.map(|field| (field, &*label)) };
         match (self.format, target.schema) {
-            ("avro", _) => binary::send_avro(bytes, &mut target),
-            ("parquet", _) => binary::send_parquet(bytes, &mut target),
-            ("blob", _) => send_blob(bytes, &mut target),
-            ("json", _) => jsonl::send(text::decoded(bytes, self.encoding), &mut target),
-            ("text", _) | (_, None) => self.send_lines(bytes, &mut target),
-            (_, Some(schema)) => {
+            (FileFormat::Avro, _) => binary::send_avro(bytes, &mut target),
+            (FileFormat::Parquet, _) => binary::send_parquet(bytes, &mut target),
+            (FileFormat::Blob, _) => send_blob(bytes, &mut target),
+            (FileFormat::Json, _) => jsonl::send(text::decoded(bytes, self.encoding), &mut target),
+            (FileFormat::Text, _) | (FileFormat::Csv | FileFormat::Tsv | FileFormat::Delimited, None) => {
+                self.send_lines(bytes, &mut target)
+            }
+            (FileFormat::Csv | FileFormat::Tsv | FileFormat::Delimited, Some(schema)) => {
                 let path = schema.names().position(|name| Some(name) == field).map(|index| (index, &*label));
                 self.delimited.send(text::decoded(bytes, self.encoding), schema, path, target.sender)
             }

@@ -8,7 +8,7 @@ use crate::databases::dialect::{
 };
 use crate::databases::standard_sql::SqlSyntax;
 use crate::databases::{Connection, TableName};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 use crate::target::FieldType;
 
 const TABLES: &str = "
@@ -149,7 +149,7 @@ impl Dialect for MySqlDialect {
     fn watch(&self, db: &mut dyn Connection, _: &str, _: Basis) -> Result<Watch> {
         match db.texts(TRANSACTIONS) {
             Ok(_) => Ok(Watch { query: Some(TRANSACTIONS.to_owned()), ..Watch::default() }),
-            Err(Error::Config(cause)) => {
+            Err(DatabaseError::Config(cause)) => {
                 let doubt =
                     format!("open transactions cannot be listed without the grant of PROCESS ({cause})");
                 Ok(Watch { query: None, doubts: vec![doubt], is_blind: true })

@@ -4,37 +4,39 @@ use mysql_async::DriverError;
 
 use super::statements;
 use crate::databases::tls::of_transport;
-use crate::error::Error;
+use crate::error::{DatabaseError, LoginKeys};
 
-impl From<mysql_async::Error> for Error {
-    fn from(error: mysql_async::Error) -> Self {
-        use mysql_async::Error::{Driver, Io, Server};
-        let refusal = match error {
-            Server(refusal) => refusal,
-            Io(cause) => return of_transport(cause.to_string()),
-            Driver(cause @ (DriverError::ConnectionClosed | DriverError::PacketOutOfOrder)) => {
-                return Self::Outage(cause.to_string());
-            }
-            _ => return Self::Config(error.to_string()),
-        };
-        match refusal.code {
-            // Most of MySQL's own errors have the state HY000. These are for a full disk or table, ...
-            3 | 1021 | 1030 | 1037 | 1038 | 1041 | 1114 => Self::Outage(refusal.message),
-            // ... too many connections, threads or prepared statements, ...
-            1040 | 1135 | 1203 | 1226 | 1461 => Self::Outage(refusal.message),
-            // ... a lock's timeout, a query or a connection that was killed, a table that has changed, ...
-            1205 | 1317 | 1927 | 1969 | 3024 | 3169 | 4031 | 1412 | 1615 => Self::Outage(refusal.message),
-            // ... and a server that is read-only, offline or failing over.
-            1047 | 1053 | 1180 | 1290 | 1792 | 1836 | 3032 | 3100 | 3101 => Self::Outage(refusal.message),
-            // A value that is cut short, missing, of the wrong kind, or refused by a check or a partition.
-            1265 | 1292 | 1300 | 1364 | 1366 | 1367 | 1526 | 3819 | 3854 | 3988 => {
-                Self::Data(refusal.message)
-            }
-            1690 if refusal.message.contains(statements::LARGEST_NUMBER) => Self::Data(
-                "a row with another key has the same value in one of the table's unique keys".to_owned(),
-            ),
-            _ => Self::of_state(&refusal.state, refusal.message),
+pub fn classify(error: mysql_async::Error, login_keys: LoginKeys) -> DatabaseError {
+    use mysql_async::Error::{Driver, Io, Server};
+    let refusal = match error {
+        Server(refusal) => refusal,
+        Io(cause) => return of_transport(cause.to_string()),
+        Driver(cause @ (DriverError::ConnectionClosed | DriverError::PacketOutOfOrder)) => {
+            return DatabaseError::Outage(cause.to_string());
         }
+        _ => return DatabaseError::Config(error.to_string()),
+    };
+    match refusal.code {
+        // Most of MySQL's own errors have the state HY000. These are for a full disk or table, ...
+        3 | 1021 | 1030 | 1037 | 1038 | 1041 | 1114 => DatabaseError::Outage(refusal.message),
+        // ... too many connections, threads or prepared statements, ...
+        1040 | 1135 | 1203 | 1226 | 1461 => DatabaseError::Outage(refusal.message),
+        // ... a lock's timeout, a query or a connection that was killed, a table that has changed, ...
+        1205 | 1317 | 1927 | 1969 | 3024 | 3169 | 4031 | 1412 | 1615 => {
+            DatabaseError::Outage(refusal.message)
+        }
+        // ... and a server that is read-only, offline or failing over.
+        1047 | 1053 | 1180 | 1290 | 1792 | 1836 | 3032 | 3100 | 3101 => {
+            DatabaseError::Outage(refusal.message)
+        }
+        // A value that is cut short, missing, of the wrong kind, or refused by a check or a partition.
+        1265 | 1292 | 1300 | 1364 | 1366 | 1367 | 1526 | 3819 | 3854 | 3988 => {
+            DatabaseError::Data(refusal.message)
+        }
+        1690 if refusal.message.contains(statements::LARGEST_NUMBER) => DatabaseError::Data(
+            "a row with another key has the same value in one of the table's unique keys".to_owned(),
+        ),
+        _ => DatabaseError::of_state(&refusal.state, refusal.message, login_keys),
     }
 }
 
@@ -44,9 +46,9 @@ mod tests {
 
     use super::*;
 
-    fn judged(code: u16, state: &str) -> Error {
-        mysql_async::Error::Server(ServerError { code, state: state.to_owned(), message: String::new() })
-            .into()
+    fn classified(code: u16, state: &str) -> DatabaseError {
+        let error = ServerError { code, state: state.to_owned(), message: String::new() };
+        classify(mysql_async::Error::Server(error), LoginKeys { user: "user", password: "password" })
     }
 
     #[test]
@@ -59,9 +61,9 @@ mod tests {
             (1792, "25006"),
             (3169, "HY000"),
         ] {
-            assert_eq!(judged(code, state), Error::Outage(String::new()), "{code}");
+            assert_eq!(classified(code, state), DatabaseError::Outage(String::new()), "{code}");
         }
-        assert_eq!(judged(1300, "HY000"), Error::Data(String::new()));
-        assert_eq!(judged(1142, "42000"), Error::Config(String::new()));
+        assert_eq!(classified(1300, "HY000"), DatabaseError::Data(String::new()));
+        assert_eq!(classified(1142, "42000"), DatabaseError::Config(String::new()));
     }
 }

@@ -12,7 +12,7 @@ use crate::databases::dialect::{
 };
 use crate::databases::standard_sql::SqlSyntax;
 use crate::databases::{Connection, TableName};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 use crate::target::FieldType;
 
 /// The application name of sources, which write nothing and so hold up no fence.
@@ -129,7 +129,7 @@ impl Dialect for PostgresDialect {
     /// Aurora's readers refuse the question.
     fn replay_lag(&self, db: &mut dyn Connection) -> Result<Duration> {
         match read_number(db, REPLAY_LAG) {
-            Err(Error::Config(_)) => Ok(Duration::ZERO),
+            Err(DatabaseError::Config(_)) => Ok(Duration::ZERO),
             lag => Ok(Duration::from_millis(lag?.unwrap_or(0).max(0).cast_unsigned())),
         }
     }
@@ -237,7 +237,7 @@ impl Dialect for PostgresDialect {
             == [["t"]]
         {
             true => Ok(()),
-            false => Err(Error::Config("the user may not create it".to_owned())),
+            false => Err(DatabaseError::Config("the user may not create it".to_owned())),
         }
     }
 

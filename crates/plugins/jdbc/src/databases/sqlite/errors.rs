@@ -2,9 +2,9 @@
 
 use rusqlite::ErrorCode;
 
-use crate::error::Error;
+use crate::error::DatabaseError;
 
-impl From<rusqlite::Error> for Error {
+impl From<rusqlite::Error> for DatabaseError {
     fn from(error: rusqlite::Error) -> Self {
         use ErrorCode::*;
         match error.sqlite_error_code() {

@@ -16,7 +16,7 @@ use self::waiter::Waiter;
 use super::statements;
 use crate::calendar::Calendar;
 use crate::databases::{Connection, Reader};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 use crate::rows::Rows;
 use crate::session_zone::SessionZone;
 use crate::target::{Action, Target};
@@ -69,7 +69,7 @@ impl Connection for MySqlConnection {
                     bytes += (0..row.len()).filter_map(|index| row.as_ref(index)).map(size).sum::<usize>();
                     piece.push(row);
                 }
-                Ok::<_, Error>(true)
+                Ok(true)
             })?;
             for row in piece.drain(..) {
                 reader.row(&decode::BinaryRow {
@@ -105,7 +105,7 @@ impl Connection for MySqlConnection {
                 (0..=(values.len() / width).min(most_rows).ilog2()).rev().map(|power| 1 << power);
             let count =
                 counts.find(|&count| bytes_of(count) < self.largest_packet_bytes).ok_or_else(|| {
-                    Error::Data("the row is larger than the server's max_allowed_packet".to_owned())
+                    DatabaseError::Data("the row is larger than the server's max_allowed_packet".to_owned())
                 })?;
             let parameters: Vec<_> = values.by_ref().take(count * width).collect();
             self.waiter.wait(self.connection.exec_drop(statements::statement(target, count), parameters))?;

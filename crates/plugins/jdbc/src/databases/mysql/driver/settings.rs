@@ -13,7 +13,7 @@ use crate::calendar::Calendar;
 use crate::databases::mysql::statements;
 use crate::databases::watchdog::{INQUIRY_TIMEOUT, Inquiry, KEEPALIVE, SilenceTimeout, Watchdog};
 use crate::databases::{Caller, Connection, Driver, Purpose, Url};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, LoginKeys, Result};
 
 const TUNING: [&str; 19] = [
     "useCursorFetch",
@@ -57,9 +57,14 @@ struct MySqlDriver {
     silence_timeout: SilenceTimeout,
     habits: Habits,
     calendar: Calendar,
+    login_keys: LoginKeys,
 }
 
-pub fn configure(url: &mut Url, calendar: &Calendar) -> Result<Box<dyn Driver>, String> {
+pub fn configure(
+    url: &mut Url,
+    calendar: &Calendar,
+    login_keys: LoginKeys,
+) -> Result<Box<dyn Driver>, String> {
     let (address, is_mariadb) = (url.address(3306)?, url.scheme == "mariadb");
     let tls = Tls::read(url, &address.hosts)?;
     let options = OptsBuilder::default()
@@ -91,13 +96,14 @@ pub fn configure(url: &mut Url, calendar: &Calendar) -> Result<Box<dyn Driver>, 
         silence_timeout: SilenceTimeout::default(),
         habits,
         calendar: calendar.clone(),
+        login_keys,
     })))
 }
 
 impl MySqlDriver {
     fn open(&self, (host, port): &Host, watchdog: Watchdog) -> Result<MySqlConnection> {
-        let (waiter, options) =
-            (Waiter::new(watchdog)?, self.options.clone().ip_or_hostname(host).tcp_port(*port));
+        let waiter = Waiter::new(watchdog, self.login_keys)?;
+        let options = self.options.clone().ip_or_hostname(host).tcp_port(*port);
         let connection = waiter.wait(async {
             match Conn::new(options.clone()).await {
                 Err(mysql_async::Error::Driver(DriverError::NoClientSslFlagFromServer))
@@ -120,11 +126,11 @@ impl MySqlDriver {
 
     /// The first host that is not away.
     fn choose(&self, caller: &Caller) -> Result<(MySqlConnection, Host)> {
-        let mut outcome = Err(Error::Interrupted);
+        let mut outcome = Err(DatabaseError::Interrupted);
         for host in &self.hosts {
             outcome =
                 self.open(host, Watchdog::new(caller, self.connect_timeout)).map(|db| (db, host.clone()));
-            if !matches!(outcome, Err(Error::Outage(_))) {
+            if !matches!(outcome, Err(DatabaseError::Outage(_))) {
                 break;
             }
         }
@@ -137,9 +143,9 @@ impl MySqlDriver {
             return Ok(());
         }
         match db.texts("SHOW SESSION STATUS LIKE 'Ssl_version'")?.concat().pop() {
-            Some(version) if !version.is_empty() && version != NEWEST_VERSION => {
-                Err(Error::Config(format!("the server speaks {version}, which the URL does not allow")))
-            }
+            Some(version) if !version.is_empty() && version != NEWEST_VERSION => Err(DatabaseError::Config(
+                format!("the server speaks {version}, which the URL does not allow"),
+            )),
             _ => Ok(()),
         }
     }

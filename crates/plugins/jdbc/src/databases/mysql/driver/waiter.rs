@@ -4,26 +4,30 @@ use std::pin::pin;
 
 use tokio::runtime::{Builder, Runtime};
 
+use crate::databases::mysql::errors;
 use crate::databases::watchdog::{TICK, Watchdog};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, LoginKeys, Result};
 
 /// One connection's runtime. It runs on the caller's thread, so rows never change threads.
 pub struct Waiter {
     runtime: Runtime,
     pub watchdog: Watchdog,
+    login_keys: LoginKeys,
 }
 
 impl Waiter {
-    pub fn new(watchdog: Watchdog) -> Result<Self> {
+    pub fn new(watchdog: Watchdog, login_keys: LoginKeys) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build();
-        Ok(Self { runtime: runtime.map_err(|error| Error::Outage(error.to_string()))?, watchdog })
+        let runtime = runtime.map_err(|error| DatabaseError::Outage(error.to_string()))?;
+        Ok(Self { runtime, watchdog, login_keys })
     }
 
-    pub fn wait<T, E: Into<Error>>(&self, call: impl Future<Output = Result<T, E>>) -> Result<T> {
-        let (mut call, mut wait) = (pin!(call), self.watchdog.wait());
+    pub fn wait<T>(&self, call: impl Future<Output = mysql_async::Result<T>>) -> Result<T> {
+        let mut call = pin!(call);
+        let mut wait = self.watchdog.wait();
         loop {
             match self.runtime.block_on(async { tokio::time::timeout(TICK, &mut call).await }) {
-                Ok(outcome) => return outcome.map_err(Into::into),
+                Ok(outcome) => return outcome.map_err(|error| errors::classify(error, self.login_keys)),
                 Err(_) => wait.check()?,
             }
         }

@@ -1,5 +1,6 @@
 //! The start of a session: its parameters, and the password.
 
+use culvert_config::{ExposeSecret, SecretString};
 use fallible_iterator::FallibleIterator;
 use postgres_protocol::authentication::md5_hash;
 use postgres_protocol::authentication::sasl::{self, ChannelBinding, ScramSha256};
@@ -7,7 +8,7 @@ use postgres_protocol::message::backend::Message;
 use postgres_protocol::message::frontend;
 
 use super::socket::Socket;
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, LoginKeys, Result};
 
 /// Whether a login is tied to the server's certificate.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,7 +20,8 @@ pub enum Binding {
 
 pub struct Login {
     pub user: String,
-    pub password: Option<String>,
+    pub password: Option<SecretString>,
+    pub keys: LoginKeys,
     pub database: Option<String>,
     pub options: Option<String>,
     pub binding: Binding,
@@ -49,7 +51,7 @@ impl Login {
                 frontend::password_message(hash.as_bytes(), &mut socket.output)?;
             }
             _ => {
-                return Err(Error::Config(
+                return Err(DatabaseError::Config(
                     "the server asks for a kind of login that Culvert lacks".to_owned(),
                 ));
             }
@@ -59,8 +61,10 @@ impl Login {
     }
 
     fn password(&self) -> Result<&[u8]> {
-        let missing = || Error::of_state("28", "the server asks for a password".to_owned());
-        self.password.as_deref().map(str::as_bytes).ok_or_else(missing)
+        match &self.password {
+            Some(password) => Ok(password.expose_secret().as_bytes()),
+            None => Err(DatabaseError::login_refused("the server asks for a password", self.keys)),
+        }
     }
 
     fn scram(&self, socket: &mut Socket, offers_binding: bool) -> Result<()> {
@@ -73,7 +77,8 @@ impl Login {
                 Some(_) => (sasl::SCRAM_SHA_256, ChannelBinding::unrequested()),
                 None => (sasl::SCRAM_SHA_256, ChannelBinding::unsupported()),
             };
-        let unproven = || Error::Config("the server has not proved that it knows the password".to_owned());
+        let unproven =
+            || DatabaseError::Config("the server has not proved that it knows the password".to_owned());
         let mut scram = ScramSha256::new(self.password()?, binding);
         frontend::sasl_initial_response(mechanism, scram.message(), &mut socket.output)?;
         socket.flush()?;
@@ -88,6 +93,8 @@ impl Login {
     }
 }
 
-fn unbound() -> Error {
-    Error::Config("the server does not offer the channel binding that `channelBinding` asks for".to_owned())
+fn unbound() -> DatabaseError {
+    DatabaseError::Config(
+        "the server does not offer the channel binding that `channelBinding` asks for".to_owned(),
+    )
 }

@@ -72,8 +72,9 @@ impl PostgresConnection {
             output.extend_from_slice(bytes);
             Ok(postgres_protocol::IsNull::No)
         };
-        frontend::bind("", "", [1], parameters, write, formats, &mut self.socket.output)
-            .map_err(|_| crate::error::Error::Data("the rows are too large for one statement".to_owned()))
+        frontend::bind("", "", [1], parameters, write, formats, &mut self.socket.output).map_err(|_| {
+            crate::error::DatabaseError::Data("the rows are too large for one statement".to_owned())
+        })
     }
 
     /// Runs the portal for that many rows, or for all if it is 0.

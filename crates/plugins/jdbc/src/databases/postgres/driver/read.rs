@@ -10,7 +10,7 @@ use crate::cell::{Column, ColumnType};
 use crate::databases::postgres::statements;
 use crate::databases::postgres::types::{self, BaseType};
 use crate::databases::{Connection, Reader};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, Result};
 
 /// A `statement_timeout` counts for each fetch by itself, as it does with Java's cursor.
 const FETCH_ROWS: i32 = 1000;
@@ -55,7 +55,9 @@ impl PostgresConnection {
                     self.send_execute(FETCH_ROWS)?;
                 }
                 Message::CommandComplete(_) | Message::EmptyQueryResponse => return self.socket.finish(),
-                Message::CopyInResponse(_) => return Err(Error::Config("the query is a COPY".to_owned())),
+                Message::CopyInResponse(_) => {
+                    return Err(DatabaseError::Config("the query is a COPY".to_owned()));
+                }
                 _ => {}
             }
         }
@@ -70,7 +72,7 @@ impl PostgresConnection {
         loop {
             match self.socket.receive()? {
                 Message::ParameterDescription(body) if body.parameters().count()? > 0 => {
-                    return Err(Error::Config("the query has a parameter, such as `$1`".to_owned()));
+                    return Err(DatabaseError::Config("the query has a parameter, such as `$1`".to_owned()));
                 }
                 Message::RowDescription(body) => {
                     let described = body.fields().map(|field| {

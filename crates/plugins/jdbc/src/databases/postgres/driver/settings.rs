@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use culvert_config::SecretString;
 use jiff::tz::TimeZone;
 
 use super::PostgresConnection;
@@ -14,7 +15,7 @@ use crate::databases::postgres::dialect::READER;
 use crate::databases::postgres::statements;
 use crate::databases::watchdog::{INQUIRY_TIMEOUT, Inquiry, SilenceTimeout, Watchdog};
 use crate::databases::{Caller, Connection, Driver, Purpose, Url};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, LoginKeys, Result};
 
 const TUNING: [&str; 12] = [
     "reWriteBatchedInserts",
@@ -73,11 +74,16 @@ struct PostgresDriver {
     calendar: Calendar,
 }
 
-pub fn configure(url: &mut Url, calendar: &Calendar) -> Result<Box<dyn Driver>, String> {
+pub fn configure(
+    url: &mut Url,
+    calendar: &Calendar,
+    login_keys: LoginKeys,
+) -> Result<Box<dyn Driver>, String> {
     let address = url.address(5432)?;
     let login = Login {
         user: url.take("user").or(std::env::var("USER").ok()).unwrap_or_else(|| "postgres".to_owned()),
-        password: url.take("password"),
+        password: url.take("password").map(SecretString::from),
+        keys: login_keys,
         database: address.database,
         options: url.take("options"),
         binding: url.choose("channelBinding", &BINDINGS)?.unwrap_or(Binding::Prefer),
@@ -101,7 +107,7 @@ pub fn configure(url: &mut Url, calendar: &Calendar) -> Result<Box<dyn Driver>, 
 
 impl PostgresDriver {
     fn open(&self, (host, port): &Host, purpose: Purpose, watchdog: Watchdog) -> Result<PostgresConnection> {
-        let mut socket = Socket::open(host, *port, &self.tls, watchdog)?;
+        let mut socket = Socket::open(host, *port, &self.tls, watchdog, self.login.keys)?;
         let default = if purpose == Purpose::Read { READER } else { "culvert" };
         self.login.start(&mut socket, self.application.as_deref().unwrap_or(default))?;
         Ok(PostgresConnection::new(socket, self.preamble.clone(), self.calendar.clone()))
@@ -115,7 +121,7 @@ impl PostgresDriver {
         if self.balances_load {
             fastrand::shuffle(&mut hosts);
         }
-        let (mut second_best, mut failure) = (None, None);
+        let (mut second_best, mut last_error) = (None, None);
         for host in hosts {
             let attempt =
                 self.open(&host, purpose, Watchdog::new(caller, self.connect_timeout)).and_then(|mut db| {
@@ -128,14 +134,19 @@ impl PostgresDriver {
                 Ok((db, false)) if wanted.is_some_and(|it| !it.is_required) => {
                     _ = second_best.get_or_insert((db, host))
                 }
-                Ok(_) => failure = Some(Error::Outage("no server is of the `targetServerType`".to_owned())),
-                Err(Error::Interrupted) => return Err(Error::Interrupted),
+                Ok(_) => {
+                    last_error =
+                        Some(DatabaseError::Outage("no server is of the `targetServerType`".to_owned()))
+                }
+                Err(DatabaseError::Interrupted) => return Err(DatabaseError::Interrupted),
                 // While one server is away, another's refusal is not the last word.
-                Err(error) if matches!(failure, Some(Error::Outage(_))) => tracing::debug!("{error}"),
-                Err(error) => failure = Some(error),
+                Err(error) if matches!(last_error, Some(DatabaseError::Outage(_))) => {
+                    tracing::debug!("{error}")
+                }
+                Err(error) => last_error = Some(error),
             }
         }
-        second_best.ok_or_else(|| failure.expect("a URL has a host"))
+        second_best.ok_or_else(|| last_error.expect("a URL has a host"))
     }
 }
 

@@ -15,7 +15,7 @@ use super::tls::{self, Mode, Tls};
 use crate::databases::postgres::errors::Refusal;
 use crate::databases::tls::of_transport;
 use crate::databases::watchdog::{KEEPALIVE, TICK, Watchdog};
-use crate::error::{Error, Result};
+use crate::error::{DatabaseError, LoginKeys, Result};
 
 const READ_BYTES: usize = 64 << 10;
 
@@ -31,6 +31,7 @@ pub struct Socket {
     pub server_end_point: Option<Vec<u8>>,
     /// Whether the server has last said that a transaction is open.
     pub is_in_transaction: bool,
+    login_keys: LoginKeys,
     input: Input,
     /// How many requests the server has yet to end with `ReadyForQuery`.
     unfinished: usize,
@@ -43,19 +44,21 @@ struct Input {
 }
 
 impl Socket {
-    pub fn open(host: &str, port: u16, tls: &Tls, watchdog: Watchdog) -> Result<Self> {
+    pub fn open(host: &str, port: u16, tls: &Tls, watchdog: Watchdog, login_keys: LoginKeys) -> Result<Self> {
         let mut tcp = connect(host, port, &watchdog)?;
         let (stream, server_end_point): (Box<dyn Stream>, _) = match tls.mode {
             Mode::Disable => (Box::new(tcp), None),
             _ if accepts_tls(&mut tcp, &watchdog)? => {
-                let stream =
-                    shake_hands(tls.wrap(host, tcp).map_err(|it| Error::Config(it.to_string()))?, &watchdog)?;
+                let stream = shake_hands(
+                    tls.wrap(host, tcp).map_err(|it| DatabaseError::Config(it.to_string()))?,
+                    &watchdog,
+                )?;
                 let end_point = tls::server_end_point(&stream);
                 (Box::new(stream), end_point)
             }
             Mode::Prefer => (Box::new(tcp), None),
             _ => {
-                return Err(Error::Config(
+                return Err(DatabaseError::Config(
                     "the server does not support TLS, which `sslmode` asks for".to_owned(),
                 ));
             }
@@ -66,6 +69,7 @@ impl Socket {
             watchdog,
             server_end_point,
             is_in_transaction: false,
+            login_keys,
             input,
             unfinished: 0,
         })
@@ -100,7 +104,7 @@ impl Socket {
             Message::ErrorResponse(body) => {
                 // A refusal may be the server's last word, and then says more than the closed connection does.
                 _ = self.finish();
-                Err(Refusal::read(&body).into())
+                Err(Refusal::read(&body).classify(self.login_keys))
             }
             message => Ok(message),
         }
@@ -162,7 +166,7 @@ impl Input {
 /// `None` if a tick has passed first.
 fn transferred(outcome: io::Result<usize>) -> Result<Option<usize>> {
     match outcome {
-        Ok(0) => Err(Error::Outage("the server has closed the connection".to_owned())),
+        Ok(0) => Err(DatabaseError::Outage("the server has closed the connection".to_owned())),
         Ok(count) => Ok(Some(count)),
         Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => Ok(None),
         Err(error) => Err(of_transport(error.to_string())),
@@ -175,13 +179,17 @@ fn connect(host: &str, port: u16, watchdog: &Watchdog) -> Result<TcpStream> {
     let thread = std::thread::Builder::new().name("sql-connect".to_owned());
     thread
         .spawn(move || sender.send(connect_to_any(address, timeout)))
-        .map_err(|it| Error::Outage(it.to_string()))?;
+        .map_err(|it| DatabaseError::Outage(it.to_string()))?;
     let mut wait = watchdog.wait();
     loop {
         match outcome.recv_timeout(TICK) {
-            Ok(outcome) => return outcome.map_err(|error| Error::Outage(format!("cannot connect: {error}"))),
+            Ok(outcome) => {
+                return outcome.map_err(|error| DatabaseError::Outage(format!("cannot connect: {error}")));
+            }
             Err(RecvTimeoutError::Timeout) => wait.check()?,
-            Err(RecvTimeoutError::Disconnected) => return Err(Error::Outage("cannot connect".to_owned())),
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(DatabaseError::Outage("cannot connect".to_owned()));
+            }
         }
     }
 }
@@ -209,15 +217,15 @@ fn connect_to_any(name: (String, u16), timeout: Option<Duration>) -> io::Result<
 fn accepts_tls(tcp: &mut TcpStream, watchdog: &Watchdog) -> Result<bool> {
     let (mut request, mut answer, mut wait) = (BytesMut::new(), [0], watchdog.wait());
     frontend::ssl_request(&mut request);
-    tcp.write_all(&request).map_err(|error| Error::Outage(error.to_string()))?;
+    tcp.write_all(&request).map_err(|error| DatabaseError::Outage(error.to_string()))?;
     while transferred(tcp.read(&mut answer))?.is_none() {
         wait.check()?;
     }
     match answer {
         [b'S'] => Ok(true),
         [b'N'] => Ok(false),
-        [b'E'] => Err(Error::Outage("the server takes no connection just now".to_owned())),
-        _ => Err(Error::Config(
+        [b'E'] => Err(DatabaseError::Outage("the server takes no connection just now".to_owned())),
+        _ => Err(DatabaseError::Config(
             "the server does not answer as PostgreSQL does; check the URL's port".to_owned(),
         )),
     }

@@ -16,7 +16,7 @@ use super::statements;
 use crate::calendar::Calendar;
 use crate::cell::{Column, ColumnType};
 use crate::databases::{Caller, Connection, Driver, Purpose, Reader, Url};
-use crate::error::Result;
+use crate::error::{LoginKeys, Result};
 use crate::rows::Rows;
 use crate::target::Target;
 
@@ -29,7 +29,7 @@ struct SqliteDriver {
     storage: Storage,
 }
 
-pub fn configure(url: &mut Url, calendar: &Calendar) -> Result<Box<dyn Driver>, String> {
+pub fn configure(url: &mut Url, calendar: &Calendar, _: LoginKeys) -> Result<Box<dyn Driver>, String> {
     if url.location.is_empty() || url.location.contains(":memory:") {
         return Err("name the database's file, as in jdbc:sqlite:/data/shop.db".to_owned());
     }
