@@ -65,7 +65,7 @@ pub enum Cdap {
         /// csv, jsonl, avro or parquet [default: by the file's name or first bytes]
         #[arg(long, value_name = "FORMAT")]
         input_format: Option<InputFormat>,
-        /// The separator of CSV input: one character, or `tab` [default: a comma]
+        /// The separator of CSV input: one character, or `tab` [default: the one that its first line shows]
         #[arg(long, value_parser = delimiter)]
         delimiter: Option<u8>,
     },

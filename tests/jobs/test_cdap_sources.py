@@ -17,6 +17,7 @@ from harness.databases import PASSWORD
 from support.batch import cdap, kafka_sink, new_topic, pipeline, values_in
 
 CLEAN = 'id,note\n1,"two\nlines, é"\n2,\n'
+SEMICOLONS = 'id;note\n1;"two\nlines, é"\n2;\n'
 ROWS = [{"id": "1", "note": "two\nlines, é"}, {"id": "2", "note": None}]
 SAVED_AS = {
     "clean": CLEAN,
@@ -26,6 +27,10 @@ SAVED_AS = {
     "utf-16": CLEAN.encode("utf-16"),
     "empty rows": "\n" + CLEAN.replace("\n2", "\n\n,\n  \n2") + ",\n\n",
     "no last newline": CLEAN.rstrip(),
+    "semicolons": SEMICOLONS,
+    "tabs": SEMICOLONS.replace(";", "\t"),
+    "sep line": "sep=;\r\n" + SEMICOLONS,
+    "bom and sep line": "\ufeffsep=;\r\n" + SEMICOLONS,
 }
 
 
@@ -73,8 +78,8 @@ def test_csv_as_it_is_saved_gives_the_clean_result(form, culvert, kafka):
 @pytest.mark.parametrize(
     ("content", "words", "sent"),
     [
-        ("id;note\n1;a\n", "line 1: .*separated by semicolons", 0),
-        ("id\tnote\n1\ta\n", "line 1: .*separated by tabs", 0),
+        ("id;note, or price\n1;1,50\n", "line 1: it may be separated by commas or by semicolons", 0),
+        ("Orders\nid;note\n1;a\n", "line 2: .*title", None),
         ("Orders\nid,note\n1,a\n", "line 2: .*title", 0),
         ("Orders,\n\nid,note\n1,a\n", "line 3: .*title", 0),
         ("# Exported today\n# By hand\n# In full\nid,note\n1,a\n", "line 4: .*title", 0),
@@ -100,6 +105,20 @@ def test_a_bad_cell_is_reported_by_line_and_column(culvert, kafka):
             in result.stderr
         )
         assert (result.returncode, len(messages)) == (1, 1)
+
+
+def test_a_decimal_comma_stays_text_and_is_no_number(culvert, kafka):
+    content, rows = "id;note\n1;1,50\n", [{"id": "1", "note": "1,50"}]
+    assert [json.loads(value) for value in from_input(culvert, kafka, content)[1]] == rows
+    assert from_file(culvert, kafka, content, QUOTED_CSV)[1] == rows
+    result, messages = from_input(culvert, kafka, content, schema=schema_of(id="int", note="double"))
+    assert (result.returncode, "decimal comma" in result.stderr, messages) == (1, True, [])
+
+
+def test_a_named_separator_beats_the_files_own(culvert, kafka):
+    content, rows = "sep=;\nid,note\n1,a;b\n", [{"id": "1", "note": "a;b"}]
+    assert [json.loads(value) for value in from_input(culvert, kafka, content, "--delimiter", ",")[1]] == rows
+    assert from_file(culvert, kafka, content, QUOTED_CSV | {"format": "delimited", "delimiter": ","})[1] == rows
 
 
 def test_another_separator_can_be_named_and_a_schema_orders_the_fields(culvert, kafka):

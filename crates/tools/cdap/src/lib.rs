@@ -48,7 +48,7 @@ pub struct Supplies {
     pub input: Option<PathBuf>,
     /// Their format. Unset, their first bytes decide.
     pub input_format: Option<InputFormat>,
-    /// Their separator, if they are CSV and it is not a comma.
+    /// Their separator, if they are CSV. Unset, their first line decides.
     pub delimiter: Option<u8>,
 }
 

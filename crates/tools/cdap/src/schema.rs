@@ -150,7 +150,18 @@ impl Type {
             Self::Decimal { scale } => Decimal::parse(text, arena).and_then(|it| rescaled(it, *scale, arena)),
             _ => return self.conform(Value::String(text), arena),
         };
-        value.ok_or_else(|| self.misfit(Value::String(text)))
+        value.ok_or_else(|| self.misfit_text(text))
+    }
+
+    /// A comma in a number is refused, since `1,500` is two different numbers in two countries.
+    #[cold]
+    fn misfit_text(&self, text: &str) -> String {
+        let cause = self.misfit(Value::String(text));
+        let has_fraction = matches!(self, Self::Float | Self::Double | Self::Decimal { .. });
+        if has_fraction && text.contains(',') && text.replace([',', '.'], "").trim().parse::<f64>().is_ok() {
+            return format!("{cause}; write a point for a decimal comma, and nothing between thousands");
+        }
+        cause
     }
 
     /// The same value in this type, unless that would change what it means.

@@ -7,22 +7,40 @@ use std::ops::Range;
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use culvert_record::{Arena, Struct, Value};
 
-use super::text::{Line, Lines, MOST_RECORD_BYTES, MOST_TITLE_LINES, other_separator};
+use super::delimiter::Preview;
+use super::text::{Line, Lines, MOST_RECORD_BYTES, MOST_TITLE_LINES};
 use crate::schema::Record;
 use crate::sink::Sender;
 use culvert_job::json::record_of;
 
+/// What is known of the delimiter before the file is read.
+#[derive(Clone, Copy)]
+pub enum Delimiter {
+    /// The command line names it.
+    Given(u8),
+    /// It counts unless the file shows another.
+    Default(u8),
+}
+
 /// Without a `schema`, every cell is a string, or null if it is empty.
 pub fn send(
     input: impl BufRead,
-    delimiter: u8,
+    delimiter: Delimiter,
     schema: Option<&Record>,
     sender: &mut Sender<'_>,
 ) -> anyhow::Result<()> {
-    let (mut rows, mut arena) = (Rows::new(input, delimiter), Arena::default());
+    let preview = Preview::read(input).map_err(|cause| sender.fault(1, cause))?;
+    let delimiter = match delimiter {
+        Delimiter::Given(delimiter) => delimiter,
+        Delimiter::Default(default) => preview.delimiter(default, None).map_err(|cause| {
+            sender.fault(preview.first_line(), format_args!("{cause}; name the separator with --delimiter"))
+        })?,
+    };
+    let mut rows = Rows::new(preview.into_lines(sender)?, delimiter);
+    let mut arena = Arena::default();
     let Some(first) = rows.next(sender)? else { return Ok(()) };
-    let header = Header::read(&rows.cells().collect::<Vec<_>>(), first, delimiter, schema)
-        .map_err(|it| sender.fault(first, it))?;
+    let header = Header::read(&rows.cells().collect::<Vec<_>>(), first, schema)
+        .map_err(|cause| sender.fault(first, cause))?;
     let names = record_of(&header.names);
     while let Some(line) = rows.next(sender)? {
         arena.reset();
@@ -56,13 +74,9 @@ struct Header {
 }
 
 impl Header {
-    fn read(cells: &[&str], line: usize, delimiter: u8, schema: Option<&Record>) -> Result<Self, String> {
+    fn read(cells: &[&str], line: usize, schema: Option<&Record>) -> Result<Self, String> {
         let mut names: Vec<_> = cells.iter().map(|name| name.trim().to_owned()).collect();
         while names.pop_if(|name| name.is_empty()).is_some() {}
-        let expected = char::from(delimiter).to_string();
-        if let Some(other) = other_separator(&names.join(&expected), &expected) {
-            return Err(format!("the header is separated by {other}; name the separator with --delimiter"));
-        }
         if names.len() > 1 && cells[1..names.len()].iter().all(|name| name.starts_with(' ')) {
             return Err(
                 "a space follows each separator, and would become part of each value; remove them".to_owned()
@@ -110,9 +124,8 @@ struct Rows<R> {
 }
 
 impl<R: BufRead> Rows<R> {
-    fn new(input: R, delimiter: u8) -> Self {
-        let (text, cells) = Default::default();
-        Self { lines: Lines::new(input), delimiter, quoted: QuotedRow::new(delimiter), text, cells }
+    fn new(lines: Lines<R>, delimiter: u8) -> Self {
+        Self { lines, delimiter, quoted: QuotedRow::new(delimiter), text: String::new(), cells: Vec::new() }
     }
 
     /// Moves to the next row that is not blank, and returns its line.

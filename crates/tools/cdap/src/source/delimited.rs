@@ -4,12 +4,14 @@ use std::io::BufRead;
 
 use culvert_record::{Arena, Struct};
 
-use super::text::{Lines, MOST_RECORD_BYTES, MOST_TITLE_LINES, other_separator};
+use super::delimiter::{DELIMITERS, Preview};
+use super::text::{Lines, MOST_RECORD_BYTES, MOST_TITLE_LINES};
 use crate::schema::Record;
 use crate::sink::Sender;
 
 pub struct Delimited {
-    pub delimiter: String,
+    /// `None` leaves it to each file.
+    pub delimiter: Option<String>,
     pub skips_header: bool,
     /// As in CDAP, each quote then turns quoting on or off.
     pub has_quotes: bool,
@@ -25,17 +27,28 @@ impl Delimited {
         path: Option<(usize, &str)>,
         sender: &mut Sender<'_>,
     ) -> anyhow::Result<()> {
-        let (mut lines, mut arena, mut row) = (Lines::new(input), Arena::default(), String::new());
-        let names: Vec<_> = schema
-            .names()
-            .enumerate()
-            .filter(|(index, _)| path.is_none_or(|it| it.0 != *index))
-            .map(|it| it.1)
-            .collect();
+        let mut names: Vec<_> = schema.names().collect();
+        if let Some((index, _)) = path {
+            names.remove(index);
+        }
+        let preview = Preview::read(input).map_err(|cause| sender.fault(1, cause))?;
+        let delimiter = match &self.delimiter {
+            Some(delimiter) => delimiter.clone(),
+            None => {
+                let found = preview.delimiter(b',', Some(names.len())).map_err(|cause| {
+                    let fix = "set `format` to delimited, and `delimiter`";
+                    sender.fault(preview.first_line(), format_args!("{cause}; {fix}"))
+                })?;
+                char::from(found).to_string()
+            }
+        };
+        let mut lines = preview.into_lines(sender)?;
+        let mut arena = Arena::default();
+        let mut row = String::new();
         let mut rows_seen = 0;
         while let Some(number) = self.next_row(&mut lines, &mut row, sender)? {
             arena.reset();
-            let cells = self.split(&row, &arena);
+            let cells = self.split(&row, &delimiter, &arena);
             if cells.iter().all(|cell| cell.trim().is_empty()) {
                 continue;
             }
@@ -81,12 +94,12 @@ impl Delimited {
         }
     }
 
-    fn split<'a>(&self, row: &'a str, arena: &'a Arena) -> Vec<&'a str> {
+    fn split<'a>(&self, row: &'a str, delimiter: &str, arena: &'a Arena) -> Vec<&'a str> {
         if !self.has_quotes || !row.contains('"') {
-            return row.split(&*self.delimiter).collect();
+            return row.split(delimiter).collect();
         }
         let (mut cells, mut start, mut counted, mut quotes) = (Vec::new(), 0, 0, 0);
-        for (end, delimiter) in row.match_indices(&*self.delimiter) {
+        for (end, _) in row.match_indices(delimiter) {
             quotes += row[counted..end].matches('"').count();
             counted = end;
             if quotes % 2 == 0 {
@@ -98,21 +111,18 @@ impl Delimited {
         cells
     }
 
-    /// Finds what would otherwise pass for data: another separator, and a header that is not the skipped line.
+    /// Finds a header that is not the skipped line, and would otherwise pass for data.
     fn check_start(&self, row: &str, cells: &[&str], names: &[&str], rows_seen: usize) -> Result<(), String> {
-        if let Some(other) =
-            other_separator(row, &self.delimiter).filter(|_| rows_seen == 1 && names.len() > 1)
-        {
-            return Err(format!("it is separated by {other}; set `format` to delimited, and `delimiter`"));
-        }
-        let is_header = cells.len() == names.len()
-            && cells.iter().zip(names).all(|(a, b)| a.trim().eq_ignore_ascii_case(b));
-        match (is_header, rows_seen) {
-            (true, 2..) => return Err("it is the header; remove the title above it".to_owned()),
-            (true, _) if !self.skips_header => {
-                tracing::warn!("the first line looks like a header; see `skipHeader`")
+        if rows_seen == 1 {
+            if !self.skips_header && is_header(cells, names) {
+                tracing::warn!("the first line looks like a header; see `skipHeader`");
             }
-            _ => {}
+            return Ok(());
+        }
+        // A title above the header need not show the file's delimiter.
+        let pieces: Vec<_> = row.split(DELIMITERS.map(|(delimiter, _)| char::from(delimiter))).collect();
+        if is_header(cells, names) || (self.delimiter.is_none() && is_header(&pieces, names)) {
+            return Err("it is the header; remove the title above it".to_owned());
         }
         Ok(())
     }
@@ -139,6 +149,11 @@ impl Delimited {
             }
         })
     }
+}
+
+fn is_header(cells: &[&str], names: &[&str]) -> bool {
+    cells.len() == names.len()
+        && cells.iter().zip(names).all(|(cell, name)| cell.trim().eq_ignore_ascii_case(name))
 }
 
 /// Drops the quotes around a cell, and one of each doubled quote within them. CDAP drops every quote.

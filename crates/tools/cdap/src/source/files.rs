@@ -97,9 +97,9 @@ impl Files {
             stage.error(&SCHEMA, format_args!("the format {format} needs this key"));
         }
         let delimiter = match format {
-            Some(FileFormat::Delimited) => stage.verbatim(&DELIMITER)?,
-            Some(FileFormat::Tsv) => "\t",
-            _ => ",",
+            Some(FileFormat::Delimited) if stage.is_set(&DELIMITER) => stage.verbatim(&DELIMITER),
+            Some(FileFormat::Tsv) => Some("\t"),
+            _ => None,
         };
         let path = stage.parse(&PATH, |text| {
             match text.strip_prefix("file://").or(text.strip_prefix("file:")).unwrap_or(text) {
@@ -113,7 +113,7 @@ impl Files {
         Some(Self {
             schema: schema::read(stage, &SCHEMA),
             delimited: Delimited {
-                delimiter: delimiter.to_owned(),
+                delimiter: delimiter.map(str::to_owned),
                 skips_header: stage.get(&SKIP_HEADER),
                 has_quotes: stage.get(&QUOTES),
                 is_multiline: stage.get(&MULTILINE),

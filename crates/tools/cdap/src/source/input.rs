@@ -6,7 +6,8 @@ use std::str::FromStr;
 
 use anyhow::{Context, ensure};
 
-use super::{Source, Target, binary, csv, jsonl, text};
+use super::csv::{self, Delimiter};
+use super::{Source, Target, binary, jsonl, text};
 use crate::Supplies;
 use crate::schema::Record;
 use crate::sink::Sender;
@@ -27,7 +28,7 @@ pub enum Format {
 pub struct Input {
     path: Option<PathBuf>,
     format: Option<Format>,
-    delimiter: u8,
+    delimiter: Delimiter,
     schema: Option<Record>,
 }
 
@@ -49,7 +50,11 @@ impl Input {
     pub fn new(supplies: &Supplies, schema: Option<Record>) -> Self {
         let path = supplies.input.clone().filter(|path| path.as_os_str() != "-");
         let extension = path.as_ref().and_then(|path| path.extension()?.to_str());
-        let delimiter = supplies.delimiter.unwrap_or(if extension == Some("tsv") { b'\t' } else { b',' });
+        let delimiter = match supplies.delimiter {
+            Some(delimiter) => Delimiter::Given(delimiter),
+            None if extension == Some("tsv") => Delimiter::Default(b'\t'),
+            None => Delimiter::Default(b','),
+        };
         Self { format: supplies.input_format.or_else(|| extension?.parse().ok()), path, delimiter, schema }
     }
 

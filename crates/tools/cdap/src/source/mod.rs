@@ -4,6 +4,7 @@ mod binary;
 mod csv;
 pub mod database;
 mod delimited;
+mod delimiter;
 pub mod files;
 pub mod input;
 mod jsonl;

@@ -16,7 +16,6 @@ pub const MOST_RECORD_BYTES: usize = 64 << 20;
 /// How far down a header is looked for, to tell that what is above it is no data.
 pub const MOST_TITLE_LINES: usize = 20;
 const NOT_UTF8: &str = "it is not valid UTF-8; save the file as UTF-8";
-const SEPARATORS: [(char, &str); 4] = [(',', "commas"), (';', "semicolons"), ('\t', "tabs"), ('|', "bars")];
 
 /// A file's contents, decompressed if its name ends in `.gz` or `.bz2`.
 pub fn open(path: &Path, bar: &ProgressBar) -> anyhow::Result<Box<dyn Read>> {
@@ -33,12 +32,6 @@ pub fn decoded(bytes: impl Read, encoding: Option<&'static Encoding>) -> impl Bu
     let mut builder = DecodeReaderBytesBuilder::new();
     builder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
     BufReader::with_capacity(BUFFER_BYTES, builder.build(bytes))
-}
-
-/// The name of a separator other than `expected`, if `line` has one and seems to lack that.
-pub fn other_separator(line: &str, expected: &str) -> Option<&'static str> {
-    let found = SEPARATORS.iter().filter(|(mark, _)| line.contains(*mark) && !line.contains(expected));
-    found.max_by_key(|(mark, _)| line.matches(*mark).count()).map(|(_, name)| *name)
 }
 
 /// Lines end in LF, CRLF or CR.
