@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use culvert_error::Error;
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, MutexGuard, watch};
 
 use crate::retry::Retries;
 use crate::store::{Condition, ConditionSupport, Existing, Head, Store, StoreError};
@@ -93,11 +93,7 @@ impl Publisher {
         mut retries: Retries<'_>,
         write: impl Fn(Condition) -> Write,
     ) -> Result<Verdict, Error> {
-        let mut turn = None;
-        if self.store.condition_support() == ConditionSupport::Unknown {
-            turn = Some(self.first_write.lock().await);
-        }
-        let _turn = turn.filter(|_| self.store.condition_support() == ConditionSupport::Unknown);
+        let _turn = self.wait_for_first_write().await;
         let mut attempts = Attempts::default();
         loop {
             let condition = match self.look(name, guard, &attempts).await {
@@ -144,12 +140,24 @@ impl Publisher {
                 }
                 Err(StoreError::Unsupported(_)) if is_conditional => attempts.omits_condition = true,
                 Err(error) => {
-                    attempts.may_have_landed |= matches!(error, StoreError::Unanswered(_));
+                    if matches!(error, StoreError::Unanswered(_)) {
+                        attempts.may_have_landed = true;
+                    }
                     attempts.has_failed = true;
                     retries.after(error).await?;
                 }
             }
         }
+    }
+
+    /// Waits for the write that shows whether the store checks conditions. Returns the lock if the caller's is that one.
+    async fn wait_for_first_write(&self) -> Option<MutexGuard<'_, ()>> {
+        let is_unknown = || self.store.condition_support() == ConditionSupport::Unknown;
+        if !is_unknown() {
+            return None;
+        }
+        let turn = self.first_write.lock().await;
+        if is_unknown() { Some(turn) } else { None }
     }
 
     /// What has the name. Where the write's condition will tell, that is taken to be nothing.

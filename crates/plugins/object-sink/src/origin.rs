@@ -17,7 +17,7 @@ const MAX_CONNECTOR_CHARS: usize = 100;
 /// Where an object's records are from. S3 takes metadata when an upload starts, so it cannot say where they end.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {
-    /// Who has read them, and from where.
+    /// The connector that has read the records, and their partition.
     pub source: Arc<OriginSource>,
     /// The first record's offset.
     pub offset: i64,

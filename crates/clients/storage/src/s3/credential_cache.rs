@@ -16,7 +16,7 @@ use super::credentials::Provider;
 use super::settings::S3SettingNames;
 use crate::store::StoreError;
 
-/// For credentials that do not expire, so that a rotated file is noticed.
+/// How long credentials without an expiry are kept, so that a rotated file is noticed.
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(600);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(30);
 /// STS's codes for what no retry will change.

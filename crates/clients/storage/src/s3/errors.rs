@@ -49,7 +49,8 @@ pub(super) fn asks_for_md5(error: &object_store::Error) -> bool {
     ["content-md5", "contentmd5", "object lock"].iter().any(|words| message.contains(words))
 }
 
-/// The rest of a body is never repeated, since it may echo the session token.
+/// What an error's text means. Only a reply's code and message are repeated,
+/// since the rest may echo the session token.
 fn classify(
     text: &str,
     bucket: &str,

@@ -33,9 +33,9 @@ const MAX_TIMEOUT: Duration = Duration::from_secs(120);
 /// How long a doubled timeout stays in force.
 const TIMEOUT_MEMORY: Duration = Duration::from_secs(600);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// It is shorter than any timeout, so that the attempt after one gets a new connection.
+/// An idle connection's life is shorter than any timeout, so that the attempt after one gets a new connection.
 const IDLE_CONNECTION_LIFE: Duration = Duration::from_secs(5);
-/// Objects are read in much smaller ranges.
+/// No store sends a longer reply, since objects are read in much smaller ranges.
 const MAX_REPLY_BYTES: usize = 64 << 20;
 
 tokio::task_local! {

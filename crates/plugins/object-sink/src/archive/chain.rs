@@ -18,13 +18,13 @@ use crate::origin::{Origin, OriginSource};
 /// Offsets of a partition that no object holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hole {
-    /// Why they are not there.
+    /// Why the offsets are in no object.
     pub cause: HoleCause,
-    /// Whose offsets they are.
+    /// The partition that the offsets are of.
     pub source: Arc<OriginSource>,
-    /// The first of them.
+    /// The first missing offset.
     pub first: i64,
-    /// The last of them. Where a partition's objects overlap, a missing one may reach any way further.
+    /// The last missing offset. Where a partition's objects overlap, a missing one may reach any way further.
     pub last: Option<i64>,
     /// When the object that tells of them was written. `None` if only a commit does.
     pub noted: Option<Timestamp>,

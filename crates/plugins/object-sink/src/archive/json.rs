@@ -78,7 +78,7 @@ fn instant(text: &str) -> Option<i64> {
     Moment { year, rest: rest.ok()? }.utc_millis()
 }
 
-/// The caller has the words for it.
+/// An error without a message: [`Archive::parse`](super::Archive::parse) describes a row that does not fit.
 fn misfit() -> Error {
     Error::record(String::new())
 }

@@ -41,13 +41,13 @@ pub struct Listing {
 
 /// An object, with what its name and its metadata say.
 pub struct Object {
-    /// After any router.
+    /// The topic that its name shows, which is the one after any router.
     pub topic: Option<Arc<str>>,
     /// The partition.
     pub partition: Option<i32>,
     /// None of its records has a lower offset.
     pub start: i64,
-    /// Equal to what [`ExpectedRows`](super::ExpectedRows) gives for its records.
+    /// Its lane, which equals what [`ExpectedRows`](super::ExpectedRows) gives for its records.
     pub lane: u64,
     /// Set by [`ArchiveBucket::read_origins`]. Java and earlier releases write none.
     pub origin: Option<Origin>,

@@ -61,7 +61,7 @@ pub enum Row<'a> {
 
 /// What an object holds of one record. Whatever it lacks is null.
 #[derive(Default)]
-#[expect(missing_docs, reason = "these are the words of `format.output.fields`")]
+#[expect(missing_docs, reason = "each is a part of a Kafka record")]
 pub struct Stored<'a> {
     pub offset: Option<i64>,
     pub timestamp: Option<i64>,

@@ -13,7 +13,7 @@ use crate::config::ObjectSinkConfig;
 use crate::format::Syntax;
 use culvert_storage::Download;
 
-/// Beyond this, an object is taken to be in another format.
+/// With a longer line, an object is taken to be in another format.
 const MAX_LINE_BYTES: u64 = 512 << 20;
 
 /// Reads an object from its start. An [`Error::Record`] is that object's fault.
@@ -86,11 +86,11 @@ impl Reader {
 pub(crate) struct Glance {
     /// The digest of its first row.
     pub first_row: Option<u64>,
-    /// How many it has, if they were counted.
+    /// How many rows it has, if they were counted.
     pub rows: Option<u64>,
 }
 
-/// It reads only the first row, unless it `counts_rows`.
+/// Looks into an object. It reads only the first row, unless it `counts_rows`.
 pub(crate) fn glance(
     sink: &ObjectSinkConfig,
     download: Download,

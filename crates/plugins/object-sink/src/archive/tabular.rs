@@ -68,10 +68,10 @@ fn as_map<'a>(record: &'a Struct<'a>, arena: &'a Arena) -> Option<Datum<'a>> {
     Some(Datum::new(arena.keep(schema.into()), Value::Map(arena.alloc_slice_copy(&entries))))
 }
 
-/// It leaves out whatever depends on the other records of a file: the order of names, the room
+/// A row's digest. It leaves out whatever depends on the other records of a file: the order of names, the room
 /// for nulls, and the type of the headers.
 pub(super) fn digest(stored: &Stored<'_>, arena: &Arena) -> u64 {
-    let number = |it: Option<i64>| it.map_or(Value::Null, Value::Int64);
+    let number = |number: Option<i64>| number.map_or(Value::Null, Value::Int64);
     let side = |cell| if let Cell::Datum(datum) = cell { datum.value } else { Value::Null };
     let parts = [number(stored.offset), number(stored.timestamp), side(stored.key), side(stored.value)];
     let header = |&(name, cell): &(&str, Cell<'_>)| hash(&header_text(cell, arena), hash(name.as_bytes(), 0));
@@ -87,17 +87,19 @@ fn digest_of(value: Value<'_>, seed: u64) -> u64 {
     match value {
         Value::Null => hash(&[], !seed),
         Value::Boolean(truth) => number(truth.into()),
-        Value::Int8(it) => number(it.into()),
-        Value::Int16(it) => number(it.into()),
-        Value::Int32(it) | Value::Date(it) | Value::Time(it) => number(it.into()),
-        Value::Int64(it) | Value::Timestamp(it) => number(it),
-        Value::Float32(it) => number(it.to_bits().into()),
-        Value::Float64(it) => number(it.to_bits().cast_signed()),
+        Value::Int8(value) => number(value.into()),
+        Value::Int16(value) => number(value.into()),
+        Value::Int32(value) | Value::Date(value) | Value::Time(value) => number(value.into()),
+        Value::Int64(value) | Value::Timestamp(value) => number(value),
+        Value::Float32(value) => number(value.to_bits().into()),
+        Value::Float64(value) => number(value.to_bits().cast_signed()),
         Value::String(text) => hash(text.as_bytes(), seed),
         Value::Utf16(units) => hash(String::from_utf16_lossy(units).as_bytes(), seed),
         Value::Bytes(bytes) => hash(bytes, seed),
         Value::Decimal(decimal) => hash(decimal.unscaled, number(decimal.scale.into())),
-        Value::Array(items) => items.iter().fold(number(items.len() as i64), |all, &it| digest_of(it, all)),
+        Value::Array(items) => {
+            items.iter().fold(number(items.len() as i64), |digest, &item| digest_of(item, digest))
+        }
         Value::Map(entries) => entries.iter().copied().fold(seed, entry),
         Value::Struct(record) => {
             record.fields().map(|(field, value)| (Value::String(&field.name), value)).fold(seed, entry)
@@ -116,8 +118,9 @@ fn header_text(cell: Cell<'_>, arena: &Arena) -> Vec<u8> {
         text
     };
     let guessed = |text: Vec<u8>| {
-        let guess =
-            str::from_utf8(&text).ok().and_then(|it| simple_header::parse(arena.alloc_str(it), arena).ok());
+        let guess = str::from_utf8(&text)
+            .ok()
+            .and_then(|text| simple_header::parse(arena.alloc_str(text), arena).ok());
         guess.map_or(text, |guess| written(guess.value))
     };
     guessed(guessed(match cell {

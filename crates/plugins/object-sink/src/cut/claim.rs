@@ -1,4 +1,4 @@
-//! Whose name is it? An object of the cut against the one that the bucket already has under its name.
+//! Deciding between an object of the cut and one that the bucket already has under its name.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Once, OnceLock};
@@ -124,7 +124,7 @@ impl Guard for Claim {
 }
 
 impl Claim {
-    /// For an object that starts at the same offset, and is no earlier attempt's. It may hold records that reading
+    /// Why an existing object that starts at the same offset must stay, if it must. It may hold records that reading
     /// again does not give, if compaction has removed them since, or if another connector leaves them out.
     async fn reason_to_keep(
         &self,
@@ -177,7 +177,7 @@ impl Claim {
         policies[topic]
     }
 
-    /// An object that cannot be read shows nothing.
+    /// Looks into the existing object. One that is damaged shows nothing.
     async fn glance(&self, existing: &Existing, counts_rows: bool) -> Result<Glance, Error> {
         let _turn = self.claimant.reading.lock().await;
         let (claimant, listed) = (self.claimant.clone(), existing.listed.clone());
@@ -207,7 +207,7 @@ impl Claim {
     }
 }
 
-/// For objects that hold a range of a partition's offsets.
+/// Compares objects that hold a range of a partition's offsets.
 fn compare_ranges(ours: &Identity, theirs: &Origin) -> Relation {
     let (our_source, their_source) = (&ours.origin.source, &theirs.source);
     if our_source.topic != their_source.topic {
@@ -225,7 +225,7 @@ fn compare_ranges(ours: &Identity, theirs: &Origin) -> Relation {
     }
 }
 
-/// For objects that hold a key's latest value. The existing one was `written` at that many milliseconds.
+/// Compares objects that hold a key's latest value. The existing one was `written` at that many milliseconds.
 fn compare_values(ours: &Origin, theirs: &Origin, written: i64) -> Relation {
     if ours.source.topic != theirs.source.topic && ours.source.connector != theirs.source.connector {
         return Relation::Differs("two connectors get one name for two topics");

@@ -17,7 +17,7 @@ use culvert_storage::{NewObject, Uploads};
 /// Rows are encoded once there are this many bytes of them: few calls, and still in the CPU's cache.
 const CHUNK_BYTES: usize = 128 << 10;
 
-/// What writers need, and what outlasts a cut.
+/// What a task's object writers share. It outlasts a cut.
 pub(super) struct Output {
     pub uploads: Uploads,
     pub claimant: Arc<Claimant>,
@@ -41,7 +41,7 @@ pub(super) struct Objects {
     all: Vec<Object>,
     spill: Spill,
     /// The objects that have filled a chunk since the last [`encode`](Self::encode).
-    ripe: Vec<usize>,
+    full_chunks: Vec<usize>,
     /// The objects that were given a writer.
     live: Vec<usize>,
     waiting_bytes: usize,
@@ -69,11 +69,11 @@ struct Object {
 
 impl Objects {
     pub fn new(spill: Spill) -> Self {
-        let (all, ripe, live, unread) = Default::default();
+        let (all, full_chunks, live, unread) = Default::default();
         Self {
             all,
             spill,
-            ripe,
+            full_chunks,
             live,
             waiting_bytes: 0,
             writer_bytes: 0,
@@ -133,23 +133,23 @@ impl Objects {
         *extent = Extent { rows: extent.rows + 1, last_offset: offset };
         *row_bytes += row.len() as u64;
         self.largest_row_bytes = self.largest_row_bytes.max(*row_bytes);
-        let (capacity, was_ripe) = (waiting.capacity(), waiting.len() >= CHUNK_BYTES);
+        let (capacity, was_full) = (waiting.capacity(), waiting.len() >= CHUNK_BYTES);
         waiting.extend_from_slice(row);
         self.waiting_bytes += waiting.capacity() - capacity;
-        if !was_ripe && waiting.len() >= CHUNK_BYTES {
-            self.ripe.push(number);
+        if !was_full && waiting.len() >= CHUNK_BYTES {
+            self.full_chunks.push(number);
         }
     }
 
     /// Gives an object its only row. That may yet be replaced, so it is not encoded before the cut ends.
     pub fn set(&mut self, number: usize, offset: i64, row: &[u8]) {
         self.append(number, offset, row);
-        self.ripe.clear();
+        self.full_chunks.clear();
     }
 
     /// Encodes the full chunks of the objects that have a writer, or for which one fits.
     pub fn encode(&mut self, namer: &Namer, output: &mut Output) -> Result<(), Error> {
-        for number in self.ripe.drain(..) {
+        for number in self.full_chunks.drain(..) {
             let object = &mut self.all[number];
             if object.writer.is_none() {
                 let compression = output.levels.choose(&object.waiting).map_err(cannot_encode)?;
@@ -163,9 +163,10 @@ impl Objects {
             let mut rows = mem::take(&mut object.waiting);
             object.write(&rows, namer.name(number), output)?;
             rows.clear();
-            output
-                .target
-                .glimpse(object.row_bytes, object.writer.as_mut().map_or(0, |writer| writer.stored_bytes()));
+            output.target.note_partial(
+                object.row_bytes,
+                object.writer.as_mut().map_or(0, |writer| writer.stored_bytes()),
+            );
             object.waiting = rows;
         }
         Ok(())
@@ -215,7 +216,7 @@ impl Objects {
             // The original writes no empty object. Under a key's name, that would leave a stale value.
             let stored_bytes =
                 writer.finish(output.keeps_latest, &mut output.uploads).map_err(cannot_encode)?;
-            output.target.learn(object.row_bytes, stored_bytes);
+            output.target.note_complete(object.row_bytes, stored_bytes);
         }
         if number == self.published {
             self.published += 1;

@@ -7,14 +7,14 @@ pub(super) struct TargetSize {
     /// 0 for none.
     bytes: u64,
     /// The largest object of the last cut that was published.
-    past: Option<Sample>,
+    past: Option<ObjectSize>,
     /// The largest of this cut, as far as it is encoded.
-    present: Option<Sample>,
+    present: Option<ObjectSize>,
     is_published: bool,
 }
 
 #[derive(Clone, Copy)]
-struct Sample {
+struct ObjectSize {
     row_bytes: u64,
     stored_bytes: u64,
 }
@@ -30,22 +30,23 @@ impl TargetSize {
     }
 
     /// Notes an object that is being written, of which the encoder may still hold much.
-    pub fn glimpse(&mut self, row_bytes: u64, stored_bytes: u64) {
+    pub fn note_partial(&mut self, row_bytes: u64, stored_bytes: u64) {
         if self.present.is_none_or(|largest| largest.row_bytes <= row_bytes) {
-            self.present = Some(Sample { row_bytes, stored_bytes });
+            self.present = Some(ObjectSize { row_bytes, stored_bytes });
         }
     }
 
     /// Notes an object that is complete.
-    pub fn learn(&mut self, row_bytes: u64, stored_bytes: u64) {
-        self.glimpse(row_bytes, stored_bytes);
+    pub fn note_complete(&mut self, row_bytes: u64, stored_bytes: u64) {
+        self.note_partial(row_bytes, stored_bytes);
         self.is_published = true;
     }
 
     /// With nothing to go by, rows are taken not to shrink.
     pub fn is_reached_by(&self, row_bytes: u64) -> bool {
-        let foresee =
-            |sample: Sample| row_bytes as f64 * sample.stored_bytes as f64 / sample.row_bytes.max(1) as f64;
+        let foresee = |sample: ObjectSize| {
+            row_bytes as f64 * sample.stored_bytes as f64 / sample.row_bytes.max(1) as f64
+        };
         // A much smaller object says little, since its header and footer weigh more.
         let past = self.past.filter(|past| self.present.is_none() || past.stored_bytes >= self.bytes / 4);
         let foreseen = [past, self.present].into_iter().flatten().map(foresee).reduce(f64::max);
@@ -62,9 +63,9 @@ mod tests {
         let mut target = TargetSize::new(1000);
         assert_eq!([999, 1000].map(|rows| target.is_reached_by(rows)), [false, true]);
         for (rows, stored, enough) in [(4000, 800, 5000), (10, 100, 10_000)] {
-            target.learn(rows, stored);
+            target.note_complete(rows, stored);
             target.begin();
-            target.glimpse(2000, 200);
+            target.note_partial(2000, 200);
             assert_eq!([enough - 1, enough].map(|rows| target.is_reached_by(rows)), [false, true]);
             target.begin();
         }

@@ -79,7 +79,7 @@ pub(crate) trait Encoder {
 
 /// A part of a record, in the order of a JSON envelope.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[expect(missing_docs, reason = "these are the words of `format.output.fields`")]
+#[expect(missing_docs, reason = "each is a part of a Kafka record")]
 pub enum Field {
     Headers,
     Offset,

@@ -11,7 +11,7 @@ use super::path;
 
 /// Query engines read this directory as null.
 const NULL: &str = "__HIVE_DEFAULT_PARTITION__";
-/// They read these texts as null, in any case, unless a letter is escaped.
+/// Query engines read these texts as null, in any case, unless a letter is escaped.
 const NULL_WORDS: [&str; 2] = [NULL, "null"];
 const ESCAPED: &str = "\"#%'*/:=?\\{[]^";
 
@@ -124,7 +124,7 @@ fn steps(mut pattern: &str) -> Result<Vec<Step>, &'static str> {
     Ok(steps)
 }
 
-/// What is missing is null.
+/// The field `name` of a map or a struct. One that is missing is null.
 fn member<'a>(parent: Value<'a>, name: &str) -> Result<Value<'a>, String> {
     let found = match parent {
         Value::Null => None,

@@ -201,7 +201,7 @@ impl Namer {
     }
 
     fn is_full(&self, object: &Object) -> bool {
-        (1..=object.records).contains(&self.naming.max_records)
+        self.naming.max_records > 0 && object.records >= self.naming.max_records
     }
 
     /// Explains that the records of `source` would get the name of `other`, which holds other records.

@@ -139,7 +139,7 @@ impl Template {
         })
     }
 
-    /// Appends what it takes from a record's data.
+    /// Appends what the template takes from a record's data.
     pub fn write_data(&self, record: &Record<'_>, out: &mut String) -> Result<(), Error> {
         for (placeholder, variable) in self.data() {
             variable
@@ -190,21 +190,23 @@ impl Template {
         self.pieces.insert(0, Piece { written: text.to_owned(), meaning: Meaning::Text });
     }
 
-    /// Its clock, if it has a `{{timestamp}}`.
+    /// The clock, if the template has a `{{timestamp}}`.
     pub fn clock(&self) -> Option<&Clock> {
         self.variables().any(|variable| variable == Variable::Timestamp).then_some(&self.clock)
     }
 
-    /// The time that it shows for a record.
+    /// The time that the template shows for a record.
     pub fn time(&self, event: Option<i64>, wall_clock: Timestamp) -> Result<LocalTime, Error> {
         let mut time =
             self.clock().map_or(Ok(LocalTime::default()), |clock| clock.time(event, wall_clock))?;
         // A record whose time differs from the last one's has its name rendered anew.
-        time.minute *= i8::from(self.shows_minutes);
+        if !self.shows_minutes {
+            time.minute = 0;
+        }
         Ok(time)
     }
 
-    /// Whether it renders one record differently at these two readings of the wall clock.
+    /// Whether the template renders one record differently at these two readings of the wall clock.
     pub fn differs(&self, first: Timestamp, second: Timestamp) -> bool {
         let is_timed = self.clock().is_some_and(|clock| clock.source == TimeSource::WallClock)
             || self.pieces.iter().any(|piece| matches!(piece.meaning, Meaning::Date(_)));

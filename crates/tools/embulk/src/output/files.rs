@@ -23,7 +23,7 @@ pub struct Files {
     s3: Option<S3>,
 }
 
-/// Dropping it leaves nothing behind.
+/// A file that has not been published. Dropping it leaves nothing behind.
 pub struct Staged {
     pub has_rows: bool,
     file: File,
@@ -40,7 +40,7 @@ pub struct FileNumber {
 }
 
 impl Staged {
-    /// Tells it from any other file that comes to have its name.
+    /// A hash of the contents, which tells the file from any other that comes to have its name.
     pub fn digest(&self) -> io::Result<u64> {
         (&self.file).rewind()?;
         digest(&self.file)
@@ -174,7 +174,7 @@ fn digest(mut content: impl Read) -> io::Result<u64> {
     }
 }
 
-/// Its name is always the same, so a run takes over what a killed one has left.
+/// Creates the hidden file in which `target` grows. Its name is always the same, so a run takes over what a killed one has left.
 fn create_beside(target: &Path) -> io::Result<(File, TempPath)> {
     let folder = std::path::absolute(target)?.with_file_name("");
     let path: PathBuf = folder.join(format!(".{}.partial", target.file_name().unwrap_or_default().display()));

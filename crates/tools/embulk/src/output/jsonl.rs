@@ -23,7 +23,9 @@ impl Jsonl {
     pub fn read(section: &Section<'_>, columns: &[Column]) -> Option<Self> {
         section.declare(keys::JSONL);
         let embedded = section.get(&keys::JSON_COLUMNS);
-        embedded.iter().for_each(|name| filters::require(section, keys::JSON_COLUMNS.name, name, columns));
+        for name in &embedded {
+            filters::require(section, keys::JSON_COLUMNS.name, name, columns);
+        }
         let zone = section.parse(&keys::JSONL_ZONE, java::zone)?;
         let pattern = |text: &str| match text.contains('%') {
             true => TimePattern::embulk(text, zone.clone()),
@@ -53,7 +55,9 @@ impl Format for Jsonl {
     fn write_row(&self, row: &[Cell<'_>], out: &mut Vec<u8>) -> anyhow::Result<()> {
         out.push(b'{');
         for (index, (cell, (name, is_embedded))) in row.iter().zip(&self.columns).enumerate() {
-            out.extend((index > 0).then_some(b','));
+            if index > 0 {
+                out.push(b',');
+            }
             write_string(out, name);
             out.push(b':');
             match *cell {

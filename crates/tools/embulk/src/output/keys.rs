@@ -57,7 +57,7 @@ keys! {
     CHARSET: Text = Key::new("charset").default("UTF-8");
     /// The zone of timestamps, unless `column_options.<name>.timezone` is set.
     CSV_ZONE: Text = Key::new("default_timezone").default("UTC");
-    /// Their pattern, unless `column_options.<name>.format` is set.
+    /// The pattern of timestamps, unless `column_options.<name>.format` is set.
     CSV_TIME_FORMAT: Text = Key::new("default_timestamp_format").default(TIME_FORMAT);
 }
 
@@ -65,7 +65,7 @@ keys! {
     pub COLUMN_OPTIONS;
     /// One column's pattern.
     COLUMN_FORMAT: Text = Key::new("format");
-    /// Its zone.
+    /// One column's zone.
     COLUMN_ZONE: Text = Key::new("timezone");
 }
 
@@ -79,7 +79,7 @@ keys! {
     JSON_COLUMNS: List = Key::new("json_columns");
     /// The pattern of timestamps: Ruby's if it has a `%`, and otherwise Java's.
     DATE_FORMAT: Text = Key::new("date_format").default(TIME_FORMAT);
-    /// Their zone.
+    /// The zone of timestamps.
     JSONL_ZONE: Text = Key::new("timezone").default("UTC");
 }
 

@@ -24,7 +24,7 @@ const CHUNK_BYTES: usize = 64 << 10;
 
 /// Writes rows as UTF-8.
 trait Format: Sync {
-    /// What they are then turned into.
+    /// The charset that the rows are then turned into.
     fn charset(&self) -> Charset;
 
     fn keeps_empty_files(&self) -> bool {

@@ -50,15 +50,15 @@ keys! {
     REGION: Text = Key::new("region");
     /// Where the credentials come from. Unset, from the keys below if they are set, and else from AWS's default chain.
     AUTH: Option<AuthMethod> = Key::new("auth_method");
-    /// For `basic` and `session`.
+    /// The id of the key pair, for the methods `basic` and `session`.
     ACCESS_KEY: Secret = Key::new("access_key_id");
-    /// Likewise.
+    /// The secret of the key pair, for the methods `basic` and `session`.
     SECRET_KEY: Secret = Key::new("secret_access_key");
-    /// For `session`.
+    /// The token of a temporary key pair, for the method `session`.
     SESSION_TOKEN: Secret = Key::new("session_token");
-    /// For `profile`.
+    /// The profile, for the method `profile`.
     PROFILE: Text = Key::new("profile_name").default("default");
-    /// Likewise.
+    /// The file of credentials that holds the profile, for the method `profile`.
     PROFILE_FILE: Text = Key::new("profile_file");
     /// A canned ACL, such as `BucketOwnerFullControl`.
     ACL: Text = Key::new("canned_acl");
@@ -66,9 +66,9 @@ keys! {
     SPOOL: Text = Key::new("tmp_path");
     /// An HTTP proxy.
     PROXY_HOST: Text = Key::new("http_proxy.host").alias("proxy_host");
-    /// Its port.
+    /// The proxy's port.
     PROXY_PORT: u16 = Key::new("http_proxy.port").range(1, 65_535).alias("proxy_port").default("80");
-    /// Its user.
+    /// The proxy's user.
     PROXY_USER: Text = Key::new("http_proxy.user");
     /// The user's password.
     PROXY_PASSWORD: Secret = Key::new("http_proxy.password");

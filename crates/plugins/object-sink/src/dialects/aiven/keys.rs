@@ -48,7 +48,7 @@ keys! {
     ENDPOINT: Text = Key::new("aws.s3.endpoint").alias("aws_s3_endpoint");
     /// With its secret, static credentials. Only a whole pair of one spelling counts.
     ACCESS_KEY: Secret = Key::new("aws.access.key.id").alias("aws_access_key_id");
-    /// The secret of that pair.
+    /// The secret that goes with `aws.access.key.id`.
     SECRET_KEY: Secret = Key::new("aws.secret.access.key").alias("aws_secret_access_key");
     /// Without a role or a pair, the class that finds credentials, from either Java SDK. Unset, the default chain.
     PROVIDER: Text = Key::new("aws.credentials.provider").alias("aws.credential.provider");
