@@ -29,7 +29,7 @@ pub use self::files::FileBucket;
 pub use self::publish::{Guard, Verdict};
 pub use self::retry::RetryPolicy;
 pub use self::store::{
-    Condition, ConditionSupport, Existing, Head, Limits, Listed, Location, Store, StoreError,
+    Condition, ConditionSupport, Existing, Head, Limits, Listed, Location, Store, StoreError, UploadId,
     has_long_segment,
 };
 pub use self::uploads::{NewObject, Upload, Uploads};

@@ -54,13 +54,13 @@ pub trait Store: Send + Sync {
     ) -> Result<(), StoreError>;
 
     /// Returns the id of a new upload.
-    async fn create(&self, name: &str, origin: Option<&str>) -> Result<String, StoreError>;
+    async fn create(&self, name: &str, origin: Option<&str>) -> Result<UploadId, StoreError>;
 
     /// Every part but the last has the configured size.
     async fn put_part(
         &self,
         name: &str,
-        upload: &str,
+        upload: &UploadId,
         index: usize,
         content: PutPayload,
     ) -> Result<PartId, StoreError>;
@@ -69,13 +69,13 @@ pub trait Store: Send + Sync {
     async fn complete(
         &self,
         name: &str,
-        upload: &str,
+        upload: &UploadId,
         parts: Vec<PartId>,
         condition: Condition,
     ) -> Result<(), StoreError>;
 
     /// Drops an upload that has not been completed.
-    async fn abort(&self, name: &str, upload: &str) -> Result<(), StoreError>;
+    async fn abort(&self, name: &str, upload: &UploadId) -> Result<(), StoreError>;
 
     /// A page of the objects whose names start with `prefix`, and the token for the next one.
     async fn list(
@@ -100,6 +100,14 @@ pub trait Store: Send + Sync {
 
     /// Finds what it can, in a few seconds and without writing, that would make a write fail.
     async fn probe(&self) -> Result<(), StoreError>;
+}
+
+/// What each request of a multipart upload has to repeat.
+pub struct UploadId {
+    /// The store's id for the upload.
+    pub id: String,
+    /// Whether the upload was created with a CRC, and so needs one on every part.
+    pub has_crc: bool,
 }
 
 /// What must have an object's name for its write to succeed.

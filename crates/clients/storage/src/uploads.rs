@@ -17,7 +17,7 @@ use tracing::Instrument;
 use crate::downloads::Downloads;
 use crate::publish::{Guard, Publisher, Verdict};
 use crate::retry::RetryPolicy;
-use crate::store::{Condition, STORE, Store, StoreError};
+use crate::store::{Condition, STORE, Store, StoreError, UploadId};
 
 /// Enough to hide a distant store's latency when objects are small.
 const MAX_REQUESTS: usize = 32;
@@ -68,7 +68,7 @@ pub struct Upload(Arc<Multipart>);
 struct Multipart {
     object: NewObject,
     /// Whichever part starts first asks for it.
-    id: OnceCell<String>,
+    id: OnceCell<UploadId>,
     parts: Mutex<BTreeMap<usize, PartId>>,
 }
 
@@ -261,12 +261,12 @@ impl Client {
         }
     }
 
-    async fn id_of<'a>(&self, upload: &'a Multipart) -> Result<&'a str, Error> {
+    async fn id_of<'a>(&self, upload: &'a Multipart) -> Result<&'a UploadId, Error> {
         let create = || async {
             let origin = upload.object.origin();
             self.retry(|| self.store.create(&upload.object.name, origin.as_deref())).await
         };
-        Ok(upload.id.get_or_try_init(create).await?)
+        upload.id.get_or_try_init(create).await
     }
 
     async fn complete(&self, upload: &Multipart) -> Result<Option<String>, Error> {

@@ -20,7 +20,7 @@ use url::Url;
 use walkdir::WalkDir;
 
 use crate::store::{
-    Condition, ConditionSupport, Existing, Head, Limits, Listed, Location, Store, StoreError,
+    Condition, ConditionSupport, Existing, Head, Limits, Listed, Location, Store, StoreError, UploadId,
     probe_with_timeout,
 };
 
@@ -54,8 +54,8 @@ impl Folder {
         Ok(Self { bucket: root.join(bucket), root, part_bytes, endpoint_setting })
     }
 
-    fn staged(&self, upload: &str) -> PathBuf {
-        self.root.join(".staging").join(upload)
+    fn staged(&self, upload: &UploadId) -> PathBuf {
+        self.root.join(".staging").join(&upload.id)
     }
 
     async fn run<T: Send + 'static>(
@@ -118,8 +118,9 @@ impl Store for Folder {
         outcome
     }
 
-    async fn create(&self, name: &str, origin: Option<&str>) -> Result<String, StoreError> {
-        let upload = format!("{}-{:032x}", std::process::id(), fastrand::u128(..));
+    async fn create(&self, name: &str, origin: Option<&str>) -> Result<UploadId, StoreError> {
+        let id = format!("{}-{:032x}", std::process::id(), fastrand::u128(..));
+        let upload = UploadId { id, has_crc: false };
         let (staged, origin) = (self.staged(&upload), origin.map(str::to_owned));
         let create = move || {
             create_parent(&staged)?;
@@ -133,7 +134,7 @@ impl Store for Folder {
     async fn put_part(
         &self,
         name: &str,
-        upload: &str,
+        upload: &UploadId,
         index: usize,
         content: PutPayload,
     ) -> Result<PartId, StoreError> {
@@ -151,7 +152,7 @@ impl Store for Folder {
     async fn complete(
         &self,
         name: &str,
-        upload: &str,
+        upload: &UploadId,
         _: Vec<PartId>,
         condition: Condition,
     ) -> Result<(), StoreError> {
@@ -168,7 +169,7 @@ impl Store for Folder {
         self.run(name, publish).await?
     }
 
-    async fn abort(&self, name: &str, upload: &str) -> Result<(), StoreError> {
+    async fn abort(&self, name: &str, upload: &UploadId) -> Result<(), StoreError> {
         let staged = self.staged(upload);
         self.run(name, || fs::remove_file(staged)).await
     }

@@ -7,14 +7,11 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use http::HeaderMap;
 use md5::{Digest, Md5};
 use object_store::PutPayload;
 
 use super::settings::ChecksumMode;
-use crate::store::StoreError;
-
-const CRC_HEADER: &str = "x-amz-checksum-crc64nvme";
+use crate::store::{StoreError, UploadId};
 
 /// What goes with a request's body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,44 +21,57 @@ pub(super) enum Checksum {
     Both,
 }
 
+impl Checksum {
+    pub fn has_crc(self) -> bool {
+        self != Self::Sha256
+    }
+
+    pub fn has_sha256(self) -> bool {
+        self != Self::Crc
+    }
+}
+
 /// Chooses the checksum for each request, by the config or else by the store's answers so far.
-#[derive(Debug)]
-pub(super) struct Chooser {
-    fixed: Option<Checksum>,
+pub(super) struct ChecksumPolicy {
+    mode: ChecksumMode,
     is_crc_checked: AtomicBool,
     is_crc_refused: AtomicBool,
     is_md5_required: AtomicBool,
 }
 
-impl Chooser {
+impl ChecksumPolicy {
     pub fn new(mode: ChecksumMode) -> Self {
-        let fixed = match mode {
-            ChecksumMode::Auto => None,
-            ChecksumMode::Sha256 => Some(Checksum::Sha256),
-            ChecksumMode::Crc64Nvme => Some(Checksum::Crc),
-        };
         Self {
-            fixed,
+            mode,
             is_crc_checked: false.into(),
             is_crc_refused: false.into(),
             is_md5_required: false.into(),
         }
     }
 
+    /// The checksum for the request that puts an object, or creates its upload.
     pub fn for_new_object(&self) -> Checksum {
-        if self.is_crc_refused.load(Relaxed) { Checksum::Sha256 } else { self.with_crc() }
+        self.choose(!self.is_crc_refused.load(Relaxed))
     }
 
-    /// For an upload that was created with a CRC, and so needs one on every part.
-    pub fn with_crc(&self) -> Checksum {
-        self.fixed.unwrap_or(if self.is_crc_checked.load(Relaxed) { Checksum::Crc } else { Checksum::Both })
+    /// The checksum for an upload's next request. An upload cannot take on a CRC, or drop one.
+    pub fn for_upload(&self, upload: &UploadId) -> Checksum {
+        self.choose(upload.has_crc)
     }
 
-    /// Learns from the reply to a body that was `sent` with this checksum, and says whether it acknowledges a CRC.
-    pub fn note_reply(&self, sent: Checksum, headers: &HeaderMap) -> bool {
-        let is_acknowledged = sent != Checksum::Sha256 && headers.contains_key(CRC_HEADER);
-        self.is_crc_checked.fetch_or(is_acknowledged, Relaxed);
-        is_acknowledged
+    fn choose(&self, wants_crc: bool) -> Checksum {
+        match self.mode {
+            ChecksumMode::Sha256 => Checksum::Sha256,
+            ChecksumMode::Crc64Nvme => Checksum::Crc,
+            ChecksumMode::Auto if !wants_crc => Checksum::Sha256,
+            ChecksumMode::Auto if self.is_crc_checked.load(Relaxed) => Checksum::Crc,
+            ChecksumMode::Auto => Checksum::Both,
+        }
+    }
+
+    /// Notes that the store has acknowledged a CRC.
+    pub fn trust_crc(&self) {
+        self.is_crc_checked.store(true, Relaxed);
     }
 
     /// Whether each body needs an MD5 too.
@@ -77,11 +87,11 @@ impl Chooser {
     }
 
     /// Whether the object is worth writing again without a CRC, as all new ones then are. Stores word
-    /// their objection in many ways, so every lasting fault counts; one with another cause will come again.
+    /// their objection in many ways, so every lasting error counts; one with another cause will come again.
     pub fn falls_back(&self, sent: Checksum, error: &StoreError) -> bool {
         let is_lasting =
             matches!(error, StoreError::UploadLost(_) | StoreError::Unsupported(_) | StoreError::Refused(_));
-        let falls_back = self.fixed.is_none() && sent != Checksum::Sha256 && is_lasting;
+        let falls_back = self.mode == ChecksumMode::Auto && sent.has_crc() && is_lasting;
         if falls_back && !self.is_crc_refused.swap(true, Relaxed) {
             tracing::info!("a request with a CRC failed; going on with SHA-256 alone");
         }
@@ -94,4 +104,38 @@ pub(super) fn md5_of(content: &PutPayload) -> String {
     let mut digest = Md5::new();
     content.iter().for_each(|block| digest.update(block));
     base64_simd::STANDARD.encode_to_string(digest.finalize())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn refusal() -> StoreError {
+        StoreError::Refused("no".to_owned())
+    }
+
+    #[test]
+    fn both_are_sent_until_the_crc_is_acknowledged() {
+        let policy = ChecksumPolicy::new(ChecksumMode::Auto);
+        assert_eq!(policy.for_new_object(), Checksum::Both);
+        policy.trust_crc();
+        assert_eq!(policy.for_new_object(), Checksum::Crc);
+    }
+
+    #[test]
+    fn after_a_refusal_only_the_uploads_that_have_a_crc_keep_it() {
+        let policy = ChecksumPolicy::new(ChecksumMode::Auto);
+        assert!(!policy.falls_back(Checksum::Both, &StoreError::Transient("busy".to_owned())));
+        assert!(policy.falls_back(Checksum::Both, &refusal()));
+        assert_eq!(policy.for_new_object(), Checksum::Sha256);
+        assert_eq!(policy.for_upload(&UploadId { id: "1".to_owned(), has_crc: true }), Checksum::Both);
+        assert_eq!(policy.for_upload(&UploadId { id: "2".to_owned(), has_crc: false }), Checksum::Sha256);
+    }
+
+    #[test]
+    fn a_configured_crc_is_not_given_up() {
+        let policy = ChecksumPolicy::new(ChecksumMode::Crc64Nvme);
+        assert!(!policy.falls_back(Checksum::Crc, &refusal()));
+        assert_eq!(policy.for_new_object(), Checksum::Crc);
+    }
 }

@@ -1,12 +1,12 @@
 //! S3's requests, by way of `object_store`.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use culvert_plugin::Outages;
-use http::header::{IF_MATCH, IF_NONE_MATCH, SERVER};
+use http::header::{IF_MATCH, IF_NONE_MATCH};
 use http::{HeaderMap, HeaderValue};
 use jiff::Timestamp;
 use object_store::aws::{AmazonS3, AmazonS3Builder};
@@ -16,17 +16,16 @@ use object_store::path::Path;
 use object_store::{ClientOptions, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutPayload};
 use secrecy::ExposeSecret;
 
-use super::checksum::{Checksum, Chooser, md5_of};
+use super::capabilities::Capabilities;
+use super::checksum::{Checksum, ChecksumPolicy, md5_of};
 use super::errors;
 use super::settings::{ConditionalWrites, S3SettingNames, S3Settings};
-use super::transport::{Transport, with_reply_headers};
+use super::transport::{ObjectHeaders, Transport};
 use crate::store::{
-    Condition, ConditionSupport, Existing, Head, Listed, Store, StoreError, probe_with_timeout,
+    Condition, ConditionSupport, Existing, Head, Listed, Store, StoreError, UploadId, probe_with_timeout,
 };
 
 const ORIGIN_HEADER: &str = "x-amz-meta-culvert-origin";
-/// Leads the id that we give out for an upload that was created with a CRC.
-const CRC_MARK: &str = "crc64nvme:";
 
 /// One task's client.
 pub(super) struct S3Client {
@@ -34,9 +33,8 @@ pub(super) struct S3Client {
     builder: AmazonS3Builder,
     acl: Option<&'static str>,
     setting_names: &'static S3SettingNames,
-    chooser: Chooser,
+    capabilities: Arc<Capabilities>,
     sends_conditions: bool,
-    condition_support: OnceLock<ConditionSupport>,
 }
 
 fn cannot_set_up(cause: impl std::fmt::Display) -> StoreError {
@@ -53,20 +51,17 @@ impl S3Client {
     ) -> Result<Self, StoreError> {
         let is_plain = settings.endpoint.as_ref().is_some_and(|url| url.scheme() == "http");
         let proxy = settings.proxy.as_ref().map(ExposeSecret::expose_secret);
-        let transport = Transport::new(is_plain, proxy, settings.setting_names.endpoint, outages)
-            .map_err(|cause| cannot_set_up(cause.without_url()))?;
-        let condition_support = match condition_support {
-            ConditionSupport::Unknown => OnceLock::new(),
-            known => OnceLock::from(known),
-        };
+        let capabilities = Arc::new(Capabilities::new(settings.checksum, condition_support));
+        let transport =
+            Transport::new(is_plain, proxy, settings.setting_names.endpoint, capabilities.clone(), outages)
+                .map_err(|cause| cannot_set_up(cause.without_url()))?;
         Ok(Self {
             bucket: settings.bucket.clone(),
             builder: builder.with_http_connector(transport),
             acl: settings.acl,
             setting_names: settings.setting_names,
-            chooser: Chooser::new(settings.checksum),
+            capabilities,
             sends_conditions: settings.conditional_writes != ConditionalWrites::Unsupported,
-            condition_support,
         })
     }
 
@@ -75,10 +70,10 @@ impl S3Client {
     fn client(&self, checksum: Checksum, headers: HeaderMap) -> Result<AmazonS3, StoreError> {
         let options = ClientOptions::new().with_default_content_type("application/octet-stream");
         let mut builder = self.builder.clone().with_client_options(options.with_default_headers(headers));
-        if checksum != Checksum::Sha256 {
+        if checksum.has_crc() {
             builder = builder.with_checksum_algorithm(object_store::aws::Checksum::CRC64NVME);
         }
-        builder.with_unsigned_payload(checksum == Checksum::Crc).build().map_err(cannot_set_up)
+        builder.with_unsigned_payload(!checksum.has_sha256()).build().map_err(cannot_set_up)
     }
 
     /// A client for a request without a body.
@@ -117,31 +112,20 @@ impl S3Client {
         request: impl Fn(AmazonS3) -> Reply,
     ) -> Result<T, StoreError> {
         loop {
-            let has_md5 = self.chooser.adds_md5();
+            let has_md5 = self.checksums().adds_md5();
             if has_md5 {
                 headers.insert("content-md5", header_value(&md5_of(content))?);
             }
-            match with_reply_headers(request(self.client(checksum, headers.clone())?)).await {
-                (Ok(answer), reply) => {
-                    self.note_reply(checksum, &reply);
-                    return Ok(answer);
-                }
-                (Err(error), _) if !has_md5 && errors::asks_for_md5(&error) => self.chooser.require_md5(),
-                (Err(error), _) => return Err(self.write_error(name, &error)),
+            match request(self.client(checksum, headers.clone())?).await {
+                Ok(answer) => return Ok(answer),
+                Err(error) if !has_md5 && errors::asks_for_md5(&error) => self.checksums().require_md5(),
+                Err(error) => return Err(self.write_error(name, &error)),
             }
         }
     }
 
-    /// Learns from the reply to a write. MinIO has checked conditions for longer than it has known this CRC.
-    fn note_reply(&self, sent: Checksum, reply: &HeaderMap) {
-        let has_crc = self.chooser.note_reply(sent, reply);
-        let is_recent_minio =
-            has_crc && reply.get(SERVER).is_some_and(|server| server.as_bytes().starts_with(b"MinIO"));
-        _ = self.condition_support.set(if is_recent_minio {
-            ConditionSupport::Checked
-        } else {
-            ConditionSupport::Doubtful
-        });
+    fn checksums(&self) -> &ChecksumPolicy {
+        &self.capabilities.checksums
     }
 
     fn write_error(&self, name: &str, error: &object_store::Error) -> StoreError {
@@ -157,24 +141,20 @@ impl S3Client {
         &self,
         request: impl Fn(Checksum) -> Reply,
     ) -> Result<T, StoreError> {
-        let checksum = self.chooser.for_new_object();
+        let checksum = self.checksums().for_new_object();
         match request(checksum).await {
-            Err(error) if self.chooser.falls_back(checksum, &error) => request(Checksum::Sha256).await,
+            Err(error) if self.checksums().falls_back(checksum, &error) => request(Checksum::Sha256).await,
             outcome => outcome,
-        }
-    }
-
-    /// The checksum for an upload's next request, and the store's id for it.
-    fn resume(&self, upload: &str) -> (Checksum, String) {
-        match upload.strip_prefix(CRC_MARK) {
-            Some(id) => (self.chooser.with_crc(), id.to_owned()),
-            None => (Checksum::Sha256, upload.to_owned()),
         }
     }
 
     /// An upload cannot change its checksum, so falling back takes a new one.
     fn fall_back_in_upload(&self, sent: Checksum, error: StoreError) -> StoreError {
-        if self.chooser.falls_back(sent, &error) { StoreError::UploadLost(error.to_string()) } else { error }
+        if self.checksums().falls_back(sent, &error) {
+            StoreError::UploadLost(error.to_string())
+        } else {
+            error
+        }
     }
 }
 
@@ -212,7 +192,7 @@ impl Store for S3Client {
         .await
     }
 
-    async fn create(&self, name: &str, origin: Option<&str>) -> Result<String, StoreError> {
+    async fn create(&self, name: &str, origin: Option<&str>) -> Result<UploadId, StoreError> {
         let (path, headers) = (&path(name)?, &self.creation_headers(origin)?);
         self.begin(|checksum| async move {
             let id = self
@@ -220,7 +200,7 @@ impl Store for S3Client {
                 .create_multipart(path)
                 .await
                 .map_err(|error| self.write_error(name, &error))?;
-            Ok(if checksum == Checksum::Sha256 { id } else { format!("{CRC_MARK}{id}") })
+            Ok(UploadId { id, has_crc: checksum.has_crc() })
         })
         .await
     }
@@ -228,12 +208,12 @@ impl Store for S3Client {
     async fn put_part(
         &self,
         name: &str,
-        upload: &str,
+        upload: &UploadId,
         index: usize,
         content: PutPayload,
     ) -> Result<PartId, StoreError> {
-        let (checksum, id) = self.resume(upload);
-        let (path, id, content) = (&path(name)?, &id, &content);
+        let checksum = self.checksums().for_upload(upload);
+        let (path, id, content) = (&path(name)?, &upload.id, &content);
         let put = |client: AmazonS3| async move { client.put_part(path, id, index, content.clone()).await };
         let part = self.send_body(name, checksum, HeaderMap::new(), content, put).await;
         part.map_err(|error| self.fall_back_in_upload(checksum, error))
@@ -242,13 +222,13 @@ impl Store for S3Client {
     async fn complete(
         &self,
         name: &str,
-        upload: &str,
+        upload: &UploadId,
         parts: Vec<PartId>,
         condition: Condition,
     ) -> Result<(), StoreError> {
-        let (checksum, id) = self.resume(upload);
+        let checksum = self.checksums().for_upload(upload);
         let client = self.client(checksum, self.condition_headers(&condition)?)?;
-        match client.complete_multipart(&path(name)?, &id, parts).await {
+        match client.complete_multipart(&path(name)?, &upload.id, parts).await {
             Err(error) if !errors::is_false_alarm(&error) => Err(match self.write_error(name, &error) {
                 // The same upload can be completed without the condition.
                 error @ StoreError::Unsupported(_) if condition != Condition::None => error,
@@ -258,10 +238,9 @@ impl Store for S3Client {
         }
     }
 
-    async fn abort(&self, name: &str, upload: &str) -> Result<(), StoreError> {
-        let (_, id) = self.resume(upload);
+    async fn abort(&self, name: &str, upload: &UploadId) -> Result<(), StoreError> {
         self.plain_client()?
-            .abort_multipart(&path(name)?, &id)
+            .abort_multipart(&path(name)?, &upload.id)
             .await
             .map_err(|error| self.write_error(name, &error))
     }
@@ -297,9 +276,8 @@ impl Store for S3Client {
 
     async fn head(&self, name: &str) -> Result<Head, StoreError> {
         let (client, path) = (self.plain_client()?, path(name)?);
-        let (outcome, headers) = with_reply_headers(client.head(&path)).await;
-        let object = match outcome {
-            Ok(object) => object,
+        let reply = match client.get_opts(&path, GetOptions::new().with_head(true)).await {
+            Ok(reply) => reply,
             Err(object_store::Error::NotFound { .. }) => return Ok(Head::Missing),
             Err(object_store::Error::PermissionDenied { .. }) => return Ok(Head::Hidden),
             Err(error) => {
@@ -310,22 +288,29 @@ impl Store for S3Client {
                 };
             }
         };
+        // An object that seems to have no origin may be replaced, so its headers must not go missing unnoticed.
+        let Some(ObjectHeaders(headers)) = reply.extensions.get() else {
+            return Err(StoreError::Refused(format!(
+                "the headers of {name} were lost; this is a bug in Culvert"
+            )));
+        };
         let origin =
             headers.get(ORIGIN_HEADER).map(|origin| String::from_utf8_lossy(origin.as_bytes()).into_owned());
         Ok(Head::Found(Existing {
-            listed: listed(object),
+            listed: listed(reply.meta.clone()),
             origin,
             expires: headers.contains_key("x-amz-expiration"),
         }))
     }
 
     fn condition_support(&self) -> ConditionSupport {
-        self.condition_support.get().copied().unwrap_or(ConditionSupport::Unknown)
+        self.capabilities.condition_support()
     }
 
     /// Aborting an upload that never was takes no permission that the sink does not need anyway.
     async fn probe(&self) -> Result<(), StoreError> {
-        let abort = self.abort("culvert-check", "bm9uZQ");
+        let upload = UploadId { id: "bm9uZQ".to_owned(), has_crc: false };
+        let abort = self.abort("culvert-check", &upload);
         match probe_with_timeout(self.setting_names.endpoint, abort).await {
             Err(StoreError::UploadLost(_)) => Ok(()),
             outcome => outcome,

@@ -1,5 +1,6 @@
 //! Amazon S3, and the stores that speak its protocol.
 
+mod capabilities;
 mod checksum;
 mod client;
 mod credential_cache;

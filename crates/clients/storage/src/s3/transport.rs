@@ -3,7 +3,6 @@
 //! A slow link may need minutes for a part, and a dead connection should be given up in seconds. So a request is timed
 //! from the last byte that moved, in either direction.
 
-use std::cell::Cell;
 use std::error::Error;
 use std::iter::successors;
 use std::pin::Pin;
@@ -14,7 +13,7 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use bytes::Bytes;
 use culvert_plugin::Outages;
-use http::HeaderMap;
+use http::{HeaderMap, Method};
 use http_body::{Body, Frame, SizeHint};
 use object_store::ClientOptions;
 use object_store::client::{
@@ -23,6 +22,7 @@ use object_store::client::{
 };
 use rustls::CertificateError;
 
+use super::capabilities::{CRC_HEADER, Capabilities};
 use crate::store::{STORE, StoreError};
 
 /// A silence this long is shown as an outage.
@@ -38,19 +38,16 @@ const IDLE_CONNECTION_LIFE: Duration = Duration::from_secs(5);
 /// No store sends a longer reply, since objects are read in much smaller ranges.
 const MAX_REPLY_BYTES: usize = 64 << 20;
 
-tokio::task_local! {
-    static REPLY_HEADERS: Cell<HeaderMap>;
-}
-
-/// Runs a request, and also gives its reply's headers, of which `object_store` hands on only a few.
-pub(super) async fn with_reply_headers<T>(request: impl Future<Output = T>) -> (T, HeaderMap) {
-    REPLY_HEADERS.scope(Cell::default(), async { (request.await, REPLY_HEADERS.with(Cell::take)) }).await
-}
+/// All the headers of a reply to HEAD, as an extension of that reply. `object_store` hands on only a few by itself.
+#[derive(Clone)]
+pub(super) struct ObjectHeaders(pub HeaderMap);
 
 /// One pool of connections.
 #[derive(Clone)]
 pub(super) struct Transport {
     client: reqwest::Client,
+    /// Is shown the reply to each write that succeeds.
+    capabilities: Arc<Capabilities>,
     outages: Outages,
     endpoint_setting: &'static str,
     /// The last timeout that ran out, and when.
@@ -76,6 +73,7 @@ impl Transport {
         is_plain: bool,
         proxy: Option<&str>,
         endpoint_setting: &'static str,
+        capabilities: Arc<Capabilities>,
         outages: &Outages,
     ) -> reqwest::Result<Self> {
         let mut builder = reqwest::Client::builder()
@@ -93,6 +91,7 @@ impl Transport {
         }
         Ok(Self {
             client: builder.build()?,
+            capabilities,
             outages: outages.clone(),
             endpoint_setting,
             timed_out: Arc::default(),
@@ -133,7 +132,6 @@ impl Transport {
         let mut response = HttpResponse::new(content.into());
         *response.status_mut() = reply.status();
         *response.headers_mut() = reply.headers().clone();
-        _ = REPLY_HEADERS.try_with(|headers| headers.set(std::mem::take(reply.headers_mut())));
         Ok(response)
     }
 
@@ -161,6 +159,8 @@ impl Transport {
 #[async_trait]
 impl HttpService for Transport {
     async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
+        let method = request.method().clone();
+        let has_crc = request.headers().contains_key(CRC_HEADER);
         let is_sent = request.body().is_empty();
         let activity = Arc::new(Mutex::new(Activity { last_moved: Instant::now(), is_sent }));
         let outcome = tokio::select! {
@@ -168,7 +168,14 @@ impl HttpService for Transport {
             outcome = self.exchange(request, &activity) => outcome,
             error = self.watch(&activity) => Err(error),
         };
-        outcome.map_err(|error| HttpError::new(HttpErrorKind::Unknown, error))
+        let mut reply = outcome.map_err(|error| HttpError::new(HttpErrorKind::Unknown, error))?;
+        if method == Method::PUT && reply.status().is_success() {
+            self.capabilities.learn_from_write(has_crc, reply.headers());
+        } else if method == Method::HEAD {
+            let headers = ObjectHeaders(reply.headers().clone());
+            reply.extensions_mut().insert(headers);
+        }
+        Ok(reply)
     }
 }
 
