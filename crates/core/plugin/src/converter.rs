@@ -1,8 +1,8 @@
 use culvert_config::Section;
+use culvert_error::Error;
 use culvert_record::{Arena, Datum, Type};
 
 use crate::{Factory, Plugin};
-use culvert_error::Error;
 
 /// A converter class. Its section is `key.converter.`, `value.converter.` or `header.converter.`.
 pub type ConverterPlugin = Plugin<fn(&Section<'_>, Side) -> Option<Factory<dyn Converter>>>;

@@ -1,10 +1,10 @@
+//! What all kinds of plug-in share.
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use culvert_config::key_type::Text;
 use culvert_config::{Key, KeyInfo, Section, class_matches, nearest, simple_name};
-
-use crate::{ConverterPlugin, PredicatePlugin, SinkPlugin, SourcePlugin, TransformPlugin};
 
 /// A replacement for one Java class.
 pub struct Plugin<Configure> {
@@ -28,20 +28,20 @@ impl<Configure> Plugin<Configure> {
         })
     }
 
-    fn find(plugins: &[&'static Self], written: &str) -> Option<&'static Self> {
+    pub(crate) fn find(plugins: &[&'static Self], written: &str) -> Option<&'static Self> {
         plugins.iter().copied().find(|plugin| class_matches(plugin.class, written))
     }
 
-    fn listing(&self, kind: &'static str) -> Listing {
-        Listing { kind, class: self.class, keys: self.keys }
+    pub(crate) fn info(&self, kind: &'static str) -> PluginInfo {
+        PluginInfo { kind, class: self.class, keys: self.keys }
     }
 
-    fn classes(plugins: &[&'static Self]) -> impl Iterator<Item = &'static str> + Clone {
+    pub(crate) fn classes(plugins: &[&'static Self]) -> impl Iterator<Item = &'static str> + Clone {
         plugins.iter().map(|plugin| plugin.class)
     }
 }
 
-fn unsupported(written: &str, mut classes: impl Iterator<Item = &'static str> + Clone) -> String {
+pub(crate) fn unsupported(written: &str, mut classes: impl Iterator<Item = &'static str> + Clone) -> String {
     let names: BTreeSet<_> = classes.clone().map(simple_name).collect();
     let name = nearest(simple_name(written), names.iter().copied());
     let Some(class) = classes.find(|class| Some(simple_name(class)) == name) else {
@@ -51,79 +51,15 @@ fn unsupported(written: &str, mut classes: impl Iterator<Item = &'static str> + 
     format!("`{written}` is not supported; the nearest class is {class}, and the choices are {names}")
 }
 
-/// Every plug-in of a binary.
-pub struct Plugins {
-    /// The sinks among the choices for `connector.class`.
-    pub sinks: &'static [&'static SinkPlugin],
-    /// The sources among them.
-    pub sources: &'static [&'static SourcePlugin],
-    /// The choices for `key.converter`, `value.converter` and `header.converter`.
-    pub converters: &'static [&'static ConverterPlugin],
-    /// The choices for `transforms.<alias>.type`.
-    pub transforms: &'static [&'static TransformPlugin],
-    /// The choices for `predicates.<alias>.type`.
-    pub predicates: &'static [&'static PredicatePlugin],
-}
-
-/// A connector's class.
-#[derive(Clone, Copy)]
-pub enum ConnectorPlugin {
-    /// It reads Kafka.
-    Sink(&'static SinkPlugin),
-    /// It writes to Kafka.
-    Source(&'static SourcePlugin),
-}
-
-impl ConnectorPlugin {
-    /// Its line in a list of plug-ins.
-    pub fn listing(self) -> Listing {
-        match self {
-            Self::Sink(plugin) => plugin.listing("sink"),
-            Self::Source(plugin) => plugin.listing("source"),
-        }
-    }
-}
-
 /// What all kinds of plug-in have in common.
 #[derive(Clone, Copy)]
-pub struct Listing {
+pub struct PluginInfo {
     /// Connect's word for the kind.
     pub kind: &'static str,
     /// The class's full name.
     pub class: &'static str,
     /// Its key table.
     pub keys: &'static [KeyInfo],
-}
-
-impl Plugins {
-    /// [`Plugin::select`], among the sinks and the sources.
-    pub fn connector(&self, section: &Section<'_>, key: &Key<Text>) -> Option<ConnectorPlugin> {
-        section.parse(key, |written| self.find_connector(written))
-    }
-
-    /// The sink or source that `written` names.
-    pub fn find_connector(&self, written: &str) -> Result<ConnectorPlugin, String> {
-        let sink = Plugin::find(self.sinks, written).map(ConnectorPlugin::Sink);
-        let found = sink.or_else(|| Plugin::find(self.sources, written).map(ConnectorPlugin::Source));
-        let classes = Plugin::classes(self.sinks).chain(Plugin::classes(self.sources));
-        found.ok_or_else(|| unsupported(written, classes))
-    }
-
-    /// Every plug-in, connectors first.
-    pub fn listings(&self) -> impl Iterator<Item = Listing> {
-        fn of<C>(kind: &'static str, plugins: &[&'static Plugin<C>]) -> Vec<Listing> {
-            plugins.iter().map(|plugin| plugin.listing(kind)).collect()
-        }
-        let kinds = [
-            of("sink", self.sinks),
-            of("source", self.sources),
-            of("transformation", self.transforms),
-            of("predicate", self.predicates),
-            of("converter", self.converters),
-            of("header_converter", self.converters),
-        ];
-        kinds.into_iter().flatten()
-    }
 }
 
 /// Makes an instance for each task, so that caches need no locks.

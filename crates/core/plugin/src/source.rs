@@ -1,13 +1,15 @@
+//! What a source implements, and what it writes to.
+
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use culvert_config::Section;
+use culvert_error::Error;
 use culvert_record::{Arena, Record};
 use serde_json::Value as Json;
 
 use crate::{Outages, Plugin};
-use culvert_error::Error;
 
 /// A source connector class. Its section is the whole connector file.
 pub type SourcePlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SourceConnector>>>;
@@ -18,7 +20,7 @@ pub trait SourceConnector: Send + Sync {
     fn summary(&self) -> String;
 
     /// The most tasks that it has work for.
-    fn most_tasks(&self) -> usize;
+    fn max_tasks(&self) -> usize;
 
     /// The Java class of its tasks, which the REST API names.
     fn task_class(&self) -> &'static str;
@@ -33,7 +35,7 @@ pub trait SourceConnector: Send + Sync {
     fn probe(&self) -> Result<SourceProbe, Error>;
 
     /// Makes a task, on the thread that will run it.
-    fn task(self: Arc<Self>, share: TaskShare) -> Box<dyn SourceTask>;
+    fn task(self: Arc<Self>, context: SourceContext) -> Box<dyn SourceTask>;
 }
 
 /// What a source has found at its service.
@@ -47,7 +49,7 @@ pub struct SourceProbe {
 
 /// What one source task gets from its worker.
 #[derive(Clone)]
-pub struct TaskShare {
+pub struct SourceContext {
     /// Which task it is, from 0.
     pub number: usize,
     /// How many there are.
@@ -71,24 +73,24 @@ pub trait SourceOffsets: Send + Sync {
 pub enum Halt {
     /// The worker is stopping.
     Stopped,
-    /// After a [`Error::Outage`], a new task starts from the stored offsets.
+    /// After an [`Error::Outage`], a new task starts from the stored offsets.
     Failed(Error),
 }
 
 impl From<Error> for Halt {
-    fn from(failure: Error) -> Self {
-        Self::Failed(failure)
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
     }
 }
 
 /// Reads records from outside. It waits out the outages of its own service by itself.
 pub trait SourceTask {
     /// Does the next piece of work that is due, and says how long it is until more will be.
-    fn poll(&mut self, outlet: &mut dyn Outlet) -> Result<Duration, Halt>;
+    fn poll(&mut self, emitter: &mut dyn Emitter) -> Result<Duration, Halt>;
 }
 
 /// A source task's way into Kafka.
-pub trait Outlet {
+pub trait Emitter {
     /// Transforms, converts and queues a record, and waits while the queue is full. After a halt,
     /// the record has not been taken. `place` names its origin, and is only called for a message.
     fn send<'a>(

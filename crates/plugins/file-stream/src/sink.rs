@@ -45,7 +45,7 @@ impl SinkConnector for Sink {
         "org.apache.kafka.connect.file.FileStreamSinkTask"
     }
 
-    fn least_memory_bytes(&self) -> usize {
+    fn min_memory_bytes(&self) -> usize {
         0
     }
 

@@ -11,7 +11,7 @@ use culvert_config::key_type::{Ignored, Text};
 use culvert_config::{Key, keys};
 use culvert_error::Error;
 use culvert_plugin::{
-    Halt, Outages, Outlet, SourceConnector, SourcePlugin, SourceProbe, SourceTask, TaskShare,
+    Emitter, Halt, Outages, SourceConnector, SourceContext, SourcePlugin, SourceProbe, SourceTask,
 };
 use culvert_record::{Arena, Datum, Definition, Record, Schema, Type, Value};
 use serde_json::{Value as Json, json};
@@ -60,7 +60,7 @@ impl SourceConnector for Source {
         format!("the lines of {} into the topic {}", self.name(), self.topic)
     }
 
-    fn most_tasks(&self) -> usize {
+    fn max_tasks(&self) -> usize {
         1
     }
 
@@ -85,7 +85,7 @@ impl SourceConnector for Source {
         Ok(SourceProbe { contents: Vec::new(), warnings: warning.into_iter().collect() })
     }
 
-    fn task(self: Arc<Self>, share: TaskShare) -> Box<dyn SourceTask> {
+    fn task(self: Arc<Self>, share: SourceContext) -> Box<dyn SourceTask> {
         let partition = json!({"filename": self.path});
         let position = share.offsets.get(&partition).and_then(|it| it["position"].as_u64()).unwrap_or(0);
         Box::new(Task { source: self, partition, position, unsent: Vec::new(), outages: share.outages })
@@ -103,7 +103,7 @@ struct Task {
 }
 
 impl SourceTask for Task {
-    fn poll(&mut self, outlet: &mut dyn Outlet) -> Result<Duration, Halt> {
+    fn poll(&mut self, outlet: &mut dyn Emitter) -> Result<Duration, Halt> {
         let read = match self.source.path.clone() {
             Some(path) => self.read_file(&path),
             None => Ok(next_input()),
@@ -148,7 +148,7 @@ impl Task {
         Ok(chunk)
     }
 
-    fn send_lines(&mut self, outlet: &mut dyn Outlet) -> Result<(), Halt> {
+    fn send_lines(&mut self, outlet: &mut dyn Emitter) -> Result<(), Halt> {
         let (source, mut arena, mut rest) = (&self.source, Arena::default(), &self.unsent[..]);
         while let Some((line, length)) = first_line(rest) {
             let text = String::from_utf8_lossy(line);

@@ -18,7 +18,7 @@ impl SinkConnector for ObjectSinkConfig {
         self.task_class
     }
 
-    fn least_memory_bytes(&self) -> usize {
+    fn min_memory_bytes(&self) -> usize {
         Budget::min_bytes(self)
     }
 

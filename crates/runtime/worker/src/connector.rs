@@ -88,7 +88,7 @@ impl Connector {
             origin: file.origin().to_owned(),
             tasks: match &work {
                 Work::Sink(_) => tasks,
-                Work::Source(source) => tasks.min(source.connector.most_tasks()),
+                Work::Source(source) => tasks.min(source.connector.max_tasks()),
             },
             work,
             pipeline: pipeline?,

@@ -117,7 +117,7 @@ impl Plan {
 
     fn memory_warning(&self, worker: &Path) -> Option<Finding> {
         let least_of = |connector: &Connector| match &connector.work {
-            Work::Sink(sink) => sink.connector.least_memory_bytes(),
+            Work::Sink(sink) => sink.connector.min_memory_bytes(),
             Work::Source(_) => 0,
         };
         let (least, share) = (self.connectors().map(least_of).max()?, self.share());

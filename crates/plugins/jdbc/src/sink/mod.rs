@@ -101,7 +101,7 @@ impl SinkConnector for Sink {
         Some(format!("the table {} of {}", ledger.table.split.join("."), self.database))
     }
 
-    fn least_memory_bytes(&self) -> usize {
+    fn min_memory_bytes(&self) -> usize {
         0
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use culvert_plugin::{Halt, Outlet, SourceOffsets};
+use culvert_plugin::{Emitter, Halt, SourceOffsets};
 use serde_json::Value as Json;
 
 use super::Source;
@@ -106,7 +106,7 @@ impl Feed {
         source: &Source,
         db: &mut dyn Connection,
         lists: &mut Lists,
-        outlet: &mut dyn Outlet,
+        outlet: &mut dyn Emitter,
     ) -> Result<Result<(), Halt>> {
         let plan = match self.plan.take() {
             Some(plan) => plan,
@@ -123,7 +123,7 @@ impl Feed {
         source: &Source,
         db: &mut dyn Connection,
         lists: &mut Lists,
-        outlet: &mut dyn Outlet,
+        outlet: &mut dyn Emitter,
     ) -> Result<Result<(), Halt>> {
         self.due = Instant::now() + source.poll_interval;
         let mut fence = match self.fence.take() {
@@ -235,7 +235,7 @@ impl Feed {
         source: &Source,
         bound: i64,
         db: &mut dyn Connection,
-        outlet: &mut dyn Outlet,
+        outlet: &mut dyn Emitter,
     ) -> Result<Result<(), Halt>> {
         let Self { subject, topic, layout, progress, .. } = self;
         let query = plan.rows_query(source, subject, progress.position, &progress.gaps, bound)?;
@@ -291,7 +291,7 @@ impl Feed {
 
 impl Progress {
     /// A start at the present is stored too, or a restart would skip the rows since.
-    pub fn report(&mut self, plan: &Plan, calendar: &Calendar, outlet: &mut dyn Outlet) {
+    pub fn report(&mut self, plan: &Plan, calendar: &Calendar, outlet: &mut dyn Emitter) {
         let instant =
             |time| plan.time.as_ref().map_or(time, |(_, timeline)| timeline.instant_of(time, calendar));
         let position = self.position.map_time(instant);

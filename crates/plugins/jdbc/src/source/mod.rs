@@ -26,7 +26,7 @@ use std::time::Duration;
 
 use culvert_config::Section;
 use culvert_error::Error;
-use culvert_plugin::{SourceConnector, SourcePlugin, SourceProbe, SourceTask, TaskShare};
+use culvert_plugin::{SourceConnector, SourceContext, SourcePlugin, SourceProbe, SourceTask};
 use serde_json::Value as Json;
 
 use self::mapping::Mapping;
@@ -95,7 +95,7 @@ impl SourceConnector for Source {
         }
     }
 
-    fn most_tasks(&self) -> usize {
+    fn max_tasks(&self) -> usize {
         if self.selection.is_query() { 1 } else { usize::MAX }
     }
 
@@ -131,7 +131,7 @@ impl SourceConnector for Source {
         Ok(SourceProbe { contents, warnings })
     }
 
-    fn task(self: Arc<Self>, share: TaskShare) -> Box<dyn SourceTask> {
+    fn task(self: Arc<Self>, share: SourceContext) -> Box<dyn SourceTask> {
         Box::new(task::Task::new(self, share))
     }
 }

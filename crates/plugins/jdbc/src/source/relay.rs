@@ -1,6 +1,6 @@
 //! One result, on its way to the outlet.
 
-use culvert_plugin::{Halt, Outlet};
+use culvert_plugin::{Emitter, Halt};
 use culvert_record::{Arena, Datum, Record, Schema, Struct, Value};
 
 use super::Source;
@@ -30,7 +30,7 @@ pub struct Relay<'a> {
     pub topic: &'a str,
     pub layout: &'a mut Option<Layout>,
     pub progress: &'a mut Progress,
-    pub outlet: &'a mut dyn Outlet,
+    pub outlet: &'a mut dyn Emitter,
     pub arena: Arena,
     pub rows: u64,
     /// With times alone, the count when an offset was last reported. That is done only between two times.

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use culvert_error::Error;
-use culvert_plugin::{Backoff, Halt, Outlet, SourceTask, TaskShare};
+use culvert_plugin::{Backoff, Emitter, Halt, SourceContext, SourceTask};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Source;
@@ -19,7 +19,7 @@ const LATE_COMMITS: &str = "late commits";
 
 pub struct Task {
     source: Arc<Source>,
-    share: TaskShare,
+    share: SourceContext,
     connection: Option<Box<dyn Connection>>,
     backoff: Backoff,
     feeds: Vec<Feed>,
@@ -31,7 +31,7 @@ pub struct Task {
 }
 
 impl Task {
-    pub fn new(source: Arc<Source>, share: TaskShare) -> Self {
+    pub fn new(source: Arc<Source>, share: SourceContext) -> Self {
         Self {
             backoff: Backoff::new(source.database.max_backoff),
             source,
@@ -45,7 +45,7 @@ impl Task {
     }
 
     /// The connection is kept only if all has gone well. The inner error is the outlet's.
-    fn step(&mut self, outlet: &mut dyn Outlet) -> Result<Result<(), Halt>> {
+    fn step(&mut self, outlet: &mut dyn Emitter) -> Result<Result<(), Halt>> {
         let kept = self.connection.take();
         let is_new = kept.is_none();
         let caller = Caller { interrupt: self.share.stop.clone(), outages: self.share.outages.clone() };
@@ -120,7 +120,7 @@ impl Task {
 }
 
 impl SourceTask for Task {
-    fn poll(&mut self, outlet: &mut dyn Outlet) -> Result<Duration, Halt> {
+    fn poll(&mut self, outlet: &mut dyn Emitter) -> Result<Duration, Halt> {
         match self.step(outlet) {
             Ok(outcome) => outcome?,
             Err(DatabaseError::Interrupted) => return Err(Halt::Stopped),

@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use culvert_config::key_type::Text;
 use culvert_config::{Finding, Key, KeyInfo, Kind, class_matches, flat_settings};
-use culvert_plugin::Listing;
+use culvert_plugin::PluginInfo;
 use serde_json::{Value, json};
 
 use super::reply::{Fault, Object, Reply};
@@ -18,19 +18,16 @@ const OWN: &str = "Plug-in";
 
 pub(super) async fn list(State(service): Api, parameters: Parameters) -> Json<Value> {
     let wants_all = says(&parameters, "connectorsOnly", "false");
-    let listings =
-        service.settings.plugins.listings().filter(|it| wants_all || matches!(it.kind, "sink" | "source"));
-    Json(listings.map(|it| json!({"class": it.class, "type": it.kind, "version": VERSION})).collect())
+    let infos =
+        service.settings.plugins.infos().filter(|it| wants_all || matches!(it.kind, "sink" | "source"));
+    Json(infos.map(|it| json!({"class": it.class, "type": it.kind, "version": VERSION})).collect())
 }
 
 pub(super) async fn definitions(State(service): Api, Path(class): Path<String>) -> Reply {
-    let listing = service.settings.plugins.listings().find(|listing| class_matches(listing.class, &class));
-    let listing = listing.ok_or_else(|| Fault::unknown(format!("Unknown plugin {class}")))?;
+    let info = service.settings.plugins.infos().find(|info| class_matches(info.class, &class));
+    let info = info.ok_or_else(|| Fault::unknown(format!("Unknown plugin {class}")))?;
     Ok(Json(
-        rows(listing)
-            .enumerate()
-            .map(|(order, (group, key))| definition(key.name, key, group, order))
-            .collect(),
+        rows(info).enumerate().map(|(order, (group, key))| definition(key.name, key, group, order)).collect(),
     ))
 }
 
@@ -44,8 +41,8 @@ pub(super) async fn validate(
     let named =
         written.get(keys::CLASS.name).ok_or_else(|| Fault::invalid("The config has no `connector.class`"))?;
     let find = |class: &str| service.settings.plugins.find_connector(class.trim()).map_err(Fault::invalid);
-    let listing = find(named)?.listing();
-    if find(&class)?.listing().class != listing.class {
+    let info = find(named)?.info();
+    if find(&class)?.info().class != info.class {
         return Err(Fault::invalid(format!("The config is for {named}, and not for {class}")));
     }
     let findings: Vec<_> =
@@ -53,9 +50,9 @@ pub(super) async fn validate(
     let key_of = |finding: &'_ Finding| finding.key.clone().unwrap_or(keys::CLASS.name.to_owned());
     // Keys under a prefix, such as a transform's, are in none of the tables.
     let mut others: BTreeSet<_> = findings.iter().map(key_of).collect();
-    others.retain(|name| rows(listing).all(|(_, key)| key.name != name));
+    others.retain(|name| rows(info).all(|(_, key)| key.name != name));
     let other = *Key::<Text>::new("");
-    let all = rows(listing).map(|(group, key)| (key.name, group, key));
+    let all = rows(info).map(|(group, key)| (key.name, group, key));
     let all = all.chain(others.iter().map(|name| (name.as_str(), COMMON, &other)));
     let show = |(order, (name, group, key)): (usize, (&str, &str, &KeyInfo))| {
         let errors =
@@ -76,13 +73,13 @@ pub(super) async fn validate(
 }
 
 /// Each key that a plug-in's config may have, with its group.
-fn rows(listing: Listing) -> impl Iterator<Item = (&'static str, &'static KeyInfo)> {
-    let common: &[&[KeyInfo]] = match listing.kind {
+fn rows(info: PluginInfo) -> impl Iterator<Item = (&'static str, &'static KeyInfo)> {
+    let common: &[&[KeyInfo]] = match info.kind {
         "sink" => &[keys::CONNECTOR, keys::CONVERTERS, keys::SINK],
         "source" => &[keys::CONNECTOR, keys::CONVERTERS, keys::SOURCE],
         _ => &[],
     };
-    common.iter().copied().flatten().map(|key| (COMMON, key)).chain(listing.keys.iter().map(|key| (OWN, key)))
+    common.iter().copied().flatten().map(|key| (COMMON, key)).chain(info.keys.iter().map(|key| (OWN, key)))
 }
 
 fn definition(name: &str, key: &KeyInfo, group: &str, order: usize) -> Value {

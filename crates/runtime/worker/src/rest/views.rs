@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use culvert_config::Settings;
-use culvert_plugin::{ConnectorPlugin, Listing};
+use culvert_plugin::{ConnectorPlugin, PluginInfo};
 use serde_json::{Value, json};
 
 use super::reply::{Fault, Reply};
@@ -88,7 +88,7 @@ pub(super) fn info_json(service: &Service, name: &str, written: &Settings, tasks
 pub(super) fn kind(service: &Service, written: &Settings) -> &'static str {
     let plugin =
         service.settings.plugins.find_connector(written.get(keys::CLASS.name).unwrap_or_default().trim());
-    plugin.map(ConnectorPlugin::listing).map_or("unknown", |Listing { kind, .. }| kind)
+    plugin.map(ConnectorPlugin::info).map_or("unknown", |PluginInfo { kind, .. }| kind)
 }
 
 fn status_json(task: Option<usize>, Status { state, trace, worker }: &Status) -> Value {

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use culvert_error::Error;
 use culvert_kafka::BROKER;
 use culvert_kafka::Producer;
-use culvert_plugin::{Halt, SourceTask, TaskShare};
+use culvert_plugin::{Halt, SourceContext, SourceTask};
 use culvert_task::{TICK, TaskContext};
 
 use self::outlet::KafkaOutlet;
@@ -76,7 +76,7 @@ impl Task<'_> {
         };
         let read = || self.service.store()?.read_offsets(&connector.name);
         let offsets = Arc::new(self.retry(OFFSETS, read, || self.rest(TICK))?);
-        let share = TaskShare {
+        let share = SourceContext {
             number: context.number,
             tasks: connector.tasks,
             offsets: offsets.clone(),

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use culvert_error::Error;
 use culvert_kafka::Producer;
-use culvert_plugin::{Halt, Outlet, SourceTask};
+use culvert_plugin::{Emitter, Halt, SourceTask};
 use culvert_record::{Arena, Record};
 use culvert_task::{ErrorHandler, Outbound, TICK};
 use serde_json::Value as Json;
@@ -139,7 +139,7 @@ impl<'a> KafkaOutlet<'a> {
     }
 }
 
-impl Outlet for KafkaOutlet<'_> {
+impl Emitter for KafkaOutlet<'_> {
     fn send<'a>(
         &mut self,
         record: Record<'a>,

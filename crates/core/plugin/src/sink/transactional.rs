@@ -3,10 +3,10 @@
 use std::task::Poll;
 use std::time::Duration;
 
+use culvert_error::Error;
 use culvert_record::{Record, TopicId};
 
-use crate::SinkTask;
-use culvert_error::Error;
+use super::SinkTask;
 
 /// A sink whose cut is a transaction. It is never replayed. To store each record once, it keeps the partitions'
 /// offsets in that same transaction.

@@ -1,18 +1,25 @@
+//! What a sink implements.
+
+pub(crate) mod replayable;
+pub(crate) mod transactional;
+
 use std::any::Any;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use culvert_config::Section;
+use culvert_error::Error;
 use jiff::Timestamp;
 
-use crate::{Outages, Plugin, ReplayableSink, Share, TransactionalSink};
-use culvert_error::Error;
+use self::replayable::ReplayableSink;
+use self::transactional::TransactionalSink;
+use crate::{Outages, Plugin, Share};
 
 /// A sink connector class. Its section is the whole connector file.
 pub type SinkPlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SinkConnector>>>;
 
-/// One task's share of the worker.
+/// What one sink task gets from its worker.
 #[derive(Clone)]
 pub struct Resources {
     /// Where requests run while the task's own thread encodes.
@@ -41,7 +48,7 @@ pub trait SinkConnector: Any + Send + Sync {
     }
 
     /// The memory that a task needs, whatever its share is.
-    fn least_memory_bytes(&self) -> usize;
+    fn min_memory_bytes(&self) -> usize;
 
     /// Tries the destination, and writes nothing. It returns what a task would warn of.
     fn probe(&self, resources: &Resources) -> Result<Vec<String>, Error>;
@@ -82,7 +89,7 @@ pub struct Footprint {
 /// [kinds](SinkKind) of task have.
 ///
 /// No call blocks for longer than its `timeout`, since the caller has a consumer group to serve. A task waits out
-/// outages by itself. A [`Error::Outage`] from any call but `put` says that the cut is beyond repair, and must be
+/// outages by itself. An [`Error::Outage`] from any call but `put` says that the cut is beyond repair, and must be
 /// discarded and read again.
 pub trait SinkTask {
     /// Whether [`Record::headers`](culvert_record::Record::headers) is read at all.
@@ -93,10 +100,10 @@ pub trait SinkTask {
         false
     }
 
-    /// Asked before each batch of records.
+    /// Whether the open cut takes more records. It is asked before each batch.
     fn room(&mut self, now: Timestamp, timeout: Duration) -> Result<Room, Error>;
 
-    /// For the metrics.
+    /// What the open cut holds, for the metrics.
     fn footprint(&self) -> Footprint;
 
     /// Drops the open cut, however far it has come.

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use culvert_record::{Record, TopicId};
 use jiff::Timestamp;
 
-use crate::SinkTask;
-use culvert_error::Error;
+use super::SinkTask;
 
 /// A sink that stores a cut as named objects.
 ///
