@@ -10,7 +10,8 @@ use culvert_config::{Finding, redact};
 use culvert_kafka::is_topic_name;
 use culvert_plugin::Resources;
 use culvert_record::TopicId;
-use culvert_worker::Plan;
+use culvert_rest::RestSettings;
+use culvert_worker::{Loaded, Plan};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -152,7 +153,8 @@ impl SinkFiles {
         runtime: &Handle,
         work: impl FnOnce(Backup<'_>, &Resources) -> anyhow::Result<Status>,
     ) -> anyhow::Result<Status> {
-        let (plan, findings) = Plan::load(&self.worker, &[self.connector], &plugins::ALL);
+        let Loaded { plan, findings, .. } =
+            Plan::load::<RestSettings>(&self.worker, &[self.connector], &plugins::ALL);
         findings.iter().filter(|finding| finding.is_error()).for_each(Finding::log);
         let Some((plan, connector)) = plan.as_ref().and_then(|plan| Some((plan, plan.connectors().next()?)))
         else {

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use culvert_backup::{Backup, collisions};
 use culvert_config::{Severity, redact};
 use culvert_kafka::{Topics, list_topics};
-use culvert_worker::{Connector, Work};
+use culvert_worker::{Connector, Loaded, Work};
 use tokio::runtime::Handle;
 
 use crate::backup::fidelity;
@@ -15,7 +15,7 @@ use crate::{Files, Status};
 /// Given a `runtime`, it also tries the servers.
 pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> {
     let mut report = Report::default();
-    let (plan, findings) = files.load();
+    let Loaded { plan, findings, .. } = files.load();
     for finding in findings {
         report.add_one(finding.severity, finding)?;
     }

@@ -15,8 +15,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
-use culvert_config::Finding;
-use culvert_worker::Plan;
+
+use culvert_rest::RestSettings;
+use culvert_worker::{Loaded, Plan};
 use tracing::Level;
 
 /// It also serves librdkafka, which allocates each message on one thread and frees it on another.
@@ -93,7 +94,7 @@ struct Files {
 }
 
 impl Files {
-    fn load(&self) -> (Option<Plan>, Vec<Finding>) {
+    fn load(&self) -> Loaded<RestSettings> {
         Plan::load(&self.worker, &self.connectors, &plugins::ALL)
     }
 }

@@ -25,8 +25,8 @@ fn page() -> Result<String, fmt::Error> {
     let mut page = INTRODUCTION.to_owned();
     let common = [
         ("Worker file", keys::WORKER),
-        ("Worker file: the REST API", keys::REST),
-        ("Worker file, under `listeners.https.` or `admin.listeners.https.`", keys::HTTPS),
+        ("Worker file: the REST API", culvert_rest::keys::REST),
+        ("Worker file, under `listeners.https.` or `admin.listeners.https.`", culvert_rest::keys::HTTPS),
         ("Worker file of a cluster", keys::CLUSTER),
         ("Worker file, under `config.providers.<name>.`", PROVIDER_KEYS),
         ("Worker or connector file", keys::CONVERTERS),
@@ -97,8 +97,8 @@ fn values(kind: Kind) -> String {
         Kind::Text => "text".to_owned(),
         Kind::Secret => "a secret".to_owned(),
         Kind::Boolean => "`true`, `false`".to_owned(),
-        Kind::Integer(least, most) if most >= i32::MAX.into() => format!("{least} or more"),
-        Kind::Integer(least, most) => format!("{least} to {most}"),
+        Kind::Integer(min, max) if max >= i32::MAX.into() => format!("{min} or more"),
+        Kind::Integer(min, max) => format!("{min} to {max}"),
         Kind::List => "a list".to_owned(),
         Kind::Choice(words) => format!("`{}`", words.join("`, `")),
         Kind::Ignored => "ignored".to_owned(),

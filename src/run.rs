@@ -1,7 +1,8 @@
 //! `culvert run`: the worker, until a signal stops it.
 
 use culvert_config::Finding;
-use culvert_worker::{Ending, Plan, Stopper, Worker};
+use culvert_rest::{RestServer, RestSettings};
+use culvert_worker::{Ending, Loaded, Plan, Stopper, Worker};
 use tokio::runtime::Handle;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
@@ -9,7 +10,7 @@ use crate::{Files, Status};
 
 /// A connector whose file has an error is left out, and the others run.
 pub fn run(files: &Files, runtime: &Handle) -> anyhow::Result<Status> {
-    let (plan, findings) = files.load();
+    let Loaded { plan, api, findings } = files.load();
     findings.iter().for_each(Finding::log);
     // With no connector files, it waits for the REST API to bring some.
     let can_run = |plan: &Plan| {
@@ -18,9 +19,21 @@ pub fn run(files: &Files, runtime: &Handle) -> anyhow::Result<Status> {
     };
     let Some(plan) = plan.filter(can_run) else { return Ok(Status::BadConfig) };
     let signals = StopSignals::catch(runtime)?;
-    let worker = Worker::start(plan, runtime)?;
+    let worker = start_worker(plan, api, runtime)?;
     runtime.spawn(signals.relay(worker.stopper()));
     Ok(worker.wait().into())
+}
+
+/// Opens the REST API, if there are settings for one, and starts the work.
+pub fn start_worker(plan: Plan, api: Option<RestSettings>, runtime: &Handle) -> std::io::Result<Worker> {
+    culvert_kafka::settle_ticket_cache();
+    // Several workers may share a worker file, and their connectors come first.
+    let api_is_optional = plan.connectors().next().is_some();
+    let server = match api {
+        Some(settings) => RestServer::bind(settings, api_is_optional)?,
+        None => RestServer::default(),
+    };
+    Worker::start(plan, server.worker_id(), runtime, |worker| server.serve(worker, runtime))
 }
 
 impl From<Ending> for Status {

@@ -10,16 +10,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, anyhow, bail};
 use culvert_config::Finding;
 use culvert_kafka::MockBroker;
-use culvert_worker::Worker;
+use culvert_worker::Loaded;
 use jiff::Timestamp;
 use tokio::runtime::Handle;
 use url::Url;
 use walkdir::WalkDir;
 
+use crate::run::start_worker;
 use crate::{Files, Status};
 
 const PARTITIONS: i32 = 2;
-const PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Each run has a bucket of its own in `folder`, so that nothing is overwritten but the two config files.
 pub fn demo(folder: &Path, runtime: &Handle) -> anyhow::Result<Status> {
@@ -38,7 +39,7 @@ pub fn demo(folder: &Path, runtime: &Handle) -> anyhow::Result<Status> {
         worker: save_and_show(folder.join("worker.properties"), &worker)?,
         connectors: vec![save_and_show(folder.join("s3.properties"), &sink)?],
     };
-    let (plan, findings) = files.load();
+    let Loaded { plan, findings, .. } = files.load();
     if let Some(error) = findings.into_iter().find(Finding::is_error) {
         bail!(error);
     }
@@ -50,7 +51,7 @@ pub fn demo(folder: &Path, runtime: &Handle) -> anyhow::Result<Status> {
         orders::COUNT
     )?;
     orders::send(&address)?;
-    let worker = Worker::start(plan.without_rest_api(), runtime)?;
+    let worker = start_worker(plan, None, runtime)?;
     let objects = await_objects(&bucket)?;
     worker.stopper().stop();
     let status = worker.wait().into();
@@ -71,7 +72,7 @@ fn save_and_show(path: PathBuf, text: &str) -> anyhow::Result<PathBuf> {
 
 fn await_objects(bucket: &Path) -> anyhow::Result<Vec<Object>> {
     let started = Instant::now();
-    while started.elapsed() < PATIENCE {
+    while started.elapsed() < TIMEOUT {
         let objects = read_objects(bucket)?;
         if objects.iter().map(|object| object.text.lines().count()).sum::<usize>() >= orders::COUNT {
             return Ok(objects);

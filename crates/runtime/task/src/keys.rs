@@ -1,7 +1,12 @@
-//! The keys that set up a task's pipeline and its way with errors.
+//! The keys that set up a task's pipeline, its way with errors, and the creation of a source's topics.
 
-use culvert_config::key_type::{List, Millis, Text, Words};
-use culvert_config::{Key, keys};
+use culvert_config::key_type::{List, Millis, Text};
+use culvert_config::{Key, choices, keys};
+
+choices! {
+    /// Which bad records a task skips.
+    pub(crate) enum Tolerance { None = "none", All = "all" }
+}
 
 keys! {
     /// The keys that choose converters, in a worker file or a connector file.
@@ -23,7 +28,7 @@ keys! {
     PREDICATES: List = Key::new("predicates");
     /// At a record that a converter, a transform or the connector cannot handle, `none` stops the task and
     /// `all` skips the record.
-    TOLERANCE: Words = Key::new("errors.tolerance").words(&["none", "all"]).default("none");
+    TOLERANCE: Tolerance = Key::new("errors.tolerance").default("none");
     /// Logs each skipped record's place and cause. Otherwise each commit logs how many were skipped.
     LOG: bool = Key::new("errors.log.enable").default("false");
     /// With `errors.log.enable`, also logs the first 1,024 bytes of the record's key and value.
@@ -63,4 +68,26 @@ keys! {
     pub PREDICATE;
     /// The predicate's class.
     PREDICATE_TYPE: Text = Key::new("type").required();
+}
+
+keys! {
+    /// The keys with which a source creates its topics.
+    pub TOPIC_CREATION;
+    /// The names of the groups of topics, each set up under `topic.creation.<group>.`. A missing topic is created as
+    /// the first group that takes it says, or else as the group `default` does. Without these keys, it is left to the
+    /// broker.
+    CREATION_GROUPS: List = Key::new("topic.creation.groups");
+}
+
+keys! {
+    /// The keys under `topic.creation.<group>.`. Any other is a setting of the topic, such as `cleanup.policy`.
+    pub CREATION_GROUP;
+    /// Required for `default`, whose keys the other groups inherit. -1 stands for the broker's default.
+    PARTITIONS: Option<i32> = Key::new("partitions").range(-1, i32::MAX as i64);
+    /// Likewise.
+    REPLICAS: Option<i32> = Key::new("replication.factor").range(-1, 32767);
+    /// The group takes a topic whose whole name matches one of these patterns.
+    INCLUDE: List = Key::new("include");
+    /// It does not if the name also matches one of these.
+    EXCLUDE: List = Key::new("exclude");
 }

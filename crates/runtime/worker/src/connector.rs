@@ -1,21 +1,23 @@
 //! What a connector file says.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use culvert_config::{Section, Severity, whole_match};
+use culvert_config::{Config, Finding, Section, Settings, Severity, whole_match};
 use culvert_error::Error;
 use culvert_kafka::{self as kafka, Consumer, Properties, Role, Topics, is_topic_name};
 use culvert_plugin::{
     ConnectorPlugin, Plugins, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,
     SourceProbe,
 };
+use culvert_task::source::{SourceClients, SourcePlan, TopicCreation, Transactions};
 use culvert_task::{ErrorPolicy, PipelinePlan, SinkRunner, TaskContext};
 
-use crate::clients::Clients;
-use crate::cluster::ClusterSettings;
-use crate::keys;
-use crate::settings::WorkerSettings;
-use crate::source::{TopicCreation, Transactions};
+use crate::keys::{self, ExactlyOnceSupport, TransactionBoundary};
+use crate::settings::{Clients, ClusterSettings, WorkerSettings};
+
+/// The length of a transaction under `transaction.boundary=poll`.
+const POLL_TRANSACTION_LENGTH: Duration = Duration::from_secs(1);
 
 /// A connector that is ready to run.
 #[derive(Clone)]
@@ -40,43 +42,42 @@ pub struct Connector {
 #[derive(Clone)]
 pub enum Work {
     /// They read Kafka.
-    Sink(Sink),
+    Sink(SinkPlan),
     /// They write to Kafka.
-    Source(Source),
+    Source(SourcePlan),
 }
 
 /// A sink with its topics.
 #[derive(Clone)]
-pub struct Sink {
+pub struct SinkPlan {
     /// What it reads.
     pub topics: Topics,
     /// Where it writes.
     pub connector: Arc<dyn SinkConnector>,
 }
 
-/// A source with the rules for its topics.
-#[derive(Clone)]
-pub struct Source {
-    /// What it reads.
-    pub connector: Arc<dyn SourceConnector>,
-    pub(crate) topics: TopicCreation,
-    /// `None` without exactly once.
-    pub(crate) transactions: Option<Transactions>,
-}
-
 impl Connector {
+    /// Fills in a config's placeholders, and reads it. There is no connector if a finding is an error.
+    pub fn read(written: &Settings, worker: &WorkerSettings) -> (Option<Self>, Vec<Finding>) {
+        let config = Config::new(written.clone()).resolve(&worker.providers);
+        let connector = Self::from_section(&config.root(), worker, worker.plugins);
+        let findings = config.finish();
+        (connector.filter(|_| !findings.iter().any(Finding::is_error)), findings)
+    }
+
     /// `None` only after an error has been reported, here or in the worker file.
-    pub(crate) fn read(file: &Section<'_>, worker: &WorkerSettings, plugins: &Plugins) -> Option<Self> {
+    fn from_section(file: &Section<'_>, worker: &WorkerSettings, plugins: &Plugins) -> Option<Self> {
         file.declare(keys::CONNECTOR);
         let pipeline = PipelinePlan::read(file, &worker.converters, plugins);
         let clients = worker.clients.overridden(file);
-        let (name, tasks) = (file.get(&keys::NAME), file.get(&keys::TASKS));
+        let name = file.get(&keys::NAME);
+        let tasks = file.get(&keys::TASKS);
         let mut errors = ErrorPolicy::read(file);
         let work = match plugins.connector(file, &keys::CLASS) {
             Some(ConnectorPlugin::Sink(plugin)) => {
-                Sink::read(file, plugin, &clients, &mut errors).map(Work::Sink)
+                SinkPlan::read(file, plugin, &clients, &mut errors).map(Work::Sink)
             }
-            Some(ConnectorPlugin::Source(plugin)) => Source::read(file, plugin, worker).map(Work::Source),
+            Some(ConnectorPlugin::Source(plugin)) => read_source(file, plugin, worker).map(Work::Source),
             None => {
                 // Without the class there is no telling which of the other keys are misspelt.
                 file.claim_all();
@@ -115,10 +116,10 @@ impl Connector {
             }
             Work::Source(source) => source.connector.probe(),
         };
-        let error = |failure: Error| (Severity::Error, failure.to_string());
-        let mut findings: Vec<_> = self.pipeline.probe().map(error).collect();
+        let finding = |error: Error| (Severity::Error, error.to_string());
+        let mut findings: Vec<_> = self.pipeline.probe().map(finding).collect();
         let SourceProbe { contents, warnings } = outcome.unwrap_or_else(|failure| {
-            findings.push(error(failure));
+            findings.push(finding(failure));
             SourceProbe::default()
         });
         findings.extend(warnings.into_iter().map(|text| (Severity::Warning, text)));
@@ -126,11 +127,12 @@ impl Connector {
     }
 
     /// Makes one of a sink's tasks, on the thread that will run it.
-    pub(crate) fn sink_task(&self, sink: &Sink, context: &TaskContext) -> Result<SinkRunner, Error> {
+    pub(crate) fn sink_task(&self, sink: &SinkPlan, context: &TaskContext) -> Result<SinkRunner, Error> {
         let refused = |error: Error| Error::config(error.to_string());
         let client = self.client();
         let is_compacted = move |topic: &str| {
-            kafka::topic_setting(&client, topic, "cleanup.policy").is_some_and(|it| it.contains("compact"))
+            kafka::topic_setting(&client, topic, "cleanup.policy")
+                .is_some_and(|policy| policy.contains("compact"))
         };
         let resources = Resources { is_compacted: Arc::new(is_compacted), ..context.resources.clone() };
         let task = sink.connector.clone().task(resources)?;
@@ -140,7 +142,8 @@ impl Connector {
         Ok(SinkRunner::new(consumer, task, &self.pipeline, errors, context))
     }
 
-    pub(crate) fn task_class(&self) -> &'static str {
+    /// The Java class of its tasks.
+    pub fn task_class(&self) -> &'static str {
         match &self.work {
             Work::Sink(sink) => sink.connector.task_class(),
             Work::Source(source) => source.connector.task_class(),
@@ -174,20 +177,26 @@ impl Connector {
 
     /// The properties of a task's producer.
     pub fn producer(&self, task: usize) -> Properties {
-        Properties::producer()
-            .with("client.id", format!("connector-producer-{}-{task}", self.name))
-            .merged(&self.clients.producer)
+        self.source_clients().producer(task)
     }
 
     /// The properties with which a task creates topics.
     pub fn admin(&self, task: usize) -> Properties {
-        Properties::default()
-            .with("client.id", format!("connector-adminclient-{}-{task}", self.name))
-            .merged(&self.clients.admin)
+        self.source_clients().admin(task)
+    }
+
+    /// What the files set for the clients with which it writes to Kafka.
+    pub fn source_clients(&self) -> SourceClients<'_> {
+        SourceClients {
+            connector: &self.name,
+            producer: &self.clients.producer,
+            admin: &self.clients.admin,
+            worker: &self.clients.own,
+        }
     }
 }
 
-impl Sink {
+impl SinkPlan {
     fn read(
         file: &Section<'_>,
         plugin: &SinkPlugin,
@@ -202,29 +211,57 @@ impl Sink {
     }
 }
 
-impl Source {
-    fn read(file: &Section<'_>, plugin: &SourcePlugin, worker: &WorkerSettings) -> Option<Self> {
-        file.declare(keys::SOURCE);
-        file.declare(plugin.keys);
-        match &worker.cluster {
-            None if worker.offset_file.is_none() => {
-                let fix = format_args!("a source needs `{}` in the worker file", keys::OFFSET_FILE.name);
-                file.error(&keys::CLASS, fix);
-            }
-            Some(cluster)
-                if file.given(&keys::OWN_OFFSETS_TOPIC).is_some_and(|it| it != cluster.offsets.name) =>
-            {
-                let fix =
-                    "not supported; Java copies these offsets to the worker's topic, so remove this key";
-                file.error(&keys::OWN_OFFSETS_TOPIC, fix);
-            }
-            _ => {}
+fn read_source(file: &Section<'_>, plugin: &SourcePlugin, worker: &WorkerSettings) -> Option<SourcePlan> {
+    file.declare(keys::SOURCE);
+    file.declare(plugin.keys);
+    match &worker.cluster {
+        None if worker.offset_file.is_none() => {
+            let fix = format_args!("a source needs `{}` in the worker file", keys::OFFSET_FILE.name);
+            file.error(&keys::CLASS, fix);
         }
-        let topics = TopicCreation::read(file, worker.creates_topics);
-        let connector = (plugin.configure)(file);
-        let transactions = Transactions::read(file, worker, connector.as_deref());
-        Some(Self { connector: connector?, topics, transactions })
+        Some(cluster)
+            if file.given(&keys::OWN_OFFSETS_TOPIC).is_some_and(|topic| topic != cluster.offsets.name) =>
+        {
+            let fix = "not supported; Java copies these offsets to the worker's topic, so remove this key";
+            file.error(&keys::OWN_OFFSETS_TOPIC, fix);
+        }
+        _ => {}
     }
+    let topics = TopicCreation::read(file, worker.creates_topics);
+    let connector = (plugin.configure)(file);
+    let transactions = read_transactions(file, worker, connector.as_deref());
+    Some(SourcePlan { connector: connector?, topics, transactions })
+}
+
+/// `None` unless the worker has exactly once enabled.
+fn read_transactions(
+    file: &Section<'_>,
+    worker: &WorkerSettings,
+    source: Option<&dyn SourceConnector>,
+) -> Option<Transactions> {
+    let cluster = worker.cluster.as_ref().filter(|cluster| cluster.is_exactly_once);
+    let is_required = match file.get(&keys::EXACTLY_ONCE) {
+        ExactlyOnceSupport::Requested => false,
+        ExactlyOnceSupport::Required => true,
+    };
+    if is_required && cluster.is_none() {
+        let workers_key = keys::cluster::EXACTLY_ONCE.name;
+        file.error(
+            &keys::EXACTLY_ONCE,
+            format_args!("this needs a distributed worker with `{workers_key}=enabled`"),
+        );
+    } else if is_required && source.is_some_and(|source| !source.has_offsets()) {
+        file.error(&keys::EXACTLY_ONCE, "this source has no offsets, so it repeats records after a restart");
+    }
+    let interval = file.get(&keys::BOUNDARY_INTERVAL);
+    let length = match file.get(&keys::BOUNDARY) {
+        TransactionBoundary::Poll => POLL_TRANSACTION_LENGTH,
+        TransactionBoundary::Interval => {
+            interval.unwrap_or(worker.flush_interval.min(Transactions::MAX_LENGTH))
+        }
+    };
+    let cluster = cluster?;
+    Some(Transactions { length, offsets_topic: cluster.offsets.name.clone(), group: cluster.group.clone() })
 }
 
 /// The newer protocol leaves the timing to the broker, and a consumer's own heartbeat may be too slow for it.

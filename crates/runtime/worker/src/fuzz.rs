@@ -1,13 +1,16 @@
+use culvert_task::source::{OffsetEntries, Offsets};
 use culvert_testing::{fuzz, joined, split};
 
 use crate::cluster::records::{read_change, read_report, write_change, write_report};
-use crate::offsets::{Entries, Offsets, java};
+use crate::offsets::java;
 
 /// An input is a state record's key and value, and an offsets file.
 #[test]
 fn stored_state() {
-    let file =
-        java::write(&Entries::from([(br#"["a",{"t":1}]"#.to_vec(), Some(b"{}".to_vec())), (vec![1], None)]));
+    let file = java::write(&OffsetEntries::from([
+        (br#"["a",{"t":1}]"#.to_vec(), Some(b"{}".to_vec())),
+        (vec![1], None),
+    ]));
     let seed = |(key, value)| joined([key, value], &file);
     let records = [
         ("connector-a", r#"{"properties":{"name":"a"}}"#),

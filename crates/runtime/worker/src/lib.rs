@@ -1,29 +1,31 @@
-//! Runs connectors, and commits an offset only for what is stored.
+//! Runs connectors, alone or in a cluster.
 //!
-//! A [`Plan`] is what the files say. A [`Worker`] keeps its `state` in memory or in the topics of a `cluster`.
-//! The `rest` API changes that state, and the `supervisor` runs a `sink` or `source` task
-//! for whatever the state asks of this worker.
+//! A [`Plan`] is what the files say. A [`Worker`] keeps its [`state`] in memory or in the topics of a `cluster`, and
+//! its `supervisor` runs a task for whatever the state asks of this worker. The REST API, which is a crate of its own,
+//! reads and changes that state through the [`WorkerContext`].
 
-mod clients;
 mod cluster;
 mod connector;
+mod context;
 #[cfg(test)]
 mod fuzz;
 pub mod keys;
 pub mod loggers;
+pub mod metrics;
 mod offsets;
 mod plan;
-mod rest;
-mod service;
 mod settings;
-mod source;
-mod state;
+pub mod state;
 mod supervisor;
 mod worker;
 
-pub use connector::{Connector, Sink, Source, Work};
-pub use plan::Plan;
-pub use worker::{Ending, Stopper, Worker};
+pub use connector::{Connector, SinkPlan, Work};
+pub use context::WorkerContext;
+pub use plan::{Loaded, Plan};
+pub use settings::{ApiSettings, WorkerSettings};
+pub use supervisor::Ending;
+pub use worker::{Stopper, Worker};
 
-/// Clients pick features by its first digits, which are those of the Connect whose API this is.
-const VERSION: &str = concat!("4.1.0-culvert-", env!("CARGO_PKG_VERSION"));
+/// The version that the worker reports. Clients pick features by its first digits, which are those of the Connect whose
+/// API it has.
+pub const VERSION: &str = concat!("4.1.0-culvert-", env!("CARGO_PKG_VERSION"));

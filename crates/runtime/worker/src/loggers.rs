@@ -24,9 +24,12 @@ const LEVELS: [(&str, LevelFilter); 8] = [
 
 static LOGGERS: RwLock<BTreeMap<String, Logger>> = RwLock::new(BTreeMap::new());
 
+/// A logger whose level has been set.
 #[derive(Clone, Copy)]
-pub(crate) struct Logger {
+pub struct Logger {
+    /// The most detailed level that is logged.
     pub level: LevelFilter,
+    /// When the level was last set over the REST API.
     pub modified: Option<Timestamp>,
 }
 
@@ -47,12 +50,13 @@ pub fn is_logged(metadata: &Metadata<'_>) -> bool {
     metadata.is_span() || logger.is_some_and(|logger| *metadata.level() <= logger.level)
 }
 
-pub(crate) fn all() -> BTreeMap<String, Logger> {
+/// The loggers whose level has been set, by name.
+pub fn all() -> BTreeMap<String, Logger> {
     LOGGERS.read().clone()
 }
 
 /// Sets a logger and those under it, and returns their names.
-pub(crate) fn set(name: &str, level: LevelFilter) -> Vec<String> {
+pub fn set(name: &str, level: LevelFilter) -> Vec<String> {
     let name = if name.eq_ignore_ascii_case(ROOT) { ROOT } else { name };
     let changed = Logger { level, modified: Some(Timestamp::now()) };
     let mut loggers = LOGGERS.write();
@@ -65,11 +69,13 @@ pub(crate) fn set(name: &str, level: LevelFilter) -> Vec<String> {
     covered
 }
 
-pub(crate) fn level_named(name: &str) -> Option<LevelFilter> {
+/// The level with this name of Log4j's, in any case.
+pub fn level_named(name: &str) -> Option<LevelFilter> {
     LEVELS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|&(_, level)| level)
 }
 
-pub(crate) fn name_of(level: LevelFilter) -> &'static str {
+/// Log4j's name for a level.
+pub fn name_of(level: LevelFilter) -> &'static str {
     LEVELS.iter().find(|(_, known)| *known == level).map_or("", |(name, _)| name)
 }
 

@@ -1,11 +1,13 @@
+//! The files that a worker is started with.
+
 use std::path::{Path, PathBuf};
 
 use culvert_config::{ConnectorFile, Finding, Severity, Target, load_connector, load_properties};
 use culvert_plugin::{Plugins, Resources, Share};
 
 use crate::offsets::OffsetFile;
-use crate::settings::{WorkerSettings, consumer_memory_bytes};
-use crate::{Connector, Work, cluster, keys, rest};
+use crate::settings::{ApiSettings, WorkerSettings, consumer_memory_bytes};
+use crate::{Connector, Work, cluster, keys};
 
 /// A worker file and its connector files, read and checked.
 pub struct Plan {
@@ -14,21 +16,32 @@ pub struct Plan {
     pub(crate) settings: WorkerSettings,
 }
 
+/// What [`Plan::load`] has made of the files.
+pub struct Loaded<Api> {
+    /// `None` if the worker file has an error, unless only the REST API suffers from it, and there are connectors to
+    /// run without that.
+    pub plan: Option<Plan>,
+    /// `None` if the REST API's keys have an error.
+    pub api: Option<Api>,
+    /// All that is wrong with every file.
+    pub findings: Vec<Finding>,
+}
+
 impl Plan {
-    /// Reports all that is wrong with every file. There is no plan if the worker file has an error, unless only
-    /// the REST API suffers from it, and there are connectors to run without that.
-    pub fn load(
+    /// Reads and checks a worker file and its connector files.
+    pub fn load<Api: ApiSettings>(
         worker: &Path,
         connectors: &[PathBuf],
         plugins: &'static Plugins,
-    ) -> (Option<Self>, Vec<Finding>) {
-        let (settings, mut findings) = match load_properties(worker) {
-            Ok(written) => WorkerSettings::read(written, plugins),
-            Err(finding) => return (None, vec![finding]),
+    ) -> Loaded<Api> {
+        let (settings, api, mut findings) = match load_properties(worker) {
+            Ok(written) => WorkerSettings::read::<Api>(written, plugins),
+            Err(finding) => return Loaded { plan: None, api: None, findings: vec![finding] },
         };
-        let needs_rest = connectors.is_empty() || settings.cluster.is_some();
-        let is_fatal =
-            |finding: &Finding| finding.is_error() && (needs_rest || !rest::keys::is_error_in(finding));
+        let is_about_api = |finding: &Finding| finding.key.as_deref().is_some_and(Api::owns_key);
+        let api_is_sound = !findings.iter().any(|finding| finding.is_error() && is_about_api(finding));
+        let needs_api = connectors.is_empty() || settings.cluster.is_some();
+        let is_fatal = |finding: &Finding| finding.is_error() && (needs_api || !is_about_api(finding));
         let worker_is_sound = !findings.iter().any(is_fatal);
         let mut plan = Self { settings, files: Vec::new() };
         if let (Some(_), Some(path)) = (&plan.settings.cluster, connectors.first()) {
@@ -42,23 +55,20 @@ impl Plan {
             });
         }
         for path in connectors {
-            findings.extend(load_connector(path).map_or_else(|finding| vec![finding], |file| plan.add(file)));
+            match load_connector(path) {
+                Ok(file) => findings.extend(plan.add(file)),
+                Err(finding) => findings.push(finding),
+            }
         }
         findings.extend(plan.memory_warning(worker));
         if let Some(Err(failure)) = plan.offset_file().map(OffsetFile::read) {
             findings.push(Finding::in_file(&worker.display().to_string(), failure));
             plan.files.retain(|(_, connector)| matches!(connector.work, Work::Sink(_)));
         }
-        (worker_is_sound.then_some(plan), findings)
+        Loaded { plan: worker_is_sound.then_some(plan), api: api_is_sound.then_some(api), findings }
     }
 
-    /// The same, for a worker that nobody will talk to.
-    pub fn without_rest_api(mut self) -> Self {
-        self.settings.rest = None;
-        self
-    }
-
-    /// Those whose files have no error.
+    /// The connectors whose files have no error.
     pub fn connectors(&self) -> impl Iterator<Item = &Connector> {
         self.files.iter().map(|(_, connector)| connector)
     }
@@ -91,16 +101,21 @@ impl Plan {
     }
 
     fn tasks(&self) -> usize {
-        self.files.iter().filter(|(file, _)| file.target == Target::Running).map(|(_, it)| it.tasks).sum()
+        self.files
+            .iter()
+            .filter(|(file, _)| file.target == Target::Running)
+            .map(|(_, connector)| connector.tasks)
+            .sum()
     }
 
     fn add(&mut self, file: ConnectorFile) -> Vec<Finding> {
-        let (connector, mut findings) = self.settings.read_connector(&file.settings);
+        let (connector, mut findings) = Connector::read(&file.settings, &self.settings);
         let mut report = |severity, key: &str, message: String| {
             let (origin, key) = (file.settings.origin().to_owned(), Some(key.to_owned()));
             findings.push(Finding { severity, origin, key, message });
         };
-        let name = connector.as_ref().map(|it| &*it.name).or(file.settings.get(keys::NAME.name));
+        let name =
+            connector.as_ref().map(|connector| &*connector.name).or(file.settings.get(keys::NAME.name));
         let twin = self.connectors().find(|other| Some(&*other.name) == name);
         if let Some(Connector { origin, .. }) = twin {
             let message = format!("{origin} has this name too; each connector needs its own");
@@ -116,18 +131,19 @@ impl Plan {
     }
 
     fn memory_warning(&self, worker: &Path) -> Option<Finding> {
-        let least_of = |connector: &Connector| match &connector.work {
+        let min_bytes_of = |connector: &Connector| match &connector.work {
             Work::Sink(sink) => sink.connector.min_memory_bytes(),
             Work::Source(_) => 0,
         };
-        let (least, share) = (self.connectors().map(least_of).max()?, self.share());
-        (least > share.memory_bytes()).then(|| Finding {
+        let min_bytes = self.connectors().map(min_bytes_of).max()?;
+        let share = self.share();
+        (min_bytes > share.memory_bytes()).then(|| Finding {
             severity: Severity::Warning,
             origin: worker.display().to_string(),
             key: Some(keys::MEMORY_BYTES.name.to_owned()),
             message: format!(
                 "the work will go on, but may take up to {} MiB, for the upload parts of {} task(s)",
-                (self.tasks() * (least + consumer_memory_bytes(&share))).div_ceil(1 << 20),
+                (self.tasks() * (min_bytes + consumer_memory_bytes(&share))).div_ceil(1 << 20),
                 self.tasks(),
             ),
         })

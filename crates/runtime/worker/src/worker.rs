@@ -7,13 +7,12 @@ use std::{io, panic};
 
 use tokio::runtime::Handle;
 
-use crate::Plan;
-use crate::rest::Listeners;
-use crate::service::Service;
-use crate::state::{Change, Standalone, View};
-use crate::supervisor::Supervisor;
+use crate::context::WorkerContext;
+use crate::plan::Plan;
+use crate::state::{ClusterState, ConfigChange, Standalone};
+use crate::supervisor::{Ending, Supervisor};
 
-/// It reads configs, whose schemas and patterns are walked recursively.
+/// The supervisor reads configs, whose schemas and patterns are walked recursively.
 const STACK_BYTES: usize = 16 << 20;
 
 /// A worker, standalone or in a cluster.
@@ -26,57 +25,45 @@ pub struct Worker {
 #[derive(Clone)]
 pub struct Stopper {
     requested: Arc<AtomicBool>,
-    view: Arc<View>,
-}
-
-/// How a worker ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    /// It was stopped, and its running tasks stored all that they had read.
-    Stopped,
-    /// Every task failed, one could not finish its cut, or the cluster was unusable.
-    Failed,
+    state: Arc<ClusterState>,
 }
 
 impl Stopper {
     /// Asks every task to store what it has read, and then to end.
     pub fn stop(&self) {
         self.requested.store(true, Ordering::Relaxed);
-        self.view.wake();
+        self.state.wake();
     }
 }
 
 impl Worker {
-    /// Opens the REST API, and starts the work. Requests run on `runtime`, both those that come and those that go.
-    pub fn start(Plan { files, mut settings }: Plan, runtime: &Handle) -> io::Result<Self> {
-        culvert_kafka::settle_ticket_cache();
-        let listeners = match Listeners::bind(settings.rest.as_ref()) {
-            // Several workers may share a worker file, and their connectors come first.
-            Err(error) if !files.is_empty() => {
-                match settings.outlives_its_connectors {
-                    true => tracing::warn!("going on without the REST API: {error}"),
-                    false => tracing::info!("going on without the REST API: {error}"),
-                }
-                Listeners::default()
-            }
-            bound => bound?,
-        };
+    /// Takes on the plan's connectors, and starts the work. `id` is the worker's host and port.
+    ///
+    /// [`culvert_kafka::settle_ticket_cache`] must have been called.
+    /// `open_api` is called once the state holds the connectors, and before any task starts. The tasks' requests run
+    /// on `runtime`.
+    pub fn start(
+        Plan { files, mut settings }: Plan,
+        id: String,
+        runtime: &Handle,
+        open_api: impl FnOnce(&Arc<WorkerContext>) -> io::Result<()>,
+    ) -> io::Result<Self> {
         settings.outlives_its_connectors |= files.is_empty();
-        let service = Arc::new(Service::new(listeners.worker_id(settings.rest.as_ref()), settings));
-        let view = service.view.clone();
-        if service.settings.cluster.is_none() {
-            let offset_path = service.settings.offset_file.clone().unwrap_or_default();
-            service.open(Arc::new(Standalone::new(view.clone(), offset_path)));
+        let worker = Arc::new(WorkerContext::new(id, settings));
+        let state = worker.state.clone();
+        if worker.settings.cluster.is_none() {
+            let offset_path = worker.settings.offset_file.clone().unwrap_or_default();
+            worker.set_backend(Arc::new(Standalone::new(state.clone(), offset_path)));
         }
         for (file, connector) in files {
             let name = connector.name.clone();
-            view.apply(Change::Target { name: name.clone(), target: file.target });
-            view.apply(Change::Config { name: name.clone(), written: Some(file.settings) });
-            view.catalog().connectors[&name].remember(connector);
+            state.apply(ConfigChange::Target { name: name.clone(), target: file.target });
+            state.apply(ConfigChange::Config { name: name.clone(), written: Some(file.settings) });
+            state.configs().connectors[&name].remember(connector);
         }
-        listeners.serve(&service, runtime)?;
-        let stopper = Stopper { requested: Arc::default(), view };
-        let supervisor = Supervisor::new(service, runtime.clone(), stopper.requested.clone());
+        open_api(&worker)?;
+        let stopper = Stopper { requested: Arc::default(), state };
+        let supervisor = Supervisor::new(worker, runtime.clone(), stopper.requested.clone());
         let thread = thread::Builder::new().name("supervisor".to_owned()).stack_size(STACK_BYTES);
         Ok(Self { supervisor: thread.spawn(|| supervisor.run())?, stopper })
     }

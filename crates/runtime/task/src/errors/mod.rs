@@ -15,7 +15,7 @@ use jiff::Timestamp;
 use self::dead_letters::{DeadLetterPlan, DeadLetters};
 pub(crate) use self::original::Original;
 use crate::context::TaskContext;
-use crate::keys;
+use crate::keys::{self, Tolerance};
 use crate::metrics::SharedMetrics;
 use crate::pipeline::Fault;
 
@@ -39,7 +39,10 @@ impl ErrorPolicy {
             file.warn(&keys::RETRY_TIMEOUT, "has no effect; an outage is retried for as long as it lasts");
         }
         Self {
-            skips: file.get(&keys::TOLERANCE) == "all",
+            skips: match file.get(&keys::TOLERANCE) {
+                Tolerance::None => false,
+                Tolerance::All => true,
+            },
             logs: file.get(&keys::LOG),
             logs_contents: file.get(&keys::LOG_CONTENTS) && file.get(&keys::LOG),
             max_delay: file.get(&keys::RETRY_DELAY),

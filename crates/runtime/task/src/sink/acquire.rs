@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::task::Poll;
 
 use culvert_error::Error;
+use culvert_kafka::BROKER;
 use culvert_kafka::{Checkpoint, GroupConsumer, LogState, Partition, Reply, TopicState};
 use culvert_plugin::{Precedence, StoredOffsets};
 use culvert_record::TopicId;
@@ -19,7 +20,6 @@ use super::session::{COORDINATOR, CommitStatus, Next, Now, Restart, Session};
 use super::start::{self, Found, Start};
 use super::stored::{next_epoch, prefer_stored};
 use crate::TICK;
-use culvert_kafka::BROKER;
 
 /// The steps. After a failed request they start over, since the earlier answers may be outdated.
 #[derive(Default)]

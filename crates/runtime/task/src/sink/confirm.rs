@@ -7,11 +7,11 @@
 use std::task::Poll;
 
 use culvert_error::Error;
+use culvert_kafka::BROKER;
 use culvert_kafka::{GroupConsumer, LogState, Reply, TopicState};
 
 use super::session::{Next, Now, Restart, Session};
 use crate::TICK;
-use culvert_kafka::BROKER;
 
 #[derive(Default)]
 pub(super) enum Confirmation {

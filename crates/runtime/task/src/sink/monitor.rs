@@ -8,12 +8,12 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use culvert_error::Error;
+use culvert_kafka::BROKER;
 use culvert_kafka::{GroupConsumer, Log, LogState, Partition, Reply, TopicState};
 
 use super::confirm::note_topics;
 use super::session::{Now, Restart, Session};
 use super::stall::{Flow, Reading, StallDetector};
-use culvert_kafka::BROKER;
 
 const INTERVAL: Duration = Duration::from_secs(5);
 /// The interval while something is amiss.

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use culvert_error::Error;
+use culvert_kafka::BROKER;
 use culvert_kafka::GroupConsumer;
 use culvert_plugin::Room;
 
@@ -16,7 +17,6 @@ use super::session::{COORDINATOR, CommitStatus, Next, Now, Restart, Session};
 use crate::errors::ErrorHandler;
 use crate::pipeline::Inbound;
 use crate::{Controls, TICK, TaskContext};
-use culvert_kafka::BROKER;
 
 /// How long a task with nothing to do sleeps, unless something arrives.
 const IDLE_WAIT: Duration = Duration::from_millis(500);

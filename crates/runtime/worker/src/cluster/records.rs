@@ -1,4 +1,4 @@
-//! Changes and reports as records: Connect's own for the config and status topics, and Culvert's for pulses.
+//! Changes and reports as records: Connect's own for the config and status topics, and Culvert's for samples of metrics.
 //!
 //! Reading gives `None` for a record that is of no use here, such as a task's config or Java's session key.
 
@@ -7,26 +7,26 @@ use culvert_task::metrics::Sample;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
-use crate::state::{Change, Id, Report, Scope, State, Status};
+use crate::state::{ConfigChange, ConnectorTaskId, Report, RestartScope, RunState, Status};
 use crate::{VERSION, loggers};
 
 /// A key and a value. Null is a tombstone.
 pub type Entry = (String, Json);
 
-pub fn write_change(change: &Change) -> Vec<Entry> {
+pub fn write_change(change: &ConfigChange) -> Vec<Entry> {
     // Culvert keeps no configs for tasks. An empty set makes Java derive them anew, and not run old ones.
     let no_tasks = |name| (format!("commit-{name}"), json!({"tasks": 0}));
     match change {
-        Change::Config { name, written: Some(written) } => {
+        ConfigChange::Config { name, written: Some(written) } => {
             vec![
                 (format!("connector-{name}"), json!({"properties": Json::from_iter(written.iter())})),
                 no_tasks(name),
             ]
         }
-        Change::Config { name, written: None } => {
+        ConfigChange::Config { name, written: None } => {
             vec![(format!("connector-{name}"), Json::Null), (format!("target-state-{name}"), Json::Null)]
         }
-        Change::Target { name, target } => {
+        ConfigChange::Target { name, target } => {
             let state = |old, new| (format!("target-state-{name}"), json!({"state": old, "state.v2": new}));
             match target {
                 Target::Running => vec![state("STARTED", "STARTED")],
@@ -34,51 +34,54 @@ pub fn write_change(change: &Change) -> Vec<Entry> {
                 Target::Stopped => vec![no_tasks(name), state("PAUSED", "STOPPED")],
             }
         }
-        Change::Fenced { name, tasks } => {
+        ConfigChange::Fenced { name, tasks } => {
             vec![(format!("tasks-fencing-{name}"), json!({"task-count": tasks}))]
         }
-        Change::Restart { name, scope } => {
+        ConfigChange::Restart { name, scope } => {
             let value = match scope {
-                Scope::Connector { includes_tasks, only_failed } => {
+                RestartScope::Connector { includes_tasks, only_failed } => {
                     json!({"include-tasks": includes_tasks, "only-failed": only_failed})
                 }
-                Scope::Task(task) => json!({"include-tasks": false, "only-failed": true, "task": task}),
+                RestartScope::Task(task) => {
+                    json!({"include-tasks": false, "only-failed": true, "task": task})
+                }
             };
             vec![(format!("restart-connector-{name}"), value)]
         }
-        Change::Logger { name, level } => {
+        ConfigChange::Logger { name, level } => {
             vec![(format!("logger-cluster-{name}"), json!({"level": loggers::name_of(*level)}))]
         }
     }
 }
 
-pub fn read_change((key, value): &Entry) -> Option<Change> {
+pub fn read_change((key, value): &Entry) -> Option<ConfigChange> {
     let after = |prefix| key.strip_prefix(prefix).map(str::to_owned);
     if let Some(name) = after("connector-") {
         let written = if value.is_null() { None } else { Some(read_settings(&name, value)?) };
-        Some(Change::Config { name, written })
+        Some(ConfigChange::Config { name, written })
     } else if let Some(name) = after("target-state-") {
         let target = match value["state.v2"].as_str().or(value["state"].as_str())? {
             "STARTED" => Target::Running,
             "STOPPED" => Target::Stopped,
             _ => Target::Paused,
         };
-        Some(Change::Target { name, target })
+        Some(ConfigChange::Target { name, target })
     } else if let Some(name) = after("tasks-fencing-") {
-        Some(Change::Fenced { name, tasks: number(&value["task-count"])? })
+        Some(ConfigChange::Fenced { name, tasks: number(&value["task-count"])? })
     } else if let Some(name) = after("restart-connector-") {
         let (includes_tasks, only_failed) = (value["include-tasks"] == true, value["only-failed"] == true);
-        let scope =
-            number(&value["task"]).map_or(Scope::Connector { includes_tasks, only_failed }, Scope::Task);
-        Some(Change::Restart { name, scope })
+        let scope = number(&value["task"])
+            .map_or(RestartScope::Connector { includes_tasks, only_failed }, RestartScope::Task);
+        Some(ConfigChange::Restart { name, scope })
     } else {
         let name = after("logger-cluster-")?;
-        Some(Change::Logger { name, level: loggers::level_named(value["level"].as_str()?)? })
+        Some(ConfigChange::Logger { name, level: loggers::level_named(value["level"].as_str()?)? })
     }
 }
 
 fn read_settings(name: &str, value: &Json) -> Option<Settings> {
-    let settings = value["properties"].as_object().and_then(|it| flat_settings(name, it.clone()).ok());
+    let settings =
+        value["properties"].as_object().and_then(|members| flat_settings(name, members.clone()).ok());
     if settings.is_none() {
         tracing::error!("ignoring a config of {name} in the config topic, since it is not a map of strings");
     }
@@ -87,7 +90,7 @@ fn read_settings(name: &str, value: &Json) -> Option<Settings> {
 
 pub fn write_report(report: &Report) -> Entry {
     match report {
-        Report::Status { id: Id { connector, task }, status } => {
+        Report::Status { id: ConnectorTaskId { connector, task }, status } => {
             let key = match task {
                 Some(task) => format!("status-task-{connector}-{task}"),
                 None => format!("status-connector-{connector}"),
@@ -104,11 +107,17 @@ pub fn write_report(report: &Report) -> Entry {
             });
             (format!("status-topic-{topic}:connector-{connector}"), value.into())
         }
-        Report::Pulses { worker, pulses } => {
-            let row = |(id, pulse): &(Id, Sample)| {
-                json!([id.connector, id.task, pulse.records_per_second, pulse.lag, pulse.unwritten_seconds])
+        Report::Samples { worker, samples } => {
+            let row = |(id, sample): &(ConnectorTaskId, Sample)| {
+                json!([
+                    id.connector,
+                    id.task,
+                    sample.records_per_second,
+                    sample.lag,
+                    sample.unwritten_seconds
+                ])
             };
-            (format!("pulses-v1-{worker}"), pulses.iter().map(row).collect())
+            (format!("pulses-v1-{worker}"), samples.iter().map(row).collect())
         }
     }
 }
@@ -119,38 +128,38 @@ pub fn read_report((key, value): &Entry) -> Option<Report> {
         Some(Report::Status { id, status })
     };
     if let Some(connector) = key.strip_prefix("status-connector-") {
-        status_of(Id::new(connector, None))
+        status_of(ConnectorTaskId::new(connector, None))
     } else if let Some(task) = key.strip_prefix("status-task-") {
         let (connector, number) = task.rsplit_once('-')?;
-        status_of(Id::new(connector, Some(number.parse().ok()?)))
+        status_of(ConnectorTaskId::new(connector, Some(number.parse().ok()?)))
     } else if let Some(usage) = key.strip_prefix("status-topic-") {
         let (topic, connector) = usage.split_once(":connector-")?;
         let task = number(&value["topic"]["task"]);
         Some(Report::Topic { connector: connector.to_owned(), topic: topic.to_owned(), task })
     } else {
         let worker = key.strip_prefix("pulses-v1-")?.to_owned();
-        Some(Report::Pulses { worker, pulses: value.as_array()?.iter().filter_map(read_pulse).collect() })
+        Some(Report::Samples { worker, samples: value.as_array()?.iter().filter_map(read_sample).collect() })
     }
 }
 
 fn read_status(value: &Json) -> Option<Status> {
     Some(Status {
-        state: State::ALL
+        state: RunState::ALL
             .into_iter()
             .find(|state| value["state"] == state.name())
-            .unwrap_or(State::Unassigned),
+            .unwrap_or(RunState::Unassigned),
         trace: value["trace"].as_str().map(str::to_owned),
         worker: value["worker_id"].as_str()?.to_owned(),
     })
 }
 
-fn read_pulse(row: &Json) -> Option<(Id, Sample)> {
-    let pulse = Sample {
+fn read_sample(row: &Json) -> Option<(ConnectorTaskId, Sample)> {
+    let sample = Sample {
         records_per_second: row[2].as_f64()?,
         lag: row[3].as_u64()?,
         unwritten_seconds: row[4].as_u64()?,
     };
-    Some((Id::new(row[0].as_str()?, number(&row[1])), pulse))
+    Some((ConnectorTaskId::new(row[0].as_str()?, number(&row[1])), sample))
 }
 
 fn number(value: &Json) -> Option<usize> {
@@ -191,12 +200,13 @@ mod tests {
     #[test]
     fn stored_reports_are_read() {
         let read = |key: &str, value| read_report(&(key.to_owned(), value)).unwrap();
-        let status = Some(Status { state: State::Failed, trace: Some("why".into()), worker: "w:1".into() });
+        let status =
+            Some(Status { state: RunState::Failed, trace: Some("why".into()), worker: "w:1".into() });
         let stored = json!({"state": "FAILED", "trace": "why", "worker_id": "w:1", "generation": 0});
         for (key, task) in [("status-task-a-2", Some(2)), ("status-connector-a", None)] {
             assert_eq!(
                 read(key, stored.clone()),
-                Report::Status { id: Id::new("a", task), status: status.clone() }
+                Report::Status { id: ConnectorTaskId::new("a", task), status: status.clone() }
             );
         }
         assert_eq!(
@@ -207,18 +217,21 @@ mod tests {
 
     #[test]
     fn each_kind_of_report_is_read_as_it_was_written() {
-        let status = Some(Status { state: State::Failed, trace: Some("why".into()), worker: "w:1".into() });
-        let (id, pulse) =
-            (Id::new("a-1", Some(2)), Sample { records_per_second: 0.2, lag: 7, unwritten_seconds: 9 });
-        let pulses = Report::Pulses { worker: "w:1".into(), pulses: vec![(id.clone(), pulse)] };
-        assert_eq!(write_report(&pulses), ("pulses-v1-w:1".to_owned(), json!([["a-1", 2, 0.2, 7, 9]])));
+        let status =
+            Some(Status { state: RunState::Failed, trace: Some("why".into()), worker: "w:1".into() });
+        let (id, sample) = (
+            ConnectorTaskId::new("a-1", Some(2)),
+            Sample { records_per_second: 0.2, lag: 7, unwritten_seconds: 9 },
+        );
+        let samples = Report::Samples { worker: "w:1".into(), samples: vec![(id.clone(), sample)] };
+        assert_eq!(write_report(&samples), ("pulses-v1-w:1".to_owned(), json!([["a-1", 2, 0.2, 7, 9]])));
         for report in [
             Report::Status { id, status: status.clone() },
-            Report::Status { id: Id::new("a-1", None), status },
-            Report::Status { id: Id::new("a", None), status: None },
+            Report::Status { id: ConnectorTaskId::new("a-1", None), status },
+            Report::Status { id: ConnectorTaskId::new("a", None), status: None },
             Report::Topic { connector: "a:connector-b".into(), topic: "t".into(), task: Some(0) },
             Report::Topic { connector: "a".into(), topic: "t".into(), task: None },
-            pulses,
+            samples,
         ] {
             assert_eq!(read_report(&write_report(&report)), Some(report));
         }

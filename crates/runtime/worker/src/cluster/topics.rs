@@ -2,28 +2,21 @@
 
 use std::time::{Duration, Instant};
 
-use culvert_config::key_type::Text;
-use culvert_config::{Key, Severity};
+use culvert_config::Severity;
 use culvert_error::Error;
 use culvert_kafka::{
-    Group, Partition, Properties, Survey, TopicLayout, check_topic_creation, ensure_topic_as_one_of,
-    list_topics, topic_setting,
+    BROKER, Group, Partition, Properties, Survey, check_topic_creation, ensure_topic_as_one_of, list_topics,
+    topic_setting,
 };
 use culvert_task::TICK;
 
 use super::writer::transaction_problem;
-use super::{ClusterSettings, keys};
+use crate::keys::cluster as keys;
+use crate::settings::{ClusterSettings, StateTopic};
 
 const PROBE_ID: &str = "culvert-check";
 /// On new brokers, the first question about a group makes its coordinator start.
 const COORDINATOR_TIMEOUT: Duration = Duration::from_secs(15);
-
-pub(crate) struct StateTopic {
-    pub name: String,
-    pub(super) key: &'static Key<Text>,
-    /// What it is created with: the first that the brokers allow.
-    pub(super) layouts: Vec<TopicLayout>,
-}
 
 impl StateTopic {
     /// Creates it if it is missing, and returns its partitions.
@@ -40,7 +33,7 @@ impl StateTopic {
     fn inspect(&self, cluster: &ClusterSettings, survey: &Survey) -> Result<Vec<Partition>, Error> {
         let Self { name, key, .. } = self;
         // A broker may not yet know of a topic that has just been created.
-        let partitions = survey.partitions(name).map_err(|error| Error::retry(error.to_string()))?;
+        let partitions = survey.partitions(name).map_err(|error| Error::outage(BROKER, error.to_string()))?;
         let must_last = key.name != keys::SLOT_TOPIC.name;
         let problem = match topic_setting(&cluster.client, name, "cleanup.policy") {
             Some(policy) if must_last && policy != "compact" => {
@@ -61,7 +54,7 @@ impl StateTopic {
 pub(crate) fn probe(cluster: &ClusterSettings) -> Vec<(Severity, String)> {
     let consumer = cluster.consumer(PROBE_ID);
     let (existing, survey) =
-        match list_topics(&cluster.client).and_then(|it| Ok((it, Survey::new(&consumer)?))) {
+        match list_topics(&cluster.client).and_then(|existing| Ok((existing, Survey::new(&consumer)?))) {
             Ok(reached) => reached,
             Err(error) => return vec![(Severity::Error, format!("bootstrap.servers: {error}"))],
         };
@@ -76,8 +69,8 @@ pub(crate) fn probe(cluster: &ClusterSettings) -> Vec<(Severity, String)> {
             Err(cause) => (Severity::Error, format!("{}: {cause}", topic.key.name)),
         }),
     };
-    let refusal = probe_group(&consumer).err();
-    let of_group = refusal.map(|error| (Severity::Error, format!("{}: {error}", keys::GROUP.name)));
+    let of_group =
+        probe_group(&consumer).err().map(|error| (Severity::Error, format!("{}: {error}", keys::GROUP.name)));
     let of_transactions = transaction_problem(cluster, PROBE_ID).map(|problem| (Severity::Error, problem));
     cluster.topics().into_iter().filter_map(of_topic).chain(of_group).chain(of_transactions).collect()
 }

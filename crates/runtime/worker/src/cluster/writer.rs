@@ -1,52 +1,53 @@
 //! Writing to the config topic. A worker first takes the one transactional id, which fences any other writer, so
 //! a transaction that commits was decided on the whole topic.
 
-use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use culvert_error::Error;
-use culvert_kafka::{self as kafka, Outgoing, Producer};
+use culvert_kafka::{self as kafka, Producer};
 use culvert_task::TICK;
+use culvert_task::broker::{RawEntry, outgoing, poll_until, timed_out};
 
-use super::{Cluster, ClusterSettings, records};
-use crate::state::{Decide, Refusal};
+use super::{Cluster, records};
+use crate::settings::ClusterSettings;
+use crate::state::{Decide, RequestError};
 
 /// How long a writer that has died can hold up the topic's readers.
 const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(10);
-const LONGEST_BACKOFF_MILLIS: u64 = 2000;
+const MAX_BACKOFF_MILLIS: u64 = 2000;
 
 impl Cluster {
-    pub(super) fn write(&self, deadline: Instant, decide: Decide<'_>) -> Result<(), Refusal> {
-        let _turn = self.writing.try_lock_until(deadline).ok_or_else(overdue)?;
+    pub(super) fn write(&self, deadline: Instant, decide: Decide<'_>) -> Result<(), RequestError> {
+        let _turn = self.writing.try_lock_until(deadline).ok_or_else(timed_out)?;
         let mut backoff_millis = 200;
         loop {
             match self.attempt(deadline, decide) {
-                Err(Refusal::Failed(Error::Outage(cause))) if Instant::now() < deadline => {
+                Err(RequestError::Failed(Error::Outage(cause))) if Instant::now() < deadline => {
                     tracing::debug!("writing to the config topic again: {cause}");
                     // At random, so that two writers do not fence each other for ever.
                     std::thread::sleep(Duration::from_millis(fastrand::u64(..backoff_millis)));
-                    backoff_millis = LONGEST_BACKOFF_MILLIS.min(backoff_millis * 2);
+                    backoff_millis = MAX_BACKOFF_MILLIS.min(backoff_millis * 2);
                 }
                 outcome => return outcome,
             }
         }
     }
 
-    fn attempt(&self, deadline: Instant, decide: Decide<'_>) -> Result<(), Refusal> {
+    fn attempt(&self, deadline: Instant, decide: Decide<'_>) -> Result<(), RequestError> {
         let (settings, topic) = (&self.settings, &self.settings.configs);
         let properties =
             settings.producer(&self.worker).transactional(&settings.writer_id(), TRANSACTION_TIMEOUT);
         let producer = Producer::unpaced(&properties)?;
-        let claimed = until(deadline, || producer.claim_id(TICK)).map_err(|failure| {
-            if failure == overdue() {
-                Error::retry(format!("{failure}; if it is up, {}", kafka::NO_COORDINATOR))
+        let claimed = poll_until(deadline, || producer.claim_id(TICK)).map_err(|failure| {
+            if failure == timed_out() {
+                Error::outage(kafka::BROKER, format!("{failure}; if it is up, {}", kafka::NO_COORDINATOR))
             } else {
                 failure
             }
         });
         claimed.map_err(|failure| failure.at(settings.writer_id()))?;
-        self.follower.catch_up(topic, TRANSACTION_TIMEOUT)?;
-        let entries = decide(&self.view.catalog())?
+        self.reader.catch_up(topic, TRANSACTION_TIMEOUT)?;
+        let entries = decide(&self.state.configs())?
             .iter()
             .flat_map(records::write_change)
             .map(encode)
@@ -56,16 +57,18 @@ impl Cluster {
             return Ok(());
         }
         if outgoing.iter().any(|record| producer.is_too_large(record)) {
-            return Err(Refusal::Invalid(
+            return Err(RequestError::Invalid(
                 "in a cluster, a connector's config may take at most 1 MiB".to_owned(),
             ));
         }
         producer.begin()?;
-        outgoing.iter().try_for_each(|record| until(deadline, || producer.send(*record, TICK)))?;
-        until(deadline, || producer.flush(TICK))?;
-        until(deadline, || producer.commit(TICK))?;
+        for record in outgoing {
+            poll_until(deadline, || producer.send(record, TICK))?;
+        }
+        poll_until(deadline, || producer.flush(TICK))?;
+        poll_until(deadline, || producer.commit(TICK))?;
         // The change is made, whether or not this worker gets to see it in time.
-        _ = self.follower.catch_up(topic, TRANSACTION_TIMEOUT);
+        _ = self.reader.catch_up(topic, TRANSACTION_TIMEOUT);
         Ok(())
     }
 }
@@ -80,31 +83,6 @@ pub(super) fn transaction_problem(settings: &ClusterSettings, worker: &str) -> O
     ))
 }
 
-/// A key and a value, as they are sent.
-pub(super) type Encoded = (Vec<u8>, Option<Vec<u8>>);
-
-pub(super) fn encode((key, value): records::Entry) -> Encoded {
+pub(super) fn encode((key, value): records::Entry) -> RawEntry {
     (key.into_bytes(), (!value.is_null()).then(|| value.to_string().into_bytes()))
-}
-
-pub(crate) fn outgoing<'a>(topic: &'a str, (key, value): &'a Encoded) -> Outgoing<'a> {
-    Outgoing { topic, key: Some(key), value: value.as_deref(), ..Outgoing::default() }
-}
-
-/// Repeats a call while it is pending.
-pub(crate) fn until(
-    deadline: Instant,
-    mut call: impl FnMut() -> Poll<Result<(), Error>>,
-) -> Result<(), Error> {
-    loop {
-        match call() {
-            Poll::Ready(outcome) => return outcome,
-            Poll::Pending if Instant::now() >= deadline => return Err(overdue()),
-            Poll::Pending => {}
-        }
-    }
-}
-
-fn overdue() -> Error {
-    Error::retry("the broker has not answered in time")
 }

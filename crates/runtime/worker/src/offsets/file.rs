@@ -5,14 +5,15 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use culvert_error::Error;
+use culvert_task::source::{OFFSET_STORE, Offset, OffsetEntries, Offsets};
 
-use super::{Entries, Offset, Offsets, java};
+use super::java;
 use crate::keys::OFFSET_FILE;
 
 pub(crate) struct OffsetFile {
     path: PathBuf,
-    /// Those of connectors that no longer run are kept too.
-    entries: Entries,
+    /// The entries of connectors that no longer run are kept too.
+    entries: OffsetEntries,
     /// Two workers would overwrite each other's entries.
     _lock: File,
 }
@@ -31,9 +32,9 @@ impl OffsetFile {
     }
 
     /// To start afresh on a file that cannot be read would send every record again.
-    pub fn read(path: &Path) -> Result<Entries, Error> {
+    pub fn read(path: &Path) -> Result<OffsetEntries, Error> {
         let cause = match fs::read(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Entries::new()),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(OffsetEntries::new()),
             Err(error) => format!("cannot read {}: {error}", path.display()),
             Ok(bytes) => match java::read(&bytes) {
                 Some(entries) => return Ok(entries),
@@ -50,7 +51,10 @@ impl OffsetFile {
     /// Returns once the offsets are on disk.
     pub fn store(&mut self, connector: &str, offsets: &[Offset]) -> Result<(), Error> {
         self.entries.extend(offsets.iter().map(|offset| offset.entry(connector)));
-        self.replace().map_err(|error| Error::retry(format!("cannot write {}: {error}", self.path.display())))
+        self.replace().map_err(|error| {
+            Error::outage(OFFSET_STORE, format!("cannot write {}: {error}", self.path.display()))
+                .with_source(error)
+        })
     }
 
     /// A crash leaves the old file or the new one.
@@ -87,11 +91,11 @@ mod tests {
     fn a_file_that_is_taken_or_damaged_is_refused() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("offsets");
-        let refusal = || OffsetFile::open(&path).err().unwrap().to_string();
+        let error = || OffsetFile::open(&path).err().unwrap().to_string();
         let first = OffsetFile::open(&path).unwrap();
-        assert!(refusal().contains("another worker"));
+        assert!(error().contains("another worker"));
         drop(first);
         fs::write(&path, "text").unwrap();
-        assert!(refusal().contains("damaged"));
+        assert!(error().contains("damaged"));
     }
 }

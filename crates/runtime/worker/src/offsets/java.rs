@@ -1,6 +1,6 @@
 //! A `HashMap<byte[], byte[]>` in Java's serialization.
 
-use super::Entries;
+use culvert_task::source::OffsetEntries;
 
 /// The stream's magic, and the description of the class with its two fields.
 const MAP: &[u8] = b"\xac\xed\0\x05sr\0\x11java.util.HashMap\x05\x07\xda\xc1\xc3\x16\x60\xd1\x03\0\x02\
@@ -15,9 +15,9 @@ const NULL: &[u8] = b"p";
 const END: &[u8] = b"x";
 
 /// As in Java, an empty file holds no entries.
-pub fn read(mut input: &[u8]) -> Option<Entries> {
+pub fn read(mut input: &[u8]) -> Option<OffsetEntries> {
     if input.is_empty() {
-        return Some(Entries::new());
+        return Some(OffsetEntries::new());
     }
     input = input.strip_prefix(MAP)?.get(8..)?.strip_prefix(COUNTS)?;
     let (_buckets, count) = (number(&mut input)?, number(&mut input)?);
@@ -39,7 +39,7 @@ fn number(input: &mut &[u8]) -> Option<usize> {
     Some(u32::from_be_bytes(input.split_off(..4)?.try_into().ok()?) as usize)
 }
 
-pub fn write(entries: &Entries) -> Vec<u8> {
+pub fn write(entries: &OffsetEntries) -> Vec<u8> {
     let number = |number: usize| (number as u32).to_be_bytes();
     let buckets = (entries.len() * 4).div_ceil(3).next_power_of_two().max(16);
     let (threshold, count) = (number(buckets / 4 * 3), number(entries.len()));
@@ -58,10 +58,10 @@ pub fn write(entries: &Entries) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
+    use culvert_task::source::{Offset, Offsets};
     use serde_json::json;
 
     use super::*;
-    use crate::offsets::{Offset, Offsets};
 
     /// Java 17 wrote it, for Connect 4.1.
     const STORED: &[u8] = b"\xac\xed\0\x05sr\0\x11java.util.HashMap\x05\x07\xda\xc1\xc3\x16`\xd1\x03\0\x02F\0\x0aloadFactor\
@@ -71,16 +71,16 @@ mod tests {
     #[test]
     fn a_stored_file_is_read_and_written() {
         let offset = Offset { partition: json!({"table": "a"}), position: json!({"incrementing": 7}) };
-        assert_eq!(write(&Entries::from([offset.entry("shop")])), STORED);
+        assert_eq!(write(&OffsetEntries::from([offset.entry("shop")])), STORED);
         assert_eq!(Offsets::among(&read(STORED).unwrap(), "shop").into_vec(), [offset]);
     }
 
     #[test]
     fn entries_come_back_and_no_part_of_a_file_passes_for_one() {
-        let entries = Entries::from([(b"a".to_vec(), Some(b"1".to_vec())), (b"b".to_vec(), None)]);
+        let entries = OffsetEntries::from([(b"a".to_vec(), Some(b"1".to_vec())), (b"b".to_vec(), None)]);
         let file = write(&entries);
         assert_eq!(read(&file), Some(entries));
-        assert_eq!(read(&write(&Entries::new())), Some(Entries::new()));
+        assert_eq!(read(&write(&OffsetEntries::new())), Some(OffsetEntries::new()));
         assert!((1..file.len()).all(|length| read(&file[..length]).is_none()));
     }
 }

@@ -1,39 +1,46 @@
-//! The store of a worker on its own. Only the offsets of sources outlast it, in a file.
+//! The backend of a worker on its own. Only the offsets of sources outlast it, in a file.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use culvert_error::Error;
+use culvert_task::source::{Offset, Offsets};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 
-use super::{Decide, Refusal, Report, Store, View};
-use crate::offsets::{Offset, OffsetFile, Offsets};
+use super::{ClusterState, Decide, Report, RequestError, StateBackend};
+use crate::offsets::OffsetFile;
 
 pub(crate) struct Standalone {
-    view: Arc<View>,
-    amending: Mutex<()>,
+    state: Arc<ClusterState>,
+    updating: Mutex<()>,
     offset_path: PathBuf,
     /// It is locked only once a source needs it, since workers with sinks alone may share a worker file.
     offset_file: Mutex<Option<OffsetFile>>,
 }
 
 impl Standalone {
-    pub fn new(view: Arc<View>, offset_path: PathBuf) -> Self {
-        Self { view, amending: Mutex::default(), offset_path, offset_file: Mutex::default() }
+    pub fn new(state: Arc<ClusterState>, offset_path: PathBuf) -> Self {
+        Self { state, updating: Mutex::default(), offset_path, offset_file: Mutex::default() }
     }
 
     fn offset_file(&self) -> Result<MappedMutexGuard<'_, OffsetFile>, Error> {
-        let mut slot = self.offset_file.lock();
-        let file = slot.take().map_or_else(|| OffsetFile::open(&self.offset_path), Ok)?;
-        Ok(MutexGuard::map(slot, |slot| slot.insert(file)))
+        let mut guard = self.offset_file.lock();
+        let file = match guard.take() {
+            Some(file) => file,
+            None => OffsetFile::open(&self.offset_path)?,
+        };
+        Ok(MutexGuard::map(guard, |opened| opened.insert(file)))
     }
 }
 
-impl Store for Standalone {
-    fn amend(&self, _: Duration, decide: Decide<'_>) -> Result<(), Refusal> {
-        let _turn = self.amending.lock();
-        decide(&self.view.catalog())?.into_iter().for_each(|change| self.view.apply(change));
+impl StateBackend for Standalone {
+    fn update_configs(&self, _: Duration, decide: Decide<'_>) -> Result<(), RequestError> {
+        let _turn = self.updating.lock();
+        let changes = decide(&self.state.configs())?;
+        for change in changes {
+            self.state.apply(change);
+        }
         Ok(())
     }
 
@@ -42,7 +49,7 @@ impl Store for Standalone {
     }
 
     fn report(&self, report: Report) {
-        self.view.board.lock().apply(report);
+        self.state.status_map.lock().apply(report);
     }
 
     fn read_offsets(&self, connector: &str) -> Result<Offsets, Error> {

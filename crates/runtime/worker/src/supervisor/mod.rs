@@ -4,6 +4,7 @@
 mod joining;
 mod reports;
 mod run;
+mod source_state;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -20,38 +21,46 @@ use tokio::runtime::Handle;
 
 use self::reports::Reporter;
 use self::run::Run;
-use crate::Ending;
-use crate::cluster::Seat;
-use crate::service::Service;
+use crate::cluster::GroupMember;
+use crate::context::WorkerContext;
 use crate::settings::consumer_memory_bytes;
-use crate::state::{Catalog, Definition, Id};
+use crate::state::{ConfigMap, ConnectorDefinition, ConnectorTaskId};
 
 /// A change of config, or a task's end, starts a round at once.
-const ROUND: Duration = Duration::from_millis(500);
+const ROUND_INTERVAL: Duration = Duration::from_millis(500);
+
+/// How a worker ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// It was stopped, and its running tasks stored all that they had read.
+    Stopped,
+    /// Every task failed, one could not finish its cut, or the cluster was unusable.
+    Failed,
+}
 
 pub(crate) struct Supervisor {
-    service: Arc<Service>,
+    worker: Arc<WorkerContext>,
     runtime: Handle,
     stop: Arc<AtomicBool>,
     /// `None` for a standalone worker, which holds everything.
-    seat: Option<Seat>,
+    member: Option<GroupMember>,
     share: Share,
-    runs: BTreeMap<Id, Run>,
+    runs: BTreeMap<ConnectorTaskId, Run>,
     /// The threads of tasks that have ended, and may still be leaving their groups.
     leaving: Vec<JoinHandle<()>>,
     /// This worker's connectors, as they were last read.
-    connectors: BTreeMap<String, Arc<Definition>>,
+    connectors: BTreeMap<String, Arc<ConnectorDefinition>>,
     reporter: Reporter,
 }
 
 impl Supervisor {
-    pub fn new(service: Arc<Service>, runtime: Handle, stop: Arc<AtomicBool>) -> Self {
+    pub fn new(worker: Arc<WorkerContext>, runtime: Handle, stop: Arc<AtomicBool>) -> Self {
         Self {
-            share: service.settings.share(),
-            service,
+            share: worker.settings.share(),
+            worker,
             runtime,
             stop,
-            seat: None,
+            member: None,
             runs: BTreeMap::new(),
             leaving: Vec::new(),
             connectors: BTreeMap::new(),
@@ -65,36 +74,36 @@ impl Supervisor {
             tracing::error!("{failure}");
         }
         let is_drained = self.drain();
-        self.leaving.extend(self.seat.take().map(|seat| std::thread::spawn(|| drop(seat))));
-        let deadline = Instant::now() + self.service.settings.grace;
+        self.leaving.extend(self.member.take().map(|member| std::thread::spawn(|| drop(member))));
+        let deadline = Instant::now() + self.worker.settings.shutdown_timeout;
         while is_drained && Instant::now() < deadline && !self.leaving.iter().all(JoinHandle::is_finished) {
-            std::thread::sleep(ROUND / 50);
+            std::thread::sleep(ROUND_INTERVAL / 50);
         }
         if is_drained && halt == Halt::Stopped { Ending::Stopped } else { Ending::Failed }
     }
 
     fn serve(&mut self) -> Result<std::convert::Infallible, Halt> {
-        let service = self.service.clone();
-        if let Some(cluster) = &service.settings.cluster {
-            service.vitals.lock().rebalancing_since = Some(Instant::now());
-            self.seat = Some(joining::join(&service, cluster, &self.stop)?);
+        let worker = self.worker.clone();
+        if let Some(cluster) = &worker.settings.cluster {
+            worker.metrics.lock().rebalancing_since = Some(Instant::now());
+            self.member = Some(joining::join(&worker, cluster, &self.stop)?);
         }
         while !self.stop.load(Ordering::Relaxed) {
-            let has_moved = self.seat.as_mut().map_or(Ok(false), Seat::attend)?;
-            // These come first, so that the catalog has the configs that they have had read anew.
+            let has_moved = self.member.as_mut().map_or(Ok(false), GroupMember::poll_group)?;
+            // Restarts and refreshes come first, so that the snapshot has the configs that they cause to be read anew.
             self.restart();
-            self.refresh(&service.view.catalog());
-            let catalog = service.view.catalog();
-            self.stop_unwanted(&catalog);
-            self.report_topics(&catalog, service.store()?);
+            self.refresh(&worker.state.configs());
+            let configs = worker.state.configs();
+            self.stop_unwanted(&configs);
+            self.report_topics(&configs, worker.backend()?);
             self.reap();
-            self.start_missing(&catalog);
-            self.report(&catalog, service.store()?);
+            self.start_missing(&configs);
+            self.report(&configs, worker.backend()?);
             let is_rebalancing =
-                self.seat.as_mut().map_or(Ok(false), |seat| seat.release(self.runs.keys()))?;
-            self.note_vitals(has_moved, is_rebalancing);
-            self.check_purpose(&catalog)?;
-            service.view.wait(ROUND);
+                self.member.as_mut().map_or(Ok(false), |member| member.release(self.runs.keys()))?;
+            self.update_metrics(has_moved, is_rebalancing);
+            self.check_all_failed(&configs)?;
+            worker.state.wait(ROUND_INTERVAL);
         }
         Err(Halt::Stopped)
     }
@@ -102,7 +111,7 @@ impl Supervisor {
     /// Says whether every task that was running has stored what it had read.
     fn drain(&mut self) -> bool {
         let mut is_clean = true;
-        // Those that failed earlier do not count, but should still get to leave their groups.
+        // Tasks that failed earlier do not count, but should still get to leave their groups.
         let failed = self.runs.extract_if(.., |_, run| run.failure().is_some());
         self.leaving.extend(failed.filter_map(|(_, run)| run.thread));
         self.runs.values_mut().for_each(Run::stop);
@@ -112,27 +121,29 @@ impl Supervisor {
                 return is_clean;
             }
             // The worker stays in its group, so that its tasks do not start elsewhere too soon.
-            _ = self.seat.as_mut().map(Seat::attend);
-            self.service.vitals.lock().seen = Some(Instant::now());
-            self.service.view.wait(ROUND);
+            if let Some(member) = &mut self.member {
+                _ = member.poll_group();
+            }
+            self.worker.metrics.lock().last_round = Some(Instant::now());
+            self.worker.state.wait(ROUND_INTERVAL);
         }
     }
 
-    fn holds(&self, id: &Id) -> bool {
-        self.seat.as_ref().is_none_or(|seat| seat.holds(id))
+    fn holds(&self, id: &ConnectorTaskId) -> bool {
+        self.member.as_ref().is_none_or(|member| member.holds(id))
     }
 
     /// The connectors and tasks that are this worker's.
-    fn share_of(&self, catalog: &Catalog) -> Vec<Id> {
-        let ids = catalog.connectors.keys().flat_map(|name| {
-            let tasks = (0..catalog.tasks(name, &self.service.settings)).map(Some);
-            tasks.chain([None]).map(|task| Id::new(name, task))
+    fn assignment(&self, configs: &ConfigMap) -> Vec<ConnectorTaskId> {
+        let ids = configs.connectors.keys().flat_map(|name| {
+            let tasks = (0..configs.tasks(name, &self.worker.settings)).map(Some);
+            tasks.chain([None]).map(|task| ConnectorTaskId::new(name, task))
         });
         ids.filter(|id| self.holds(id)).collect()
     }
 
     fn restart(&mut self) {
-        for (name, scope) in self.service.view.take_restarts() {
+        for (name, scope) in self.worker.state.take_restarts() {
             for (id, run) in self.runs.iter_mut().filter(|(id, _)| id.connector == name) {
                 if scope.covers(id.task, run.failure().is_some()) {
                     run.is_restarting = true;
@@ -143,25 +154,27 @@ impl Supervisor {
     }
 
     /// A connector that arrives here, or is resumed, gets the secrets of today and not those of its creation.
-    fn refresh(&self, catalog: &Catalog) {
-        for Id { connector, .. } in self.share_of(catalog).iter().filter(|id| id.task.is_some()) {
+    fn refresh(&self, configs: &ConfigMap) {
+        for ConnectorTaskId { connector, .. } in
+            self.assignment(configs).iter().filter(|id| id.task.is_some())
+        {
             let is_due =
-                catalog.target(connector) == Target::Running && self.runs_of(connector).next().is_none();
-            if is_due && catalog.connectors[connector].is_stale() {
-                self.service.view.forget_reading(connector);
+                configs.target(connector) == Target::Running && self.runs_of(connector).next().is_none();
+            if is_due && configs.connectors[connector].is_stale() {
+                self.worker.state.forget_reading(connector);
             }
         }
     }
 
     fn runs_of(&self, connector: &str) -> impl Iterator<Item = &Run> {
-        self.runs.range(Id::tasks_from(connector, 0)).map(|(_, run)| run)
+        self.runs.range(ConnectorTaskId::tasks_from(connector, 0)).map(|(_, run)| run)
     }
 
-    fn stop_unwanted(&mut self, catalog: &Catalog) {
-        let wanted = BTreeSet::from_iter(self.share_of(catalog));
+    fn stop_unwanted(&mut self, configs: &ConfigMap) {
+        let wanted = BTreeSet::from_iter(self.assignment(configs));
         for (id, run) in &mut self.runs {
-            if wanted.contains(id) && catalog.connectors[&id.connector].revision == run.revision {
-                run.pause(catalog.target(&id.connector) == Target::Paused);
+            if wanted.contains(id) && configs.connectors[&id.connector].revision == run.revision {
+                run.pause(configs.target(&id.connector) == Target::Paused);
             } else {
                 run.stop();
             }
@@ -170,7 +183,9 @@ impl Supervisor {
 
     /// Forgets the runs that are over, and says whether they all ended well.
     fn reap(&mut self) -> bool {
-        self.runs.values().for_each(|run| run.give_up_after(self.service.settings.grace));
+        for run in self.runs.values() {
+            run.give_up_after(self.worker.settings.shutdown_timeout);
+        }
         let over: Vec<_> = self.runs.extract_if(.., |_, run| run.is_over()).map(|(_, run)| run).collect();
         let are_clean = over.iter().all(|run| run.failure().is_none());
         self.leaving.retain(|thread| !thread.is_finished());
@@ -178,75 +193,76 @@ impl Supervisor {
         are_clean
     }
 
-    fn start_missing(&mut self, catalog: &Catalog) {
-        let service = self.service.clone();
+    fn start_missing(&mut self, configs: &ConfigMap) {
+        let worker = self.worker.clone();
         let (connectors, tasks): (Vec<_>, _) =
-            self.share_of(catalog).into_iter().partition(|id| id.task.is_none());
-        self.adopt(connectors.into_iter().map(|id| id.connector), catalog);
-        let is_due = |id: &Id| {
+            self.assignment(configs).into_iter().partition(|id| id.task.is_none());
+        self.adopt(connectors.into_iter().map(|id| id.connector), configs);
+        let is_due = |id: &ConnectorTaskId| {
             // Work may have moved between a connector's tasks, so the old ones end first.
-            let revision = catalog.connectors[&id.connector].revision;
-            catalog.target(&id.connector) == Target::Running
+            let revision = configs.connectors[&id.connector].revision;
+            configs.target(&id.connector) == Target::Running
                 && !self.runs.contains_key(id)
                 && self.runs_of(&id.connector).all(|run| run.revision == revision)
         };
         let due: Vec<_> = tasks.into_iter().filter(is_due).collect();
         self.share.divide_among(due.len() + self.runs.values().filter(|run| run.failure().is_none()).count());
         for id in due {
-            let definition = &catalog.connectors[&id.connector];
-            let Ok(connector) = definition.read(&service.settings) else { continue };
+            let definition = &configs.connectors[&id.connector];
+            let Ok(connector) = definition.read(&worker.settings) else { continue };
             let context = TaskContext {
                 number: id.task.unwrap_or_default(),
                 consumer_memory_bytes: consumer_memory_bytes(&self.share),
-                resources: service.settings.resources(&self.share, &self.runtime),
-                flush_interval: service.settings.flush_interval,
+                resources: worker.settings.resources(&self.share, &self.runtime),
+                flush_interval: worker.settings.flush_interval,
                 controls: Controls::default(),
                 metrics: SharedMetrics::default(),
             };
-            self.runs.insert(id, Run::start(&service, connector, definition.revision, context));
+            self.runs.insert(id, Run::start(&worker, connector, definition.revision, context));
         }
     }
 
     /// A connector has no thread. To start it is to read its config.
-    fn adopt(&mut self, names: impl Iterator<Item = String>, catalog: &Catalog) {
+    fn adopt(&mut self, names: impl Iterator<Item = String>, configs: &ConfigMap) {
         let former = std::mem::take(&mut self.connectors);
         for name in names {
-            let definition = &catalog.connectors[&name];
+            let definition = &configs.connectors[&name];
             if former.get(&name).is_none_or(|old| !Arc::ptr_eq(old, definition)) {
-                let has_started = definition.read(&self.service.settings).is_ok();
-                self.service.vitals.lock().connector_starts.count(has_started);
+                let has_started = definition.read(&self.worker.settings).is_ok();
+                self.worker.metrics.lock().connector_starts.count(has_started);
             }
             self.connectors.insert(name, definition.clone());
         }
     }
 
-    fn note_vitals(&self, has_moved: bool, is_rebalancing: bool) {
-        let (mut vitals, now) = (self.service.vitals.lock(), Instant::now());
-        vitals.seen = Some(now);
-        vitals.connectors = self.connectors.len();
-        vitals.tasks = self
+    fn update_metrics(&self, has_moved: bool, is_rebalancing: bool) {
+        let mut metrics = self.worker.metrics.lock();
+        let now = Instant::now();
+        metrics.last_round = Some(now);
+        metrics.connectors = self.connectors.len();
+        metrics.tasks = self
             .runs
             .iter()
             .map(|(id, run)| (id.clone(), (run.metrics.clone(), run.outages.clone())))
             .collect();
         if has_moved || is_rebalancing {
-            vitals.rebalancing_since.get_or_insert(now);
+            metrics.rebalancing_since.get_or_insert(now);
         }
-        if let Some(since) = vitals.rebalancing_since.take_if(|_| !is_rebalancing) {
-            vitals.rebalance_millis.add_time(since);
-            vitals.rebalanced = Some(now);
+        if let Some(since) = metrics.rebalancing_since.take_if(|_| !is_rebalancing) {
+            metrics.rebalance_millis.add_time(since);
+            metrics.rebalanced = Some(now);
             tracing::info!("the group has rebalanced; this worker runs {} task(s)", self.runs.len());
         }
     }
 
     /// A worker that was started for its files ends with them.
-    fn check_purpose(&self, catalog: &Catalog) -> Result<(), Error> {
+    fn check_all_failed(&self, configs: &ConfigMap) -> Result<(), Error> {
         let have_failed = !self.runs.is_empty()
             && self.runs.values().all(|run| run.failure().is_some())
-            && catalog.connectors.keys().all(|name| catalog.target(name) == Target::Running);
-        match have_failed && !self.service.settings.outlives_its_connectors {
-            true => Err(Error::config("every connector has failed")),
-            false => Ok(()),
+            && configs.connectors.keys().all(|name| configs.target(name) == Target::Running);
+        if have_failed && !self.worker.settings.outlives_its_connectors {
+            return Err(Error::config("every connector has failed"));
         }
+        Ok(())
     }
 }

@@ -6,15 +6,16 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use culvert_error::Error;
 use culvert_plugin::Outages;
 use culvert_task::metrics::SharedMetrics;
+use culvert_task::source::SourceRunner;
 use culvert_task::{Controls, TaskContext};
 use tracing::Span;
 
-use crate::service::Service;
-use crate::state::State;
-use crate::{Connector, Work, source};
+use super::source_state::SourceState;
+use crate::context::WorkerContext;
+use crate::state::RunState;
+use crate::{Connector, Work};
 
 /// Values are walked recursively, down to the limit on nesting.
 const STACK_BYTES: usize = 16 << 20;
@@ -22,12 +23,12 @@ const STACK_BYTES: usize = 16 << 20;
 const NOTABLE_OUTAGE: Duration = Duration::from_secs(2);
 
 pub(super) struct Run {
-    /// That of the connector's config.
+    /// The revision of the connector's config.
     pub revision: u64,
     pub metrics: SharedMetrics,
     pub outages: Outages,
     pub is_restarting: bool,
-    /// It may outlive the task, since leaving a group can take long.
+    /// The thread may outlive the task, since leaving a group can take long.
     pub thread: Option<JoinHandle<()>>,
     span: Span,
     is_sink: bool,
@@ -37,7 +38,12 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub fn start(service: &Arc<Service>, connector: &Connector, revision: u64, context: TaskContext) -> Self {
+    pub fn start(
+        worker: &Arc<WorkerContext>,
+        connector: &Connector,
+        revision: u64,
+        context: TaskContext,
+    ) -> Self {
         let mut run = Self {
             revision,
             metrics: context.metrics.clone(),
@@ -51,9 +57,9 @@ impl Run {
             stopped: None,
         };
         let thread = thread::Builder::new().name(format!("task-{}", context.number)).stack_size(STACK_BYTES);
-        let (service, connector, outcome) = (service.clone(), connector.clone(), run.outcome.clone());
+        let (worker, connector, outcome) = (worker.clone(), connector.clone(), run.outcome.clone());
         let span = run.span.clone();
-        match thread.spawn(move || span.in_scope(|| work(&service, &connector, revision, &context, &outcome)))
+        match thread.spawn(move || span.in_scope(|| work(&worker, &connector, revision, &context, &outcome)))
         {
             Ok(thread) => run.thread = Some(thread),
             Err(error) => _ = run.outcome.set(Err(format!("cannot start a thread: {error}"))),
@@ -75,10 +81,12 @@ impl Run {
         }
     }
 
-    /// The thread may be parked.
+    /// Sets a control, and wakes the thread, which may be parked.
     fn tell(&self, control: &AtomicBool, value: bool) {
-        if control.swap(value, Ordering::Relaxed) != value {
-            self.thread.iter().for_each(|thread| thread.thread().unpark());
+        if control.swap(value, Ordering::Relaxed) != value
+            && let Some(thread) = &self.thread
+        {
+            thread.thread().unpark();
         }
     }
 
@@ -91,9 +99,9 @@ impl Run {
         self.outcome.get().is_some_and(|outcome| outcome.is_ok() || self.stopped.is_some())
     }
 
-    /// Ends the wait for a task that has been stopped for `grace`, and cannot make progress.
-    pub fn give_up_after(&self, grace: Duration) {
-        if self.stopped.is_some_and(|time| time.elapsed() > grace)
+    /// Ends the wait for a task that has been stopped for `timeout`, and cannot make progress.
+    pub fn give_up_after(&self, timeout: Duration) {
+        if self.stopped.is_some_and(|time| time.elapsed() > timeout)
             && let Some(outage) = self.outages.all().first()
         {
             let service = outage.service;
@@ -107,17 +115,17 @@ impl Run {
         }
     }
 
-    /// With why it has failed, or what it is waiting for.
-    pub fn state(&self) -> (State, Option<String>) {
+    /// The task's state, with why it has failed or what it is waiting for.
+    pub fn state(&self) -> (RunState, Option<String>) {
         let outages = self.outages.all().into_iter().filter(|outage| outage.since.elapsed() > NOTABLE_OUTAGE);
         let waiting =
             outages.map(|outage| format!("waiting for {}: {}", outage.service, outage.cause)).next();
         match self.failure() {
-            _ if self.is_restarting => (State::Restarting, waiting),
-            Some(failure) => (State::Failed, Some(failure.to_owned())),
-            None if self.metrics.lock().is_resting => (State::Paused, None),
+            _ if self.is_restarting => (RunState::Restarting, waiting),
+            Some(failure) => (RunState::Failed, Some(failure.to_owned())),
+            None if self.metrics.lock().is_resting => (RunState::Paused, None),
             None => (
-                State::Running,
+                RunState::Running,
                 waiting.or_else(|| self.gaps()).or_else(|| self.metrics.lock().caveat.clone()),
             ),
         }
@@ -132,13 +140,13 @@ impl Run {
 }
 
 fn work(
-    service: &Service,
+    worker: &WorkerContext,
     connector: &Connector,
     revision: u64,
     context: &TaskContext,
     outcome: &OnceLock<Result<(), String>>,
 ) {
-    let count = |has_started| service.vitals.lock().task_starts.count(has_started);
+    let count = |has_started| worker.metrics.lock().task_starts.count(has_started);
     // The end is reported before the sink is dropped.
     let mut sink = None;
     let ended = catch_unwind(AssertUnwindSafe(|| match &connector.work {
@@ -149,15 +157,27 @@ fn work(
         }
         Work::Source(source) => {
             count(true);
-            source::Task { connector, source, revision, context, service }.run()
+            let runner = SourceRunner {
+                name: &connector.name,
+                tasks: connector.tasks,
+                source,
+                pipeline: &connector.pipeline,
+                errors: &connector.errors,
+                clients: connector.source_clients(),
+                context,
+                worker: &SourceState { worker, connector, revision },
+            };
+            runner.run()
         }
     }));
-    let bug = |_| Err(Error::config("it has met a bug in Culvert; the worker's log has the place"));
-    let ended = ended.unwrap_or_else(bug).map_err(|failure| failure.to_string());
+    let ended = match ended {
+        Ok(ended) => ended.map_err(|error| error.to_string()),
+        Err(_panic) => Err("it has met a bug in Culvert; the worker's log has the place".to_owned()),
+    };
     if let (Err(failure), None) = (&ended, outcome.get()) {
         tracing::error!("the task has failed: {failure}");
     }
     context.metrics.lock().lag = None;
     _ = outcome.set(ended);
-    service.view.wake();
+    worker.state.wake();
 }
