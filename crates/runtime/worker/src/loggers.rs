@@ -1,7 +1,7 @@
 //! Which of Culvert's messages are logged. Levels have Log4j's names, and loggers have dotted ones.
 //!
-//! A logger such as `culvert.worker` covers that crate and its modules, and `root` covers the rest. Libraries log
-//! their errors only, whatever is set: below that level, some repeat what they send.
+//! A logger such as `culvert.worker` covers the loggers under it, and `root` covers the rest. Libraries log their
+//! errors only, whatever is set: below that level, some repeat what they send.
 
 use std::collections::BTreeMap;
 
@@ -20,6 +20,20 @@ const LEVELS: [(&str, LevelFilter); 8] = [
     ("TRACE", LevelFilter::TRACE),
     ("FATAL", LevelFilter::ERROR),
     ("ALL", LevelFilter::TRACE),
+];
+
+/// The logger of a crate or a module, where it is not `culvert.<crate>.<module>`. Scripts set levels by these names, so
+/// code that moves keeps its logger through a row here.
+const LOGGER_NAMES: [(&str, &str); 9] = [
+    ("culvert_converters", "culvert.convert"),
+    ("culvert_jdbc", "culvert.sql"),
+    ("culvert_object_sink", "culvert.objects"),
+    ("culvert_plugin", "culvert.connector"),
+    ("culvert_rest", "culvert.worker.rest"),
+    ("culvert_schema_registry", "culvert.registry"),
+    ("culvert_storage", "culvert.objects.store"),
+    ("culvert_task::source", "culvert.worker.source"),
+    ("culvert_transforms", "culvert.transform"),
 ];
 
 static LOGGERS: RwLock<BTreeMap<String, Logger>> = RwLock::new(BTreeMap::new());
@@ -43,8 +57,8 @@ pub fn is_logged(metadata: &Metadata<'_>) -> bool {
     if !metadata.target().starts_with("culvert") {
         return *metadata.level() == Level::ERROR;
     }
-    let (name, loggers) =
-        (metadata.target().replace("::", ".").replacen("culvert_", "culvert.", 1), LOGGERS.read());
+    let name = logger_of(metadata.target());
+    let loggers = LOGGERS.read();
     let nearest = loggers.iter().rfind(|(logger, _)| *logger != ROOT && covers(logger, &name));
     let logger = nearest.map(|(_, logger)| logger).or_else(|| loggers.get(ROOT));
     metadata.is_span() || logger.is_some_and(|logger| *metadata.level() <= logger.level)
@@ -79,6 +93,44 @@ pub fn name_of(level: LevelFilter) -> &'static str {
     LEVELS.iter().find(|(_, known)| *known == level).map_or("", |(name, _)| name)
 }
 
+/// The logger of the module with this path.
+fn logger_of(module_path: &str) -> String {
+    for (module, logger) in LOGGER_NAMES {
+        if let Some(rest) = module_path.strip_prefix(module)
+            && (rest.is_empty() || rest.starts_with("::"))
+        {
+            return format!("{logger}{}", rest.replace("::", "."));
+        }
+    }
+    module_path.replace("::", ".").replacen("culvert_", "culvert.", 1)
+}
+
 fn covers(logger: &str, name: &str) -> bool {
     name.strip_prefix(logger).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_module_logs_under_the_name_that_the_manual_gives() {
+        for (module_path, logger) in [
+            ("culvert_converters", "culvert.convert"),
+            ("culvert_jdbc::source::task", "culvert.sql.source.task"),
+            ("culvert_object_sink::cut", "culvert.objects.cut"),
+            ("culvert_plugin::outage", "culvert.connector.outage"),
+            ("culvert_rest::server", "culvert.worker.rest.server"),
+            ("culvert_schema_registry::http", "culvert.registry.http"),
+            ("culvert_storage::s3", "culvert.objects.store.s3"),
+            ("culvert_task::source::run", "culvert.worker.source.run"),
+            ("culvert_transforms::predicates", "culvert.transform.predicates"),
+            ("culvert_task::sink::task", "culvert.task.sink.task"),
+            ("culvert_file_stream::source", "culvert.file_stream.source"),
+            ("culvert_restore", "culvert.restore"),
+            ("culvert::run", "culvert.run"),
+        ] {
+            assert_eq!(logger_of(module_path), logger);
+        }
+    }
 }
