@@ -7,7 +7,7 @@ use std::task::{Poll, ready};
 use std::time::Duration;
 
 use culvert_config::Section;
-use culvert_error::Error;
+use culvert_error::{Error, Service};
 use culvert_kafka::{Partition, Properties, Topics};
 use culvert_plugin::{Backoff, Outages};
 use jiff::Timestamp;
@@ -19,8 +19,8 @@ use crate::keys::{self, Tolerance};
 use crate::metrics::SharedMetrics;
 use crate::pipeline::Fault;
 
-/// The only service that a converter depends on.
-const REGISTRY: &str = "the registry";
+/// The service that is taken to be away if a record's error names none.
+const REGISTRY: Service = "the registry";
 
 /// What a connector's `errors.` keys say.
 #[derive(Clone)]
@@ -70,6 +70,7 @@ impl ErrorPolicy {
             outages: context.resources.outages.clone(),
             metrics: context.metrics.clone(),
             pause: Backoff::new(self.max_delay),
+            awaited: REGISTRY,
             skipped: None,
         })
     }
@@ -83,6 +84,8 @@ pub struct ErrorHandler {
     metrics: SharedMetrics,
     /// Before a record that met an outage is tried again.
     pause: Backoff,
+    /// The service that the last such record waited for.
+    awaited: Service,
     skipped: Option<Skipped>,
 }
 
@@ -131,7 +134,12 @@ impl ErrorHandler {
         match failure {
             Error::Config(_) | Error::Internal(_) => return Err(failure.clone().at(place)),
             Error::Outage(cause) => {
-                self.outages.report(REGISTRY, format_args!("{place}: {cause}"));
+                let service = cause.service().unwrap_or(REGISTRY);
+                if service != self.awaited {
+                    self.outages.forget(self.awaited);
+                    self.awaited = service;
+                }
+                self.outages.report(service, format_args!("{place}: {cause}"));
                 self.pause.fail();
                 return Ok(Poll::Pending);
             }
@@ -165,14 +173,14 @@ impl ErrorHandler {
     #[inline]
     pub fn resume(&mut self) {
         if self.pause.reset() {
-            self.outages.clear(REGISTRY);
+            self.outages.clear(self.awaited);
         }
     }
 
     /// Notes that the record that met an outage is no longer needed.
     pub fn cancel_pause(&mut self) {
         if self.pause.reset() {
-            self.outages.forget(REGISTRY);
+            self.outages.forget(self.awaited);
         }
     }
 
