@@ -18,7 +18,7 @@ keys! {
     ADMIN_LISTENERS: List = Key::new("admin.listeners");
     /// The host in this worker's id. Unset, it is the first listener's, or else the machine's name.
     ADVERTISED_HOST: Text = Key::new("rest.advertised.host.name");
-    /// The port in this worker's id, likewise.
+    /// The port in this worker's id. Unset, it is the first listener's.
     ADVERTISED_PORT: Option<u16> = Key::new("rest.advertised.port").range(0, 65535);
     /// `org.apache.kafka.connect.rest.basic.auth.extension.BasicAuthSecurityRestExtension` asks for a password.
     EXTENSIONS: List = Key::new("rest.extension.classes");
@@ -27,7 +27,7 @@ keys! {
     JAAS_FILE: Text = Key::new("culvert.rest.jaas.file");
     /// The other origins whose pages may use the API, or `*` for all.
     ALLOWED_ORIGINS: List = Key::new("access.control.allow.origin");
-    /// The methods that they may use.
+    /// The methods that the pages of other origins may use.
     ALLOWED_METHODS: List = Key::new("access.control.allow.methods").default("GET,POST,HEAD");
     /// Workers do not talk to each other.
     ADVERTISED_LISTENER: Ignored = Key::new("rest.advertised.listener");

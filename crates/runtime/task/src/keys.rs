@@ -13,9 +13,10 @@ keys! {
     pub CONVERTERS;
     /// The class that reads keys. Its own keys start with `key.converter.`, and come from the file that names it.
     KEY_CONVERTER: Text = Key::new("key.converter");
-    /// The class that reads values, likewise.
+    /// The class that reads values. Its own keys start with `value.converter.`, and come from the file that names it.
     VALUE_CONVERTER: Text = Key::new("value.converter");
-    /// The class that reads header values, likewise. `SimpleHeaderConverter` if neither file names one.
+    /// The class that reads header values, with its own keys under `header.converter.`. It is `SimpleHeaderConverter` if
+    /// neither file names one.
     HEADER_CONVERTER: Text = Key::new("header.converter");
 }
 
@@ -46,7 +47,7 @@ keys! {
     /// The topic that gets each record that fails, as Kafka held it. If it is missing, it is created with one
     /// partition.
     DEAD_LETTER_TOPIC: Text = Key::new("errors.deadletterqueue.topic.name");
-    /// The replication factor that it is created with; -1 stands for the broker's default.
+    /// The replication factor of a dead letter topic that Culvert creates; -1 stands for the broker's default.
     DEAD_LETTER_REPLICAS: i32 = Key::new("errors.deadletterqueue.topic.replication.factor").range(-1, 32767).default("3");
     /// Adds the `__connect.errors.` headers, which say where a dead letter is from and why it failed.
     DEAD_LETTER_CONTEXT: bool = Key::new("errors.deadletterqueue.context.headers.enable").default("false");
@@ -82,12 +83,12 @@ keys! {
 keys! {
     /// The keys under `topic.creation.<group>.`. Any other is a setting of the topic, such as `cleanup.policy`.
     pub CREATION_GROUP;
-    /// Required for `default`, whose keys the other groups inherit. -1 stands for the broker's default.
+    /// The number of partitions; -1 stands for the broker's default. Required for `default`, which the others inherit.
     PARTITIONS: Option<i32> = Key::new("partitions").range(-1, i32::MAX as i64);
-    /// Likewise.
+    /// The replication factor; -1 stands for the broker's default. Required for `default`, which the others inherit.
     REPLICAS: Option<i32> = Key::new("replication.factor").range(-1, 32767);
     /// The group takes a topic whose whole name matches one of these patterns.
     INCLUDE: List = Key::new("include");
-    /// It does not if the name also matches one of these.
+    /// The group does not take a topic whose whole name matches one of these patterns, even if `include` does.
     EXCLUDE: List = Key::new("exclude");
 }

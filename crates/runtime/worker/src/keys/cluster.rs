@@ -20,19 +20,20 @@ keys! {
     STATUS_TOPIC: Text = Key::new("status.storage.topic");
     /// The cluster's name, which is also its consumer group's. A cluster needs it.
     GROUP: Text = Key::new("group.id");
-    /// What a missing config topic or slot topic is created with; -1 stands for the broker's default.
+    /// The replication factor of a config topic or slot topic that Culvert creates; -1 stands for the broker's default.
     CONFIG_REPLICAS: i32 = Key::new("config.storage.replication.factor").range(-1, 32767).default("3");
-    /// Likewise.
+    /// The replication factor of an offset topic that Culvert creates; -1 stands for the broker's default.
     OFFSET_REPLICAS: i32 = Key::new("offset.storage.replication.factor").range(-1, 32767).default("3");
-    /// Likewise.
+    /// The replication factor of a status topic that Culvert creates; -1 stands for the broker's default.
     STATUS_REPLICAS: i32 = Key::new("status.storage.replication.factor").range(-1, 32767).default("3");
-    /// Likewise.
+    /// The number of partitions of an offset topic that Culvert creates; -1 stands for the broker's default.
     OFFSET_PARTITIONS: i32 = Key::new("offset.storage.partitions").range(-1, 100_000).default("25");
-    /// Likewise.
+    /// The number of partitions of a status topic that Culvert creates; -1 stands for the broker's default.
     STATUS_PARTITIONS: i32 = Key::new("status.storage.partitions").range(-1, 100_000).default("5");
     /// How long a worker may be silent before its tasks move. Sinks' consumers get it too, unless they have their own.
     SESSION: u64 = Key::new("session.timeout.ms").range(1000, 3_600_000).default("10000");
-    /// How often sinks' consumers hear of changes in their groups, likewise. The worker itself does so every second.
+    /// How often sinks' consumers hear of changes in their groups, unless they have their own setting. The worker itself
+    /// does so every second.
     HEARTBEAT: u64 = Key::new("heartbeat.interval.ms").range(1, 3_600_000).default("3000");
     /// How long the group waits for a worker to join again.
     REBALANCE: u64 = Key::new("rebalance.timeout.ms").range(1, 86_400_000).default("60000");

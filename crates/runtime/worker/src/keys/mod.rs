@@ -55,13 +55,13 @@ keys! {
     CREATES_TOPICS: bool = Key::new("topic.creation.enable").default("true");
     /// Whether the topics that each connector uses are recorded, for the REST API.
     TRACKS_TOPICS: bool = Key::new("topic.tracking.enable").default("true");
-    /// Whether that record may be reset.
+    /// Whether the REST API may reset the record of the topics that a connector has used.
     RESETS_TOPICS: bool = Key::new("topic.tracking.allow.reset").default("true");
     /// The memory for buffers, encoders and fetched records, shared equally by all tasks.
     MEMORY_BYTES: usize = Key::new("culvert.memory.bytes").at_least(16 << 20).default("67108864");
     /// The folder for records that wait and do not fit in memory. Unset, it is the system's temporary folder.
     SPILL_DIR: Text = Key::new("culvert.spill.dir");
-    /// How much may wait there, shared equally by all tasks. At this size a cut ends early.
+    /// How much may wait in `culvert.spill.dir`, shared equally by all tasks. At this size a cut ends early.
     SPILL_BYTES: u64 = Key::new("culvert.spill.bytes").default("4294967296");
     /// A commit is retried for as long as it takes.
     FLUSH_TIMEOUT: Ignored = Key::new("offset.flush.timeout.ms");
@@ -100,7 +100,7 @@ keys! {
     /// Under exactly once, `poll` commits a transaction about every second, and `interval` as the next key says.
     /// Either commits when the source has no more to read.
     BOUNDARY: TransactionBoundary = Key::new("transaction.boundary").default("poll");
-    /// The length of such a transaction. Unset, it is the worker's `offset.flush.interval.ms`.
+    /// The length of a transaction under `transaction.boundary=interval`. Unset, it is `offset.flush.interval.ms`.
     BOUNDARY_INTERVAL: Option<Millis> = Key::new("transaction.boundary.interval.ms").range(0, 600_000);
     /// In a cluster, only the worker's `offset.storage.topic` is accepted.
     OWN_OFFSETS_TOPIC: Text = Key::new("offsets.storage.topic");
