@@ -14,7 +14,7 @@ pub const COUNT: usize = 3000;
 const OPENING_MILLIS: i64 = 1_772_355_600_000;
 const MILLIS_BETWEEN: i64 = 3600;
 const ITEMS: [&str; 5] = ["tea", "coffee", "rye bread", "butter", "cloudberry jam"];
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn send(broker: &str) -> anyhow::Result<()> {
     let producer = Producer::new(&Properties::producer().with("bootstrap.servers", broker))?;
@@ -30,9 +30,9 @@ pub fn send(broker: &str) -> anyhow::Result<()> {
             timestamp: Some(OPENING_MILLIS + number as i64 * MILLIS_BETWEEN),
             headers: &[],
         };
-        in_time(producer.send(order, PATIENCE))?;
+        in_time(producer.send(order, TIMEOUT))?;
     }
-    in_time(producer.flush(PATIENCE))
+    in_time(producer.flush(TIMEOUT))
 }
 
 fn in_time(outcome: Poll<Result<(), Error>>) -> anyhow::Result<()> {

@@ -1,19 +1,23 @@
+//! The services that a task is waiting for.
+
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use culvert_error::Service;
+
 const REMINDER: Duration = Duration::from_secs(30);
 
 /// The services that one task is waiting for. Each outage is logged once, not for every retry.
 #[derive(Clone, Default)]
-pub struct Outages(Arc<Mutex<BTreeMap<&'static str, Outage>>>);
+pub struct Outages(Arc<Mutex<BTreeMap<Service, Outage>>>);
 
 /// A service that is away.
 #[derive(Clone)]
 pub struct Outage {
-    /// It completes "waiting for …".
-    pub service: &'static str,
+    /// What is away.
+    pub service: Service,
     /// Why the first attempt failed.
     pub cause: String,
     /// When that was.
@@ -23,7 +27,7 @@ pub struct Outage {
 
 impl Outages {
     /// Notes a failed attempt. `service` completes "waiting for …".
-    pub fn report(&self, service: &'static str, cause: impl Display) {
+    pub fn report(&self, service: Service, cause: impl Display) {
         let now = Instant::now();
         let mut outages = self.lock();
         match outages.get_mut(service) {
@@ -41,23 +45,23 @@ impl Outages {
     }
 
     /// Notes an attempt that worked.
-    pub fn clear(&self, service: &'static str) {
+    pub fn clear(&self, service: Service) {
         if let Some(Outage { since, .. }) = self.lock().remove(service) {
             tracing::info!("{service} is back after {:.1} s", since.elapsed().as_secs_f64());
         }
     }
 
     /// Notes that the task no longer needs `service`, whether or not it is back.
-    pub fn forget(&self, service: &'static str) {
+    pub fn forget(&self, service: Service) {
         self.lock().remove(service);
     }
 
-    /// Those in progress.
+    /// The outages in progress.
     pub fn all(&self) -> Vec<Outage> {
         self.lock().values().cloned().collect()
     }
 
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<&'static str, Outage>> {
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<Service, Outage>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

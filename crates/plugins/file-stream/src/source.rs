@@ -103,7 +103,7 @@ struct Task {
 }
 
 impl SourceTask for Task {
-    fn poll(&mut self, outlet: &mut dyn Emitter) -> Result<Duration, Halt> {
+    fn poll(&mut self, emitter: &mut dyn Emitter) -> Result<Duration, Halt> {
         let read = match self.source.path.clone() {
             Some(path) => self.read_file(&path),
             None => Ok(next_input()),
@@ -123,9 +123,9 @@ impl SourceTask for Task {
         self.outages.clear(THE_FILE);
         self.unsent.extend(&chunk);
         let start = self.position;
-        let outcome = self.send_lines(outlet);
+        let outcome = self.send_lines(emitter);
         if self.position > start && self.source.has_offsets() {
-            outlet.advance(&self.partition, json!({"position": self.position}));
+            emitter.advance(&self.partition, json!({"position": self.position}));
         }
         self.unsent.drain(..(self.position - start) as usize);
         outcome.map(|()| if chunk.is_empty() { POLL_INTERVAL } else { Duration::ZERO })
@@ -148,12 +148,12 @@ impl Task {
         Ok(chunk)
     }
 
-    fn send_lines(&mut self, outlet: &mut dyn Emitter) -> Result<(), Halt> {
+    fn send_lines(&mut self, emitter: &mut dyn Emitter) -> Result<(), Halt> {
         let (source, mut arena, mut rest) = (&self.source, Arena::default(), &self.unsent[..]);
         while let Some((line, length)) = first_line(rest) {
             let text = String::from_utf8_lossy(line);
             let record = Record::unsent(&source.topic, Datum::new(&source.schema, Value::String(&text)));
-            outlet.send(record, &arena, &|| format!("{}, byte {}", source.name(), self.position))?;
+            emitter.send(record, &arena, &|| format!("{}, byte {}", source.name(), self.position))?;
             arena.reset();
             self.position += length as u64;
             rest = &rest[length..];

@@ -107,7 +107,8 @@ pub(crate) async fn put(
     headers: HeaderMap,
     JsonObject(config): JsonObject,
 ) -> Reply<Response> {
-    let (draft, mut is_new) = (Draft::check(&worker, &name, config)?, false);
+    let draft = Draft::check(&worker, &name, config)?;
+    let mut is_new = false;
     worker.backend()?.update_configs(WRITE_TIMEOUT, &mut |configs| {
         is_new = configs.get(&name).is_err();
         Ok(draft.changes(configs, Target::Running))

@@ -13,21 +13,25 @@ use crate::request::{Parameters, WRITE_TIMEOUT, WorkerHandle, has_parameter};
 use crate::views::ConnectorView;
 
 pub(crate) async fn pause(State(worker): WorkerHandle, Path(name): Path<String>) -> Reply<StatusCode> {
-    set_target(&worker, &name, Target::Paused).and(Ok(StatusCode::ACCEPTED))
+    set_target(&worker, &name, Target::Paused)?;
+    Ok(StatusCode::ACCEPTED)
 }
 
 pub(crate) async fn resume(State(worker): WorkerHandle, Path(name): Path<String>) -> Reply<StatusCode> {
-    set_target(&worker, &name, Target::Running).and(Ok(StatusCode::ACCEPTED))
+    set_target(&worker, &name, Target::Running)?;
+    Ok(StatusCode::ACCEPTED)
 }
 
 pub(crate) async fn stop(State(worker): WorkerHandle, Path(name): Path<String>) -> Reply<StatusCode> {
-    set_target(&worker, &name, Target::Stopped).and(Ok(StatusCode::NO_CONTENT))
+    set_target(&worker, &name, Target::Stopped)?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// The connector's offsets remain.
 pub(crate) async fn delete(State(worker): WorkerHandle, Path(name): Path<String>) -> Reply<StatusCode> {
     change(&worker, &name, ConfigChange::Config { name: name.clone(), written: None })?;
-    forget_topics(&worker, &name).and(Ok(StatusCode::NO_CONTENT))
+    forget_topics(&worker, &name)?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 pub(crate) async fn restart(
@@ -40,10 +44,10 @@ pub(crate) async fn restart(
     let scope = RestartScope::Connector { includes_tasks, only_failed };
     let status = ConnectorView::find(&worker, name.clone())?.status(Some(scope));
     change(&worker, &name, ConfigChange::Restart { name: name.clone(), scope })?;
-    Ok(match includes_tasks || only_failed {
-        true => (StatusCode::ACCEPTED, Json(status)).into_response(),
-        false => StatusCode::NO_CONTENT.into_response(),
-    })
+    if includes_tasks || only_failed {
+        return Ok((StatusCode::ACCEPTED, Json(status)).into_response());
+    }
+    Ok(StatusCode::NO_CONTENT.into_response())
 }
 
 pub(crate) async fn restart_task(
@@ -51,15 +55,16 @@ pub(crate) async fn restart_task(
     Path((name, task)): Path<(String, String)>,
 ) -> Reply<StatusCode> {
     let scope = RestartScope::Task(ConnectorView::find(&worker, name.clone())?.task(&task)?);
-    change(&worker, &name, ConfigChange::Restart { name: name.clone(), scope })
-        .and(Ok(StatusCode::NO_CONTENT))
+    change(&worker, &name, ConfigChange::Restart { name: name.clone(), scope })?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 pub(crate) async fn reset_topics(State(worker): WorkerHandle, Path(name): Path<String>) -> Reply<StatusCode> {
     if !(worker.settings.tracks_topics && worker.settings.resets_topics) {
         return Err(ApiError::new(StatusCode::FORBIDDEN, "Topic tracking, or its reset, is disabled"));
     }
-    forget_topics(&worker, &name).and(Ok(StatusCode::ACCEPTED))
+    forget_topics(&worker, &name)?;
+    Ok(StatusCode::ACCEPTED)
 }
 
 fn set_target(worker: &WorkerContext, name: &str, target: Target) -> Reply<()> {

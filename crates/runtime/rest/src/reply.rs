@@ -65,7 +65,7 @@ impl From<RequestError> for ApiError {
 }
 
 impl From<Error> for ApiError {
-    fn from(failure: Error) -> Self {
-        RequestError::from(failure).into()
+    fn from(error: Error) -> Self {
+        RequestError::from(error).into()
     }
 }

@@ -130,9 +130,10 @@ async fn accept(socket: tokio::net::TcpListener, tls: Option<TlsAcceptor>, route
             }
         };
         connections.retain(|connection| !connection.is_finished());
-        connections
-            .drain(..connections.len().saturating_sub(MAX_CONNECTIONS - 1))
-            .for_each(|oldest| oldest.abort());
+        let surplus = connections.len().saturating_sub(MAX_CONNECTIONS - 1);
+        for oldest in connections.drain(..surplus) {
+            oldest.abort();
+        }
         let (tls, router) = (tls.clone(), router.clone());
         connections.push_back(tokio::spawn(async move {
             let Some(tls) = tls else { return serve_connection(stream, router).await };

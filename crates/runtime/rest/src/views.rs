@@ -26,10 +26,10 @@ pub(crate) struct ConnectorView<'a> {
 
 impl<'a> ConnectorView<'a> {
     pub fn find(worker: &'a WorkerContext, name: String) -> Reply<Self> {
-        let store = worker.backend()?;
+        let backend = worker.backend()?;
         // Another worker may have created it a moment ago.
         if worker.state.configs().get(&name).is_err() {
-            store.catch_up()?;
+            backend.catch_up()?;
         }
         let configs = worker.state.configs();
         configs.get(&name)?;
@@ -58,7 +58,8 @@ impl<'a> ConnectorView<'a> {
 
     /// The connector's status, and its tasks'.
     pub fn statuses(&self) -> (Status, Vec<(usize, Status)>) {
-        let (count, status_map) = (self.task_count(), self.worker.state.status_map.lock());
+        let count = self.task_count();
+        let status_map = self.worker.state.status_map.lock();
         (status_map.status(&ConnectorTaskId::new(&self.name, None)), status_map.tasks(&self.name, count))
     }
 

@@ -1,5 +1,5 @@
 //! What a task counts, for `/metrics` and the status page. It reports once for a batch, not for each record, and never
-//! reads the figures back to decide anything.
+//! reads the metrics back to decide anything.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -17,7 +17,7 @@ const WINDOWS_KEPT: usize = 6;
 /// A task's metrics, as it and its worker hold them.
 pub type SharedMetrics = Arc<Mutex<TaskMetrics>>;
 
-/// One task's figures, since it was started on this worker.
+/// One task's metrics, since it was started on this worker.
 #[derive(Clone, Default)]
 pub struct TaskMetrics {
     /// The size of each batch that came from Kafka or the source.
@@ -83,7 +83,7 @@ pub struct ErrorCounts {
     pub last: Option<Timestamp>,
 }
 
-/// A task's figures over one [`SAMPLE_INTERVAL`].
+/// A task's metrics over one [`SAMPLE_INTERVAL`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Sample {
     /// How fast it has read.
@@ -127,7 +127,8 @@ impl TaskMetrics {
     /// Counts a commit, which leaves no record active.
     pub fn add_commit(&mut self, started: Instant) {
         self.commit_millis.add_time(started);
-        (self.active, self.active_since) = (0, None);
+        self.active = 0;
+        self.active_since = None;
     }
 
     pub(crate) fn add_gap(&mut self, records: u64, description: String) {

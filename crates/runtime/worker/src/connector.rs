@@ -118,8 +118,8 @@ impl Connector {
         };
         let finding = |error: Error| (Severity::Error, error.to_string());
         let mut findings: Vec<_> = self.pipeline.probe().map(finding).collect();
-        let SourceProbe { contents, warnings } = outcome.unwrap_or_else(|failure| {
-            findings.push(finding(failure));
+        let SourceProbe { contents, warnings } = outcome.unwrap_or_else(|error| {
+            findings.push(finding(error));
             SourceProbe::default()
         });
         findings.extend(warnings.into_iter().map(|text| (Severity::Warning, text)));

@@ -61,8 +61,8 @@ impl Plan {
             }
         }
         findings.extend(plan.memory_warning(worker));
-        if let Some(Err(failure)) = plan.offset_file().map(OffsetFile::read) {
-            findings.push(Finding::in_file(&worker.display().to_string(), failure));
+        if let Some(Err(error)) = plan.offset_file().map(OffsetFile::read) {
+            findings.push(Finding::in_file(&worker.display().to_string(), error));
             plan.files.retain(|(_, connector)| matches!(connector.work, Work::Sink(_)));
         }
         Loaded { plan: worker_is_sound.then_some(plan), api: api_is_sound.then_some(api), findings }

@@ -1,7 +1,7 @@
 // Draws /ui/overview. Whatever comes from the worker goes in through textContent, so markup stays text.
 
 const REFRESH_MILLIS = 2000;
-const PATIENCE_MILLIS = 10000;
+const TIMEOUT_MILLIS = 10000;
 // The worst first, which is also the order of the page.
 const TONES = ["failed", "waiting", "running", "resting"];
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
@@ -164,7 +164,7 @@ async function call(path, options) {
 
 async function refresh() {
   try {
-    overview = await (await call("/ui/overview", { signal: AbortSignal.timeout(PATIENCE_MILLIS) })).json();
+    overview = await (await call("/ui/overview", { signal: AbortSignal.timeout(TIMEOUT_MILLIS) })).json();
     overview.time = new Date();
     draw();
     notify(find("#silence"), null);

@@ -106,7 +106,7 @@ impl DeadLetters {
             return Poll::Pending;
         }
         self.topic_exists = outcome.is_ok();
-        Poll::Ready(outcome.map(|()| self.outages.clear(SERVICE)).map_err(failure))
+        Poll::Ready(outcome.map(|()| self.outages.clear(SERVICE)).map_err(name_key))
     }
 
     /// Queues the record as Kafka held it. Pending if there was no room within `timeout`.
@@ -150,7 +150,8 @@ impl DeadLetters {
             }
             return Poll::Pending;
         };
-        (self.queued_bytes, self.waiting_since) = (0, None);
+        self.queued_bytes = 0;
+        self.waiting_since = None;
         match outcome {
             Ok(()) => self.outages.clear(SERVICE),
             Err(_) => self.outages.forget(SERVICE),
@@ -162,7 +163,7 @@ impl DeadLetters {
     fn lost(&mut self, error: Error) -> Error {
         self.topic_exists = false;
         self.metrics.lock().errors.lost_letters += 1;
-        failure(error)
+        name_key(error)
     }
 
     fn context(&self, fault: &Fault, partition: &Partition, offset: i64) -> [(&'static str, String); 10] {
@@ -175,15 +176,16 @@ impl DeadLetters {
             ("__connect.errors.stage", fault.stage.to_owned()),
             ("__connect.errors.class.name", fault.class.to_owned()),
             ("__connect.errors.exception.class.name", EXCEPTION.to_owned()),
-            ("__connect.errors.exception.message", redact(&fault.failure.to_string())),
-            ("__connect.errors.exception.stacktrace", redact(&format!("{EXCEPTION}: {}\n", fault.failure))),
+            ("__connect.errors.exception.message", redact(&fault.error.to_string())),
+            ("__connect.errors.exception.stacktrace", redact(&format!("{EXCEPTION}: {}\n", fault.error))),
         ]
     }
 }
 
-fn failure(error: Error) -> Error {
+/// Says which keys an error in the config is about.
+fn name_key(error: Error) -> Error {
     match error {
         fatal @ Error::Config(_) => fatal.at("errors.deadletterqueue"),
-        outage => outage,
+        other => other,
     }
 }

@@ -116,23 +116,23 @@ impl ErrorHandler {
         timeout: Duration,
     ) -> Poll<Result<(), Error>> {
         let mut place = format!("{partition}, offset {offset}");
-        if matches!(fault.failure, Error::Record(_)) {
+        if matches!(fault.error, Error::Record(_)) {
             if let Some(dead_letters) = &mut self.dead_letters {
                 let sent = dead_letters.send(fault, partition, offset, original, timeout);
-                ready!(sent).map_err(|failure| failure.at(&place))?;
+                ready!(sent).map_err(|error| error.at(&place))?;
             }
             if self.policy.logs_contents {
                 place = format!("{place} ({})", original.excerpt());
             }
         }
-        self.judge(&fault.failure, place)?.map(Ok)
+        self.judge(&fault.error, place)?.map(Ok)
     }
 
     /// Ready if the record is skipped, and pending if it must be offered again. A failure ends the task.
-    pub fn judge(&mut self, failure: &Error, place: String) -> Result<Poll<()>, Error> {
-        self.count(failure);
-        match failure {
-            Error::Config(_) | Error::Internal(_) => return Err(failure.clone().at(place)),
+    pub fn judge(&mut self, error: &Error, place: String) -> Result<Poll<()>, Error> {
+        self.count(error);
+        match error {
+            Error::Config(_) | Error::Internal(_) => return Err(error.clone().at(place)),
             Error::Outage(cause) => {
                 let service = cause.service().unwrap_or(REGISTRY);
                 if service != self.awaited {
@@ -154,12 +154,12 @@ impl ErrorHandler {
         Ok(Poll::Ready(()))
     }
 
-    fn count(&self, failure: &Error) {
+    fn count(&self, error: &Error) {
         let errors = &mut self.metrics.lock().errors;
-        let is_skipped = matches!(failure, Error::Record(_)) && self.policy.skips;
+        let is_skipped = matches!(error, Error::Record(_)) && self.policy.skips;
         errors.last = Some(Timestamp::now());
         errors.failures += 1;
-        errors.retries += u64::from(matches!(failure, Error::Outage(_)));
+        errors.retries += u64::from(matches!(error, Error::Outage(_)));
         errors.skipped += u64::from(is_skipped);
         errors.logged += u64::from(is_skipped && self.policy.logs);
     }

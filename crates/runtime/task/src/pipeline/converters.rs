@@ -71,8 +71,8 @@ impl ConvertersPlan {
             Settings::new("the defaults", [(keys::HEADER_CONVERTER.name, "SimpleHeaderConverter")]);
         let defaults = ConverterChoices::read(&Config::new(defaults).root(), plugins);
         let [key, value, header] = [0, 1, 2].map(|side| {
-            let choices = [&own, worker, &defaults].map(|it| &it.0[side]);
-            match choices.into_iter().find(|it| !matches!(it, Choice::Unset)) {
+            let choices = [&own, worker, &defaults].map(|choices| &choices.0[side]);
+            match choices.into_iter().find(|choice| !matches!(choice, Choice::Unset)) {
                 Some(Choice::Made(chosen)) => return Some(chosen.clone()),
                 Some(_) => {}
                 None => file.error(SIDES[side].1, "set this key here, or in the worker file"),
@@ -86,7 +86,7 @@ impl ConvertersPlan {
         self.0.iter().filter_map(|chosen| Some((chosen.factory)().probe().err()?.at(&chosen.stage.label)))
     }
 
-    /// Those of the key, the value and the headers.
+    /// The converters of the key, the value and the headers.
     pub fn each(&self) -> [Staged; 3] {
         self.0.each_ref().map(|chosen| Staged { converter: (chosen.factory)(), stage: chosen.stage.clone() })
     }
@@ -150,12 +150,12 @@ impl Staged {
         bytes: Option<&'a [u8]>,
         arena: &'a Arena,
     ) -> Result<Datum<'a>, Box<Fault>> {
-        self.converter.read(topic, bytes, arena).map_err(|failure| self.stage.blame(failure))
+        self.converter.read(topic, bytes, arena).map_err(|error| self.stage.blame(error))
     }
 
     #[inline]
     pub fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Box<Fault>> {
-        self.converter.write(topic, datum).map_err(|failure| self.stage.blame(failure))
+        self.converter.write(topic, datum).map_err(|error| self.stage.blame(error))
     }
 
     fn read_headers<'a>(

@@ -22,12 +22,12 @@ pub struct Fault {
     /// The Java class that would have thrown.
     pub class: &'static str,
     /// What went wrong.
-    pub failure: Error,
+    pub error: Error,
 }
 
 impl Fault {
-    pub(crate) fn of_sink(failure: Error) -> Self {
-        Self { stage: "TASK_PUT", class: "org.apache.kafka.connect.sink.SinkTask", failure }
+    pub(crate) fn of_sink(error: Error) -> Self {
+        Self { stage: "TASK_PUT", class: "org.apache.kafka.connect.sink.SinkTask", error }
     }
 }
 
@@ -41,8 +41,8 @@ struct Stage {
 
 impl Stage {
     #[cold]
-    fn blame(&self, failure: Error) -> Box<Fault> {
-        Box::new(Fault { stage: self.name, class: self.class, failure: failure.at(&self.label) })
+    fn blame(&self, error: Error) -> Box<Fault> {
+        Box::new(Fault { stage: self.name, class: self.class, error: error.at(&self.label) })
     }
 }
 
@@ -125,7 +125,7 @@ impl Inbound {
         partition: &'a Partition,
         message: &'a impl ConsumerRecord,
     ) -> Result<Option<Record<'a>>, Error> {
-        self.convert(partition, message).map_err(|fault| fault.failure)
+        self.convert(partition, message).map_err(|fault| fault.error)
     }
 
     /// The same, with the stage that a failure came from.

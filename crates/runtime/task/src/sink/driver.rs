@@ -31,8 +31,8 @@ pub(super) trait Driver {
     /// Makes a commit this sink's own. Another config, even of another kind of sink, may have written it.
     fn adopt(&self, commit: &mut Commit);
 
-    /// The failure that a record has met in an earlier attempt at this cut, if that has to end the task.
-    fn known_failure(&self, partition: &Partition, offset: i64) -> Option<Error>;
+    /// The error that a record has met in an earlier attempt at this cut, if that has to end the task.
+    fn known_error(&self, partition: &Partition, offset: i64) -> Option<Error>;
 
     /// Gives the sink a record of the partition at `index`, and opens its cut if it is the first.
     fn put(

@@ -65,13 +65,13 @@ fn take_deliveries(
                 match session.progress.offer(index, original.offset()) {
                     Admission::Take => {
                         let (partition, offset) = (&session.consumer.partitions()[index], original.offset());
-                        if let Some(failure) = driver.known_failure(partition, offset) {
-                            return BatchEnd::Failed(failure);
+                        if let Some(error) = driver.known_error(partition, offset) {
+                            return BatchEnd::Failed(error);
                         }
                         let outcome = pipeline.convert(partition, original).and_then(|record| {
                             let Some(record) = record else { return Ok(None) };
                             let put = driver.put(&session.progress, index, original, &record, now);
-                            put.map(Some).map_err(|failure| Box::new(Fault::of_sink(failure)))
+                            put.map(Some).map_err(|error| Box::new(Fault::of_sink(error)))
                         });
                         let placement: Option<Placement> = match outcome {
                             Ok(placement) => placement,
@@ -85,7 +85,7 @@ fn take_deliveries(
                                 );
                                 match handled {
                                     Poll::Ready(Ok(())) => None,
-                                    Poll::Ready(Err(failure)) => return BatchEnd::Failed(failure),
+                                    Poll::Ready(Err(error)) => return BatchEnd::Failed(error),
                                     Poll::Pending => return BatchEnd::Blocked,
                                 }
                             }

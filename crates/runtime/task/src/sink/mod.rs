@@ -28,7 +28,7 @@ use culvert_plugin::SinkKind;
 
 pub use self::commit::Commit;
 use self::replayable::ReplayableDriver;
-use self::task::Task;
+use self::task::SinkLoop;
 use self::transactional::TransactionalDriver;
 use crate::{ErrorHandler, PipelinePlan, TaskContext};
 
@@ -36,8 +36,8 @@ use crate::{ErrorHandler, PipelinePlan, TaskContext};
 pub struct SinkRunner(Runner);
 
 enum Runner {
-    Replayable(Box<Task<Consumer, ReplayableDriver>>),
-    Transactional(Box<Task<Consumer, TransactionalDriver>>),
+    Replayable(Box<SinkLoop<Consumer, ReplayableDriver>>),
+    Transactional(Box<SinkLoop<Consumer, TransactionalDriver>>),
 }
 
 impl SinkRunner {
@@ -53,13 +53,13 @@ impl SinkRunner {
             SinkKind::Replayable(sink) => {
                 let inbound = pipeline.inbound_for(&*sink);
                 let driver = ReplayableDriver::new(sink);
-                Runner::Replayable(Box::new(Task::new(consumer, driver, inbound, errors, context)))
+                Runner::Replayable(Box::new(SinkLoop::new(consumer, driver, inbound, errors, context)))
             }
             SinkKind::Transactional(sink) => {
                 let inbound = pipeline.inbound_for(&*sink);
                 let driver =
                     TransactionalDriver::new(sink, context.resources.share.clone(), errors.needs_originals());
-                Runner::Transactional(Box::new(Task::new(consumer, driver, inbound, errors, context)))
+                Runner::Transactional(Box::new(SinkLoop::new(consumer, driver, inbound, errors, context)))
             }
         })
     }

@@ -80,7 +80,7 @@ impl Monitor {
         self.asking += time;
     }
 
-    /// Sends or finishes a look, if it is time to. A task that `wants_records` not is held up by no log.
+    /// Sends or finishes a look, if it is time to. Unless the task `wants_records`, no log holds it up.
     pub fn poll(
         &mut self,
         session: &mut Session<impl GroupConsumer>,
@@ -118,7 +118,9 @@ impl Monitor {
             self.request = Request::Due(Some(now.instant + if is_well { INTERVAL } else { SHORT_INTERVAL }));
         }
         if !wants_records {
-            [LEADER, RECORDS, TRANSACTION].into_iter().for_each(|service| session.outages.forget(service));
+            for service in [LEADER, RECORDS, TRANSACTION] {
+                session.outages.forget(service);
+            }
         }
         Ok(())
     }
@@ -132,10 +134,11 @@ impl Monitor {
     ) -> bool {
         session.metrics.lock().lag = Some(0);
         if session.consumer.has_joined() || !topics_exist {
-            (self.stalled, self.joining_since) = (None, None);
-            [GROUP, LEADER, RECORDS, TRANSACTION]
-                .into_iter()
-                .for_each(|service| session.outages.forget(service));
+            self.stalled = None;
+            self.joining_since = None;
+            for service in [GROUP, LEADER, RECORDS, TRANSACTION] {
+                session.outages.forget(service);
+            }
             return true;
         }
         let waited = now.instant - *self.joining_since.get_or_insert(now.instant);

@@ -258,9 +258,9 @@ impl Progress {
 
     /// What to commit, by index, once the cut is stored.
     pub fn releases(&self) -> Vec<(usize, Checkpoint)> {
-        let changed = self
-            .changed()
-            .filter(|(index, _)| self.partitions[*index].as_ref().is_some_and(|it| !it.is_deleted));
+        let changed = self.changed().filter(|(index, _)| {
+            self.partitions[*index].as_ref().is_some_and(|partition| !partition.is_deleted)
+        });
         changed.map(|(index, commit)| (index, commit.to_checkpoint())).collect()
     }
 

@@ -25,7 +25,7 @@ pub(super) struct ReplayableDriver {
 enum State {
     /// Committing the pins, which also proves that the partitions are still this task's.
     Pin,
-    /// They have been its own at least until `pinned`. A long wait for the store pins the cut again, so that a worker
+    /// The partitions have been its own at least until `pinned`. A long wait for the store pins the cut again, so that a worker
     /// that wakes from a freeze publishes nothing.
     Publish { pinned: Instant },
     /// Marking the pins, so that no replay takes other data for its own. The task then fails with `cause`.
@@ -47,7 +47,8 @@ impl ReplayableDriver {
         if session.errors.flush(TICK)?.is_ready() {
             match self.sink.publish(pinned + session_timeout * 3 / 4, TICK)? {
                 Poll::Ready(Publication::Done) => {
-                    (self.cut_time, self.state) = (None, State::Pin);
+                    self.cut_time = None;
+                    self.state = State::Pin;
                     return Ok(Storing::Done);
                 }
                 Poll::Ready(Publication::Refused(cause)) => {
@@ -84,7 +85,7 @@ impl Driver for ReplayableDriver {
     }
 
     #[inline]
-    fn known_failure(&self, _: &Partition, _: i64) -> Option<Error> {
+    fn known_error(&self, _: &Partition, _: i64) -> Option<Error> {
         None
     }
 
@@ -139,7 +140,8 @@ impl Driver for ReplayableDriver {
 
     fn discard(&mut self) {
         self.sink.discard();
-        (self.cut_time, self.state) = (None, State::Pin);
+        self.cut_time = None;
+        self.state = State::Pin;
     }
 }
 

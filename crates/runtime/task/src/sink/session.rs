@@ -3,7 +3,7 @@
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
-use culvert_error::Error;
+use culvert_error::{Error, Service};
 use culvert_kafka::{Checkpoint, GroupConsumer, Reply};
 use culvert_plugin::Outages;
 use jiff::Timestamp;
@@ -119,7 +119,7 @@ impl<C: GroupConsumer> Session<C> {
     /// `None` if the request is worth repeating, which is shown as an outage of `service`.
     pub fn retry_if_transient<T>(
         &mut self,
-        service: &'static str,
+        service: Service,
         outcome: Result<T, Error>,
         now: Now,
     ) -> Result<Option<T>, Error> {

@@ -26,7 +26,7 @@ pub(super) struct Found {
     pub earlier_topic_id: Option<TopicId>,
 }
 
-/// It skips no record that the log still holds, unless `latest` asks for that where there is no offset to go by.
+/// Decides on the start. It skips no record that the log still holds, unless `latest` asks for that where there is no offset to go by.
 pub(super) fn resolve(commit: Option<Commit>, found: &Found, policy: OffsetReset) -> Result<Start, String> {
     let Found { topic_id, log, earlier_topic_id } = *found;
     let refuse = |problem: &str| format!("{problem}; set the group's offset, or `auto.offset.reset`");
@@ -64,7 +64,8 @@ pub(super) fn resolve(commit: Option<Commit>, found: &Found, policy: OffsetReset
         }
         let first = commit.link.gap.as_ref().map_or(gap.start, |earlier| earlier.start);
         commit.link.gap = Some(first..gap.end);
-        (commit.offset, commit.position) = (gap.end, gap.end);
+        commit.offset = gap.end;
+        commit.position = gap.end;
         commit.pin.take_if(|pin| pin.end <= gap.end);
     }
     Ok(Start { commit, reset, gap })

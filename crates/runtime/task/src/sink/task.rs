@@ -39,7 +39,7 @@ enum State {
     Release,
 }
 
-pub(super) struct Task<C, D> {
+pub(super) struct SinkLoop<C, D> {
     /// The state and the monitor hold replies, so they are dropped before the session's consumer.
     state: State,
     monitor: Monitor,
@@ -56,10 +56,10 @@ pub(super) struct Task<C, D> {
     /// When the cut stopped taking records.
     sealed_at: Instant,
     /// Ends the task, once the records before it are stored.
-    failure: Option<Error>,
+    fatal_error: Option<Error>,
 }
 
-impl<C: GroupConsumer, D: Driver> Task<C, D> {
+impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
     pub fn new(
         consumer: C,
         driver: D,
@@ -84,7 +84,7 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
             rebalance_wanted: None,
             asked_at: None,
             sealed_at: Instant::now(),
-            failure: None,
+            fatal_error: None,
         }
     }
 
@@ -95,11 +95,11 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
                 Ok(Next::AtOnce) => {}
                 Ok(Next::Within(timeout)) => std::thread::park_timeout(timeout),
                 Ok(Next::Never) => return Ok(()),
-                Err(failure) => {
-                    if matches!(failure, Error::Record(_)) {
+                Err(error) => {
+                    if matches!(error, Error::Record(_)) {
                         _ = self.session.errors.flush(LAST_LETTER_TIMEOUT);
                     }
-                    return Err(failure);
+                    return Err(error);
                 }
             }
         }
@@ -113,11 +113,11 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
             self.monitor.count_asking((now.instant - asked_at).min(2 * IDLE_WAIT));
         }
         self.follow_group(now)?;
-        let is_ending = self.controls.is_stopped() || self.failure.is_some();
+        let is_ending = self.controls.is_stopped() || self.fatal_error.is_some();
         let is_winding_down = is_ending || self.controls.is_paused();
         let is_resting = is_winding_down && self.has_nothing_to_finish();
         if is_resting && is_ending {
-            return self.failure.take().map_or(Ok(Next::Never), Err);
+            return self.fatal_error.take().map_or(Ok(Next::Never), Err);
         }
         let wants_records = !is_winding_down || self.session.progress.is_replaying();
         self.monitor.poll(&mut self.session, wants_records, now)?;
@@ -180,7 +180,7 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
             if !can_finish_cut || waited > REBALANCE_TIMEOUT {
                 self.rebalance();
             }
-        } else if !can_finish_cut && self.failure.is_none() {
+        } else if !can_finish_cut && self.fatal_error.is_none() {
             match self.session.restart.take() {
                 Some(Restart::Acquire) => self.discard(),
                 Some(Restart::Reconnect) => {
@@ -221,7 +221,7 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
         self.session.errors.cut_discarded();
         self.session.metrics.lock().discard_cut();
         self.driver.discard();
-        self.failure = None;
+        self.fatal_error = None;
     }
 
     /// Takes the cut one step further.
@@ -311,10 +311,10 @@ impl<C: GroupConsumer, D: Driver> Task<C, D> {
             }
             BatchEnd::Blocked => {}
             // A replay cannot end early, so there is nothing to store first.
-            BatchEnd::Failed(failure) if is_replay || matches!(failure, Error::Outage(_)) => {
-                return Err(failure);
+            BatchEnd::Failed(error) if is_replay || matches!(error, Error::Outage(_)) => {
+                return Err(error);
             }
-            BatchEnd::Failed(failure) => self.failure = Some(failure),
+            BatchEnd::Failed(error) => self.fatal_error = Some(error),
         }
         Ok(Next::AtOnce)
     }

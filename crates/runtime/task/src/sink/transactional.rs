@@ -51,13 +51,19 @@ struct Unconfirmed {
 struct Barrier {
     partition: Partition,
     offset: i64,
-    failure: Error,
+    error: Error,
 }
 
 impl TransactionalDriver {
     pub fn new(sink: Box<dyn TransactionalSink>, share: Share, keeps_originals: bool) -> Self {
-        let (unconfirmed, barriers) = Default::default();
-        Self { sink, share, keeps_originals, state: State::Idle, unconfirmed, barriers }
+        Self {
+            sink,
+            share,
+            keeps_originals,
+            state: State::Idle,
+            unconfirmed: Unconfirmed::default(),
+            barriers: Vec::new(),
+        }
     }
 
     #[inline]
@@ -76,12 +82,13 @@ impl TransactionalDriver {
     ) -> Poll<Result<(), Error>> {
         let (partition, offset) = self.unconfirmed.places[*index];
         let partition = &session.consumer.partitions()[partition];
-        let (fault, unkept) = (Fault::of_sink(Error::record(cause.clone())), Original::default());
+        let fault = Fault::of_sink(Error::record(cause.clone()));
+        let unkept = Original::default();
         let original = self.unconfirmed.originals.get(*index).unwrap_or(&unkept);
         match session.errors.handle(&fault, partition, offset, original, TICK) {
-            Poll::Ready(Err(failure @ Error::Record(_))) => {
+            Poll::Ready(Err(error @ Error::Record(_))) => {
                 let cause = format!("{partition}, offset {offset} is refused, so the cut must end before it");
-                self.barriers.push(Barrier { partition: partition.clone(), offset, failure });
+                self.barriers.push(Barrier { partition: partition.clone(), offset, error });
                 Poll::Ready(Err(Error::retry(cause)))
             }
             outcome => outcome,
@@ -103,13 +110,14 @@ impl Driver for TransactionalDriver {
     }
 
     fn adopt(&self, commit: &mut Commit) {
-        (commit.pin, commit.link) = (None, Link::default());
+        commit.pin = None;
+        commit.link = Link::default();
     }
 
     #[inline]
-    fn known_failure(&self, partition: &Partition, offset: i64) -> Option<Error> {
+    fn known_error(&self, partition: &Partition, offset: i64) -> Option<Error> {
         let is_here = |barrier: &&Barrier| barrier.offset == offset && barrier.partition == *partition;
-        self.barriers.iter().find(is_here).map(|barrier| barrier.failure.clone())
+        self.barriers.iter().find(is_here).map(|barrier| barrier.error.clone())
     }
 
     #[inline]
@@ -159,7 +167,8 @@ impl Driver for TransactionalDriver {
             }
             State::Committing => {
                 if session.errors.flush(TICK)?.is_ready() && self.sink.commit(TICK)?.is_ready() {
-                    (self.state, self.unconfirmed) = (State::Idle, Unconfirmed::default());
+                    self.state = State::Idle;
+                    self.unconfirmed = Unconfirmed::default();
                     return Ok(Storing::Done);
                 }
             }
@@ -169,6 +178,7 @@ impl Driver for TransactionalDriver {
 
     fn discard(&mut self) {
         self.sink.discard();
-        (self.state, self.unconfirmed) = (State::Idle, Unconfirmed::default());
+        self.state = State::Idle;
+        self.unconfirmed = Unconfirmed::default();
     }
 }

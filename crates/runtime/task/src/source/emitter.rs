@@ -157,16 +157,16 @@ impl Emitter for KafkaEmitter<'_> {
             self.store()?;
         }
         let is_sent = loop {
-            let failure = match self.pipeline.convert(record, arena) {
+            let error = match self.pipeline.convert(record, arena) {
                 Ok(None) => break false,
                 Ok(Some(outgoing)) => match self.sender.send(outgoing) {
                     Ok(()) => break true,
-                    Err(Halt::Failed(failure @ Error::Record(_))) => failure,
+                    Err(Halt::Failed(error @ Error::Record(_))) => error,
                     Err(halt) => return Err(halt),
                 },
-                Err(fault) => fault.failure,
+                Err(fault) => fault.error,
             };
-            if self.errors.judge(&failure, place())?.is_ready() {
+            if self.errors.judge(&error, place())?.is_ready() {
                 break false;
             }
             self.runner.sleep(self.errors.pause_left().unwrap_or_default())?;

@@ -95,8 +95,8 @@ impl<'a> Sender<'a> {
         self.flush()?;
         match self.send_alone(outgoing) {
             Ok(()) => {}
-            Err(Halt::Failed(failure @ (Error::Outage(_) | Error::Config(_) | Error::Internal(_)))) => {
-                return Err(self.lost.insert(failure).clone().into());
+            Err(Halt::Failed(error @ (Error::Outage(_) | Error::Config(_) | Error::Internal(_)))) => {
+                return Err(self.lost.insert(error).clone().into());
             }
             Err(halt) => return Err(halt),
         }

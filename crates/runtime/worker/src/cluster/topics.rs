@@ -58,16 +58,19 @@ pub(crate) fn probe(cluster: &ClusterSettings) -> Vec<(Severity, String)> {
             Ok(reached) => reached,
             Err(error) => return vec![(Severity::Error, format!("bootstrap.servers: {error}"))],
         };
-    let of_topic = |topic: &StateTopic| match existing.contains(&topic.name) {
-        true => topic.inspect(cluster, &survey).err().map(|failure| (Severity::Error, failure.to_string())),
-        false => Some(match check_topic_creation(&cluster.client, &topic.name, &topic.layouts) {
-            Ok(()) => (
-                Severity::Warning,
-                format!("{}: `{}` is hidden, or else will be created", topic.key.name, topic.name),
-            ),
-            Err(Error::Outage(cause)) => (Severity::Warning, format!("{}: {cause}", topic.key.name)),
-            Err(cause) => (Severity::Error, format!("{}: {cause}", topic.key.name)),
-        }),
+    let of_topic = |topic: &StateTopic| {
+        if existing.contains(&topic.name) {
+            let error = topic.inspect(cluster, &survey).err()?;
+            return Some((Severity::Error, error.to_string()));
+        }
+        let key = topic.key.name;
+        Some(match check_topic_creation(&cluster.client, &topic.name, &topic.layouts) {
+            Ok(()) => {
+                (Severity::Warning, format!("{key}: `{}` is hidden, or else will be created", topic.name))
+            }
+            Err(Error::Outage(cause)) => (Severity::Warning, format!("{key}: {cause}")),
+            Err(cause) => (Severity::Error, format!("{key}: {cause}")),
+        })
     };
     let of_group =
         probe_group(&consumer).err().map(|error| (Severity::Error, format!("{}: {error}", keys::GROUP.name)));

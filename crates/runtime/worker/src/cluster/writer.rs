@@ -38,14 +38,14 @@ impl Cluster {
         let properties =
             settings.producer(&self.worker).transactional(&settings.writer_id(), TRANSACTION_TIMEOUT);
         let producer = Producer::unpaced(&properties)?;
-        let claimed = poll_until(deadline, || producer.claim_id(TICK)).map_err(|failure| {
-            if failure == timed_out() {
-                Error::outage(kafka::BROKER, format!("{failure}; if it is up, {}", kafka::NO_COORDINATOR))
+        let claimed = poll_until(deadline, || producer.claim_id(TICK)).map_err(|error| {
+            if error == timed_out() {
+                Error::outage(kafka::BROKER, format!("{error}; if it is up, {}", kafka::NO_COORDINATOR))
             } else {
-                failure
+                error
             }
         });
-        claimed.map_err(|failure| failure.at(settings.writer_id()))?;
+        claimed.map_err(|error| error.at(settings.writer_id()))?;
         self.reader.catch_up(topic, TRANSACTION_TIMEOUT)?;
         let entries = decide(&self.state.configs())?
             .iter()

@@ -30,7 +30,10 @@ impl Clients {
         }
         let is_shared = |(name, _): &(&str, &str)| is_security_key(name) && *name != LISTENER_KEY;
         let security = worker.entries().into_iter().filter(is_shared);
-        let secured = security.fold(cluster.clone(), |all, (name, value)| all.with_security(name, value));
+        let mut secured = cluster.clone();
+        for (name, value) in security {
+            secured = secured.with_security(name, value);
+        }
         let client = |role, prefix| {
             let own = worker.within(prefix);
             // Java's clients inherit no security, which is of no use unless they are sent another way.

@@ -70,8 +70,8 @@ impl Supervisor {
 
     pub fn run(mut self) -> Ending {
         let Err(halt) = self.serve();
-        if let Halt::Failed(failure) = &halt {
-            tracing::error!("{failure}");
+        if let Halt::Failed(error) = &halt {
+            tracing::error!("{error}");
         }
         let is_drained = self.drain();
         self.leaving.extend(self.member.take().map(|member| std::thread::spawn(|| drop(member))));

@@ -122,7 +122,7 @@ impl Run {
             outages.map(|outage| format!("waiting for {}: {}", outage.service, outage.cause)).next();
         match self.failure() {
             _ if self.is_restarting => (RunState::Restarting, waiting),
-            Some(failure) => (RunState::Failed, Some(failure.to_owned())),
+            Some(error) => (RunState::Failed, Some(error.to_owned())),
             None if self.metrics.lock().is_resting => (RunState::Paused, None),
             None => (
                 RunState::Running,
@@ -174,8 +174,8 @@ fn work(
         Ok(ended) => ended.map_err(|error| error.to_string()),
         Err(_panic) => Err("it has met a bug in Culvert; the worker's log has the place".to_owned()),
     };
-    if let (Err(failure), None) = (&ended, outcome.get()) {
-        tracing::error!("the task has failed: {failure}");
+    if let (Err(error), None) = (&ended, outcome.get()) {
+        tracing::error!("the task has failed: {error}");
     }
     context.metrics.lock().lag = None;
     _ = outcome.set(ended);

@@ -242,7 +242,7 @@ impl TransactionalSink for TableSink {
         for (index, end) in &self.ends {
             let (key, seen) = &self.offsets[*index];
             let of_epoch =
-                |offsets: &[StoredOffset]| offsets.iter().find(|it| it.epoch == end.epoch).copied();
+                |offsets: &[StoredOffset]| offsets.iter().find(|offset| offset.epoch == end.epoch).copied();
             if destination.offsets.get(key).and_then(|offsets| of_epoch(offsets)) != of_epoch(seen) {
                 return Poll::Ready(Err(Error::retry("another task has moved the offsets")));
             }
@@ -250,7 +250,7 @@ impl TransactionalSink for TableSink {
         for &(index, end) in &self.ends {
             let (key, seen) = &mut self.offsets[index];
             for offsets in [destination.offsets.entry(key.clone()).or_default(), seen] {
-                offsets.retain(|it| it.epoch != end.epoch);
+                offsets.retain(|offset| offset.epoch != end.epoch);
                 offsets.push(end);
             }
         }

@@ -19,7 +19,7 @@ use super::consumer::{ClientState, ModelConsumer};
 use super::sinks::{Connection, Destination};
 use crate::sink::driver::Driver;
 use crate::sink::session::{Next, Now};
-use crate::sink::task::Task;
+use crate::sink::task::SinkLoop;
 use crate::{Controls, ConverterChoices, ErrorPolicy, PipelinePlan, TaskContext};
 
 const WORKERS: usize = 3;
@@ -50,7 +50,7 @@ pub struct World<D> {
 }
 
 pub struct Worker<D> {
-    task: Task<ModelConsumer, D>,
+    task: SinkLoop<ModelConsumer, D>,
     client: Rc<RefCell<ClientState>>,
     pub context: TaskContext,
     frozen_until: Duration,
@@ -98,7 +98,7 @@ impl<D: Driver> World<D> {
         let connection =
             Connection { cluster: self.cluster.clone(), destination: self.destination.clone(), outages };
         let (client, errors) = (consumer.state.clone(), self.errors.build("sink", &context).unwrap());
-        let task = Task::new(
+        let task = SinkLoop::new(
             consumer,
             (self.scenario.driver)(connection),
             self.pipeline.inbound(false),
@@ -128,8 +128,7 @@ impl<D: Driver> World<D> {
         }
         let clocks =
             Now { instant: self.destination.borrow().epoch + now, wall_clock: Timestamp::UNIX_EPOCH + now };
-        if worker.task.step(clocks).map_err(|failure| format!("a task has failed: {failure}"))? == Next::Never
-        {
+        if worker.task.step(clocks).map_err(|error| format!("a task has failed: {error}"))? == Next::Never {
             self.cluster.borrow_mut().leave(worker.client.borrow().member);
             self.workers[number] = self.new_worker();
             return Ok(());
