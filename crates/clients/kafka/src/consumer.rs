@@ -84,7 +84,9 @@ impl Consumer {
         if has_fetched {
             self.busy_at = Some(Instant::now());
         }
-        self.busy_at.take_if(|time| time.elapsed() > IDLE_FETCH_WAIT);
+        if self.busy_at.is_some_and(|time| time.elapsed() > IDLE_FETCH_WAIT) {
+            self.busy_at = None;
+        }
         if was_busy != self.busy_at.is_some() && self.properties.get(FETCH_WAIT_KEY).is_none() {
             let wait = if was_busy { IDLE_FETCH_WAIT } else { BUSY_FETCH_WAIT };
             set_fetch_limit(&self.client, FetchLimit::MaxWaitMillis, wait.as_millis() as usize);

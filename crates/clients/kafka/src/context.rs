@@ -29,7 +29,7 @@ pub(crate) struct Context {
 
 #[derive(Default)]
 pub(crate) struct Notes {
-    /// The group waits for each of these to be carried out.
+    /// The rebalances that the group waits for, oldest first.
     pub rebalances: VecDeque<Rebalance>,
     pub fatal: Option<Error>,
     /// Why no broker could be reached, until someone takes note of it.
@@ -101,14 +101,21 @@ impl Context {
 }
 
 impl Notes {
+    /// Notes the outcome of a login's renewal: its error, or `None` if it has worked.
     pub fn note_login(&mut self, error: Option<&Error>) {
-        self.login_returned = error.is_none().then(|| self.login_returned.unwrap_or_else(Instant::now));
+        let Some(error) = error else {
+            self.login_returned.get_or_insert_with(Instant::now);
+            return;
+        };
+        self.login_returned = None;
         match error {
-            Some(Error::Outage(cause)) if self.login_outage.replace(cause.to_string()).is_none() => {
-                tracing::warn!("cannot log in to the broker: {cause}");
+            Error::Outage(cause) => {
+                let is_first = self.login_outage.replace(cause.to_string()).is_none();
+                if is_first {
+                    tracing::warn!("cannot log in to the broker: {cause}");
+                }
             }
-            Some(fatal @ Error::Config(_)) => self.fatal = Some(fatal.clone()),
-            _ => {}
+            Error::Config(_) | Error::Record(_) | Error::Internal(_) => self.fatal = Some(error.clone()),
         }
     }
 
@@ -123,10 +130,11 @@ impl Notes {
         self.fatal = Some(Error::internal("librdkafka sent a record to the wrong queue"));
     }
 
-    /// To be called when no callback waits.
+    /// Takes the fatal error, if there is one. Call it when no callback waits.
     pub fn settle(&mut self) -> Result<(), Error> {
-        self.login_outage
-            .take_if(|_| self.login_returned.is_some_and(|time| time.elapsed() > STALE_HANDSHAKES));
+        if self.login_returned.is_some_and(|time| time.elapsed() > STALE_HANDSHAKES) {
+            self.login_outage = None;
+        }
         self.fatal.take().map_or(Ok(()), Err)
     }
 

@@ -129,7 +129,7 @@ impl FetchBuffer {
                 .binary_search_by_key(&wanted, |partition| (Some(&partition.topic), partition.number))
                 .ok();
             indexes.extend(std::iter::repeat_n(index.map(|index| index as u32), run.len()));
-            content_bytes += weigh(run);
+            content_bytes += content_size(run);
             is_behind = is_behind || index.is_some_and(|index| self.has_more_than(run, &partitions[index]));
         }
         let round = Round {
@@ -152,7 +152,7 @@ impl FetchBuffer {
 }
 
 /// The bytes of the messages' keys, values and headers.
-fn weigh(messages: &[Message]) -> usize {
+fn content_size(messages: &[Message]) -> usize {
     let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
     let mut bytes = 0;
     for sample in messages.chunks(HEADER_SAMPLING) {

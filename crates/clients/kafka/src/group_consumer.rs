@@ -19,15 +19,15 @@ pub enum OffsetReset {
 
 /// A record as Kafka holds it.
 pub trait ConsumerRecord {
-    /// Its offset.
+    /// The record's offset.
     fn offset(&self) -> i64;
-    /// Milliseconds since the epoch.
+    /// The record's timestamp, in milliseconds since the epoch.
     fn timestamp(&self) -> Option<i64>;
-    /// Its key.
+    /// The record's key.
     fn key(&self) -> Option<&[u8]>;
-    /// Its value.
+    /// The record's value.
     fn value(&self) -> Option<&[u8]>;
-    /// The names and values of its headers, in order.
+    /// The names and values of the record's headers, in order.
     fn headers(&self) -> impl Iterator<Item = (&[u8], Option<&[u8]>)>;
 }
 
@@ -35,9 +35,9 @@ pub trait ConsumerRecord {
 pub enum Delivery<'a, R> {
     /// A record.
     Record {
-        /// Its partition.
+        /// The record's partition.
         index: usize,
-        /// Its contents.
+        /// The record's contents.
         record: &'a R,
     },
     /// A partition has nothing more, for now.
@@ -65,7 +65,7 @@ pub enum Delivery<'a, R> {
 /// chooses an offset: a partition is read only from where [`start`](Self::start) has put it. Whatever arrives
 /// unparks the thread that made the consumer.
 pub trait GroupConsumer {
-    /// What it delivers.
+    /// The type of the records that the consumer delivers.
     type Record: ConsumerRecord;
 
     /// The assignment, sorted. Every list of partitions that goes in or comes out is parallel to it.

@@ -7,25 +7,25 @@ use culvert_record::TopicId;
 pub enum TopicState {
     /// A topic, with its id if the broker has ids.
     Exists(Option<TopicId>),
-    /// Nothing.
+    /// No topic.
     Deleted,
 }
 
 /// What is known of a partition's log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LogState {
-    /// Whose log it is.
+    /// The topic that the partition's name stands for.
     pub topic: TopicState,
-    /// Its offsets, or why its leader has not told them.
+    /// The log's offsets, or why the partition's leader has not told them.
     pub log: Result<Log, String>,
 }
 
 /// The offsets of a partition's log.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Log {
-    /// The oldest that retention has left.
+    /// The oldest offset that retention has left.
     pub start: i64,
-    /// The first that this consumer cannot read yet. Under `read_committed`, an open transaction starts there.
+    /// The first offset that this consumer cannot read yet. Under `read_committed`, an open transaction starts there.
     pub stable_end: i64,
     /// The high watermark.
     pub end: i64,

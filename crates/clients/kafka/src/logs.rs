@@ -116,7 +116,8 @@ fn logs_of_leader(
                 }
             });
             // The answers are from three moments, between which the log may have grown.
-            let (start, stable_end) = (start?, stable_end?);
+            let start = start?;
+            let stable_end = stable_end?;
             Ok(Log { start, stable_end: stable_end.max(start), end: end?.max(stable_end).max(start) })
         };
         partitions.iter().map(|partition| (partition.clone(), log_of(partition))).collect()

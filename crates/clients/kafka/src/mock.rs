@@ -1,3 +1,5 @@
+//! A broker inside this process, for the demo and for tests.
+
 use culvert_error::Error;
 use rdkafka::mocking::MockCluster;
 use rdkafka::producer::DefaultProducerContext;

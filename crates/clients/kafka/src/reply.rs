@@ -1,3 +1,5 @@
+//! Answers that a thread polls for between its other work.
+
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;

@@ -1,3 +1,5 @@
+//! Which topics a consumer reads.
+
 use std::time::{Duration, Instant};
 
 use culvert_error::Error;

@@ -7,11 +7,11 @@ use crate::error::from_code;
 
 /// The queued records that the broker did not acknowledge.
 pub struct Undelivered {
-    /// Why the first did not arrive.
+    /// Why the first record did not arrive.
     pub error: Error,
-    /// The least of their tags.
+    /// The least of the records' tags.
     pub tag: usize,
-    /// How many there are.
+    /// The number of records.
     pub count: u64,
     /// Set if the cause lies in one of the records, which need not be the first.
     pub refusal: Option<Refusal>,
@@ -20,9 +20,9 @@ pub struct Undelivered {
 /// What is wrong with a record that will not be taken however often it is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
-    /// It is too large.
+    /// The record is too large.
     Size,
-    /// The topic's rules forbid it, as compaction does a record without a key.
+    /// The topic's rules forbid the record, as compaction does a record without a key.
     Content,
 }
 

@@ -36,18 +36,20 @@ keys! {
     ID_STRICT: bool = Key::new("id.compatibility.strict").default("true");
     /// Whether to read into, and write with, the subject's latest schema.
     USE_LATEST: bool = Key::new("use.latest.version").default("false");
-    /// The same as `id.compatibility.strict`, for `use.latest.version`.
+    /// Whether the schema of `use.latest.version` must be compatible with the generated one. Data that a schema
+    /// cannot hold fails either way.
     LATEST_STRICT: bool = Key::new("latest.compatibility.strict").default("true");
     /// How long a task keeps to a latest schema before it asks again; -1 for as long as it runs.
     LATEST_TTL: i64 = Key::new("latest.cache.ttl.sec").range(-1, MAX_INT).default("-1");
     /// How a key's subject is named: `TopicNameStrategy` gives `<topic>-key`, `RecordNameStrategy` the
     /// record's full name, and `TopicRecordNameStrategy` `<topic>-<full name>`.
     KEY_STRATEGY: Text = Key::new("key.subject.name.strategy").default(TOPIC_STRATEGY);
-    /// The same for a value, where `TopicNameStrategy` gives `<topic>-value`.
+    /// How a value's subject is named: `TopicNameStrategy` gives `<topic>-value`, `RecordNameStrategy` the record's
+    /// full name, and `TopicRecordNameStrategy` `<topic>-<full name>`.
     VALUE_STRATEGY: Text = Key::new("value.subject.name.strategy").default(TOPIC_STRATEGY);
     /// Where a key's schema id goes. Only `PrefixSchemaIdSerializer` is supported.
     KEY_ID_PLACE: Text = Key::new("key.schema.id.serializer");
-    /// The same for a value.
+    /// Where a value's schema id goes. Only `PrefixSchemaIdSerializer` is supported.
     VALUE_ID_PLACE: Text = Key::new("value.schema.id.serializer");
 
     /// Where the user and password are: in the URL, in `basic.auth.user.info`, or in `sasl.jaas.config`.
@@ -114,7 +116,7 @@ keys! {
     PROXY_PORT: Option<i32> = Key::new("proxy.port").range(-1, 65535).alias("schema.registry.proxy.port");
     /// How long to wait for a connection. Keep it short: the task does nothing else meanwhile.
     CONNECT_TIMEOUT: Millis = Key::new("http.connect.timeout.ms").range(1, MAX_INT).default("3000");
-    /// How long to wait for an answer, after that.
+    /// How long to wait for the registry's answer, on top of `http.connect.timeout.ms`.
     READ_TIMEOUT: Millis = Key::new("http.read.timeout.ms").range(1, MAX_INT).default("5000");
     /// A task waits for the registry for as long as it is away.
     MAX_RETRIES: Ignored = Key::new("max.retries");

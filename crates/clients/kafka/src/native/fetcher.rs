@@ -35,7 +35,8 @@ pub(crate) fn set_fetch_limit(client: &Client, limit: FetchLimit, value: usize) 
 /// A partition's end, as of the last reply to a fetch. No broker is asked.
 pub(crate) fn high_watermark(client: &Client, partition: &Partition) -> Option<i64> {
     let topic = CString::new(&*partition.topic).ok()?;
-    let (mut low, mut high) = (0, 0);
+    let mut low = 0;
+    let mut high = 0;
     // SAFETY: the client is alive, the name ends in NUL, and both results have room.
     let status = unsafe {
         let client = client.client().native_ptr();

@@ -1,3 +1,5 @@
+//! Requests about a consumer group.
+
 use std::collections::BTreeSet;
 use std::ffi::CStr;
 use std::ptr;
@@ -37,7 +39,7 @@ impl GroupRequests<'_> {
     }
 
     pub fn offsets(&self) -> Result<Vec<(Partition, i64)>, Code> {
-        // SAFETY: the request is copied before it is destroyed, and the event is that request's.
+        // SAFETY: the request is copied before entry is destroyed, and the event is that request's.
         unsafe {
             let event = self.ask(|client, queue| {
                 let mut request = rd::rd_kafka_ListConsumerGroupOffsets_new(self.group.as_ptr(), ptr::null());
@@ -70,7 +72,7 @@ impl GroupRequests<'_> {
     }
 }
 
-/// The member's generation or epoch, which is positive once it has joined.
+/// The member's generation or epoch, which is positive once entry has joined.
 pub(crate) fn member_epoch(client: &Client) -> i32 {
     // SAFETY: the client is alive, and the metadata is ours to destroy.
     unsafe {
@@ -98,8 +100,9 @@ unsafe fn partitions(event: &Event, results: Results) -> Result<Vec<(Partition, 
         check_error(rd::rd_kafka_group_result_error(group))?;
         let list = rd::rd_kafka_group_result_partitions(group).as_ref();
         let entries = list.map_or(&[][..], |list| items(list.elems, list.cnt as usize));
-        let read = |it: &rd::rd_kafka_topic_partition_t| {
-            check(it.err).map(|()| (Partition { topic: text(it.topic), number: it.partition }, it.offset))
+        let read = |entry: &rd::rd_kafka_topic_partition_t| {
+            check(entry.err)
+                .map(|()| (Partition { topic: text(entry.topic), number: entry.partition }, entry.offset))
         };
         entries.iter().map(read).collect()
     }

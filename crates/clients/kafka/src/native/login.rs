@@ -1,3 +1,5 @@
+//! Handing credentials to librdkafka.
+
 use std::ffi::{CStr, CString};
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};

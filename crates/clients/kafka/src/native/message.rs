@@ -1,3 +1,5 @@
+//! A fetched record, without a copy.
+
 use std::ffi::{CStr, c_void};
 use std::ptr::{self, NonNull};
 
@@ -15,27 +17,27 @@ pub struct Message(NonNull<rd::rd_kafka_message_t>);
 unsafe impl Send for Message {}
 
 impl Message {
-    /// Its offset.
+    /// The record's offset.
     #[inline]
     pub fn offset(&self) -> i64 {
         self.fields().offset
     }
 
-    /// Its key.
+    /// The record's key.
     #[inline]
     pub fn key(&self) -> Option<&[u8]> {
         // SAFETY: the message owns these bytes.
         unsafe { bytes(self.fields().key, self.fields().key_len) }
     }
 
-    /// Its value.
+    /// The record's value.
     #[inline]
     pub fn value(&self) -> Option<&[u8]> {
         // SAFETY: the message owns these bytes.
         unsafe { bytes(self.fields().payload, self.fields().len) }
     }
 
-    /// Milliseconds since the epoch.
+    /// The record's timestamp, in milliseconds since the epoch.
     #[inline]
     pub fn timestamp(&self) -> Option<i64> {
         // SAFETY: the message is alive, and the type may be left unasked.
@@ -43,13 +45,15 @@ impl Message {
         (millis >= 0).then_some(millis)
     }
 
-    /// The names and values of its headers, in order.
+    /// The names and values of the record's headers, in order.
     pub fn headers(&self) -> impl Iterator<Item = (&[u8], Option<&[u8]>)> {
         let mut headers = ptr::null_mut();
         // SAFETY: the message is alive. Without headers, the pointer stays null.
         unsafe { rd::rd_kafka_message_headers(self.0.as_ptr(), &mut headers) };
         (0..).map_while(move |index| {
-            let (mut name, mut value, mut size) = (ptr::null(), ptr::null(), 0);
+            let mut name = ptr::null();
+            let mut value = ptr::null();
+            let mut size = 0;
             // SAFETY: the message owns the headers, and the iterator borrows the message.
             unsafe {
                 let headers = NonNull::new(headers)?.as_ptr();

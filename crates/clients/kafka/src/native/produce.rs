@@ -1,3 +1,5 @@
+//! Queueing many records in one call, and flushing them.
+
 use std::ffi::CStr;
 use std::ptr::{self, NonNull};
 use std::time::Duration;

@@ -1,3 +1,5 @@
+//! librdkafka's queues of messages and events.
+
 use std::ffi::{CString, c_void};
 use std::future::poll_fn;
 use std::ptr::{self, NonNull};

@@ -40,7 +40,7 @@ pub struct Outgoing<'a> {
     pub key: Option<&'a [u8]>,
     /// The value.
     pub value: Option<&'a [u8]>,
-    /// Milliseconds since the epoch; the present if there is none.
+    /// The timestamp, in milliseconds since the epoch. Without one, the record gets the present time.
     pub timestamp: Option<i64>,
     /// The headers' names and values.
     pub headers: &'a [(&'a str, Option<&'a [u8]>)],
@@ -54,7 +54,7 @@ impl<'a> Outgoing<'a> {
         Some(BatchRecord { key: self.key, value, partition: self.partition, tag: 0 })
     }
 
-    /// The bytes in its key, its value and its headers.
+    /// The bytes in the record's key, value and headers.
     #[inline]
     pub fn size(&self) -> usize {
         let length = |bytes: Option<&[u8]>| bytes.map_or(0, <[u8]>::len);
@@ -62,7 +62,7 @@ impl<'a> Outgoing<'a> {
         length(self.key) + length(self.value) + headers
     }
 
-    /// The most that it takes in a batch.
+    /// The most bytes that the record takes in a batch.
     #[inline]
     pub fn max_framed_size(&self) -> usize {
         self.size() + FRAMING_BYTES * (1 + self.headers.len())

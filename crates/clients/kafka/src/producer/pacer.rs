@@ -25,7 +25,7 @@ use crate::client::Handle;
 use crate::undelivered::{Undelivered, unwritten};
 use crate::{BROKER, Properties};
 
-/// Held records are sent once they reach one of these. The count keeps the wait short if batches are small.
+/// Held records are sent once they reach one of these limits. The count keeps the wait short if batches are small.
 const MAX_HELD_BYTES: usize = 4 << 20;
 const MAX_HELD_BATCHES: usize = 64;
 const MAX_HOLD_TIME: Duration = Duration::from_secs(1);

@@ -1,6 +1,6 @@
 //! What becomes of each of Java's client properties.
 
-use self::Rule::{Dropped, Moot, Same, To};
+use self::Rule::{Dropped, Ignored, Same, To};
 use super::METADATA_INTERVAL;
 use super::values::{
     assignors, bootstrap_servers, kibibytes, lower_case, offset_reset, partitioner, within, zero_for_unset,
@@ -37,13 +37,13 @@ type Convert = fn(&str) -> Result<String, String>;
 
 #[derive(Clone, Copy)]
 pub(super) enum Rule {
-    /// librdkafka's key of the same name takes the value as it is.
+    /// librdkafka's key of the same name takes the value as error is.
     Same,
     /// This key takes the converted value.
     To(&'static str, Convert),
-    /// It tunes something that only Java's client has.
-    Moot,
-    /// It is dropped with a warning that gives this reason.
+    /// The property tunes something that only Java's client has.
+    Ignored,
+    /// The property is dropped with a warning that gives this reason.
     Dropped(&'static str),
 }
 
@@ -69,9 +69,9 @@ const COMMON: &[(&str, Rule)] = &[
         "socket.connection.setup.timeout.ms",
         To("socket.connection.setup.timeout.ms", within::<1000, 3_600_000>),
     ),
-    ("socket.connection.setup.timeout.max.ms", Moot),
+    ("socket.connection.setup.timeout.max.ms", Ignored),
     ("enable.metrics.push", Same),
-    ("default.api.timeout.ms", Moot),
+    ("default.api.timeout.ms", Ignored),
     ("interceptor.classes", NO_JAVA),
     ("metric.reporters", NO_JAVA),
 ];
@@ -85,7 +85,7 @@ const CONSUMER: &[(&str, Rule)] = &[
     ("session.timeout.ms", Same),
     ("heartbeat.interval.ms", Same),
     ("max.poll.interval.ms", To("max.poll.interval.ms", within::<1, 86_400_000>)),
-    ("max.poll.records", Moot),
+    ("max.poll.records", Ignored),
     ("auto.offset.reset", To("auto.offset.reset", offset_reset)),
     ("isolation.level", Same),
     ("check.crcs", Same),
@@ -95,7 +95,7 @@ const CONSUMER: &[(&str, Rule)] = &[
     ("fetch.max.wait.ms", To("fetch.wait.max.ms", within::<0, 300_000>)),
     ("max.partition.fetch.bytes", To("max.partition.fetch.bytes", within::<1, 1_000_000_000>)),
     ("enable.auto.commit", Dropped("an offset is committed only once its record is stored")),
-    ("auto.commit.interval.ms", Moot),
+    ("auto.commit.interval.ms", Ignored),
     ("key.deserializer", CONVERTED),
     ("value.deserializer", CONVERTED),
 ];
@@ -108,7 +108,7 @@ const PRODUCER: &[(&str, Rule)] = &[
     ("delivery.timeout.ms", Same),
     ("enable.idempotence", Same),
     ("linger.ms", Same),
-    ("max.block.ms", Moot),
+    ("max.block.ms", Ignored),
     ("max.in.flight.requests.per.connection", Same),
     ("max.request.size", To("message.max.bytes", within::<1000, 1_000_000_000>)),
     ("partitioner.class", To("partitioner", partitioner)),
@@ -117,7 +117,7 @@ const PRODUCER: &[(&str, Rule)] = &[
     ("value.serializer", CONVERTED),
 ];
 
-const ADMIN: &[(&str, Rule)] = &[("retries", Moot)];
+const ADMIN: &[(&str, Rule)] = &[("retries", Ignored)];
 
 #[cfg(test)]
 mod tests {
@@ -131,10 +131,13 @@ mod tests {
             let key = match rule {
                 Same => java,
                 To(key, _) => key,
-                Moot | Dropped(_) => continue,
+                Ignored | Dropped(_) => continue,
             };
             let refusal = ClientConfig::new().set(*key, "1").create_native_config().err();
-            assert!(!refusal.is_some_and(|it| it.to_string().contains("No such configuration")), "{key}");
+            assert!(
+                !refusal.is_some_and(|error| error.to_string().contains("No such configuration")),
+                "{key}"
+            );
         }
     }
 }

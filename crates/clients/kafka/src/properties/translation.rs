@@ -3,7 +3,7 @@
 use culvert_config::{Section, Severity, nearest};
 use rdkafka::ClientConfig;
 
-use super::rules::Rule::{Dropped, Same, To};
+use super::rules::Rule::{Dropped, Ignored, Same, To};
 use super::{Properties, Role};
 use crate::security::{PROTOCOL, is_security_key};
 
@@ -27,20 +27,18 @@ impl Properties {
             let (key, converted) = match role.rules().find(|(java, _)| *java == name) {
                 Some(&(java, Same)) => (java, Ok(value.to_owned())),
                 Some(&(_, To(key, convert))) => (key, convert(value)),
-                other => {
-                    match other {
-                        Some((_, Dropped(reason))) => warn(&format!("ignored, since {reason}")),
-                        Some(_) => {}
-                        None if is_security_key(name) => properties = properties.with_security(name, value),
-                        None => {
-                            let known =
-                                nearest(name, role.rules().map(|(java, _)| *java)).unwrap_or_default();
-                            warn(&format!(
-                                "unknown key, ignored; did you mean `{}`?",
-                                section.full_name(known)
-                            ));
-                        }
-                    }
+                Some((_, Dropped(reason))) => {
+                    warn(&format!("ignored, since {reason}"));
+                    continue;
+                }
+                Some((_, Ignored)) => continue,
+                None if is_security_key(name) => {
+                    properties = properties.with_security(name, value);
+                    continue;
+                }
+                None => {
+                    let known = nearest(name, role.rules().map(|(java, _)| *java)).unwrap_or_default();
+                    warn(&format!("unknown key, ignored; did you mean `{}`?", section.full_name(known)));
                     continue;
                 }
             };

@@ -1,3 +1,5 @@
+//! The table of security keys.
+
 use culvert_config::key_type::{Ignored, List, Millis, Secret, Text};
 use culvert_config::{Key, choices, keys};
 
@@ -46,34 +48,35 @@ keys! {
     CHAIN: Text = Key::new("ssl.keystore.certificate.chain");
     /// `https` checks that a certificate is for the broker's host name. Empty skips that.
     IDENTIFICATION: Text = Key::new("ssl.endpoint.identification.algorithm").default("https");
-    /// It must hold `TLSv1.2`, since that and TLSv1.3 are always allowed.
+    /// The versions of TLS to allow. The list must hold `TLSv1.2`, since that and TLSv1.3 are always allowed.
     VERSIONS: List = Key::new("ssl.enabled.protocols").default("TLSv1.2,TLSv1.3");
     /// How the client logs in.
     MECHANISM: SaslMechanism = Key::new("sasl.mechanism").default("GSSAPI");
     /// The login module and its options.
     JAAS: Secret = Key::new("sasl.jaas.config");
-    /// Kafka's own `OAuthBearerLoginCallbackHandler`, or MSK's `IAMOAuthBearerLoginCallbackHandler`.
+    /// The login's callback handler: Kafka's own `OAuthBearerLoginCallbackHandler`, or MSK's
+    /// `IAMOAuthBearerLoginCallbackHandler`.
     LOGIN_HANDLER: Text = Key::new("sasl.login.callback.handler.class");
-    /// Only MSK's handlers are supported.
+    /// The client's callback handler. Only MSK's handlers are supported.
     CLIENT_HANDLER: Text = Key::new("sasl.client.callback.handler.class");
     /// Where OAUTHBEARER gets its tokens: an issuer's URL, or a `file:` URL.
     ISSUER: Text = Key::new("sasl.oauthbearer.token.endpoint.url");
-    /// In place of the login module's `clientId`.
+    /// The client's id at the token issuer, in place of the login module's `clientId`.
     CLIENT_ID: Text = Key::new("sasl.oauthbearer.client.credentials.client.id");
-    /// In place of its `clientSecret`.
+    /// The client's secret at the token issuer, in place of the login module's `clientSecret`.
     CLIENT_SECRET: Secret = Key::new("sasl.oauthbearer.client.credentials.client.secret");
-    /// In place of its `scope`.
+    /// The scope to ask the token issuer for, in place of the login module's `scope`.
     SCOPE: Text = Key::new("sasl.oauthbearer.scope");
     /// The first part of the brokers' Kerberos principal, unless the login module has `serviceName`.
     SERVICE: Text = Key::new("sasl.kerberos.service.name");
     /// The program that gets tickets. It is run without a shell.
     KINIT: Text = Key::new("sasl.kerberos.kinit.cmd").default("kinit");
-    /// How often it is run.
+    /// How often `sasl.kerberos.kinit.cmd` is run.
     RELOGIN: Millis = Key::new("sasl.kerberos.min.time.before.relogin").range(0, i32::MAX as i64).default("60000");
-    /// The file's content decides.
+    /// The truststore's content decides its format.
     TRUSTSTORE_TYPE: Ignored = Key::new("ssl.truststore.type");
-    /// The file's content decides.
+    /// The keystore's content decides its format.
     KEYSTORE_TYPE: Ignored = Key::new("ssl.keystore.type");
-    /// It names Java's TLS context.
+    /// The name of Java's TLS context.
     CONTEXT: Ignored = Key::new("ssl.protocol");
 }
