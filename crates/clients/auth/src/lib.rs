@@ -13,6 +13,6 @@ mod store_keys;
 mod tls;
 
 pub use self::pem::Pem;
-pub use self::store::read;
+pub use self::store::read_store;
 pub use self::store_keys::{InlinePem, StoreKeys};
 pub use self::tls::{HttpClientTls, TlsVersion, checks_host_name};

@@ -7,7 +7,7 @@ use crate::pem::{self, CERTIFICATE, PRIVATE_KEY, Pem};
 
 /// A JKS, PKCS12 or PEM store's contents: its first key, that key's chain, then the other certificates.
 /// The content decides the format, since many a `.jks` file is PKCS12.
-pub fn read(path: &str, password: &str, key_password: &str) -> Result<Pem, String> {
+pub fn read_store(path: &str, password: &str, key_password: &str) -> Result<Pem, String> {
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read `{path}`: {error}"))?;
     let opened = match str::from_utf8(&bytes) {
         Ok(text) if text.contains("-----BEGIN ") => Ok(text.to_owned()),

@@ -4,7 +4,7 @@ use culvert_config::key_type::{Secret, Text};
 use culvert_config::{ExposeSecret, Key, KeyInfo, Section};
 
 use crate::pem::Pem;
-use crate::store;
+use crate::store::read_store;
 
 /// The keys with which Java's clients name a store's file, or give its contents as text.
 pub struct StoreKeys {
@@ -42,7 +42,7 @@ impl StoreKeys {
             None => Default::default(),
         };
         let pem = section.parse(self.location, |path| {
-            store::read(path, password.expose_secret(), key_password.expose_secret())
+            read_store(path, password.expose_secret(), key_password.expose_secret())
         })?;
         Some((self.location.info(), pem))
     }

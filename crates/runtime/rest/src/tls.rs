@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use culvert_auth::StoreKeys;
+use culvert_auth::{Pem, StoreKeys, TlsVersion};
 use culvert_config::{KeyInfo, Section};
 use tokio_rustls::TlsAcceptor;
+use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::crypto::{CryptoProvider, aws_lc_rs};
-use tokio_rustls::rustls::pki_types::pem::PemObject;
-use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::server::WebPkiClientVerifier;
 use tokio_rustls::rustls::server::danger::ClientCertVerifier;
-use tokio_rustls::rustls::{RootCertStore, ServerConfig, version};
 
 use crate::keys::{self, ClientAuth};
 
@@ -31,18 +29,15 @@ const TRUSTSTORE: StoreKeys = StoreKeys {
 pub(crate) fn acceptor(section: &Section<'_>) -> Option<TlsAcceptor> {
     let provider = Arc::new(provider(section));
     let wanted = section.get(&keys::VERSIONS);
-    let versions = [("TLSv1.2", &version::TLS12), ("TLSv1.3", &version::TLS13)];
-    let versions: Vec<_> =
-        versions.iter().filter(|(name, _)| wanted.contains(name)).map(|(_, version)| *version).collect();
+    let versions = TlsVersion::enabled(|name| wanted.contains(&name));
+    let versions: Vec<_> = versions.into_iter().map(TlsVersion::for_rustls).collect();
     let builder = ServerConfig::builder_with_provider(provider.clone()).with_protocol_versions(&versions);
     let builder =
         or_report(section, &keys::VERSIONS, builder.or(Err("no cipher suite is left for these versions")))?;
     let builder = builder.with_client_cert_verifier(verifier(section, provider)?);
     let pem = needed(section, &KEYSTORE, "an HTTPS listener needs this key")?;
-    let key = PrivateKeyDer::from_pem_slice(pem.as_bytes())
-        .or(Err("holds no private key, or an encrypted PEM key"));
-    let config =
-        builder.with_single_cert(certificates(&pem).collect(), or_report(section, &keys::KEYSTORE, key)?);
+    let key = pem.private_key().ok_or("holds no private key, or an encrypted PEM key");
+    let config = builder.with_single_cert(pem.certificates(), or_report(section, &keys::KEYSTORE, key)?);
     or_report(section, &keys::KEYSTORE, config).map(|config| Arc::new(config).into())
 }
 
@@ -61,24 +56,15 @@ fn verifier(section: &Section<'_>, provider: Arc<CryptoProvider>) -> Option<Arc<
         ClientAuth::Requested => true,
         ClientAuth::Required => false,
     };
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(certificates(&needed(
-        section,
-        &TRUSTSTORE,
-        "`ssl.client.auth` needs this key",
-    )?));
+    let roots = needed(section, &TRUSTSTORE, "`ssl.client.auth` needs this key")?.root_store();
     let builder = WebPkiClientVerifier::builder_with_provider(roots.into(), provider);
     let builder = if is_optional { builder.allow_unauthenticated() } else { builder };
     or_report(section, &keys::TRUSTSTORE, builder.build())
 }
 
-fn needed(section: &Section<'_>, store: &StoreKeys, reason: &str) -> Option<String> {
+fn needed(section: &Section<'_>, store: &StoreKeys, reason: &str) -> Option<Pem> {
     or_report(section, store.location, section.given(store.location).ok_or(reason))?;
-    store.read(section).map(|(_, pem)| pem.as_str().to_owned())
-}
-
-fn certificates(pem: &str) -> impl Iterator<Item = CertificateDer<'static>> {
-    CertificateDer::pem_slice_iter(pem.as_bytes()).flatten()
+    store.read(section).map(|(_, pem)| pem)
 }
 
 fn or_report<T>(

@@ -140,7 +140,7 @@ impl Issuer {
 fn read_roots(jaas: &Jaas) -> Result<Option<Vec<Certificate>>, String> {
     let Some(path) = jaas.option(keys::TRUSTSTORE.name) else { return Ok(None) };
     let password = jaas.option(keys::TRUSTSTORE_PASSWORD.name).unwrap_or_default();
-    let roots = culvert_auth::read(path, password, "")?.http_roots();
+    let roots = culvert_auth::read_store(path, password, "")?.http_roots();
     roots.map(Some).ok_or_else(|| format!("`{path}` holds a damaged certificate"))
 }
 

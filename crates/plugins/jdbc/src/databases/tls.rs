@@ -18,7 +18,7 @@ impl Identity {
     /// Both may be the same store. Java's PostgreSQL driver also takes a bare key in DER.
     pub fn read(key_path: &str, certificate_path: &str, password: &str) -> Result<Self, String> {
         let bare = || PKey::private_key_from_der(&std::fs::read(key_path).ok()?).ok();
-        let key = match culvert_auth::read(key_path, password, password) {
+        let key = match culvert_auth::read_store(key_path, password, password) {
             Ok(pem) => {
                 PKey::private_key_from_pem_passphrase(pem.as_bytes(), password.replace('\0', "").as_bytes())
                     .map_err(|_| format!("`{key_path}` holds no private key, or the password is wrong"))?
@@ -36,7 +36,7 @@ impl Identity {
 
 /// A store's certificates, of which there is at least one.
 pub fn certificates(path: &str, password: &str) -> Result<Vec<X509>, String> {
-    let pem = culvert_auth::read(path, password, password)?;
+    let pem = culvert_auth::read_store(path, password, password)?;
     let found = X509::stack_from_pem(pem.as_bytes()).ok().filter(|found| !found.is_empty());
     found.ok_or_else(|| format!("`{path}` holds no certificate"))
 }
