@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use culvert_error::Error;
-use culvert_plugin::Outages;
+use culvert_plugin::{Backoff, Jitter, Outages};
 
 use crate::store::{STORE, StoreError};
 
@@ -25,7 +25,8 @@ pub struct RetryPolicy {
 
 /// The attempts at one request.
 pub(crate) struct Retries<'a> {
-    retry_policy: RetryPolicy,
+    backoff: Backoff,
+    quiet_retries: u32,
     outages: &'a Outages,
     started: Instant,
     count: u32,
@@ -39,7 +40,10 @@ impl Default for RetryPolicy {
 
 impl RetryPolicy {
     pub(crate) fn start(self, outages: &Outages) -> Retries<'_> {
-        Retries { retry_policy: self, outages, started: Instant::now(), count: 0 }
+        let backoff = Backoff::new(Duration::from_millis(self.max_millis))
+            .starting_at(Duration::from_millis(self.first_millis))
+            .with_jitter(Jitter::Full);
+        Retries { backoff, quiet_retries: self.quiet_retries, outages, started: Instant::now(), count: 0 }
     }
 
     /// Repeats `attempt` for as long as its errors are transient.
@@ -64,12 +68,10 @@ impl Retries<'_> {
         let (StoreError::Transient(cause) | StoreError::Unanswered(cause)) = error else {
             return Err(error.into());
         };
-        let RetryPolicy { first_millis, max_millis, quiet_retries } = self.retry_policy;
-        if self.count >= quiet_retries || self.started.elapsed() > MAX_QUIET_TIME {
+        if self.count >= self.quiet_retries || self.started.elapsed() > MAX_QUIET_TIME {
             self.outages.report(STORE, cause);
         }
-        let longest = first_millis.saturating_mul(2u64.saturating_pow(self.count)).min(max_millis);
-        tokio::time::sleep(Duration::from_millis(fastrand::u64(..=longest))).await;
+        tokio::time::sleep(self.backoff.next_delay()).await;
         self.count = self.count.saturating_add(1);
         Ok(())
     }

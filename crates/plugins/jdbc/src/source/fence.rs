@@ -3,6 +3,7 @@
 
 use std::time::{Duration, Instant};
 
+use culvert_plugin::{Backoff, Jitter};
 use foldhash::HashMap;
 
 use crate::databases::{Connection, Dialect, Writer};
@@ -65,7 +66,7 @@ struct List {
     writers: Result<Vec<Writer>, String>,
     /// No other is asked for before this.
     next: Instant,
-    pause: Duration,
+    backoff: Backoff,
 }
 
 /// All that it takes to list one subject's writers.
@@ -83,12 +84,12 @@ impl<'a> Watching<'a> {
         if last.is_none_or(|last| last.asked <= wanted && last.next <= asked) {
             let writers = self.dialect.writers(self.db, self.query)?;
             // Tasks that get in each other's way back off, each by a different time.
-            let pause = match (&writers, last) {
-                (Err(_), Some(last)) => (last.pause * 2).min(LONGEST_PAUSE),
-                _ => BETWEEN_LISTS,
+            let mut backoff = match (&writers, last) {
+                (Err(_), Some(last)) => last.backoff,
+                _ => Backoff::new(LONGEST_PAUSE).starting_at(BETWEEN_LISTS).with_jitter(Jitter::UpToHalfMore),
             };
-            let next = Instant::now() + pause.mul_f64(1.0 + fastrand::f64() / 2.0);
-            self.lists.0.insert(self.query.to_owned(), List { asked, writers, next, pause });
+            let next = Instant::now() + backoff.next_delay();
+            self.lists.0.insert(self.query.to_owned(), List { asked, writers, next, backoff });
         }
         Ok(&self.lists.0[self.query])
     }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use culvert_error::Error;
 use culvert_kafka::{self as kafka, Producer};
+use culvert_plugin::{Backoff, Jitter};
 use culvert_task::TICK;
 use culvert_task::broker::{RawEntry, outgoing, poll_until, timed_out};
 
@@ -14,19 +15,19 @@ use crate::state::{Decide, RequestError};
 
 /// How long a writer that has died can hold up the topic's readers.
 const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(10);
-const MAX_BACKOFF_MILLIS: u64 = 2000;
+/// The jitter keeps two writers from fencing each other for ever.
+const WRITE_BACKOFF: Backoff =
+    Backoff::new(Duration::from_secs(2)).starting_at(Duration::from_millis(200)).with_jitter(Jitter::Full);
 
 impl Cluster {
     pub(super) fn write(&self, deadline: Instant, decide: Decide<'_>) -> Result<(), RequestError> {
         let _turn = self.writing.try_lock_until(deadline).ok_or_else(timed_out)?;
-        let mut backoff_millis = 200;
+        let mut backoff = WRITE_BACKOFF;
         loop {
             match self.attempt(deadline, decide) {
                 Err(RequestError::Failed(Error::Outage(cause))) if Instant::now() < deadline => {
                     tracing::debug!("writing to the config topic again: {cause}");
-                    // At random, so that two writers do not fence each other for ever.
-                    std::thread::sleep(Duration::from_millis(fastrand::u64(..backoff_millis)));
-                    backoff_millis = MAX_BACKOFF_MILLIS.min(backoff_millis * 2);
+                    std::thread::sleep(backoff.next_delay());
                 }
                 outcome => return outcome,
             }
