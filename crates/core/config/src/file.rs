@@ -71,8 +71,9 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 pub(crate) fn parse_properties(text: &str) -> Result<Vec<(String, String)>, String> {
     // The blank line ends a continuation on the last line, which the parser would drop.
     let text = join_surrogate_escapes(text) + "\n\n";
-    let is_comment =
-        |line: usize| text.lines().nth(line - 1).is_some_and(|it| it.trim_start().starts_with(['#', '!']));
+    let is_comment = |number: usize| {
+        text.lines().nth(number - 1).is_some_and(|line| line.trim_start().starts_with(['#', '!']))
+    };
     let mut entries = Vec::new();
     for line in PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8) {
         match line.map(java_properties::Line::consume_content) {

@@ -3,18 +3,18 @@ use std::fmt;
 /// Whether a finding stops a config from running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
-    /// It runs as meant, and gives other results than Java. Only `check` shows it.
+    /// The config runs as meant, and gives other results than Java. Only `check` shows a note.
     Note,
-    /// It runs, but perhaps not as meant.
+    /// The config runs, but perhaps not as meant.
     Warning,
-    /// It does not run.
+    /// The config does not run.
     Error,
 }
 
 /// Something to tell the author of a config.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
-    /// How bad it is.
+    /// Whether the finding stops the config.
     pub severity: Severity,
     /// The file.
     pub origin: String,
@@ -35,7 +35,7 @@ impl Finding {
         self.severity == Severity::Error
     }
 
-    /// Logs it, at the level of its severity.
+    /// Logs the finding, at the level of its severity.
     pub fn log(&self) {
         match self.severity {
             Severity::Error => tracing::error!("{self}"),
@@ -46,7 +46,12 @@ impl Finding {
 
     /// The errors among `findings`, a line each.
     pub fn errors(findings: &[Self]) -> String {
-        findings.iter().filter(|it| it.is_error()).map(Self::to_string).collect::<Vec<_>>().join("\n")
+        findings
+            .iter()
+            .filter(|finding| finding.is_error())
+            .map(Self::to_string)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 

@@ -57,9 +57,10 @@ fn token(rest: &mut &str) -> Result<String, String> {
     *rest = rest.trim_start();
     let mut characters = rest.chars();
     let Some(quote @ ('"' | '\'')) = characters.next() else {
-        let end = rest.find(|it: char| it.is_whitespace() || matches!(it, '=' | ';')).unwrap_or(rest.len());
-        let word;
-        (word, *rest) = rest.split_at(end);
+        let end =
+            rest.find(|next: char| next.is_whitespace() || matches!(next, '=' | ';')).unwrap_or(rest.len());
+        let (word, after) = rest.split_at(end);
+        *rest = after;
         return if word.is_empty() {
             Err(format!("a part is missing or extra; {FORM}"))
         } else {

@@ -9,7 +9,6 @@ mod finding;
 #[cfg(test)]
 mod fuzz;
 mod jaas;
-mod java_regex;
 mod key;
 pub mod key_type;
 mod provider;
@@ -22,7 +21,8 @@ pub use file::{
 };
 pub use finding::{Finding, Severity, nearest};
 pub use jaas::Jaas;
-pub use java_regex::{JavaRegex, Replacement, whole_match};
+// TRANSITIONAL.
+pub use culvert_java::{JavaRegex, Replacement, whole_match};
 pub use key::{Key, KeyInfo, Kind};
 pub use provider::{PROVIDER_KEYS, Providers};
 pub use redaction::{hide, redact};

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::LazyLock;
 
+use culvert_java::{WholeMatch, whole_match};
 use regex::{Captures, Regex};
 
 use crate::file::{parse_properties, read_text};
 use crate::key_type::{List, Text};
-use crate::{Key, Section, Severity, class_matches, hide, keys, whole_match};
+use crate::{Key, Section, Severity, class_matches, hide, keys};
 
 const FILE: &str = "org.apache.kafka.common.config.provider.FileConfigProvider";
 const DIRECTORY: &str = "org.apache.kafka.common.config.provider.DirectoryConfigProvider";
@@ -34,7 +35,7 @@ pub struct Providers(BTreeMap<String, Provider>);
 enum Provider {
     File(AllowedPaths),
     Directory(AllowedPaths),
-    Environment(fancy_regex::Regex),
+    Environment(WholeMatch),
 }
 
 struct AllowedPaths(Vec<PathBuf>);

@@ -2,7 +2,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use crate::key_type::{KeyType, Printable, Secret, Text};
+use crate::key_type::{KeyType, Printable, Scalar, Secret, Text};
 use crate::{Finding, Key, KeyInfo, Providers, Settings, Severity, nearest, redact};
 
 /// One file while it is being read: its values, the keys that someone has claimed, and the findings.
@@ -121,7 +121,9 @@ impl<'a> Section<'a> {
     /// Claims and returns [`Self::entries`].
     pub fn claim_all(&self) -> Vec<(&'a str, &'a str)> {
         let entries = self.entries();
-        entries.iter().for_each(|(name, _)| self.claim(name));
+        for (name, _) in &entries {
+            self.claim(name);
+        }
         entries
     }
 
@@ -145,6 +147,17 @@ impl<'a> Section<'a> {
         T::read(self, key)
     }
 
+    /// The value of a bool, a number or a choice, or `None` once a bad or missing value has been reported. It is for
+    /// a required key on which the reading of other keys depends.
+    pub fn try_get<T: Scalar>(&self, key: &Key<T>) -> Option<T::Parsed> {
+        self.parse_text(key, |text| T::parse(text, key.kind))
+    }
+
+    /// As [`Self::get`], but an empty value is reported as bad, and does not count as unset.
+    pub fn get_if_set<T: Scalar>(&self, key: &Key<Option<T>>) -> Option<T::Parsed> {
+        self.is_set(key).then(|| <T as KeyType>::read(self, key))
+    }
+
     /// The text of the key's value or its default, unless that is empty.
     pub fn given<T: Printable>(&self, key: &Key<T>) -> Option<&'a str> {
         self.text_of(key).filter(|text| !text.is_empty())
@@ -164,8 +177,9 @@ impl<'a> Section<'a> {
     /// under that name is an error.
     pub fn items(&self, name: &str) -> Vec<Self> {
         let list = self.within(name);
-        let is_numbered =
-            |(key, _): &(&str, _)| key.split_once('.').is_some_and(|(it, _)| it.parse::<usize>().is_ok());
+        let is_numbered = |(key, _): &(&str, _)| {
+            key.split_once('.').is_some_and(|(index, _)| index.parse::<usize>().is_ok())
+        };
         if self.raw(name).is_some_and(|text| !text.is_empty()) || !list.entries().iter().all(is_numbered) {
             self.report(Severity::Error, name, "it must be a list of maps, each starting with `- `");
         }

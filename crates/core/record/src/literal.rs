@@ -44,7 +44,7 @@ impl Literal {
     /// Copies the value, for a record that may outlive this literal.
     pub fn copy_into<'a>(&self, arena: &'a Arena) -> Value<'a> {
         let all =
-            |items: &[Literal]| &*arena.alloc_slice_fill_iter(items.iter().map(|it| it.copy_into(arena)));
+            |items: &[Literal]| &*arena.alloc_slice_fill_iter(items.iter().map(|item| item.copy_into(arena)));
         match &self.0 {
             Owned::Scalar(value) => *value,
             Owned::String(text) => Value::String(arena.alloc_str(text)),

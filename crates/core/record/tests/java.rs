@@ -1,6 +1,6 @@
 //! Java's text forms and map order. The expected values are what Java 25 prints.
 
-use culvert_record::java::{self, DEFAULT_CAPACITY, DateTime, MILLIS_PER_DAY};
+use culvert_record::java::{self, DEFAULT_CAPACITY};
 use culvert_record::{Arena, Decimal, Definition, Field, Schema, Struct, Type, Value};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -65,13 +65,6 @@ fn dates_print_in_utc_and_are_julian_before_1582() {
     assert_eq!(text(Value::Date(-800_000)), "Sat Sep 08 00:00:00 UTC 222");
     assert_eq!(text(Value::Timestamp(i64::MAX)), "Sun Aug 17 07:12:55 UTC 292278994");
     assert_eq!(text(Value::Timestamp(i64::MIN)), "Sun Dec 02 16:47:04 UTC 292269055");
-}
-
-#[test]
-fn strings_hash_by_their_utf16_units() {
-    assert_eq!(java::string_hash("hello"), 99_162_322);
-    assert_eq!(java::string_hash("polygenelubricants"), i32::MIN);
-    assert_eq!(java::string_hash("🙂"), 31 * 0xD83D + 0xDE42);
 }
 
 #[test]
@@ -151,17 +144,5 @@ proptest! {
         let (arena, bytes) = (Arena::default(), unscaled.to_be_bytes());
         let decimal = Decimal::from_bytes(&bytes, scale);
         prop_assert_eq!(Decimal::parse(&decimal.to_string(), &arena), Some(decimal));
-    }
-
-    #[test]
-    fn every_moment_survives_the_calendar(millis in any::<i64>(), shift in 0..24) {
-        prop_assert_eq!(DateTime::from_millis(millis >> shift).to_millis(), Some(millis >> shift));
-    }
-
-    #[test]
-    fn the_calendar_is_gregorian_since_1582(days in -141_427_i64..2_900_000) {
-        let DateTime { year, month, day, .. } = DateTime::from_millis(days * MILLIS_PER_DAY);
-        let date = jiff::civil::date(1970, 1, 1) + jiff::Span::new().days(days);
-        prop_assert_eq!((year, month, day), (date.year().into(), date.month().into(), date.day().into()));
     }
 }

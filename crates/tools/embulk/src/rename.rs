@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use culvert_config::key_type::{List, Text, Words};
-use culvert_config::{JavaRegex, Key, Replacement, Section, keys};
+use culvert_config::{Key, Section, keys};
+use culvert_java::{JavaRegex, Replacement};
 
 const RULES: &[&str] = &[
     "lower_to_upper",

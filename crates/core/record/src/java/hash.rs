@@ -1,13 +1,8 @@
+use culvert_java::MILLIS_PER_DAY;
+use culvert_java::hash::{fold, string_hash};
 use num_bigint::Sign;
 
-use super::MILLIS_PER_DAY;
 use crate::Value;
-
-/// `String.hashCode`.
-#[inline]
-pub fn string_hash(text: &str) -> i32 {
-    if text.is_ascii() { fold(0, text.bytes()) } else { fold(0, text.encode_utf16()) }
-}
 
 /// `hashCode`. Java's differs from run to run for bytes and structs; here they hash by content.
 pub fn hash_code(value: Value<'_>) -> i32 {
@@ -38,8 +33,4 @@ pub fn hash_code(value: Value<'_>) -> i32 {
         }
         Value::Struct(record) => hash_code(Value::Array(record.values)),
     }
-}
-
-fn fold(seed: i32, parts: impl IntoIterator<Item = impl Into<i32>>) -> i32 {
-    parts.into_iter().fold(seed, |hash, part| hash.wrapping_mul(31).wrapping_add(part.into()))
 }

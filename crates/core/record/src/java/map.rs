@@ -1,11 +1,9 @@
-//! The order in which a `java.util.HashMap` yields its entries: by bucket, then by insertion.
-//!
-//! From 64 slots on, Java turns a bucket of over eight entries into a tree and reorders it. That
-//! takes keys made to collide, and is not reproduced.
+//! The order in which Java's maps yield entries of values.
 
 use std::hash::{Hash, Hasher};
 
 use bumpalo::Bump;
+use culvert_java::hash::{spread, table_slots};
 use indexmap::IndexMap;
 
 use super::{hash_code, text};
@@ -14,22 +12,16 @@ use crate::Value;
 /// A key and its value.
 pub type Entry<'a> = (Value<'a>, Value<'a>);
 
-/// The capacity of `new HashMap<>()`.
-pub const DEFAULT_CAPACITY: usize = 16;
-
-const LONGEST_CHAIN: usize = 8;
-const SLOTS_FOR_TREES: usize = 64;
-
 /// What `new HashMap<>(capacity)` yields once `entries` have been put into it.
 pub fn hash_map<'a>(entries: &[Entry<'a>], capacity: usize, bump: &'a Bump) -> &'a [Entry<'a>] {
     bump.alloc_slice_fill_iter(iteration_order(entries, capacity, bump).iter().map(|&index| entries[index]))
 }
 
-/// The same as indexes into `entries`, which serve again for other values under the same keys.
+/// The order of [`hash_map`], as indexes into `entries`, which serve again for other values under the same keys.
 pub fn iteration_order<'a>(entries: &[Entry<'_>], capacity: usize, bump: &'a Bump) -> &'a [usize] {
     let hashes = &*bump.alloc_slice_fill_iter(entries.iter().map(|&(key, _)| spread(hash_code(key))));
     let kept = distinct(entries, bump);
-    let mask = slots(kept.iter().map(|&index| hashes[index]), capacity) - 1;
+    let mask = table_slots(kept.iter().map(|&index| hashes[index]), capacity) - 1;
     kept.sort_by_key(|&index| hashes[index] & mask);
     kept
 }
@@ -45,30 +37,6 @@ pub fn distinct<'a>(entries: &[Entry<'_>], bump: &'a Bump) -> &'a mut [usize] {
     }
     let last: IndexMap<_, _, foldhash::fast::RandomState> = keys.zip(0..).collect();
     bump.alloc_slice_fill_iter(last.into_values())
-}
-
-fn spread(hash: i32) -> usize {
-    let hash = hash.cast_unsigned();
-    (hash ^ (hash >> 16)) as usize
-}
-
-/// The table's final size. It doubles when over three quarters full and, while it is too small for
-/// trees, whenever a bucket grows too long.
-fn slots(hashes: impl Iterator<Item = usize> + Clone, capacity: usize) -> usize {
-    let mut slots = capacity.next_power_of_two();
-    for (earlier, hash) in hashes.clone().enumerate() {
-        if earlier >= LONGEST_CHAIN && slots < SLOTS_FOR_TREES {
-            let chain =
-                hashes.clone().take(earlier).filter(|other| (other ^ hash) & (slots - 1) == 0).count();
-            if chain >= LONGEST_CHAIN {
-                slots *= 2;
-            }
-        }
-        if earlier + 1 > slots * 3 / 4 {
-            slots *= 2;
-        }
-    }
-    slots
 }
 
 /// Compares as Java's `equals` does, and hashes so that keys which collide in Java stay cheap.

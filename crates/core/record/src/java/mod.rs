@@ -1,15 +1,13 @@
-//! The habits of Java that reach Connect's output: its text forms, its calendar, its zones and its map order.
+//! What Java makes of a [`Value`](crate::Value): its text, its hash code and its place in a map.
+//!
+//! The rules themselves are [`culvert_java`]'s. Those that go with values are exported here too.
 
-mod calendar;
-mod float;
 mod hash;
 mod map;
 mod text;
-mod zone;
 
-pub use calendar::{DateTime, MILLIS_PER_DAY};
-pub use float::float;
-pub use hash::{hash_code, string_hash};
-pub use map::{DEFAULT_CAPACITY, Entry, distinct, hash_map, iteration_order};
+pub use culvert_java::hash::DEFAULT_CAPACITY;
+pub use culvert_java::{DateTime, MILLIS_PER_DAY, float, zone};
+pub use hash::hash_code;
+pub use map::{Entry, distinct, hash_map, iteration_order};
 pub use text::text;
-pub use zone::zone;

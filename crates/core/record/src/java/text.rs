@@ -1,6 +1,7 @@
 use std::fmt::{self, Display, Formatter, Write};
 
-use super::{DateTime, MILLIS_PER_DAY, float};
+use culvert_java::{DateTime, MILLIS_PER_DAY, float};
+
 use crate::Value;
 
 /// Java's `toString`, with times in UTC. Bytes, for which Java prints an address, are lower-case hex.

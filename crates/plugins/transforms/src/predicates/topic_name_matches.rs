@@ -1,10 +1,10 @@
 //! `TopicNameMatches` holds for records whose topic, as earlier transforms left it, matches a pattern.
 
 use culvert_config::key_type::Text;
-use culvert_config::{Key, keys, whole_match};
+use culvert_config::{Key, keys};
+use culvert_java::{WholeMatch, whole_match};
 use culvert_plugin::{Predicate, PredicatePlugin, factory};
 use culvert_record::Record;
-use fancy_regex::Regex;
 
 use crate::memo::ByTopic;
 
@@ -26,7 +26,7 @@ keys! {
 
 #[derive(Clone)]
 struct TopicNameMatches {
-    regex: Regex,
+    regex: WholeMatch,
     known: ByTopic<bool>,
 }
 

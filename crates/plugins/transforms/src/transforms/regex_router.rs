@@ -1,8 +1,9 @@
 //! `RegexRouter` renames the topics that match a pattern.
 
 use culvert_config::key_type::Text;
-use culvert_config::{JavaRegex, Key, Replacement, Section, keys};
+use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
+use culvert_java::{JavaRegex, Replacement};
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 

@@ -4,11 +4,12 @@ use bumpalo::collections::String as BumpString;
 use culvert_config::key_type::{Text, Words};
 use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
+use culvert_java::date_pattern::SimpleDateFormat;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::{Entry, MILLIS_PER_DAY};
 use culvert_record::{Arena, Datum, Definition, Logical, Record, Schema, Type, Value};
 
-use crate::date_pattern::DatePattern;
+use crate::date_pattern;
 use crate::plugin::{self, Configured, Part, copies, key_and_value};
 use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot};
 
@@ -33,7 +34,7 @@ const NANOS_PER_MILLI: i64 = 1_000_000;
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
     let has_format = section.is_given(&FORMAT);
-    let pattern = has_format.then(|| DatePattern::configure(section, &FORMAT)).flatten();
+    let pattern = has_format.then(|| date_pattern::read(section, &FORMAT)).flatten();
     let unit_nanos = match section.get(&PRECISION) {
         "seconds" => 1000 * NANOS_PER_MILLI,
         "milliseconds" => NANOS_PER_MILLI,
@@ -55,10 +56,8 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
         _ => return None,
     };
     // With any other target, the pattern can only be meant for reading.
-    if let Some(Err(reason)) = pattern.as_ref().map(DatePattern::can_parse)
-        && !matches!(target, Target::Text(_))
-    {
-        section.error(&FORMAT, reason);
+    if pattern.as_ref().is_some_and(|pattern| !pattern.can_parse()) && !matches!(target, Target::Text(_)) {
+        section.error(&FORMAT, date_pattern::UNCLEAR_DAY);
     }
     let scope = match section.get(&FIELD).unwrap_or_default() {
         "" => Scope::Whole { required: definition.clone().into(), optional: definition.optional().into() },
@@ -103,7 +102,7 @@ impl Transform for TimestampConverter {
 
 #[derive(Clone)]
 enum Target {
-    Text(DatePattern),
+    Text(SimpleDateFormat),
     Unix,
     Date,
     Time,
@@ -113,7 +112,7 @@ enum Target {
 #[derive(Clone)]
 struct Conversion {
     target: Target,
-    pattern: Option<DatePattern>,
+    pattern: Option<SimpleDateFormat>,
     unit_nanos: i64,
 }
 
@@ -125,7 +124,7 @@ impl Conversion {
             (Value::Time(millis), _) => millis.into(),
             (Value::Timestamp(millis), _) => millis,
             (Value::Int64(count), _) => change_unit(count, self.unit_nanos, NANOS_PER_MILLI)?,
-            (Value::String(text), Some(pattern)) => pattern.parse(text).map_err(Error::record)?,
+            (Value::String(text), Some(pattern)) => pattern.parse(text).map_err(date_pattern::unreadable)?,
             (Value::String(_), None) => {
                 return Err(Error::record("set `format` to read a string"));
             }

@@ -4,10 +4,11 @@ use bumpalo::collections::String as BumpString;
 use culvert_config::key_type::Text;
 use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
+use culvert_java::date_pattern::SimpleDateFormat;
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 
-use crate::date_pattern::DatePattern;
+use crate::date_pattern;
 use crate::plugin::{Configured, copies};
 
 pub(super) static PLUGIN: TransformPlugin =
@@ -31,7 +32,7 @@ fn configure(section: &Section<'_>) -> Configured {
         pieces.push(Piece::Topic);
     }
     pieces.pop();
-    Some(copies(TimestampRouter { pieces, pattern: DatePattern::configure(section, &TIMESTAMP_FORMAT)? }))
+    Some(copies(TimestampRouter { pieces, pattern: date_pattern::read(section, &TIMESTAMP_FORMAT)? }))
 }
 
 #[derive(Clone)]
@@ -44,7 +45,7 @@ enum Piece {
 #[derive(Clone)]
 struct TimestampRouter {
     pieces: Vec<Piece>,
-    pattern: DatePattern,
+    pattern: SimpleDateFormat,
 }
 
 impl Transform for TimestampRouter {

@@ -73,7 +73,9 @@ impl<'p> Translator<'p> {
                 let text = self.rest.as_str();
                 let (quoted, rest) = text.split_once(r"\E").unwrap_or((text, ""));
                 self.rest = rest.chars();
-                quoted.chars().for_each(|character| self.literal(character));
+                for character in quoted.chars() {
+                    self.literal(character);
+                }
             }
             'x' if self.eat("{") => {
                 let digits = self.until('}').ok_or(r"a `\x{` is not closed")?;
@@ -126,7 +128,9 @@ impl<'p> Translator<'p> {
     fn class(&mut self) -> Result<(), String> {
         let opening = if self.eat("^") { "[^" } else { "[" };
         self.out.push_str(opening);
-        let (mut is_empty, mut after_literal, mut in_range) = (true, false, false);
+        let mut is_empty = true;
+        let mut after_literal = false;
+        let mut in_range = false;
         loop {
             let character = self.next_character().ok_or("a `[` is not closed")?;
             let starts_range =
@@ -151,7 +155,9 @@ impl<'p> Translator<'p> {
                     is_literal = true;
                 }
             }
-            (is_empty, after_literal, in_range) = (false, is_literal && !in_range, starts_range);
+            is_empty = false;
+            after_literal = is_literal && !in_range;
+            in_range = starts_range;
         }
     }
 
@@ -161,7 +167,9 @@ impl<'p> Translator<'p> {
         let after_flags = kind.trim_start_matches(['i', 'm', 's', 'u', 'U', '-']);
         if let Some(name) = kind.strip_prefix('<').filter(|name| !name.starts_with(['=', '!'])) {
             let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic())
-                && name.trim_start_matches(|it: char| it.is_ascii_alphanumeric()).starts_with('>');
+                && name
+                    .trim_start_matches(|character: char| character.is_ascii_alphanumeric())
+                    .starts_with('>');
             return is_name
                 .then_some(())
                 .ok_or("a group's name is a letter, then letters or digits".to_owned());
@@ -186,8 +194,8 @@ impl<'p> Translator<'p> {
     /// Java refuses a brace that starts no count, where `fancy_regex` would take it for text.
     fn count(&mut self) -> Result<(), String> {
         let count = self.until('}').filter(|count| {
-            let (least, most) = count.split_once(',').unwrap_or((count, ""));
-            !least.is_empty() && least.bytes().chain(most.bytes()).all(|byte| byte.is_ascii_digit())
+            let (min, max) = count.split_once(',').unwrap_or((count, ""));
+            !min.is_empty() && min.bytes().chain(max.bytes()).all(|byte| byte.is_ascii_digit())
         });
         let count = count.ok_or(r"a `{` needs a count, as in `{2,5}`; write `\{` for the brace itself")?;
         self.out.extend(["{", count, "}"]);
@@ -199,7 +207,9 @@ impl<'p> Translator<'p> {
     }
 
     fn eat(&mut self, text: &str) -> bool {
-        self.rest.as_str().strip_prefix(text).inspect(|rest| self.rest = rest.chars()).is_some()
+        let Some(rest) = self.rest.as_str().strip_prefix(text) else { return false };
+        self.rest = rest.chars();
+        true
     }
 
     fn letter(&mut self) -> Option<&'p str> {

@@ -5,27 +5,38 @@
 
 use std::ops::RangeInclusive;
 
-use culvert_record::java::{DateTime, MILLIS_PER_DAY};
-
-use super::{DatePattern, MONTHS, Token, WEEKDAYS, new_year, weekday, zone};
+use super::{MONTHS, SimpleDateFormat, Token, WEEKDAYS, new_year, weekday};
+use crate::date_pattern::scan::{skip_blanks, strip_word};
+use crate::date_pattern::zone_text;
+use crate::{DateTime, MILLIS_PER_DAY};
 
 const ERAS: [&str; 4] = ["BC", "AD", "Before Christ", "Anno Domini"];
 
-impl DatePattern {
-    /// Refuses the patterns that leave Java to guess the day from loose weeks and weekdays.
-    pub fn can_parse(&self) -> Result<(), &'static str> {
-        let is_clear = if self.has(b"Y") {
+/// Why a text gives no moment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParseError {
+    /// The text departs from the pattern at this byte.
+    Mismatch(usize),
+    /// [`SimpleDateFormat::can_parse`] does not hold.
+    UnclearDay,
+    /// The text ends in a zone or a `PM` for which the pattern has no field.
+    UnreadZoneOrHalf,
+    /// A field is out of its range, or the calendar has no such day.
+    NoSuchMoment,
+}
+
+impl SimpleDateFormat {
+    /// False for the patterns that leave Java to guess the day from loose weeks and weekdays.
+    pub fn can_parse(&self) -> bool {
+        if self.has(b"Y") {
             !self.has(b"yG")
         } else {
             !self.has(b"wWF") && (self.has(b"dD") || !self.has(b"Eu"))
-        };
-        let reason = "this mix of weeks and days can be written, but not read; give the day by `d` or `D` alone, \
-                      or by `Y`, `w` and `u`";
-        is_clear.then_some(()).ok_or(reason)
+        }
     }
 
-    /// Milliseconds since the epoch.
-    pub fn parse(&self, text: &str) -> Result<i64, String> {
+    /// The moment in `text`, in milliseconds since the epoch.
+    pub fn parse(&self, text: &str) -> Result<i64, ParseError> {
         let mut fields = Fields::new(self.century_start);
         fields.has_halves = self.has(b"a");
         let mut rest = text;
@@ -40,26 +51,15 @@ impl DatePattern {
                 Token::Field(letter, width) => fields.read(letter, width, abuts(), rest),
                 Token::Fraction(width) => fields.read_fraction(abuts().then_some(width), rest),
             };
-            rest = after.ok_or_else(|| {
-                let at = text.len() - rest.len();
-                format!(
-                    "the text departs from `format` at byte {at}; change the pattern, or fix the producer"
-                )
-            })?;
+            rest = after.ok_or(ParseError::Mismatch(text.len() - rest.len()))?;
         }
-        if fields.has_weeks {
-            self.can_parse()?;
+        if fields.has_weeks && !self.can_parse() {
+            return Err(ParseError::UnclearDay);
         }
         if !rest.is_empty() && self.is_moved_by(rest) {
-            return Err(
-                "the text ends in a zone or a `PM` that `format` does not read; add `XXX`, `z` or `a`"
-                    .to_owned(),
-            );
+            return Err(ParseError::UnreadZoneOrHalf);
         }
-        let millis = fields.resolve().filter(|_| !fields.is_out_of_range);
-        millis.ok_or_else(|| {
-            "the text names no real moment; change the pattern, or fix the producer".to_owned()
-        })
+        fields.resolve().filter(|_| !fields.is_out_of_range).ok_or(ParseError::NoSuchMoment)
     }
 
     /// Whether the text after the last field changes the meaning of the hour, and does not just add smaller units.
@@ -68,8 +68,10 @@ impl DatePattern {
             let minutes = rest.strip_prefix(':').unwrap_or(rest);
             return minutes.starts_with(|first: char| first.is_ascii_digit()) && !minutes.starts_with("00");
         }
-        let rest = skip_blanks(rest.trim_start_matches(|it: char| it.is_ascii_digit() || ":.,".contains(it)));
-        let offset = zone::iso(rest, 3).or_else(|| zone::general(rest)).or_else(|| zone::iso(rest, 1));
+        let rest =
+            skip_blanks(rest.trim_start_matches(|next: char| next.is_ascii_digit() || ":.,".contains(next)));
+        let offset =
+            zone_text::iso(rest, 3).or_else(|| zone_text::general(rest)).or_else(|| zone_text::iso(rest, 1));
         let has_unread_zone = !self.has(b"zZX") && offset.is_some_and(|(minutes, _)| minutes != 0);
         let has_unread_half = !self.has(b"aHk") && strip_word(rest, "PM").is_some();
         self.has(b"HkhK") && (has_unread_zone || has_unread_half)
@@ -96,8 +98,10 @@ struct Fields {
     has_weeks: bool,
     week: i64,
     weekday: i64,
-    /// An hour of the twelve-hour clock, and the hour at which its half of the day starts.
-    clock: (Option<i64>, Option<i64>),
+    /// An hour of the twelve-hour clock.
+    clock_hour: Option<i64>,
+    /// The hour at which the half of the day starts: 0 for AM, and 12 for PM.
+    half_start: Option<i64>,
     has_hour_of_day: bool,
     /// Whether the pattern reads AM and PM. Without them, 12 o'clock is noon.
     has_halves: bool,
@@ -117,7 +121,8 @@ impl Fields {
             has_weeks: false,
             week: 1,
             weekday: 0,
-            clock: (None, None),
+            clock_hour: None,
+            half_start: None,
             has_hour_of_day: false,
             has_halves: false,
             is_out_of_range: false,
@@ -132,8 +137,8 @@ impl Fields {
             b'M' | b'L' if width > 2 => name(text, &MONTHS, 3).map(|(index, rest)| (index + 1, rest))?,
             b'E' => name(text, &WEEKDAYS, 3)?,
             b'a' => name(text, &["AM", "PM"], usize::MAX)?,
-            b'z' | b'Z' => zone::general(text)?,
-            b'X' => zone::iso(text, width)?,
+            b'z' | b'Z' => zone_text::general(text)?,
+            b'X' => zone_text::iso(text, width)?,
             _ => number(text, abuts.then_some(width))?,
         };
         if let b'y' | b'Y' = letter {
@@ -158,17 +163,26 @@ impl Fields {
         let moment = &mut self.moment;
         match letter {
             b'G' => self.is_before_christ = value == 0,
-            b'y' | b'Y' => (moment.year, self.is_week_year) = (value, letter == b'Y'),
+            b'y' | b'Y' => {
+                moment.year = value;
+                self.is_week_year = letter == b'Y';
+            }
             b'M' | b'L' => moment.month = value,
-            b'd' | b'D' => (moment.day, self.is_day_of_year) = (value, letter == b'D'),
+            b'd' | b'D' => {
+                moment.day = value;
+                self.is_day_of_year = letter == b'D';
+            }
             b'w' => self.week = value,
             b'E' => self.weekday = value,
             // Day 7 is the Sunday that starts the week, and day 8 the next week's Monday.
             b'u' => self.weekday = 7 * (value - 1).div_euclid(7) + value.rem_euclid(7),
-            b'a' => self.clock.1 = Some(12 * value),
-            b'H' | b'k' => (moment.hour, self.has_hour_of_day) = (zero_at(letter, value), true),
-            b'h' if !self.has_halves => self.clock.0 = Some(value),
-            b'h' | b'K' => self.clock.0 = Some(zero_at(letter, value)),
+            b'a' => self.half_start = Some(12 * value),
+            b'H' | b'k' => {
+                moment.hour = zero_at(letter, value);
+                self.has_hour_of_day = true;
+            }
+            b'h' if !self.has_halves => self.clock_hour = Some(value),
+            b'h' | b'K' => self.clock_hour = Some(zero_at(letter, value)),
             b'm' => moment.minute = value,
             b's' => moment.second = value,
             b'S' => moment.milli = value,
@@ -177,7 +191,8 @@ impl Fields {
         }
         self.has_weeks |= matches!(letter, b'Y' | b'w' | b'W' | b'F' | b'E' | b'u');
         // Half of a twelve-hour time does not override an hour of the day.
-        let (hour, half) = self.clock;
+        let hour = self.clock_hour;
+        let half = self.half_start;
         if matches!(letter, b'a' | b'h' | b'K') && (!self.has_hour_of_day || hour.and(half).is_some()) {
             moment.hour = hour.unwrap_or(0) + half.unwrap_or(0);
         }
@@ -203,7 +218,7 @@ impl Fields {
             moment = on_day(first - weekday(first) + 7 * (self.week - 1) + self.weekday, moment)?;
         } else if self.is_day_of_year {
             moment = on_day(new_year(moment.year)? + moment.day - 1, moment)
-                .filter(|it| it.year == moment.year)?;
+                .filter(|day| day.year == moment.year)?;
         } else if moment.day > 28 && !is_real_day(moment) {
             return None;
         }
@@ -255,21 +270,12 @@ fn name<'t>(text: &'t str, names: &[&str], short: usize) -> Option<(i64, &'t str
 fn number(text: &str, width: Option<usize>) -> Option<(i64, &str)> {
     let field = width.map_or(Some(text), |width| text.get(..width))?;
     let signed = skip_blanks(field);
-    let after = signed.strip_prefix('-').unwrap_or(signed).trim_start_matches(|it: char| it.is_ascii_digit());
+    let after =
+        signed.strip_prefix('-').unwrap_or(signed).trim_start_matches(|next: char| next.is_ascii_digit());
     let value: i32 = signed[..signed.len() - after.len()].parse().ok()?;
     Some((value.into(), &text[field.len() - after.len()..]))
 }
 
 fn leading_digits(text: &str) -> usize {
     text.bytes().take_while(u8::is_ascii_digit).count()
-}
-
-pub(super) fn skip_blanks(text: &str) -> &str {
-    text.trim_start_matches([' ', '\t'])
-}
-
-pub(super) fn strip_word<'t>(text: &'t str, word: &str) -> Option<&'t str> {
-    text.split_at_checked(word.len())
-        .filter(|(start, _)| start.eq_ignore_ascii_case(word))
-        .map(|(_, rest)| rest)
 }

@@ -8,7 +8,7 @@ pub(super) fn check_matching(expr: &Expr) -> Result<(), &'static str> {
     check(expr, expr.has_descendant(|inner| matches!(inner, Expr::Backref { .. })))
 }
 
-/// Also refuses what would capture other texts.
+/// Refuses what would match or capture other texts than in Java.
 pub(super) fn check_capturing(expr: &Expr) -> Result<(), &'static str> {
     check(expr, true)
 }

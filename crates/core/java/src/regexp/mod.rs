@@ -8,11 +8,14 @@ use fancy_regex::{Captures, Expr, Regex, RegexBuilder};
 /// How often a match may go back and try again: for some tens of milliseconds.
 const MAX_BACKTRACKS: usize = 1_000_000;
 
-/// A pattern that must match all of a name, as with Java's `Matcher.matches`.
+/// What [`whole_match`] makes of a pattern.
+pub type WholeMatch = Regex;
+
+/// Compiles a pattern that must match all of a name, as with Java's `Matcher.matches`.
 ///
 /// Like Java's, it takes as long as it needs, so that no name is left out for its cost. It accepts more than
 /// [`JavaRegex`] does, since it does not matter here what a group captures.
-pub fn whole_match(pattern: &str) -> Result<Regex, String> {
+pub fn whole_match(pattern: &str) -> Result<WholeMatch, String> {
     let pattern = dialect::translate(pattern)?;
     refusals::check_matching(&parse(&pattern)?)?;
     compile(&anchored(&pattern), usize::MAX)
@@ -36,7 +39,7 @@ impl JavaRegex {
         })
     }
 
-    /// Whether it matches all of `name`.
+    /// Whether the pattern matches all of `name`.
     pub fn matches(&self, name: &str) -> Result<bool, String> {
         self.whole.is_match(name).map_err(|error| too_costly(name, &error))
     }
@@ -103,7 +106,7 @@ enum Piece {
 }
 
 impl Replacement {
-    /// Unlike Java, it finds a mistake before the first record does.
+    /// Reads a replacement for the matches of `regex`. Java finds a mistake in one only at the first match.
     pub fn new(text: &str, regex: &JavaRegex) -> Result<Self, String> {
         let mut pieces = Vec::new();
         let mut rest = text.chars();

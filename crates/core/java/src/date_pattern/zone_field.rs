@@ -1,6 +1,5 @@
-//! The zone letters of Java's patterns, which `strftime` has no equivalents for.
+//! The zone letters of Java's patterns.
 
-use culvert_record::java;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
@@ -9,6 +8,7 @@ use super::Dialect;
 /// How a pattern writes a zone.
 #[derive(Clone, Copy)]
 pub enum ZoneField {
+    /// As in `+09:00`.
     Offset(OffsetStyle),
     /// As in `Asia/Tokyo`. A zone without an id is written as its offset.
     Id,
@@ -16,6 +16,7 @@ pub enum ZoneField {
     Abbreviation(OffsetStyle),
 }
 
+/// How an offset from UTC is spelt.
 #[derive(Clone, Copy)]
 pub struct OffsetStyle {
     prefix: &'static str,
@@ -25,7 +26,7 @@ pub struct OffsetStyle {
     separator: &'static str,
     /// How many of hours, minutes and seconds are always written.
     min_parts: usize,
-    /// How many are written unless they are zero.
+    /// How many of hours, minutes and seconds are written unless they are zero.
     max_parts: usize,
 }
 
@@ -58,6 +59,7 @@ impl ZoneField {
         Some(Self::Offset(if letter == 'X' { OffsetStyle { zero: Some("Z"), ..style } } else { style }))
     }
 
+    /// The text for `zone` at `time`.
     pub fn format(self, zone: &TimeZone, time: Timestamp) -> String {
         let seconds = zone.to_offset(time).seconds();
         match self {
@@ -96,12 +98,6 @@ impl OffsetStyle {
         }
         text
     }
-}
-
-/// The zone that `name` stands for. An abbreviation gives none, since `CST` or `IST` can mean several.
-pub fn unambiguous_zone(name: &str) -> Option<TimeZone> {
-    let is_unambiguous = name.contains(['/', '+', '-']) || matches!(name, "Z" | "UT" | "UTC" | "GMT");
-    java::zone(name).ok().filter(|_| is_unambiguous)
 }
 
 /// The zone's abbreviation at `time`, unless that is only a number.

@@ -1,13 +1,12 @@
 //! Ruby's and Java's patterns for times, as `strftime` patterns with Java's zone fields between them.
 
-mod zone;
-
+use culvert_java::date_pattern::{Item, Pattern, ZoneField, abbreviation, unambiguous_zone};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::fmt::strtime::{self, BrokenDownTime};
 use jiff::tz::TimeZone;
 
-use self::zone::ZoneField;
+pub use culvert_java::date_pattern::Dialect;
 
 /// Stands in for a zone that has been taken out of a text, both there and in the pattern.
 const ZONE_MARK: &str = "|";
@@ -15,7 +14,7 @@ const ZONE_MARK: &str = "|";
 /// How a job writes and reads times.
 #[derive(Clone)]
 pub struct TimePattern {
-    /// As the config has it.
+    /// The pattern as the config has it.
     written: String,
     pieces: Vec<Piece>,
     zone: TimeZone,
@@ -27,17 +26,8 @@ enum Piece {
     Zone(ZoneField),
 }
 
-/// The Java class that a pattern is written for. The two differ in their zone letters.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
-    /// `java.time`'s, which Embulk uses.
-    DateTimeFormatter,
-    /// `java.text`'s, which CDAP uses.
-    SimpleDateFormat,
-}
-
 impl TimePattern {
-    /// Embulk's: Ruby's unless it starts with `java:`.
+    /// Compiles one of Embulk's patterns, which is Ruby's unless it starts with `java:`.
     pub fn embulk(pattern: &str, zone: TimeZone) -> Result<Self, String> {
         if let Some(pattern) = pattern.strip_prefix("java:") {
             return Self::java(pattern, Dialect::DateTimeFormatter, zone);
@@ -50,17 +40,16 @@ impl TimePattern {
     /// Compiles one of Java's patterns, for times in `zone`.
     pub fn java(pattern: &str, dialect: Dialect, zone: TimeZone) -> Result<Self, String> {
         let mut pieces = Vec::new();
-        let (mut strftime, mut quoted, mut rest) = (String::new(), false, pattern.chars().peekable());
-        while let Some(character) = rest.next() {
-            match character {
-                '\'' if rest.next_if_eq(&'\'').is_none() => quoted = !quoted,
-                '%' => strftime.push_str("%%"),
-                letter if letter.is_ascii_alphabetic() && !quoted => {
-                    let width = 1 + std::iter::from_fn(|| rest.next_if_eq(&letter)).count();
+        let mut strftime = String::new();
+        for item in Pattern::read(pattern).items {
+            match item {
+                Item::Literal('%') => strftime.push_str("%%"),
+                Item::Literal(literal) => strftime.push(literal),
+                Item::Field { letter, width } => {
                     if let Some(field) = ZoneField::new(letter, width, dialect) {
                         pieces.push(Piece::Strftime(std::mem::take(&mut strftime)));
                         pieces.push(Piece::Zone(field));
-                    } else if let Some(field) = field(letter, width) {
+                    } else if let Some(field) = strftime_field(letter, width) {
                         strftime += &field;
                     } else {
                         return Err(format!(
@@ -69,7 +58,6 @@ impl TimePattern {
                         ));
                     }
                 }
-                literal => strftime.push(literal),
             }
         }
         pieces.push(Piece::Strftime(strftime));
@@ -128,11 +116,11 @@ impl TimePattern {
         }
         let fields = BrokenDownTime::parse(&pattern, &text).ok()?;
         let Some(name) = zone_name else { return instant(&fields, day, &self.zone) };
-        if let Some(named) = zone::unambiguous_zone(&name) {
+        if let Some(named) = unambiguous_zone(&name) {
             return instant(&fields, day, &named);
         }
         let time = instant(&fields, day, &self.zone)?;
-        (zone::abbreviation(&self.zone, time) == Some(name)).then_some(time)
+        (abbreviation(&self.zone, time) == Some(name)).then_some(time)
     }
 }
 
@@ -148,7 +136,8 @@ fn instant(fields: &BrokenDownTime, day: Date, zone: &TimeZone) -> Option<Timest
     fields.offset().map_or_else(|| zone.clone(), TimeZone::fixed).to_timestamp(day.to_datetime(time)).ok()
 }
 
-fn field(letter: char, width: usize) -> Option<String> {
+/// The `strftime` equivalent of one of Java's fields.
+fn strftime_field(letter: char, width: usize) -> Option<String> {
     let number = |code| if width == 1 { format!("%-{code}") } else { format!("%{code}") };
     let word = match (letter, width) {
         ('y' | 'u', 2) => "%y",
@@ -195,7 +184,7 @@ mod tests {
     const ZONES: [&str; 3] = ["UTC", "Asia/Tokyo", "-03:30"];
 
     fn in_zone(pattern: &str, dialect: Dialect, zone: &str) -> TimePattern {
-        TimePattern::java(pattern, dialect, culvert_record::java::zone(zone).unwrap()).unwrap()
+        TimePattern::java(pattern, dialect, culvert_java::zone(zone).unwrap()).unwrap()
     }
 
     /// The texts were recorded from Java 17.

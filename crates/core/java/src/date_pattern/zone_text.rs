@@ -1,6 +1,10 @@
-//! Reads a zone, as minutes east of UTC, and returns the text after it.
+//! Reads the zone in a text.
+//!
+//! [`general`] and [`iso`] read as `SimpleDateFormat` does. They return minutes east of UTC, and the text after the zone.
 
-use super::parse::{skip_blanks, strip_word};
+use jiff::tz::TimeZone;
+
+use super::scan::{skip_blanks, strip_word};
 
 /// The names that mean one offset in every Java, since 1946. Java knows hundreds more, such as `IST`,
 /// whose meaning depends on the machine.
@@ -23,6 +27,12 @@ const HOURS_EAST: [(&str, i64); 17] = [
     ("EEST", 3),
     ("JST", 9),
 ];
+
+/// The zone that `name` stands for. An abbreviation gives none, since `CST` or `IST` can mean several.
+pub fn unambiguous_zone(name: &str) -> Option<TimeZone> {
+    let is_unambiguous = name.contains(['/', '+', '-']) || matches!(name, "Z" | "UT" | "UTC" | "GMT");
+    crate::zone(name).ok().filter(|_| is_unambiguous)
+}
 
 /// For `z` and `Z`: `+0130`, `GMT`, `GMT+1:30` or a name.
 pub(super) fn general(text: &str) -> Option<(i64, &str)> {
@@ -59,8 +69,10 @@ fn sign(text: &str) -> Option<(i64, &str)> {
     text.strip_prefix('+').map(|rest| (1, rest)).or_else(|| text.strip_prefix('-').map(|rest| (-1, rest)))
 }
 
-fn digits(text: &str, count: usize, most: i64) -> Option<(i64, &str)> {
-    let (digits, rest) =
-        text.split_at_checked(count).filter(|(it, _)| it.bytes().all(|it| it.is_ascii_digit()))?;
-    digits.parse().ok().filter(|&value| value <= most).map(|value| (value, rest))
+fn digits(text: &str, count: usize, max: i64) -> Option<(i64, &str)> {
+    let (digits, rest) = text.split_at_checked(count)?;
+    if !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    digits.parse().ok().filter(|&value| value <= max).map(|value| (value, rest))
 }

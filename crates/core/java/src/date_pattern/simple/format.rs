@@ -1,15 +1,16 @@
 //! From a moment to text.
 
 use bumpalo::collections::String as BumpString;
-use culvert_record::java::{DateTime, MILLIS_PER_DAY};
 
-use super::{DatePattern, MONTHS, Token, WEEKDAYS, new_year, weekday};
+use super::{MONTHS, SimpleDateFormat, Token, WEEKDAYS, new_year, weekday};
+use crate::{DateTime, MILLIS_PER_DAY};
 
-impl DatePattern {
+impl SimpleDateFormat {
     /// Appends the moment that lies `millis` after the epoch.
     pub fn format(&self, millis: i64, out: &mut BumpString<'_>) {
-        let (moment, day) = (DateTime::from_millis(millis), millis.div_euclid(MILLIS_PER_DAY));
-        for &token in &self.tokens {
+        let moment = DateTime::from_millis(millis);
+        let day = millis.div_euclid(MILLIS_PER_DAY);
+        for &token in &self.output {
             match token {
                 Token::Literal(character) => out.push(character),
                 Token::Fraction(width) => fraction(out, moment.milli, width),
@@ -34,10 +35,6 @@ fn word(letter: u8, width: usize, moment: &DateTime, day: i64) -> Option<&'stati
         b'E' => fitted(WEEKDAYS[weekday(day) as usize]),
         b'a' if moment.hour < 12 => "AM",
         b'a' => "PM",
-        b'z' if width < 4 => "UTC",
-        b'z' => "Coordinated Universal Time",
-        b'Z' => "+0000",
-        b'X' => "Z",
         _ => return None,
     })
 }
@@ -73,13 +70,13 @@ fn fraction(out: &mut BumpString<'_>, millis: i64, width: usize) {
     out.extend(std::iter::repeat_n('0', width.saturating_sub(written)));
 }
 
-/// Appends `number` with at least `least` digits, and only its last `most`.
-fn digits(out: &mut BumpString<'_>, number: i64, least: usize, most: usize) {
+/// Appends `number` with at least `min_digits`, and only its last `max_digits`.
+fn digits(out: &mut BumpString<'_>, number: i64, min_digits: usize, max_digits: usize) {
     if number < 0 {
         out.push('-');
     }
     let mut buffer = itoa::Buffer::new();
     let digits = buffer.format(number.unsigned_abs());
-    out.extend(std::iter::repeat_n('0', least.saturating_sub(digits.len())));
-    out.push_str(&digits[digits.len().saturating_sub(most)..]);
+    out.extend(std::iter::repeat_n('0', min_digits.saturating_sub(digits.len())));
+    out.push_str(&digits[digits.len().saturating_sub(max_digits)..]);
 }
