@@ -13,23 +13,31 @@ pub type PredicatePlugin = Plugin<fn(&Section<'_>) -> Option<Factory<dyn Predica
 /// What becomes of a record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// It goes on.
+    /// The record goes on.
     Keep,
-    /// It is filtered out.
+    /// The record is filtered out.
     Drop,
 }
 
 /// Changes records one by one. The result depends on the record alone, so that a replay repeats it.
 pub trait Transform {
-    /// Changes `record` in place. After a failure, the record is in no particular state.
+    /// Changes `record` in place. After an error, the record is in no particular state.
+    ///
+    /// A source's record goes to [`Record::partition`] if a transform sets that, and otherwise to its key's partition.
     fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error>;
 
-    /// Whether it may change a record's topic.
+    /// Whether a key, a value, a topic or a verdict may depend on [`Record::headers`]. A sink's records have their
+    /// headers only if something reads them. A transform that only adds or removes headers does not.
+    fn reads_headers(&self) -> bool {
+        false
+    }
+
+    /// Whether the transform may change a record's topic.
     fn routes(&self) -> bool {
         false
     }
 
-    /// Whether it gives records keys that the key converter has not read.
+    /// Whether the transform gives records keys that the key converter has not read.
     fn makes_keys(&self) -> bool {
         false
     }
@@ -42,6 +50,6 @@ pub trait Predicate {
         false
     }
 
-    /// Whether it holds for `record`.
+    /// Whether the predicate holds for `record`.
     fn test(&mut self, record: &Record<'_>) -> bool;
 }

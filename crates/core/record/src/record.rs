@@ -47,7 +47,7 @@ impl<'a> Datum<'a> {
 pub struct Header<'a> {
     /// The header's name.
     pub name: &'a str,
-    /// What the header converter made of it.
+    /// What the header converter made of the header's bytes.
     pub datum: Datum<'a>,
     /// The bytes as Kafka held them, since the default converter's guesses cannot be undone.
     pub raw: Option<&'a [u8]>,
@@ -58,9 +58,9 @@ pub struct Header<'a> {
 pub struct Record<'a> {
     /// The topic.
     pub topic: &'a str,
-    /// The partition; negative until a source's record has been sent.
+    /// The partition. A source's record has a negative one, and so goes by its key, unless a transform sets it.
     pub partition: i32,
-    /// The offset, likewise.
+    /// The offset; negative for a source's record.
     pub offset: i64,
     /// Milliseconds since the epoch.
     pub timestamp: Option<i64>,

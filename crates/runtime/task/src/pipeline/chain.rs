@@ -143,7 +143,9 @@ impl Chain {
     }
 
     pub fn reads_headers(&self) -> bool {
-        self.0.iter().filter_map(|link| link.predicate.as_ref()).any(|predicate| predicate.reads_headers())
+        let mut predicates = self.0.iter().filter_map(|link| link.predicate.as_ref());
+        self.any(|transform| transform.reads_headers())
+            || predicates.any(|predicate| predicate.reads_headers())
     }
 
     /// Each predicate sees the record as the transforms before it have left it.

@@ -34,7 +34,7 @@ impl Outbound {
         }
         Ok(Some(Outgoing {
             topic,
-            partition: None,
+            partition: (record.partition >= 0).then_some(record.partition),
             key: key.write(topic, record.key)?,
             value: value.write(topic, record.value)?,
             timestamp: record.timestamp,
