@@ -33,5 +33,5 @@ def test_the_chart_shows_the_table():
 
 
 def test_the_walk_through_quotes_the_transform_as_it_is():
-    source = (ROOT / "crates/plugins/transforms/src/transforms/drop_headers.rs").read_text()
+    source = (ROOT / "crates/plugins/transforms/src/apache/drop_headers.rs").read_text()
     assert [text for text in examples("docs/contributing.md", "rust")["Adding a transform"] if text not in source] == []

@@ -1,15 +1,19 @@
-//! Connect's transforms and predicates.
+//! Connect's transforms and predicates, in a folder for each vendor whose classes they replace.
 //!
 //! A transform that rebuilds a struct or a map states a `Rule`, from which the `reshape` module makes
 //! one plan for each schema or list of names. A record then costs a look-up and a copy within its arena.
 
+mod apache;
 mod date_pattern;
 mod memo;
 mod plugin;
-mod predicates;
 mod reshape;
 mod text;
-mod transforms;
+mod typik;
 
-pub use predicates::PREDICATES;
-pub use transforms::TRANSFORMS;
+use culvert_plugin::TransformPlugin;
+
+pub use self::apache::predicates::PREDICATES;
+
+/// Every transform.
+pub static TRANSFORMS: &[&TransformPlugin] = plugin::joined![apache::TRANSFORMS, typik::TRANSFORMS];

@@ -2,7 +2,7 @@
 
 use culvert_config::key_type::List;
 use culvert_config::{Key, Section};
-use culvert_plugin::{Factory, Transform, factory};
+use culvert_plugin::{Factory, Transform, TransformPlugin, factory};
 use culvert_record::{Datum, Record};
 
 /// A row that most tables share.
@@ -30,22 +30,44 @@ impl Part {
     }
 }
 
-/// Defines a class's `$Key` and `$Value` plug-ins from the `KEYS` and `configure` in scope.
+/// The Java classes that a file or a vendor's folder replaces.
+pub(crate) type Classes = &'static [&'static TransformPlugin];
+
+/// The [`Classes`] `$Key` and `$Value` of each given class, from the `KEYS` and `configure` in scope.
 macro_rules! key_and_value {
-    ($key:ident, $value:ident = $class:literal) => {
-        pub(super) static $key: culvert_plugin::TransformPlugin = culvert_plugin::Plugin {
-            class: concat!($class, "$Key"),
-            keys: KEYS,
-            configure: |section| configure(section, $crate::plugin::Part::Key),
-        };
-        pub(super) static $value: culvert_plugin::TransformPlugin = culvert_plugin::Plugin {
-            class: concat!($class, "$Value"),
-            keys: KEYS,
-            configure: |section| configure(section, $crate::plugin::Part::Value),
-        };
+    ($($class:literal),+ $(,)?) => {
+        &[$(
+            &culvert_plugin::TransformPlugin {
+                class: concat!($class, "$Key"),
+                keys: KEYS,
+                configure: |section| configure(section, $crate::plugin::Part::Key),
+            },
+            &culvert_plugin::TransformPlugin {
+                class: concat!($class, "$Value"),
+                keys: KEYS,
+                configure: |section| configure(section, $crate::plugin::Part::Value),
+            },
+        )+]
     };
 }
 pub(crate) use key_and_value;
+
+/// Several lists of [`Classes`] as one, in a constant.
+macro_rules! joined {
+    ($($list:expr),+ $(,)?) => {
+        &{
+            let filler = [$($list[0]),+][0];
+            let mut all = [filler; 0 $(+ $list.len())+];
+            let _rest = all.as_mut_slice();
+            $(
+                let (classes, _rest) = _rest.split_at_mut($list.len());
+                classes.copy_from_slice($list);
+            )+
+            all
+        }
+    };
+}
+pub(crate) use joined;
 
 /// What a transform's `configure` returns.
 pub(crate) type Configured = Option<Factory<dyn Transform>>;

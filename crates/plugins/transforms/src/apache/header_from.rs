@@ -10,11 +10,11 @@ use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::Entry;
 use culvert_record::{Arena, Record, Schema};
 
-use crate::plugin::{self, Configured, Part, copies, key_and_value, names};
+use crate::plugin::{self, Classes, Configured, Part, copies, key_and_value, names};
 use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot, entry_named, member, present};
 use crate::text::Texts;
 
-key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.HeaderFrom");
+pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.HeaderFrom");
 
 keys! {
     KEYS;

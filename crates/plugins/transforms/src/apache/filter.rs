@@ -5,9 +5,9 @@ use culvert_error::Error;
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 
-use crate::plugin::copies;
+use crate::plugin::{Classes, copies};
 
-pub(super) static PLUGIN: TransformPlugin = TransformPlugin {
+pub(super) const CLASSES: Classes = &[&TransformPlugin {
     class: "org.apache.kafka.connect.transforms.Filter",
     keys: &[],
     configure: |section| {
@@ -16,7 +16,7 @@ pub(super) static PLUGIN: TransformPlugin = TransformPlugin {
         }
         Some(copies(Filter))
     },
-};
+}];
 
 #[derive(Clone)]
 struct Filter;

@@ -11,11 +11,11 @@ use culvert_record::{Arena, Datum, Definition, Record, Schema, Value};
 
 use self::target::Target;
 use crate::memo::BySchema;
-use crate::plugin::{self, Configured, Part, copies, key_and_value, names};
+use crate::plugin::{self, Classes, Configured, Part, copies, key_and_value, names};
 use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot, in_hash_order};
 use crate::text::Texts;
 
-key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.Cast");
+pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.Cast");
 
 keys! {
     KEYS;

@@ -7,10 +7,10 @@ use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::{DEFAULT_CAPACITY, Entry};
 use culvert_record::{Arena, Decimal, Literal, Record, Schema, Value};
 
-use crate::plugin::{self, Configured, Part, copies, key_and_value, names};
+use crate::plugin::{self, Classes, Configured, Part, copies, key_and_value, names};
 use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot, in_hash_order, present};
 
-key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.MaskField");
+pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.MaskField");
 
 keys! {
     KEYS;

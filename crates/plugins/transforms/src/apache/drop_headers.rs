@@ -7,13 +7,13 @@ use culvert_error::Error;
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 
-use crate::plugin::{copies, names};
+use crate::plugin::{Classes, copies, names};
 
-pub(super) static PLUGIN: TransformPlugin = TransformPlugin {
+pub(super) const CLASSES: Classes = &[&TransformPlugin {
     class: "org.apache.kafka.connect.transforms.DropHeaders",
     keys: KEYS,
     configure: |section| Some(copies(DropHeaders(names(section, &HEADERS)))),
-};
+}];
 
 keys! {
     KEYS;

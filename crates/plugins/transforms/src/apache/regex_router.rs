@@ -8,10 +8,10 @@ use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 
 use crate::memo::ByTopic;
-use crate::plugin::{Configured, copies};
+use crate::plugin::{Classes, Configured, copies};
 
-pub(super) static PLUGIN: TransformPlugin =
-    TransformPlugin { class: "org.apache.kafka.connect.transforms.RegexRouter", keys: KEYS, configure };
+pub(super) const CLASSES: Classes =
+    &[&TransformPlugin { class: "org.apache.kafka.connect.transforms.RegexRouter", keys: KEYS, configure }];
 
 keys! {
     KEYS;

@@ -7,10 +7,10 @@ use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::Entry;
 use culvert_record::{Arena, Definition, Field, Logical, Record, Schema, Type, Value};
 
-use crate::plugin::{self, Configured, Part, copies, key_and_value};
+use crate::plugin::{self, Classes, Configured, Part, copies, key_and_value};
 use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot};
 
-key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.InsertField");
+pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.InsertField");
 
 keys! {
     KEYS;

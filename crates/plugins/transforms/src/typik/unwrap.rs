@@ -6,11 +6,13 @@ use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Definition, Record, Schema, Type, Value};
 
-use crate::plugin::{Configured, Part, copies, key_and_value};
+use crate::plugin::{Classes, Configured, Part, copies, key_and_value};
 use crate::reshape::{Column, Outline, Reshaper, Rule};
 
-key_and_value!(KEY, VALUE = "ru.typik.kafka.connect.transform.UnwrapTransformation");
-key_and_value!(NSPK_KEY, NSPK_VALUE = "ru.nspk.tpp.kafka.connect.transformations.UnwrapTransformation");
+pub(super) const CLASSES: Classes = key_and_value!(
+    "ru.typik.kafka.connect.transform.UnwrapTransformation",
+    "ru.nspk.tpp.kafka.connect.transformations.UnwrapTransformation"
+);
 
 keys! {
     KEYS;

@@ -9,10 +9,13 @@ use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 
 use crate::date_pattern;
-use crate::plugin::{Configured, copies};
+use crate::plugin::{Classes, Configured, copies};
 
-pub(super) static PLUGIN: TransformPlugin =
-    TransformPlugin { class: "org.apache.kafka.connect.transforms.TimestampRouter", keys: KEYS, configure };
+pub(super) const CLASSES: Classes = &[&TransformPlugin {
+    class: "org.apache.kafka.connect.transforms.TimestampRouter",
+    keys: KEYS,
+    configure,
+}];
 
 keys! {
     KEYS;

@@ -9,11 +9,11 @@ use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::java::Entry;
 use culvert_record::{Arena, Record, Schema};
 
-use crate::plugin::{self, Configured, copies, names};
+use crate::plugin::{self, Classes, Configured, copies, names};
 use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot, field_named, present};
 
-pub(super) static PLUGIN: TransformPlugin =
-    TransformPlugin { class: "org.apache.kafka.connect.transforms.ValueToKey", keys: KEYS, configure };
+pub(super) const CLASSES: Classes =
+    &[&TransformPlugin { class: "org.apache.kafka.connect.transforms.ValueToKey", keys: KEYS, configure }];
 
 keys! {
     KEYS;

@@ -7,10 +7,10 @@ use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Datum, Definition, Field, Record, Schema, Type, Value};
 
 use crate::memo::BySchema;
-use crate::plugin::{Configured, Part, copies, key_and_value};
+use crate::plugin::{Classes, Configured, Part, copies, key_and_value};
 use crate::reshape::struct_datum;
 
-key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.HoistField");
+pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.HoistField");
 
 keys! {
     KEYS;

@@ -7,11 +7,11 @@ use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Datum, Header, Literal, Record, Schema};
 use culvert_simple_header as simple_header;
 
-use crate::plugin::{Configured, copies};
+use crate::plugin::{Classes, Configured, copies};
 use crate::text::Texts;
 
-pub(super) static PLUGIN: TransformPlugin =
-    TransformPlugin { class: "org.apache.kafka.connect.transforms.InsertHeader", keys: KEYS, configure };
+pub(super) const CLASSES: Classes =
+    &[&TransformPlugin { class: "org.apache.kafka.connect.transforms.InsertHeader", keys: KEYS, configure }];
 
 keys! {
     KEYS;

@@ -10,10 +10,10 @@ use culvert_record::java::Entry;
 use culvert_record::{Arena, Record, Schema, Value};
 use foldhash::{HashMap, HashSet};
 
-use crate::plugin::{self, Configured, Part, copies, key_and_value, names};
+use crate::plugin::{self, Classes, Configured, Part, copies, key_and_value, names};
 use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot};
 
-key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.ReplaceField");
+pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.ReplaceField");
 
 keys! {
     KEYS;

@@ -10,10 +10,10 @@ use culvert_record::java::{Entry, MILLIS_PER_DAY};
 use culvert_record::{Arena, Datum, Definition, Logical, Record, Schema, Type, Value};
 
 use crate::date_pattern;
-use crate::plugin::{self, Configured, Part, copies, key_and_value};
+use crate::plugin::{self, Classes, Configured, Part, copies, key_and_value};
 use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot};
 
-key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.TimestampConverter");
+pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.TimestampConverter");
 
 keys! {
     KEYS;

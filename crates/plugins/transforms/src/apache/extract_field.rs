@@ -6,10 +6,10 @@ use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Record};
 
-use crate::plugin::{self, Configured, Part, copies, key_and_value};
+use crate::plugin::{self, Classes, Configured, Part, copies, key_and_value};
 use crate::reshape::member;
 
-key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.ExtractField");
+pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.ExtractField");
 
 keys! {
     KEYS;

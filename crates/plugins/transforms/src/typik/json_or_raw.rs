@@ -7,12 +7,14 @@ use culvert_json as json;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Definition, Field, Record, Schema, Type, Value};
 
-use crate::plugin::{Configured, Part, copies, key_and_value};
+use crate::plugin::{Classes, Configured, Part, copies, key_and_value};
 use crate::reshape::{Column, Outline, Reshaper, Rule};
 use crate::text::Texts;
 
-key_and_value!(KEY, VALUE = "ru.typik.kafka.connect.transform.JsonOrRawTransformation");
-key_and_value!(NSPK_KEY, NSPK_VALUE = "ru.nspk.tpp.kafka.connect.transformations.JsonOrRawTransformation");
+pub(super) const CLASSES: Classes = key_and_value!(
+    "ru.typik.kafka.connect.transform.JsonOrRawTransformation",
+    "ru.nspk.tpp.kafka.connect.transformations.JsonOrRawTransformation"
+);
 
 keys! {
     KEYS;

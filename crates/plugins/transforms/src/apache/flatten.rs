@@ -10,10 +10,10 @@ use culvert_record::java::{self, Entry};
 use culvert_record::{Arena, Definition, Field, Record, Schema, Type, Value};
 
 use crate::memo::BySchema;
-use crate::plugin::{Configured, Part, copies, key_and_value};
+use crate::plugin::{Classes, Configured, Part, copies, key_and_value};
 use crate::reshape::{has_no_fields, or_default, struct_datum, struct_of};
 
-key_and_value!(KEY, VALUE = "org.apache.kafka.connect.transforms.Flatten");
+pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.Flatten");
 
 keys! {
     KEYS;
