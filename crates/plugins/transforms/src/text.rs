@@ -3,7 +3,7 @@
 use culvert_record::{Arena, Datum, Header, Value};
 use culvert_simple_header as simple_header;
 
-/// Writes such texts into an arena, by way of one buffer.
+/// Writes values' texts into an arena, by way of one buffer.
 #[derive(Clone, Default)]
 pub(crate) struct Texts(Vec<u8>);
 

@@ -1,7 +1,7 @@
 //! `ExtractField` replaces a struct or a map with one of its fields.
 
-use culvert_config::key_type::{Text, Words};
-use culvert_config::{Key, Section, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, Section, choices, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Record};
@@ -11,20 +11,29 @@ use crate::reshape::member;
 
 pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.ExtractField");
 
+choices! {
+    /// How `field` is written.
+    pub(crate) enum Syntax { Name = "V1", Path = "V2" }
+}
+
 keys! {
     KEYS;
     /// The field to keep. A struct must have it; a map without it gives null.
     FIELD: Text = Key::new("field").required();
     /// With `V1`, `field` is one name. With `V2` it is a path such as `a.b`, in which backticks enclose
     /// a name that holds dots.
-    SYNTAX: Words = Key::new("field.syntax.version").words(&["V1", "V2"]).default("V1");
+    SYNTAX: Syntax = Key::new("field.syntax.version").default("V1");
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let (is_path, use_defaults) = (section.get(&SYNTAX) == "V2", plugin::uses_defaults(section));
-    let path = section.parse(&FIELD, |text| if is_path { steps(text) } else { Ok(vec![text.to_owned()]) })?;
+    let syntax = section.get(&SYNTAX);
+    let use_defaults = plugin::uses_defaults(section);
+    let path = section.parse(&FIELD, |text| match syntax {
+        Syntax::Name => Ok(vec![text.to_owned()]),
+        Syntax::Path => steps(text),
+    })?;
     Some(copies(ExtractField { part, path, use_defaults }))
 }
 

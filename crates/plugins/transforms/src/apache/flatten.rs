@@ -49,7 +49,7 @@ impl Transform for Flatten {
                 names.map_leaves(Value::String(""), entries, &mut leaves)?;
                 if !self.distinct.get(&leaves, || java::distinct(&leaves, arena).len() == leaves.len()) {
                     let fix = "two fields would get the same name; choose another `delimiter`";
-                    return Err(Error::record(fix.to_owned()));
+                    return Err(Error::record(fix));
                 }
                 datum.value = Value::Map(leaves.into_bump_slice());
             }
@@ -131,7 +131,8 @@ impl<'a> Names<'_, 'a> {
         out: &mut Vec<Field>,
     ) -> Result<(), Error> {
         for (index, Field { name, schema }) in parent.fields().iter().enumerate() {
-            let (name, optional) = (self.join(prefix, Value::String(name))?, optional || schema.optional);
+            let name = self.join(prefix, Value::String(name))?;
+            let optional = optional || schema.optional;
             let default = match &schema.default {
                 Some(default) => default.value(self.arena),
                 None => field_of(parent_default, index),
@@ -178,7 +179,7 @@ impl<'a> Names<'_, 'a> {
         let units = units.collect_in::<BumpVec<'_, _>>(self.arena).into_bump_slice();
         self.spend(size_of_val(units))?;
         Ok(String::from_utf16(units)
-            .map_or(Value::Utf16(units), |it| Value::String(self.arena.alloc_str(&it))))
+            .map_or(Value::Utf16(units), |text| Value::String(self.arena.alloc_str(&text))))
     }
 
     fn spend(&mut self, bytes: usize) -> Result<usize, Error> {

@@ -3,8 +3,8 @@
 use std::convert::Infallible;
 
 use bumpalo::collections::Vec as BumpVec;
-use culvert_config::key_type::{List, Words};
-use culvert_config::{Key, Section, keys};
+use culvert_config::key_type::List;
+use culvert_config::{Key, Section, choices, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::Entry;
@@ -16,6 +16,11 @@ use crate::text::Texts;
 
 pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.HeaderFrom");
 
+choices! {
+    /// What becomes of the fields.
+    pub(crate) enum Operation { Move = "move", Copy = "copy" }
+}
+
 keys! {
     KEYS;
     /// The fields whose values become headers.
@@ -23,17 +28,22 @@ keys! {
     /// A header name for each of `fields`.
     HEADERS: List = Key::new("headers").required();
     /// Whether the fields are removed (`move`) or stay (`copy`).
-    OPERATION: Words = Key::new("operation").words(&["move", "copy"]).required();
+    OPERATION: Operation = Key::new("operation").required();
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let (fields, headers) = (names(section, &FIELDS), names(section, &HEADERS));
+    let fields = names(section, &FIELDS);
+    let headers = names(section, &HEADERS);
     if fields.len() != headers.len() && !fields.is_empty() && !headers.is_empty() {
         section.error(&HEADERS, format_args!("give one name for each of the {} `fields`", fields.len()));
     }
-    let (moves, use_defaults) = (section.get(&OPERATION) == "move", plugin::uses_defaults(section));
+    let moves = match section.get(&OPERATION) {
+        Operation::Move => true,
+        Operation::Copy => false,
+    };
+    let use_defaults = plugin::uses_defaults(section);
     let rest = Reshaper::new(Without(if moves { fields.clone() } else { Vec::new() }), use_defaults);
     Some(copies(HeaderFrom { part, fields, headers, moves, use_defaults, rest, texts: Texts::default() }))
 }
@@ -66,6 +76,7 @@ impl Transform for HeaderFrom {
     }
 }
 
+/// The rule that keeps every field but these.
 #[derive(Clone)]
 struct Without(Vec<String>);
 

@@ -30,8 +30,9 @@ keys! {
     USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
+/// What a new field holds.
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+enum Inserted {
     Topic,
     Partition,
     Offset,
@@ -41,17 +42,17 @@ enum Source {
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
     let choices = [
-        (TOPIC, Source::Topic, Definition::new(Type::String)),
-        (PARTITION, Source::Partition, Definition::new(Type::Int32)),
-        (OFFSET, Source::Offset, Definition::new(Type::Int64)),
-        (TIMESTAMP, Source::Timestamp, Logical::Timestamp.into()),
-        (STATIC_FIELD, Source::Static, Definition::new(Type::String)),
+        (TOPIC, Inserted::Topic, Definition::new(Type::String)),
+        (PARTITION, Inserted::Partition, Definition::new(Type::Int32)),
+        (OFFSET, Inserted::Offset, Definition::new(Type::Int64)),
+        (TIMESTAMP, Inserted::Timestamp, Logical::Timestamp.into()),
+        (STATIC_FIELD, Inserted::Static, Definition::new(Type::String)),
     ];
-    let additions = choices.into_iter().filter_map(|(key, source, definition)| {
+    let additions = choices.into_iter().filter_map(|(key, inserted, definition)| {
         let written = section.get(&key)?;
         let name = written.strip_suffix(['!', '?']).unwrap_or(written).to_owned();
         let schema = Definition { optional: !written.ends_with('!'), ..definition }.into();
-        Some((Field { name, schema }, source))
+        Some((Field { name, schema }, inserted))
     });
     let additions: Vec<_> = additions.collect();
     if additions.is_empty() {
@@ -88,17 +89,17 @@ impl Transform for InsertField {
         }
         let time = if datum.schema.is_some() { Value::Timestamp } else { Value::Int64 };
         let fields = if timestamp.is_some() { &mut self.timed } else { &mut self.untimed };
-        *datum = fields.apply(*datum, arena, |source, _| {
-            Ok(match source {
-                Source::Topic => Value::String(topic),
-                Source::Partition if partition < 0 => Value::Null,
-                Source::Partition => Value::Int32(partition),
-                Source::Offset if offset < 0 => {
+        *datum = fields.apply(*datum, arena, |inserted, _| {
+            Ok(match inserted {
+                Inserted::Topic => Value::String(topic),
+                Inserted::Partition if partition < 0 => Value::Null,
+                Inserted::Partition => Value::Int32(partition),
+                Inserted::Offset if offset < 0 => {
                     return Err(Error::config("a source's record has no offset; remove `offset.field`"));
                 }
-                Source::Offset => Value::Int64(offset),
-                Source::Timestamp => timestamp.map_or(Value::Null, time),
-                Source::Static => Value::String(arena.alloc_str(&self.text)),
+                Inserted::Offset => Value::Int64(offset),
+                Inserted::Timestamp => timestamp.map_or(Value::Null, time),
+                Inserted::Static => Value::String(arena.alloc_str(&self.text)),
             })
         })?;
         Ok(Verdict::Keep)
@@ -107,25 +108,25 @@ impl Transform for InsertField {
 
 #[derive(Clone)]
 struct Additions {
-    fields: Vec<(Field, Source)>,
+    fields: Vec<(Field, Inserted)>,
     /// Without a timestamp, a map gets no entry for it.
     has_timestamp: bool,
 }
 
 impl Rule for Additions {
-    type Edit = Source;
+    type Edit = Inserted;
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Source>, Error> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Inserted>, Error> {
         let added = self.fields.iter().cloned();
-        let added = added.map(|(field, source)| Column { field, from: None, edit: Some(source) });
+        let added = added.map(|(field, inserted)| Column { field, from: None, edit: Some(inserted) });
         Ok(Outline::like(schema, Column::all(schema).chain(added)).required())
     }
 
-    fn plan_map(&self, entries: &[Entry<'_>]) -> Vec<Slot<Source>> {
+    fn plan_map(&self, entries: &[Entry<'_>]) -> Vec<Slot<Inserted>> {
         let mut draft = MapDraft::copy_of(entries);
-        for (field, source) in &self.fields {
-            if self.has_timestamp || *source != Source::Timestamp {
-                draft.put(&field.name, Some(*source));
+        for (field, inserted) in &self.fields {
+            if self.has_timestamp || *inserted != Inserted::Timestamp {
+                draft.put(&field.name, Some(*inserted));
             }
         }
         draft.finish()

@@ -132,6 +132,7 @@ fn cannot_mask(value: Value<'_>, advice: &str) -> Error {
     Error::record(format!("cannot mask a value of type {}; {advice}", value.type_name()))
 }
 
+/// The rule that edits these fields.
 #[derive(Clone)]
 struct Masked(Vec<String>);
 
@@ -146,7 +147,9 @@ impl Rule for Masked {
 
     fn plan_map(&self, entries: &[Entry<'_>]) -> Vec<Slot<()>> {
         let mut draft = MapDraft::copy_of(entries);
-        self.0.iter().for_each(|name| draft.put(name, Some(())));
+        for name in &self.0 {
+            draft.put(name, Some(()));
+        }
         draft.finish()
     }
 }

@@ -36,9 +36,13 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
     });
     let mut renames = HashMap::default();
     for pair in section.get(&RENAMES) {
-        match pair.split_once(':').filter(|(_, new)| !new.is_empty() && !new.contains(':')) {
-            Some((old, new)) => renames.extend([(old.to_owned(), new.to_owned())]),
-            None => section.error(&RENAMES, format_args!("`{pair}` is not of the form `old:new`")),
+        if let Some((old, new)) = pair.split_once(':')
+            && !new.is_empty()
+            && !new.contains(':')
+        {
+            renames.insert(old.to_owned(), new.to_owned());
+        } else {
+            section.error(&RENAMES, format_args!("`{pair}` is not of the form `old:new`"));
         }
     }
     let fields = Reshaper::new(Selection { include, exclude, renames }, plugin::uses_defaults(section));

@@ -18,14 +18,14 @@ keys! {
     /// The schema's new name.
     NAME: Text = Key::new("schema.name");
     /// The schema's new version.
-    VERSION: i32 = Key::new("schema.version");
+    VERSION: Option<i32> = Key::new("schema.version");
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
     let name = section.get(&NAME).map(str::to_owned);
-    let version = section.is_set(&VERSION).then(|| section.get(&VERSION));
+    let version = section.get_if_set(&VERSION);
     if name.is_none() && version.is_none() {
         section.error(&NAME, "set this key, or `schema.version`, or both");
     }
@@ -46,7 +46,7 @@ impl Transform for SetSchemaMetadata {
             (None, Value::Null) => {}
             (None, _) => {
                 let reason = "there is no schema to change; use a converter that reads one";
-                return Err(Error::record(reason.to_owned()));
+                return Err(Error::record(reason));
             }
             _ => *datum = self.structs.rearrange(*datum, arena)?,
         }

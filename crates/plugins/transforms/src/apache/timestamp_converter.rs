@@ -1,8 +1,8 @@
 //! `TimestampConverter` moves a moment between text, a Unix number and Connect's three time types.
 
 use bumpalo::collections::String as BumpString;
-use culvert_config::key_type::{Text, Words};
-use culvert_config::{Key, Section, keys};
+use culvert_config::key_type::Text;
+use culvert_config::{Key, Section, choices, keys};
 use culvert_error::Error;
 use culvert_java::date_pattern::SimpleDateFormat;
 use culvert_plugin::{Transform, Verdict};
@@ -15,17 +15,37 @@ use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot};
 
 pub(super) const CLASSES: Classes = key_and_value!("org.apache.kafka.connect.transforms.TimestampConverter");
 
+choices! {
+    /// What a moment becomes.
+    pub(crate) enum TargetType {
+        String = "string",
+        Unix = "unix",
+        Date = "Date",
+        Time = "Time",
+        Timestamp = "Timestamp",
+    }
+}
+
+choices! {
+    /// The unit of a Unix number.
+    pub(crate) enum Precision {
+        Seconds = "seconds",
+        Millis = "milliseconds",
+        Micros = "microseconds",
+        Nanos = "nanoseconds",
+    }
+}
+
 keys! {
     KEYS;
     /// The field that holds the moment; if it is empty, the whole key or value.
     FIELD: Text = Key::new("field");
     /// What the moment becomes.
-    TARGET: Words = Key::new("target.type").words(&["string", "unix", "Date", "Time", "Timestamp"]).required();
+    TARGET: TargetType = Key::new("target.type").required();
     /// A `SimpleDateFormat` pattern, for reading and for writing strings.
     FORMAT: Text = Key::new("format");
     /// The unit of an int64, for reading and for writing. What is finer than a millisecond is lost.
-    PRECISION: Words = Key::new("unix.precision").words(&["seconds", "milliseconds", "microseconds", "nanoseconds"])
-        .default("milliseconds");
+    PRECISION: Precision = Key::new("unix.precision").default("milliseconds");
     /// Whether a null field of a struct gives way to its schema's default. Java's default is `true`.
     USE_DEFAULTS: bool = plugin::USE_DEFAULTS;
 }
@@ -36,27 +56,26 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
     let has_format = section.is_given(&FORMAT);
     let pattern = has_format.then(|| date_pattern::read(section, &FORMAT)).flatten();
     let unit_nanos = match section.get(&PRECISION) {
-        "seconds" => 1000 * NANOS_PER_MILLI,
-        "milliseconds" => NANOS_PER_MILLI,
-        "microseconds" => 1000,
-        _ => 1,
+        Precision::Seconds => 1000 * NANOS_PER_MILLI,
+        Precision::Millis => NANOS_PER_MILLI,
+        Precision::Micros => 1000,
+        Precision::Nanos => 1,
     };
     let use_defaults = plugin::uses_defaults(section);
-    let (target, definition) = match section.get(&TARGET) {
-        "string" => {
+    let (output, definition) = match section.try_get(&TARGET)? {
+        TargetType::String => {
             if !has_format {
                 section.error(&FORMAT, "this key is required when `target.type` is `string`");
             }
-            (Target::Text(pattern.clone()?), Definition::new(Type::String))
+            (Output::Text(pattern.clone()?), Definition::new(Type::String))
         }
-        "unix" => (Target::Unix, Definition::new(Type::Int64)),
-        "Date" => (Target::Date, Logical::Date.into()),
-        "Time" => (Target::Time, Logical::Time.into()),
-        "Timestamp" => (Target::Timestamp, Logical::Timestamp.into()),
-        _ => return None,
+        TargetType::Unix => (Output::Unix, Definition::new(Type::Int64)),
+        TargetType::Date => (Output::Date, Logical::Date.into()),
+        TargetType::Time => (Output::Time, Logical::Time.into()),
+        TargetType::Timestamp => (Output::Timestamp, Logical::Timestamp.into()),
     };
     // With any other target, the pattern can only be meant for reading.
-    if pattern.as_ref().is_some_and(|pattern| !pattern.can_parse()) && !matches!(target, Target::Text(_)) {
+    if pattern.as_ref().is_some_and(|pattern| !pattern.can_parse()) && !matches!(output, Output::Text(_)) {
         section.error(&FORMAT, date_pattern::UNCLEAR_DAY);
     }
     let scope = match section.get(&FIELD).unwrap_or_default() {
@@ -66,7 +85,7 @@ fn configure(section: &Section<'_>, part: Part) -> Configured {
             use_defaults,
         ))),
     };
-    Some(copies(TimestampConverter { part, scope, conversion: Conversion { target, pattern, unit_nanos } }))
+    Some(copies(TimestampConverter { part, scope, conversion: Conversion { output, pattern, unit_nanos } }))
 }
 
 #[derive(Clone)]
@@ -100,8 +119,9 @@ impl Transform for TimestampConverter {
     }
 }
 
+/// A [`TargetType`], with what it takes to write it.
 #[derive(Clone)]
-enum Target {
+enum Output {
     Text(SimpleDateFormat),
     Unix,
     Date,
@@ -111,7 +131,7 @@ enum Target {
 
 #[derive(Clone)]
 struct Conversion {
-    target: Target,
+    output: Output,
     pattern: Option<SimpleDateFormat>,
     unit_nanos: i64,
 }
@@ -135,23 +155,24 @@ impl Conversion {
                 )));
             }
         };
-        Ok(match &self.target {
-            Target::Text(pattern) => {
+        Ok(match &self.output {
+            Output::Text(pattern) => {
                 let mut text = BumpString::with_capacity_in(32, arena);
                 pattern.format(millis, &mut text);
                 Value::String(text.into_bump_str())
             }
-            Target::Unix => Value::Int64(change_unit(millis, NANOS_PER_MILLI, self.unit_nanos)?),
-            Target::Date => Value::Date(millis.div_euclid(MILLIS_PER_DAY).try_into().map_err(|_| {
+            Output::Unix => Value::Int64(change_unit(millis, NANOS_PER_MILLI, self.unit_nanos)?),
+            Output::Date => Value::Date(millis.div_euclid(MILLIS_PER_DAY).try_into().map_err(|_| {
                 Error::record("the moment is too far off for a Date; check `unix.precision`")
             })?),
-            Target::Time => Value::Time(millis.rem_euclid(MILLIS_PER_DAY) as i32),
-            Target::Timestamp => Value::Timestamp(millis),
+            Output::Time => Value::Time(millis.rem_euclid(MILLIS_PER_DAY) as i32),
+            Output::Timestamp => Value::Timestamp(millis),
         })
     }
 }
 
-/// Like Java's `TimeUnit`, it rounds towards zero. It fails where that saturates.
+/// Converts between two units, given in nanoseconds. It rounds towards zero, as Java's `TimeUnit` does, and fails where
+/// that saturates.
 fn change_unit(count: i64, from: i64, to: i64) -> Result<i64, Error> {
     if from < to {
         return Ok(count / (to / from));
@@ -161,6 +182,7 @@ fn change_unit(count: i64, from: i64, to: i64) -> Result<i64, Error> {
         .ok_or_else(|| Error::record("the moment is too far off for 64 bits; check `unix.precision`"))
 }
 
+/// The rule that gives one field a new type.
 #[derive(Clone)]
 struct Converted {
     name: String,

@@ -41,6 +41,7 @@ impl Transform for ValueToKey {
     }
 }
 
+/// The rule that keeps only these fields.
 #[derive(Clone)]
 struct Only(Vec<String>);
 
@@ -57,7 +58,9 @@ impl Rule for Only {
 
     fn plan_map(&self, entries: &[Entry<'_>]) -> Vec<Slot<Infallible>> {
         let mut draft = MapDraft::new(entries, self.0.len());
-        self.0.iter().for_each(|name| draft.put(name, None));
+        for name in &self.0 {
+            draft.put(name, None);
+        }
         draft.finish()
     }
 }

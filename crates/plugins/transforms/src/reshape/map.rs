@@ -12,9 +12,9 @@ const ABSENT: Entry<'static> = (Value::Null, Value::Null);
 /// One entry of the output.
 #[derive(Clone)]
 pub(crate) struct Slot<E> {
-    /// The entry of the input that gives its value, which is otherwise null.
+    /// The entry of the input that gives the value, which is otherwise null.
     pub from: Option<usize>,
-    /// Its name, unless it keeps that entry's.
+    /// The name, unless it is that of the input's entry.
     name: Option<Box<str>>,
     edit: Option<E>,
 }
@@ -37,7 +37,9 @@ impl<'e, E: Copy> MapDraft<'e, E> {
     pub fn copy_of(input: &'e [Entry<'e>]) -> Self {
         let capacity = if input.is_empty() { DEFAULT_CAPACITY } else { input.len() * 4 / 3 + 1 };
         let mut draft = Self::new(input, capacity);
-        (0..input.len()).for_each(|index| draft.carry(index, None));
+        for index in 0..input.len() {
+            draft.carry(index, None);
+        }
         draft
     }
 
@@ -100,7 +102,7 @@ impl<E: Copy> MapPlan<E> {
         }
         for &(index, wanted) in &self.edits {
             let (name, value) = &mut entries[index];
-            *value = edit(wanted, *value).map_err(|failure| in_field(failure, *name))?;
+            *value = edit(wanted, *value).map_err(|error| in_field(error, *name))?;
         }
         Ok(entries)
     }

@@ -125,8 +125,8 @@ pub(crate) fn has_no_fields(datum: Datum<'_>) -> Error {
     Error::record(format!("expected a struct or a schemaless map, and found {found}; {advice}"))
 }
 
-/// Names the field in which a failure arose. The name is cut short, since it may come from a record.
+/// Names the field in which an error arose. The name is cut short, since it may come from a record.
 #[cold]
-fn in_field(failure: Error, name: Value<'_>) -> Error {
-    failure.at(format_args!("field `{:.64}`", java::text(name).to_string()))
+fn in_field(error: Error, name: Value<'_>) -> Error {
+    error.at(format_args!("field `{:.64}`", java::text(name).to_string()))
 }

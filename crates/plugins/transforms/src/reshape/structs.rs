@@ -21,7 +21,7 @@ impl<E> Column<E> {
         fields.map(|(index, field)| Self { field, from: Some(index), edit: None })
     }
 
-    /// The same field, with its value edited to fit `definition`.
+    /// This field, with its value edited to fit `definition`.
     pub fn edited(self, edit: E, definition: Definition) -> Self {
         Self { field: Field { schema: definition.into(), ..self.field }, edit: Some(edit), ..self }
     }
@@ -29,7 +29,7 @@ impl<E> Column<E> {
 
 /// A struct that a rule asks for.
 pub(crate) struct Outline<E> {
-    /// Its attributes. If they include a default, the input's default is rebuilt to fit.
+    /// The struct's attributes. If they include a default, the input's default is rebuilt to fit.
     pub attributes: Definition,
     pub columns: Vec<Column<E>>,
 }
@@ -40,7 +40,7 @@ impl<E> Outline<E> {
         Self { attributes: Definition::clone(schema), columns: columns.into_iter().collect() }
     }
 
-    /// The same, but required and without a default.
+    /// This struct, but required and without a default.
     pub fn required(self) -> Self {
         Self { attributes: Definition { optional: false, default: None, ..self.attributes }, ..self }
     }
@@ -75,7 +75,8 @@ impl<E: Copy> StructPlan<E> {
         arena: &'a Arena,
         edit: impl FnMut(E, Value<'a>) -> Result<Value<'a>, Error>,
     ) -> Result<Self, Error> {
-        let (fields, sources) = columns.into_iter().map(|it| (it.field, (it.from, it.edit))).unzip();
+        let (fields, sources) =
+            columns.into_iter().map(|column| (column.field, (column.from, column.edit))).unzip();
         let mut definition = Definition { ty: struct_of(fields)?, ..attributes };
         let schema = Definition { default: None, ..definition.clone() }.into();
         let plan = Self { schema, sources, input_width: input.fields().len(), use_defaults };
@@ -108,7 +109,7 @@ impl<E: Copy> StructPlan<E> {
         }));
         for ((&(_, wanted), value), field) in self.sources.iter().zip(&mut *values).zip(schema.fields()) {
             if let Some(wanted) = wanted {
-                *value = edit(wanted, *value).map_err(|it| in_field(it, Value::String(&field.name)))?;
+                *value = edit(wanted, *value).map_err(|error| in_field(error, Value::String(&field.name)))?;
             }
         }
         Ok(struct_datum(schema, values, arena))

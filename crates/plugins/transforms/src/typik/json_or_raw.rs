@@ -47,9 +47,9 @@ impl Transform for JsonOrRaw {
         let datum = self.part.of(record);
         if matches!(datum.value, Value::Struct(_)) {
             let mut found = None;
-            *datum = self.structs.apply(*datum, arena, |target, value| {
+            *datum = self.structs.apply(*datum, arena, |kind, value| {
                 let takes_it = value != Value::Null
-                    && target == *found.get_or_insert_with(|| Target::of(self.texts.of(value, arena), arena));
+                    && kind == *found.get_or_insert_with(|| TextKind::of(self.texts.of(value, arena), arena));
                 Ok(if takes_it { value } else { Value::Null })
             })?;
         }
@@ -58,12 +58,12 @@ impl Transform for JsonOrRaw {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Target {
+enum TextKind {
     Json,
     Raw,
 }
 
-impl Target {
+impl TextKind {
     /// As in the original, blanks alone count as JSON, although empty text does not.
     fn of(text: &str, arena: &Arena) -> Self {
         let is_blank = !text.is_empty() && text.trim_start_matches([' ', '\t', '\n', '\r']).is_empty();
@@ -79,9 +79,9 @@ struct Split {
 }
 
 impl Rule for Split {
-    type Edit = Target;
+    type Edit = TextKind;
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Target>, Error> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<TextKind>, Error> {
         let mut columns: Vec<_> = Column::all(schema).collect();
         if let Some(index) = columns.iter().position(|column| column.field.name == self.source) {
             if columns[index].field.schema.ty != Type::String {
@@ -89,13 +89,13 @@ impl Rule for Split {
                 return Err(Error::record(format!("the field `{source}` is not a string; Cast it first")));
             }
             let targets =
-                [(&self.json, Target::Json), (&self.raw, Target::Raw)].map(|(name, target)| Column {
+                [(&self.json, TextKind::Json), (&self.raw, TextKind::Raw)].map(|(name, kind)| Column {
                     field: Field {
                         name: name.clone(),
                         schema: Definition::new(Type::String).optional().into(),
                     },
                     from: Some(index),
-                    edit: Some(target),
+                    edit: Some(kind),
                 });
             columns.splice(index..=index, targets);
         }

@@ -1,7 +1,6 @@
 //! `UnwrapTransformation` turns Protobuf's wrapper messages into plain optional fields.
 
-use culvert_config::key_type::Words;
-use culvert_config::{Key, Section, keys};
+use culvert_config::{Key, Section, choices, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Definition, Record, Schema, Type, Value};
@@ -14,14 +13,19 @@ pub(super) const CLASSES: Classes = key_and_value!(
     "ru.nspk.tpp.kafka.connect.transformations.UnwrapTransformation"
 );
 
+choices! {
+    /// Which wrappers are unwrapped.
+    pub(crate) enum Wrappers { String = "string", All = "all" }
+}
+
 keys! {
     KEYS;
     /// `string` unwraps only `StringValue`. `all` also unwraps the wrappers of booleans, numbers and bytes.
-    WRAPPERS: Words = Key::new("culvert.wrappers").words(&["string", "all"]).default("string");
+    WRAPPERS: Wrappers = Key::new("culvert.wrappers").default("string");
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {
-    let wrappers = Wrappers { all: section.get(&WRAPPERS) == "all" };
+    let wrappers = section.get(&WRAPPERS);
     Some(copies(Unwrap { part, structs: Reshaper::new(wrappers, false) }))
 }
 
@@ -44,11 +48,6 @@ impl Transform for Unwrap {
     }
 }
 
-#[derive(Clone)]
-struct Wrappers {
-    all: bool,
-}
-
 impl Wrappers {
     /// The type inside `schema`, if that is a wrapper. Its shape decides, and not its name.
     fn wrapped(&self, schema: &Schema) -> Option<Type> {
@@ -56,7 +55,10 @@ impl Wrappers {
         let is_wrapped = match only.schema.ty {
             Type::String => true,
             Type::Boolean | Type::Int32 | Type::Int64 | Type::Float32 | Type::Float64 | Type::Bytes => {
-                self.all && only.schema.logical().is_none()
+                match self {
+                    Self::String => false,
+                    Self::All => only.schema.logical().is_none(),
+                }
             }
             _ => false,
         };

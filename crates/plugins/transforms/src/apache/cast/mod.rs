@@ -1,6 +1,6 @@
 //! `Cast` changes the type of fields, or of a whole key or value.
 
-mod target;
+mod cast_type;
 
 use culvert_config::key_type::List;
 use culvert_config::{Key, Section, keys};
@@ -9,7 +9,7 @@ use culvert_plugin::{Transform, Verdict};
 use culvert_record::java::{DEFAULT_CAPACITY, Entry};
 use culvert_record::{Arena, Datum, Definition, Record, Schema, Value};
 
-use self::target::Target;
+use self::cast_type::CastType;
 use crate::memo::BySchema;
 use crate::plugin::{self, Classes, Configured, Part, copies, key_and_value, names};
 use crate::reshape::{Column, MapDraft, Outline, Reshaper, Rule, Slot, in_hash_order};
@@ -48,7 +48,7 @@ struct Cast {
 
 #[derive(Clone)]
 enum Scope {
-    Whole(Target, BySchema<Schema>),
+    Whole(CastType, BySchema<Schema>),
     Fields(Reshaper<Casts>),
 }
 
@@ -58,7 +58,7 @@ impl Transform for Cast {
         if matches!(datum.value, Value::Null) {
             return Ok(Verdict::Keep);
         }
-        let mut cast = |target: Target, value| target.cast(value, &mut self.texts, arena);
+        let mut cast = |target: CastType, value| target.cast(value, &mut self.texts, arena);
         *datum = match &mut self.scope {
             Scope::Fields(fields) => fields.apply(*datum, arena, cast)?,
             Scope::Whole(target, schemas) => {
@@ -72,14 +72,14 @@ impl Transform for Cast {
 }
 
 /// A whole value keeps its labels. Java keeps a logical type's too, which no converter then accepts.
-fn whole_schema(target: Target, old: &Schema) -> Result<Schema, Error> {
+fn whole_schema(target: CastType, old: &Schema) -> Result<Schema, Error> {
     let new = target.definition(old)?;
     let labelled = |Definition { ty, default, .. }| Definition { ty, default, ..Definition::clone(old) };
     Ok(if old.logical().is_some() { new } else { labelled(new) }.into())
 }
 
 #[derive(Clone)]
-struct Casts(Vec<(String, Target)>);
+struct Casts(Vec<(String, CastType)>);
 
 impl Casts {
     fn parse(pairs: &[String]) -> Result<Self, String> {
@@ -93,23 +93,26 @@ impl Casts {
 }
 
 impl Rule for Casts {
-    type Edit = Target;
+    type Edit = CastType;
 
-    fn plan_struct(&self, schema: &Schema) -> Result<Outline<Target>, Error> {
+    fn plan_struct(&self, schema: &Schema) -> Result<Outline<CastType>, Error> {
         let columns = Column::all(schema).map(|column| {
             let Some((name, target)) = self.0.iter().find(|(name, _)| *name == column.field.name) else {
                 return Ok(column);
             };
             let definition = target.definition(&column.field.schema);
-            let definition = definition.map_err(|it| it.at(format_args!("the default of field `{name}`")))?;
+            let definition =
+                definition.map_err(|error| error.at(format_args!("the default of field `{name}`")))?;
             Ok(column.edited(*target, definition))
         });
         Ok(Outline::like(schema, columns.collect::<Result<Vec<_>, Error>>()?))
     }
 
-    fn plan_map(&self, entries: &[Entry<'_>]) -> Vec<Slot<Target>> {
+    fn plan_map(&self, entries: &[Entry<'_>]) -> Vec<Slot<CastType>> {
         let mut draft = MapDraft::copy_of(entries);
-        self.0.iter().for_each(|(name, target)| draft.put(name, Some(*target)));
+        for (name, target) in &self.0 {
+            draft.put(name, Some(*target));
+        }
         draft.finish()
     }
 }

@@ -11,12 +11,12 @@ use culvert_record::{Arena, Definition, Schema, Type, Value, parse_boolean};
 use crate::text::Texts;
 
 #[derive(Clone, Copy)]
-pub(super) struct Target {
+pub(super) struct CastType {
     name: &'static str,
     ty: &'static Type,
 }
 
-static TARGETS: [(&str, Type); 8] = [
+static CAST_TYPES: [(&str, Type); 8] = [
     ("int8", Type::Int8),
     ("int16", Type::Int16),
     ("int32", Type::Int32),
@@ -27,24 +27,26 @@ static TARGETS: [(&str, Type); 8] = [
     ("string", Type::String),
 ];
 
-impl FromStr for Target {
+impl FromStr for CastType {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let found = TARGETS.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
+        let found = CAST_TYPES.iter().find(|(name, _)| name.eq_ignore_ascii_case(text));
         found.map(|(name, ty)| Self { name, ty }).ok_or_else(|| {
-            let names = TARGETS.each_ref().map(|(name, _)| *name).join(", ");
+            let names = CAST_TYPES.each_ref().map(|(name, _)| *name).join(", ");
             format!("`{text}` is not a type to cast to; use one of {names}")
         })
     }
 }
 
-impl Target {
+impl CastType {
     /// This type, with the optionality and the default of `old`.
     pub fn definition(self, old: &Schema) -> Result<Definition, Error> {
         let arena = Arena::default();
-        let default =
-            old.default.as_ref().map(|it| self.cast(it.value(&arena), &mut Texts::default(), &arena));
+        let default = old
+            .default
+            .as_ref()
+            .map(|default| self.cast(default.value(&arena), &mut Texts::default(), &arena));
         let default = default.transpose()?.map(Into::into);
         Ok(Definition { optional: old.optional, default, ..Definition::new(self.ty.clone()) })
     }
@@ -64,7 +66,9 @@ impl Target {
             (Value::Boolean(truth), _) => self.of_integer(truth.into()),
             (Value::Int8(number), _) => self.of_integer(number.into()),
             (Value::Int16(number), _) => self.of_integer(number.into()),
-            (Value::Int32(it) | Value::Date(it) | Value::Time(it), _) => self.of_integer(it.into()),
+            (Value::Int32(number) | Value::Date(number) | Value::Time(number), _) => {
+                self.of_integer(number.into())
+            }
             (Value::Int64(number) | Value::Timestamp(number), _) => self.of_integer(number),
             (Value::Float32(number), _) => self.of_float(number.into()),
             (Value::Float64(number), _) => self.of_float(number),
