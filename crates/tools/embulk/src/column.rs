@@ -1,12 +1,10 @@
 //! Embulk's columns and values.
 
-use std::fmt;
-
+use culvert_config::choices;
 use culvert_converters::string::Charset;
+use culvert_job::time_pattern::TimePattern;
 use jiff::Timestamp;
 use jiff::civil::Date;
-
-use culvert_job::time_pattern::TimePattern;
 
 #[derive(Clone)]
 pub struct Column {
@@ -15,14 +13,15 @@ pub struct Column {
     pub origin: Origin,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ColumnType {
-    Boolean,
-    Long,
-    Double,
-    String,
-    Timestamp,
-    Json,
+choices! {
+    pub enum ColumnType {
+        Boolean = "boolean",
+        Long = "long",
+        Double = "double",
+        String = "string",
+        Timestamp = "timestamp",
+        Json = "json",
+    }
 }
 
 /// The part of a record that fills a column.
@@ -62,12 +61,6 @@ pub enum Cell<'a> {
     Timestamp(Timestamp),
     /// Compact text.
     Json(&'a str),
-}
-
-impl fmt::Display for ColumnType {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
 }
 
 impl Deserializer {

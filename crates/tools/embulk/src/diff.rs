@@ -42,7 +42,7 @@ pub struct History {
     next_files: IndexMap<String, FileNumber>,
     /// The address of a file that a run was about to publish. The stored offsets are still before its rows.
     pub unconfirmed_file: Option<String>,
-    /// Of that file's bytes, since another job may have taken the name instead.
+    /// The digest of the unconfirmed file, since another job may have taken the name instead.
     pub unconfirmed_digest: Option<u64>,
     /// The topics that the offsets belong to.
     pub topic_ids: BTreeMap<String, TopicId>,
@@ -155,9 +155,9 @@ impl History {
         let mut entries = vec![(NEXT_FILES, map(self.next_files.iter().map(entry)))];
         if let Some(name) = &self.unconfirmed_file {
             entries.push((UNCONFIRMED, Yaml::String(name.clone())));
-            entries.extend(
-                self.unconfirmed_digest.map(|it| (UNCONFIRMED_DIGEST, Yaml::Integer(it.cast_signed()))),
-            );
+            if let Some(digest) = self.unconfirmed_digest {
+                entries.push((UNCONFIRMED_DIGEST, Yaml::Integer(digest.cast_signed())));
+            }
         }
         let id = |(topic, id): (&String, &TopicId)| (topic.clone(), Yaml::String(id.to_string()));
         entries.push((TOPIC_IDS, map(self.topic_ids.iter().map(id))));

@@ -46,11 +46,15 @@ pub fn parse(path: &Path) -> Result<Yaml, Finding> {
 fn merge(base: &mut Yaml, over: Yaml) {
     match (base, over) {
         (Yaml::Hash(base), Yaml::Hash(over)) => {
-            over.into_iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Yaml::Null), value));
+            for (key, value) in over {
+                merge(base.entry(key).or_insert(Yaml::Null), value);
+            }
         }
         (Yaml::Array(base), Yaml::Array(over)) => {
             base.resize(base.len().max(over.len()), Yaml::Null);
-            base.iter_mut().zip(over).for_each(|(base, over)| merge(base, over));
+            for (base, over) in base.iter_mut().zip(over) {
+                merge(base, over);
+            }
         }
         (base, over) => *base = over,
     }
@@ -65,16 +69,20 @@ fn flatten(path: &str, node: &Yaml, entries: &mut Vec<(String, String)>) {
                 members.iter().partition(|(key, _)| key.as_str() == Some("<<"));
             for (_, parents) in merged {
                 let parents = parents.as_vec().map_or(std::slice::from_ref(parents), Vec::as_slice);
-                parents.iter().rev().for_each(|parent| flatten(path, parent, entries));
+                for parent in parents.iter().rev() {
+                    flatten(path, parent, entries);
+                }
             }
-            own.into_iter()
-                .for_each(|(key, value)| flatten(&within(scalar(key).unwrap_or_default()), value, entries));
+            for (key, value) in own {
+                flatten(&within(scalar(key).unwrap_or_default()), value, entries);
+            }
         }
         Yaml::Array(items) => match items.iter().map(scalar).collect::<Option<Vec<_>>>() {
             Some(texts) => entries.push((path.to_owned(), texts.join(","))),
             None => {
-                let items = items.iter().filter(|item| !item.is_null()).enumerate();
-                items.for_each(|(index, item)| flatten(&within(index.to_string()), item, entries));
+                for (index, item) in items.iter().filter(|item| !item.is_null()).enumerate() {
+                    flatten(&within(index.to_string()), item, entries);
+                }
             }
         },
         other => entries.extend(scalar(other).map(|text| (path.to_owned(), text))),

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use yaml_rust2::parser::{Event, Parser};
 
-const MOST_LEVELS: usize = 100;
-const MOST_BYTES: usize = 64 << 20;
+const MAX_LEVELS: usize = 100;
+const MAX_BYTES: usize = 64 << 20;
 /// About what a node takes beside its text.
 const NODE_BYTES: usize = 64;
 
@@ -18,12 +18,14 @@ struct Extent {
 /// Mistakes of syntax are left to the loader.
 pub fn check(text: &str) -> Result<(), &'static str> {
     const LEAF: Extent = Extent { levels: 0, bytes: NODE_BYTES };
-    let (mut parser, mut anchors) = (Parser::new_from_str(text), HashMap::new());
-    let (mut open, mut total_bytes) = (Vec::<(usize, Extent)>::new(), 0);
+    let mut parser = Parser::new_from_str(text);
+    let mut anchors = HashMap::new();
+    let mut open: Vec<(usize, Extent)> = Vec::new();
+    let mut total_bytes = 0;
     while let Ok((event, _)) = parser.next_token() {
         let (anchor, node) = match event {
             Event::StreamEnd => break,
-            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) if open.len() <= MOST_LEVELS => {
+            Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) if open.len() <= MAX_LEVELS => {
                 open.push((anchor, LEAF));
                 continue;
             }
@@ -36,9 +38,9 @@ pub fn check(text: &str) -> Result<(), &'static str> {
         anchors.insert(anchor, node);
         // A node counts again in each one around it, since an anchor there keeps a copy.
         total_bytes += node.bytes;
-        if open.len() + node.levels > MOST_LEVELS {
+        if open.len() + node.levels > MAX_LEVELS {
             return Err("the YAML nests deeper than 100 levels");
-        } else if total_bytes > MOST_BYTES {
+        } else if total_bytes > MAX_BYTES {
             return Err("the YAML is too large, with its aliases filled in");
         }
         if let Some((_, parent)) = open.last_mut() {

@@ -1,39 +1,51 @@
 //! The built-in filters. They change only the list of columns, so they cost nothing for each row.
 
 use culvert_config::key_type::List;
-use culvert_config::{Key, Section, Severity, keys};
+use culvert_config::{Key, Section, Severity, choices, keys};
 
 use super::column::Column;
-use super::{plugin_type, rename};
+use super::plugin_keys::plugin_type;
+use super::rename;
+
+choices! {
+    enum FilterType { Rename = "rename", RemoveColumns = "remove_columns" }
+}
 
 keys! {
     REMOVE_COLUMNS;
     /// The columns to drop.
     REMOVE: List = Key::new("remove");
-    /// The only ones to keep.
+    /// The only columns to keep.
     KEEP: List = Key::new("keep");
-    /// Whether a name may be no column's.
+    /// Whether `remove` or `keep` may name a column that does not exist.
     ACCEPT_UNMATCHED: bool = Key::new("accept_unmatched_columns").default("false");
 }
 
 pub fn apply(filter: &Section<'_>, columns: &mut Vec<Column>) {
-    match plugin_type(filter, &["rename", "remove_columns"]) {
-        "rename" => rename(filter, columns),
-        "remove_columns" => remove(filter, columns),
-        _ => drop(filter.claim_all()),
+    match plugin_type(filter) {
+        Some(FilterType::Rename) => rename(filter, columns),
+        Some(FilterType::RemoveColumns) => remove(filter, columns),
+        None => drop(filter.claim_all()),
     }
 }
 
 fn rename(filter: &Section<'_>, columns: &mut [Column]) {
-    let (map, mut names): (_, Vec<_>) =
-        (filter.within("columns"), columns.iter().map(|it| it.name.clone()).collect());
+    let map = filter.within("columns");
+    let mut names: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
     for (old, new) in map.claim_all() {
         require(&map, old, old, columns);
-        let renamed = names.iter_mut().zip(&*columns).filter(|(_, column)| column.name == old);
-        renamed.for_each(|(name, _)| new.clone_into(name));
+        for (name, column) in names.iter_mut().zip(&*columns) {
+            if column.name == old {
+                new.clone_into(name);
+            }
+        }
     }
-    filter.items("rules").iter().for_each(|rule| rename::apply(rule, &mut names));
-    columns.iter_mut().zip(names).for_each(|(column, name)| column.name = name);
+    for rule in filter.items("rules") {
+        rename::apply(&rule, &mut names);
+    }
+    for (column, name) in columns.iter_mut().zip(names) {
+        column.name = name;
+    }
 }
 
 fn remove(filter: &Section<'_>, columns: &mut Vec<Column>) {
@@ -45,7 +57,9 @@ fn remove(filter: &Section<'_>, columns: &mut Vec<Column>) {
     let key = if keeps { &KEEP } else { &REMOVE };
     let names = filter.get(key);
     if !filter.get(&ACCEPT_UNMATCHED) {
-        names.iter().for_each(|name| require(filter, key.name, name, columns));
+        for name in &names {
+            require(filter, key.name, name, columns);
+        }
     }
     columns.retain(|column| names.contains(&&*column.name) == keeps);
 }

@@ -8,20 +8,23 @@ use culvert_kafka::Survey;
 use culvert_record::java;
 use indicatif::{HumanCount, ProgressBar};
 
-use super::Job;
 use super::column::Cell;
-use super::run::Tally;
+use super::job::Job;
+use super::run::RunState;
 
 impl Job {
     /// A table, or if `vertical` a block for each row.
     pub fn preview(&self, vertical: bool) -> anyhow::Result<String> {
         let spans = self.input.plan(&Survey::new(&self.input.consumer)?, self.diff.as_ref())?.tasks.concat();
-        let (mut rows, tally) = (Vec::<Vec<_>>::new(), Tally::new(ProgressBar::hidden()));
-        self.read_spans(spans, &tally, |row| {
-            rows.extend(
-                row.filter(|_| rows.len() < self.sample_rows).map(|row| row.iter().map(show).collect()),
-            );
-            tally.must_stop.store(rows.len() == self.sample_rows, Relaxed);
+        let mut rows: Vec<Vec<String>> = Vec::new();
+        let state = RunState::new(ProgressBar::hidden());
+        self.read_spans(spans, &state, |row| {
+            if let Some(row) = row
+                && rows.len() < self.sample_rows
+            {
+                rows.push(row.iter().map(show).collect());
+            }
+            state.must_stop.store(rows.len() == self.sample_rows, Relaxed);
             Ok(())
         })?;
         ensure!(!rows.is_empty(), "there are no records to preview");
@@ -29,7 +32,8 @@ impl Job {
     }
 
     fn table(&self, rows: &[Vec<String>]) -> String {
-        let headings: Vec<_> = self.columns.iter().map(|it| format!("{}:{}", it.name, it.ty)).collect();
+        let headings: Vec<_> =
+            self.columns.iter().map(|column| format!("{}:{}", column.name, column.ty)).collect();
         let width_of = |index: usize| widest(rows.iter().chain([&headings]).map(|row| &row[index]));
         let widths: Vec<_> = (0..headings.len()).map(width_of).collect();
         let border =
@@ -74,7 +78,9 @@ fn padded(text: &str, width: usize) -> String {
 
 /// A record's control characters must not reach a terminal.
 fn show(cell: &Cell<'_>) -> String {
-    let visible = |it: char| if it.is_control() { it.escape_default().collect() } else { String::from(it) };
+    let visible = |character: char| {
+        if character.is_control() { character.escape_default().collect() } else { String::from(character) }
+    };
     match *cell {
         Cell::Null => String::new(),
         Cell::Boolean(truth) => truth.to_string(),

@@ -10,9 +10,9 @@ use anyhow::Context;
 use culvert_kafka::Span;
 use tokio::runtime::Handle;
 
-use super::Job;
 use super::diff::{Diff, History};
 use super::input::Plan;
+use super::job::Job;
 use super::output::{FileNumber, Files, Staged};
 
 pub(super) const UNSTORED: &str = "the output is complete, but the next run will repeat it";
@@ -20,9 +20,9 @@ pub(super) const UNSTORED: &str = "the output is complete, but the next run will
 /// A task that has read all it was to read.
 pub(super) struct Finished {
     pub number: usize,
-    /// Its spans as they were before it ran.
+    /// The task's spans as they were before it ran.
     pub start: Vec<Span>,
-    /// Its spans as they are now.
+    /// The task's spans as they are afterwards.
     pub end: Vec<Span>,
     pub file: Option<Staged>,
 }

@@ -2,26 +2,31 @@
 
 use std::collections::BTreeSet;
 
-use culvert_config::key_type::{List, Text, Words};
-use culvert_config::{Key, Section, keys};
+use culvert_config::key_type::{List, Text};
+use culvert_config::{Key, Section, choices, keys};
 use culvert_java::{JavaRegex, Replacement};
 
-const RULES: &[&str] = &[
-    "lower_to_upper",
-    "upper_to_lower",
-    "truncate",
-    "regex_replace",
-    "character_types",
-    "first_character_types",
-    "unique_number_suffix",
-];
+choices! {
+    pub(crate) enum Rule {
+        LowerToUpper = "lower_to_upper",
+        UpperToLower = "upper_to_lower",
+        Truncate = "truncate",
+        RegexReplace = "regex_replace",
+        CharacterTypes = "character_types",
+        FirstCharacterTypes = "first_character_types",
+        UniqueNumberSuffix = "unique_number_suffix",
+    }
+}
+
+/// The length to which `truncate` cuts, without `max_length`.
+const DEFAULT_MAX_LENGTH: usize = 128;
 
 keys! {
     KEYS;
     /// What is done to each name.
-    RULE: Words = Key::new("rule").words(RULES).required();
+    RULE: Rule = Key::new("rule").required();
     /// The longest name. Unset, `truncate` takes 128.
-    MAX_LENGTH: usize = Key::new("max_length").range(0, i32::MAX as i64);
+    MAX_LENGTH: Option<usize> = Key::new("max_length").range(0, i32::MAX as i64);
     /// A Java regular expression.
     MATCH: Text = Key::new("match");
     /// What takes the place of a match, or of a character that does not pass.
@@ -32,24 +37,29 @@ keys! {
     PASS_TYPES: List = Key::new("pass_types");
     /// Further characters that pass.
     PASS_CHARACTERS: Text = Key::new("pass_characters").default("");
-    /// Goes before a number.
+    /// What goes between a name and its number.
     DELIMITER: Text = Key::new("delimiter").default("_");
     /// A number's width.
-    DIGITS: usize = Key::new("digits").range(0, 20);
+    DIGITS: Option<usize> = Key::new("digits").range(0, 20);
     /// The number that the first of several equal names would have.
     OFFSET: u64 = Key::new("offset").range(0, i32::MAX as i64).default("1");
 }
 
 pub fn apply(rule: &Section<'_>, names: &mut [String]) {
     rule.declare(KEYS);
-    let mut each = |change: &dyn Fn(&str) -> String| names.iter_mut().for_each(|name| *name = change(name));
-    let (replacement, most) =
-        (rule.verbatim(&REPLACE), rule.is_set(&MAX_LENGTH).then(|| rule.get(&MAX_LENGTH)));
-    match rule.get(&RULE) {
-        "lower_to_upper" => each(&str::to_uppercase),
-        "upper_to_lower" => each(&str::to_lowercase),
-        "truncate" => each(&|name| name.chars().take(most.unwrap_or(128)).collect()),
-        "regex_replace" => match (rule.verbatim(&MATCH), replacement) {
+    let mut each = |change: &dyn Fn(&str) -> String| {
+        for name in names.iter_mut() {
+            *name = change(name);
+        }
+    };
+    let replacement = rule.verbatim(&REPLACE);
+    let max_length = rule.get_if_set(&MAX_LENGTH);
+    let Some(kind) = rule.try_get(&RULE) else { return };
+    match kind {
+        Rule::LowerToUpper => each(&str::to_uppercase),
+        Rule::UpperToLower => each(&str::to_lowercase),
+        Rule::Truncate => each(&|name| name.chars().take(max_length.unwrap_or(DEFAULT_MAX_LENGTH)).collect()),
+        Rule::RegexReplace => match (rule.verbatim(&MATCH), replacement) {
             (Some(pattern), Some(replacement)) => {
                 if let Err((key, cause)) = replace_matches(pattern, replacement, names) {
                     rule.error(key, cause);
@@ -57,23 +67,23 @@ pub fn apply(rule: &Section<'_>, names: &mut [String]) {
             }
             _ => rule.error(&RULE, "it needs `match` and `replace`"),
         },
-        "character_types" => {
+        Rule::CharacterTypes => {
             let passes = passing(rule);
-            each(&|name| name.replace(|it| !passes(it), replacement.unwrap_or("_")));
+            each(&|name| name.replace(|character| !passes(character), replacement.unwrap_or("_")));
         }
-        "first_character_types" => {
-            let (passes, prefix) = (passing(rule), rule.verbatim(&PREFIX));
+        Rule::FirstCharacterTypes => {
+            let passes = passing(rule);
+            let prefix = rule.verbatim(&PREFIX);
             if prefix.is_some() == replacement.is_some() {
                 return rule.error(&RULE, "it needs exactly one of `replace` and `prefix`");
             }
-            each(&|name| match (name.strip_prefix(|it| !passes(it)), prefix) {
+            each(&|name| match (name.strip_prefix(|character| !passes(character)), prefix) {
                 (None, _) => name.to_owned(),
                 (Some(_), Some(prefix)) => format!("{prefix}{name}"),
                 (Some(rest), None) => format!("{}{rest}", replacement.unwrap_or_default()),
             });
         }
-        "unique_number_suffix" => number_repeats(rule, most.unwrap_or(usize::MAX), names),
-        _ => {}
+        Rule::UniqueNumberSuffix => number_repeats(rule, max_length.unwrap_or(usize::MAX), names),
     }
 }
 
@@ -106,17 +116,18 @@ fn passing<'a>(rule: &Section<'a>) -> impl Fn(char) -> bool + 'a {
 }
 
 /// A name's first column keeps it. A number is skipped if it would give the name of another column.
-fn number_repeats(rule: &Section<'_>, most: usize, names: &mut [String]) {
-    let (delimiter, width) = (rule.verbatim(&DELIMITER).unwrap_or_default(), rule.get(&DIGITS));
-    let (original, mut taken): (BTreeSet<_>, BTreeSet<_>) =
-        (names.iter().cloned().collect(), BTreeSet::new());
+fn number_repeats(rule: &Section<'_>, max_length: usize, names: &mut [String]) {
+    let delimiter = rule.verbatim(&DELIMITER).unwrap_or_default();
+    let width = rule.get_if_set(&DIGITS).unwrap_or(0);
+    let original: BTreeSet<_> = names.iter().cloned().collect();
+    let mut taken = BTreeSet::new();
     for name in names {
         let with = |suffix: String| {
-            name.chars().take(most.saturating_sub(suffix.len())).chain(suffix.chars()).collect()
+            name.chars().take(max_length.saturating_sub(suffix.len())).chain(suffix.chars()).collect()
         };
         let numbered = (rule.get(&OFFSET) + 1..).map(|number| with(format!("{delimiter}{number:0width$}")));
         let mut choices =
-            std::iter::once(with(String::new())).chain(numbered.filter(|it| !original.contains(it)));
+            std::iter::once(with(String::new())).chain(numbered.filter(|choice| !original.contains(choice)));
         *name = choices.find(|choice: &String| taken.insert(choice.clone())).expect("the numbers do not end");
     }
 }
@@ -139,7 +150,7 @@ mod tests {
             ("rule=unique_number_suffix", "a-b a-b_3 9_x a-b_2"),
         ] {
             let config =
-                Config::new(Settings::new("", settings.split(' ').filter_map(|it| it.split_once('='))));
+                Config::new(Settings::new("", settings.split(' ').filter_map(|pair| pair.split_once('='))));
             let mut names = ["a-b", "a-b", "9_x", "a-b_2"].map(String::from);
             apply(&config.root(), &mut names);
             assert_eq!((&*names.join(" "), config.finish()), (expected, vec![]));

@@ -9,7 +9,7 @@ use liquid::partials::{InMemorySource, LazyCompiler};
 use liquid::{Object, ParserBuilder};
 use regex::Regex;
 
-const MOST_DEPTH: usize = 16;
+const MAX_DEPTH: usize = 16;
 
 static VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"\benv(?:\.|\[['"])([\w-]+)"#).expect("a valid pattern"));
@@ -46,7 +46,7 @@ impl Needs {
         for (_, [name]) in INCLUDE.captures_iter(text).map(|found| found.extract()) {
             let (parent, stem) = name.rsplit_once('/').unwrap_or(("", name));
             let path = folder.join(parent).join(format!("_{stem}.yml.liquid"));
-            if depth == MOST_DEPTH {
+            if depth == MAX_DEPTH {
                 return Err(format!("{} includes itself", path.display()));
             }
             let partial =

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use culvert_config::key_type::{Ignored, List, Millis, Secret, Text, Words};
-use culvert_config::{Key, Section, Severity, keys};
+use culvert_config::key_type::{Ignored, List, Millis, Secret, Text};
+use culvert_config::{Key, Section, Severity, choices, keys};
 use culvert_converters::string::Charset;
 use culvert_kafka::{Mark, Partition, Span};
 use culvert_plugin::Side;
@@ -13,9 +13,21 @@ use yaml_rust2::Yaml;
 use super::{Input, Payload, map_under};
 use crate::column::{Column, ColumnType, Deserializer, Origin};
 use crate::document::map;
-use crate::own_or;
+use crate::plugin_keys::own_or;
 use culvert_job::time_pattern::TimePattern;
 use culvert_job::translation::Translation;
+
+choices! {
+    pub(crate) enum ValueFormat { Json = "json", Avro = "avro_with_schema_registry" }
+}
+
+choices! {
+    pub(crate) enum SeekMode { Earliest = "earliest", Timestamp = "timestamp", Offset = "offset" }
+}
+
+choices! {
+    pub(crate) enum Termination { OffsetAtStart = "offset_at_start", Endless = "endless" }
+}
 
 keys! {
     pub KEYS;
@@ -24,23 +36,23 @@ keys! {
     /// The topics.
     TOPICS: List = Key::new("topics").required();
     /// What the values are.
-    FORMAT: Words = Key::new("serialize_format").words(&["json", "avro_with_schema_registry"]).required();
+    FORMAT: ValueFormat = Key::new("serialize_format").required();
     /// The registry, for Avro.
     REGISTRY: Secret = Key::new("schema_registry_url");
     /// Maps of `name` and `type`, and for a timestamp of `format`, `timezone` and `date`.
     COLUMNS: List = Key::new("columns");
     /// The column that takes the record's key.
     KEY_COLUMN: Text = Key::new("key_column_name").default("_key");
-    /// The one that takes its partition.
+    /// The column that takes the record's partition.
     PARTITION_COLUMN: Text = Key::new("partition_column_name").default("_partition");
     /// Where the partitions start.
-    SEEK_MODE: Words = Key::new("seek_mode").words(&["earliest", "timestamp", "offset"]).default("earliest");
+    SEEK_MODE: SeekMode = Key::new("seek_mode").default("earliest");
     /// For `timestamp`: milliseconds since the epoch.
-    SEEK_TIME: i64 = Key::new("timestamp_for_seeking").at_least(0);
+    SEEK_TIME: Option<i64> = Key::new("timestamp_for_seeking").at_least(0);
     /// For `offset`: a map from `topic:partition` to an offset. Other partitions start at their first record.
     SEEK_OFFSETS: Text = Key::new("offsets_for_seeking");
     /// `endless` goes on past the ends that the partitions have at the start.
-    TERMINATION: Words = Key::new("termination_mode").words(&["offset_at_start", "endless"]).default("offset_at_start");
+    TERMINATION: Termination = Key::new("termination_mode").default("offset_at_start");
     /// How long one poll waits.
     POLL_MILLIS: Millis = Key::new("fetch_max_wait_ms").range(0, i32::MAX as i64).default("30000");
     /// After this many polls that find nothing, an `endless` task ends.
@@ -49,9 +61,9 @@ keys! {
     OPTIONS: Text = Key::new("other_consumer_configs");
     /// For timestamp columns without a `format`: Ruby's pattern, or Java's after `java:`.
     TIME_FORMAT: Text = Key::new("default_timestamp_format").default("java:uuuu-MM-dd HH:mm:ss.nnnnnn Z");
-    /// For those without a `timezone`.
+    /// The zone of timestamp columns without a `timezone`.
     TIME_ZONE: Text = Key::new("default_timezone_offset").alias("default_timezone").default("+0000");
-    /// For those without a `date`.
+    /// The day of timestamp columns without a `date`.
     TIME_DATE: Text = Key::new("default_date").default("1970-01-01");
     /// A value's schema is found by its id.
     SUBJECT_STRATEGY: Ignored = Key::new("value_subject_name_strategy");
@@ -62,12 +74,12 @@ keys! {
     /// The field's name.
     NAME: Text = Key::new("name").required();
     /// The column's type.
-    TYPE: Words = Key::new("type").words(&["boolean", "long", "double", "string", "timestamp", "json"]).required();
+    TYPE: ColumnType = Key::new("type").required();
     /// A timestamp's pattern.
     PATTERN: Text = Key::new("format");
-    /// Its zone.
+    /// A timestamp's zone.
     ZONE: Text = Key::new("timezone");
-    /// Its day.
+    /// The day of a timestamp that has no date.
     DATE: Text = Key::new("date");
 }
 
@@ -76,8 +88,9 @@ pub fn read(section: &Section<'_>) -> Option<(Input, Vec<Column>)> {
     let options = map_under(section, &OPTIONS);
     let group = options.raw("group.id");
     let (consumer, commits) = super::consumer(section, &BROKERS, group.unwrap_or("culvert-embulk"), &options);
-    let (seeks, seek_mode) = (seeks(&map_under(section, &SEEK_OFFSETS)), section.get(&SEEK_MODE));
-    if seek_mode == "timestamp" && !section.is_set(&SEEK_TIME) {
+    let seeks = seeks(&map_under(section, &SEEK_OFFSETS));
+    let seek_mode = section.get(&SEEK_MODE);
+    if seek_mode == SeekMode::Timestamp && !section.is_set(&SEEK_TIME) {
         section.error(&SEEK_MODE, format_args!("it needs `{}`", SEEK_TIME.name));
     }
     let entries = section.items(COLUMNS.name);
@@ -88,22 +101,35 @@ pub fn read(section: &Section<'_>) -> Option<(Input, Vec<Column>)> {
     let input = Input {
         consumer,
         payload: payload(section)?,
-        poll_patience: section.get(&POLL_MILLIS),
-        empty_polls: (section.get(&TERMINATION) == "endless").then(|| section.get(&EMPTY_POLLS)),
+        poll_timeout: section.get(&POLL_MILLIS),
+        empty_polls: match section.get(&TERMINATION) {
+            Termination::OffsetAtStart => None,
+            Termination::Endless => Some(section.get(&EMPTY_POLLS)),
+        },
         commits: commits && group.is_some(),
         tasks: None,
         topics: super::topics(section, &TOPICS),
-        start: if seek_mode == "timestamp" { Mark::Time(section.get(&SEEK_TIME)) } else { Mark::First },
-        seeks: if seek_mode == "offset" { seeks } else { BTreeMap::new() },
+        start: match seek_mode {
+            SeekMode::Timestamp => Mark::Time(section.get_if_set(&SEEK_TIME).unwrap_or(0)),
+            SeekMode::Earliest | SeekMode::Offset => Mark::First,
+        },
+        seeks: match seek_mode {
+            SeekMode::Offset => seeks,
+            SeekMode::Earliest | SeekMode::Timestamp => BTreeMap::new(),
+        },
         diff,
     };
     Some((input, columns))
 }
 
 fn payload(section: &Section<'_>) -> Option<Payload> {
-    if section.get(&FORMAT) != "avro_with_schema_registry" {
-        return Some(Payload::Json);
+    match section.get(&FORMAT) {
+        ValueFormat::Json => Some(Payload::Json),
+        ValueFormat::Avro => avro(section),
     }
+}
+
+fn avro(section: &Section<'_>) -> Option<Payload> {
     let avro = &culvert_converters::avro::PLUGIN;
     Translation(const { &[(REGISTRY.info(), "schema.registry.url")] }).read(section, [], |converter| {
         converter.declare(avro.keys);
@@ -127,14 +153,14 @@ fn seeks(offsets: &Section<'_>) -> BTreeMap<Partition, i64> {
 
 fn column(entry: &Section<'_>, section: &Section<'_>) -> Option<Column> {
     entry.declare(COLUMN);
-    let (name, text) = (entry.get(&NAME)?.to_owned(), Deserializer::String(Charset::Utf8));
-    let (ty, key) = match entry.get(&TYPE) {
-        "boolean" => (ColumnType::Boolean, None),
-        "long" => (ColumnType::Long, Some(Deserializer::Long)),
-        "double" => (ColumnType::Double, Some(Deserializer::Double)),
-        "timestamp" => (ColumnType::Timestamp, None),
-        "json" => (ColumnType::Json, None),
-        _ => (ColumnType::String, Some(text)),
+    let name = entry.get(&NAME)?.to_owned();
+    // After a bad type, a string leads to no further error.
+    let ty = entry.try_get(&TYPE).unwrap_or(ColumnType::String);
+    let key = match ty {
+        ColumnType::Long => Some(Deserializer::Long),
+        ColumnType::Double => Some(Deserializer::Double),
+        ColumnType::String => Some(Deserializer::String(Charset::Utf8)),
+        ColumnType::Boolean | ColumnType::Timestamp | ColumnType::Json => None,
     };
     let origin = if name == section.get(&KEY_COLUMN)? {
         if key.is_none() {
@@ -145,8 +171,9 @@ fn column(entry: &Section<'_>, section: &Section<'_>) -> Option<Column> {
         Origin::Partition
     } else {
         let zone = own_or((entry, &ZONE), (section, &TIME_ZONE), java::zone)?;
-        let pattern =
-            own_or((entry, &PATTERN), (section, &TIME_FORMAT), |it| TimePattern::embulk(it, zone.clone()))?;
+        let pattern = own_or((entry, &PATTERN), (section, &TIME_FORMAT), |text| {
+            TimePattern::embulk(text, zone.clone())
+        })?;
         Origin::Field {
             name: name.clone(),
             pattern,

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use anyhow::bail;
 use culvert_config::key_type::{List, Text};
-use culvert_config::{Key, Section, Severity};
+use culvert_config::{Key, Section, Severity, choices};
 use culvert_kafka::{Mark, Partition, Properties, Role, Span, Survey, is_topic_name};
 use culvert_record::TopicId;
 use yaml_rust2::Yaml;
@@ -18,18 +18,22 @@ use yaml_rust2::Yaml;
 pub use self::rows::{Payload, RowReader};
 use super::column::Column;
 use super::diff::Diff;
-use super::plugin_type;
+use super::plugin_keys::plugin_type;
 
 const CONSUMER_MEMORY_BYTES: usize = 16 << 20;
+
+choices! {
+    enum InputType { Kafka = "kafka" }
+}
 
 pub struct Input {
     pub consumer: Properties,
     pub payload: Payload,
-    pub poll_patience: Duration,
+    pub poll_timeout: Duration,
     /// If set, there are no end offsets, and a task ends once this many of its polls have found nothing.
     pub empty_polls: Option<u32>,
     pub commits: bool,
-    /// `None` stands for one for each partition, up to twice the cores.
+    /// The number of tasks. `None` stands for one for each partition, up to twice the cores.
     tasks: Option<usize>,
     topics: Vec<String>,
     /// Where a partition starts, unless `seeks` has it.
@@ -42,7 +46,7 @@ pub struct Input {
 /// What a run is to read.
 pub struct Plan {
     pub tasks: Vec<Vec<Span>>,
-    /// Whether it goes on from offsets that the group has committed.
+    /// Whether the run goes on from offsets that the group has committed.
     pub follows_group: bool,
     /// How many partitions end early, at an open transaction.
     pub open_transactions: u64,
@@ -51,10 +55,9 @@ pub struct Plan {
 
 impl Input {
     pub fn read(section: &Section<'_>) -> Option<(Self, Vec<Column>)> {
-        match plugin_type(section, &["kafka"]) {
-            "kafka" if section.is_set(&maintained::BROKERS) => maintained::read(section),
-            "kafka" => original::read(section),
-            _ => None,
+        match plugin_type(section)? {
+            InputType::Kafka if section.is_set(&maintained::BROKERS) => maintained::read(section),
+            InputType::Kafka => original::read(section),
         }
     }
 
@@ -64,9 +67,10 @@ impl Input {
         unread.map(|(partition, &next)| Span { partition: partition.clone(), next, end: None })
     }
 
-    /// The ends are those of this moment.
+    /// Finds the spans of a run. Their ends are those of this moment.
     pub fn plan(&self, survey: &Survey, diff: Option<&Diff>) -> anyhow::Result<Plan> {
-        let (mut partitions, mut topic_ids) = (Vec::new(), BTreeMap::new());
+        let mut partitions = Vec::new();
+        let mut topic_ids = BTreeMap::new();
         for topic in &self.topics {
             partitions.extend(survey.partitions(topic)?);
             topic_ids.extend(survey.topic_id(topic)?.map(|id| (topic.clone(), id)));
@@ -75,8 +79,9 @@ impl Input {
             tracing::warn!("{unknown} is not among those of `topics`, so its offset is ignored");
         }
         let offsets = |mark| survey.offsets(&partitions, mark);
-        let (starts, firsts) = (offsets(self.start)?, offsets(Mark::First)?);
-        // These are asked for before the ends, so that only an open transaction can put an end below them.
+        let starts = offsets(self.start)?;
+        let firsts = offsets(Mark::First)?;
+        // The high watermarks are asked for before the ends, so that only an open transaction can put an end below them.
         let uncommitted = Survey::new(&self.consumer.clone().with("isolation.level", "read_uncommitted"))?;
         let high_watermarks = uncommitted.offsets(&partitions, Mark::End)?;
         let ends = offsets(Mark::End)?;
@@ -92,7 +97,7 @@ impl Input {
         let earlier_id = |topic: &str| diff?.history.as_ref()?.topic_ids.get(topic).copied();
         // The topics that an earlier run has read, so that a partition without an offset has been added since.
         let mut followed: BTreeSet<_> =
-            self.seeks.keys().filter(|_| follows_diff).map(|it| it.topic.clone()).collect();
+            self.seeks.keys().filter(|_| follows_diff).map(|partition| partition.topic.clone()).collect();
         let committed =
             partitions.iter().zip(&starts).filter(|(_, start)| plan.follows_group && start.is_some());
         followed.extend(committed.map(|(partition, _)| partition.topic.clone()));

@@ -19,7 +19,7 @@ keys! {
     COLUMNS: List = Key::new("columns").default("key,value");
     /// Kafka's `StringDeserializer`, `IntegerDeserializer`, `LongDeserializer` or `DoubleDeserializer`.
     KEY_DESERIALIZER: Text = Key::new("key_deserializer").default("StringDeserializer");
-    /// Likewise.
+    /// For values: Kafka's `StringDeserializer`, `IntegerDeserializer`, `LongDeserializer` or `DoubleDeserializer`.
     VALUE_DESERIALIZER: Text = Key::new("value_deserializer").default("StringDeserializer");
     /// Starts every partition at its first record, whatever the group has committed.
     FROM_BEGINNING: bool = Key::new("load_from_beginning").default("false");
@@ -59,7 +59,7 @@ pub fn read(section: &Section<'_>) -> Option<(Input, Vec<Column>)> {
     let input = Input {
         consumer,
         payload: Payload::Opaque,
-        poll_patience: section.get(&POLL_SECONDS),
+        poll_timeout: section.get(&POLL_SECONDS),
         empty_polls: None,
         commits,
         tasks: Some(section.get(&TASKS)),

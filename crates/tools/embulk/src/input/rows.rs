@@ -85,7 +85,10 @@ impl<'a> RowReader<'a> {
                 Ok(cell.unwrap_or_else(|| unconverted(column, &excerpt(value))))
             }
         };
-        let cells = self.columns.iter().map(|it| cell(it).with_context(|| format!("column `{}`", it.name)));
+        let cells = self
+            .columns
+            .iter()
+            .map(|column| cell(column).with_context(|| format!("column `{}`", column.name)));
         take(arena.alloc_slice_try_fill_iter(cells)?).map(|()| true)
     }
 }

@@ -8,7 +8,8 @@ use culvert_record::java;
 use super::Format;
 use super::keys::{self, QuotePolicy};
 use crate::column::{Cell, Column};
-use crate::{filters, own_or};
+use crate::filters;
+use crate::plugin_keys::own_or;
 use culvert_job::time_pattern::TimePattern;
 
 pub struct Csv {

@@ -10,7 +10,7 @@ mod stream;
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::Context;
-use culvert_config::Section;
+use culvert_config::{Section, choices};
 use culvert_converters::string::Charset;
 
 use self::csv::Csv;
@@ -18,7 +18,15 @@ pub use self::files::{FileNumber, Files, Staged};
 use self::jsonl::Jsonl;
 use self::stream::Stream;
 use super::column::{Cell, Column};
-use super::plugin_type;
+use super::plugin_keys::plugin_type;
+
+choices! {
+    enum OutputType { Stdout = "stdout", File = "file", S3 = "s3" }
+}
+
+choices! {
+    enum FormatterType { Csv = "csv", Jsonl = "jsonl" }
+}
 
 const CHUNK_BYTES: usize = 64 << 10;
 
@@ -57,23 +65,17 @@ pub struct Writer<'a> {
 
 impl Output {
     pub fn read(section: &Section<'_>, columns: &[Column]) -> Option<Self> {
-        let kind = if section.entries().is_empty() {
-            "stdout"
-        } else {
-            plugin_type(section, &["stdout", "file", "s3"])
-        };
+        let kind = if section.entries().is_empty() { OutputType::Stdout } else { plugin_type(section)? };
         let files = match kind {
-            "stdout" => {
+            OutputType::Stdout => {
                 return Some(Self { format: Box::new(Csv::for_stdout(section, columns)?), files: None });
             }
-            "file" | "s3" => Files::read(section, kind == "s3"),
-            _ => return None,
+            OutputType::File | OutputType::S3 => Files::read(section, kind == OutputType::S3),
         };
         let formatter = section.within("formatter");
-        let format: Box<dyn Format> = match plugin_type(&formatter, &["csv", "jsonl"]) {
-            "csv" => Box::new(Csv::read(&formatter, columns)?),
-            "jsonl" => Box::new(Jsonl::read(&formatter, columns)?),
-            _ => return None,
+        let format: Box<dyn Format> = match plugin_type(&formatter)? {
+            FormatterType::Csv => Box::new(Csv::read(&formatter, columns)?),
+            FormatterType::Jsonl => Box::new(Jsonl::read(&formatter, columns)?),
         };
         Some(Self { format, files: Some(files?) })
     }

@@ -4,10 +4,14 @@ use std::fs::File;
 use std::io::{self, Write};
 
 use bzip2::write::BzEncoder;
-use culvert_config::{Key, Section};
+use culvert_config::{Key, Section, choices};
 use flate2::write::GzEncoder;
 
-use crate::plugin_type;
+use crate::plugin_keys::plugin_type;
+
+choices! {
+    enum EncoderType { Gzip = "gzip", Bzip2 = "bzip2" }
+}
 
 const LEVEL: Key<u32> = Key::new("level").range(1, 9);
 
@@ -25,10 +29,9 @@ pub enum Encoder {
 impl Encoder {
     pub fn read(section: &Section<'_>) -> Option<Self> {
         section.declare(&[*LEVEL]);
-        match plugin_type(section, &["gzip", "bzip2"]) {
-            "gzip" => Some(Self::Gzip(section.get(&LEVEL.default("6")))),
-            "bzip2" => Some(Self::Bzip2(section.get(&LEVEL.default("9")))),
-            _ => None,
+        match plugin_type(section)? {
+            EncoderType::Gzip => Some(Self::Gzip(section.get(&LEVEL.default("6")))),
+            EncoderType::Bzip2 => Some(Self::Bzip2(section.get(&LEVEL.default("9")))),
         }
     }
 
