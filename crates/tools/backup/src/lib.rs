@@ -37,7 +37,7 @@ impl<'a> Backup<'a> {
         Some(Self { connector, topics: &sink.topics, archive: Archive::of(&*sink.connector)? })
     }
 
-    /// The connector's.
+    /// The connector's name.
     pub fn name(self) -> &'a str {
         &self.connector.name
     }

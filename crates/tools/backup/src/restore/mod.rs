@@ -1,18 +1,19 @@
 //! `culvert restore`: from objects back into a topic.
 //!
-//! The `inventory` picks the objects, and finds what is missing. Each partition's objects make a `stream` of records in their old order. A `reviver` turns what was stored
-//! into Kafka's bytes, and the `target` commits those together with its `progress`.
+//! The `inventory` picks the objects, and finds what is missing. Each partition's objects make a `stream` of records in
+//! their old order. A `reserializer` turns what was stored into Kafka's bytes, and the `destination` commits those
+//! together with the restore's `progress`.
 
+mod destination;
 mod inventory;
 mod merge;
 mod message;
 mod progress;
-mod reviver;
+mod reserializer;
 mod selection;
 mod sequence;
 mod stream;
 mod summary;
-mod target;
 
 use std::task::Poll;
 
@@ -23,14 +24,14 @@ use culvert_plugin::Resources;
 use culvert_record::TopicId;
 use indicatif::ProgressBar;
 
+use self::destination::Destination;
 use self::inventory::Inventory;
 use self::progress::Progress;
-use self::reviver::Reviver;
+use self::reserializer::Reserializer;
 pub use self::selection::Selection;
 use self::stream::{Entry, Novelty, Rows, Stream};
+use self::summary::Counts;
 pub use self::summary::Summary;
-use self::summary::Tally;
-use self::target::Target;
 use super::{Backup, total_bytes};
 
 /// What to restore, and where to.
@@ -73,13 +74,14 @@ impl Backup<'_> {
             Vec::from_iter(holes.iter().map(Hole::to_string)).join("\n  "),
         );
         let last = objects.last().and_then(|object| object.partition).unwrap_or(0);
-        let open = || Target::open(self, request, &topics, last, partitions);
-        let mut target = (!request.is_dry_run).then(open).transpose()?;
-        let is_incomplete = !holes.is_empty() || target.as_ref().is_some_and(Target::was_incomplete);
+        let open = || Destination::open(self, request, &topics, last, partitions);
+        let mut destination = (!request.is_dry_run).then(open).transpose()?;
+        let is_incomplete =
+            !holes.is_empty() || destination.as_ref().is_some_and(Destination::was_incomplete);
         let restore = Restore { backup: self, request, bucket, resources, bar, is_incomplete };
-        let outcome = restore.run(&Vec::from_iter(&objects), &holes, target.as_mut());
-        if let (Err(_), Some(target)) = (&outcome, target) {
-            target.abort();
+        let outcome = restore.run(&Vec::from_iter(&objects), &holes, destination.as_mut());
+        if let (Err(_), Some(destination)) = (&outcome, destination) {
+            destination.abort();
         }
         outcome
     }
@@ -98,12 +100,15 @@ impl Restore<'_> {
         &self,
         objects: &[&Object],
         holes: &[Hole],
-        mut target: Option<&mut Target>,
+        mut destination: Option<&mut Destination>,
     ) -> anyhow::Result<Summary> {
         let (mut shares, without_origin) =
             (Vec::new(), objects.iter().filter(|it| it.origin.is_none()).count());
         for objects in objects.chunk_by(|a, b| (a.partition, &a.topic) == (b.partition, &b.topic)) {
-            let earlier = target.as_ref().and_then(|target| target.progress(objects[0].partition)).cloned();
+            let earlier = destination
+                .as_ref()
+                .and_then(|destination| destination.progress(objects[0].partition))
+                .cloned();
             ensure!(
                 earlier.as_ref().is_none_or(|progress| !progress
                     .is_of_another_life(objects[0].topic.as_deref(), self.topic_id_of(objects))),
@@ -116,16 +121,16 @@ impl Restore<'_> {
             self.bar.inc_length(total_bytes(objects.iter().copied()));
             shares.extend((!objects.is_empty()).then_some((objects, earlier)));
         }
-        let mut summary = Summary::new(self.request, target.as_ref().is_some_and(|it| it.is_resumed()));
+        let mut summary = Summary::new(self.request, destination.as_ref().is_some_and(|it| it.is_resumed()));
         summary.note_backup(self.backup.losses().is_empty(), holes, without_origin as u64);
-        if target.as_ref().is_some_and(|target| target.was_incomplete()) {
+        if destination.as_ref().is_some_and(|destination| destination.was_incomplete()) {
             summary.note_incomplete_run();
         }
-        if target.as_ref().is_some_and(|target| target.replaces_timestamps) {
+        if destination.as_ref().is_some_and(|destination| destination.replaces_timestamps) {
             summary.note_replaced_timestamps();
         }
         for (objects, earlier) in &shares {
-            summary.add(objects[0], self.send(objects, earlier.as_ref(), target.as_deref_mut())?);
+            summary.add(objects[0], self.send(objects, earlier.as_ref(), destination.as_deref_mut())?);
         }
         Ok(summary)
     }
@@ -140,15 +145,16 @@ impl Restore<'_> {
         &self,
         objects: &[&Object],
         earlier: Option<&Progress>,
-        mut target: Option<&mut Target>,
-    ) -> anyhow::Result<Tally> {
+        mut destination: Option<&mut Destination>,
+    ) -> anyhow::Result<Counts> {
         let Object { topic, partition, .. } = objects[0];
         let topic = topic.as_deref().unwrap_or_default();
         let topic_id = self.topic_id_of(objects);
-        let reviver = target.is_some().then(|| Reviver::new(self.backup, &self.request.target));
-        let rows = Rows::new(self.backup.archive, &self.bucket, reviver);
+        let reserializer =
+            destination.is_some().then(|| Reserializer::new(self.backup, &self.request.target));
+        let rows = Rows::new(self.backup.archive, &self.bucket, reserializer);
         let mut stream = Stream::new(rows, objects, self.resources)?;
-        let (mut tally, mut latest) = (Tally::default(), None);
+        let (mut counts, mut latest) = (Counts::default(), None);
         loop {
             let step = stream.next()?;
             let (is_over, has_paused) = (matches!(step, Poll::Ready(None)), step.is_pending());
@@ -166,22 +172,22 @@ impl Restore<'_> {
                         place.offset,
                     );
                 }
-                tally.count(offset, message::timestamp(message), novelty);
-                if let Some(target) = target.as_mut().filter(|_| novelty != Novelty::Repeat) {
-                    target.send(*partition, message).with_context(|| format!("{topic}, {place}"))?;
+                counts.count(offset, message::timestamp(message), novelty);
+                if let Some(destination) = destination.as_mut().filter(|_| novelty != Novelty::Repeat) {
+                    destination.send(*partition, message).with_context(|| format!("{topic}, {place}"))?;
                     latest = Some(place);
                 }
             }
-            if let Some(target) = &mut target
-                && (is_over || target.is_due(has_paused))
+            if let Some(destination) = &mut destination
+                && (is_over || destination.is_due(has_paused))
                 && let Some(place) = latest.take()
             {
                 let mut progress = Progress::new(topic, topic_id, stream.first_needed(), place);
                 progress.is_incomplete = self.is_incomplete;
-                target.commit(*partition, &progress)?;
+                destination.commit(*partition, &progress)?;
             }
             if is_over {
-                return Ok(tally);
+                return Ok(counts);
             }
         }
     }

@@ -12,7 +12,7 @@ use culvert_record::Arena;
 
 use super::merge::Merge;
 use super::message;
-use super::reviver::Reviver;
+use super::reserializer::Reserializer;
 use super::sequence::Sequence;
 
 /// Where a record is in its stream. A later run gives it the same place, whatever objects have come or gone.
@@ -104,8 +104,8 @@ impl<'a> Queue<'a> {
 
     pub fn open(&mut self, rows: &Rows<'_>) -> anyhow::Result<Option<Opened<'a>>> {
         let Some((&object, reader)) = self.objects.next().zip(self.readers.next()) else { return Ok(None) };
-        let reader = reader.map_err(|failure| explain(object, failure))?;
-        let needs_name = rows.reviver.as_ref().is_some_and(|reviver| reviver.needs_names);
+        let reader = reader.map_err(|error| explain(object, error))?;
+        let needs_name = rows.reserializer.as_ref().is_some_and(|reserializer| reserializer.needs_names);
         let key = needs_name.then(|| rows.bucket.key_in_name(object)).flatten().filter(|key| key != "null");
         Ok(Some(Opened { object, reader, key, rows_read: 0 }))
     }
@@ -132,13 +132,17 @@ pub struct Rows<'a> {
     archive: Archive<'a>,
     bucket: &'a ArchiveBucket<'a>,
     /// Without it, a message has only its timestamp.
-    reviver: Option<Reviver>,
+    reserializer: Option<Reserializer>,
     arena: Arena,
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(archive: Archive<'a>, bucket: &'a ArchiveBucket<'a>, reviver: Option<Reviver>) -> Self {
-        Self { archive, bucket, reviver, arena: Arena::default() }
+    pub fn new(
+        archive: Archive<'a>,
+        bucket: &'a ArchiveBucket<'a>,
+        reserializer: Option<Reserializer>,
+    ) -> Self {
+        Self { archive, bucket, reserializer, arena: Arena::default() }
     }
 
     /// Puts the next row's message into `out`, unless the object has ended.
@@ -170,8 +174,8 @@ impl<'a> Rows<'a> {
             stored.key = Cell::Flat(key.as_bytes());
         }
         message::begin(out, stored.timestamp);
-        if let Some(reviver) = &mut self.reviver {
-            reviver.write(&stored, &self.arena, out)?;
+        if let Some(reserializer) = &mut self.reserializer {
+            reserializer.write(&stored, &self.arena, out)?;
         }
         let digest = if digests { self.archive.digest(row, &self.arena)? } else { 0 };
         Ok(Some(Marks { offset: stored.offset, digest }))
@@ -179,10 +183,10 @@ impl<'a> Rows<'a> {
 }
 
 #[cold]
-pub fn explain(object: &Object, failure: Error) -> anyhow::Error {
-    let advice = match failure {
+pub fn explain(object: &Object, error: Error) -> anyhow::Error {
+    let advice = match error {
         Error::Record(_) => "; mend it, or move it out of the bucket to go on without it",
         Error::Outage(_) | Error::Config(_) | Error::Internal(_) => "",
     };
-    anyhow!("{}: {failure}{advice}", object.name())
+    anyhow!("{}: {error}{advice}", object.name())
 }

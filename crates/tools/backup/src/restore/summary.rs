@@ -27,7 +27,7 @@ pub struct Summary {
 
 /// The records of one partition.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct Counts {
     records: u64,
     repeats: u64,
     conflicts: u64,
@@ -97,7 +97,7 @@ impl Summary {
     pub(super) fn add(
         &mut self,
         of: &Object,
-        Tally { records, repeats, conflicts, unmatched, offsets, times }: Tally,
+        Counts { records, repeats, conflicts, unmatched, offsets, times }: Counts,
     ) {
         let time =
             |millis| Timestamp::from_millisecond(millis).map_or(format!("{millis} ms"), |it| it.to_string());
@@ -143,7 +143,7 @@ impl fmt::Display for Summary {
     }
 }
 
-impl Tally {
+impl Counts {
     #[inline]
     pub fn count(&mut self, offset: Option<i64>, timestamp: Option<i64>, novelty: Novelty<'_>) {
         match novelty {

@@ -1,4 +1,4 @@
-//! The judge of objects that a key names, each of which holds that key's last record.
+//! The matcher of objects that a key names, each of which holds that key's last record.
 //!
 //! A running sink may have stored a later one already. Where partitions share a name, any of them may have won.
 
@@ -8,12 +8,12 @@ use culvert_object_sink::archive::Object;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::digests::{Digests, Sheet};
-use super::judge::{Expected, Judge, Source};
-use super::report::{Kind, Report};
+use super::digests::{Digests, ObjectRows};
+use super::matcher::{ExpectedRecord, Matcher, SourceLog};
+use super::report::{FindingKind, Report};
 
 pub struct ByKey<'a> {
-    sources: &'a [Source],
+    sources: &'a [SourceLog],
     /// By lane.
     objects: HashMap<u64, (&'a Object, u64)>,
     /// By lane and source: the last committed record's offset, and whether the object holds it or a later one.
@@ -21,17 +21,17 @@ pub struct ByKey<'a> {
 }
 
 impl<'a> ByKey<'a> {
-    pub fn new(digests: &Digests, sheets: &[Sheet<'a>], sources: &'a [Source]) -> io::Result<Self> {
+    pub fn new(digests: &Digests, stored: &[ObjectRows<'a>], sources: &'a [SourceLog]) -> io::Result<Self> {
         let mut objects = HashMap::default();
         // Where names hold the topic's id, an earlier topic's objects have the same lanes. So the newest go in last.
-        let mut sheets = Vec::from_iter(sheets);
-        sheets.sort_by_key(|sheet| sheet.object.modified());
-        for sheet in sheets {
-            let (mut cursor, mut whole) = (digests.cursor(sheet), 0);
+        let mut stored = Vec::from_iter(stored);
+        stored.sort_by_key(|object_rows| object_rows.object.modified());
+        for object_rows in stored {
+            let (mut cursor, mut whole) = (digests.cursor(object_rows), 0);
             while let Some(row) = cursor.take()? {
                 whole = chain(whole, &row.digest);
             }
-            objects.insert(sheet.object.lane, (sheet.object, whole));
+            objects.insert(object_rows.object.lane, (object_rows.object, whole));
         }
         Ok(Self { sources, objects, latest: HashMap::default() })
     }
@@ -41,12 +41,12 @@ fn chain(earlier: u64, digest: &u64) -> u64 {
     xxh3_64_with_seed(&digest.to_ne_bytes(), earlier)
 }
 
-impl Judge for ByKey<'_> {
+impl Matcher for ByKey<'_> {
     fn reads_uncommitted(&self) -> bool {
         true
     }
 
-    fn judge(&mut self, record: &Expected<'_>, _: &mut Report) -> io::Result<()> {
+    fn match_record(&mut self, record: &ExpectedRecord<'_>, _: &mut Report) -> io::Result<()> {
         let is_stored =
             self.objects.get(&record.lane).is_some_and(|it| it.1 == record.rows.iter().fold(0, chain));
         let latest = self.latest.entry((record.lane, record.source)).or_default();
@@ -64,7 +64,7 @@ impl Judge for ByKey<'_> {
         for of_lane in all.chunk_by(|(a, _), (b, _)| a.0 == b.0).filter(|all| all.iter().all(|it| !it.1.1)) {
             for &((lane, source), (offset, _)) in of_lane {
                 let object = self.objects.get(&lane).map(|it| it.0);
-                let kind = if object.is_some() { Kind::Differing } else { Kind::Missing };
+                let kind = if object.is_some() { FindingKind::Differing } else { FindingKind::Missing };
                 offset.inspect(|&offset| {
                     report.note(&self.sources[source], lane, offset, Some((kind, object)))
                 });

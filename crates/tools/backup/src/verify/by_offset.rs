@@ -1,4 +1,4 @@
-//! The judge of rows that hold their offsets.
+//! The matcher of rows that hold their offsets.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -7,12 +7,12 @@ use std::io;
 
 use culvert_object_sink::archive::Object;
 
-use super::digests::{Cursor, Digests, Sheet};
-use super::judge::{Expected, Judge, Source};
-use super::report::{Kind, Report};
+use super::digests::{Cursor, Digests, ObjectRows};
+use super::matcher::{ExpectedRecord, Matcher, SourceLog};
+use super::report::{FindingKind, Report};
 
 pub struct ByOffset<'a> {
-    source: &'a Source,
+    source: &'a SourceLog,
     objects: Vec<(&'a Object, Cursor<'a>)>,
     /// The next offset of each object that has one, with its index.
     ahead: BinaryHeap<Reverse<(i64, usize)>>,
@@ -27,12 +27,15 @@ struct Found<'a> {
 }
 
 impl<'a> ByOffset<'a> {
-    pub fn new(digests: &'a Digests, sheets: Vec<&'a Sheet<'a>>, source: &'a Source) -> Self {
-        let filled = || sheets.iter().filter(|sheet| !sheet.rows.is_empty());
+    pub fn new(digests: &'a Digests, stored: Vec<&'a ObjectRows<'a>>, source: &'a SourceLog) -> Self {
+        let filled = || stored.iter().filter(|object_rows| !object_rows.rows.is_empty());
         Self {
             source,
-            objects: filled().map(|sheet| (sheet.object, digests.cursor(sheet))).collect(),
-            ahead: filled().enumerate().map(|(index, sheet)| Reverse((sheet.first_offset, index))).collect(),
+            objects: filled().map(|object_rows| (object_rows.object, digests.cursor(object_rows))).collect(),
+            ahead: filled()
+                .enumerate()
+                .map(|(index, object_rows)| Reverse((object_rows.first_offset, index)))
+                .collect(),
         }
     }
 
@@ -63,8 +66,8 @@ impl<'a> ByOffset<'a> {
             && let Some(Found { count, last, .. }) = self.take(offset, None)?
         {
             let flaw = match count {
-                _ if offset >= self.source.end => Some((Kind::Differing, Some(last))),
-                2.. if offset < self.source.committed => Some((Kind::Repeated, Some(last))),
+                _ if offset >= self.source.end => Some((FindingKind::Differing, Some(last))),
+                2.. if offset < self.source.committed => Some((FindingKind::Repeated, Some(last))),
                 _ => None,
             };
             report.note(self.source, last.lane, offset, flaw);
@@ -73,13 +76,13 @@ impl<'a> ByOffset<'a> {
     }
 }
 
-impl Judge for ByOffset<'_> {
-    fn judge(&mut self, record: &Expected<'_>, report: &mut Report) -> io::Result<()> {
+impl Matcher for ByOffset<'_> {
+    fn match_record(&mut self, record: &ExpectedRecord<'_>, report: &mut Report) -> io::Result<()> {
         self.pass(record.offset, report)?;
         let flaw = match self.take(record.offset, record.rows.first().copied())? {
-            None => Some((Kind::Missing, None)),
-            Some(Found { differing: object @ Some(_), .. }) => Some((Kind::Differing, object)),
-            Some(Found { count, last, .. }) => (count > 1).then_some((Kind::Repeated, Some(last))),
+            None => Some((FindingKind::Missing, None)),
+            Some(Found { differing: object @ Some(_), .. }) => Some((FindingKind::Differing, object)),
+            Some(Found { count, last, .. }) => (count > 1).then_some((FindingKind::Repeated, Some(last))),
         };
         report.note(self.source, record.lane, record.offset, flaw);
         Ok(())

@@ -1,4 +1,4 @@
-//! The judge of rows without offsets.
+//! The matcher of rows without offsets.
 //!
 //! An object's rows must be its lane's records from its start on. Each offset that yields no record gives
 //! it one row of *slack*, since compaction or retention may have taken a record that was stored.
@@ -10,18 +10,18 @@ use std::vec;
 use culvert_object_sink::archive::Arrangement;
 use foldhash::HashMap;
 
-use super::digests::{Cursor, Digests, Sheet};
-use super::judge::{Expected, Judge, Source};
-use super::report::{Finding, Kind, Report};
+use super::digests::{Cursor, Digests, ObjectRows};
+use super::matcher::{ExpectedRecord, Matcher, SourceLog};
+use super::report::{Finding, FindingKind, Report};
 
 /// An object that is out of step must not cost a search for each record.
-const MOST_FAILED_SEARCHES: u8 = 64;
+const MAX_FAILED_SEARCHES: u8 = 64;
 
 pub struct ByPosition<'a> {
-    source: &'a Source,
+    source: &'a SourceLog,
     digests: &'a Digests,
-    sheets: Vec<&'a Sheet<'a>>,
-    unopened: Peekable<vec::IntoIter<&'a Sheet<'a>>>,
+    stored: Vec<&'a ObjectRows<'a>>,
+    unopened: Peekable<vec::IntoIter<&'a ObjectRows<'a>>>,
     lanes: HashMap<u64, Vec<Open<'a>>>,
     /// Whether a record of an object's lane may belong to another object.
     is_interleaved: bool,
@@ -30,7 +30,7 @@ pub struct ByPosition<'a> {
 }
 
 struct Open<'a> {
-    sheet: &'a Sheet<'a>,
+    object_rows: &'a ObjectRows<'a>,
     cursor: Cursor<'a>,
     /// What must be taken from an offset, besides the records so far, to give the slack that is left.
     debt: i64,
@@ -44,23 +44,34 @@ struct Open<'a> {
 impl<'a> ByPosition<'a> {
     pub fn new(
         digests: &'a Digests,
-        sheets: Vec<&'a Sheet<'a>>,
-        source: &'a Source,
+        stored: Vec<&'a ObjectRows<'a>>,
+        source: &'a SourceLog,
         arrangement: Arrangement,
     ) -> Self {
         let (unopened, is_interleaved) =
-            (sheets.clone().into_iter().peekable(), arrangement == Arrangement::Interleaved);
-        Self { source, digests, sheets, unopened, lanes: HashMap::default(), is_interleaved, records: 0 }
+            (stored.clone().into_iter().peekable(), arrangement == Arrangement::Interleaved);
+        Self { source, digests, stored, unopened, lanes: HashMap::default(), is_interleaved, records: 0 }
     }
 
     #[inline]
     fn open_up_to(&mut self, offset: i64) {
-        while let Some(sheet) = self.unopened.next_if(|sheet| sheet.object.start <= offset) {
-            let (start, lane) = (sheet.object.start, self.lanes.entry(sheet.object.lane).or_default());
-            let (debt, cursor) = (start - self.records, self.digests.cursor(sheet));
+        while let Some(object_rows) = self.unopened.next_if(|object_rows| object_rows.object.start <= offset)
+        {
+            let (start, lane) =
+                (object_rows.object.start, self.lanes.entry(object_rows.object.lane).or_default());
+            let (debt, cursor) = (start - self.records, self.digests.cursor(object_rows));
             // Rows that may be of records that are gone must not pass for repeats of the next object's.
-            lane.retain(|open| self.is_interleaved || open.sheet.object.start == start || open.is_owed(debt));
-            lane.push(Open { sheet, cursor, debt, has_begun: false, failed_searches: 0, has_it: false });
+            lane.retain(|open| {
+                self.is_interleaved || open.object_rows.object.start == start || open.is_owed(debt)
+            });
+            lane.push(Open {
+                object_rows,
+                cursor,
+                debt,
+                has_begun: false,
+                failed_searches: 0,
+                has_it: false,
+            });
         }
     }
 }
@@ -83,7 +94,7 @@ impl Open<'_> {
             return self.cursor.take().map(|_| true);
         }
         let slack = self.slack(gaps).min(self.cursor.rows_left());
-        if slack == 0 || self.failed_searches == MOST_FAILED_SEARCHES {
+        if slack == 0 || self.failed_searches == MAX_FAILED_SEARCHES {
             return Ok(false);
         }
         let mut scout = self.cursor.clone();
@@ -98,8 +109,8 @@ impl Open<'_> {
     }
 }
 
-impl Judge for ByPosition<'_> {
-    fn judge(&mut self, record: &Expected<'_>, report: &mut Report) -> io::Result<()> {
+impl Matcher for ByPosition<'_> {
+    fn match_record(&mut self, record: &ExpectedRecord<'_>, report: &mut Report) -> io::Result<()> {
         self.open_up_to(record.offset);
         let (gaps, mut flaw, mut none) = (record.offset - self.records, None, Vec::new());
         let lane = self.lanes.get_mut(&record.lane).unwrap_or(&mut none);
@@ -110,7 +121,7 @@ impl Judge for ByPosition<'_> {
                 open.has_begun |= open.has_it;
                 holders += usize::from(open.has_it);
                 if open.has_it && holders > 1 {
-                    flaw = Some((Kind::Repeated, Some(open.sheet.object)));
+                    flaw = Some((FindingKind::Repeated, Some(open.object_rows.object)));
                 }
             }
             let owed = |open: &&mut Open<'_>| !self.is_interleaved && !open.has_it && open.is_owed(gaps);
@@ -118,9 +129,9 @@ impl Judge for ByPosition<'_> {
             if let Some(open) = culprit.filter(|open| open.has_begun || holders == 0) {
                 open.cursor.take()?;
                 open.has_begun = true;
-                flaw = Some((Kind::Differing, Some(open.sheet.object)));
+                flaw = Some((FindingKind::Differing, Some(open.object_rows.object)));
             } else if holders == 0 {
-                flaw = flaw.or(Some((Kind::Missing, None)));
+                flaw = flaw.or(Some((FindingKind::Missing, None)));
             }
             lane.retain(|open| open.cursor.rows_left() > 0);
         }
@@ -134,17 +145,21 @@ impl Judge for ByPosition<'_> {
         self.open_up_to(i64::MAX);
         let gaps = self.source.end - self.records;
         let is_settled = |start| !(self.source.committed..self.source.end).contains(&start);
-        let surplus =
-            self.lanes.values().flatten().filter(|it| it.is_owed(gaps) && is_settled(it.sheet.object.start));
+        let surplus = self
+            .lanes
+            .values()
+            .flatten()
+            .filter(|it| it.is_owed(gaps) && is_settled(it.object_rows.object.start));
         let firsts: HashMap<_, _> =
-            self.sheets.iter().rev().filter_map(|it| Some((it.object.likeness()?, *it))).collect();
-        for Open { sheet, cursor, has_begun, .. } in surplus {
-            let first = sheet.object.likeness().and_then(|likeness| firsts.get(&likeness));
-            let original = first.filter(|first| !has_begun && first.object.name() != sheet.object.name());
-            let kind = if original.is_some() { Kind::Repeated } else { Kind::Differing };
-            let mut finding = Finding::about(kind, original.unwrap_or(sheet), Some(self.source));
+            self.stored.iter().rev().filter_map(|it| Some((it.object.likeness()?, *it))).collect();
+        for Open { object_rows, cursor, has_begun, .. } in surplus {
+            let first = object_rows.object.likeness().and_then(|likeness| firsts.get(&likeness));
+            let original =
+                first.filter(|first| !has_begun && first.object.name() != object_rows.object.name());
+            let kind = if original.is_some() { FindingKind::Repeated } else { FindingKind::Differing };
+            let mut finding = Finding::about(kind, original.unwrap_or(object_rows), Some(self.source));
             (finding.object, finding.records) =
-                (Some(sheet.object.name().to_owned()), Some(cursor.rows_left()));
+                (Some(object_rows.object.name().to_owned()), Some(cursor.rows_left()));
             finding.cause =
                 original.is_none().then(|| "it has rows that the topic has no record for".to_owned());
             report.add(finding);

@@ -29,7 +29,7 @@ pub struct Row {
 pub struct Digests(File);
 
 /// What was read of one object.
-pub struct Sheet<'o> {
+pub struct ObjectRows<'o> {
     pub object: &'o Object,
     /// Their numbers in the file.
     pub rows: Range<u64>,
@@ -62,12 +62,12 @@ impl Digests {
         bucket: &ArchiveBucket<'_>,
         objects: &'o [Object],
         resources: &Resources,
-    ) -> anyhow::Result<(Self, Vec<Sheet<'o>>)> {
+    ) -> anyhow::Result<(Self, Vec<ObjectRows<'o>>)> {
         let mut out = BufWriter::with_capacity(256 << 10, scratch_file(resources)?);
-        let (mut sheets, mut written, mut arena) = (Vec::with_capacity(objects.len()), 0, Arena::default());
+        let (mut stored, mut written, mut arena) = (Vec::with_capacity(objects.len()), 0, Arena::default());
         let has_start = archive.arrangement() != Arrangement::Latest;
         for (object, mut reader) in objects.iter().zip(bucket.readers(objects)) {
-            let mut sheet = Sheet {
+            let mut object_rows = ObjectRows {
                 object,
                 rows: written..written,
                 first_offset: 0,
@@ -75,40 +75,41 @@ impl Digests {
                 next_start: None,
                 fault: None,
             };
-            sheet.fault = loop {
+            object_rows.fault = loop {
                 match reader.as_mut().map_err(|it| it.clone()).and_then(|it| read(archive, it, &mut arena)) {
                     Ok(Some(Row { offset, digest })) => {
                         let bytes: Bytes = [offset.to_ne_bytes(), digest.to_ne_bytes()];
                         out.write_all(bytes.as_flattened()).with_context(|| no_room(resources))?;
-                        sheet.first_offset = if sheet.rows.is_empty() { offset } else { sheet.first_offset };
-                        sheet.rows.end += 1;
+                        object_rows.first_offset =
+                            if object_rows.rows.is_empty() { offset } else { object_rows.first_offset };
+                        object_rows.rows.end += 1;
                     }
                     Ok(None) => break None,
                     Err(Error::Record(cause)) => break Some(cause.to_string()),
-                    Err(failure) => return Err(failure.at(object.name()).into()),
+                    Err(error) => return Err(error.at(object.name()).into()),
                 }
             };
-            written = sheet.rows.end;
-            sheets.push(sheet);
+            written = object_rows.rows.end;
+            stored.push(object_rows);
         }
-        link_successors(&mut sheets);
-        Ok((Self(out.into_inner().with_context(|| no_room(resources))?), sheets))
+        link_successors(&mut stored);
+        Ok((Self(out.into_inner().with_context(|| no_room(resources))?), stored))
     }
 
-    pub fn cursor(&self, sheet: &Sheet<'_>) -> Cursor<'_> {
-        Cursor { file: &self.0, unfetched: sheet.rows.clone(), in_hand: Vec::new() }
+    pub fn cursor(&self, object_rows: &ObjectRows<'_>) -> Cursor<'_> {
+        Cursor { file: &self.0, unfetched: object_rows.rows.clone(), in_hand: Vec::new() }
     }
 }
 
-fn link_successors(sheets: &mut [Sheet<'_>]) {
+fn link_successors(stored: &mut [ObjectRows<'_>]) {
     let mut later = HashMap::<_, Vec<&Object>>::default();
-    for sheet in sheets.iter_mut().rev() {
-        let object = sheet.object;
+    for object_rows in stored.iter_mut().rev() {
+        let object = object_rows.object;
         let in_lane = later.entry((&object.topic, object.lane)).or_default();
         let follows = |other: &&&Object| {
             other.start > object.start && !TopicId::differ(other.topic_id(), object.topic_id())
         };
-        sheet.next_start = in_lane.iter().rev().find(follows).map(|other| other.start);
+        object_rows.next_start = in_lane.iter().rev().find(follows).map(|other| other.start);
         in_lane.push(object);
     }
 }

@@ -1,14 +1,14 @@
 //! `culvert verify`: the bucket against what the topics still hold.
 //!
 //! It goes one partition number at a time. The objects' rows are boiled down to `digests` on disk. The topics
-//! are then read through the sink's own converters and transforms, and a `judge` finds each record's row.
+//! are then read through the sink's own converters and transforms, and a `matcher` finds each record's row.
 //! What the topics no longer hold is checked by the objects' origins.
 
 mod by_key;
 mod by_offset;
 mod by_position;
 mod digests;
-mod judge;
+mod matcher;
 mod report;
 
 use std::collections::BTreeSet;
@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 use culvert_error::Error;
+use culvert_job::progress;
 use culvert_kafka::{Mark, Partition, Properties, Scan, Span, Survey, Topics, list_topics};
 use culvert_object_sink::archive::{ArchiveBucket, Arrangement, ExpectedRows, Hole, HoleCause, Object};
 use culvert_plugin::Resources;
@@ -23,16 +24,15 @@ use foldhash::HashMap;
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 
-use self::digests::{Digests, Sheet};
-use self::judge::{Expected, Judge, Source};
+use self::digests::{Digests, ObjectRows};
+use self::matcher::{ExpectedRecord, Matcher, SourceLog};
 pub use self::report::Report;
-use self::report::{Finding, Kind};
+use self::report::{Finding, FindingKind};
 use super::commits::Committed;
 use super::{Backup, total_bytes};
-use culvert_job::progress;
 
 const TICK: Duration = Duration::from_millis(100);
-const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(60);
 
 struct Verification<'a> {
     backup: Backup<'a>,
@@ -48,7 +48,7 @@ struct Verification<'a> {
 }
 
 impl Backup<'_> {
-    /// Why it cannot be verified, if that is so.
+    /// Why the backup cannot be verified, if that is so.
     pub fn obstacle_to_verifying(self) -> Option<&'static str> {
         (self.archive.keeps_latest() && self.archive.arrangement() != Arrangement::Latest)
             .then_some("these objects hold each key's last record of each flush, and flushes leave no trace")
@@ -108,20 +108,20 @@ impl Backup<'_> {
 
 impl Verification<'_> {
     fn round(&self, objects: &[Object], commits: &[&Committed], report: &mut Report) -> anyhow::Result<()> {
-        let (digests, sheets) = Digests::of(self.backup.archive, &self.bucket, objects, self.resources)?;
+        let (digests, stored) = Digests::of(self.backup.archive, &self.bucket, objects, self.resources)?;
         // No object that has been read can hold a record beyond these ends.
         let sources = self.sources(commits)?;
         let next: Vec<_> = commits.iter().map(|committed| committed.next_origin(self.backup)).collect();
         for hole in self.bucket.holes(objects, &next)? {
             self.report_hole(hole, &sources, report);
         }
-        sheets.iter().for_each(|sheet| self.inspect(sheet, &sources, report));
-        let mut judge = judge::choose(self.backup, &digests, &sheets, &sources)?;
-        self.compare(&sources, &mut *judge, total_bytes(objects), report)?;
-        Ok(judge.finish(report)?)
+        stored.iter().for_each(|object_rows| self.inspect(object_rows, &sources, report));
+        let mut matcher = matcher::choose(self.backup, &digests, &stored, &sources)?;
+        self.compare(&sources, &mut *matcher, total_bytes(objects), report)?;
+        Ok(matcher.finish(report)?)
     }
 
-    fn sources(&self, commits: &[&Committed]) -> anyhow::Result<Vec<Source>> {
+    fn sources(&self, commits: &[&Committed]) -> anyhow::Result<Vec<SourceLog>> {
         if commits.is_empty() {
             return Ok(Vec::new());
         }
@@ -131,7 +131,7 @@ impl Verification<'_> {
         let mut sources = Vec::new();
         for (index, Committed { partition, topic_id, commit, .. }) in commits.iter().enumerate() {
             let (first, end) = (firsts[index].unwrap_or(0), ends[index].unwrap_or(commit.offset));
-            sources.push(Source {
+            sources.push(SourceLog {
                 partition: partition.clone(),
                 topic_id: *topic_id,
                 first,
@@ -143,7 +143,7 @@ impl Verification<'_> {
     }
 
     /// The records that the topic still holds are left to the comparison, which knows them one by one.
-    fn report_hole(&self, mut hole: Hole, sources: &[Source], report: &mut Report) {
+    fn report_hole(&self, mut hole: Hole, sources: &[SourceLog], report: &mut Report) {
         if self.since.is_some_and(|since| hole.noted.is_none_or(|noted| noted < since)) {
             return;
         }
@@ -159,25 +159,25 @@ impl Verification<'_> {
     }
 
     /// Reports what is wrong with an object by itself. One that is not committed may be replaced at any moment.
-    fn inspect(&self, sheet: &Sheet<'_>, sources: &[Source], report: &mut Report) {
-        let source = sources.iter().find(|source| source.may_own(sheet.object));
-        let is_pending = source.is_some_and(|it| (it.committed..it.end).contains(&sheet.object.start));
-        if sheet.fault.is_some() && !is_pending {
-            report.add(Finding::about(Kind::Unreadable, sheet, source));
+    fn inspect(&self, object_rows: &ObjectRows<'_>, sources: &[SourceLog], report: &mut Report) {
+        let source = sources.iter().find(|source| source.may_own(object_rows.object));
+        let is_pending = source.is_some_and(|it| (it.committed..it.end).contains(&object_rows.object.start));
+        if object_rows.fault.is_some() && !is_pending {
+            report.add(Finding::about(FindingKind::Unreadable, object_rows, source));
         }
-        if let Some(copy) = sheet.object.likeness().and_then(|likeness| self.strangers.get(&likeness)) {
-            let mut finding = Finding::about(Kind::Repeated, sheet, source);
+        if let Some(copy) = object_rows.object.likeness().and_then(|likeness| self.strangers.get(&likeness)) {
+            let mut finding = Finding::about(FindingKind::Repeated, object_rows, source);
             finding.cause =
                 finding.object.replace(copy.clone()).map(|name| format!("it is a copy of {name}"));
             report.add(finding);
         }
     }
 
-    /// It moves the bar on by `weight` in all.
+    /// Reads the topics, and matches each record with its row. The progress bar moves on by `weight` in all.
     fn compare(
         &self,
-        sources: &[Source],
-        judge: &mut dyn Judge,
+        sources: &[SourceLog],
+        matcher: &mut dyn Matcher,
         weight: u64,
         report: &mut Report,
     ) -> anyhow::Result<()> {
@@ -187,8 +187,8 @@ impl Verification<'_> {
             return Ok(());
         }
         let partitions: Vec<_> = sources.iter().map(|source| source.partition.clone()).collect();
-        let span = |source: &Source| {
-            let end = if judge.reads_uncommitted() { source.end } else { source.committed };
+        let span = |source: &SourceLog| {
+            let end = if matcher.reads_uncommitted() { source.end } else { source.committed };
             Span { partition: source.partition.clone(), next: source.first, end: Some(end) }
         };
         let spans: Vec<_> = sources.iter().map(span).collect();
@@ -212,19 +212,22 @@ impl Verification<'_> {
                 match placed {
                     Ok(Some((topic, lane))) => {
                         report.records += u64::from(offset < sources[source].committed);
-                        Ok(judge.judge(&Expected { source, topic, offset, lane, rows: &rows }, report)?)
+                        Ok(matcher.match_record(
+                            &ExpectedRecord { source, topic, offset, lane, rows: &rows },
+                            report,
+                        )?)
                     }
                     Ok(None) | Err(Error::Record(_)) => {
                         report.left_out += u64::from(offset < sources[source].committed);
                         Ok(())
                     }
-                    Err(failure) => {
-                        Err(anyhow::Error::from(failure.at(format_args!("{partition}, offset {offset}"))))
+                    Err(error) => {
+                        Err(anyhow::Error::from(error.at(format_args!("{partition}, offset {offset}"))))
                     }
                 }
             })?;
             moved = if offsets > 0 { Instant::now() } else { moved };
-            ensure!(moved.elapsed() < LONGEST_SILENCE, scan.silence());
+            ensure!(moved.elapsed() < SILENCE_TIMEOUT, scan.silence());
             passed += offsets;
             self.bar.set_position(before + (weight as f64 * passed as f64 / length as f64) as u64);
         }

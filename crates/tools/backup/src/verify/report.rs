@@ -8,16 +8,16 @@ use foldhash::HashMap;
 use indicatif::HumanCount;
 use serde_json::json;
 
-use super::digests::Sheet;
-use super::judge::Source;
+use super::digests::ObjectRows;
+use super::matcher::SourceLog;
 use crate::table::columns;
 use culvert_job::progress::counted;
 
 /// Beyond this, a partition has one range for all its further records of a kind.
-const MOST_FINDINGS: usize = 10_000;
+const MAX_FINDINGS: usize = 10_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
+pub enum FindingKind {
     Missing,
     Gap,
     Repeated,
@@ -41,7 +41,7 @@ pub struct Report {
 enum Run {
     /// A sound record of that lane ends it.
     Lane(u64),
-    Rest(Kind),
+    Rest(FindingKind),
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -50,13 +50,13 @@ pub struct Finding {
     partition: Option<i32>,
     first: Option<i64>,
     last: Option<i64>,
-    kind: Kind,
+    kind: FindingKind,
     pub records: Option<u64>,
     pub object: Option<String>,
     pub cause: Option<String>,
 }
 
-impl Kind {
+impl FindingKind {
     fn word(self) -> &'static str {
         match self {
             Self::Missing => "missing",
@@ -72,8 +72,8 @@ impl Finding {
     /// About offsets that no object holds, and that the topic no longer holds either.
     pub fn of_hole(hole: &Hole) -> Self {
         let (kind, records) = match hole.cause {
-            HoleCause::MissingObject | HoleCause::Skipped => (Kind::Missing, None),
-            HoleCause::Gap => (Kind::Gap, hole.last.map(|last| last.abs_diff(hole.first) + 1)),
+            HoleCause::MissingObject | HoleCause::Skipped => (FindingKind::Missing, None),
+            HoleCause::Gap => (FindingKind::Gap, hole.last.map(|last| last.abs_diff(hole.first) + 1)),
         };
         Self {
             topic: Some(hole.source.topic.clone()),
@@ -88,21 +88,21 @@ impl Finding {
     }
 
     /// About a whole object, with the range that its name and its successor's give it.
-    pub fn about(kind: Kind, sheet: &Sheet<'_>, source: Option<&Source>) -> Self {
-        let Object { ref topic, partition, start, .. } = *sheet.object;
-        let rows = sheet.rows.end - sheet.rows.start;
-        let end = sheet.next_start.into_iter().chain(source.map(|source| source.committed)).min();
+    pub fn about(kind: FindingKind, object_rows: &ObjectRows<'_>, source: Option<&SourceLog>) -> Self {
+        let Object { ref topic, partition, start, .. } = *object_rows.object;
+        let rows = object_rows.rows.end - object_rows.rows.start;
+        let end = object_rows.next_start.into_iter().chain(source.map(|source| source.committed)).min();
         let last = end.map(|end| end.max(start.saturating_add_unsigned(rows.max(1))) - 1);
-        let first = sheet.has_start.then_some(start);
+        let first = object_rows.has_start.then_some(start);
         Self {
             topic: source.map(|it| &*it.partition.topic).or(topic.as_deref()).map(str::to_owned),
             partition,
             first,
             last: first.and(last),
             kind,
-            records: (kind != Kind::Unreadable).then_some(rows),
-            object: Some(sheet.object.name().to_owned()),
-            cause: sheet.fault.clone().filter(|_| kind == Kind::Unreadable),
+            records: (kind != FindingKind::Unreadable).then_some(rows),
+            object: Some(object_rows.object.name().to_owned()),
+            cause: object_rows.fault.clone().filter(|_| kind == FindingKind::Unreadable),
         }
     }
 }
@@ -143,17 +143,23 @@ impl Report {
     #[inline]
     pub(super) fn note(
         &mut self,
-        source: &Source,
+        source: &SourceLog,
         lane: u64,
         offset: i64,
-        flaw: Option<(Kind, Option<&Object>)>,
+        flaw: Option<(FindingKind, Option<&Object>)>,
     ) {
         if flaw.is_some() || !self.runs.is_empty() {
             self.extend_run(source, lane, offset, flaw);
         }
     }
 
-    fn extend_run(&mut self, source: &Source, lane: u64, offset: i64, flaw: Option<(Kind, Option<&Object>)>) {
+    fn extend_run(
+        &mut self,
+        source: &SourceLog,
+        lane: u64,
+        offset: i64,
+        flaw: Option<(FindingKind, Option<&Object>)>,
+    ) {
         let place = (source.partition.topic.clone(), source.partition.number);
         let runs = self.runs.entry(place.clone()).or_default();
         let Some((kind, object)) = flaw else {
@@ -164,7 +170,7 @@ impl Report {
             return;
         };
         let (run, object) = match self.findings.len() {
-            ..MOST_FINDINGS => (Run::Lane(lane), object.map(Object::name)),
+            ..MAX_FINDINGS => (Run::Lane(lane), object.map(Object::name)),
             _ => (Run::Rest(kind), None),
         };
         let open = runs.get(&run).map(|&index| &mut self.findings[index]);

@@ -1,4 +1,4 @@
-//! What finds a record among the rows.
+//! A matcher looks for each of a topic's records among the objects' rows.
 
 use std::io;
 
@@ -10,12 +10,12 @@ use foldhash::HashMap;
 use super::by_key::ByKey;
 use super::by_offset::ByOffset;
 use super::by_position::ByPosition;
-use super::digests::{Digests, Sheet, have_offsets};
+use super::digests::{Digests, ObjectRows, have_offsets};
 use super::report::Report;
 use crate::Backup;
 
 /// A partition that the sink reads.
-pub struct Source {
+pub struct SourceLog {
     pub partition: Partition,
     pub topic_id: Option<TopicId>,
     /// The oldest offset that its log holds.
@@ -24,7 +24,7 @@ pub struct Source {
     pub end: i64,
 }
 
-impl Source {
+impl SourceLog {
     /// Whether an origin names this partition, and not one of an earlier topic of its name.
     pub fn is(&self, origin: &OriginSource) -> bool {
         (&origin.topic, origin.partition) == (&self.partition.topic, self.partition.number)
@@ -39,7 +39,7 @@ impl Source {
         }
     }
 
-    /// The same for an object whose name may have come from a router.
+    /// [`Self::may_own`], for an object whose name may have come from a router.
     fn may_have_made(&self, object: &Object) -> bool {
         object.origin.as_ref().is_none_or(|origin| self.is(&origin.source))
             && !TopicId::differ(object.topic_id(), self.topic_id)
@@ -47,7 +47,7 @@ impl Source {
 }
 
 /// A record that the sink should have stored.
-pub struct Expected<'a> {
+pub struct ExpectedRecord<'a> {
     /// An index among the round's sources.
     pub source: usize,
     /// After any router.
@@ -58,44 +58,44 @@ pub struct Expected<'a> {
     pub rows: &'a [u64],
 }
 
-/// It is given each partition's records in order.
-pub trait Judge {
+/// Compares records with rows. It is given each partition's records in order.
+pub trait Matcher {
     /// Whether it needs the records beyond the committed offsets too.
     fn reads_uncommitted(&self) -> bool {
         false
     }
 
-    fn judge(&mut self, record: &Expected<'_>, report: &mut Report) -> io::Result<()>;
+    fn match_record(&mut self, record: &ExpectedRecord<'_>, report: &mut Report) -> io::Result<()>;
 
     fn finish(&mut self, report: &mut Report) -> io::Result<()>;
 }
 
-/// A judge for each source and each topic that names hold. Behind a router, a record shows which topics those are.
+/// A matcher for each source and each topic that names hold. Behind a router, a record shows which topics those are.
 struct ByTopic<'a> {
     backup: Backup<'a>,
     digests: &'a Digests,
-    sheets: &'a [Sheet<'a>],
-    sources: &'a [Source],
+    stored: &'a [ObjectRows<'a>],
+    sources: &'a [SourceLog],
     /// Parallel to `sources`.
-    judges: Vec<HashMap<String, Box<dyn Judge + 'a>>>,
+    matchers: Vec<HashMap<String, Box<dyn Matcher + 'a>>>,
 }
 
-/// `sheets` are of one partition number, and sorted by topic and start.
+/// `stored` are of one partition number, and sorted by topic and start.
 pub fn choose<'a>(
     backup: Backup<'a>,
     digests: &'a Digests,
-    sheets: &'a [Sheet<'a>],
-    sources: &'a [Source],
-) -> io::Result<Box<dyn Judge + 'a>> {
+    stored: &'a [ObjectRows<'a>],
+    sources: &'a [SourceLog],
+) -> io::Result<Box<dyn Matcher + 'a>> {
     if backup.archive.arrangement() == Arrangement::Latest {
-        return Ok(Box::new(ByKey::new(digests, sheets, sources)?));
+        return Ok(Box::new(ByKey::new(digests, stored, sources)?));
     }
     let mut all = ByTopic {
         backup,
         digests,
-        sheets,
+        stored,
         sources,
-        judges: sources.iter().map(|_| HashMap::default()).collect(),
+        matchers: sources.iter().map(|_| HashMap::default()).collect(),
     };
     if !backup.is_routed() {
         for (index, source) in sources.iter().enumerate() {
@@ -108,32 +108,36 @@ pub fn choose<'a>(
 impl<'a> ByTopic<'a> {
     fn add(&mut self, topic: &str, index: usize) {
         let source = &self.sources[index];
-        let from = self.sheets.partition_point(|sheet| sheet.object.topic.as_deref() < Some(topic));
-        let to = self.sheets.partition_point(|sheet| sheet.object.topic.as_deref() <= Some(topic));
+        let from =
+            self.stored.partition_point(|object_rows| object_rows.object.topic.as_deref() < Some(topic));
+        let to =
+            self.stored.partition_point(|object_rows| object_rows.object.topic.as_deref() <= Some(topic));
         let archive = self.backup.archive;
-        let sheets =
-            self.sheets[from..to].iter().filter(|sheet| source.may_have_made(sheet.object)).collect();
-        let judge: Box<dyn Judge> = if have_offsets(archive) {
-            Box::new(ByOffset::new(self.digests, sheets, source))
+        let stored = self.stored[from..to]
+            .iter()
+            .filter(|object_rows| source.may_have_made(object_rows.object))
+            .collect();
+        let matcher: Box<dyn Matcher> = if have_offsets(archive) {
+            Box::new(ByOffset::new(self.digests, stored, source))
         } else {
-            Box::new(ByPosition::new(self.digests, sheets, source, archive.arrangement()))
+            Box::new(ByPosition::new(self.digests, stored, source, archive.arrangement()))
         };
-        self.judges[index].insert(topic.to_owned(), judge);
+        self.matchers[index].insert(topic.to_owned(), matcher);
     }
 }
 
-impl Judge for ByTopic<'_> {
-    fn judge(&mut self, record: &Expected<'_>, report: &mut Report) -> io::Result<()> {
-        match self.judges[record.source].get_mut(record.topic) {
-            Some(judge) => judge.judge(record, report),
+impl Matcher for ByTopic<'_> {
+    fn match_record(&mut self, record: &ExpectedRecord<'_>, report: &mut Report) -> io::Result<()> {
+        match self.matchers[record.source].get_mut(record.topic) {
+            Some(matcher) => matcher.match_record(record, report),
             None => {
                 self.add(record.topic, record.source);
-                self.judge(record, report)
+                self.match_record(record, report)
             }
         }
     }
 
     fn finish(&mut self, report: &mut Report) -> io::Result<()> {
-        self.judges.iter_mut().flat_map(HashMap::values_mut).try_for_each(|judge| judge.finish(report))
+        self.matchers.iter_mut().flat_map(HashMap::values_mut).try_for_each(|matcher| matcher.finish(report))
     }
 }

@@ -8,7 +8,7 @@ use culvert_record::{Arena, Datum, Definition, Schema, Struct, Type, Value};
 
 use super::{Backup, message};
 
-pub struct Reviver {
+pub struct Reserializer {
     key: Side,
     value: Side,
     header: Side,
@@ -29,7 +29,7 @@ struct Side {
     text: Vec<u8>,
 }
 
-impl Reviver {
+impl Reserializer {
     pub fn new(Backup { connector, archive, .. }: Backup<'_>, topic: &str) -> Self {
         let may_differ = connector.pipeline.has_transform(|transform| !transform.routes());
         let [mut key, value, header] = connector.pipeline.converters().map(|converter| {
@@ -51,11 +51,11 @@ impl Reviver {
     /// Appends the parts of a [`message`].
     #[inline]
     pub fn write(&mut self, stored: &Stored<'_>, arena: &Arena, out: &mut Vec<u8>) -> Result<(), Error> {
-        message::push(out, self.key.bytes(stored.key, arena).map_err(|failure| failure.at("the key"))?);
-        message::push(out, self.value.bytes(stored.value, arena).map_err(|failure| failure.at("the value"))?);
+        message::push(out, self.key.bytes(stored.key, arena).map_err(|error| error.at("the key"))?);
+        message::push(out, self.value.bytes(stored.value, arena).map_err(|error| error.at("the value"))?);
         for &(name, cell) in stored.headers {
             message::push(out, Some(name.as_bytes()));
-            message::push(out, self.header.bytes(cell, arena).map_err(|failure| failure.at("a header"))?);
+            message::push(out, self.header.bytes(cell, arena).map_err(|error| error.at("a header"))?);
         }
         Ok(())
     }

@@ -23,13 +23,13 @@ use super::{Backup, Request, message};
 use crate::CONSUMER_BYTES;
 
 const COMMIT_INTERVAL: Duration = Duration::from_secs(1);
-/// It must outlast the reading of one object. After a kill, consumers wait this long unless the restore is resumed.
+/// A transaction must outlast the reading of one object. After a kill, consumers wait this long unless the restore is resumed.
 const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(300);
-const PATIENCE: Duration = Duration::from_secs(60);
-const SLICE: Duration = Duration::from_millis(250);
-const ROOM_PATIENCE: Duration = Duration::from_millis(2);
+const BROKER_TIMEOUT: Duration = Duration::from_secs(60);
+const POLL_TIMEOUT: Duration = Duration::from_millis(250);
+const QUEUE_TIMEOUT: Duration = Duration::from_millis(2);
 /// The clock is read once for so many records.
-const STRIDE: u32 = 256;
+const RECORDS_PER_CLOCK_READING: u32 = 256;
 /// The largest request that a broker reads by default.
 const MAX_RECORD_BYTES: usize = 100 << 20;
 /// What managed services allow a topic at most.
@@ -41,7 +41,7 @@ const MAX_KEPT_BYTES: usize = 16 << 20;
 /// Enough to go from the largest batch to a record in each.
 const MAX_ATTEMPTS: usize = 12;
 
-pub struct Target {
+pub struct Destination {
     /// Whether the broker gives each record a timestamp of its own.
     pub replaces_timestamps: bool,
     topic: String,
@@ -49,7 +49,7 @@ pub struct Target {
     /// Parallel to `partitions`, as this run found it.
     progress: Vec<Option<Progress>>,
     producer: Producer,
-    /// It sees the ends of open transactions.
+    /// The restore's own group. Its view of the topic includes open transactions.
     group: Survey,
     has_timestamps: bool,
     /// The time before which the topic's retention deletes records, until that has been said.
@@ -76,7 +76,7 @@ struct KeptRecords {
     bytes: usize,
 }
 
-impl Target {
+impl Destination {
     /// The topic must have the partition `last`. A missing one is given at least `partitions`.
     pub fn open(
         Backup { connector, archive, .. }: Backup<'_>,
@@ -107,9 +107,11 @@ impl Target {
             last < count,
             "topic {topic} has {count} partition(s), and the bucket has a partition {last}"
         );
-        settle(|| producer.claim_id(SLICE)).map_err(|error| match error.downcast_ref::<Error>() {
-            Some(_) => error,
-            None => anyhow!("a restore needs transactions, and {NO_COORDINATOR}"),
+        await_broker(|| producer.claim_id(POLL_TIMEOUT)).map_err(|error| {
+            match error.downcast_ref::<Error>() {
+                Some(_) => error,
+                None => anyhow!("a restore needs transactions, and {NO_COORDINATOR}"),
+            }
         })?;
         let partitions: Vec<_> =
             (0..count).map(|number| Partition { topic: topic.clone(), number }).collect();
@@ -134,7 +136,7 @@ impl Target {
             setting("retention.ms").and_then(|it| it.parse::<i64>().ok()).filter(|&millis| millis >= 0);
         let deletes = setting("cleanup.policy").is_none_or(|policy| policy.contains("delete"));
         let horizon = retention.filter(|_| deletes).map(|millis| Timestamp::now().as_millisecond() - millis);
-        let (topic, began, until_clock) = (topic.clone(), None, STRIDE);
+        let (topic, began, until_clock) = (topic.clone(), None, RECORDS_PER_CLOCK_READING);
         let target = Self {
             replaces_timestamps,
             window: Window::default(),
@@ -150,7 +152,7 @@ impl Target {
             until_clock,
         };
         if !request.appends {
-            target.refuse_strangers(&committed, &checkpoints, archive.names_partitions())?;
+            target.refuse_other_records(&committed, &checkpoints, archive.names_partitions())?;
         }
         Ok(target)
     }
@@ -204,22 +206,22 @@ impl Target {
         // To librdkafka, 0 stands for the present.
         let timestamp = self.has_timestamps.then(|| timestamp.map_or(-1, |millis| millis.max(1)));
         let record = Outgoing { topic: &self.topic, partition, key, value, timestamp, headers: &headers };
-        let outcome = match self.producer.send(record, ROOM_PATIENCE) {
+        let outcome = match self.producer.send(record, QUEUE_TIMEOUT) {
             Poll::Ready(outcome) => outcome.map_err(anyhow::Error::from),
-            Poll::Pending => settle(|| self.producer.send(record, ROOM_PATIENCE)),
+            Poll::Pending => await_broker(|| self.producer.send(record, QUEUE_TIMEOUT)),
         };
         if let Some(Error::Outage(_)) = outcome.as_ref().err().and_then(anyhow::Error::downcast_ref) {
             // An earlier record may have spoilt the transaction, and only a flush tells why.
-            settle(|| self.producer.flush(SLICE))?;
+            await_broker(|| self.producer.flush(POLL_TIMEOUT))?;
         }
         outcome
     }
 
     fn await_earlier_windows(&mut self) -> anyhow::Result<()> {
         let newest = std::mem::take(&mut self.window);
-        settle(|| match self.producer.unconfirmed() {
+        await_broker(|| match self.producer.unconfirmed() {
             waiting if waiting <= newest.records => Poll::Ready(Ok(())),
-            _ => self.producer.flush(ROOM_PATIENCE),
+            _ => self.producer.flush(QUEUE_TIMEOUT),
         })
     }
 
@@ -229,13 +231,13 @@ impl Target {
         let Some(kept) = self.kept.take() else { return Err(error) };
         for _ in 0..MAX_ATTEMPTS {
             let is_transient = matches!(error.downcast_ref(), Some(Error::Outage(_)));
-            if !is_transient || settle(|| self.producer.abort(SLICE)).is_err() {
+            if !is_transient || await_broker(|| self.producer.abort(POLL_TIMEOUT)).is_err() {
                 break;
             }
             self.producer.begin()?;
             let sent =
                 kept.messages.iter().try_for_each(|(partition, message)| self.enqueue(*partition, message));
-            match sent.and_then(|()| settle(|| self.producer.flush(SLICE))) {
+            match sent.and_then(|()| await_broker(|| self.producer.flush(POLL_TIMEOUT))) {
                 Ok(()) => {
                     self.kept = Some(kept);
                     return Ok(());
@@ -252,19 +254,24 @@ impl Target {
         if self.kept.as_ref().is_some_and(|kept| kept.bytes >= MAX_KEPT_BYTES) {
             return true;
         }
-        self.until_clock = if has_paused || self.until_clock == 0 { STRIDE } else { self.until_clock - 1 };
-        self.until_clock == STRIDE && self.began.is_some_and(|time| time.elapsed() >= COMMIT_INTERVAL)
+        self.until_clock = if has_paused || self.until_clock == 0 {
+            RECORDS_PER_CLOCK_READING
+        } else {
+            self.until_clock - 1
+        };
+        self.until_clock == RECORDS_PER_CLOCK_READING
+            && self.began.is_some_and(|time| time.elapsed() >= COMMIT_INTERVAL)
     }
 
     pub fn commit(&mut self, partition: Option<i32>, progress: &Progress) -> anyhow::Result<()> {
-        if let Err(error) = settle(|| self.producer.flush(SLICE)) {
+        if let Err(error) = await_broker(|| self.producer.flush(POLL_TIMEOUT)) {
             self.send_again(error)?;
         }
         let partition = &self.partitions[partition.unwrap_or(0) as usize];
         let end = self.group.offsets(std::slice::from_ref(partition), Mark::End)?[0];
         let checkpoint = Checkpoint { offset: end.unwrap_or(0), metadata: progress.to_metadata() };
-        settle(|| self.producer.include(&self.group, (partition, &checkpoint), SLICE))?;
-        settle(|| self.producer.commit(SLICE))?;
+        await_broker(|| self.producer.include(&self.group, (partition, &checkpoint), POLL_TIMEOUT))?;
+        await_broker(|| self.producer.commit(POLL_TIMEOUT))?;
         self.began = None;
         if let Some(kept) = &mut self.kept {
             *kept = KeptRecords::default();
@@ -275,13 +282,13 @@ impl Target {
     /// Spares consumers the wait for an open transaction's timeout, if the broker answers.
     pub fn abort(self) {
         if self.began.is_some() {
-            _ = self.producer.flush(SLICE);
-            _ = self.producer.abort(20 * SLICE);
+            _ = self.producer.flush(POLL_TIMEOUT);
+            _ = self.producer.abort(20 * POLL_TIMEOUT);
         }
     }
 
     /// Whatever is committed after a checkpoint is not this restore's. Nor is a transaction that is still open.
-    fn refuse_strangers(
+    fn refuse_other_records(
         &self,
         committed: &Properties,
         checkpoints: &[Option<Checkpoint>],
@@ -304,9 +311,9 @@ impl Target {
         };
         let (mut scan, mut moved) = (Scan::of_what_is_left(committed, spans)?, Instant::now());
         while !scan.is_done() {
-            if scan.read(SLICE, |partition, _| Err(refusal(partition)))? > 0 {
+            if scan.read(POLL_TIMEOUT, |partition, _| Err(refusal(partition)))? > 0 {
                 moved = Instant::now();
-            } else if moved.elapsed() > 40 * SLICE {
+            } else if moved.elapsed() > 40 * POLL_TIMEOUT {
                 bail!(
                     "another producer has a transaction open on topic {}; --append does not wait for it",
                     self.topic
@@ -331,10 +338,10 @@ fn layouts(partitions: i32) -> [TopicLayout; 3] {
 }
 
 /// Repeats a call that is pending.
-fn settle(mut call: impl FnMut() -> Poll<Result<(), Error>>) -> anyhow::Result<()> {
+fn await_broker(mut call: impl FnMut() -> Poll<Result<(), Error>>) -> anyhow::Result<()> {
     const RESUME: &str = "the restore has stopped, and the same command resumes it";
     let started = Instant::now();
-    while started.elapsed() < PATIENCE {
+    while started.elapsed() < BROKER_TIMEOUT {
         if let Poll::Ready(outcome) = call() {
             return outcome.context(RESUME);
         }
