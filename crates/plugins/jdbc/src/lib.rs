@@ -4,6 +4,7 @@
 
 mod calendar;
 mod cell;
+mod column_kind;
 mod conversion;
 mod database;
 mod databases;

@@ -10,8 +10,8 @@ use bumpalo::Bump;
 
 use crate::calendar::Calendar;
 use crate::cell::Cell;
+use crate::column_kind::ColumnKind;
 use crate::notation;
-use crate::target::ColumnKind;
 
 /// Why a value does not go into a column.
 pub enum Unfit {

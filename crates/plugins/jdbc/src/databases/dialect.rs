@@ -9,9 +9,9 @@ use super::table_name::TableName;
 use crate::Flavor;
 use crate::calendar::{Calendar, MINUTE};
 use crate::cell::{Column, ColumnType};
+use crate::column_kind::{ColumnKind, FieldType};
 use crate::error::{DatabaseError, Result};
 use crate::session_zone::SessionZone;
-use crate::target::{ColumnKind, FieldType};
 
 /// A table or a view that discovery has found.
 pub struct Table {

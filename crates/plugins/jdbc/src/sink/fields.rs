@@ -6,9 +6,9 @@ use culvert_record::{Literal, Logical, Record, Schema, Type, Value};
 use super::Sink;
 use crate::calendar::{Calendar, DAY};
 use crate::cell::{Cell, INFINITY_MILLIS};
+use crate::column_kind::FieldType;
 use crate::notation;
 use crate::rows::Cells;
-use crate::target::FieldType;
 
 pub struct Field {
     /// As the database would store it.

@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use culvert_plugin::{Emitter, Halt, SourceOffsets};
-use serde_json::Value as Json;
 
 use super::Source;
 use super::counter::Counter;
@@ -11,10 +10,10 @@ use super::fence::{Fence, Lists, Watching};
 use super::gaps::Gaps;
 use super::plan::Plan;
 use super::position::{GAPS, Position};
+use super::progress::Progress;
 use super::relay::{Layout, Relay, read_id_or_time};
 use super::selection::{Subject, SubjectKind};
 use super::timeline::FIRST_TIME;
-use crate::calendar::Calendar;
 use crate::databases::Connection;
 use crate::error::{DatabaseError, Result};
 
@@ -31,15 +30,6 @@ pub struct Feed {
     /// Whether new rows wait, since too many gaps are open.
     is_held_back: bool,
     progress: Progress,
-}
-
-pub struct Progress {
-    /// On the plan's timeline.
-    pub position: Position,
-    pub gaps: Gaps,
-    partition: Json,
-    /// What the outlet has been told last, or else what was stored. Its time is an instant.
-    reported: Option<Position>,
 }
 
 impl Feed {
@@ -286,25 +276,5 @@ impl Feed {
         let id = stored.map_or(mode.first_id, |stored| stored.id).filter(|_| plan.id.is_some());
         self.progress.position = Position { time, id };
         Ok(plan)
-    }
-}
-
-impl Progress {
-    /// A start at the present is stored too, or a restart would skip the rows since.
-    pub fn report(&mut self, plan: &Plan, calendar: &Calendar, outlet: &mut dyn Emitter) {
-        let instant =
-            |time| plan.time.as_ref().map_or(time, |(_, timeline)| timeline.instant_of(time, calendar));
-        let position = self.position.map_time(instant);
-        if position == Position::default() {
-            return;
-        }
-        let has_moved = self.reported.replace(position) != Some(position);
-        if std::mem::take(&mut self.gaps.has_changed) || has_moved {
-            let mut offset = position.to_offset();
-            if let Some(gaps) = self.gaps.to_text() {
-                offset[GAPS] = gaps.into();
-            }
-            outlet.advance(&self.partition, offset);
-        }
     }
 }

@@ -15,6 +15,7 @@ mod member;
 mod mode;
 mod plan;
 mod position;
+mod progress;
 mod relay;
 mod selection;
 mod task;

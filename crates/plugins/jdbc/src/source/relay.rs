@@ -4,10 +4,10 @@ use culvert_plugin::{Emitter, Halt};
 use culvert_record::{Arena, Datum, Record, Schema, Struct, Value};
 
 use super::Source;
-use super::feed::Progress;
 use super::member::{self, Member};
 use super::plan::Plan;
 use super::position::Position;
+use super::progress::Progress;
 use super::selection::Subject;
 use crate::cell::{Cell, Column};
 use crate::databases::{Connection, Reader, Row};

@@ -2,6 +2,7 @@
 
 use super::types;
 use crate::Flavor;
+use crate::column_kind::FieldType;
 use crate::databases::dialect::{
     Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, Watch, Writer, read_clock,
     read_number,
@@ -9,7 +10,6 @@ use crate::databases::dialect::{
 use crate::databases::standard_sql::SqlSyntax;
 use crate::databases::{Connection, TableName};
 use crate::error::{DatabaseError, Result};
-use crate::target::FieldType;
 
 const TABLES: &str = "
     SELECT table_schema, table_name, IF(table_type = 'VIEW', 'VIEW', 'TABLE'), table_schema = DATABASE()

@@ -1,7 +1,7 @@
 //! MySQL's types: what the catalog says of them, and which one a field gets.
 
 use crate::Flavor;
-use crate::target::{ColumnKind, FieldType};
+use crate::column_kind::{ColumnKind, FieldType};
 
 /// `row` has a column's name, type, declaration and length; whether a check makes it JSON, as in MariaDB; whether it
 /// is computed; its scale; and whether it takes nulls.

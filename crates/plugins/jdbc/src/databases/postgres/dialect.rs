@@ -6,6 +6,7 @@ use super::functions;
 use super::types::{self, BaseType, MAX_NAME_BYTES};
 use crate::Flavor;
 use crate::cell::Cell;
+use crate::column_kind::FieldType;
 use crate::databases::dialect::{
     Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Storage, Table, TableColumn, Watch, read_clock,
     read_number,
@@ -13,7 +14,6 @@ use crate::databases::dialect::{
 use crate::databases::standard_sql::SqlSyntax;
 use crate::databases::{Connection, TableName};
 use crate::error::{DatabaseError, Result};
-use crate::target::FieldType;
 
 /// The application name of sources, which write nothing and so hold up no fence.
 pub const READER: &str = "culvert-source";

@@ -2,8 +2,9 @@
 
 use super::dialect::PostgresDialect;
 use super::types::builtin;
+use crate::column_kind::ColumnKind;
 use crate::databases::standard_sql::SqlSyntax;
-use crate::target::{Action, ColumnKind, Target, TargetColumn, join, names};
+use crate::target::{Action, Target, TargetColumn, join, names};
 
 /// A frozen worker's locks must not keep its successor waiting for ever.
 pub const BEGIN: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'";

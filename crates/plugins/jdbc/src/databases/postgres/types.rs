@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use crate::cell::Cell;
+use crate::column_kind::{ColumnKind, FieldType};
 use crate::notation::plain;
-use crate::target::{ColumnKind, FieldType};
 
 pub const MAX_NAME_BYTES: usize = 63;
 

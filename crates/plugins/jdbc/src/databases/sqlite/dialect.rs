@@ -3,13 +3,13 @@
 use super::types;
 use crate::Flavor;
 use crate::cell::Column;
+use crate::column_kind::FieldType;
 use crate::databases::dialect::{
     Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, Watch, read_clock, read_number,
 };
 use crate::databases::standard_sql::SqlSyntax;
 use crate::databases::{Connection, TableName};
 use crate::error::Result;
-use crate::target::FieldType;
 
 /// The driver's function from a time in any storage class to microseconds of wall time.
 pub const WALL_TIME: &str = "culvert_wall_time";

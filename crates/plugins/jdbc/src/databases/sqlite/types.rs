@@ -1,6 +1,6 @@
 //! SQLite's types: what a declaration means, and which one a field gets.
 
-use crate::target::{ColumnKind, FieldType};
+use crate::column_kind::{ColumnKind, FieldType};
 
 /// By SQLite's rules of affinity, in their order.
 pub fn kind(declared: &str) -> ColumnKind {

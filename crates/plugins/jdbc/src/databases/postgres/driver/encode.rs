@@ -3,9 +3,10 @@
 use super::{EPOCH_DAY, numeric};
 use crate::calendar::{DAY, shift};
 use crate::cell::Cell;
+use crate::column_kind::ColumnKind;
 use crate::databases::postgres::types::{self, builtin};
 use crate::notation;
-use crate::target::{ColumnKind, TargetColumn};
+use crate::target::TargetColumn;
 
 const NULL_LENGTH: i32 = -1;
 

@@ -1,0 +1,98 @@
+//! The types on both sides of a sink: a record's fields, and a table's columns.
+
+use std::ops::RangeInclusive;
+
+/// The types of Connect that a column can take.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum FieldType {
+    Boolean,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    Float32,
+    Float64,
+    Decimal {
+        scale: i32,
+    },
+    String,
+    Bytes,
+    Date,
+    Time,
+    /// With this many digits after the second's point.
+    Timestamp {
+        digits: u32,
+    },
+    Array(Box<FieldType>),
+    /// A struct or a map, or an array of those.
+    Nested,
+}
+
+/// What a column holds, and so which cell a value has to become.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ColumnKind {
+    Boolean,
+    Integer(RangeInclusive<i128>),
+    Float32,
+    Float64,
+    /// The database rounds to its scale, and refuses what is too large.
+    Decimal,
+    /// The same, for a server that has to be given only what fits. Once MySQL has been given more digits than any
+    /// decimal has, it reads that parameter as a double for as long as the statement is prepared.
+    FixedDecimal {
+        precision: u32,
+        scale: i32,
+    },
+    /// Binary digits, as text.
+    BitString {
+        length: Option<usize>,
+    },
+    Text {
+        max_chars: usize,
+    },
+    /// One of a fixed `length` would pad what is shorter.
+    Bytes {
+        length: Option<usize>,
+    },
+    Date,
+    Year,
+    Time,
+    ZonedTime,
+    /// A time of day, or a span in the same notation.
+    Duration,
+    Timestamp {
+        zoned: bool,
+    },
+    Interval,
+    /// With a `declaration`, the database would take a number for a label's index.
+    Enum {
+        declaration: Option<String>,
+    },
+    Json,
+    /// A type such as `uuid` or `inet`, whose values Connect holds only as their text.
+    Notation,
+    Array {
+        element: Box<ColumnKind>,
+        delimiter: char,
+    },
+    /// SQLite's numeric affinity.
+    IntegerOrFloat,
+    /// It stores any plain value as it is.
+    Untyped,
+    /// It also takes a date or a time, in the form that the URL asks for.
+    TimeOr(Box<ColumnKind>),
+    /// It is not declared as a number, but SQLite turns text that looks like one into one.
+    NumberOrText(Box<ColumnKind>),
+    /// MariaDB would store the present for a null.
+    NotNull(Box<ColumnKind>),
+}
+
+impl ColumnKind {
+    pub fn integer(bits: u32, is_signed: bool) -> Self {
+        Self::Integer(if is_signed {
+            -(1 << (bits - 1))..=(1 << (bits - 1)) - 1
+        } else {
+            0..=(1 << bits) - 1
+        })
+    }
+}
