@@ -54,7 +54,7 @@ impl Calendar {
         let (before, after) = self.offsets_for(wall);
         // The search starts in the first pass, to find the same transition from both.
         let transition = self.zone.following(timestamp(wall - before)).next().filter(|_| before > after);
-        transition.map_or(wall, |it| it.timestamp().as_microsecond() + after)
+        transition.map_or(wall, |transition| transition.timestamp().as_microsecond() + after)
     }
 
     /// How far east the zone lies on the day that Java puts all times of day on.
@@ -66,12 +66,15 @@ impl Calendar {
     #[inline]
     pub fn java_day(&self, day: i64) -> i64 {
         let relabel = |date: DateTime| {
-            let (year, month, day) = (date.year().into(), date.month().into(), date.day().into());
+            let year = date.year().into();
+            let month = date.month().into();
+            let day = date.day().into();
             java::DateTime { year, month, day, ..java::DateTime::EPOCH }.to_millis()
         };
-        match self.is_julian && day < FIRST_GREGORIAN_DAY {
-            true => civil(day.saturating_mul(DAY)).and_then(relabel).map_or(day, |it| it / MILLIS_PER_DAY),
-            false => day,
+        if self.is_julian && day < FIRST_GREGORIAN_DAY {
+            civil(day.saturating_mul(DAY)).and_then(relabel).map_or(day, |millis| millis / MILLIS_PER_DAY)
+        } else {
+            day
         }
     }
 
@@ -82,9 +85,10 @@ impl Calendar {
             let month = DateTime::new(date.year.try_into().ok()?, date.month as i8, 1, 0, 0, 0, 0).ok()?;
             Some(since_epoch(month) / DAY + date.day - 1)
         };
-        match self.is_julian && day < FIRST_GREGORIAN_DAY {
-            true => relabel(java::DateTime::from_millis(day.saturating_mul(MILLIS_PER_DAY))).unwrap_or(day),
-            false => day,
+        if self.is_julian && day < FIRST_GREGORIAN_DAY {
+            relabel(java::DateTime::from_millis(day.saturating_mul(MILLIS_PER_DAY))).unwrap_or(day)
+        } else {
+            day
         }
     }
 
@@ -97,7 +101,7 @@ impl Calendar {
         }
     }
 
-    /// Those before and after the transition that `wall` falls into. They are equal if there is none.
+    /// The zone's offsets before and after the transition that `wall` falls into. They are equal if there is none.
     #[inline]
     fn offsets_for(&self, wall: i64) -> (i64, i64) {
         if let Some(offset) = self.fixed.or((wall < FIRST_ZONED).then_some(self.standard)) {
@@ -170,7 +174,8 @@ mod tests {
     #[test]
     fn odd_wall_times_are_read_as_in_java_and_never_resumed_from_too_late() {
         let calendar = new_york();
-        let (repeated, skipped) = (time("2024-11-03 01:30"), time("2024-03-10 02:30"));
+        let repeated = time("2024-11-03 01:30");
+        let skipped = time("2024-03-10 02:30");
         assert_eq!(calendar.instant(repeated), time("2024-11-03 06:30"));
         assert_eq!(calendar.instant(skipped), time("2024-03-10 07:30"));
         assert_eq!(calendar.instant(time("1800-01-01")), time("1800-01-01 05:00"));

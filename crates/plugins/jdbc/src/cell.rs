@@ -23,7 +23,7 @@ pub enum Cell<'a> {
     Time(i64),
     /// Since the epoch, on the clocks of `db.timezone`. The extremes stand for infinity.
     Wall(i64),
-    /// Since the epoch, likewise, but in UTC.
+    /// Since the epoch, in UTC. The extremes stand for infinity.
     Instant(i64),
     /// A further dimension is an array of arrays.
     Array(&'a [Cell<'a>]),
@@ -62,16 +62,16 @@ pub enum ColumnType {
     },
     /// A decimal whose values each have a scale of their own.
     AnyDecimal,
-    /// Its cells are decimals, which Java's driver makes doubles of.
+    /// An amount whose cells are decimals, which Java's driver makes doubles of.
     Money,
     Text,
     Bytes,
     Date,
-    /// It keeps `digits` after the second's point.
+    /// A time of day that keeps `digits` after the second's point.
     Time {
         digits: u32,
     },
-    /// It keeps `digits` after the second's point, and is compared with instants if it is `zoned`.
+    /// A timestamp that keeps `digits` after the second's point, and is compared with instants if it is `zoned`.
     Timestamp {
         digits: u32,
         zoned: bool,
@@ -95,13 +95,13 @@ impl Cell<'_> {
 
     pub(crate) fn is_finite(self) -> bool {
         match self {
-            Self::Float32(it) => it.is_finite(),
-            Self::Float64(it) => it.is_finite(),
+            Self::Float32(number) => number.is_finite(),
+            Self::Float64(number) => number.is_finite(),
             _ => true,
         }
     }
 
-    /// Its kind, for a message. The value itself may be a secret.
+    /// The cell's kind, for a message. The value itself may be a secret.
     pub(crate) fn describe(self) -> &'static str {
         match self {
             Self::Null => "a null",

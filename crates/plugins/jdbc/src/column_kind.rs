@@ -37,7 +37,7 @@ pub enum ColumnKind {
     Float64,
     /// The database rounds to its scale, and refuses what is too large.
     Decimal,
-    /// The same, for a server that has to be given only what fits. Once MySQL has been given more digits than any
+    /// A decimal for a server that has to be given only what fits. Once MySQL has been given more digits than any
     /// decimal has, it reads that parameter as a double for as long as the statement is prepared.
     FixedDecimal {
         precision: u32,
@@ -77,11 +77,11 @@ pub enum ColumnKind {
     },
     /// SQLite's numeric affinity.
     IntegerOrFloat,
-    /// It stores any plain value as it is.
+    /// A column that stores any plain value as it is.
     Untyped,
-    /// It also takes a date or a time, in the form that the URL asks for.
+    /// A column that also takes a date or a time, in the form that the URL asks for.
     TimeOr(Box<ColumnKind>),
-    /// It is not declared as a number, but SQLite turns text that looks like one into one.
+    /// A column that is not declared as a number, in which SQLite turns text that looks like one into one.
     NumberOrText(Box<ColumnKind>),
     /// MariaDB would store the present for a null.
     NotNull(Box<ColumnKind>),

@@ -4,7 +4,9 @@ use crate::databases::Dialect;
 
 /// `sql` with each escape that the dialect knows replaced. Strings, quoted names and comments stay as they are.
 pub fn expand(sql: &str, dialect: &dyn Dialect) -> String {
-    let (mut output, mut openings, mut rest) = (String::new(), Vec::new(), sql);
+    let mut output = String::new();
+    let mut openings = Vec::new();
+    let mut rest = sql;
     while !rest.is_empty() {
         let (token, after) = rest.split_at(token_length(rest, dialect));
         rest = after;
@@ -23,7 +25,7 @@ pub fn expand(sql: &str, dialect: &dyn Dialect) -> String {
 
 /// `escape` is what stands between the braces.
 fn expand_one(escape: &str, dialect: &dyn Dialect) -> Option<String> {
-    let (keyword, body) = escape.split_at(escape.find(|it: char| !it.is_ascii_alphabetic())?);
+    let (keyword, body) = escape.split_at(escape.find(|character: char| !character.is_ascii_alphabetic())?);
     if !keyword.eq_ignore_ascii_case("fn") {
         return dialect.escape(keyword, body);
     }
@@ -33,7 +35,10 @@ fn expand_one(escape: &str, dialect: &dyn Dialect) -> Option<String> {
 }
 
 fn split_arguments<'a>(list: &'a str, dialect: &dyn Dialect) -> Vec<&'a str> {
-    let (mut arguments, mut start, mut position, mut depth) = (Vec::new(), 0, 0, 0);
+    let mut arguments = Vec::new();
+    let mut start = 0;
+    let mut position = 0;
+    let mut depth = 0;
     while position < list.len() {
         let end = position + token_length(&list[position..], dialect);
         match &list[position..end] {
@@ -48,11 +53,11 @@ fn split_arguments<'a>(list: &'a str, dialect: &dyn Dialect) -> Vec<&'a str> {
     arguments
 }
 
-/// Of the string, quoted name, comment, word or other character that `sql` starts with.
+/// The length of the string, quoted name, comment, word or other character that `sql` starts with.
 fn token_length(sql: &str, dialect: &dyn Dialect) -> usize {
     let until =
         |start: usize, end: &str| sql[start..].find(end).map_or(sql.len(), |at| start + at + end.len());
-    let is_in_word = |it: char| it.is_alphanumeric() || it == '_';
+    let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
     match sql.as_bytes() {
         [b'\'', ..] => string_length(sql, 1, dialect.has_backslash_escapes()),
         [b'e' | b'E', b'\'', ..] => string_length(sql, 2, true),
@@ -64,7 +69,9 @@ fn token_length(sql: &str, dialect: &dyn Dialect) -> usize {
             let tag = &sql[..until(1, "$")];
             until(tag.len(), tag)
         }
-        _ if sql.starts_with(is_in_word) => sql.find(|it| !is_in_word(it) && it != '$').unwrap_or(sql.len()),
+        _ if sql.starts_with(is_in_word) => {
+            sql.find(|character| !is_in_word(character) && character != '$').unwrap_or(sql.len())
+        }
         _ => sql.ceil_char_boundary(1),
     }
 }

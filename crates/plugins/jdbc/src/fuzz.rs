@@ -18,11 +18,13 @@ fn configs_and_numbers() {
         ("sqlite:file:a.db?date_class=text", ".0001"),
     ];
     fuzz(&seeds.map(seed), |input| {
-        let (([settings, number], _), bump) = (split(input)?, Bump::new());
+        let ([settings, number], _) = split(input)?;
+        let bump = Bump::new();
         let config = Config::new(Settings::new("source", entries(settings)));
         (CONFLUENT_SOURCE.configure)(&config.root())?;
         escapes::expand(settings, POSTGRESQL.dialect);
-        let (number, mut wire) = (Decimal::parse(number, &bump)?, Vec::new());
+        let number = Decimal::parse(number, &bump)?;
+        let mut wire = Vec::new();
         numeric::encode(&number.plain_text().ok()?, &mut wire);
         assert_eq!(numeric::decode(&wire, &bump), number.rescale(number.scale.max(0), &bump));
         Some(())

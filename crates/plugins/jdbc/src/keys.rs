@@ -19,7 +19,7 @@ keys! {
     URL: Secret = Key::new("connection.url").required();
     /// The user, unless the URL names one.
     USER: Text = Key::new("connection.user");
-    /// The password, likewise.
+    /// The password, unless the URL has one.
     PASSWORD: Secret = Key::new("connection.password");
     /// The longest wait between two attempts while the database is away. The first is 300 ms, and each is twice the
     /// last.
@@ -30,7 +30,7 @@ keys! {
     CALENDAR: CalendarSystem = Key::new("date.calendar.system").default("LEGACY");
     /// `never` folds names as the database folds unquoted ones. They are quoted all the same.
     QUOTES: Quoting = Key::new("quote.sql.identifiers").default("always");
-    /// Aiven's spelling of the key above.
+    /// Aiven's spelling of `quote.sql.identifiers`: `false` means `never`.
     AIVEN_QUOTES: bool = Key::new("sql.quote.identifiers").default("true");
     /// Only Confluent's `DefaultJdbcCredentialsProvider` is supported.
     CREDENTIALS_PROVIDER: Text = Key::new("jdbc.credentials.provider.class");

@@ -13,15 +13,15 @@ use crate::cell::Cell;
 /// Cells that own their contents, to outlive their records and go to another thread.
 #[derive(Default)]
 pub struct Cells {
-    slots: Vec<Slot>,
+    stored: Vec<StoredCell>,
     /// The elements of arrays.
-    items: Vec<Slot>,
+    items: Vec<StoredCell>,
     text: String,
     bytes: Vec<u8>,
 }
 
 /// A cell, with its contents as a range of the text, the bytes or the items.
-enum Slot {
+enum StoredCell {
     Null,
     Boolean(bool),
     Integer(i64),
@@ -41,41 +41,43 @@ enum Slot {
 impl Cells {
     #[inline(always)]
     pub fn push(&mut self, cell: &Cell<'_>) {
-        let slot = self.slot(cell);
-        self.slots.push(slot);
+        let stored = self.store(cell);
+        self.stored.push(stored);
     }
 
     pub fn truncate(&mut self, count: usize) {
-        self.slots.truncate(count);
+        self.stored.truncate(count);
     }
 
     #[inline]
     pub fn memory_bytes(&self) -> usize {
-        (self.slots.len() + self.items.len()) * size_of::<Slot>() + self.text.len() + self.bytes.len()
+        (self.stored.len() + self.items.len()) * size_of::<StoredCell>() + self.text.len() + self.bytes.len()
     }
 
     /// Some of the rows that they make when taken `width` at a time.
     pub fn rows(&self, width: usize, range: Range<usize>) -> Rows<'_> {
-        Rows { cells: self, slots: &self.slots[range.start * width..range.end * width], width }
+        Rows { cells: self, stored: &self.stored[range.start * width..range.end * width], width }
     }
 
     #[inline(always)]
-    fn slot(&mut self, cell: &Cell<'_>) -> Slot {
+    fn store(&mut self, cell: &Cell<'_>) -> StoredCell {
         match *cell {
-            Cell::Null => Slot::Null,
-            Cell::Boolean(it) => Slot::Boolean(it),
-            Cell::Integer(it) => Slot::Integer(it),
-            Cell::Float32(it) => Slot::Float32(it),
-            Cell::Float64(it) => Slot::Float64(it),
-            Cell::Decimal(it) => Slot::Decimal { unscaled: self.keep_bytes(it.unscaled), scale: it.scale },
-            Cell::Text(text) => Slot::Text(self.keep_text(text)),
-            Cell::Bytes(bytes) => Slot::Bytes(self.keep_bytes(bytes)),
-            Cell::Date(it) => Slot::Date(it),
-            Cell::Time(it) => Slot::Time(it),
-            Cell::Wall(it) => Slot::Wall(it),
-            Cell::Instant(it) => Slot::Instant(it),
-            Cell::Array(items) => Slot::Array(self.keep_items(items)),
-            Cell::Json(text) => Slot::Json(self.keep_text(text)),
+            Cell::Null => StoredCell::Null,
+            Cell::Boolean(boolean) => StoredCell::Boolean(boolean),
+            Cell::Integer(number) => StoredCell::Integer(number),
+            Cell::Float32(number) => StoredCell::Float32(number),
+            Cell::Float64(number) => StoredCell::Float64(number),
+            Cell::Decimal(decimal) => {
+                StoredCell::Decimal { unscaled: self.keep_bytes(decimal.unscaled), scale: decimal.scale }
+            }
+            Cell::Text(text) => StoredCell::Text(self.keep_text(text)),
+            Cell::Bytes(bytes) => StoredCell::Bytes(self.keep_bytes(bytes)),
+            Cell::Date(day) => StoredCell::Date(day),
+            Cell::Time(micros) => StoredCell::Time(micros),
+            Cell::Wall(micros) => StoredCell::Wall(micros),
+            Cell::Instant(micros) => StoredCell::Instant(micros),
+            Cell::Array(items) => StoredCell::Array(self.keep_items(items)),
+            Cell::Json(text) => StoredCell::Json(self.keep_text(text)),
         }
     }
 
@@ -96,31 +98,31 @@ impl Cells {
     /// The items of inner arrays are kept first, so that each array's own stay together.
     #[inline(never)]
     fn keep_items(&mut self, items: &[Cell<'_>]) -> Range<usize> {
-        let slots: Vec<_> = items.iter().map(|item| self.slot(item)).collect();
+        let stored: Vec<_> = items.iter().map(|item| self.store(item)).collect();
         let start = self.items.len();
-        self.items.extend(slots);
+        self.items.extend(stored);
         start..self.items.len()
     }
 
     #[inline(always)]
-    fn cell<'a>(&'a self, slot: &Slot, bump: &'a Bump) -> Cell<'a> {
-        match slot {
-            Slot::Null => Cell::Null,
-            Slot::Boolean(it) => Cell::Boolean(*it),
-            Slot::Integer(it) => Cell::Integer(*it),
-            Slot::Float32(it) => Cell::Float32(*it),
-            Slot::Float64(it) => Cell::Float64(*it),
-            Slot::Decimal { unscaled, scale } => {
+    fn cell<'a>(&'a self, stored: &StoredCell, bump: &'a Bump) -> Cell<'a> {
+        match stored {
+            StoredCell::Null => Cell::Null,
+            StoredCell::Boolean(boolean) => Cell::Boolean(*boolean),
+            StoredCell::Integer(number) => Cell::Integer(*number),
+            StoredCell::Float32(number) => Cell::Float32(*number),
+            StoredCell::Float64(number) => Cell::Float64(*number),
+            StoredCell::Decimal { unscaled, scale } => {
                 Cell::Decimal(Decimal { unscaled: &self.bytes[unscaled.clone()], scale: *scale })
             }
-            Slot::Text(range) => Cell::Text(&self.text[range.clone()]),
-            Slot::Bytes(range) => Cell::Bytes(&self.bytes[range.clone()]),
-            Slot::Date(it) => Cell::Date(*it),
-            Slot::Time(it) => Cell::Time(*it),
-            Slot::Wall(it) => Cell::Wall(*it),
-            Slot::Instant(it) => Cell::Instant(*it),
-            Slot::Array(range) => Cell::Array(self.array(range.clone(), bump)),
-            Slot::Json(range) => Cell::Json(&self.text[range.clone()]),
+            StoredCell::Text(range) => Cell::Text(&self.text[range.clone()]),
+            StoredCell::Bytes(range) => Cell::Bytes(&self.bytes[range.clone()]),
+            StoredCell::Date(day) => Cell::Date(*day),
+            StoredCell::Time(micros) => Cell::Time(*micros),
+            StoredCell::Wall(micros) => Cell::Wall(*micros),
+            StoredCell::Instant(micros) => Cell::Instant(*micros),
+            StoredCell::Array(range) => Cell::Array(self.array(range.clone(), bump)),
+            StoredCell::Json(range) => Cell::Json(&self.text[range.clone()]),
         }
     }
 
@@ -134,24 +136,24 @@ impl Cells {
 #[derive(Clone, Copy)]
 pub struct Rows<'a> {
     cells: &'a Cells,
-    slots: &'a [Slot],
+    stored: &'a [StoredCell],
     width: usize,
 }
 
 impl<'a> Rows<'a> {
     pub fn len(&self) -> usize {
-        self.slots.len() / self.width
+        self.stored.len() / self.width
     }
 
     /// About what they take on the wire.
     pub fn estimated_bytes(&self) -> usize {
-        self.cells.memory_bytes().div_ceil(self.cells.slots.len().max(1)) * self.slots.len()
+        self.cells.memory_bytes().div_ceil(self.cells.stored.len().max(1)) * self.stored.len()
     }
 
     /// The cell as the record had it. A driver has to [convert](crate::target::TargetColumn::convert) it.
     #[inline(always)]
     pub fn cell(&self, row: usize, field: usize, bump: &'a Bump) -> Cell<'a> {
-        self.cells.cell(&self.slots[row * self.width + field], bump)
+        self.cells.cell(&self.stored[row * self.width + field], bump)
     }
 }
 
@@ -165,7 +167,8 @@ mod tests {
         let outer = [Cell::Array(&inner[0]), Cell::Array(&[]), Cell::Array(&inner[1])];
         let decimal = Cell::Decimal(Decimal { unscaled: &[1, 2], scale: -4 });
         let given = [Cell::Json("{}"), Cell::Array(&outer), decimal, Cell::Text("é")];
-        let (mut cells, bump) = (Cells::default(), Bump::new());
+        let mut cells = Cells::default();
+        let bump = Bump::new();
         given.iter().for_each(|cell| cells.push(cell));
 
         let rows = cells.rows(2, 0..2);

@@ -108,7 +108,9 @@ mod tests {
                 SessionZone::survey(|seconds| Ok(seconds.iter().map(offset_at).collect())).unwrap();
             let rules = Calendar::new(zone.clone(), false);
 
-            let transitions = zone.following(Timestamp::UNIX_EPOCH).map(|it| it.timestamp().as_microsecond());
+            let transitions = zone
+                .following(Timestamp::UNIX_EPOCH)
+                .map(|transition| transition.timestamp().as_microsecond());
             for transition in transitions.take_while(|&instant| instant < LAST_SECOND * SECOND) {
                 for instant in
                     [-3601, -3600, -1, 0, 1, 3599, 3600].map(|seconds| transition + seconds * SECOND)

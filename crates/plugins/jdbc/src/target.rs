@@ -10,8 +10,8 @@ use crate::error::{DatabaseError, Result};
 
 /// Some columns of a table that exists, and what to do with each row.
 #[derive(Clone, Debug)]
-pub struct Target {
-    /// Qualified and quoted.
+pub struct TargetTable {
+    /// The table's name, qualified and quoted.
     pub table: String,
     pub action: Action,
     /// The key's columns come first.
@@ -33,14 +33,14 @@ pub enum Action {
 
 #[derive(Clone, Debug)]
 pub struct TargetColumn {
-    /// Quoted.
+    /// The column's name, quoted.
     pub name: String,
     /// The place of its cell in a row.
     pub field: usize,
     pub kind: ColumnKind,
-    /// Its type as the table declares it, for a message.
+    /// The column's type as the table declares it, for a message.
     pub declared: String,
-    /// Its type as the driver knows it.
+    /// The column's type as the driver knows it.
     pub type_name: String,
     /// Whether it takes a value only at an insert, and only if that overrides its sequence.
     pub is_identity: bool,
@@ -79,7 +79,7 @@ impl TargetColumn {
     }
 }
 
-impl Target {
+impl TargetTable {
     pub fn keys(&self) -> &[TargetColumn] {
         &self.columns[..self.key_count]
     }

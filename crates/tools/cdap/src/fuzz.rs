@@ -20,14 +20,17 @@ fn macros_schemas_and_records() {
         joined(["t", SCHEMA], r#"{"id":1,"at":1700000000000000,"sum":1.25}"#),
         joined(["t", ""], "\u{feff}a,b\n\"x\"\"\ny\",2\n"),
     ];
-    let (broker, folder) = (MockBroker::with_topic("t", 1).unwrap(), tempfile::tempdir().unwrap());
-    let (config, records) = (folder.path().join("sink.json"), folder.path().join("records"));
+    let broker = MockBroker::with_topic("t", 1).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let config = folder.path().join("sink.json");
+    let records = folder.path().join("records");
     let arguments = vec![("t".into(), "t".into())];
     let supplies = Supplies { arguments, input: Some(records.clone()), ..Supplies::default() };
     let properties = json!({"brokers": broker.address(), "topic": "t", "format": "JSON"});
     let sink = json!({"name": "Kafka", "type": "batchsink", "properties": properties});
     std::fs::write(&config, sink.to_string()).unwrap();
-    let (job, macros) = (Job::load(&config, &supplies).0.unwrap(), Macros::load(&supplies).unwrap());
+    let job = Job::load(&config, &supplies).0.unwrap();
+    let macros = Macros::load(&supplies).unwrap();
     let mut sender = Sender::connect(&job.sink).unwrap();
     fuzz(&seeds, |input| {
         let ([text, schema], bytes) = split(input)?;

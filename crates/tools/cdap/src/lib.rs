@@ -20,9 +20,9 @@ use culvert_config::{Finding, KeyInfo};
 
 use self::macros::Macros;
 use self::pipeline::Pipeline;
-use self::sink::{Sender, Sink};
+use self::sink::{KafkaSink, Sender};
 pub use self::source::input::Format as InputFormat;
-use self::source::{Source, input::Input};
+use self::source::{RecordSource, input::Input};
 use culvert_job::progress::counted;
 use culvert_job::{Loaded, loaded};
 
@@ -40,22 +40,22 @@ pub struct Supplies {
     pub arguments: Vec<(String, String)>,
     /// Properties or a JSON object of runtime arguments.
     pub arguments_file: Option<PathBuf>,
-    /// Likewise, for `${secure(key)}`.
+    /// Properties or a JSON object of secrets, for `${secure(key)}`.
     pub secrets_file: Option<PathBuf>,
     /// JSON with each saved connection's properties, for `${conn(name)}`.
     pub connections_file: Option<PathBuf>,
     /// The records for a bare sink. Unset, they come from standard input.
     pub input: Option<PathBuf>,
-    /// Their format. Unset, their first bytes decide.
+    /// The input's format. Unset, its first bytes decide.
     pub input_format: Option<InputFormat>,
-    /// Their separator, if they are CSV. Unset, their first line decides.
+    /// The separator of CSV input. Unset, its first line decides.
     pub delimiter: Option<u8>,
 }
 
 /// A pipeline, read and checked.
 pub struct Job {
-    source: Box<dyn Source>,
-    sink: Sink,
+    source: Box<dyn RecordSource>,
+    sink: KafkaSink,
 }
 
 impl Job {
@@ -70,12 +70,15 @@ impl Job {
     }
 
     fn read(path: &Path, supplies: &Supplies, findings: &mut Vec<Finding>) -> Result<Option<Self>, Finding> {
-        let (Pipeline { source, sink }, macros) = (Pipeline::load(path)?, Macros::load(supplies)?);
+        let Pipeline { source, sink } = Pipeline::load(path)?;
+        let macros = Macros::load(supplies)?;
         let (config, properties) = sink.config(&macros)?;
-        let (sink, schema) =
-            (Sink::read(&config.root(), &properties, &macros), schema::read(&config.root(), &sink::SCHEMA));
+        let (sink, schema) = (
+            KafkaSink::read(&config.root(), &properties, &macros),
+            schema::read(&config.root(), &sink::SCHEMA),
+        );
         findings.extend(config.finish());
-        let source: Option<Box<dyn Source>> = match source {
+        let source: Option<Box<dyn RecordSource>> = match source {
             None => Some(Box::new(Input::new(supplies, schema))),
             Some(stage) if supplies.input.is_some() => {
                 return Err(Finding::in_file(
@@ -95,7 +98,8 @@ impl Job {
 
     /// Returns a line of counts, once the broker has acknowledged every record.
     pub fn run(&self) -> anyhow::Result<String> {
-        let (started, mut sender) = (Instant::now(), Sender::connect(&self.sink)?);
+        let started = Instant::now();
+        let mut sender = Sender::connect(&self.sink)?;
         let read = self.source.send_to(&mut sender);
         // A record that the broker has refused comes before one that could not be read.
         let outcome = sender.settle().and(read);

@@ -16,8 +16,8 @@ use super::Supplies;
 use super::pipeline::read_json;
 use culvert_job::time_pattern::{Dialect, TimePattern};
 
-const MOST_DEPTH: usize = 10;
-const MOST_BYTES: usize = 16 << 20;
+const MAX_DEPTH: usize = 10;
+const MAX_BYTES: usize = 16 << 20;
 const SECURE: &str = "${secure(";
 
 #[derive(Default)]
@@ -77,9 +77,9 @@ impl Macros {
                 continue;
             }
             let end = start + text[start..].find('}').ok_or("a `${` is not closed")?;
-            if depth == MOST_DEPTH || text.len() > MOST_BYTES {
+            if depth == MAX_DEPTH || text.len() > MAX_BYTES {
                 return Err(format!(
-                    "macros go on for more than {MOST_DEPTH} levels or 16 MiB; does one hold itself?"
+                    "macros go on for more than {MAX_DEPTH} levels or 16 MiB; does one hold itself?"
                 ));
             }
             let value = self.evaluate(&text[start + 2..end], depth + 1)?;
@@ -112,8 +112,10 @@ impl Macros {
         let start = given
             .unwrap_or(Some(self.started))
             .ok_or("`logical.start.time` is not a count of milliseconds")?;
-        let mut arguments =
-            arguments.split(',').map(str::trim).map(|it| Some(it).filter(|it| !it.is_empty()));
+        let mut arguments = arguments
+            .split(',')
+            .map(str::trim)
+            .map(|argument| Some(argument).filter(|argument| !argument.is_empty()));
         let [pattern, offset, zone] = std::array::from_fn(|_| arguments.next().flatten());
         let Some(pattern) = pattern else { return Ok(start.as_millisecond().to_string()) };
         let time = offset.map_or(Some(start), |offset| start.checked_sub(duration(offset)?).ok());
@@ -124,8 +126,8 @@ impl Macros {
 }
 
 fn duration(text: &str) -> Option<SignedDuration> {
-    let (term, text) =
-        (Regex::new(r"([+-]?\d{1,9})([smhd])").expect("a valid pattern"), text.replace(' ', ""));
+    let term = Regex::new(r"([+-]?\d{1,9})([smhd])").expect("a valid pattern");
+    let text = text.replace(' ', "");
     let seconds = |(_, [count, unit]): (&str, [&str; 2])| {
         Some(count.parse::<i64>().ok()? * [1, 60, 3600, 86_400]["smhd".find(unit)?])
     };
@@ -136,7 +138,9 @@ fn duration(text: &str) -> Option<SignedDuration> {
 
 /// A map from names to properties, or the list that CDAP's own API returns.
 fn connections(path: &Path) -> Result<Map<String, Json>, String> {
-    let listed = |it: &Json| Some((it["name"].as_str()?.to_owned(), it["plugin"]["properties"].clone()));
+    let listed = |connection: &Json| {
+        Some((connection["name"].as_str()?.to_owned(), connection["plugin"]["properties"].clone()))
+    };
     let found = match read_json(path)? {
         Json::Object(map) => Some(map),
         Json::Array(list) => list.iter().map(listed).collect(),
@@ -152,8 +156,9 @@ mod tests {
     use super::*;
 
     fn macros() -> Macros {
-        let owned =
-            |pairs: &[(&str, &str)]| pairs.iter().map(|&(key, it)| (key.to_owned(), it.to_owned())).collect();
+        let owned = |pairs: &[(&str, &str)]| {
+            pairs.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect()
+        };
         let arguments = [
             ("env", "prod"),
             ("topic.prod", "t-${env}"),

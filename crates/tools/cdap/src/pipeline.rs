@@ -38,7 +38,8 @@ impl Pipeline {
         };
         let list = |name: &str| config[name].as_array().into_iter().flatten();
         let known = [("Kafka", "batchsink"), ("File", "batchsource"), ("Database", "batchsource")];
-        let (mut sources, mut sinks) = (Vec::new(), Vec::new());
+        let mut sources = Vec::new();
+        let mut sinks = Vec::new();
         for stage in stages.iter().chain(list("postActions")) {
             let name = stage["name"].as_str().unwrap_or_default();
             let parsed = Stage::parse(stage, format!("{origin}: stage `{name}`"), &known);
@@ -72,31 +73,31 @@ impl Stage {
                 "it is neither a pipeline, nor a plug-in with `name`, `type` and `properties`".to_owned()
             );
         };
-        let found = known
-            .iter()
-            .find(|(it, its_kind)| it.eq_ignore_ascii_case(name) && its_kind.eq_ignore_ascii_case(kind));
+        let found = known.iter().find(|(its_name, its_kind)| {
+            its_name.eq_ignore_ascii_case(name) && its_kind.eq_ignore_ascii_case(kind)
+        });
         let &(name, kind) =
             found.ok_or_else(|| format!("the {kind} plug-in `{name}` is not supported; {SHAPE}"))?;
         Ok((Self { origin, plugin: name.to_owned(), properties: properties.clone() }, kind))
     }
 
-    /// Its properties, with those of its saved connection. The second has them with their secrets still as macros.
+    /// The stage's properties, with those of its saved connection. The settings have their secrets still as macros.
     pub fn config(&self, macros: &Macros) -> Result<(Config, Settings), Finding> {
         let fault =
             |key: &str, cause| Finding { key: Some(key.to_owned()), ..Finding::in_file(&self.origin, cause) };
         let expand = |properties: &Map<String, Json>| {
             let expand = |(key, text): (&String, String)| {
-                Ok((key.clone(), macros.expand(&text).map_err(|it| fault(key, it))?))
+                Ok((key.clone(), macros.expand(&text).map_err(|cause| fault(key, cause))?))
             };
             let given = properties.iter().filter_map(|(key, value)| Some((key, text_of(value)?)));
             given
                 .map(expand)
-                .filter(|entry| !entry.as_ref().is_ok_and(|(_, it)| it.is_empty()))
+                .filter(|entry| !entry.as_ref().is_ok_and(|(_, text)| text.is_empty()))
                 .collect::<Result<Vec<_>, _>>()
         };
         let mut entries = expand(&self.properties)?;
         let mut take = |key| entries.extract_if(.., |(name, _)| name == key).last().map(|(_, value)| value);
-        match (take("useConnection").map(|it| it.eq_ignore_ascii_case("true")), take("connection")) {
+        match (take("useConnection").map(|flag| flag.eq_ignore_ascii_case("true")), take("connection")) {
             (None | Some(true), Some(connection)) => {
                 let no_object = |_| fault("connection", "write it as ${conn(name)}".to_owned());
                 entries.extend(expand(&serde_json::from_str(&connection).map_err(no_object)?)?);

@@ -86,7 +86,7 @@ impl Type {
         if let Json::Array(branches) = json {
             return branches
                 .iter()
-                .map(|it| Self::parse(it, records))
+                .map(|branch| Self::parse(branch, records))
                 .collect::<Result<_, _>>()
                 .map(Self::Union);
         }
@@ -112,9 +112,11 @@ impl Type {
             ("record", _) => {
                 records.extend(json["name"].as_str().map(Into::into));
                 let fields = list("fields")?;
-                let names = fields.iter().map(|it| it["name"].as_str().ok_or("a field lacks `name`"));
-                let types =
-                    fields.iter().map(|it| Self::parse(&it["type"], records)).collect::<Result<_, _>>()?;
+                let names = fields.iter().map(|field| field["name"].as_str().ok_or("a field lacks `name`"));
+                let types = fields
+                    .iter()
+                    .map(|field| Self::parse(&field["type"], records))
+                    .collect::<Result<_, _>>()?;
                 Self::Record(Record { schema: record_of(names.collect::<Result<Vec<_>, _>>()?), types })
             }
             (name, _) if records.iter().any(|record| record == name) => Self::Any,
@@ -146,8 +148,10 @@ impl Type {
             Self::Bytes => base64_simd::STANDARD
                 .decode_to_vec(text)
                 .ok()
-                .map(|it| Value::Bytes(arena.alloc_slice_copy(&it))),
-            Self::Decimal { scale } => Decimal::parse(text, arena).and_then(|it| rescaled(it, *scale, arena)),
+                .map(|bytes| Value::Bytes(arena.alloc_slice_copy(&bytes))),
+            Self::Decimal { scale } => {
+                Decimal::parse(text, arena).and_then(|number| rescaled(number, *scale, arena))
+            }
             _ => return self.conform(Value::String(text), arena),
         };
         value.ok_or_else(|| self.misfit_text(text))
@@ -168,11 +172,13 @@ impl Type {
     pub fn conform<'a>(&'a self, value: Value<'a>, arena: &'a Arena) -> Result<Value<'a>, String> {
         let value = json::untagged(value);
         let items = |ty: &'a Self, items: &'a [Value<'a>]| {
-            arena.alloc_slice_try_fill_iter(items.iter().map(|it| ty.conform(*it, arena)))
+            arena.alloc_slice_try_fill_iter(items.iter().map(|item| ty.conform(*item, arena)))
         };
         let entry = |ty: &'a Self, key, value| ty.conform(value, arena).map(|value| (key, value));
         let fitting = match (self, value) {
-            (Self::Union(branches), Value::Null) if branches.iter().any(|it| matches!(it, Self::Null)) => {
+            (Self::Union(branches), Value::Null)
+                if branches.iter().any(|branch| matches!(branch, Self::Null)) =>
+            {
                 Some(value)
             }
             (Self::Union(branches), _) => return first_fit(branches, |branch| branch.conform(value, arena)),
@@ -182,33 +188,36 @@ impl Type {
             | (Self::String, Value::String(_) | Value::Utf16(_))
             | (Self::Bytes, Value::Bytes(_)) => Some(value),
             (Self::Enum(symbols), Value::String(text)) => {
-                symbols.iter().any(|it| it == text).then_some(value)
+                symbols.iter().any(|symbol| symbol == text).then_some(value)
             }
             (Self::Time(unit), Value::Timestamp(_) | Value::Time(_)) => {
                 integer(value).and_then(|millis| millis.checked_mul(1000 / unit)).map(Value::Int64)
             }
-            (Self::Int, _) => integer(value).and_then(|it| it.try_into().ok()).map(Value::Int32),
+            (Self::Int, _) => integer(value).and_then(|number| number.try_into().ok()).map(Value::Int32),
             (Self::Long | Self::Time(_), _) => integer(value).map(Value::Int64),
-            (Self::Float, _) => real(value).map(|it| Value::Float32(it as f32)),
+            (Self::Float, _) => real(value).map(|number| Value::Float32(number as f32)),
             (Self::Double, _) => real(value).map(Value::Float64),
             (Self::Decimal { scale }, Value::Decimal(number)) => rescaled(*number, *scale, arena),
-            (Self::Decimal { scale }, _) => integer(value).and_then(|it| {
-                rescaled(Decimal::from_bytes(arena.alloc(it.to_be_bytes()), 0), *scale, arena)
+            (Self::Decimal { scale }, _) => integer(value).and_then(|number| {
+                rescaled(Decimal::from_bytes(arena.alloc(number.to_be_bytes()), 0), *scale, arena)
             }),
             (Self::Bytes, Value::Array(numbers)) => {
-                let bytes = numbers.iter().map(|it| {
-                    integer(*it).filter(|it| (-128..256).contains(it)).map(|it| it as u8).ok_or(())
+                let bytes = numbers.iter().map(|number| {
+                    integer(*number)
+                        .filter(|byte| (-128..256).contains(byte))
+                        .map(|byte| byte as u8)
+                        .ok_or(())
                 });
                 arena.alloc_slice_try_fill_iter(bytes).ok().map(|bytes| Value::Bytes(bytes))
             }
             (Self::Array(ty), Value::Array(values)) => Some(Value::Array(items(ty, values)?)),
             (Self::Map(ty), Value::Map(entries)) => Some(Value::Map(
-                arena.alloc_slice_try_fill_iter(entries.iter().map(|&(key, it)| entry(ty, key, it)))?,
+                arena.alloc_slice_try_fill_iter(entries.iter().map(|&(key, item)| entry(ty, key, item)))?,
             )),
             (Self::Map(ty), Value::Struct(object)) => {
                 let members = object.schema.fields().iter().zip(object.values);
                 Some(Value::Map(arena.alloc_slice_try_fill_iter(
-                    members.map(|(field, it)| entry(ty, Value::String(&field.name), *it)),
+                    members.map(|(field, member)| entry(ty, Value::String(&field.name), *member)),
                 )?))
             }
             (Self::Record(record), Value::Struct(given)) => {

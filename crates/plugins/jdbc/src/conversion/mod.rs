@@ -17,7 +17,7 @@ use crate::notation;
 pub enum Unfit {
     /// No value of its type does.
     Type,
-    /// This one does not, for this reason.
+    /// The column takes values of the type, but not this one, for this reason.
     Value(String),
 }
 
@@ -37,8 +37,8 @@ pub fn fits_as_it_is(cell: &Cell<'_>, kind: &ColumnKind) -> bool {
         (Cell::Null, _)
         | (Cell::Boolean(_), ColumnKind::Boolean)
         | (Cell::Float64(_), ColumnKind::Float64) => true,
-        (Cell::Integer(it), ColumnKind::Integer(range)) => range.contains(&i128::from(*it)),
-        (Cell::Text(it), ColumnKind::Text { max_chars }) => it.len() <= *max_chars,
+        (Cell::Integer(number), ColumnKind::Integer(range)) => range.contains(&i128::from(*number)),
+        (Cell::Text(text), ColumnKind::Text { max_chars }) => text.len() <= *max_chars,
         _ => false,
     }
 }
@@ -133,7 +133,7 @@ fn only_text(cell: Cell<'_>) -> Converted<'_> {
 }
 
 fn is_bare_number(text: &str) -> bool {
-    text.contains(|it: char| it.is_ascii_digit()) && text.trim().parse::<f64>().is_ok()
+    text.contains(|character: char| character.is_ascii_digit()) && text.trim().parse::<f64>().is_ok()
 }
 
 fn utf8(bytes: &[u8]) -> Result<&str, Unfit> {

@@ -12,10 +12,10 @@ use crate::cell::Cell;
 pub fn decimal<'a>(cell: Cell<'a>, bump: &'a Bump) -> Result<Decimal<'a>, Unfit> {
     let text = match cell {
         Cell::Decimal(number) => return Ok(number),
-        Cell::Boolean(it) => return decimal(Cell::Integer(it.into()), bump),
-        Cell::Integer(it) => return Ok(Decimal::from_bytes(bump.alloc(it.to_be_bytes()), 0)),
-        Cell::Float32(it) => &it.to_string(),
-        Cell::Float64(it) => &it.to_string(),
+        Cell::Boolean(boolean) => return decimal(Cell::Integer(boolean.into()), bump),
+        Cell::Integer(number) => return Ok(Decimal::from_bytes(bump.alloc(number.to_be_bytes()), 0)),
+        Cell::Float32(number) => &number.to_string(),
+        Cell::Float64(number) => &number.to_string(),
         Cell::Text(text) => text.trim(),
         _ => return Err(Unfit::Type),
     };
@@ -24,8 +24,10 @@ pub fn decimal<'a>(cell: Cell<'a>, bump: &'a Bump) -> Result<Decimal<'a>, Unfit>
 
 /// A half is rounded away from zero, as the databases do.
 pub fn fixed_decimal<'a>(cell: Cell<'a>, precision: u32, scale: i32, bump: &'a Bump) -> Converted<'a> {
-    let (number, power) = (decimal(cell, bump)?, |exponent: u32| BigInt::from(10).pow(exponent));
-    let (unscaled, shift) = (number.to_bigint(), number.scale.abs_diff(scale));
+    let number = decimal(cell, bump)?;
+    let power = |exponent: u32| BigInt::from(10).pow(exponent);
+    let unscaled = number.to_bigint();
+    let shift = number.scale.abs_diff(scale);
     if shift as usize > Decimal::MAX_DIGITS {
         return Err("its exponent is out of range".into());
     }
@@ -43,8 +45,8 @@ pub fn fixed_decimal<'a>(cell: Cell<'a>, precision: u32, scale: i32, bump: &'a B
 
 pub fn boolean(cell: Cell<'_>) -> Converted<'_> {
     let truth = match cell {
-        Cell::Boolean(it) => Some(it),
-        Cell::Integer(it) => (0..=1).contains(&it).then_some(it == 1),
+        Cell::Boolean(boolean) => Some(boolean),
+        Cell::Integer(number) => (0..=1).contains(&number).then_some(number == 1),
         Cell::Text(text) => match &*text.trim().to_lowercase() {
             "true" | "t" | "yes" | "y" | "on" | "1" => Some(true),
             "false" | "f" | "no" | "n" | "off" | "0" => Some(false),
@@ -59,11 +61,11 @@ pub fn boolean(cell: Cell<'_>) -> Converted<'_> {
 pub fn integer<'a>(cell: Cell<'a>, range: &RangeInclusive<i128>, bump: &'a Bump) -> Converted<'a> {
     let whole = match cell {
         // From 2^53 on, a float's shortest decimal is not its value.
-        Cell::Float32(it) if it.fract() == 0.0 => {
-            decimal(Cell::Text(bump.alloc_str(&format!("{it:.0}"))), bump)?
+        Cell::Float32(number) if number.fract() == 0.0 => {
+            decimal(Cell::Text(bump.alloc_str(&format!("{number:.0}"))), bump)?
         }
-        Cell::Float64(it) if it.fract() == 0.0 => {
-            decimal(Cell::Text(bump.alloc_str(&format!("{it:.0}"))), bump)?
+        Cell::Float64(number) if number.fract() == 0.0 => {
+            decimal(Cell::Text(bump.alloc_str(&format!("{number:.0}"))), bump)?
         }
         _ => decimal(cell, bump)?.rescale(0, bump).ok_or("it is not a whole number")?,
     };
@@ -78,7 +80,7 @@ pub fn integer<'a>(cell: Cell<'a>, range: &RangeInclusive<i128>, bump: &'a Bump)
 pub fn float64<'a>(cell: Cell<'a>, bump: &'a Bump) -> Converted<'a> {
     match cell {
         Cell::Float64(_) => Ok(cell),
-        Cell::Float32(it) => Ok(Cell::Float64(it.into())),
+        Cell::Float32(number) => Ok(Cell::Float64(number.into())),
         _ => nearest_float(cell, Cell::Float64, bump),
     }
 }
@@ -86,7 +88,9 @@ pub fn float64<'a>(cell: Cell<'a>, bump: &'a Bump) -> Converted<'a> {
 pub fn float32<'a>(cell: Cell<'a>, bump: &'a Bump) -> Converted<'a> {
     match cell {
         Cell::Float32(_) => Ok(cell),
-        Cell::Float64(it) if it.is_nan() || f64::from(it as f32) == it => Ok(Cell::Float32(it as f32)),
+        Cell::Float64(number) if number.is_nan() || f64::from(number as f32) == number => {
+            Ok(Cell::Float32(number as f32))
+        }
         _ => nearest_float(cell, Cell::Float32, bump),
     }
 }
@@ -102,7 +106,7 @@ fn nearest_float<'a, F: std::str::FromStr>(
     }
     let number = decimal(cell, bump)?;
     let nearest = number.to_string().parse().map(float).map_err(|_| Unfit::Type)?;
-    let read_back = decimal(nearest, bump).ok().and_then(|it| it.rescale(number.scale, bump));
+    let read_back = decimal(nearest, bump).ok().and_then(|digits| digits.rescale(number.scale, bump));
     match read_back {
         Some(read_back) if read_back.to_bigint() == number.to_bigint() => Ok(nearest),
         _ => Err("the column's floating point would lose some of its digits".into()),
@@ -126,9 +130,9 @@ pub fn bit_string<'a>(cell: Cell<'a>, length: Option<usize>, bump: &'a Bump) -> 
     let digits = match (cell, length) {
         (Cell::Text(digits), _) => digits,
         (Cell::Bytes(digits), _) => utf8(digits)?,
-        (Cell::Boolean(it), Some(length)) => bump.alloc_str(&format!("{:0length$b}", u8::from(it))),
+        (Cell::Boolean(boolean), Some(length)) => bump.alloc_str(&format!("{:0length$b}", u8::from(boolean))),
         (Cell::Integer(..0), Some(_)) => return Err("it is negative".into()),
-        (Cell::Integer(it), Some(length @ ..=64)) => bump.alloc_str(&format!("{it:0length$b}")),
+        (Cell::Integer(number), Some(length @ ..=64)) => bump.alloc_str(&format!("{number:0length$b}")),
         _ => return Err(Unfit::Type),
     };
     if digits.contains(|digit| !matches!(digit, '0' | '1'))

@@ -36,7 +36,7 @@ pub fn year<'a>(cell: Cell<'a>, calendar: &Calendar, bump: &'a Bump) -> Converte
         Cell::Text(text) if is_bare_number(text) => cell,
         Cell::Text(_) | Cell::Date(_) | Cell::Instant(_) => {
             let Cell::Date(day) = date(cell, calendar)? else { return Err(Unfit::Type) };
-            let start = civil(i64::from(day).saturating_mul(DAY)).filter(|it| it.day_of_year() == 1);
+            let start = civil(i64::from(day).saturating_mul(DAY)).filter(|start| start.day_of_year() == 1);
             Cell::Integer(start.ok_or("it is not the first day of a year")?.year().into())
         }
         _ => cell,

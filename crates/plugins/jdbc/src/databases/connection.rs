@@ -9,7 +9,7 @@ use crate::cell::{Cell, Column};
 use crate::error::Result;
 use crate::rows::Rows;
 use crate::session_zone::SessionZone;
-use crate::target::Target;
+use crate::target::TargetTable;
 
 /// What a connection is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub trait Connection {
 
     /// Has the effect of one statement for each row, in order, inside a transaction. After an error,
     /// some of the rows may have been written.
-    fn write(&mut self, target: &Target, rows: Rows<'_>) -> Result<()>;
+    fn write(&mut self, target: &TargetTable, rows: Rows<'_>) -> Result<()>;
 }
 
 /// Takes a result. It is called outside any async runtime, so it may block.

@@ -36,9 +36,9 @@ pub struct Description {
 pub struct TableColumn {
     pub name: String,
     pub kind: ColumnKind,
-    /// Its type as the table declares it.
+    /// The column's type as the table declares it.
     pub declared: String,
-    /// Its type as the driver knows it.
+    /// The column's type as the driver knows it.
     pub type_name: String,
     /// Whether the database computes it from the others.
     pub is_computed: bool,
@@ -51,13 +51,13 @@ pub struct Clock {
     pub instant: i64,
     /// What the server's own zone shows, if it has one.
     pub wall: Option<i64>,
-    /// That zone, if `CURRENT_TIMESTAMP` is its wall time, and not an instant.
+    /// The server's zone, if `CURRENT_TIMESTAMP` is its wall time, and not an instant.
     pub session_zone: Option<Arc<SessionZone>>,
 }
 
 /// The files of a table and of its sequence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Storage {
+pub struct TableFiles {
     pub table: u32,
     pub sequence: u32,
 }
@@ -82,7 +82,7 @@ pub struct Watch {
 
 /// An open transaction.
 #[derive(Clone)]
-pub struct Writer {
+pub struct OpenTransaction {
     pub id: String,
     /// How a person finds it.
     pub description: String,
@@ -129,7 +129,7 @@ pub trait Dialect: SqlSyntax + Sync {
         _db: &mut dyn Connection,
         _table: &TableName,
         _column: &str,
-    ) -> Result<Option<Storage>> {
+    ) -> Result<Option<TableFiles>> {
         Ok(None)
     }
 
@@ -147,8 +147,12 @@ pub trait Dialect: SqlSyntax + Sync {
     fn watch(&self, db: &mut dyn Connection, from: &str, basis: Basis) -> Result<Watch>;
 
     /// The inner error says why the list cannot be trusted just now.
-    fn writers(&self, db: &mut dyn Connection, query: &str) -> Result<Result<Vec<Writer>, String>> {
-        Ok(Ok(db.texts(query)?.into_iter().map(|row| Writer::of(&row)).collect()))
+    fn open_transactions(
+        &self,
+        db: &mut dyn Connection,
+        query: &str,
+    ) -> Result<Result<Vec<OpenTransaction>, String>> {
+        Ok(Ok(db.texts(query)?.into_iter().map(|row| OpenTransaction::of(&row)).collect()))
     }
 
     /// `None` if there is no such table.
@@ -194,7 +198,7 @@ impl Clock {
     }
 }
 
-impl Writer {
+impl OpenTransaction {
     pub fn of(row: &[String]) -> Self {
         Self { id: row[0].clone(), description: row[1].clone() }
     }

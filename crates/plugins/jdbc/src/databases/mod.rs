@@ -15,7 +15,7 @@ mod url;
 mod watchdog;
 
 pub use self::connection::{Connection, Driver, Purpose, Reader, Row};
-pub use self::dialect::{Basis, Clock, Description, Dialect, Storage, Table, Watch, Writer};
+pub use self::dialect::{Basis, Clock, Description, Dialect, OpenTransaction, Table, TableFiles, Watch};
 pub use self::standard_sql::{
     ColumnConstraint, IdRange, OffsetRow, OffsetsVersion, Projection, TimeRange, TimeStart,
 };

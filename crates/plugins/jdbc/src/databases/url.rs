@@ -12,7 +12,7 @@ pub struct Url {
     pub scheme: String,
     /// Between the scheme and the parameters.
     pub location: String,
-    /// Those that have not been taken yet.
+    /// The parameters that have not been taken yet.
     parameters: BTreeMap<String, String>,
 }
 
@@ -27,7 +27,9 @@ impl Url {
     pub fn parse(text: &str, defaults: &[(&str, &str)]) -> Result<Self, String> {
         let parts = text.strip_prefix("jdbc:").and_then(|rest| rest.split_once(':'));
         let (scheme, rest) = parts
-            .filter(|(scheme, _)| scheme.chars().all(|it| it.is_ascii_alphanumeric() || it == '-'))
+            .filter(|(scheme, _)| {
+                scheme.chars().all(|character| character.is_ascii_alphanumeric() || character == '-')
+            })
             .ok_or("this is not a URL such as jdbc:postgresql://host/database")?;
         let (location, query) = rest.split_once('?').unwrap_or((rest, ""));
         let mut parameters: BTreeMap<_, _> =
@@ -61,7 +63,7 @@ impl Url {
                 None => (text, default_port),
             };
             let name = if name.is_empty() { "localhost" } else { name };
-            let is_legal = |it: char| it.is_alphanumeric() || ".-_[:]".contains(it);
+            let is_legal = |character: char| character.is_alphanumeric() || ".-_[:]".contains(character);
             name.chars().all(is_legal).then(|| (name.trim_matches(['[', ']']).to_owned(), port))
         };
         let address = Address {
@@ -115,7 +117,7 @@ impl Url {
     /// The names of the parameters that nothing has taken, unless one of them is about security.
     pub fn unused_parameters(&self) -> Result<Vec<&str>, String> {
         let is_about_security =
-            |name: &&String| SECURITY_WORDS.iter().any(|it| name.to_lowercase().contains(it));
+            |name: &&String| SECURITY_WORDS.iter().any(|word| name.to_lowercase().contains(word));
         match self.parameters.keys().find(is_about_security) {
             Some(name) => {
                 Err(format!("the parameter `{name}` is not supported; the manual lists those that are"))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use culvert_record::Record;
 
-use super::Sink;
+use super::JdbcSink;
 use super::shape::Shape;
 use crate::rows::{Cells, Rows};
 
@@ -19,7 +19,7 @@ pub struct Batch {
 /// Rows of one shape that follow each other in their table.
 pub struct Run {
     pub shape: Arc<Shape>,
-    /// Of each row's record in the cut.
+    /// The index of each row's record in the cut.
     pub indexes: Vec<usize>,
     cells: Cells,
 }
@@ -32,7 +32,7 @@ impl Batch {
         shape: &Arc<Shape>,
         record: &Record<'_>,
         index: usize,
-        sink: &Sink,
+        sink: &JdbcSink,
     ) -> Result<(), String> {
         let last_of_table =
             self.runs.iter().rposition(|run| run.shape.id == shape.id || run.shape.tables == shape.tables);

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use culvert_record::{Literal, Logical, Record, Schema, Type, Value};
 
-use super::Sink;
+use super::JdbcSink;
 use crate::calendar::{Calendar, DAY};
 use crate::cell::{Cell, INFINITY_MILLIS};
 use crate::column_kind::FieldType;
@@ -34,7 +34,7 @@ pub enum Origin {
 }
 
 impl Field {
-    pub fn new(name: &str, schema: &Schema, origin: Origin, sink: &Sink) -> Result<Self, String> {
+    pub fn new(name: &str, schema: &Schema, origin: Origin, sink: &JdbcSink) -> Result<Self, String> {
         if name.is_empty() || name.contains('\0') {
             return Err(format!("no column can be called {name:?}"));
         }
@@ -54,7 +54,7 @@ impl Field {
 
     /// Appends the field's cell of `record`.
     #[inline]
-    pub fn push(&self, record: &Record<'_>, sink: &Sink, cells: &mut Cells) -> Result<(), String> {
+    pub fn push(&self, record: &Record<'_>, sink: &JdbcSink, cells: &mut Cells) -> Result<(), String> {
         let value = match (self.origin, &record.key.value, &record.value.value) {
             (Origin::ValueField(index), _, Value::Struct(fields))
             | (Origin::KeyField(index), Value::Struct(fields), _) => &fields.values[index],
@@ -67,11 +67,11 @@ impl Field {
         // The usual values need no conversion, which could fail or allocate.
         match (value, &self.ty) {
             (Value::Null, _) if self.default.is_none() => cells.push(&Cell::Null),
-            (&Value::Boolean(it), _) => cells.push(&Cell::Boolean(it)),
-            (&Value::Int32(it), _) => cells.push(&Cell::Integer(it.into())),
-            (&Value::Int64(it), FieldType::Int64) => cells.push(&Cell::Integer(it)),
-            (&Value::Float64(it), _) => cells.push(&Cell::Float64(it)),
-            (&Value::String(it), FieldType::String) => cells.push(&Cell::Text(it)),
+            (&Value::Boolean(boolean), _) => cells.push(&Cell::Boolean(boolean)),
+            (&Value::Int32(number), _) => cells.push(&Cell::Integer(number.into())),
+            (&Value::Int64(number), FieldType::Int64) => cells.push(&Cell::Integer(number)),
+            (&Value::Float64(number), _) => cells.push(&Cell::Float64(number)),
+            (&Value::String(text), FieldType::String) => cells.push(&Cell::Text(text)),
             _ => {
                 let bump = Bump::new();
                 cells.push(&self.convert(self.or_default(*value, sink, &bump), sink, &bump)?);
@@ -80,14 +80,14 @@ impl Field {
         Ok(())
     }
 
-    fn or_default<'a>(&'a self, value: Value<'a>, sink: &Sink, bump: &'a Bump) -> Value<'a> {
+    fn or_default<'a>(&'a self, value: Value<'a>, sink: &JdbcSink, bump: &'a Bump) -> Value<'a> {
         match (value, &self.default) {
             (Value::Null, Some(default)) if sink.rules.uses_defaults || !self.optional => default.value(bump),
             _ => value,
         }
     }
 
-    pub fn convert<'a>(&self, value: Value<'a>, sink: &Sink, bump: &'a Bump) -> Result<Cell<'a>, String> {
+    pub fn convert<'a>(&self, value: Value<'a>, sink: &JdbcSink, bump: &'a Bump) -> Result<Cell<'a>, String> {
         let counted = |count: i64| {
             instant(count.div_euclid(sink.rules.timestamp_units_per_micro), &sink.database.calendar)
         };
@@ -108,17 +108,17 @@ fn cell<'a>(value: Value<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<Cel
     let out_of_range = || format!("its {} is out of range", value.type_name());
     Ok(match value {
         Value::Null => Cell::Null,
-        Value::Boolean(it) => Cell::Boolean(it),
-        Value::Int8(it) => Cell::Integer(it.into()),
-        Value::Int16(it) => Cell::Integer(it.into()),
-        Value::Int32(it) => Cell::Integer(it.into()),
-        Value::Int64(it) => Cell::Integer(it),
-        Value::Float32(it) => Cell::Float32(it),
-        Value::Float64(it) => Cell::Float64(it),
-        Value::String(it) => Cell::Text(it),
+        Value::Boolean(boolean) => Cell::Boolean(boolean),
+        Value::Int8(number) => Cell::Integer(number.into()),
+        Value::Int16(number) => Cell::Integer(number.into()),
+        Value::Int32(number) => Cell::Integer(number.into()),
+        Value::Int64(number) => Cell::Integer(number),
+        Value::Float32(number) => Cell::Float32(number),
+        Value::Float64(number) => Cell::Float64(number),
+        Value::String(text) => Cell::Text(text),
         Value::Utf16(_) => return Err("it has half of a surrogate pair, which no database holds".to_owned()),
-        Value::Bytes(it) => Cell::Bytes(it),
-        Value::Decimal(it) => Cell::Decimal(*it),
+        Value::Bytes(bytes) => Cell::Bytes(bytes),
+        Value::Decimal(decimal) => Cell::Decimal(*decimal),
         Value::Date(day) => {
             Cell::Date(calendar.database_day(day.into()).try_into().map_err(|_| out_of_range())?)
         }
@@ -135,9 +135,9 @@ fn cell<'a>(value: Value<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<Cel
             Cell::Array(bump.alloc_slice_try_fill_iter(items.iter().map(|&item| cell(item, calendar, bump)))?)
         }
         Value::Map(entries) => object(entries.iter().copied(), calendar, bump)?,
-        Value::Struct(it) => {
-            let names = it.schema.fields().iter().map(|field| Value::String(&field.name));
-            object(names.zip(it.values.iter().copied()), calendar, bump)?
+        Value::Struct(record) => {
+            let names = record.schema.fields().iter().map(|field| Value::String(&field.name));
+            object(names.zip(record.values.iter().copied()), calendar, bump)?
         }
     })
 }

@@ -29,9 +29,9 @@ keys! {
     DELETES: bool = Key::new("delete.enabled").default("false");
     /// The table. Dots outside quotes separate it from its schema.
     TABLE_FORMAT: Text = Key::new("table.name.format").default("${topic}");
-    /// Turns all but letters, digits and `_` in that name into `_`.
+    /// Turns all but letters, digits and `_` in the table's name into `_`.
     NORMALIZE: bool = Key::new("table.name.normalize").default("false");
-    /// Items of `topic:table`, in place of the two keys above. A topic that is not listed ends the task.
+    /// Items of `topic:table`, in place of `table.name.format`. A topic that is not listed ends the task.
     TABLE_MAPPING: List = Key::new("topics.to.tables.mapping");
     /// Creates a missing table.
     CREATES: bool = Key::new("auto.create").default("false");

@@ -2,13 +2,13 @@
 //!
 //! On the task's thread, a record's `shape` turns it into a row of a `batch`. A `writer` thread
 //! takes each batch to its `session`, which fits it to the `tables` and writes it, while the next
-//! one fills. For exactly once, the `ledger` puts the offsets into the same transaction.
+//! one fills. For exactly once, the `offsets_table` puts the offsets into the same transaction.
 
 mod batch;
 mod fields;
 mod keys;
-mod ledger;
 mod naming;
+mod offsets_table;
 mod rules;
 mod session;
 mod shape;
@@ -22,8 +22,8 @@ use culvert_config::Section;
 use culvert_error::Error;
 use culvert_plugin::{Precedence, Resources, SinkConnector, SinkKind, SinkPlugin};
 
-use self::ledger::LedgerName;
 use self::naming::Naming;
+use self::offsets_table::OffsetsTableConfig;
 use self::rules::Rules;
 use crate::Flavor;
 use crate::database::Database;
@@ -34,17 +34,17 @@ use crate::error::DatabaseError;
 pub static CONFLUENT_SINK: SinkPlugin = SinkPlugin {
     class: "io.confluent.connect.jdbc.JdbcSinkConnector",
     keys: keys::ALL,
-    configure: |file| Some(Arc::new(Sink::read(file, Flavor::Confluent)?)),
+    configure: |file| Some(Arc::new(JdbcSink::read(file, Flavor::Confluent)?)),
 };
 
 /// Aiven's JDBC sink.
 pub static AIVEN_SINK: SinkPlugin = SinkPlugin {
     class: "io.aiven.connect.jdbc.JdbcSinkConnector",
     keys: keys::ALL,
-    configure: |file| Some(Arc::new(Sink::read(file, Flavor::Aiven)?)),
+    configure: |file| Some(Arc::new(JdbcSink::read(file, Flavor::Aiven)?)),
 };
 
-struct Sink {
+struct JdbcSink {
     database: Database,
     flavor: Flavor,
     naming: Naming,
@@ -53,18 +53,20 @@ struct Sink {
     evolves: bool,
     batch_rows: usize,
     /// `None` if it keeps no offsets.
-    ledger: Option<LedgerName>,
+    offsets_table: Option<OffsetsTableConfig>,
 }
 
-impl Sink {
+impl JdbcSink {
     fn read(file: &Section<'_>, flavor: Flavor) -> Option<Self> {
-        let (database, naming, rules) = (Database::read(file), Naming::read(file), Rules::read(file));
+        let database = Database::read(file);
+        let naming = Naming::read(file);
+        let rules = Rules::read(file);
         Some(Self {
             flavor,
             creates: file.get(&keys::CREATES),
             evolves: file.get(&keys::EVOLVES),
             batch_rows: file.get(&keys::BATCH_SIZE),
-            ledger: LedgerName::read(file, rules.action),
+            offsets_table: OffsetsTableConfig::read(file, rules.action),
             rules,
             naming: naming?,
             database: database?,
@@ -72,8 +74,8 @@ impl Sink {
     }
 
     /// Whether the config asks for exactly once. By default, a sink that cannot have it goes on without.
-    fn needs_ledger(&self) -> bool {
-        self.ledger.as_ref().is_some_and(|ledger| ledger.precedence == Precedence::Sink)
+    fn needs_offsets_table(&self) -> bool {
+        self.offsets_table.as_ref().is_some_and(|offsets_table| offsets_table.precedence == Precedence::Sink)
     }
 }
 
@@ -81,7 +83,7 @@ fn may_repeat(cause: &str) -> String {
     format!("a crash can repeat rows, since {cause}")
 }
 
-impl SinkConnector for Sink {
+impl SinkConnector for JdbcSink {
     fn sample(&self, topic: &str) -> String {
         match self.naming.parts(topic) {
             Ok(parts) => format!("rows to the table {} of {}", parts.split.join("."), self.database),
@@ -97,8 +99,8 @@ impl SinkConnector for Sink {
     }
 
     fn own_offsets(&self) -> Option<String> {
-        let ledger = self.ledger.as_ref().filter(|_| self.needs_ledger())?;
-        Some(format!("the table {} of {}", ledger.table.split.join("."), self.database))
+        let offsets_table = self.offsets_table.as_ref().filter(|_| self.needs_offsets_table())?;
+        Some(format!("the table {} of {}", offsets_table.table.split.join("."), self.database))
     }
 
     fn min_memory_bytes(&self) -> usize {
@@ -107,14 +109,18 @@ impl SinkConnector for Sink {
 
     fn probe(&self, _: &Resources) -> Result<Vec<String>, Error> {
         let db = &mut *self.database.connect(Purpose::Probe, &Caller::default())?;
-        match self.ledger.as_ref().map_or(Ok(()), |ledger| ledger.probe(&self.database, db)) {
+        match self
+            .offsets_table
+            .as_ref()
+            .map_or(Ok(()), |offsets_table| offsets_table.probe(&self.database, db))
+        {
             Ok(()) => Ok(Vec::new()),
-            Err(DatabaseError::Config(cause)) if !self.needs_ledger() => Ok(vec![may_repeat(&cause)]),
+            Err(DatabaseError::Config(cause)) if !self.needs_offsets_table() => Ok(vec![may_repeat(&cause)]),
             Err(error) => Err(error.into()),
         }
     }
 
     fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Error> {
-        Ok(SinkKind::Transactional(Box::new(task::Task::new(self, resources))))
+        Ok(SinkKind::Transactional(Box::new(task::JdbcSinkTask::new(self, resources))))
     }
 }

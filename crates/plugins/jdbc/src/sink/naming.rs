@@ -33,7 +33,8 @@ pub struct Parts {
 
 impl Naming {
     pub fn read(file: &Section<'_>) -> Option<Self> {
-        let (mapping, normalizes) = (file.get(&keys::TABLE_MAPPING), file.get(&keys::NORMALIZE));
+        let mapping = file.get(&keys::TABLE_MAPPING);
+        let normalizes = file.get(&keys::NORMALIZE);
         if !mapping.is_empty() {
             let item = |item: &&str| {
                 let (topic, table) = item.split_once(':').ok_or(format!("`{item}` is not `topic:table`"))?;
@@ -54,7 +55,9 @@ impl Naming {
         let parts = match self {
             Self::Format(parts) => parts,
             Self::Normalized(format) => {
-                let text = format.replace(TOPIC, topic).replace(|it: char| !it.is_ascii_alphanumeric(), "_");
+                let text = format
+                    .replace(TOPIC, topic)
+                    .replace(|character: char| !character.is_ascii_alphanumeric(), "_");
                 &vec![Part { text, is_quoted: true }]
             }
             Self::Mapped(tables) => match tables.iter().find(|(listed, _)| listed == topic) {
@@ -71,8 +74,10 @@ impl Naming {
 impl Parts {
     pub fn new(parts: &[Part], topic: &str) -> Self {
         let whole: Vec<_> = parts.iter().map(|part| part.text.replace(TOPIC, topic)).collect();
-        let pieces =
-            parts.iter().zip(&whole).flat_map(|(part, text)| text.split(|it| it == '.' && !part.is_quoted));
+        let pieces = parts
+            .iter()
+            .zip(&whole)
+            .flat_map(|(part, text)| text.split(|character| character == '.' && !part.is_quoted));
         Self { split: pieces.map(str::to_owned).collect(), whole }
     }
 
@@ -96,7 +101,9 @@ impl Parts {
 
 /// Splits at the dots outside quotes. Inside them, a doubled quote stands for itself.
 pub fn parse(name: &str) -> Result<Vec<Part>, String> {
-    let (mut parts, mut part, mut quote) = (Vec::new(), Part::default(), None);
+    let mut parts = Vec::new();
+    let mut part = Part::default();
+    let mut quote = None;
     let mut characters = name.chars().peekable();
     while let Some(character) = characters.next() {
         match (character, quote) {

@@ -1,4 +1,4 @@
-//! One connection's transactions. After any setback it is dropped, which rolls back.
+//! One connection's transactions. After any error it is dropped, which rolls back.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -7,17 +7,17 @@ use culvert_plugin::{Rejection, StoredOffset, StoredOffsets};
 use foldhash::HashMap;
 
 use super::batch::{Batch, Run};
-use super::ledger::Ledger;
-use super::shape::{MOST_SHAPES, Shape};
+use super::offsets_table::OffsetsTable;
+use super::shape::{MAX_SHAPES, Shape};
 use super::tables::{self, Fit, Ready};
-use super::{Sink, may_repeat};
+use super::{JdbcSink, may_repeat};
 use crate::databases::Connection;
 use crate::error::{DatabaseError, Result};
-use crate::target::{Action, Target};
+use crate::target::{Action, TargetTable};
 
 /// Why a transaction was lost.
 #[derive(Debug)]
-pub enum Setback {
+pub enum TransactionError {
     Failed(DatabaseError),
     /// Nothing is wrong, but its records must be read again.
     Again(&'static str),
@@ -25,31 +25,33 @@ pub enum Setback {
     RefusedLate(String),
     /// A table has no transactions, for this reason, so that offsets cannot be kept with its rows.
     NoTransactions(String),
+    /// The writer's thread has panicked.
+    WriterCrashed,
 }
 
-/// What a task has learnt from the setbacks of earlier sessions.
+/// What a task has learnt from the errors of earlier sessions.
 #[derive(Clone, Default)]
-pub struct Lessons {
+pub struct Fallbacks {
     /// Whether no constraint may wait for the next commit.
     pub checks_immediately: bool,
-    /// Why the sink goes without its ledger.
+    /// Why the sink goes without its table of offsets.
     pub no_transactions: Option<String>,
 }
 
-impl From<DatabaseError> for Setback {
+impl From<DatabaseError> for TransactionError {
     fn from(error: DatabaseError) -> Self {
         Self::Failed(error)
     }
 }
 
 pub struct Session {
-    sink: Arc<Sink>,
+    sink: Arc<JdbcSink>,
     db: Box<dyn Connection>,
-    ledger: Option<Ledger>,
-    lessons: Lessons,
-    /// By the shape's id.
+    offsets_table: Option<OffsetsTable>,
+    fallbacks: Fallbacks,
+    /// The tables that are ready, by the shape's id.
     targets: HashMap<u64, Arc<Fit>>,
-    /// Those that the open transaction has written to.
+    /// The targets that the open transaction has written to.
     written: HashMap<u64, Arc<Fit>>,
     has_committed: bool,
     is_open: bool,
@@ -57,13 +59,13 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(sink: Arc<Sink>, db: Box<dyn Connection>, lessons: Lessons) -> Self {
+    pub fn new(sink: Arc<JdbcSink>, db: Box<dyn Connection>, fallbacks: Fallbacks) -> Self {
         let (targets, written, rejections) = Default::default();
         Self {
             sink,
             db,
-            ledger: None,
-            lessons,
+            offsets_table: None,
+            fallbacks,
             targets,
             written,
             has_committed: false,
@@ -74,18 +76,18 @@ impl Session {
 
     /// The stored offsets of each partition.
     pub fn resume(&mut self, partitions: &[(String, i32)]) -> Result<StoredOffsets> {
-        self.ledger = None;
-        let Some(name) = &self.sink.ledger else { return Ok(StoredOffsets::default()) };
-        let opened = match &self.lessons.no_transactions {
+        self.offsets_table = None;
+        let Some(name) = &self.sink.offsets_table else { return Ok(StoredOffsets::default()) };
+        let opened = match &self.fallbacks.no_transactions {
             Some(cause) => Err(DatabaseError::Config(cause.clone())),
-            None => Ledger::open(name, partitions, &self.sink.database, &mut *self.db),
+            None => OffsetsTable::open(name, partitions, &self.sink.database, &mut *self.db),
         };
         match opened {
-            Ok(ledger) => {
-                let partitions = self.ledger.insert(ledger).offsets();
+            Ok(offsets_table) => {
+                let partitions = self.offsets_table.insert(offsets_table).offsets();
                 Ok(StoredOffsets { precedence: name.precedence, partitions, caveat: None })
             }
-            Err(DatabaseError::Config(cause)) if !self.sink.needs_ledger() => {
+            Err(DatabaseError::Config(cause)) if !self.sink.needs_offsets_table() => {
                 tracing::warn!("{}", may_repeat(&cause));
                 Ok(StoredOffsets { caveat: Some(may_repeat(&cause)), ..StoredOffsets::default() })
             }
@@ -98,24 +100,28 @@ impl Session {
         self.db.texts(self.sink.database.dialect.ping()).map(drop)
     }
 
-    pub fn write(&mut self, batch: &Batch) -> Result<(), Setback> {
+    pub fn write(&mut self, batch: &Batch) -> Result<(), TransactionError> {
         match self.write_batch(batch) {
-            Err(Setback::Failed(DatabaseError::Config(_))) if self.has_committed => {
-                Err(Setback::Again("a table may have been changed"))
+            Err(TransactionError::Failed(DatabaseError::Config(_))) if self.has_committed => {
+                Err(TransactionError::Again("a table may have been changed"))
             }
             outcome => outcome,
         }
     }
 
     /// Returns the records that were left out. If a zombie's rows have got in their way, it fails first.
-    pub fn prepare(&mut self, ends: &[(usize, StoredOffset)]) -> Result<Vec<Rejection>, Setback> {
+    pub fn prepare(&mut self, ends: &[(usize, StoredOffset)]) -> Result<Vec<Rejection>, TransactionError> {
         self.open()?;
         self.check_descriptions()?;
-        match self.ledger.as_mut().map_or(Ok(true), |ledger| ledger.advance(ends, &mut *self.db)) {
+        match self
+            .offsets_table
+            .as_mut()
+            .map_or(Ok(true), |offsets_table| offsets_table.advance(ends, &mut *self.db))
+        {
             Ok(true) => {}
-            Ok(false) => return Err(Setback::Again("someone else has moved the stored offsets")),
+            Ok(false) => return Err(TransactionError::Again("someone else has moved the stored offsets")),
             Err(DatabaseError::Config(_)) if self.has_committed => {
-                return Err(Setback::Again("the table of offsets may have been changed"));
+                return Err(TransactionError::Again("the table of offsets may have been changed"));
             }
             Err(error) => return Err(error.into()),
         }
@@ -123,12 +129,14 @@ impl Session {
         Ok(std::mem::take(&mut self.rejections))
     }
 
-    pub fn commit(&mut self) -> Result<(), Setback> {
+    pub fn commit(&mut self) -> Result<(), TransactionError> {
         match self.db.execute(self.sink.database.dialect.commit()) {
-            Err(DatabaseError::Data(cause)) => return Err(Setback::RefusedLate(cause)),
+            Err(DatabaseError::Data(cause)) => return Err(TransactionError::RefusedLate(cause)),
             outcome => outcome?,
         };
-        (self.is_open, self.has_committed, self.lessons.checks_immediately) = (false, true, false);
+        self.is_open = false;
+        self.has_committed = true;
+        self.fallbacks.checks_immediately = false;
         Ok(())
     }
 
@@ -136,7 +144,7 @@ impl Session {
         if !std::mem::replace(&mut self.is_open, true) {
             self.db.begin()?;
             if let Some(statement) =
-                self.sink.database.dialect.check_immediately().filter(|_| self.lessons.checks_immediately)
+                self.sink.database.dialect.check_immediately().filter(|_| self.fallbacks.checks_immediately)
             {
                 self.db.execute(statement)?;
             }
@@ -144,7 +152,7 @@ impl Session {
         Ok(())
     }
 
-    fn write_batch(&mut self, batch: &Batch) -> Result<(), Setback> {
+    fn write_batch(&mut self, batch: &Batch) -> Result<(), TransactionError> {
         let fits = self.fit_all(batch)?;
         self.open()?;
         self.written.extend(fits.clone());
@@ -153,7 +161,9 @@ impl Session {
             match &*fits[&run.shape.id] {
                 Fit::Ready(Ready { target, .. }) => ready.push((run, target)),
                 Fit::Refused(cause) => {
-                    run.indexes.iter().for_each(|&index| self.reject(index, cause.clone()))
+                    for &index in &run.indexes {
+                        self.reject(index, cause.clone());
+                    }
                 }
                 Fit::After(_) | Fit::Moot => {}
             }
@@ -162,13 +172,15 @@ impl Session {
             ready.iter().try_for_each(|(run, target)| write(db, run, target, run.all()))
         };
         if self.attempt(write_all)?.is_err() {
-            ready.iter().try_for_each(|(run, target)| self.bisect(run, target, run.all()))?;
+            for (run, target) in &ready {
+                self.bisect(run, target, run.all())?;
+            }
         }
         Ok(())
     }
 
     /// Deletes come last, since a table that they find missing stays so.
-    fn fit_all(&mut self, batch: &Batch) -> Result<HashMap<u64, Arc<Fit>>, Setback> {
+    fn fit_all(&mut self, batch: &Batch) -> Result<HashMap<u64, Arc<Fit>>, TransactionError> {
         let mut shapes: Vec<_> = batch.runs.iter().map(|run| &*run.shape).collect();
         shapes.sort_by_key(|shape| (shape.action == Action::Delete, shape.id));
         shapes.dedup_by_key(|shape| shape.id);
@@ -176,16 +188,16 @@ impl Session {
         let fits = shapes
             .into_iter()
             .map(|shape| Ok((shape.id, self.fit(shape)?)))
-            .collect::<Result<_, Setback>>()?;
+            .collect::<Result<_, TransactionError>>()?;
         if was_open && !self.is_open {
-            Err(Setback::Again("a table had to be created or altered"))
+            Err(TransactionError::Again("a table had to be created or altered"))
         } else {
             Ok(fits)
         }
     }
 
     /// MySQL commits at any change to a table, so an open transaction is rolled back before one.
-    fn fit(&mut self, shape: &Shape) -> Result<Arc<Fit>, Setback> {
+    fn fit(&mut self, shape: &Shape) -> Result<Arc<Fit>, TransactionError> {
         if let Some(known) = self.targets.get(&shape.id) {
             return Ok(known.clone());
         }
@@ -213,7 +225,7 @@ impl Session {
             self.check_transactions(ready)?;
         }
         let fit = Arc::new(fit);
-        if self.targets.len() >= MOST_SHAPES {
+        if self.targets.len() >= MAX_SHAPES {
             self.targets.clear();
         }
         if matches!(*fit, Fit::Ready(_)) {
@@ -222,14 +234,14 @@ impl Session {
         Ok(fit)
     }
 
-    fn check_transactions(&self, Ready { table, description, .. }: &Ready) -> Result<(), Setback> {
+    fn check_transactions(&self, Ready { table, description, .. }: &Ready) -> Result<(), TransactionError> {
         if description.is_transactional {
             return Ok(());
         }
         let problem = format!("the table {table} has no transactions; it needs an engine such as InnoDB");
-        match (&self.ledger, self.sink.needs_ledger()) {
+        match (&self.offsets_table, self.sink.needs_offsets_table()) {
             (_, true) => Err(DatabaseError::Config(problem).into()),
-            (Some(_), false) => Err(Setback::NoTransactions(problem)),
+            (Some(_), false) => Err(TransactionError::NoTransactions(problem)),
             (None, false) => {
                 tracing::warn!("an outage or a bad record can repeat rows, since {problem}");
                 Ok(())
@@ -239,13 +251,14 @@ impl Session {
 
     /// Rows were converted for their columns as those were described earlier. The transaction's locks now keep them
     /// as they are, and a `COPY` would have taken an `int4` for a `float4` without a word.
-    fn check_descriptions(&mut self) -> Result<(), Setback> {
-        let (written, mut checked) = (std::mem::take(&mut self.written), Vec::new());
+    fn check_descriptions(&mut self) -> Result<(), TransactionError> {
+        let written = std::mem::take(&mut self.written);
+        let mut checked = Vec::new();
         for fit in written.values() {
             let Fit::Ready(Ready { table, description, .. }) = &**fit else { continue };
             if !checked.contains(&(table, description)) {
                 if self.sink.database.dialect.describe(&mut *self.db, table)?.as_ref() != Some(description) {
-                    return Err(Setback::Again("a table has been changed"));
+                    return Err(TransactionError::Again("a table has been changed"));
                 }
                 checked.push((table, description));
             }
@@ -254,7 +267,7 @@ impl Session {
     }
 
     /// Writes the good rows, in their order, and finds the bad ones by halving.
-    fn bisect(&mut self, run: &Run, target: &Target, range: Range<usize>) -> Result<()> {
+    fn bisect(&mut self, run: &Run, target: &TargetTable, range: Range<usize>) -> Result<()> {
         match self.attempt(|db| write(db, run, target, range.clone()))? {
             Ok(()) => {}
             Err(cause) if range.len() == 1 => self.reject(run.indexes[range.start], cause),
@@ -293,6 +306,6 @@ impl Session {
     }
 }
 
-fn write(db: &mut dyn Connection, run: &Run, target: &Target, range: Range<usize>) -> Result<()> {
+fn write(db: &mut dyn Connection, run: &Run, target: &TargetTable, range: Range<usize>) -> Result<()> {
     db.write(target, run.rows(range)).map_err(|error| error.at(format_args!("table {}", target.table)))
 }

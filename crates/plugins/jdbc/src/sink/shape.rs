@@ -5,7 +5,7 @@ use std::sync::Arc;
 use culvert_error::Error;
 use culvert_record::{Datum, Definition, Record, Schema, Type, Value};
 
-use super::Sink;
+use super::JdbcSink;
 use super::fields::{Field, Origin};
 use super::keys::KeyMode;
 use super::rules::Rules;
@@ -13,7 +13,7 @@ use crate::databases::TableName;
 use crate::target::Action;
 
 /// More than this, and the known shapes are forgotten.
-pub const MOST_SHAPES: usize = 256;
+pub const MAX_SHAPES: usize = 256;
 
 pub struct Shape {
     /// Unique in a task.
@@ -43,7 +43,7 @@ struct Signature {
 
 impl Shapes {
     #[inline]
-    pub fn of(&mut self, record: &Record<'_>, sink: &Sink) -> Result<&Arc<Shape>, Error> {
+    pub fn of(&mut self, record: &Record<'_>, sink: &JdbcSink) -> Result<&Arc<Shape>, Error> {
         let key = (sink.rules.key_mode == KeyMode::RecordKey).then(|| key_schema(record.key)).transpose()?;
         let value = value_schema(record.value, sink.rules.deletes)?;
         let fits = |(known, _): &(Signature, _)| {
@@ -62,10 +62,10 @@ impl Shapes {
     }
 
     #[cold]
-    fn add(&mut self, signature: Signature, sink: &Sink) -> Result<usize, Error> {
+    fn add(&mut self, signature: Signature, sink: &JdbcSink) -> Result<usize, Error> {
         self.next_id += 1;
         let shape = Shape::new(self.next_id, &signature, sink)?;
-        if self.known.len() >= MOST_SHAPES {
+        if self.known.len() >= MAX_SHAPES {
             self.known.clear();
         }
         self.known.push((signature, Arc::new(shape)));
@@ -74,7 +74,7 @@ impl Shapes {
 }
 
 impl Shape {
-    fn new(id: u64, Signature { topic, key, value }: &Signature, sink: &Sink) -> Result<Self, Error> {
+    fn new(id: u64, Signature { topic, key, value }: &Signature, sink: &JdbcSink) -> Result<Self, Error> {
         let rules = &sink.rules;
         let tables = sink.naming.parts(topic)?.tables(&sink.database);
         let mut values = match value {
@@ -98,10 +98,12 @@ impl Shape {
             }
             _ => None,
         };
-        problem.map_or(Ok(()), |problem| Err(Error::record(problem.to_owned())))?;
+        if let Some(problem) = problem {
+            return Err(Error::record(problem));
+        }
         let field = |&(name, schema, origin): &Member<'_>| {
             let place_in_value =
-                value.as_ref().and_then(|value| value.fields().iter().position(|it| it.name == name));
+                value.as_ref().and_then(|value| value.fields().iter().position(|field| field.name == name));
             Ok(Field { place_in_value, ..Field::new(name, schema, origin, sink)? })
         };
         let fields =

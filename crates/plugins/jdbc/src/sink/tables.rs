@@ -2,32 +2,32 @@
 
 use bumpalo::Bump;
 
-use super::Sink;
+use super::JdbcSink;
 use super::fields::{Field, Origin};
 use super::shape::Shape;
 use crate::cell::Cell;
 use crate::databases::{ColumnConstraint, Connection, Description, TableName};
 use crate::error::{DatabaseError, Result};
-use crate::target::{Action, Target, TargetColumn, names};
+use crate::target::{Action, TargetColumn, TargetTable, names};
 
 pub enum Fit {
     Ready(Ready),
-    /// It will be ready after these statements.
+    /// The table will be ready after these statements.
     After(Vec<String>),
-    /// Its records are at fault, for this reason.
+    /// The shape's records are at fault, for this reason.
     Refused(String),
-    /// It deletes from a table that has not been created yet.
+    /// The shape deletes from a table that has not been created yet.
     Moot,
 }
 
 /// A target, with the table as it was when the target was made.
 pub struct Ready {
-    pub target: Target,
+    pub target: TargetTable,
     pub table: TableName,
     pub description: Description,
 }
 
-pub fn fit(shape: &Shape, sink: &Sink, db: &mut dyn Connection) -> Result<Fit> {
+pub fn fit(shape: &Shape, sink: &JdbcSink, db: &mut dyn Connection) -> Result<Fit> {
     let dialect = sink.database.dialect;
     let mut places = Vec::new();
     for table in &shape.tables {
@@ -45,7 +45,7 @@ pub fn fit(shape: &Shape, sink: &Sink, db: &mut dyn Connection) -> Result<Fit> {
     match places.first() {
         Some(_) if sink.creates && shape.action == Action::Delete => Ok(Fit::Moot),
         Some(table) if sink.creates => {
-            Ok(create(shape, table, sink).map_or_else(Fit::Refused, |it| Fit::After(vec![it])))
+            Ok(create(shape, table, sink).map_or_else(Fit::Refused, |statement| Fit::After(vec![statement])))
         }
         Some(table) => Err(DatabaseError::Config(format!(
             "there is no table {table}; create it, or set `auto.create=true`"
@@ -62,10 +62,13 @@ fn fit_existing(
     shape: &Shape,
     name: &TableName,
     description: Description,
-    sink: &Sink,
+    sink: &JdbcSink,
 ) -> Result<Fit, String> {
-    let (dialect, existing) = (sink.database.dialect, &description.columns);
-    let (table, mut columns, mut additions) = (dialect.qualify(name), Vec::<TargetColumn>::new(), Vec::new());
+    let dialect = sink.database.dialect;
+    let existing = &description.columns;
+    let table = dialect.qualify(name);
+    let mut columns = Vec::<TargetColumn>::new();
+    let mut additions = Vec::new();
     for (index, field) in shape.fields.iter().enumerate() {
         let is_key = index < shape.key_count;
         let alike = || existing.iter().find(|column| column.name.to_lowercase() == field.name.to_lowercase());
@@ -100,13 +103,19 @@ fn fit_existing(
     if columns.is_empty() || (shape.action == Action::Update && !has_values) {
         return Err(format!("the table {name} fills in all of the record's fields by itself"));
     }
-    let (action, key_count, takes_copy) = (shape.action, shape.key_count, description.takes_copy);
-    let target = Target { table, action, columns, key_count, takes_copy, guards_key: false };
+    let action = shape.action;
+    let key_count = shape.key_count;
+    let takes_copy = description.takes_copy;
+    let target = TargetTable { table, action, columns, key_count, takes_copy, guards_key: false };
     Ok(Fit::Ready(Ready { target, table: name.clone(), description }))
 }
 
 /// Looks for what would make the database store something else than the rows, and say nothing.
-fn check_table(Ready { target, table, .. }: &mut Ready, sink: &Sink, db: &mut dyn Connection) -> Result<()> {
+fn check_table(
+    Ready { target, table, .. }: &mut Ready,
+    sink: &JdbcSink,
+    db: &mut dyn Connection,
+) -> Result<()> {
     let dialect = sink.database.dialect;
     if target.action != Action::Upsert {
         return Ok(());
@@ -125,7 +134,7 @@ fn check_table(Ready { target, table, .. }: &mut Ready, sink: &Sink, db: &mut dy
 }
 
 /// The columns are in Java's order: Kafka's coordinates, the value's fields, and the other keys by name.
-fn create(shape: &Shape, table: &TableName, sink: &Sink) -> Result<String, String> {
+fn create(shape: &Shape, table: &TableName, sink: &JdbcSink) -> Result<String, String> {
     let dialect = sink.database.dialect;
     let mut fields: Vec<_> = shape.fields.iter().enumerate().collect();
     fields.sort_by_key(|&(index, field)| match field.origin {
@@ -141,7 +150,7 @@ fn create(shape: &Shape, table: &TableName, sink: &Sink) -> Result<String, Strin
     Ok(dialect.create_table(table, &columns, &key))
 }
 
-fn definition(field: &Field, is_key: bool, is_nullable: bool, sink: &Sink) -> Result<String, String> {
+fn definition(field: &Field, is_key: bool, is_nullable: bool, sink: &JdbcSink) -> Result<String, String> {
     let dialect = sink.database.dialect;
     let bump = Bump::new();
     let constraint = match &field.default {

@@ -12,28 +12,28 @@ use culvert_plugin::{
 use culvert_record::Record;
 use jiff::Timestamp;
 
-use super::Sink;
+use super::JdbcSink;
 use super::batch::Batch;
-use super::session::{Lessons, Setback};
+use super::session::{Fallbacks, TransactionError};
 use super::shape::Shapes;
-use super::writer::{Order, Reply, Writer};
+use super::writer::{Reply, Request, WriterThread};
 use crate::error::{DATABASE, DatabaseError};
 
 /// How long a transaction gathers rows. It bounds their delay, and how long locks are held.
 const CUT_LENGTH: Duration = Duration::from_millis(250);
 /// One is being written, and one waits.
-const MOST_BATCHES_SENT: usize = 2;
+const MAX_BATCHES_SENT: usize = 2;
 
-pub struct Task {
-    sink: Arc<Sink>,
+pub struct JdbcSinkTask {
+    sink: Arc<JdbcSink>,
     shapes: Shapes,
     batch: Batch,
     share: Share,
     cut: Option<Cut>,
-    writer: Option<Writer>,
-    /// Whether the order that a pending call waits for has been sent.
+    writer: Option<WriterThread>,
+    /// Whether the request that a pending call waits for has been sent.
     has_asked: bool,
-    lessons: Lessons,
+    fallbacks: Fallbacks,
     backoff: Backoff,
     outages: Outages,
 }
@@ -45,8 +45,8 @@ struct Cut {
     is_begun: bool,
 }
 
-impl Task {
-    pub fn new(sink: Arc<Sink>, resources: Resources) -> Self {
+impl JdbcSinkTask {
+    pub fn new(sink: Arc<JdbcSink>, resources: Resources) -> Self {
         Self {
             backoff: Backoff::new(sink.database.max_backoff),
             sink,
@@ -56,32 +56,34 @@ impl Task {
             cut: None,
             writer: None,
             has_asked: false,
-            lessons: Lessons::default(),
+            fallbacks: Fallbacks::default(),
             outages: resources.outages,
         }
     }
 
-    fn writer(&mut self) -> &mut Writer {
+    fn writer(&mut self) -> &mut WriterThread {
         self.writer.as_mut().expect("the task has resumed")
     }
 
-    fn send(&mut self, order: Order) {
-        self.cut.iter_mut().for_each(|cut| cut.is_begun = true);
-        self.writer().send(order);
+    fn send(&mut self, request: Request) {
+        if let Some(cut) = &mut self.cut {
+            cut.is_begun = true;
+        }
+        self.writer().send(request);
     }
 
     fn send_batch(&mut self) {
         let batch = std::mem::take(&mut self.batch);
         if batch.rows > 0 {
-            self.send(Order::Write(batch));
+            self.send(Request::Write(batch));
         }
     }
 
-    /// Sends an order unless that has been done, and waits for its reply.
-    fn ask(&mut self, order: impl FnOnce() -> Order, timeout: Duration) -> Poll<Result<Reply, Error>> {
+    /// Sends a request unless that has been done, and waits for its reply.
+    fn ask(&mut self, request: impl FnOnce() -> Request, timeout: Duration) -> Poll<Result<Reply, Error>> {
         if !std::mem::replace(&mut self.has_asked, true) {
             self.send_batch();
-            self.send(order());
+            self.send(request());
         }
         let mut reply = Reply::Written;
         while self.writer().unanswered() > 0 {
@@ -95,32 +97,36 @@ impl Task {
         match self.writer().receive(timeout) {
             Ok(Some(reply)) => Poll::Ready(Ok(reply)),
             Ok(None) => Poll::Pending,
-            Err(setback) => Poll::Ready(Err(self.recover(setback))),
+            Err(error) => Poll::Ready(Err(self.recover(error))),
         }
     }
 
-    fn recover(&mut self, setback: Setback) -> Error {
-        (self.writer, self.has_asked) = (None, false);
-        match setback {
-            Setback::Again(reason) => Error::retry(reason.to_owned()),
-            Setback::RefusedLate(cause) if std::mem::replace(&mut self.lessons.checks_immediately, true) => {
+    fn recover(&mut self, error: TransactionError) -> Error {
+        self.writer = None;
+        self.has_asked = false;
+        match error {
+            TransactionError::Again(reason) => Error::retry(reason),
+            TransactionError::RefusedLate(cause)
+                if std::mem::replace(&mut self.fallbacks.checks_immediately, true) =>
+            {
                 Error::config(cause)
             }
-            Setback::RefusedLate(cause) => Error::retry(cause),
-            Setback::NoTransactions(cause) => {
-                Error::retry(self.lessons.no_transactions.insert(cause).clone())
+            TransactionError::RefusedLate(cause) => Error::retry(cause),
+            TransactionError::NoTransactions(cause) => {
+                Error::retry(self.fallbacks.no_transactions.insert(cause).clone())
             }
-            Setback::Failed(DatabaseError::Outage(cause)) => {
+            TransactionError::Failed(DatabaseError::Outage(cause)) => {
                 self.outages.report(DATABASE, &cause);
                 self.backoff.fail();
-                Error::retry(cause)
+                Error::outage(DATABASE, cause)
             }
-            Setback::Failed(error) => error.into(),
+            TransactionError::Failed(error) => error.into(),
+            TransactionError::WriterCrashed => Error::internal("the writer has crashed"),
         }
     }
 }
 
-impl SinkTask for Task {
+impl SinkTask for JdbcSinkTask {
     fn reads_headers(&self) -> bool {
         false
     }
@@ -133,7 +139,7 @@ impl SinkTask for Task {
         if self.batch.rows >= self.sink.batch_rows
             || self.batch.memory_bytes() >= self.share.memory_bytes() / 16
         {
-            if self.writer().unanswered() >= MOST_BATCHES_SENT && self.receive(timeout)?.is_pending() {
+            if self.writer().unanswered() >= MAX_BATCHES_SENT && self.receive(timeout)?.is_pending() {
                 return Ok(Room::Busy);
             }
             self.send_batch();
@@ -149,12 +155,13 @@ impl SinkTask for Task {
     fn discard(&mut self) {
         self.batch = Batch::default();
         if self.cut.take().is_some_and(|cut| cut.is_begun) || self.has_asked {
-            (self.writer, self.has_asked) = (None, false);
+            self.writer = None;
+            self.has_asked = false;
         }
     }
 }
 
-impl TransactionalSink for Task {
+impl TransactionalSink for JdbcSinkTask {
     fn resume(
         &mut self,
         partitions: &[(&str, i32)],
@@ -165,13 +172,16 @@ impl TransactionalSink for Task {
             return Poll::Pending;
         }
         if self.writer.is_none() {
-            let started = Writer::start(self.sink.clone(), self.lessons.clone(), self.outages.clone());
-            self.writer =
-                Some(started.map_err(|error| Error::config(format!("cannot start a thread: {error}")))?);
+            let started =
+                WriterThread::start(self.sink.clone(), self.fallbacks.clone(), self.outages.clone());
+            self.writer = Some(started.map_err(|error| {
+                Error::config(format!("cannot start a thread: {error}")).with_source(error)
+            })?);
         }
-        let order =
-            || Order::Resume(partitions.iter().map(|&(topic, number)| (topic.to_owned(), number)).collect());
-        match ready!(self.ask(order, timeout)) {
+        let request = || {
+            Request::Resume(partitions.iter().map(|&(topic, number)| (topic.to_owned(), number)).collect())
+        };
+        match ready!(self.ask(request, timeout)) {
             Ok(Reply::Resumed(offsets)) => {
                 self.outages.clear(DATABASE);
                 Poll::Ready(Ok(offsets))
@@ -199,15 +209,16 @@ impl TransactionalSink for Task {
         ends: &[(usize, StoredOffset)],
         timeout: Duration,
     ) -> Poll<Result<Vec<Rejection>, Error>> {
-        match ready!(self.ask(|| Order::Prepare(ends.to_vec()), timeout))? {
+        match ready!(self.ask(|| Request::Prepare(ends.to_vec()), timeout))? {
             Reply::Prepared(rejections) => Poll::Ready(Ok(rejections)),
             _ => unreachable!("replies come in order"),
         }
     }
 
     fn commit(&mut self, timeout: Duration) -> Poll<Result<(), Error>> {
-        ready!(self.ask(|| Order::Commit, timeout))?;
-        (self.cut, self.lessons.checks_immediately) = (None, false);
+        ready!(self.ask(|| Request::Commit, timeout))?;
+        self.cut = None;
+        self.fallbacks.checks_immediately = false;
         self.backoff.reset();
         self.outages.clear(DATABASE);
         Poll::Ready(Ok(()))

@@ -1,16 +1,16 @@
 //! Notices that a table's ids have started again below the offset, where no poll would find their rows.
 
-use crate::databases::{Connection, Dialect, Storage, TableName};
+use crate::databases::{Connection, Dialect, TableFiles, TableName};
 use crate::error::Result;
 
 /// What the last poll has seen of a table's ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Counter {
-    /// Of any row.
+    /// The highest id of any row.
     pub highest: Option<i64>,
-    /// The last that the sequence has given, if the user may ask for that.
+    /// The last id that the sequence has given, if the user may ask for that.
     pub last_drawn: Option<i64>,
-    pub storage: Option<Storage>,
+    pub storage: Option<TableFiles>,
 }
 
 impl Counter {
@@ -31,7 +31,7 @@ impl Counter {
 
     /// Whether the table and its sequence have both been made anew, however far the new ids have come since.
     pub fn is_renewed(self, earlier: Option<Self>) -> bool {
-        let both = self.storage.zip(earlier.and_then(|it| it.storage));
+        let both = self.storage.zip(earlier.and_then(|earlier| earlier.storage));
         both.is_some_and(|(now, before)| now.table != before.table && now.sequence != before.sequence)
     }
 
@@ -39,7 +39,8 @@ impl Counter {
     pub fn has_restarted(self, earlier: Option<Self>, offset: i64) -> bool {
         match self.last_drawn {
             Some(drawn) => {
-                let has_moved = earlier.and_then(|it| it.last_drawn).is_some_and(|before| before != drawn);
+                let has_moved =
+                    earlier.and_then(|earlier| earlier.last_drawn).is_some_and(|before| before != drawn);
                 drawn < offset && (has_moved || self.highest <= Some(drawn))
             }
             None => {

@@ -4,14 +4,14 @@ use std::time::{Duration, Instant};
 
 use culvert_plugin::{Emitter, Halt, SourceOffsets};
 
-use super::Source;
+use super::JdbcSource;
 use super::counter::Counter;
-use super::fence::{Fence, Lists, Watching};
+use super::fence::{Fence, TransactionLists, Watching};
 use super::gaps::Gaps;
 use super::plan::Plan;
 use super::position::{GAPS, Position};
 use super::progress::Progress;
-use super::relay::{Layout, Relay, read_id_or_time};
+use super::row_sender::{RecordLayout, RowSender, read_id_or_time};
 use super::selection::{Subject, SubjectKind};
 use super::timeline::FIRST_TIME;
 use crate::databases::Connection;
@@ -24,7 +24,7 @@ pub struct Feed {
     plan: Option<Plan>,
     /// What has been warned of.
     warnings: Vec<String>,
-    layout: Option<Layout>,
+    layout: Option<RecordLayout>,
     fence: Option<Fence>,
     counter: Option<Counter>,
     /// Whether new rows wait, since too many gaps are open.
@@ -34,7 +34,7 @@ pub struct Feed {
 
 impl Feed {
     /// An offset is written back under the key that it was found under, so that Java finds it again.
-    pub fn new(source: &Source, subject: Subject, offsets: &dyn SourceOffsets) -> Self {
+    pub fn new(source: &JdbcSource, subject: Subject, offsets: &dyn SourceOffsets) -> Self {
         let stored = subject.known_as.iter().find_map(|key| Some((key, offsets.get(key)?)));
         let (partition, offset) =
             stored.map_or((&subject.partition, None), |(key, offset)| (key, Some(offset)));
@@ -87,22 +87,23 @@ impl Feed {
         if self.is_on_replica() == Some(true) {
             self.counter = None;
         }
-        (self.plan, self.fence) = (None, None);
+        self.plan = None;
+        self.fence = None;
     }
 
-    /// Takes the next step, and sets when the one after it is due. The inner error is the outlet's.
+    /// Takes the next step, and sets when the one after it is due. The inner error is the emitter's.
     pub fn poll(
         &mut self,
-        source: &Source,
+        source: &JdbcSource,
         db: &mut dyn Connection,
-        lists: &mut Lists,
-        outlet: &mut dyn Emitter,
+        lists: &mut TransactionLists,
+        emitter: &mut dyn Emitter,
     ) -> Result<Result<(), Halt>> {
         let plan = match self.plan.take() {
             Some(plan) => plan,
             None => self.survey(source, db)?,
         };
-        let outcome = self.follow(&plan, source, db, lists, outlet);
+        let outcome = self.follow(&plan, source, db, lists, emitter);
         self.plan = Some(plan);
         outcome
     }
@@ -110,10 +111,10 @@ impl Feed {
     fn follow(
         &mut self,
         plan: &Plan,
-        source: &Source,
+        source: &JdbcSource,
         db: &mut dyn Connection,
-        lists: &mut Lists,
-        outlet: &mut dyn Emitter,
+        lists: &mut TransactionLists,
+        emitter: &mut dyn Emitter,
     ) -> Result<Result<(), Halt>> {
         self.due = Instant::now() + source.poll_interval;
         let mut fence = match self.fence.take() {
@@ -127,23 +128,24 @@ impl Feed {
             && let Some(later) =
                 fence.check(Watching { lists, dialect: source.database.dialect, db, query })?
         {
-            (self.due, self.fence) = (later, Some(fence));
+            self.due = later;
+            self.fence = Some(fence);
             return Ok(Ok(()));
         }
-        let outcome = self.read(plan, source, fence.bound, db, outlet);
+        let outcome = self.read(plan, source, fence.bound, db, emitter);
         self.due = Instant::now() + source.poll_interval;
         outcome
     }
 
     /// How far the next query reads: up to that id, or else before that time. `None` if it would find nothing.
-    fn bound(&mut self, plan: &Plan, source: &Source, db: &mut dyn Connection) -> Result<Option<i64>> {
+    fn bound(&mut self, plan: &Plan, source: &JdbcSource, db: &mut dyn Connection) -> Result<Option<i64>> {
         let dialect = source.database.dialect;
         let lag = if plan.is_replica && plan.is_blind { dialect.replay_lag(db)? } else { Duration::ZERO };
         let Some((time, timeline)) = &plan.time else {
-            return plan
-                .id
-                .as_ref()
-                .map_or(Ok(Some(i64::MAX)), |id| self.id_bound(id, plan, source, lag, db));
+            return match &plan.id {
+                Some(id) => self.id_bound(id, plan, source, lag, db),
+                None => Ok(Some(i64::MAX)),
+            };
         };
         let delay = plan.delay(&source.mode).saturating_add(lag.as_micros() as i64);
         let horizon = timeline.horizon(&dialect.clock(db)?, delay, &source.database.calendar);
@@ -159,7 +161,7 @@ impl Feed {
         &mut self,
         id: &str,
         plan: &Plan,
-        source: &Source,
+        source: &JdbcSource,
         lag: Duration,
         db: &mut dyn Connection,
     ) -> Result<Option<i64>> {
@@ -189,7 +191,7 @@ impl Feed {
         &mut self,
         id: &str,
         visible: Option<i64>,
-        source: &Source,
+        source: &JdbcSource,
         db: &mut dyn Connection,
     ) -> Result<()> {
         let SubjectKind::Table(table) = &self.subject.kind else { return Ok(()) };
@@ -222,29 +224,29 @@ impl Feed {
     fn read(
         &mut self,
         plan: &Plan,
-        source: &Source,
+        source: &JdbcSource,
         bound: i64,
         db: &mut dyn Connection,
-        outlet: &mut dyn Emitter,
+        emitter: &mut dyn Emitter,
     ) -> Result<Result<(), Halt>> {
         let Self { subject, topic, layout, progress, .. } = self;
         let query = plan.rows_query(source, subject, progress.position, &progress.gaps, bound)?;
-        let mut relay = Relay {
+        let mut sender = RowSender {
             source,
             subject,
             plan,
             topic,
             layout,
             progress,
-            outlet,
+            emitter,
             arena: Default::default(),
             rows: 0,
             reported_rows: 0,
             latest: None,
             halt: None,
         };
-        let outcome = db.read(&query, &mut relay);
-        let Relay { latest, halt, .. } = relay;
+        let outcome = db.read(&query, &mut sender);
+        let RowSender { latest, halt, .. } = sender;
         if let Some(latest) = latest.filter(|_| outcome.is_ok() && plan.id.is_none()) {
             progress.position = latest;
         }
@@ -252,22 +254,29 @@ impl Feed {
         if outcome.is_ok() && (latest.is_none() || source.mode.suffix.is_empty()) {
             progress.gaps.close_up_to(i64::MAX);
         }
-        progress.report(plan, &source.database.calendar, outlet);
+        progress.report(plan, &source.database.calendar, emitter);
         if outcome.is_err() && plan.id.is_none() && plan.time.is_some() && latest.is_some() {
-            outlet.retract();
+            emitter.retract();
         }
-        halt.map_or(outcome.map(Ok), |halt| Ok(Err(halt)))
+        match halt {
+            Some(halt) => Ok(Err(halt)),
+            None => outcome.map(Ok),
+        }
     }
 
-    fn survey(&mut self, source: &Source, db: &mut dyn Connection) -> Result<Plan> {
-        let (mode, plan) = (&source.mode, Plan::survey(source, &self.subject, db)?);
+    fn survey(&mut self, source: &JdbcSource, db: &mut dyn Connection) -> Result<Plan> {
+        let mode = &source.mode;
+        let plan = Plan::survey(source, &self.subject, db)?;
         for warning in plan.warnings.iter().filter(|warning| !self.warnings.contains(warning)) {
             tracing::warn!("{}: {warning}", self.subject);
         }
         self.warnings.clone_from(&plan.warnings);
-        let (calendar, stored) = (&source.database.calendar, self.progress.reported);
+        let calendar = &source.database.calendar;
+        let stored = self.progress.reported;
         let time = match (&plan.time, stored, mode.first_time) {
-            (Some((_, timeline)), Some(stored), _) => stored.time.map(|it| timeline.time_at(it, calendar)),
+            (Some((_, timeline)), Some(stored), _) => {
+                stored.time.map(|instant| timeline.time_at(instant, calendar))
+            }
             (Some((_, timeline)), None, Some(first)) => {
                 Some(timeline.start(first, &source.database.dialect.clock(db)?, calendar))
             }

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-/// Each makes the query and the offset longer. With this many open, new rows wait until their ids are settled.
+/// Each gap makes the query and the offset longer. With this many open, new rows wait until their ids are settled.
 const MAX_GAPS: usize = 1000;
 /// Sightings closer together than this are kept as one.
 const SIGHTING_STEP: Duration = Duration::from_secs(1);
@@ -128,8 +128,11 @@ mod tests {
     #[test]
     fn every_row_that_commits_in_time_is_sent_once() {
         for seed in 0..20 {
-            let (mut rng, start) = (fastrand::Rng::with_seed(seed), Instant::now());
-            let (mut commits, mut sent, mut gaps) = (BTreeMap::new(), BTreeSet::new(), Gaps::default());
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let start = Instant::now();
+            let mut commits = BTreeMap::new();
+            let mut sent = BTreeSet::new();
+            let mut gaps = Gaps::default();
             let ids_a_second = rng.i64(1..200);
             for second in 0..130 {
                 for id in (second * ids_a_second..(second + 1) * ids_a_second).filter(|_| second < 40) {
@@ -142,7 +145,8 @@ mod tests {
                     commits.iter().filter(|(_, at)| **at <= second).map(|(id, _)| *id).collect();
                 let Some(&highest) = visible.last() else { continue };
                 let bound = gaps.sight(highest, start + Duration::from_secs(second.cast_unsigned()), TIMEOUT);
-                let (last, ranges) = (sent.last().copied(), Vec::from_iter(gaps.ranges()));
+                let last = sent.last().copied();
+                let ranges = Vec::from_iter(gaps.ranges());
                 let is_wanted = |&id: &i64| {
                     (last < Some(id) && id <= bound) || ranges.iter().any(|&(a, b)| (a..=b).contains(&id))
                 };

@@ -47,11 +47,11 @@ keys! {
     BLACKLIST: List = Key::new("table.blacklist");
     /// Reads the tables whose whole qualified name matches one of these patterns.
     INCLUDE: List = Key::new("table.include.list");
-    /// Leaves out those that also match one of these.
+    /// Leaves out the tables whose whole qualified name matches one of these patterns.
     EXCLUDE: List = Key::new("table.exclude.list");
     /// Looks only in the catalogs, which are MySQL's databases, that match this `LIKE` pattern.
     CATALOG: Text = Key::new("catalog.pattern");
-    /// Likewise for schemas, or for MySQL's databases.
+    /// Looks only in the schemas, or in MySQL's databases, that match this `LIKE` pattern.
     SCHEMA: Text = Key::new("schema.pattern");
     /// Any of `TABLE`, `VIEW`, `PARTITIONED TABLE`, `MATERIALIZED VIEW` and `FOREIGN TABLE`.
     TYPES: List = Key::new("table.types").default("TABLE");
@@ -71,7 +71,7 @@ keys! {
     TIME_COLUMNS: List = Key::new("timestamp.column.name");
     /// Items of `pattern:column`, for tables whose columns of ids differ.
     ID_MAPPING: List = Key::new("incrementing.column.mapping");
-    /// Items of `pattern:[column|column]`, likewise for times.
+    /// Items of `pattern:[column|column]`, for tables whose columns of times differ.
     TIME_MAPPING: List = Key::new("timestamp.columns.mapping");
     /// Refuses a table whose column of ids, or all of whose columns of times, may be null.
     VALIDATE: bool = Key::new("validate.non.null").default("true");
@@ -93,7 +93,7 @@ keys! {
     DISCOVERY_INTERVAL: Millis = Key::new("table.poll.interval.ms").range(0, i32::MAX as i64).default("60000");
     /// Which `numeric` columns become integers or doubles. Unset, none do.
     NUMERIC: Option<NumericMapping> = Key::new("numeric.mapping");
-    /// Stands for `precision_only`, if the key above is unset.
+    /// Stands for `precision_only`, if `numeric.mapping` is unset.
     NUMERIC_PRECISION: bool = Key::new("numeric.precision.mapping").default("false");
     /// What timestamps become.
     GRANULARITY: Granularity = Key::new("timestamp.granularity").default("connect_logical");

@@ -1,6 +1,6 @@
 //! A subject's columns, for `check` to show.
 
-use super::Source;
+use super::JdbcSource;
 use super::mapping::Form;
 use super::selection::{Subject, SubjectKind};
 use crate::cell::{Column, ColumnType};
@@ -12,7 +12,7 @@ const DOUBLE_DIGITS: u32 = 15;
 
 /// A line for the subject, and one for each column with its type in the database and in Connect.
 pub fn list(
-    source: &Source,
+    source: &JdbcSource,
     subject: &Subject,
     columns: &[Column],
     db: &mut dyn Connection,

@@ -92,41 +92,50 @@ impl Member {
             Cell::Date(day) => Some(calendar.instant(i64::from(day).checked_mul(DAY)?)),
             _ => None,
         };
-        let by_java =
-            |it: i64| calendar::shift(it, (calendar.java_day(it.div_euclid(DAY)) - it.div_euclid(DAY)) * DAY);
+        let by_java = |micros: i64| {
+            calendar::shift(
+                micros,
+                (calendar.java_day(micros.div_euclid(DAY)) - micros.div_euclid(DAY)) * DAY,
+            )
+        };
         Some(match (self.form, cell) {
-            (Form::String, Cell::Text(it)) => Value::String(it),
+            (Form::String, Cell::Text(text)) => Value::String(text),
             (Form::String, Cell::Time(_)) => Value::String(bump.alloc_str(&notation::plain(cell).ok()?)),
-            (Form::Bytes, Cell::Bytes(it)) => Value::Bytes(it),
-            (Form::Boolean, Cell::Boolean(it)) => Value::Boolean(it),
-            (Form::Boolean, Cell::Integer(it @ 0..=1)) => Value::Boolean(it == 1),
+            (Form::Bytes, Cell::Bytes(bytes)) => Value::Bytes(bytes),
+            (Form::Boolean, Cell::Boolean(boolean)) => Value::Boolean(boolean),
+            (Form::Boolean, Cell::Integer(number @ 0..=1)) => Value::Boolean(number == 1),
             (Form::Int8, _) => Value::Int8(integer()?.try_into().ok()?),
             (Form::Int16, _) => Value::Int16(integer()?.try_into().ok()?),
             (Form::Int32, _) => Value::Int32(integer()?.try_into().ok()?),
             (Form::Int64, _) => Value::Int64(integer()?),
-            (Form::Float32, Cell::Float32(it)) => Value::Float32(it),
-            (Form::Float32, Cell::Float64(it))
-                if f64::from(it as f32) == it || (it as f32).to_string() == it.to_string() =>
+            (Form::Float32, Cell::Float32(number)) => Value::Float32(number),
+            (Form::Float32, Cell::Float64(number))
+                if f64::from(number as f32) == number
+                    || (number as f32).to_string() == number.to_string() =>
             {
-                Value::Float32(it as f32)
+                Value::Float32(number as f32)
             }
-            (Form::Float64, Cell::Float64(it)) => Value::Float64(it),
-            (Form::Float64, Cell::Integer(it)) if it as f64 as i128 == it.into() => Value::Float64(it as f64),
-            (Form::Float64, Cell::Decimal(it)) => Value::Float64(it.to_string().parse().ok()?),
-            (Form::Money, Cell::Decimal(it)) if it.to_bigint().magnitude() < &EXACT_IN_A_DOUBLE.into() => {
-                Value::Float64(it.to_string().parse().ok()?)
+            (Form::Float64, Cell::Float64(number)) => Value::Float64(number),
+            (Form::Float64, Cell::Integer(number)) if number as f64 as i128 == number.into() => {
+                Value::Float64(number as f64)
             }
-            (Form::Decimal { .. }, Cell::Decimal(it)) => {
-                Value::Decimal(bump.alloc(fit_decimal(it, self.form, bump)?))
+            (Form::Float64, Cell::Decimal(decimal)) => Value::Float64(decimal.to_string().parse().ok()?),
+            (Form::Money, Cell::Decimal(decimal))
+                if decimal.to_bigint().magnitude() < &EXACT_IN_A_DOUBLE.into() =>
+            {
+                Value::Float64(decimal.to_string().parse().ok()?)
             }
-            (Form::Decimal { .. }, Cell::Integer(it)) => {
-                let number = Decimal::from_bigint(&it.into(), 0, bump);
+            (Form::Decimal { .. }, Cell::Decimal(decimal)) => {
+                Value::Decimal(bump.alloc(fit_decimal(decimal, self.form, bump)?))
+            }
+            (Form::Decimal { .. }, Cell::Integer(number)) => {
+                let number = Decimal::from_bigint(&number.into(), 0, bump);
                 Value::Decimal(bump.alloc(fit_decimal(number, self.form, bump)?))
             }
             (Form::Date, Cell::Date(day)) => Value::Date(calendar.java_day(day.into()).try_into().ok()?),
             (Form::Time, Cell::Time(DAY)) if calendar.time_offset() == 0 => Value::Time((DAY / 1000) as i32),
-            (Form::Time, Cell::Time(it @ ..DAY)) => {
-                Value::Time(((it - calendar.time_offset()).rem_euclid(DAY) / 1000) as i32)
+            (Form::Time, Cell::Time(micros @ ..DAY)) => {
+                Value::Time(((micros - calendar.time_offset()).rem_euclid(DAY) / 1000) as i32)
             }
             (Form::Timestamp, _) => Value::Timestamp(match instant()? {
                 i64::MIN => INFINITY_MILLIS[0],

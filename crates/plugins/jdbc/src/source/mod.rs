@@ -1,8 +1,8 @@
 //! The JDBC source.
 //!
-//! `selection` finds the *subjects*: tables, inline views or a query. A task keeps a `feed` for each
-//! of its own. A feed's `plan` holds its SQL, its `fence` says how far it is safe to read, its
-//! `gaps` what to ask for again where no fence works, and `mapping` and `member` make a record of each row.
+//! `selection` finds the *subjects*: tables, inline views or a query. A task keeps a `feed` for each of its own. A feed's
+//! `plan` says what to ask the dialect for, its `fence` how far it is safe to read, and its `gaps` what to ask for again
+//! where no fence works. `row_sender` makes a record of each row, by way of `mapping` and `member`.
 
 mod counter;
 mod feed;
@@ -16,7 +16,7 @@ mod mode;
 mod plan;
 mod position;
 mod progress;
-mod relay;
+mod row_sender;
 mod selection;
 mod task;
 mod timeline;
@@ -43,17 +43,17 @@ use crate::databases::{Caller, Purpose};
 pub static CONFLUENT_SOURCE: SourcePlugin = SourcePlugin {
     class: "io.confluent.connect.jdbc.JdbcSourceConnector",
     keys: keys::ALL,
-    configure: |file| Some(Arc::new(Source::read(file, Flavor::Confluent)?)),
+    configure: |file| Some(Arc::new(JdbcSource::read(file, Flavor::Confluent)?)),
 };
 
 /// Aiven's JDBC source.
 pub static AIVEN_SOURCE: SourcePlugin = SourcePlugin {
     class: "io.aiven.connect.jdbc.JdbcSourceConnector",
     keys: keys::ALL,
-    configure: |file| Some(Arc::new(Source::read(file, Flavor::Aiven)?)),
+    configure: |file| Some(Arc::new(JdbcSource::read(file, Flavor::Aiven)?)),
 };
 
-struct Source {
+struct JdbcSource {
     database: Database,
     flavor: Flavor,
     selection: Selection,
@@ -64,9 +64,10 @@ struct Source {
     discovery_interval: Duration,
 }
 
-impl Source {
+impl JdbcSource {
     fn read(file: &Section<'_>, flavor: Flavor) -> Option<Self> {
-        let (database, selection) = (Database::read(file), Selection::read(file));
+        let database = Database::read(file);
+        let selection = Selection::read(file);
         let topic_prefix = file.get(&keys::TOPIC_PREFIX).unwrap_or_default().to_owned();
         if selection.is_query() && topic_prefix.is_empty() {
             file.error(
@@ -87,12 +88,13 @@ impl Source {
     }
 }
 
-impl SourceConnector for Source {
+impl SourceConnector for JdbcSource {
     fn summary(&self) -> String {
         let Self { database, topic_prefix, .. } = self;
-        match self.selection.is_query() {
-            true => format!("a query of {database} into the topic {topic_prefix}"),
-            false => format!("tables of {database} into topics such as {topic_prefix}some_table"),
+        if self.selection.is_query() {
+            format!("a query of {database} into the topic {topic_prefix}")
+        } else {
+            format!("tables of {database} into topics such as {topic_prefix}some_table")
         }
     }
 
@@ -132,7 +134,7 @@ impl SourceConnector for Source {
         Ok(SourceProbe { contents, warnings })
     }
 
-    fn task(self: Arc<Self>, share: SourceContext) -> Box<dyn SourceTask> {
-        Box::new(task::Task::new(self, share))
+    fn task(self: Arc<Self>, context: SourceContext) -> Box<dyn SourceTask> {
+        Box::new(task::JdbcSourceTask::new(self, context))
     }
 }

@@ -1,8 +1,8 @@
-//! One subject's queries.
+//! What has been found out about one subject, and the query for its next rows.
 
 use culvert_config::nearest;
 
-use super::Source;
+use super::JdbcSource;
 use super::gaps::Gaps;
 use super::mode::{Columns, Mode};
 use super::position::Position;
@@ -32,7 +32,7 @@ pub struct Plan {
     pub is_replica: bool,
     /// Whether the ids come from a sequence of the table's own.
     pub has_sequence: bool,
-    /// They are unknown for a bulk query.
+    /// The subject's columns, which are unknown for a bulk query.
     pub columns: Vec<Column>,
     /// The names of the columns that `SELECT *` leaves out.
     invisible_columns: Vec<String>,
@@ -40,8 +40,9 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn survey(source: &Source, subject: &Subject, db: &mut dyn Connection) -> Result<Self> {
-        let (mode, dialect) = (&source.mode, source.database.dialect);
+    pub fn survey(source: &JdbcSource, subject: &Subject, db: &mut dyn Connection) -> Result<Self> {
+        let mode = &source.mode;
+        let dialect = source.database.dialect;
         let mut plan = Self::default();
         // A bulk query need not be fit for a subquery.
         if matches!(subject.kind, SubjectKind::Query(_)) && mode.ids.is_none() && mode.times.is_none() {
@@ -54,51 +55,77 @@ impl Plan {
         db.read(&dialect.select_no_rows(plan.projection(subject)), &mut columns)?;
         let id = mode.ids.as_ref().map(|ids| id_column(ids, subject, &columns)).transpose()?;
         let times = mode.times.as_ref().map(|times| named(times, subject, &columns)).transpose()?;
-        let id = id.map(|id| vec![id]);
-        for (group, is_ids) in [(&id, true), (&times, false)] {
-            // SQLite's row ids are not declared NOT NULL, but never are null.
-            let may_be_null = |column: &&Column| column.nullable && !(is_ids && column.generated);
-            if let Some(group) = group.as_ref().filter(|group| group.iter().all(may_be_null)) {
-                plan.warnings.extend(check_for_nulls(source, subject, group, db)?);
-            }
+        // SQLite's row ids are not declared NOT NULL, but never are null.
+        if let Some(id) = id
+            && id.nullable
+            && !id.generated
+        {
+            plan.warnings.extend(check_for_nulls(source, subject, &[id], db)?);
+        }
+        if let Some(times) = &times
+            && times.iter().all(|column| column.nullable)
+        {
+            plan.warnings.extend(check_for_nulls(source, subject, times, db)?);
         }
         plan.has_sequence =
-            matches!(subject.kind, SubjectKind::Table(_)) && id.as_ref().is_some_and(|id| id[0].generated);
+            matches!(subject.kind, SubjectKind::Table(_)) && id.is_some_and(|id| id.generated);
         plan.is_replica = (id.is_some() || times.is_some()) && dialect.is_replica(db)?;
-        plan.id = id.as_ref().map(|id| id[0].name.clone());
-        if let (SubjectKind::Table(table), Some(id), None) = (&subject.kind, &plan.id, &times) {
-            let unseen =
-                |grant| format!("not every restart of the sequence of `{id}` is noticed; it takes `{grant}`");
-            plan.warnings.extend(dialect.sequence_grant(db, table, id)?.map(unseen));
-        }
+        plan.id = id.map(|id| id.name.clone());
         if let Some(times) = &times {
             let timeline = timeline(times, dialect)?;
             plan.time = Some((dialect.comparable_time(first_not_null(times, dialect)), timeline));
             plan.warnings.extend(check_zone(source, timeline, db)?);
-        }
-        let fenced = times.map(|times| (Basis::Times, times)).or(id.map(|id| (Basis::Ids, id)));
-        if let Some((basis, columns)) = fenced.filter(|_| mode.fences) {
-            let watch = match plan.is_replica {
-                true => Watch { query: None, doubts: vec![ON_A_REPLICA.to_owned()], is_blind: true },
-                false => dialect.watch(db, &subject.from, basis)?,
-            };
-            (plan.watch, plan.is_blind) = (watch.query, watch.is_blind);
-            let seconds = match basis {
-                Basis::Ids => mode.gap_timeout.as_secs().cast_signed(),
-                Basis::Times => plan.delay(mode).max(0) / SECOND,
-            };
-            let late = |doubt| format!("a commit that is over {seconds} s late can be missed: {doubt}");
-            plan.warnings.extend(watch.doubts.iter().map(late));
-            if !columns.iter().any(|column| column.generated) {
+            plan.set_up_fence(source, subject, Basis::Times, times, db)?;
+        } else if let Some(id) = id {
+            if let SubjectKind::Table(table) = &subject.kind
+                && let Some(grant) = dialect.sequence_grant(db, table, &id.name)?
+            {
+                let name = &id.name;
                 plan.warnings.push(format!(
-                    "a late commit can be missed: the database is not known to fill `{}` in, so each writer must take \
-                     it from the database's {} in the row's own transaction",
-                    columns[0].name,
-                    if basis == Basis::Ids { "sequence" } else { "clock" },
+                    "not every restart of the sequence of `{name}` is noticed; it takes `{grant}`"
                 ));
             }
+            plan.set_up_fence(source, subject, Basis::Ids, &[id], db)?;
         }
         Ok(Self { columns, ..plan })
+    }
+
+    /// Finds out how to wait for late commits of rows that are ordered by `columns`, and warns of what could be missed.
+    fn set_up_fence(
+        &mut self,
+        source: &JdbcSource,
+        subject: &Subject,
+        basis: Basis,
+        columns: &[&Column],
+        db: &mut dyn Connection,
+    ) -> Result<()> {
+        let mode = &source.mode;
+        if !mode.fences {
+            return Ok(());
+        }
+        let watch = if self.is_replica {
+            Watch { query: None, doubts: vec![ON_A_REPLICA.to_owned()], is_blind: true }
+        } else {
+            source.database.dialect.watch(db, &subject.from, basis)?
+        };
+        self.watch = watch.query;
+        self.is_blind = watch.is_blind;
+        let seconds = match basis {
+            Basis::Ids => mode.gap_timeout.as_secs().cast_signed(),
+            Basis::Times => self.delay(mode).max(0) / SECOND,
+        };
+        for doubt in &watch.doubts {
+            self.warnings.push(format!("a commit that is over {seconds} s late can be missed: {doubt}"));
+        }
+        if !columns.iter().any(|column| column.generated) {
+            self.warnings.push(format!(
+                "a late commit can be missed: the database is not known to fill `{}` in, so each writer must take \
+                 it from the database's {} in the row's own transaction",
+                columns[0].name,
+                if basis == Basis::Ids { "sequence" } else { "clock" },
+            ));
+        }
+        Ok(())
     }
 
     /// How old a row's time has to be before the row is read, in microseconds.
@@ -109,7 +136,7 @@ impl Plan {
     /// The query for the rows in `gaps` and after `position`: up to the id `bound`, or else before the time `bound`.
     pub fn rows_query(
         &self,
-        source: &Source,
+        source: &JdbcSource,
         subject: &Subject,
         position: Position,
         gaps: &Gaps,
@@ -196,7 +223,7 @@ fn timeline(columns: &[&Column], dialect: &dyn Dialect) -> Result<Timeline> {
 }
 
 fn check_for_nulls(
-    source: &Source,
+    source: &JdbcSource,
     subject: &Subject,
     columns: &[&Column],
     db: &mut dyn Connection,
@@ -213,7 +240,7 @@ fn check_for_nulls(
     Ok((!nulls.is_empty()).then(|| format!("`{name}` is null in some rows, which are never read")))
 }
 
-fn check_zone(source: &Source, timeline: Timeline, db: &mut dyn Connection) -> Result<Option<String>> {
+fn check_zone(source: &JdbcSource, timeline: Timeline, db: &mut dyn Connection) -> Result<Option<String>> {
     let minutes = source.database.dialect.clock(db)?.skew_minutes(&source.database.calendar);
     Ok((minutes != 0 && !timeline.zoned && !timeline.is_in_session_zone).then(|| {
         format!(

@@ -16,7 +16,7 @@ pub struct Position {
 }
 
 impl Position {
-    /// Its time is an instant. `timestamp_nanos` holds the whole fraction of the second.
+    /// The position's time is an instant. `timestamp_nanos` holds the whole fraction of the second.
     pub fn from_offset(offset: &Json) -> Self {
         let instant = |millis: i64| match offset["timestamp_nanos"].as_i64() {
             Some(nanos) => millis.div_euclid(1000).saturating_mul(SECOND).saturating_add(nanos / 1000),
@@ -32,12 +32,10 @@ impl Position {
             (is_known(name) && value.is_i64())
                 || (name == GAPS && value.as_str().and_then(Gaps::parse).is_some())
         };
-        match offset.as_object().into_iter().flatten().all(is_valid) {
-            true => Ok(()),
-            false => {
-                Err("an offset has whole numbers as `incrementing`, `timestamp` and `timestamp_nanos`"
-                    .to_owned())
-            }
+        if offset.as_object().into_iter().flatten().all(is_valid) {
+            Ok(())
+        } else {
+            Err("an offset has whole numbers as `incrementing`, `timestamp` and `timestamp_nanos`".to_owned())
         }
     }
 

@@ -14,13 +14,13 @@ pub struct Progress {
     pub gaps: Gaps,
     /// The key under which the offset is stored.
     pub partition: Json,
-    /// What the outlet has been told last, or else what was stored. Its time is an instant.
+    /// What the emitter has been told last, or else what was stored. Its time is an instant.
     pub reported: Option<Position>,
 }
 
 impl Progress {
     /// A start at the present is stored too, or a restart would skip the rows since.
-    pub fn report(&mut self, plan: &Plan, calendar: &Calendar, outlet: &mut dyn Emitter) {
+    pub fn report(&mut self, plan: &Plan, calendar: &Calendar, emitter: &mut dyn Emitter) {
         let instant =
             |time| plan.time.as_ref().map_or(time, |(_, timeline)| timeline.instant_of(time, calendar));
         let position = self.position.map_time(instant);
@@ -33,7 +33,7 @@ impl Progress {
             if let Some(gaps) = self.gaps.to_text() {
                 offset[GAPS] = gaps.into();
             }
-            outlet.advance(&self.partition, offset);
+            emitter.advance(&self.partition, offset);
         }
     }
 }

@@ -221,7 +221,8 @@ fn take_views(file: &Section<'_>, whitelist: &mut Vec<String>) -> Vec<(String, S
 
 /// A `LIKE` pattern, whose escape is the backslash.
 fn like(pattern: &str) -> Result<Regex, String> {
-    let (mut regex, mut characters) = (String::new(), pattern.chars());
+    let mut regex = String::new();
+    let mut characters = pattern.chars();
     while let Some(character) = characters.next() {
         match character {
             '%' => regex.push_str(".*"),
@@ -239,20 +240,29 @@ fn full_name(table: &TableName) -> String {
 
 fn is_called(table: &TableName, entry: &str, dialect: &dyn Dialect) -> bool {
     table.name == entry
-        || [table.to_string(), full_name(table), dialect.qualify(table)].iter().any(|it| it == entry)
+        || [table.to_string(), full_name(table), dialect.qualify(table)]
+            .iter()
+            .any(|spelling| spelling == entry)
 }
 
 /// Two tables of one bare name would share a topic.
 fn one_of_each_name(tables: &[Table]) -> Result<Vec<&TableName>> {
-    let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    tables.iter().for_each(|table| by_name.entry(&table.name.name).or_default().push(table));
-    let choose =
-        |namesakes: Vec<_>| match (&namesakes[..], namesakes.iter().find(|it: &&&Table| it.is_preferred)) {
-            ([table], _) | (_, Some(table)) => Ok(&table.name),
-            _ => Err(DatabaseError::Config(format!(
-                "the tables {} and {} would share a topic; qualify the name, or set `schema.pattern`",
-                namesakes[0].name, namesakes[1].name,
-            ))),
-        };
-    by_name.into_values().map(choose).collect()
+    let mut by_name: BTreeMap<_, Vec<&Table>> = BTreeMap::new();
+    for table in tables {
+        by_name.entry(&table.name.name).or_default().push(table);
+    }
+    let mut chosen = Vec::new();
+    for namesakes in by_name.into_values() {
+        let preferred = namesakes.iter().find(|table| table.is_preferred);
+        match (&namesakes[..], preferred) {
+            ([table], _) | (_, Some(table)) => chosen.push(&table.name),
+            _ => {
+                return Err(DatabaseError::Config(format!(
+                    "the tables {} and {} would share a topic; qualify the name, or set `schema.pattern`",
+                    namesakes[0].name, namesakes[1].name,
+                )));
+            }
+        }
+    }
+    Ok(chosen)
 }

@@ -3,8 +3,10 @@
 /// Splits at each comma that is outside parentheses and quotes. The fork splits at every comma without
 /// a backslash before it, so its users write those, and they are removed wherever they stand.
 pub fn definitions(text: &str) -> Result<Vec<String>, String> {
-    let (mut pieces, mut piece) = (Vec::new(), String::new());
-    let (mut depth, mut quote) = (0_isize, None);
+    let mut pieces = Vec::new();
+    let mut piece = String::new();
+    let mut depth = 0_isize;
+    let mut quote = None;
     for character in text.chars() {
         let is_escaped = piece.ends_with('\\');
         match (character, quote) {
@@ -25,7 +27,8 @@ pub fn definitions(text: &str) -> Result<Vec<String>, String> {
         return Err(format!("definition {} leaves a parenthesis or a quote unmatched", pieces.len() + 1));
     }
     pieces.push(piece);
-    let pieces: Vec<_> = pieces.iter().map(|it| it.trim().to_owned()).filter(|it| !it.is_empty()).collect();
+    let pieces: Vec<_> =
+        pieces.iter().map(|piece| piece.trim().to_owned()).filter(|piece| !piece.is_empty()).collect();
     match pieces.iter().position(|piece| !(piece.starts_with('(') && piece.ends_with(')'))) {
         Some(index) => Err(format!("definition {} is not in parentheses", index + 1)),
         None => Ok(pieces),

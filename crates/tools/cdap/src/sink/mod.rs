@@ -40,7 +40,7 @@ keys! {
     REFERENCE: Ignored = Key::new("referenceName");
 }
 
-pub struct Sink {
+pub struct KafkaSink {
     pub topic: String,
     producer: Properties,
     format: Format,
@@ -50,7 +50,7 @@ pub struct Sink {
     has_own_partitioner: bool,
 }
 
-impl Sink {
+impl KafkaSink {
     /// `written` has the properties with their secrets still as macros.
     pub fn read(stage: &Section<'_>, written: &Settings, macros: &Macros) -> Option<Self> {
         stage.declare(KEYS);
@@ -59,9 +59,12 @@ impl Sink {
         if !is_json && !format.eq_ignore_ascii_case("csv") {
             stage.warn(&FORMAT, format_args!("as in CDAP, `{format}` means CSV"));
         }
-        let topic = stage.parse(&TOPIC, |name| match is_topic_name(name) {
-            true => Ok(name.to_owned()),
-            false => Err(format!("`{name}` is not one topic's name")),
+        let topic = stage.parse(&TOPIC, |name| {
+            if is_topic_name(name) {
+                Ok(name.to_owned())
+            } else {
+                Err(format!("`{name}` is not one topic's name"))
+            }
         });
         let client =
             client_config(written, macros).map_err(|cause| stage.error(&CLIENT_PROPERTIES, cause)).ok()?;
@@ -85,8 +88,11 @@ fn client_config(stage: &Settings, macros: &Macros) -> Result<Config, String> {
     let text = stage.get(CLIENT_PROPERTIES.name).unwrap_or_default();
     let text = if text.contains(':') { text.to_owned() } else { macros.reveal(text)? };
     let entry = |(number, piece): (usize, &str)| {
-        let is_name =
-            |name: &str| name.trim().chars().all(|it| it.is_ascii_alphanumeric() || "._-".contains(it));
+        let is_name = |name: &str| {
+            name.trim()
+                .chars()
+                .all(|character| character.is_ascii_alphanumeric() || "._-".contains(character))
+        };
         let pair = piece.split_once(':').filter(|(name, _)| is_name(name));
         let (name, value) =
             pair.ok_or(format!("item {number} is not name:value; a value with a comma must be a secret"))?;

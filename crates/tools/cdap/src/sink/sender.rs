@@ -8,7 +8,7 @@ use culvert_kafka::{BatchRecord, ProduceBatch, Producer, Undelivered};
 use culvert_record::{Struct, Value};
 use indicatif::ProgressBar;
 
-use super::Sink;
+use super::KafkaSink;
 use crate::message;
 use crate::schema::field_of;
 use culvert_job::{json, progress};
@@ -17,10 +17,10 @@ use culvert_job::{json, progress};
 const PARCEL_RECORDS: usize = 1000;
 const PARCEL_BYTES: usize = 128 << 10;
 const PARCELS_IN_A_BATCH: u32 = 10;
-const ROOM_PATIENCE: Duration = Duration::from_millis(2);
+const QUEUE_FULL_TIMEOUT: Duration = Duration::from_millis(2);
 
 pub struct Sender<'a> {
-    sink: &'a Sink,
+    sink: &'a KafkaSink,
     producer: Producer,
     partitions: i32,
     first_partition: u32,
@@ -30,7 +30,7 @@ pub struct Sender<'a> {
     value: Vec<u8>,
     parcel: ProduceBatch,
     parcels_sent: u32,
-    /// Those that have been queued, and are not known to have failed.
+    /// How many records have been queued, and are not known to have failed.
     records: u64,
     /// After a fatal error nothing more will be acknowledged.
     is_cut_off: bool,
@@ -39,7 +39,7 @@ pub struct Sender<'a> {
 
 impl<'a> Sender<'a> {
     /// Returns once the topic has been found.
-    pub fn connect(sink: &'a Sink) -> anyhow::Result<Self> {
+    pub fn connect(sink: &'a KafkaSink) -> anyhow::Result<Self> {
         let producer = Producer::new(&sink.producer)?;
         let (origin, key, value, parcel) = Default::default();
         Ok(Self {
@@ -132,7 +132,7 @@ impl<'a> Sender<'a> {
         while !self.is_cut_off
             && let waiting @ 1.. = self.parcel.records()
         {
-            let outcome = self.producer.send_batch(&self.sink.topic, &mut self.parcel, ROOM_PATIENCE);
+            let outcome = self.producer.send_batch(&self.sink.topic, &mut self.parcel, QUEUE_FULL_TIMEOUT);
             self.records += (waiting - self.parcel.records()) as u64;
             if let Poll::Ready(outcome) = outcome {
                 outcome.inspect_err(|_| self.is_cut_off = true)?;

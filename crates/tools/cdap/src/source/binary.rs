@@ -10,15 +10,16 @@ use culvert_record::{Arena, Decimal, Struct, Value};
 use parquet::file::reader::SerializedFileReader;
 use parquet::record::{Field, Row};
 
-use super::Target;
+use super::NamedFieldsSender;
 use culvert_job::json::record_of;
 
-pub(super) fn send_avro(input: impl Read, target: &mut Target<'_, '_>) -> anyhow::Result<()> {
+pub(super) fn send_avro(input: impl Read, output: &mut NamedFieldsSender<'_, '_>) -> anyhow::Result<()> {
     let mut reader =
-        ContainerReader::open(BufReader::new(input)).map_err(|cause| target.sender.fault(1, cause))?;
-    let (mut arena, mut number) = (Arena::default(), 1);
-    while let Some(value) = reader.read(&arena).map_err(|cause| target.sender.fault(number, cause))? {
-        target.send(number, value, &arena)?;
+        ContainerReader::open(BufReader::new(input)).map_err(|cause| output.sender.fault(1, cause))?;
+    let mut arena = Arena::default();
+    let mut number = 1;
+    while let Some(value) = reader.read(&arena).map_err(|cause| output.sender.fault(number, cause))? {
+        output.send(number, value, &arena)?;
         arena.reset();
         number += 1;
     }
@@ -26,16 +27,20 @@ pub(super) fn send_avro(input: impl Read, target: &mut Target<'_, '_>) -> anyhow
 }
 
 /// A Parquet file is read from its end, which a pipe or a compressed stream lacks, so it is first copied.
-pub(super) fn send_parquet(mut input: impl Read, target: &mut Target<'_, '_>) -> anyhow::Result<()> {
+pub(super) fn send_parquet(
+    mut input: impl Read,
+    output: &mut NamedFieldsSender<'_, '_>,
+) -> anyhow::Result<()> {
     let mut file: File = tempfile::tempfile()?;
     io::copy(&mut input, &mut file)?;
     let open = || SerializedFileReader::new(file).map(IntoIterator::into_iter);
-    let mut rows = guarded(open).map_err(|cause| target.sender.fault(1, cause))?;
-    let (mut arena, mut number) = (Arena::default(), 1);
+    let mut rows = guarded(open).map_err(|cause| output.sender.fault(1, cause))?;
+    let mut arena = Arena::default();
+    let mut number = 1;
     while let Some(row) =
-        guarded(|| rows.next().transpose()).map_err(|cause| target.sender.fault(number, cause))?
+        guarded(|| rows.next().transpose()).map_err(|cause| output.sender.fault(number, cause))?
     {
-        target.send(number, record(&row, &arena), &arena)?;
+        output.send(number, record(&row, &arena), &arena)?;
         arena.reset();
         number += 1;
     }
@@ -60,30 +65,32 @@ fn value<'a>(field: &'a Field, arena: &'a Arena) -> Value<'a> {
     let decimal = |unscaled, scale| Value::Decimal(arena.alloc(Decimal::from_bytes(unscaled, scale)));
     match *field {
         Field::Null => Value::Null,
-        Field::Bool(it) => Value::Boolean(it),
-        Field::Byte(it) => Value::Int8(it),
-        Field::Short(it) => Value::Int16(it),
-        Field::Int(it) => Value::Int32(it),
-        Field::Long(it) | Field::TimeMicros(it) | Field::TimestampMicros(it) => Value::Int64(it),
-        Field::UByte(it) => Value::Int16(it.into()),
-        Field::UShort(it) => Value::Int32(it.into()),
-        Field::UInt(it) => Value::Int64(it.into()),
-        Field::ULong(it) => decimal(arena.alloc(i128::from(it).to_be_bytes()), 0),
-        Field::Float16(it) => Value::Float32(it.into()),
-        Field::Float(it) => Value::Float32(it),
-        Field::Double(it) => Value::Float64(it),
-        Field::Decimal(ref it) => decimal(it.data(), it.scale()),
-        Field::Str(ref it) => Value::String(it),
-        Field::Bytes(ref it) => Value::Bytes(it.data()),
-        Field::Date(it) => Value::Date(it),
-        Field::TimeMillis(it) => Value::Time(it),
-        Field::TimestampMillis(it) => Value::Timestamp(it),
-        Field::Group(ref row) => record(row, arena),
-        Field::ListInternal(ref list) => {
-            Value::Array(arena.alloc_slice_fill_iter(list.elements().iter().map(|it| value(it, arena))))
+        Field::Bool(boolean) => Value::Boolean(boolean),
+        Field::Byte(number) => Value::Int8(number),
+        Field::Short(number) => Value::Int16(number),
+        Field::Int(number) => Value::Int32(number),
+        Field::Long(number) | Field::TimeMicros(number) | Field::TimestampMicros(number) => {
+            Value::Int64(number)
         }
+        Field::UByte(number) => Value::Int16(number.into()),
+        Field::UShort(number) => Value::Int32(number.into()),
+        Field::UInt(number) => Value::Int64(number.into()),
+        Field::ULong(number) => decimal(arena.alloc(i128::from(number).to_be_bytes()), 0),
+        Field::Float16(number) => Value::Float32(number.into()),
+        Field::Float(number) => Value::Float32(number),
+        Field::Double(number) => Value::Float64(number),
+        Field::Decimal(ref number) => decimal(number.data(), number.scale()),
+        Field::Str(ref text) => Value::String(text),
+        Field::Bytes(ref bytes) => Value::Bytes(bytes.data()),
+        Field::Date(day) => Value::Date(day),
+        Field::TimeMillis(millis) => Value::Time(millis),
+        Field::TimestampMillis(millis) => Value::Timestamp(millis),
+        Field::Group(ref row) => record(row, arena),
+        Field::ListInternal(ref list) => Value::Array(
+            arena.alloc_slice_fill_iter(list.elements().iter().map(|element| value(element, arena))),
+        ),
         Field::MapInternal(ref map) => Value::Map(arena.alloc_slice_fill_iter(
-            map.entries().iter().map(|(key, it)| (value(key, arena), value(it, arena))),
+            map.entries().iter().map(|(key, item)| (value(key, arena), value(item, arena))),
         )),
     }
 }

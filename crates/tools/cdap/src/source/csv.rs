@@ -8,7 +8,7 @@ use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use culvert_record::{Arena, Struct, Value};
 
 use super::delimiter::Preview;
-use super::text::{Line, Lines, MOST_RECORD_BYTES, MOST_TITLE_LINES};
+use super::text::{Line, Lines, MAX_RECORD_BYTES, MAX_TITLE_LINES};
 use crate::schema::Record;
 use crate::sink::Sender;
 use culvert_job::json::record_of;
@@ -16,9 +16,9 @@ use culvert_job::json::record_of;
 /// What is known of the delimiter before the file is read.
 #[derive(Clone, Copy)]
 pub enum Delimiter {
-    /// The command line names it.
+    /// The command line names this delimiter.
     Given(u8),
-    /// It counts unless the file shows another.
+    /// This delimiter counts unless the file shows another.
     Default(u8),
 }
 
@@ -54,11 +54,11 @@ pub fn send(
             None => {
                 let values = cells[..header.names.len()]
                     .iter()
-                    .map(|it| if it.is_empty() { Value::Null } else { Value::String(it) });
+                    .map(|cell| if cell.is_empty() { Value::Null } else { Value::String(cell) });
                 Ok(Struct { schema: &names, values: arena.alloc_slice_fill_iter(values) })
             }
         });
-        if record.is_err() && header.names.len() == 1 && cells.len() > 1 && line <= first + MOST_TITLE_LINES {
+        if record.is_err() && header.names.len() == 1 && cells.len() > 1 && line <= first + MAX_TITLE_LINES {
             sender.retract();
         }
         sender.send(line, record)?;
@@ -100,13 +100,14 @@ impl Header {
     #[inline]
     fn check(&self, cells: &[&str]) -> Result<(), String> {
         let Self { names, line, .. } = self;
-        match cells.get(names.len()..).is_some_and(|surplus| surplus.iter().all(|cell| cell.is_empty())) {
-            true => Ok(()),
-            false => Err(format!(
+        if cells.get(names.len()..).is_some_and(|surplus| surplus.iter().all(|cell| cell.is_empty())) {
+            Ok(())
+        } else {
+            Err(format!(
                 "it has {} cells, but the header on line {line} has {}; {TITLE}",
                 cells.len(),
                 names.len()
-            )),
+            ))
         }
     }
 }
@@ -137,9 +138,10 @@ impl<R: BufRead> Rows<R> {
                 let ends = memchr::memchr_iter(self.delimiter, text.as_bytes()).chain([text.len()]);
                 self.cells.extend(ends.map(|end| replace(&mut start, end + 1)..end));
             } else {
-                (self.quoted.length, self.quoted.count) = (0, 0);
+                self.quoted.length = 0;
+                self.quoted.count = 0;
                 while !self.quoted.add_line(text) {
-                    let line = self.lines.next(sender)?.filter(|_| self.quoted.length <= MOST_RECORD_BYTES);
+                    let line = self.lines.next(sender)?.filter(|_| self.quoted.length <= MAX_RECORD_BYTES);
                     let column = self.quoted.count + 1;
                     text = line
                         .ok_or_else(|| {
@@ -185,10 +187,12 @@ impl QuotedRow {
         let mut is_complete = false;
         for mut input in [line.as_bytes(), b"\n"] {
             while !input.is_empty() {
-                let (bytes, ends) = (&mut self.bytes[self.length..], &mut self.ends[self.count..]);
+                let bytes = &mut self.bytes[self.length..];
+                let ends = &mut self.ends[self.count..];
                 let (result, read, written, ended) = self.parser.read_record(input, bytes, ends);
-                (input, self.length, self.count) =
-                    (&input[read..], self.length + written, self.count + ended);
+                input = &input[read..];
+                self.length += written;
+                self.count += ended;
                 match result {
                     ReadRecordResult::OutputFull => self.bytes.resize(2 * self.bytes.len(), 0),
                     ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.ends.len(), 0),

@@ -9,7 +9,7 @@ use culvert_jdbc::{CalendarSystem, Cell, ConnectionConfig, LoginKeys, Query};
 use culvert_record::{Arena, Schema, Struct, Value};
 use jiff::tz::TimeZone;
 
-use super::Source;
+use super::RecordSource;
 use crate::schema::{self, Record};
 use crate::sink::Sender;
 use culvert_job::json::record_of;
@@ -110,8 +110,8 @@ impl Database {
         let find = |field: &str| {
             let found = names
                 .iter()
-                .position(|it| it == field)
-                .or(names.iter().position(|it| it.eq_ignore_ascii_case(field)));
+                .position(|name| name == field)
+                .or(names.iter().position(|name| name.eq_ignore_ascii_case(field)));
             found.with_context(|| {
                 format!("the schema's field `{field}` is not among the columns {}", names.join(", "))
             })
@@ -124,11 +124,13 @@ impl Database {
     }
 }
 
-impl Source for Database {
+impl RecordSource for Database {
     fn send_to(&self, sender: &mut Sender<'_>) -> anyhow::Result<()> {
         sender.show_progress(None);
         sender.begin("the query's row".to_owned())?;
-        let (names, mut arena, mut number) = (OnceCell::new(), Arena::default(), 0);
+        let names = OnceCell::new();
+        let mut arena = Arena::default();
+        let mut number = 0;
         let choose = |columns: &[String]| {
             let (schema, chosen) = self.choose(columns)?;
             names.get_or_init(|| schema);
@@ -191,17 +193,19 @@ fn renaming(stage: &Section<'_>) -> Option<(JavaRegex, Replacement)> {
 fn value<'a>(cell: Cell<'a>, unit: Option<i64>, arena: &'a Arena) -> Value<'a> {
     match cell {
         Cell::Null => Value::Null,
-        Cell::Boolean(it) => Value::Boolean(it),
-        Cell::Integer(it) => Value::Int64(it),
-        Cell::Float32(it) => Value::Float32(it),
-        Cell::Float64(it) => Value::Float64(it),
-        Cell::Decimal(it) => Value::Decimal(arena.alloc(it)),
-        Cell::Text(it) | Cell::Json(it) => Value::String(it),
-        Cell::Bytes(it) => Value::Bytes(it),
+        Cell::Boolean(boolean) => Value::Boolean(boolean),
+        Cell::Integer(number) => Value::Int64(number),
+        Cell::Float32(number) => Value::Float32(number),
+        Cell::Float64(number) => Value::Float64(number),
+        Cell::Decimal(decimal) => Value::Decimal(arena.alloc(decimal)),
+        Cell::Text(text) | Cell::Json(text) => Value::String(text),
+        Cell::Bytes(bytes) => Value::Bytes(bytes),
         Cell::Array(items) => {
             Value::Array(arena.alloc_slice_fill_iter(items.iter().map(|item| value(*item, unit, arena))))
         }
-        Cell::Date(it) => Value::Date(it),
-        Cell::Time(it) | Cell::Wall(it) | Cell::Instant(it) => Value::Int64(it.div_euclid(unit.unwrap_or(1))),
+        Cell::Date(day) => Value::Date(day),
+        Cell::Time(micros) | Cell::Wall(micros) | Cell::Instant(micros) => {
+            Value::Int64(micros.div_euclid(unit.unwrap_or(1)))
+        }
     }
 }

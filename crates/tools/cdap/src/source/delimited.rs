@@ -5,7 +5,7 @@ use std::io::BufRead;
 use culvert_record::{Arena, Struct};
 
 use super::delimiter::{DELIMITERS, Preview};
-use super::text::{Lines, MOST_RECORD_BYTES, MOST_TITLE_LINES};
+use super::text::{Lines, MAX_RECORD_BYTES, MAX_TITLE_LINES};
 use crate::schema::Record;
 use crate::sink::Sender;
 
@@ -53,7 +53,7 @@ impl Delimited {
                 continue;
             }
             rows_seen += 1;
-            if rows_seen <= MOST_TITLE_LINES
+            if rows_seen <= MAX_TITLE_LINES
                 && let Err(cause) = self.check_start(&row, &cells, &names, rows_seen)
             {
                 sender.retract();
@@ -75,11 +75,12 @@ impl Delimited {
         let Some(first) = lines.next(sender)? else { return Ok(None) };
         let is_odd =
             |text: &str| self.has_quotes && memchr::memchr_iter(b'"', text.as_bytes()).count() % 2 == 1;
-        let (number, mut is_open) = (first.number, is_odd(first.text));
+        let number = first.number;
+        let mut is_open = is_odd(first.text);
         first.text.clone_into(row);
         while is_open
             && self.is_multiline
-            && row.len() <= MOST_RECORD_BYTES
+            && row.len() <= MAX_RECORD_BYTES
             && let Some(line) = lines.next(sender)?
         {
             is_open ^= is_odd(line.text);
@@ -98,7 +99,10 @@ impl Delimited {
         if !self.has_quotes || !row.contains('"') {
             return row.split(delimiter).collect();
         }
-        let (mut cells, mut start, mut counted, mut quotes) = (Vec::new(), 0, 0, 0);
+        let mut cells = Vec::new();
+        let mut start = 0;
+        let mut counted = 0;
+        let mut quotes = 0;
         for (end, _) in row.match_indices(delimiter) {
             quotes += row[counted..end].matches('"').count();
             counted = end;

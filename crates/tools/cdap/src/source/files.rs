@@ -14,7 +14,7 @@ use walkdir::WalkDir;
 
 use super::delimited::Delimited;
 use super::text::{self, Lines};
-use super::{Source, Target, binary, jsonl};
+use super::{NamedFieldsSender, RecordSource, binary, jsonl};
 use crate::schema::{self, Record};
 use crate::sink::Sender;
 use culvert_job::json::record_of;
@@ -40,13 +40,13 @@ keys! {
     FORMAT: FileFormat = Key::new("format").required();
     /// The fields and their types. The three delimited formats need it.
     SCHEMA: Text = Key::new("schema");
-    /// The text between two cells, for `delimited`.
+    /// The text between two cells, for `delimited`. Unset, each file may show another than a comma.
     DELIMITER: Text = Key::new("delimiter").default(",");
     /// Drops each file's first line.
     SKIP_HEADER: bool = Key::new("skipHeader").default("false");
     /// Whether quotes protect a delimiter. Those around a cell are dropped, and a doubled one within them stands for one.
     QUOTES: bool = Key::new("enableQuotedValues").default("false");
-    /// Whether they also protect a line break.
+    /// Whether quotes also protect a line break, under `enableQuotedValues`.
     MULTILINE: bool = Key::new("enableMultilineSupport").default("false");
     /// Only the files whose whole path or `file:` URL matches are read.
     FILE_REGEX: Text = Key::new("fileRegex");
@@ -56,7 +56,7 @@ keys! {
     MAY_BE_MISSING: bool = Key::new("ignoreNonExistingFolders").default("false");
     /// The field that takes the file's URL.
     PATH_FIELD: Text = Key::new("pathField");
-    /// It then takes the file's name alone.
+    /// Gives `pathField` the file's name alone, in place of its URL.
     NAME_ONLY: bool = Key::new("filenameOnly").default("false");
     /// The charset of text.
     ENCODING: Text = Key::new("fileEncoding").default("UTF-8");
@@ -146,9 +146,9 @@ impl Files {
             for entry in walk.into_iter().filter_entry(|entry| entry.depth() == 0 || is_shown(entry.path())) {
                 let path = std::path::absolute(entry?.path())?;
                 let matches = |pattern: &Regex| {
-                    ["", "file:"]
-                        .iter()
-                        .any(|it| pattern.is_match(&format!("{it}{}", path.display())).unwrap_or(false))
+                    ["", "file:"].iter().any(|scheme| {
+                        pattern.is_match(&format!("{scheme}{}", path.display())).unwrap_or(false)
+                    })
                 };
                 if !path.is_dir() && self.pattern.as_ref().is_none_or(matches) {
                     files.push(path);
@@ -161,35 +161,41 @@ impl Files {
     fn send_file(&self, path: &Path, bar: &ProgressBar, sender: &mut Sender<'_>) -> anyhow::Result<()> {
         let is_binary = matches!(self.format, FileFormat::Avro | FileFormat::Parquet | FileFormat::Blob);
         sender.begin(format!("{}, {}", path.display(), if is_binary { "row" } else { "line" }))?;
-        let label = match self.is_name_only {
-            true => path.file_name().unwrap_or_default().display().to_string(),
-            false => format!("file:{}", path.display()),
+        let label = if self.is_name_only {
+            path.file_name().unwrap_or_default().display().to_string()
+        } else {
+            format!("file:{}", path.display())
         };
-        let (bytes, field) = (text::open(path, bar)?, self.path_field.as_deref());
-        let mut target =
-            Target { sender, schema: self.schema.as_ref(), path: field.map(|field| (field, &*label)) };
-        match (self.format, target.schema) {
-            (FileFormat::Avro, _) => binary::send_avro(bytes, &mut target),
-            (FileFormat::Parquet, _) => binary::send_parquet(bytes, &mut target),
-            (FileFormat::Blob, _) => send_blob(bytes, &mut target),
-            (FileFormat::Json, _) => jsonl::send(text::decoded(bytes, self.encoding), &mut target),
+        let bytes = text::open(path, bar)?;
+        let field = self.path_field.as_deref();
+        let mut output = NamedFieldsSender {
+            sender,
+            schema: self.schema.as_ref(),
+            path: field.map(|field| (field, &*label)),
+        };
+        match (self.format, output.schema) {
+            (FileFormat::Avro, _) => binary::send_avro(bytes, &mut output),
+            (FileFormat::Parquet, _) => binary::send_parquet(bytes, &mut output),
+            (FileFormat::Blob, _) => send_blob(bytes, &mut output),
+            (FileFormat::Json, _) => jsonl::send(text::decoded(bytes, self.encoding), &mut output),
             (FileFormat::Text, _) | (FileFormat::Csv | FileFormat::Tsv | FileFormat::Delimited, None) => {
-                self.send_lines(bytes, &mut target)
+                self.send_lines(bytes, &mut output)
             }
             (FileFormat::Csv | FileFormat::Tsv | FileFormat::Delimited, Some(schema)) => {
                 let path = schema.names().position(|name| Some(name) == field).map(|index| (index, &*label));
-                self.delimited.send(text::decoded(bytes, self.encoding), schema, path, target.sender)
+                self.delimited.send(text::decoded(bytes, self.encoding), schema, path, output.sender)
             }
         }
     }
 
-    fn send_lines(&self, bytes: impl Read, target: &mut Target<'_, '_>) -> anyhow::Result<()> {
-        let (mut lines, mut arena) = (Lines::new(text::decoded(bytes, self.encoding)), Arena::default());
+    fn send_lines(&self, bytes: impl Read, output: &mut NamedFieldsSender<'_, '_>) -> anyhow::Result<()> {
+        let mut lines = Lines::new(text::decoded(bytes, self.encoding));
+        let mut arena = Arena::default();
         let schema = &record_of(["offset", "body"]);
-        while let Some(line) = lines.next(target.sender)? {
+        while let Some(line) = lines.next(output.sender)? {
             if line.number > 1 || !self.delimited.skips_header {
                 let values = &[Value::Int64(line.offset.cast_signed()), Value::String(line.text)];
-                target.send(line.number, Value::Struct(&Struct { schema, values }), &arena)?;
+                output.send(line.number, Value::Struct(&Struct { schema, values }), &arena)?;
                 arena.reset();
             }
         }
@@ -197,16 +203,16 @@ impl Files {
     }
 }
 
-fn send_blob(bytes: impl Read, target: &mut Target<'_, '_>) -> anyhow::Result<()> {
+fn send_blob(bytes: impl Read, output: &mut NamedFieldsSender<'_, '_>) -> anyhow::Result<()> {
     let mut body = Vec::new();
-    if bytes.take(text::MOST_RECORD_BYTES as u64 + 1).read_to_end(&mut body)? > text::MOST_RECORD_BYTES {
-        return Err(target.sender.fault(1, "it is larger than 64 MiB"));
+    if bytes.take(text::MAX_RECORD_BYTES as u64 + 1).read_to_end(&mut body)? > text::MAX_RECORD_BYTES {
+        return Err(output.sender.fault(1, "it is larger than 64 MiB"));
     }
     let record = Struct { schema: &record_of(["body"]), values: &[Value::Bytes(&body)] };
-    target.send(1, Value::Struct(&record), &Arena::default())
+    output.send(1, Value::Struct(&record), &Arena::default())
 }
 
-impl Source for Files {
+impl RecordSource for Files {
     fn send_to(&self, sender: &mut Sender<'_>) -> anyhow::Result<()> {
         let files = self.list().context("cannot list the source's files")?;
         let bar = sender

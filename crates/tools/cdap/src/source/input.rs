@@ -7,7 +7,7 @@ use std::str::FromStr;
 use anyhow::{Context, ensure};
 
 use super::csv::{self, Delimiter};
-use super::{Source, Target, binary, jsonl, text};
+use super::{NamedFieldsSender, RecordSource, binary, jsonl, text};
 use crate::Supplies;
 use crate::schema::Record;
 use crate::sink::Sender;
@@ -64,14 +64,16 @@ impl Input {
             sender.show_progress(None);
             return Ok(("standard input".to_owned(), Box::new(io::stdin())));
         };
-        let bar = sender.show_progress(path.metadata().ok().map(|it| it.len()).filter(|&length| length > 0));
+        let bar = sender
+            .show_progress(path.metadata().ok().map(|metadata| metadata.len()).filter(|&length| length > 0));
         Ok((path.display().to_string(), text::open(path, &bar)?))
     }
 }
 
-impl Source for Input {
+impl RecordSource for Input {
     fn send_to(&self, sender: &mut Sender<'_>) -> anyhow::Result<()> {
-        let ((name, mut bytes), mut magic) = (self.open(sender)?, Vec::new());
+        let (name, mut bytes) = self.open(sender)?;
+        let mut magic = Vec::new();
         bytes.by_ref().take(4).read_to_end(&mut magic).with_context(|| format!("cannot read {name}"))?;
         let format = self.format.or(match &*magic {
             b"Obj\x01" => Some(Format::Avro),
@@ -80,19 +82,20 @@ impl Source for Input {
         });
         let is_binary = matches!(format, Some(Format::Avro | Format::Parquet));
         sender.begin(format!("{name}, {}", if is_binary { "row" } else { "line" }))?;
-        let (bytes, mut target) =
-            (magic.chain(bytes), Target { sender, schema: self.schema.as_ref(), path: None });
+        let bytes = magic.chain(bytes);
+        let mut output = NamedFieldsSender { sender, schema: self.schema.as_ref(), path: None };
         match format {
-            Some(Format::Avro) => binary::send_avro(bytes, &mut target),
-            Some(Format::Parquet) => binary::send_parquet(bytes, &mut target),
+            Some(Format::Avro) => binary::send_avro(bytes, &mut output),
+            Some(Format::Parquet) => binary::send_parquet(bytes, &mut output),
             _ => {
-                let (mut text, mut start) = (text::decoded(bytes, None), Vec::new());
+                let mut text = text::decoded(bytes, None);
+                let mut start = Vec::new();
                 while start.trim_ascii().is_empty()
                     && text.by_ref().take(64).read_until(b'\n', &mut start)? > 0
                 {}
                 match format.map_or(start.trim_ascii().starts_with(b"{"), |format| format == Format::Jsonl) {
-                    true => jsonl::send(start.chain(text), &mut target),
-                    false => csv::send(start.chain(text), self.delimiter, target.schema, target.sender),
+                    true => jsonl::send(start.chain(text), &mut output),
+                    false => csv::send(start.chain(text), self.delimiter, output.schema, output.sender),
                 }
             }
         }

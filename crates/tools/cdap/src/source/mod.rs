@@ -17,12 +17,12 @@ use super::schema::Record;
 use super::sink::Sender;
 use culvert_job::json::record_of;
 
-pub trait Source {
+pub trait RecordSource {
     /// Sends every record, in order, and stops at the first that fails.
     fn send_to(&self, sender: &mut Sender<'_>) -> anyhow::Result<()>;
 }
 
-pub fn read(plugin: &str, stage: &Section<'_>) -> Option<Box<dyn Source>> {
+pub fn read(plugin: &str, stage: &Section<'_>) -> Option<Box<dyn RecordSource>> {
     Some(match plugin {
         "File" => Box::new(files::Files::read(stage)?),
         _ => Box::new(database::Database::read(stage)?),
@@ -30,7 +30,7 @@ pub fn read(plugin: &str, stage: &Section<'_>) -> Option<Box<dyn Source>> {
 }
 
 /// Takes the records of a format that names its fields.
-struct Target<'a, 'b> {
+struct NamedFieldsSender<'a, 'b> {
     sender: &'a mut Sender<'b>,
     /// Picks the fields, and gives them their types.
     schema: Option<&'a Record>,
@@ -38,7 +38,7 @@ struct Target<'a, 'b> {
     path: Option<(&'a str, &'a str)>,
 }
 
-impl Target<'_, '_> {
+impl NamedFieldsSender<'_, '_> {
     fn send(&mut self, number: usize, value: Value<'_>, arena: &Arena) -> anyhow::Result<()> {
         let Value::Struct(&(mut record)) = value else {
             return Err(self

@@ -12,9 +12,9 @@ use indicatif::ProgressBar;
 use crate::sink::Sender;
 
 const BUFFER_BYTES: usize = 64 << 10;
-pub const MOST_RECORD_BYTES: usize = 64 << 20;
+pub const MAX_RECORD_BYTES: usize = 64 << 20;
 /// How far down a header is looked for, to tell that what is above it is no data.
-pub const MOST_TITLE_LINES: usize = 20;
+pub const MAX_TITLE_LINES: usize = 20;
 const NOT_UTF8: &str = "it is not valid UTF-8; save the file as UTF-8";
 
 /// A file's contents, decompressed if its name ends in `.gz` or `.bz2`.
@@ -66,10 +66,11 @@ impl<R: BufRead> Lines<R> {
 
     fn fill(&mut self) -> std::io::Result<()> {
         self.line.clear();
-        while self.line.len() <= MOST_RECORD_BYTES {
+        while self.line.len() <= MAX_RECORD_BYTES {
             let buffer = self.input.fill_buf()?;
             let end = memchr::memchr2(b'\n', b'\r', buffer);
-            let (length, ending) = (end.unwrap_or(buffer.len()), end.map(|end| buffer[end]));
+            let length = end.unwrap_or(buffer.len());
+            let ending = end.map(|end| buffer[end]);
             self.line.extend_from_slice(&buffer[..length]);
             self.consume(length + usize::from(end.is_some()));
             if ending == Some(b'\r') && self.input.fill_buf()?.starts_with(b"\n") {

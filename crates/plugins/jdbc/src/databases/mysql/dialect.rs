@@ -4,8 +4,8 @@ use super::types;
 use crate::Flavor;
 use crate::column_kind::FieldType;
 use crate::databases::dialect::{
-    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, Watch, Writer, read_clock,
-    read_number,
+    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, OpenTransaction, Table, TableColumn, Watch,
+    read_clock, read_number,
 };
 use crate::databases::standard_sql::SqlSyntax;
 use crate::databases::{Connection, TableName};
@@ -62,9 +62,10 @@ impl SqlSyntax for MySqlDialect {
 
     /// What a backslash means depends on `sql_mode`.
     fn text_literal(&self, text: &str) -> String {
-        match text.contains(['\\', '\0']) {
-            true => format!("_utf8mb4 {}", self.bytes_literal(text.as_bytes())),
-            false => format!("'{}'", text.replace('\'', "''")),
+        if text.contains(['\\', '\0']) {
+            format!("_utf8mb4 {}", self.bytes_literal(text.as_bytes()))
+        } else {
+            format!("'{}'", text.replace('\'', "''"))
         }
     }
 
@@ -160,7 +161,11 @@ impl Dialect for MySqlDialect {
 
     /// The list is a cache, which is refreshed only after 100 ms without any reader. It is fresh if it shows
     /// this very query.
-    fn writers(&self, db: &mut dyn Connection, query: &str) -> Result<Result<Vec<Writer>, String>> {
+    fn open_transactions(
+        &self,
+        db: &mut dyn Connection,
+        query: &str,
+    ) -> Result<Result<Vec<OpenTransaction>, String>> {
         if let Some(mut waiting) = db.texts(WAITING)?.pop() {
             return Ok(Err(waiting.remove(0)));
         }
@@ -168,18 +173,18 @@ impl Dialect for MySqlDialect {
         db.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT")?;
         let rows = db.texts(&format!("SELECT /* {token} */ * FROM ({query}) AS listed"))?;
         db.execute("COMMIT")?;
-        Ok(match rows.iter().any(|row| row[2].contains(&token)) {
-            true => Ok(rows.iter().filter(|row| row[2].is_empty()).map(|row| Writer::of(row)).collect()),
-            false => {
-                Err("other clients, which read innodb_trx so often that it is never refreshed".to_owned())
-            }
+        Ok(if rows.iter().any(|row| row[2].contains(&token)) {
+            Ok(rows.iter().filter(|row| row[2].is_empty()).map(|row| OpenTransaction::of(row)).collect())
+        } else {
+            Err("other clients, which read innodb_trx so often that it is never refreshed".to_owned())
         })
     }
 
     /// Only MariaDB runs what is in a comment that starts with `M!`.
     fn describe(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<Description>> {
-        let (is_table, database, name) =
-            (self.is_table(table), self.in_database(table), self.text_literal(&table.name));
+        let is_table = self.is_table(table);
+        let database = self.in_database(table);
+        let name = self.text_literal(&table.name);
         let rows = db.texts(&format!(
             "SELECT column_name, data_type, column_type, COALESCE(character_maximum_length, numeric_precision),
                  0 /*M!100310 OR CONCAT('json_valid(`', column_name, '`)') IN (
@@ -234,7 +239,8 @@ impl Dialect for MySqlDialect {
         key: &str,
         _: &str,
     ) -> Result<String> {
-        let (table, added) = (self.qualify(table), columns.join(", ADD "));
+        let table = self.qualify(table);
+        let added = columns.join(", ADD ");
         Ok(format!("ALTER TABLE {table} ADD {added}, DROP PRIMARY KEY, ADD PRIMARY KEY ({key})"))
     }
 

@@ -3,15 +3,15 @@
 use crate::databases::{Connection, Purpose};
 use crate::error::Result;
 use crate::session_zone::SessionZone;
-use crate::target::{Action, Target, join, names};
+use crate::target::{Action, TargetTable, join, names};
 
 /// A result may have 4,096 columns.
 const OFFSETS_PER_QUERY: usize = 1000;
 
-/// It shows in the error with which [`key_guard`] refuses a row.
+/// This number shows in the error with which [`key_guard`] refuses a row.
 pub const LARGEST_NUMBER: &str = "18446744073709551615";
 
-/// It has a row if the server is at work for the connection `id`.
+/// A query that has a row if the server is at work for the connection `id`.
 pub fn at_work(id: u32) -> String {
     format!(
         "SELECT 1 FROM information_schema.processlist WHERE id = {id} AND command <> 'Sleep'
@@ -56,17 +56,17 @@ pub fn session_zone(db: &mut dyn Connection) -> Result<SessionZone> {
     })
 }
 
-/// It takes `rows` rows. An update takes one, with its key last.
-pub fn statement(target: &Target, rows: usize) -> String {
+/// The statement that writes `rows` rows. An update takes one, with its key last.
+pub fn statement(target: &TargetTable, rows: usize) -> String {
     let tuples = vec![format!("({})", join(&target.columns, ",", |_| "?".to_owned())); rows].join(",");
-    let (table, insert) =
-        (&target.table, || format!("INSERT INTO {} VALUES {tuples}", target.with_columns()));
+    let table = &target.table;
+    let insert = || format!("INSERT INTO {} VALUES {tuples}", target.with_columns());
     let changed = if target.values().is_empty() { target.keys() } else { target.values() };
     let equal = |columns, separator| join(columns, separator, |name| format!("{name} = ?"));
     match target.action {
         Action::Insert => insert(),
         Action::Upsert => {
-            let changes = join(changed, ", ", |it| format!("{it} = VALUES({it})"));
+            let changes = join(changed, ", ", |column| format!("{column} = VALUES({column})"));
             let guard = if target.guards_key { format!("{}, ", key_guard(target)) } else { String::new() };
             format!("{} ON DUPLICATE KEY UPDATE {guard}{changes}", insert())
         }
@@ -79,7 +79,7 @@ pub fn statement(target: &Target, rows: usize) -> String {
 
 /// An assignment that changes nothing, but overflows if the row that was matched has another key than the record.
 /// An upsert matches by any unique key, and no function raises an error.
-fn key_guard(target: &Target) -> String {
-    let is_same = join(target.keys(), " AND ", |it| format!("{it} <=> VALUES({it})"));
+fn key_guard(target: &TargetTable) -> String {
+    let is_same = join(target.keys(), " AND ", |column| format!("{column} <=> VALUES({column})"));
     format!("{0} = IF({LARGEST_NUMBER} + (NOT ({is_same})), {0}, {0})", target.keys()[0].name)
 }

@@ -6,7 +6,8 @@ use crate::column_kind::{ColumnKind, FieldType};
 /// `row` has a column's name, type, declaration and length; whether a check makes it JSON, as in MariaDB; whether it
 /// is computed; its scale; and whether it takes nulls.
 pub fn kind(row: &[String]) -> ColumnKind {
-    let (declared, length) = (&row[2], row[3].parse().ok());
+    let declared = &row[2];
+    let length = row[3].parse().ok();
     let integer = |bits| ColumnKind::integer(bits, !declared.contains("unsigned"));
     match &*row[1] {
         "tinyint" => integer(8),

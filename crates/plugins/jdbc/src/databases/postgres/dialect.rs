@@ -8,7 +8,7 @@ use crate::Flavor;
 use crate::cell::Cell;
 use crate::column_kind::FieldType;
 use crate::databases::dialect::{
-    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Storage, Table, TableColumn, Watch, read_clock,
+    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, TableFiles, Watch, read_clock,
     read_number,
 };
 use crate::databases::standard_sql::SqlSyntax;
@@ -135,7 +135,8 @@ impl Dialect for PostgresDialect {
     }
 
     fn last_drawn_id(&self, db: &mut dyn Connection, table: &TableName, column: &str) -> Result<Option<i64>> {
-        let (table, column) = (self.text_literal(&self.qualify(table)), self.text_literal(column));
+        let table = self.text_literal(&self.qualify(table));
+        let column = self.text_literal(column);
         let readable = db.texts(&format!(
             "SELECT name FROM pg_get_serial_sequence({table}, {column}) AS name
              WHERE has_sequence_privilege(name, 'SELECT')"
@@ -150,7 +151,8 @@ impl Dialect for PostgresDialect {
         table: &TableName,
         column: &str,
     ) -> Result<Option<String>> {
-        let (table, column) = (self.text_literal(&self.qualify(table)), self.text_literal(column));
+        let table = self.text_literal(&self.qualify(table));
+        let column = self.text_literal(column);
         let grants = db.texts(&format!(
             "SELECT format('GRANT SELECT ON SEQUENCE %s TO %I', name, current_user)
              FROM pg_get_serial_sequence({table}, {column}) AS name WHERE NOT has_sequence_privilege(name, 'SELECT')"
@@ -159,15 +161,21 @@ impl Dialect for PostgresDialect {
     }
 
     /// A partitioned table has no file, so its first partition stands for it.
-    fn storage(&self, db: &mut dyn Connection, table: &TableName, column: &str) -> Result<Option<Storage>> {
-        let (table, column) = (self.text_literal(&self.qualify(table)), self.text_literal(column));
+    fn storage(
+        &self,
+        db: &mut dyn Connection,
+        table: &TableName,
+        column: &str,
+    ) -> Result<Option<TableFiles>> {
+        let table = self.text_literal(&self.qualify(table));
+        let column = self.text_literal(column);
         let files = db.texts(&format!(
             "SELECT coalesce(pg_relation_filenode({table}),
                      (SELECT pg_relation_filenode(min(inhrelid)) FROM pg_inherits WHERE inhparent = {table}::regclass)),
                  pg_relation_filenode(pg_get_serial_sequence({table}, {column}))"
         ))?;
         let file = |index: usize| files.first()?.get(index)?.parse().ok();
-        Ok(file(0).zip(file(1)).map(|(table, sequence)| Storage { table, sequence }))
+        Ok(file(0).zip(file(1)).map(|(table, sequence)| TableFiles { table, sequence }))
     }
 
     fn watch(&self, db: &mut dyn Connection, from: &str, basis: Basis) -> Result<Watch> {
@@ -228,7 +236,8 @@ impl Dialect for PostgresDialect {
         let is = |column: &str, part: &Option<String>| {
             part.as_ref().map_or("true".to_owned(), |part| format!("{column} = {}", self.text_literal(part)))
         };
-        let (catalog, schema) = (is("current_database()", &table.catalog), is("nspname", &table.schema));
+        let catalog = is("current_database()", &table.catalog);
+        let schema = is("nspname", &table.schema);
         Ok(!db.texts(&format!("SELECT FROM pg_namespace WHERE {catalog} AND {schema}"))?.is_empty())
     }
 
@@ -242,7 +251,8 @@ impl Dialect for PostgresDialect {
     }
 
     fn grant_for(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<String>> {
-        let (name, schema) = (self.text_literal(&self.qualify(table)), self.schema_of(table));
+        let name = self.text_literal(&self.qualify(table));
+        let schema = self.schema_of(table);
         let grant = db.texts(&format!(
             "SELECT coalesce('GRANT SELECT, INSERT, UPDATE ON ' || to_regclass({name}),
                  'GRANT CREATE ON SCHEMA ' || quote_ident({schema})) || ' TO ' || quote_ident(current_user)"
@@ -264,7 +274,8 @@ impl Dialect for PostgresDialect {
              WHERE conrelid = {}::regclass AND contype = 'p'",
             self.text_literal(&table),
         ))?;
-        let (added, dropped) = (columns.join(", ADD "), old_keys.concat().concat());
+        let added = columns.join(", ADD ");
+        let dropped = old_keys.concat().concat();
         Ok(format!("ALTER TABLE {table} ADD {added}, {dropped}ADD PRIMARY KEY ({key})"))
     }
 

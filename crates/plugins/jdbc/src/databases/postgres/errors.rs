@@ -17,7 +17,8 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn read(body: &ErrorResponseBody) -> Self {
-        let (mut refusal, mut fields) = (Self::default(), body.fields());
+        let mut refusal = Self::default();
+        let mut fields = body.fields();
         while let Ok(Some(field)) = fields.next() {
             let text = String::from_utf8_lossy(field.value_bytes());
             match field.type_() {

@@ -1,6 +1,6 @@
 //! JDBC's functions, as in `{fn ucase(name)}`, in PostgreSQL's SQL.
 
-/// One that is not listed has the same name there.
+/// A function that is not listed has the same name in PostgreSQL.
 pub fn native(name: &str, arguments: &[&str]) -> String {
     let call = |name: &str| format!("{name}({})", arguments.join(","));
     match (name, arguments) {

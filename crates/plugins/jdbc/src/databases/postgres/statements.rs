@@ -4,7 +4,7 @@ use super::dialect::PostgresDialect;
 use super::types::builtin;
 use crate::column_kind::ColumnKind;
 use crate::databases::standard_sql::SqlSyntax;
-use crate::target::{Action, Target, TargetColumn, join, names};
+use crate::target::{Action, TargetColumn, TargetTable, join, names};
 
 /// A frozen worker's locks must not keep its successor waiting for ever.
 pub const BEGIN: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'";
@@ -22,7 +22,8 @@ pub fn preamble(zone: Option<&str>, search_path: Option<&str>) -> String {
     format!("SELECT {}; ", settings.map(set).collect::<Vec<_>>().join(", "))
 }
 
-/// It has a row if the server is at work on a statement that starts with `tag`, or does not say what it works on.
+/// A query that has a row if the server is at work on a statement that starts with `tag`, or does not say what it
+/// works on.
 pub fn at_work(tag: &str) -> String {
     format!(
         "SELECT FROM pg_stat_activity WHERE state = 'disabled'
@@ -50,8 +51,9 @@ pub fn attributes(tables: &[u32]) -> String {
     )
 }
 
-/// Its parameters are an array for each column, whose elements need a cast if they `are_text`.
-pub fn statement(target: &Target, are_text: impl Iterator<Item = bool>) -> String {
+/// The statement that writes rows. Its parameters are an array for each column, whose elements need a cast if they
+/// `are_text`.
+pub fn statement(target: &TargetTable, are_text: impl Iterator<Item = bool>) -> String {
     let selected = are_text
         .zip(&target.columns)
         .map(|(is_text, column)| if is_text { cast(column) } else { column.name.clone() });
@@ -62,9 +64,10 @@ pub fn statement(target: &Target, are_text: impl Iterator<Item = bool>) -> Strin
         parameters.join(", "),
         names(&target.columns),
     );
-    let (table, keys) = (&target.table, names(target.keys()));
+    let table = &target.table;
+    let keys = names(target.keys());
     let overriding =
-        if target.columns.iter().any(|it| it.is_identity) { "OVERRIDING SYSTEM VALUE" } else { "" };
+        if target.columns.iter().any(|column| column.is_identity) { "OVERRIDING SYSTEM VALUE" } else { "" };
     let insert = format!("INSERT INTO {} {overriding} {rows}", target.with_columns());
     let updated: Vec<_> = target.values().iter().filter(|column| !column.is_identity).cloned().collect();
     let assign = |from: &str| join(&updated, ", ", |name| format!("{name} = {from}.{name}"));
@@ -92,6 +95,6 @@ fn cast(TargetColumn { name, kind, type_name, .. }: &TargetColumn) -> String {
 }
 
 /// Starts a binary bulk load.
-pub fn copy(target: &Target) -> String {
+pub fn copy(target: &TargetTable) -> String {
     format!("COPY {} FROM STDIN (FORMAT binary)", target.with_columns())
 }

@@ -97,7 +97,7 @@ pub fn resolve(start: &str) -> String {
     )
 }
 
-/// Its rows are an object id, and then a [`BaseType`].
+/// A query whose rows are an object id, and then a [`BaseType`].
 pub fn base_types(ids: &[u32]) -> String {
     resolve(&format!("SELECT oid, oid, -1 FROM unnest(ARRAY{ids:?}::oid[]) AS oid")) + " TABLE base"
 }

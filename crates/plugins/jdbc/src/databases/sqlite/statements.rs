@@ -1,9 +1,9 @@
 //! The SQL that SQLite's driver sends by itself.
 
-use crate::target::{Action, Target, TargetColumn, join, names};
+use crate::target::{Action, TargetColumn, TargetTable, join, names};
 
-/// It takes one row, whose cells are numbered in the target's order.
-pub fn statement(target: &Target) -> String {
+/// The statement that writes one row, whose cells are numbered in the target's order.
+pub fn statement(target: &TargetTable) -> String {
     let equal = |(column, number): (&TargetColumn, usize)| format!("{} = ?{number}", column.name);
     let equations: Vec<_> = target.columns.iter().zip(1..).map(equal).collect();
     let (keys, values) = equations.split_at(target.key_count);

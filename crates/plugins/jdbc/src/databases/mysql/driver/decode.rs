@@ -15,7 +15,7 @@ const BINARY_CHARSET: u16 = 63;
 
 /// What the URL says about types.
 #[derive(Clone, Copy)]
-pub struct Habits {
+pub struct DecodeOptions {
     pub zero_date: ZeroDate,
     pub year_is_date: bool,
     pub tinyint1_is_boolean: bool,
@@ -30,9 +30,10 @@ pub enum ZeroDate {
     Round,
 }
 
-impl Habits {
+impl DecodeOptions {
     pub fn describe(self, column: &mysql_async::Column) -> Column {
-        let (ty, flags) = (self.column_type(column), column.flags());
+        let ty = self.column_type(column);
+        let flags = column.flags();
         let generated = match ty {
             ColumnType::Timestamp { .. } => {
                 !flags.contains(ColumnFlags::NO_DEFAULT_VALUE_FLAG) && !column.org_table_ref().is_empty()
@@ -45,7 +46,8 @@ impl Habits {
     }
 
     fn column_type(self, column: &mysql_async::Column) -> ColumnType {
-        let (length, digits) = (column.column_length(), u32::from(column.decimals()));
+        let length = column.column_length();
+        let digits = u32::from(column.decimals());
         let is_signed = !column.flags().contains(ColumnFlags::UNSIGNED_FLAG);
         match (column.column_type(), is_signed) {
             (Wire::MYSQL_TYPE_TINY, true) if length == 1 && self.tinyint1_is_boolean => ColumnType::Boolean,
@@ -84,7 +86,7 @@ impl Habits {
 pub struct BinaryRow<'a> {
     pub row: mysql_async::Row,
     pub columns: &'a [Column],
-    pub habits: Habits,
+    pub decode_options: DecodeOptions,
     pub zone: &'a SessionZone,
 }
 
@@ -112,7 +114,8 @@ impl Row for BinaryRow<'_> {
                 Cell::Time(seconds * SECOND + i64::from(micros))
             }
             (&Value::Time(is_negative, days, hour, minute, second, micros), _) => {
-                let (sign, hours) = (if is_negative { "-" } else { "" }, days * 24 + u32::from(hour));
+                let sign = if is_negative { "-" } else { "" };
+                let hours = days * 24 + u32::from(hour);
                 let fraction = if micros > 0 { format!(".{micros:06}") } else { String::new() };
                 Cell::Text(bump.alloc_str(&format!("{sign}{hours:02}:{minute:02}:{second:02}{fraction}")))
             }
@@ -132,7 +135,7 @@ impl BinaryRow<'_> {
     fn date(&self, index: usize, year: i16, fields: [u8; 5], micros: u32) -> Result<Cell<'static>, String> {
         let [month, day, hour, minute, second] = fields.map(u8::cast_signed);
         let time = DateTime::new(year, month, day, hour, minute, second, 0).ok().filter(|_| year > 0);
-        let wall = match (time, self.habits.zero_date) {
+        let wall = match (time, self.decode_options.zero_date) {
             (Some(time), _) if self.columns[index].is_in_session_zone => {
                 return Ok(Cell::Instant(self.zone.instant(since_epoch(time) + i64::from(micros))));
             }

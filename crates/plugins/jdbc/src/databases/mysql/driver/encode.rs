@@ -9,11 +9,11 @@ use crate::error::Result;
 use crate::notation;
 use crate::rows::Rows;
 use crate::session_zone::SessionZone;
-use crate::target::{Action, Target};
+use crate::target::{Action, TargetTable};
 
 /// Every row's values, in the order of their statement's parameters.
 pub fn parameters(
-    target: &Target,
+    target: &TargetTable,
     rows: Rows<'_>,
     calendar: &Calendar,
     zone: &SessionZone,
@@ -49,24 +49,24 @@ fn value(cell: Cell<'_>, type_name: &str, zone: &SessionZone) -> Result<Value, S
     };
     match cell {
         Cell::Null => Ok(Value::NULL),
-        Cell::Boolean(it) => Ok(it.into()),
+        Cell::Boolean(boolean) => Ok(boolean.into()),
         // A column of bits would take the digits of a text for its bytes.
-        Cell::Decimal(it) if type_name != "decimal" => {
-            Ok(u64::try_from(it.to_bigint()).map_err(|it| it.to_string())?.into())
+        Cell::Decimal(decimal) if type_name != "decimal" => {
+            Ok(u64::try_from(decimal.to_bigint()).map_err(|error| error.to_string())?.into())
         }
-        Cell::Integer(it) => Ok(it.into()),
-        Cell::Float32(it) if it.is_finite() => Ok(Value::Float(it)),
-        Cell::Float64(it) if it.is_finite() => Ok(Value::Double(it)),
+        Cell::Integer(number) => Ok(number.into()),
+        Cell::Float32(number) if number.is_finite() => Ok(Value::Float(number)),
+        Cell::Float64(number) if number.is_finite() => Ok(Value::Double(number)),
         Cell::Float32(_) | Cell::Float64(_) => Err("MySQL holds neither NaN nor infinity".to_owned()),
-        Cell::Decimal(it) => it.plain_text().map(Value::from),
-        Cell::Text(it) | Cell::Json(it) => Ok(it.into()),
+        Cell::Decimal(decimal) => decimal.plain_text().map(Value::from),
+        Cell::Text(text) | Cell::Json(text) => Ok(text.into()),
         Cell::Array(_) | Cell::Time(DAY) => notation::plain(cell).map(Value::from),
-        Cell::Bytes(it) => Ok(it.into()),
+        Cell::Bytes(bytes) => Ok(bytes.into()),
         Cell::Date(day) => date(i64::from(day).saturating_mul(DAY)),
-        Cell::Wall(it) => date(it),
-        Cell::Instant(it) => date(zone.wall(it)),
-        Cell::Time(it) => {
-            let (_, [.., hour, minute, second], micros) = fields(it)?;
+        Cell::Wall(micros) => date(micros),
+        Cell::Instant(micros) => date(zone.wall(micros)),
+        Cell::Time(micros) => {
+            let (_, [.., hour, minute, second], micros) = fields(micros)?;
             Ok(Value::Time(false, 0, hour, minute, second, micros))
         }
     }

@@ -19,21 +19,21 @@ use crate::databases::{Connection, Reader};
 use crate::error::{DatabaseError, Result};
 use crate::rows::Rows;
 use crate::session_zone::SessionZone;
-use crate::target::{Action, Target};
+use crate::target::{Action, TargetTable};
 
 /// A result is taken from the server in pieces, of this many rows or of the first to reach this many bytes.
 const PIECE_ROWS: usize = 256;
 const PIECE_BYTES: usize = 256 << 10;
-const MOST_PARAMETERS: usize = 65_535;
-const MOST_ROWS_PER_STATEMENT: usize = 1024;
+const MAX_PARAMETERS: usize = 65_535;
+const MAX_ROWS_PER_STATEMENT: usize = 1024;
 /// The most that the protocol adds to a value.
 const BYTES_AROUND_A_VALUE: usize = 16;
 
 struct MySqlConnection {
     connection: Conn,
     /// The server closes a connection that sends more.
-    largest_packet_bytes: usize,
-    habits: decode::Habits,
+    max_packet_bytes: usize,
+    decode_options: decode::DecodeOptions,
     calendar: Calendar,
     zone: Arc<SessionZone>,
     waiter: Waiter,
@@ -58,9 +58,10 @@ impl Connection for MySqlConnection {
     fn read(&mut self, sql: &str, reader: &mut dyn Reader) -> Result<()> {
         let mut result = self.waiter.wait(self.connection.exec_iter(sql, ()))?;
         let columns: Vec<_> =
-            result.columns_ref().iter().map(|column| self.habits.describe(column)).collect();
+            result.columns_ref().iter().map(|column| self.decode_options.describe(column)).collect();
         reader.columns(columns.clone())?;
-        let (mut piece, mut has_more) = (Vec::with_capacity(PIECE_ROWS), true);
+        let mut piece = Vec::with_capacity(PIECE_ROWS);
+        let mut has_more = true;
         while has_more {
             has_more = self.waiter.wait(async {
                 let mut bytes = 0;
@@ -75,7 +76,7 @@ impl Connection for MySqlConnection {
                 reader.row(&decode::BinaryRow {
                     row,
                     columns: &columns,
-                    habits: self.habits,
+                    decode_options: self.decode_options,
                     zone: &self.zone,
                 })?;
             }
@@ -92,21 +93,19 @@ impl Connection for MySqlConnection {
     }
 
     /// Each statement takes a power of two of rows, so that few need to be prepared.
-    fn write(&mut self, target: &Target, rows: Rows<'_>) -> Result<()> {
+    fn write(&mut self, target: &TargetTable, rows: Rows<'_>) -> Result<()> {
         let width = target.columns.len();
-        let most_rows = match target.action {
+        let max_rows = match target.action {
             Action::Update => 1,
-            _ => (MOST_PARAMETERS / width).clamp(1, MOST_ROWS_PER_STATEMENT),
+            _ => (MAX_PARAMETERS / width).clamp(1, MAX_ROWS_PER_STATEMENT),
         };
         let mut values = encode::parameters(target, rows, &self.calendar, &self.zone)?.into_iter();
         while values.len() > 0 {
             let bytes_of = |count| values.as_slice()[..count * width].iter().map(size).sum::<usize>();
-            let mut counts =
-                (0..=(values.len() / width).min(most_rows).ilog2()).rev().map(|power| 1 << power);
-            let count =
-                counts.find(|&count| bytes_of(count) < self.largest_packet_bytes).ok_or_else(|| {
-                    DatabaseError::Data("the row is larger than the server's max_allowed_packet".to_owned())
-                })?;
+            let mut counts = (0..=(values.len() / width).min(max_rows).ilog2()).rev().map(|power| 1 << power);
+            let count = counts.find(|&count| bytes_of(count) < self.max_packet_bytes).ok_or_else(|| {
+                DatabaseError::Data("the row is larger than the server's max_allowed_packet".to_owned())
+            })?;
             let parameters: Vec<_> = values.by_ref().take(count * width).collect();
             self.waiter.wait(self.connection.exec_drop(statements::statement(target, count), parameters))?;
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use mysql_async::{Conn, DriverError, OptsBuilder};
 
 use super::MySqlConnection;
-use super::decode::{Habits, ZeroDate};
+use super::decode::{DecodeOptions, ZeroDate};
 use super::tls::{Mode, NEWEST_VERSION, Tls};
 use super::waiter::Waiter;
 use crate::calendar::Calendar;
@@ -55,7 +55,7 @@ struct MySqlDriver {
     connect_timeout: Option<Duration>,
     socket_timeout: Option<Duration>,
     silence_timeout: SilenceTimeout,
-    habits: Habits,
+    decode_options: DecodeOptions,
     calendar: Calendar,
     login_keys: LoginKeys,
 }
@@ -65,7 +65,8 @@ pub fn configure(
     calendar: &Calendar,
     login_keys: LoginKeys,
 ) -> Result<Box<dyn Driver>, String> {
-    let (address, is_mariadb) = (url.address(3306)?, url.scheme == "mariadb");
+    let address = url.address(3306)?;
+    let is_mariadb = url.scheme == "mariadb";
     let tls = Tls::read(url, &address.hosts)?;
     let options = OptsBuilder::default()
         .user(url.take("user"))
@@ -77,7 +78,7 @@ pub fn configure(
         .tcp_keepalive(Some(KEEPALIVE));
     let confines = url.flag("nullDatabaseMeansCurrent")?.or(url.flag("nullCatalogMeansCurrent")?);
     let zero_date = if is_mariadb { ZeroDate::Null } else { ZeroDate::Refuse };
-    let habits = Habits {
+    let decode_options = DecodeOptions {
         zero_date: url.choose("zeroDateTimeBehavior", &ZERO_DATES)?.unwrap_or(zero_date),
         year_is_date: url.flag("yearIsDateType")?.unwrap_or(true),
         tinyint1_is_boolean: url.flag("tinyInt1isBit")?.unwrap_or(true)
@@ -94,7 +95,7 @@ pub fn configure(
         connect_timeout: url.timeout("connectTimeout", Duration::from_millis(1), 30_000)?,
         socket_timeout: url.timeout("socketTimeout", Duration::from_millis(1), 0)?,
         silence_timeout: SilenceTimeout::default(),
-        habits,
+        decode_options,
         calendar: calendar.clone(),
         login_keys,
     })))
@@ -116,8 +117,8 @@ impl MySqlDriver {
         })?;
         Ok(MySqlConnection {
             connection,
-            largest_packet_bytes: 0,
-            habits: self.habits,
+            max_packet_bytes: 0,
+            decode_options: self.decode_options,
             calendar: self.calendar.clone(),
             zone: Arc::default(),
             waiter,
@@ -159,7 +160,7 @@ impl Driver for Arc<MySqlDriver> {
         for statement in statements::session(purpose).into_iter().map(str::to_owned).chain(own) {
             db.execute(&statement)?;
         }
-        db.largest_packet_bytes =
+        db.max_packet_bytes =
             db.texts("SELECT @@max_allowed_packet")?.concat().concat().parse().unwrap_or(4 << 20);
         db.zone = Arc::new(statements::session_zone(&mut db)?);
         let caller_alone = Caller { interrupt: caller.interrupt.clone(), ..Caller::default() };

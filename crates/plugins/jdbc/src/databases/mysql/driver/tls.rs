@@ -8,7 +8,7 @@ use openssl::stack::Stack;
 use crate::databases::Url;
 use crate::databases::tls::{Identity, certificates, has_only_common_name};
 
-/// Each asks for more than the last.
+/// Each mode asks for more than the last.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 pub enum Mode {
     Disabled,
@@ -69,7 +69,8 @@ impl Tls {
 /// `sslMode` beats the older flags.
 fn mode(url: &mut Url) -> Result<Mode, String> {
     let uses = url.flag("useSSL")?.or(url.flag("useSsl")?);
-    let (requires, verifies) = (url.flag("requireSSL")?, url.flag("verifyServerCertificate")?);
+    let requires = url.flag("requireSSL")?;
+    let verifies = url.flag("verifyServerCertificate")?;
     let trusts = url.flag("trustServerCertificate")?;
     Ok(url.choose("sslMode", &MODES)?.unwrap_or(match (uses, url.scheme == "mariadb") {
         (Some(false), _) | (None, true) => Mode::Disabled,
@@ -93,7 +94,8 @@ fn needs_newest(url: &mut Url) -> Result<bool, String> {
 
 /// A store's path and its password.
 fn store(url: &mut Url, location: &str, password: &str) -> Option<(String, String)> {
-    let (location, password) = (url.take(location), url.take(password).unwrap_or_default());
+    let location = url.take(location);
+    let password = url.take(password).unwrap_or_default();
     let location = location?;
     let path = location.strip_prefix("file://").or(location.strip_prefix("file:")).unwrap_or(&location);
     Some((path.to_owned(), password))

@@ -18,7 +18,9 @@ pub fn from_binary<'a>(
     element: impl Fn(&'a [u8]) -> Result<Cell<'a>, &'static str>,
 ) -> Result<Cell<'a>, &'static str> {
     let number = |bytes: &mut &[u8]| bytes.try_get_i32().map_err(|_| MALFORMED);
-    let (dimensions, _, _) = (number(&mut bytes)?, number(&mut bytes)?, number(&mut bytes)?);
+    let dimensions = number(&mut bytes)?;
+    let _ = number(&mut bytes)?;
+    let _ = number(&mut bytes)?;
     let mut lengths = BumpVec::new_in(bump);
     for _ in 0..dimensions {
         lengths
@@ -64,7 +66,8 @@ fn item<'a>(rest: &mut &'a str, delimiter: char, depth: usize, bump: &'a Bump) -
         return Some(Cell::Array(cells.into_bump_slice()));
     }
     if let Some(inside) = rest.strip_prefix('"') {
-        let (mut text, mut characters) = (BumpString::new_in(bump), inside.chars());
+        let mut text = BumpString::new_in(bump);
+        let mut characters = inside.chars();
         loop {
             match characters.next()? {
                 '"' => break,

@@ -80,7 +80,8 @@ impl Decoder {
 
     /// An array has the `dimensions` that its column declares, though the server does not enforce them.
     pub fn column_type(&self, dimensions: usize) -> ColumnType {
-        let (modifier, digits) = (self.modifier, self.modifier.try_into().unwrap_or(6));
+        let modifier = self.modifier;
+        let digits = self.modifier.try_into().unwrap_or(6);
         let scalar = match self.scalar {
             Scalar::Bool => ColumnType::Boolean,
             Scalar::Bit if modifier == 1 => ColumnType::Boolean,
@@ -95,7 +96,8 @@ impl Decoder {
             Scalar::Numeric if modifier < 4 => ColumnType::AnyDecimal,
             Scalar::Numeric => {
                 // The scale is the low eleven bits, with a sign. Avro and Parquet need it between 0 and the precision.
-                let (precision, scale) = ((modifier - 4) >> 16, (modifier - 4) << 21 >> 21);
+                let precision = (modifier - 4) >> 16;
+                let scale = (modifier - 4) << 21 >> 21;
                 let precision = (precision - scale.min(0)).max(scale).cast_unsigned();
                 ColumnType::Decimal { precision, scale: scale.max(0), mappable: true }
             }
@@ -179,8 +181,8 @@ fn bits<'a>(bytes: &[u8], declared: i32, bump: &'a Bump) -> Option<Cell<'a>> {
     Some(match declared {
         1 => Cell::Boolean(bit(0) == 1),
         2..=8 => Cell::Integer((bits.first()? >> (8 - declared)).into()),
-        _ => {
-            Cell::Bytes(bump.alloc_slice_fill_with(u32::from_be_bytes(*length) as usize, |it| b'0' + bit(it)))
-        }
+        _ => Cell::Bytes(
+            bump.alloc_slice_fill_with(u32::from_be_bytes(*length) as usize, |index| b'0' + bit(index)),
+        ),
     })
 }

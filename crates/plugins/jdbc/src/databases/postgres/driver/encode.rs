@@ -15,7 +15,7 @@ const NULL_LENGTH: i32 = -1;
 pub struct Wire {
     /// The object id of its type.
     pub element_id: u32,
-    /// That of an array of it.
+    /// The object id of an array of the type.
     pub array_id: u32,
     /// Whether it is the column's own binary form, as `COPY` needs it.
     pub is_native: bool,
@@ -67,22 +67,22 @@ impl Wire {
             (_, Cell::Null) => output.extend_from_slice(&NULL_LENGTH.to_be_bytes()),
             (Form::Text(_), Cell::Text(text) | Cell::Json(text)) => put(text.as_bytes(), output),
             (Form::Text(delimiter), _) => put(types::notation(*cell, delimiter)?.as_bytes(), output),
-            (Form::Int2, &Cell::Integer(it)) => put(&(it as i16).to_be_bytes(), output),
-            (Form::Int4, &Cell::Integer(it)) => put(&(it as i32).to_be_bytes(), output),
+            (Form::Int2, &Cell::Integer(number)) => put(&(number as i16).to_be_bytes(), output),
+            (Form::Int4, &Cell::Integer(number)) => put(&(number as i32).to_be_bytes(), output),
             (Form::Numeric, Cell::Integer(_) | Cell::Decimal(_)) => {
                 let mut digits = Vec::new();
                 numeric::encode(&notation::plain(*cell)?, &mut digits);
                 put(&digits, output);
             }
-            (Form::Binary, &Cell::Boolean(it)) => put(&[it.into()], output),
-            (Form::Binary, Cell::Integer(it) | Cell::Time(it)) => put(&it.to_be_bytes(), output),
-            (Form::Binary, Cell::Float32(it)) => put(&it.to_be_bytes(), output),
-            (Form::Binary, Cell::Float64(it)) => put(&it.to_be_bytes(), output),
+            (Form::Binary, &Cell::Boolean(boolean)) => put(&[boolean.into()], output),
+            (Form::Binary, Cell::Integer(number) | Cell::Time(number)) => put(&number.to_be_bytes(), output),
+            (Form::Binary, Cell::Float32(number)) => put(&number.to_be_bytes(), output),
+            (Form::Binary, Cell::Float64(number)) => put(&number.to_be_bytes(), output),
             (Form::Binary, Cell::Bytes(bytes)) => put(bytes, output),
             (Form::Binary, Cell::Date(day @ (i32::MIN | i32::MAX))) => put(&day.to_be_bytes(), output),
             (Form::Binary, Cell::Date(day)) => put(&day.saturating_sub(EPOCH_DAY).to_be_bytes(), output),
-            (Form::Binary, &Cell::Wall(it) | &Cell::Instant(it)) => {
-                put(&shift(it, -i64::from(EPOCH_DAY) * DAY).to_be_bytes(), output);
+            (Form::Binary, &Cell::Wall(micros) | &Cell::Instant(micros)) => {
+                put(&shift(micros, -i64::from(EPOCH_DAY) * DAY).to_be_bytes(), output);
             }
             _ => return Err(format!("{} was not converted for its column", cell.describe())),
         }

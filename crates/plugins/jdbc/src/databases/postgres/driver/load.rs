@@ -12,14 +12,14 @@ use crate::calendar::Calendar;
 use crate::databases::postgres::statements;
 use crate::error::Result;
 use crate::rows::Rows;
-use crate::target::{Action, Target};
+use crate::target::{Action, TargetTable};
 
 /// The signature, and no flags or extensions.
 const COPY_HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
 const COPY_MESSAGE_BYTES: usize = 64 << 10;
 
 impl PostgresConnection {
-    pub(super) fn load(&mut self, target: &Target, rows: Rows<'_>) -> Result<()> {
+    pub(super) fn load(&mut self, target: &TargetTable, rows: Rows<'_>) -> Result<()> {
         let wires: Vec<_> = target.columns.iter().map(Wire::of).collect();
         let encoder = Encoder { wires: &wires, calendar: &self.calendar, target, rows, bump: Bump::new() };
         if target.action == Action::Insert && target.takes_copy && wires.iter().all(|wire| wire.is_native) {
@@ -34,7 +34,7 @@ impl PostgresConnection {
         self.socket.finish()
     }
 
-    fn copy(&mut self, target: &Target, data: &[u8]) -> Result<()> {
+    fn copy(&mut self, target: &TargetTable, data: &[u8]) -> Result<()> {
         self.send_query(&statements::copy(target))?;
         while !matches!(self.socket.receive()?, Message::CopyInResponse(_)) {}
         for chunk in data.chunks(COPY_MESSAGE_BYTES) {
@@ -50,7 +50,7 @@ impl PostgresConnection {
 struct Encoder<'a> {
     wires: &'a [Wire],
     calendar: &'a Calendar,
-    target: &'a Target,
+    target: &'a TargetTable,
     rows: Rows<'a>,
     bump: Bump,
 }

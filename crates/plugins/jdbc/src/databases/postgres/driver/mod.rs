@@ -28,7 +28,7 @@ use crate::calendar::Calendar;
 use crate::databases::{Connection, Reader};
 use crate::error::Result;
 use crate::rows::Rows;
-use crate::target::Target;
+use crate::target::TargetTable;
 
 /// PostgreSQL counts from the start of 2000.
 const EPOCH_DAY: i32 = 10_957;
@@ -127,7 +127,7 @@ impl Connection for PostgresConnection {
         self.execute(statements::BEGIN).map(drop)
     }
 
-    fn write(&mut self, target: &Target, rows: Rows<'_>) -> Result<()> {
+    fn write(&mut self, target: &TargetTable, rows: Rows<'_>) -> Result<()> {
         self.load(target, rows)
     }
 }

@@ -11,7 +11,8 @@ const NEGATIVE: u16 = 0x4000;
 /// `None` for NaN and the infinities.
 pub fn decode<'a>(bytes: &[u8], bump: &'a Bump) -> Option<Decimal<'a>> {
     let ([_, weight, sign, scale, digits @ ..], []) = bytes.as_chunks() else { return None };
-    let (weight, scale) = (i32::from(i16::from_be_bytes(*weight)), i32::from(u16::from_be_bytes(*scale)));
+    let weight = i32::from(i16::from_be_bytes(*weight));
+    let scale = i32::from(u16::from_be_bytes(*scale));
     let whole =
         digits.iter().fold(BigInt::ZERO, |number, digit| number * 10_000 + u16::from_be_bytes(*digit));
     let shift = 4 * (weight + 1 - digits.len() as i32) + scale;
@@ -28,7 +29,8 @@ pub fn decode<'a>(bytes: &[u8], bump: &'a Bump) -> Option<Decimal<'a>> {
 pub fn encode(text: &str, output: &mut Vec<u8>) {
     let (sign, magnitude) = text.strip_prefix('-').map_or((POSITIVE, text), |rest| (NEGATIVE, rest));
     let (whole, fraction) = magnitude.split_once('.').unwrap_or((magnitude, ""));
-    let (before, after) = (whole.len().next_multiple_of(4), fraction.len().next_multiple_of(4));
+    let before = whole.len().next_multiple_of(4);
+    let after = fraction.len().next_multiple_of(4);
     let padded = format!("{whole:0>before$}{fraction:0<after$}");
     for word in [(padded.len() / 4) as u16, (before / 4 - 1) as u16, sign, fraction.len() as u16] {
         output.put_u16(word);

@@ -19,14 +19,14 @@ const FETCH_ROWS: i32 = 1000;
 struct Field {
     name: String,
     table: u32,
-    /// Its number in that table.
+    /// The column's number in that table.
     number: i16,
     type_id: u32,
     modifier: i32,
 }
 
 impl PostgresConnection {
-    /// It needs an open transaction, whose locks keep the columns as they were described.
+    /// Streaming needs an open transaction, whose locks keep the columns as they were described.
     pub(super) fn stream(&mut self, sql: &str, reader: &mut dyn Reader) -> Result<()> {
         let fields = self.fields_of(sql)?;
         let decoders = self.decoders(&fields)?;
@@ -35,7 +35,8 @@ impl PostgresConnection {
         self.parse(sql, &[])?;
         self.bind(&[], decoders.iter().map(|decoder| i16::from(decoder.is_binary())))?;
         self.send_execute(FETCH_ROWS)?;
-        let (mut ranges, mut is_ahead) = (Vec::new(), false);
+        let mut ranges = Vec::new();
+        let mut is_ahead = false;
         loop {
             match self.socket.receive()? {
                 Message::DataRow(row) => {
@@ -44,7 +45,8 @@ impl PostgresConnection {
                         ranges.push(range);
                         Ok(())
                     })?;
-                    let (bytes, calendar) = (row.buffer(), &self.calendar);
+                    let bytes = row.buffer();
+                    let calendar = &self.calendar;
                     reader.row(&DataRow { bytes, ranges: &ranges, decoders: &decoders, calendar })?;
                 }
                 Message::PortalSuspended => {
@@ -76,8 +78,10 @@ impl PostgresConnection {
                 }
                 Message::RowDescription(body) => {
                     let described = body.fields().map(|field| {
-                        let (table, number) = (field.table_oid(), field.column_id());
-                        let (type_id, modifier) = (field.type_oid(), field.type_modifier());
+                        let table = field.table_oid();
+                        let number = field.column_id();
+                        let type_id = field.type_oid();
+                        let modifier = field.type_modifier();
                         Ok(Field { name: field.name().to_owned(), table, number, type_id, modifier })
                     });
                     fields = described.collect()?;
@@ -90,7 +94,7 @@ impl PostgresConnection {
 
     fn decoders(&mut self, fields: &[Field]) -> Result<Vec<Decoder>> {
         let unknown: Vec<_> =
-            fields.iter().map(|it| it.type_id).filter(|id| !self.types.contains_key(id)).collect();
+            fields.iter().map(|field| field.type_id).filter(|id| !self.types.contains_key(id)).collect();
         if !unknown.is_empty() {
             for row in self.texts(&types::base_types(&unknown))? {
                 self.types.insert(row[0].parse().unwrap_or_default(), BaseType::read(&row[1..]));

@@ -121,7 +121,8 @@ impl PostgresDriver {
         if self.balances_load {
             fastrand::shuffle(&mut hosts);
         }
-        let (mut second_best, mut last_error) = (None, None);
+        let mut second_best = None;
+        let mut last_error = None;
         for host in hosts {
             let attempt =
                 self.open(&host, purpose, Watchdog::new(caller, self.connect_timeout)).and_then(|mut db| {
@@ -131,8 +132,8 @@ impl PostgresDriver {
                 });
             match attempt {
                 Ok((db, true)) => return Ok((db, host)),
-                Ok((db, false)) if wanted.is_some_and(|it| !it.is_required) => {
-                    _ = second_best.get_or_insert((db, host))
+                Ok((db, false)) if wanted.is_some_and(|wanted| !wanted.is_required) => {
+                    second_best.get_or_insert((db, host));
                 }
                 Ok(_) => {
                     last_error =

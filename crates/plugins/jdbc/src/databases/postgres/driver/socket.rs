@@ -50,7 +50,7 @@ impl Socket {
             Mode::Disable => (Box::new(tcp), None),
             _ if accepts_tls(&mut tcp, &watchdog)? => {
                 let stream = shake_hands(
-                    tls.wrap(host, tcp).map_err(|it| DatabaseError::Config(it.to_string()))?,
+                    tls.wrap(host, tcp).map_err(|error| DatabaseError::Config(error.to_string()))?,
                     &watchdog,
                 )?;
                 let end_point = tls::server_end_point(&stream);
@@ -175,11 +175,13 @@ fn transferred(outcome: io::Result<usize>) -> Result<Option<usize>> {
 
 /// Another thread waits for the name and the connection, since neither wait can be interrupted.
 fn connect(host: &str, port: u16, watchdog: &Watchdog) -> Result<TcpStream> {
-    let (address, timeout, (sender, outcome)) = ((host.to_owned(), port), watchdog.timeout, channel());
+    let address = (host.to_owned(), port);
+    let timeout = watchdog.timeout;
+    let (sender, outcome) = channel();
     let thread = std::thread::Builder::new().name("sql-connect".to_owned());
     thread
         .spawn(move || sender.send(connect_to_any(address, timeout)))
-        .map_err(|it| DatabaseError::Outage(it.to_string()))?;
+        .map_err(|error| DatabaseError::Outage(error.to_string()))?;
     let mut wait = watchdog.wait();
     loop {
         match outcome.recv_timeout(TICK) {
@@ -213,9 +215,11 @@ fn connect_to_any(name: (String, u16), timeout: Option<Duration>) -> io::Result<
     Ok(tcp)
 }
 
-/// It reads one byte and no more, since whatever else comes before the handshake is not protected by it.
+/// Reads one byte and no more, since whatever else comes before the handshake is not protected by it.
 fn accepts_tls(tcp: &mut TcpStream, watchdog: &Watchdog) -> Result<bool> {
-    let (mut request, mut answer, mut wait) = (BytesMut::new(), [0], watchdog.wait());
+    let mut request = BytesMut::new();
+    let mut answer = [0];
+    let mut wait = watchdog.wait();
     frontend::ssl_request(&mut request);
     tcp.write_all(&request).map_err(|error| DatabaseError::Outage(error.to_string()))?;
     while transferred(tcp.read(&mut answer))?.is_none() {

@@ -13,7 +13,7 @@ use openssl::x509::verify::X509VerifyFlags;
 use crate::databases::Url;
 use crate::databases::tls::{Identity, certificates, has_only_common_name};
 
-/// Each asks for more than the last.
+/// Each mode asks for more than the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mode {
     Disable,
@@ -54,7 +54,8 @@ impl Tls {
         let mode = url.choose("sslmode", &MODES)?.unwrap_or(default);
         let mode = mode.min(url.choose("sslfactory", &FACTORIES)?.unwrap_or(Mode::VerifyName));
         let root_file = url.take("sslrootcert");
-        let (certificate, password) = (url.take("sslcert"), url.take("sslpassword").unwrap_or_default());
+        let certificate = url.take("sslcert");
+        let password = url.take("sslpassword").unwrap_or_default();
         let identity = match url.take("sslkey") {
             Some(key) => Some(Identity::read(&key, certificate.as_ref().unwrap_or(&key), &password)?),
             None if certificate.is_some() => return Err("the parameter `sslcert` needs `sslkey`".to_owned()),
@@ -109,9 +110,10 @@ pub fn server_end_point(stream: &SslStream<TcpStream>) -> Option<Vec<u8>> {
     Some(certificate.digest(digest).ok()?.to_vec())
 }
 
-/// Those in the given file, or else in Java's default one, or else the system's.
+/// The trusted certificates: those in the given file, or else in Java's default one, or else the system's.
 fn roots(file: Option<String>) -> Result<Vec<X509>, String> {
-    let default = std::env::home_dir().map(|home| home.join(".postgresql/root.crt")).filter(|it| it.exists());
+    let default =
+        std::env::home_dir().map(|home| home.join(".postgresql/root.crt")).filter(|path| path.exists());
     match file.or(default.map(|path| path.display().to_string())) {
         Some(path) => certificates(&path, ""),
         None => Ok(rustls_native_certs::load_native_certs()

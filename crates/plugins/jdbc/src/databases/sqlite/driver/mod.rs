@@ -10,7 +10,7 @@ use rusqlite::functions::FunctionFlags;
 use rusqlite::types::ValueRef;
 use rusqlite::{OpenFlags, Statement};
 
-use self::values::{Storage, StoredRow};
+use self::values::{StoredRow, TimeStorage};
 use super::dialect::WALL_TIME;
 use super::statements;
 use crate::calendar::Calendar;
@@ -18,7 +18,7 @@ use crate::cell::{Column, ColumnType};
 use crate::databases::{Caller, Connection, Driver, Purpose, Reader, Url};
 use crate::error::{LoginKeys, Result};
 use crate::rows::Rows;
-use crate::target::Target;
+use crate::target::TargetTable;
 
 const PRAGMAS: [&str; 4] = ["journal_mode", "synchronous", "foreign_keys", "cache_size"];
 
@@ -26,7 +26,7 @@ struct SqliteDriver {
     path: String,
     pragmas: Vec<(&'static str, String)>,
     busy_timeout: Duration,
-    storage: Storage,
+    storage: TimeStorage,
 }
 
 pub fn configure(url: &mut Url, calendar: &Calendar, _: LoginKeys) -> Result<Box<dyn Driver>, String> {
@@ -35,7 +35,7 @@ pub fn configure(url: &mut Url, calendar: &Calendar, _: LoginKeys) -> Result<Box
     }
     url.discard(&["user", "password"]);
     url.choose("date_string_format", &[("yyyy-MM-dd HH:mm:ss.SSS", ())])?;
-    let storage = Storage {
+    let storage = TimeStorage {
         writes_text: url.choose("date_class", &[("INTEGER", false), ("TEXT", true)])?.unwrap_or(false),
         unit: url
             .choose("date_precision", &[("MILLISECONDS", 1000), ("SECONDS", 1_000_000)])?
@@ -79,7 +79,7 @@ impl Driver for SqliteDriver {
 
 struct SqliteConnection {
     connection: rusqlite::Connection,
-    storage: Storage,
+    storage: TimeStorage,
 }
 
 impl SqliteConnection {
@@ -93,10 +93,12 @@ impl SqliteConnection {
                     &declared,
                     first.map_or(Ok(ValueRef::Null), |row| row.get_ref(index))?,
                 );
-                let (mut nullable, mut generated) = (true, matches!(ty, ColumnType::Timestamp { .. }));
+                let mut nullable = true;
+                let mut generated = matches!(ty, ColumnType::Timestamp { .. });
                 if let Some((table, name)) = origin.table_name().zip(origin.origin_name()) {
                     let (_, _, required, is_key, _) = self.connection.column_metadata(None, table, name)?;
-                    (nullable, generated) = (!required, generated || (is_key && declared == "INTEGER"));
+                    nullable = !required;
+                    generated = generated || (is_key && declared == "INTEGER");
                 }
                 Ok(Column {
                     name: column.name().to_owned(),
@@ -120,12 +122,13 @@ impl Connection for SqliteConnection {
         let mut statement = self.connection.prepare(sql)?;
         let width = statement.column_count();
         let rows = statement
-            .query_map([], |row| (0..width).map(|it| row.get_ref(it).map(values::text)).collect())?;
+            .query_map([], |row| (0..width).map(|index| row.get_ref(index).map(values::text)).collect())?;
         Ok(rows.collect::<Result<_, _>>()?)
     }
 
     fn read(&mut self, sql: &str, reader: &mut dyn Reader) -> Result<()> {
-        let (mut statement, twin) = (self.connection.prepare(sql)?, self.connection.prepare(sql)?);
+        let mut statement = self.connection.prepare(sql)?;
+        let twin = self.connection.prepare(sql)?;
         let mut rows = statement.query([])?;
         let mut next = rows.next()?;
         let columns = self.describe(next.map_or(&twin, AsRef::as_ref), next)?;
@@ -141,7 +144,7 @@ impl Connection for SqliteConnection {
         self.execute("BEGIN IMMEDIATE").map(drop)
     }
 
-    fn write(&mut self, target: &Target, rows: Rows<'_>) -> Result<()> {
+    fn write(&mut self, target: &TargetTable, rows: Rows<'_>) -> Result<()> {
         let mut statement = self.connection.prepare_cached(&statements::statement(target))?;
         let bump = Bump::new();
         for row in 0..rows.len() {

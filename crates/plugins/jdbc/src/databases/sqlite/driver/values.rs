@@ -12,14 +12,14 @@ use crate::notation;
 
 /// How times are stored: as a count since the epoch, or as the text of a wall time.
 #[derive(Clone)]
-pub struct Storage {
+pub struct TimeStorage {
     pub writes_text: bool,
     /// The microseconds in one step of a count.
     pub unit: i64,
     pub calendar: Calendar,
 }
 
-impl Storage {
+impl TimeStorage {
     /// Any stored time, on one scale that SQL can compare.
     pub fn wall(&self, value: ValueRef<'_>) -> Option<i64> {
         match self.timestamp(value)? {
@@ -34,7 +34,7 @@ impl Storage {
             return count.checked_mul(self.unit).map(Cell::Instant);
         }
         let text = value.as_str().ok()?;
-        let instant = text.parse().ok().map(|it: Timestamp| Cell::Instant(it.as_microsecond()));
+        let instant = text.parse().ok().map(|time: Timestamp| Cell::Instant(time.as_microsecond()));
         instant.or_else(|| Some(Cell::Wall(since_epoch(text.parse().ok()?))))
     }
 
@@ -59,23 +59,26 @@ impl Storage {
     }
 
     pub fn value(&self, cell: Cell<'_>) -> Result<Value, String> {
-        let time = |instant: i64, wall| match self.writes_text {
-            true => calendar::civil(wall)
-                .map(|time| time.strftime("%Y-%m-%d %H:%M:%S%.3f").to_string().into())
-                .ok_or_else(|| "a time lies beyond the year 9999".to_owned()),
-            false => Ok(instant.div_euclid(self.unit).into()),
+        let time = |instant: i64, wall| {
+            if self.writes_text {
+                calendar::civil(wall)
+                    .map(|time| time.strftime("%Y-%m-%d %H:%M:%S%.3f").to_string().into())
+                    .ok_or_else(|| "a time lies beyond the year 9999".to_owned())
+            } else {
+                Ok(instant.div_euclid(self.unit).into())
+            }
         };
         match cell {
             Cell::Null => Ok(Value::Null),
-            Cell::Boolean(it) => Ok(it.into()),
-            Cell::Integer(it) => Ok(it.into()),
-            Cell::Float32(it) => self.value(Cell::Float64(it.into())),
-            Cell::Float64(it) if it.is_nan() => Err("SQLite would store NaN as null".to_owned()),
-            Cell::Float64(it) => Ok(it.into()),
-            Cell::Decimal(it) => it.plain_text().map(Into::into),
-            Cell::Text(it) | Cell::Json(it) => Ok(it.to_owned().into()),
+            Cell::Boolean(boolean) => Ok(boolean.into()),
+            Cell::Integer(number) => Ok(number.into()),
+            Cell::Float32(number) => self.value(Cell::Float64(number.into())),
+            Cell::Float64(number) if number.is_nan() => Err("SQLite would store NaN as null".to_owned()),
+            Cell::Float64(number) => Ok(number.into()),
+            Cell::Decimal(decimal) => decimal.plain_text().map(Into::into),
+            Cell::Text(text) | Cell::Json(text) => Ok(text.to_owned().into()),
             Cell::Array(_) => notation::json(cell).map(Into::into),
-            Cell::Bytes(it) => Ok(it.to_vec().into()),
+            Cell::Bytes(bytes) => Ok(bytes.to_vec().into()),
             Cell::Date(i32::MIN | i32::MAX) | Cell::Instant(i64::MIN | i64::MAX) => {
                 Err("SQLite holds no infinite time".to_owned())
             }
@@ -90,7 +93,8 @@ impl Storage {
 /// The types are those of Java's driver, which calls `INT` unsigned and so gives it 64 bits.
 pub fn column_type(declared: &str, first: ValueRef<'_>) -> ColumnType {
     let (name, arguments) = declared.split_once('(').unwrap_or((declared, ""));
-    let mut arguments = arguments.trim_end_matches(')').split(',').map(|it| it.trim().parse::<u16>().ok());
+    let mut arguments =
+        arguments.trim_end_matches(')').split(',').map(|argument| argument.trim().parse::<u16>().ok());
     match (name.trim(), first) {
         ("DATE", _) => ColumnType::Date,
         ("TIME", _) => ColumnType::Time { digits: 3 },
@@ -121,8 +125,8 @@ pub fn column_type(declared: &str, first: ValueRef<'_>) -> ColumnType {
 pub fn text(value: ValueRef<'_>) -> String {
     match value {
         ValueRef::Null => String::new(),
-        ValueRef::Integer(it) => it.to_string(),
-        ValueRef::Real(it) => it.to_string(),
+        ValueRef::Integer(number) => number.to_string(),
+        ValueRef::Real(number) => number.to_string(),
         ValueRef::Text(bytes) | ValueRef::Blob(bytes) => String::from_utf8_lossy(bytes).into_owned(),
     }
 }
@@ -130,7 +134,7 @@ pub fn text(value: ValueRef<'_>) -> String {
 pub struct StoredRow<'a> {
     pub row: &'a rusqlite::Row<'a>,
     pub columns: &'a [Column],
-    pub storage: &'a Storage,
+    pub storage: &'a TimeStorage,
 }
 
 impl Row for StoredRow<'_> {

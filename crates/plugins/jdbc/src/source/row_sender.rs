@@ -1,9 +1,9 @@
-//! One result, on its way to the outlet.
+//! One result, on its way to the emitter.
 
 use culvert_plugin::{Emitter, Halt};
 use culvert_record::{Arena, Datum, Record, Schema, Struct, Value};
 
-use super::Source;
+use super::JdbcSource;
 use super::member::{self, Member};
 use super::plan::Plan;
 use super::position::Position;
@@ -16,32 +16,32 @@ use crate::error::{DatabaseError, Result};
 const ROWS_PER_OFFSET: u64 = 1000;
 
 /// What a subject's records look like. It lasts while the columns stay the same.
-pub struct Layout {
+pub struct RecordLayout {
     columns: Vec<Column>,
     members: Vec<Member>,
     schema: Schema,
     id_column: Option<usize>,
 }
 
-pub struct Relay<'a> {
-    pub source: &'a Source,
+pub struct RowSender<'a> {
+    pub source: &'a JdbcSource,
     pub subject: &'a Subject,
     pub plan: &'a Plan,
     pub topic: &'a str,
-    pub layout: &'a mut Option<Layout>,
+    pub layout: &'a mut Option<RecordLayout>,
     pub progress: &'a mut Progress,
-    pub outlet: &'a mut dyn Emitter,
+    pub emitter: &'a mut dyn Emitter,
     pub arena: Arena,
     pub rows: u64,
     /// With times alone, the count when an offset was last reported. That is done only between two times.
     pub reported_rows: u64,
-    /// That of the last row. With times alone, it is reached only once the rows of that time have all been sent.
+    /// The last row's position. With times alone, it is reached only once the rows of that time have all been sent.
     pub latest: Option<Position>,
-    /// Why the outlet has interrupted the result.
+    /// Why the emitter has interrupted the result.
     pub halt: Option<Halt>,
 }
 
-impl Reader for Relay<'_> {
+impl Reader for RowSender<'_> {
     fn columns(&mut self, mut columns: Vec<Column>) -> Result<()> {
         if let Some((_, timeline)) = &self.plan.time {
             let scale = columns.pop().and_then(|time| self.source.database.dialect.time_scale(&time));
@@ -50,7 +50,7 @@ impl Reader for Relay<'_> {
             }
         }
         if self.layout.as_ref().is_none_or(|layout| layout.columns != columns) {
-            *self.layout = Some(Layout::new(columns, self)?);
+            *self.layout = Some(RecordLayout::new(columns, self)?);
         }
         Ok(())
     }
@@ -65,7 +65,7 @@ impl Reader for Relay<'_> {
         if plan.id.is_none() && self.latest.is_some_and(|latest| latest != position) {
             self.progress.position = self.latest.unwrap_or_default();
             if *rows > self.reported_rows + ROWS_PER_OFFSET {
-                self.progress.report(plan, &source.database.calendar, self.outlet);
+                self.progress.report(plan, &source.database.calendar, self.emitter);
                 self.reported_rows = *rows;
             }
         }
@@ -80,9 +80,13 @@ impl Reader for Relay<'_> {
         let sent = match layout.values(row, source, subject, arena) {
             Ok(values) => {
                 let value = Value::Struct(arena.alloc(Struct { schema: &layout.schema, values }));
-                self.outlet.send(Record::unsent(self.topic, Datum::new(&layout.schema, value)), arena, &place)
+                self.emitter.send(
+                    Record::unsent(self.topic, Datum::new(&layout.schema, value)),
+                    arena,
+                    &place,
+                )
             }
-            Err(cause) => self.outlet.skip(cause, &place()),
+            Err(cause) => self.emitter.skip(cause, &place()),
         };
         if let Err(halt) = sent {
             self.halt = Some(halt);
@@ -98,15 +102,15 @@ impl Reader for Relay<'_> {
                 self.progress.position = position;
             }
             if self.rows.is_multiple_of(ROWS_PER_OFFSET) {
-                self.progress.report(plan, &source.database.calendar, self.outlet);
+                self.progress.report(plan, &source.database.calendar, self.emitter);
             }
         }
         Ok(())
     }
 }
 
-impl Layout {
-    fn new(columns: Vec<Column>, Relay { source, subject, plan, .. }: &Relay<'_>) -> Result<Self> {
+impl RecordLayout {
+    fn new(columns: Vec<Column>, RowSender { source, subject, plan, .. }: &RowSender<'_>) -> Result<Self> {
         let mut members: Vec<Member> = Vec::new();
         for (index, column) in columns.iter().enumerate() {
             let name = column.name.clone();
@@ -141,7 +145,7 @@ impl Layout {
     fn values<'a>(
         &mut self,
         row: &'a dyn Row,
-        source: &Source,
+        source: &JdbcSource,
         subject: &Subject,
         arena: &'a Arena,
     ) -> Result<&'a [Value<'a>], String> {

@@ -11,13 +11,13 @@ use crate::error::{DatabaseError, Result};
 use crate::target::Action;
 
 /// Where one connector's offsets are, and when they count.
-pub struct LedgerName {
+pub struct OffsetsTableConfig {
     pub table: Parts,
     pub precedence: Precedence,
     connector: String,
 }
 
-impl LedgerName {
+impl OffsetsTableConfig {
     /// `None` for a sink that keeps no offsets. A repeated upsert or update does no harm, so it needs none.
     pub fn read(file: &Section<'_>, action: Action) -> Option<Self> {
         let precedence = match file.get(&keys::EXACTLY_ONCE) {
@@ -29,9 +29,10 @@ impl LedgerName {
         Some(Self { table, precedence, connector: file.raw("name")?.to_owned() })
     }
 
-    /// Fails as [`Ledger::open`] would, but changes nothing.
+    /// Fails as [`OffsetsTable::open`] would, but changes nothing.
     pub fn probe(&self, database: &Database, db: &mut dyn Connection) -> Result<()> {
-        let (dialect, name) = (database.dialect, self.table.tables(database).remove(0));
+        let dialect = database.dialect;
+        let name = self.table.tables(database).remove(0);
         let outcome = match version(dialect, db, &name)? {
             None => dialect.check_creation(db, &name, &dialect.create_offsets_table(&name)),
             Some(_) => check_access(dialect, db, &name),
@@ -41,7 +42,7 @@ impl LedgerName {
 }
 
 /// The offsets of one task's partitions, as it has last seen them.
-pub struct Ledger {
+pub struct OffsetsTable {
     dialect: &'static dyn Dialect,
     table: TableName,
     version: OffsetsVersion,
@@ -56,10 +57,10 @@ struct PartitionOffsets {
     offsets: Vec<StoredOffset>,
 }
 
-impl Ledger {
+impl OffsetsTable {
     /// Creates or migrates the table. An error that is the config's fault names the grant that is missing.
     pub fn open(
-        name: &LedgerName,
+        name: &OffsetsTableConfig,
         partitions: &[(String, i32)],
         database: &Database,
         db: &mut dyn Connection,
@@ -85,7 +86,7 @@ impl Ledger {
     }
 
     /// Part of the open transaction. It is false if someone else has moved an offset since it was read, which
-    /// fences a worker that has lost its partitions. Unless the transaction commits, the ledger must be dropped.
+    /// fences a worker that has lost its partitions. Unless the transaction commits, the table of offsets must be dropped.
     pub fn advance(&mut self, ends: &[(usize, StoredOffset)], db: &mut dyn Connection) -> Result<bool> {
         for &(index, mut end) in ends {
             if self.version == OffsetsVersion::First {
