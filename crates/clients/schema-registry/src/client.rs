@@ -83,6 +83,14 @@ impl Registry {
         Some(Self(Arc::new(SharedState { http: http?, policy: policy?, format, fetched: Mutex::default() })))
     }
 
+    /// A registry of values' schemas at `urls`, with the default of every other key. It does not use the network.
+    /// The error is a message about the key that holds the URLs, and repeats none of them.
+    pub fn for_values(urls: &[&str], format: Format) -> Result<Self, &'static str> {
+        let http = Http::with_defaults(urls)?;
+        let policy = Policy::DEFAULT_FOR_VALUES;
+        Ok(Self(Arc::new(SharedState { http, policy, format, fetched: Mutex::default() })))
+    }
+
     /// An empty cache, whose entries last as `latest.cache.ttl.sec` says.
     pub fn cache<K: PartialEq + Clone, T>(&self) -> Cache<K, T> {
         Cache::new(self.0.policy.lifetime)

@@ -35,6 +35,16 @@ pub enum IdSource {
 }
 
 impl Policy {
+    /// What [`Self::read`] gives for values when no key is set.
+    pub const DEFAULT_FOR_VALUES: Self = Self {
+        strategy: Strategy::Topic,
+        side: "value",
+        writes_with: IdSource::Register,
+        normalize: false,
+        reads_latest: false,
+        lifetime: None,
+    };
+
     pub fn read(section: &Section<'_>, side: Side) -> Option<Self> {
         refuse_unsupported(section);
         let (side, strategy) = match side {

@@ -128,7 +128,15 @@ pub(crate) fn configure<F: RegistryFormat>(
 ) -> Option<Factory<dyn Converter>> {
     let options = F::read_options(section);
     let registry = Registry::configure(section, side, F::FORMAT)?;
-    Some(factory::<dyn Converter>(move || {
+    Some(converters::<F>(options, registry))
+}
+
+/// Makes each task's converter.
+pub(crate) fn converters<F: RegistryFormat>(
+    options: F::Options,
+    registry: Registry,
+) -> Factory<dyn Converter> {
+    factory::<dyn Converter>(move || {
         Box::new(RegistryConverter {
             format: F::new(options, &registry),
             registry: registry.clone(),
@@ -138,7 +146,7 @@ pub(crate) fn configure<F: RegistryFormat>(
             schemaless_writers: registry.cache(),
             written: Vec::new(),
         })
-    }))
+    })
 }
 
 struct RegistryConverter<F: RegistryFormat> {

@@ -3,7 +3,6 @@
 pub mod json;
 pub mod progress;
 pub mod time_pattern;
-pub mod translation;
 
 use culvert_config::Finding;
 

@@ -9,7 +9,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use culvert_auth::HttpClientTls;
-use culvert_config::{Section, Severity};
+use culvert_auth::http::{is_outage, root_cause};
+use culvert_config::key_type::Millis;
+use culvert_config::{Key, Section, Severity};
 use culvert_error::Error;
 use reqwest::blocking::Client;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
@@ -17,7 +19,7 @@ use reqwest::{Proxy, StatusCode};
 use serde_json::Value as Json;
 
 use self::auth::{Auth, BasicLogin};
-use self::transport::{REGISTRY, exchange, is_outage, outage, parse_url, root_cause};
+use self::transport::{REGISTRY, exchange, outage, parse_url};
 use crate::keys::{CLUSTER, CONNECT_TIMEOUT, POOL, PROXY_HOST, PROXY_PORT, READ_TIMEOUT, URL};
 
 /// The route that older registries lack. Any 404 from it counts as [`Answer::Missing`].
@@ -72,10 +74,7 @@ pub enum Need {
 
 impl Http {
     pub fn read(section: &Section<'_>) -> Option<Self> {
-        let servers = section.parse(&URL, |_| match &section.get(&URL)[..] {
-            [] => Err("this key is required"),
-            urls => urls.iter().copied().map(Server::parse).collect::<Result<Vec<_>, _>>(),
-        });
+        let servers = section.parse(&URL, |_| Server::parse_all(&section.get(&URL)));
         let auth = Auth::read(section);
         let is_secure = |url: &str| url.starts_with("https:");
         let uses_tls = servers.iter().flatten().any(|server| is_secure(&server.url))
@@ -92,6 +91,29 @@ impl Http {
             headers,
             tls,
             proxy,
+            client: OnceLock::new(),
+        })
+    }
+
+    /// The client that [`Self::read`] gives when only the URLs are set.
+    pub fn with_defaults(urls: &[&str]) -> Result<Self, &'static str> {
+        let servers = Server::parse_all(urls)?;
+        let tls = HttpClientTls {
+            is_used: servers.iter().any(|server| server.url.starts_with("https:")),
+            roots: None,
+            identity: None,
+            checks_host_name: true,
+            versions: Vec::new(),
+        };
+        Ok(Self {
+            servers,
+            preferred: AtomicUsize::new(0),
+            auth: Auth::FromUrl,
+            headers: HeaderMap::new(),
+            tls,
+            proxy: None,
+            connect_timeout: default_timeout(&CONNECT_TIMEOUT),
+            read_timeout: default_timeout(&READ_TIMEOUT),
             client: OnceLock::new(),
         })
     }
@@ -172,7 +194,19 @@ impl Http {
     }
 }
 
+fn default_timeout(key: &Key<Millis>) -> Duration {
+    let millis = key.info().default.and_then(|text| text.parse().ok());
+    Duration::from_millis(millis.expect("a timeout has a default"))
+}
+
 impl Server {
+    fn parse_all(urls: &[&str]) -> Result<Vec<Self>, &'static str> {
+        if urls.is_empty() {
+            return Err("this key is required");
+        }
+        urls.iter().copied().map(Self::parse).collect()
+    }
+
     fn parse(written: &str) -> Result<Self, &'static str> {
         let mut url = parse_url(written)?;
         let login = BasicLogin::take(&mut url);

@@ -5,7 +5,7 @@ mod keys;
 use culvert_avro::{AvroSchema, Decoder, Encoder, Kind, Options, Packer, write_bytes};
 use culvert_config::{Section, joined_keys};
 use culvert_error::Error;
-use culvert_plugin::ConverterPlugin;
+use culvert_plugin::{Converter, ConverterPlugin, Factory};
 use culvert_record::{Arena, Datum, Schema, Value};
 use culvert_schema_registry::{Chosen, Format, Registered, Registry, SchemaId};
 
@@ -18,6 +18,11 @@ pub static PLUGIN: ConverterPlugin = ConverterPlugin {
     keys: joined_keys!(culvert_schema_registry::KEYS, MAPPING_KEYS),
     configure: registry_converter::configure::<Avro>,
 };
+
+/// The converter of [`PLUGIN`], for a caller that has keys of its own.
+pub fn converters(options: Options, registry: Registry) -> Factory<dyn Converter> {
+    registry_converter::converters::<Avro>(options, registry)
+}
 
 struct Avro {
     options: Options,

@@ -3,19 +3,17 @@
 use std::collections::BTreeMap;
 
 use culvert_config::key_type::{Ignored, List, Millis, Secret, Text};
-use culvert_config::{Key, Section, Severity, choices, keys};
+use culvert_config::{ExposeSecret, Key, Section, Severity, choices, keys};
 use culvert_converters::string::Charset;
+use culvert_job::time_pattern::TimePattern;
 use culvert_kafka::{Mark, Partition, Span};
-use culvert_plugin::Side;
-use culvert_record::java;
+use culvert_schema_registry::{Format, Registry};
 use yaml_rust2::Yaml;
 
 use super::{Input, Payload, map_under};
 use crate::column::{Column, ColumnType, Deserializer, Origin};
 use crate::document::map;
 use crate::plugin_keys::own_or;
-use culvert_job::time_pattern::TimePattern;
-use culvert_job::translation::Translation;
 
 choices! {
     pub(crate) enum ValueFormat { Json = "json", Avro = "avro_with_schema_registry" }
@@ -130,11 +128,19 @@ fn payload(section: &Section<'_>) -> Option<Payload> {
 }
 
 fn avro(section: &Section<'_>) -> Option<Payload> {
-    let avro = &culvert_converters::avro::PLUGIN;
-    Translation(const { &[(REGISTRY.info(), "schema.registry.url")] }).read(section, [], |converter| {
-        converter.declare(avro.keys);
-        (avro.configure)(converter, Side::Value).map(Payload::Avro)
-    })
+    let urls = section.get(&REGISTRY);
+    let urls = urls.as_ref().map_or("", |urls| urls.expose_secret());
+    let urls: Vec<_> = urls.split(',').map(str::trim).filter(|url| !url.is_empty()).collect();
+    match Registry::for_values(&urls, Format::Avro) {
+        Ok(registry) => {
+            let options = culvert_avro::Options::default();
+            Some(Payload::Avro(culvert_converters::avro::converters(options, registry)))
+        }
+        Err(message) => {
+            section.error(&REGISTRY, message);
+            None
+        }
+    }
 }
 
 fn seeks(offsets: &Section<'_>) -> BTreeMap<Partition, i64> {
@@ -170,7 +176,7 @@ fn column(entry: &Section<'_>, section: &Section<'_>) -> Option<Column> {
     } else if name == section.get(&PARTITION_COLUMN)? && ty == ColumnType::Long {
         Origin::Partition
     } else {
-        let zone = own_or((entry, &ZONE), (section, &TIME_ZONE), java::zone)?;
+        let zone = own_or((entry, &ZONE), (section, &TIME_ZONE), culvert_java::zone)?;
         let pattern = own_or((entry, &PATTERN), (section, &TIME_FORMAT), |text| {
             TimePattern::embulk(text, zone.clone())
         })?;
