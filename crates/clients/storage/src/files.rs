@@ -102,9 +102,9 @@ fn send(
         uploads.put(object, next_part()?);
     } else {
         let upload = uploads.begin(object);
-        for index in 0..length.div_ceil(part_bytes) as usize {
+        for _ in 0..length.div_ceil(part_bytes) {
             in_time(uploads.wait_for_room(Instant::now() + JOB_TIMEOUT)?)?;
-            uploads.put_part(&upload, index, next_part()?);
+            uploads.put_part(&upload, next_part()?);
         }
     }
     let deadline = Instant::now() + JOB_TIMEOUT;
@@ -114,4 +114,28 @@ fn send(
         return Ok(false);
     }
     in_time(is_stored).map(|()| true)
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::runtime::Runtime;
+    use url::Url;
+
+    use super::*;
+    use crate::folder::Folder;
+    use crate::retry::RetryPolicy;
+
+    #[test]
+    fn a_file_that_needs_larger_parts_is_stored_whole() {
+        let root = tempfile::tempdir().unwrap();
+        let endpoint = Url::from_directory_path(root.path()).unwrap();
+        let location = Box::new(Folder::new(&endpoint, "bucket", "endpoint").unwrap());
+        let destination = Destination { location, part_bytes: 1, retry_policy: RetryPolicy::default() };
+        let runtime = Runtime::new().unwrap();
+        let mut uploads = destination.uploads(runtime.handle(), &Outages::default(), 100).unwrap();
+
+        let object = NewObject { name: "digits".to_owned(), guard: None };
+        assert_eq!(send(&mut uploads, object, &b"0123456789"[..], 10, 4), Ok(true));
+        assert_eq!(std::fs::read(root.path().join("bucket/digits")).unwrap(), b"0123456789");
+    }
 }

@@ -16,8 +16,6 @@ mod files;
 mod publish;
 mod retry;
 mod store;
-#[cfg(test)]
-mod suite;
 mod uploads;
 
 pub use object_store::{PutPayload, PutPayloadMut};
@@ -29,7 +27,7 @@ pub use self::files::FileBucket;
 pub use self::publish::{Guard, Verdict};
 pub use self::retry::RetryPolicy;
 pub use self::store::{
-    Condition, ConditionSupport, Existing, Head, Limits, Listed, Location, Store, StoreError, UploadId,
-    has_long_segment,
+    Condition, ConditionSupport, Existing, Head, Limits, Listed, Location, PartPosition, Store, StoreError,
+    UploadId, has_long_segment,
 };
 pub use self::uploads::{NewObject, Upload, Uploads};

@@ -56,12 +56,12 @@ pub trait Store: Send + Sync {
     /// Returns the id of a new upload.
     async fn create(&self, name: &str, origin: Option<&str>) -> Result<UploadId, StoreError>;
 
-    /// Every part but the last has the configured size.
+    /// Parts may arrive in any order.
     async fn put_part(
         &self,
         name: &str,
         upload: &UploadId,
-        index: usize,
+        position: PartPosition,
         content: PutPayload,
     ) -> Result<PartId, StoreError>;
 
@@ -108,6 +108,15 @@ pub struct UploadId {
     pub id: String,
     /// Whether the upload was created with a CRC, and so needs one on every part.
     pub has_crc: bool,
+}
+
+/// Where a part lies in its object. The default is the first part.
+#[derive(Clone, Copy, Default)]
+pub struct PartPosition {
+    /// How many parts come before it.
+    pub index: usize,
+    /// How many bytes come before it.
+    pub offset: u64,
 }
 
 /// What must have an object's name for its write to succeed.

@@ -17,7 +17,7 @@ use tracing::Instrument;
 use crate::downloads::Downloads;
 use crate::publish::{Guard, Publisher, Verdict};
 use crate::retry::RetryPolicy;
-use crate::store::{Condition, STORE, Store, StoreError, UploadId};
+use crate::store::{Condition, PartPosition, STORE, Store, StoreError, UploadId};
 
 /// Enough to hide a distant store's latency when objects are small.
 const MAX_REQUESTS: usize = 32;
@@ -69,6 +69,8 @@ struct Multipart {
     object: NewObject,
     /// Whichever part starts first asks for it.
     id: OnceCell<UploadId>,
+    next_part: Mutex<PartPosition>,
+    /// The parts that the store has taken, by index.
     parts: Mutex<BTreeMap<usize, PartId>>,
 }
 
@@ -134,20 +136,26 @@ impl Uploads {
 
     /// Opens a multipart upload. The store hears of it with the first part.
     pub fn begin(&mut self, object: NewObject) -> Upload {
-        let upload = Upload(Arc::new(Multipart { object, id: OnceCell::new(), parts: Mutex::default() }));
+        let upload = Upload(Arc::new(Multipart {
+            object,
+            id: OnceCell::new(),
+            next_part: Mutex::default(),
+            parts: Mutex::default(),
+        }));
         self.open.push(upload.clone());
         upload
     }
 
-    /// Starts to write the part at `index`, which counts from 0.
-    pub fn put_part(&mut self, Upload(upload): &Upload, index: usize, content: PutPayload) {
+    /// Starts to write the upload's next part.
+    pub fn put_part(&mut self, Upload(upload): &Upload, content: PutPayload) {
+        let position = upload.place_part(content.content_length());
         let (client, upload) = (self.client.clone(), upload.clone());
         self.spawn(content.content_length(), async move {
             let id = client.id_of(&upload).await?;
             let part = client
-                .retry(|| client.store.put_part(&upload.object.name, id, index, content.clone()))
+                .retry(|| client.store.put_part(&upload.object.name, id, position, content.clone()))
                 .await?;
-            upload.parts.lock().unwrap_or_else(PoisonError::into_inner).insert(index, part);
+            upload.parts.lock().unwrap_or_else(PoisonError::into_inner).insert(position.index, part);
             Ok(None)
         });
     }
@@ -229,6 +237,16 @@ impl Uploads {
         self.held_bytes -= held_bytes;
         self.refusal = self.refusal.take().or(refusal);
         Ok(())
+    }
+}
+
+impl Multipart {
+    fn place_part(&self, bytes: usize) -> PartPosition {
+        let mut next = self.next_part.lock().unwrap_or_else(PoisonError::into_inner);
+        let position = *next;
+        next.index += 1;
+        next.offset += bytes as u64;
+        position
     }
 }
 

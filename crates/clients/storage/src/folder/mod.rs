@@ -20,8 +20,8 @@ use url::Url;
 use walkdir::WalkDir;
 
 use crate::store::{
-    Condition, ConditionSupport, Existing, Head, Limits, Listed, Location, Store, StoreError, UploadId,
-    probe_with_timeout,
+    Condition, ConditionSupport, Existing, Head, Limits, Listed, Location, PartPosition, Store, StoreError,
+    UploadId, probe_with_timeout,
 };
 
 /// The extended attribute that holds a file's origin.
@@ -35,23 +35,16 @@ const LIMITS: Limits = Limits { max_parts: 10_000, max_segment_bytes: Some(255) 
 pub struct Folder {
     bucket: PathBuf,
     root: PathBuf,
-    part_bytes: usize,
     endpoint_setting: &'static str,
 }
 
 impl Folder {
     /// The folder `bucket` within the one at the `file://` URL `endpoint`, whose setting is spelt `endpoint_setting`.
-    /// Every part of an upload but the last must have `part_bytes`.
-    pub fn new(
-        endpoint: &Url,
-        bucket: &str,
-        part_bytes: usize,
-        endpoint_setting: &'static str,
-    ) -> Result<Self, &'static str> {
+    pub fn new(endpoint: &Url, bucket: &str, endpoint_setting: &'static str) -> Result<Self, &'static str> {
         let Ok(root) = endpoint.to_file_path() else {
             return Err("give the whole path after three slashes, as in file:///data");
         };
-        Ok(Self { bucket: root.join(bucket), root, part_bytes, endpoint_setting })
+        Ok(Self { bucket: root.join(bucket), root, endpoint_setting })
     }
 
     fn staged(&self, upload: &UploadId) -> PathBuf {
@@ -108,7 +101,7 @@ impl Store for Folder {
         condition: Condition,
     ) -> Result<(), StoreError> {
         let upload = self.create(name, origin).await?;
-        let outcome = match self.put_part(name, &upload, 0, content).await {
+        let outcome = match self.put_part(name, &upload, PartPosition::default(), content).await {
             Ok(part) => self.complete(name, &upload, vec![part], condition).await,
             Err(error) => Err(error),
         };
@@ -135,13 +128,13 @@ impl Store for Folder {
         &self,
         name: &str,
         upload: &UploadId,
-        index: usize,
+        position: PartPosition,
         content: PutPayload,
     ) -> Result<PartId, StoreError> {
-        let (staged, position) = (self.staged(upload), index as u64 * self.part_bytes as u64);
+        let staged = self.staged(upload);
         let write = move || {
             let mut file = File::options().write(true).open(staged)?;
-            file.seek(SeekFrom::Start(position))?;
+            file.seek(SeekFrom::Start(position.offset))?;
             content.iter().try_for_each(|block| file.write_all(block))?;
             // Here a failed sync is retried together with the write, whose pages the kernel has dropped.
             file.sync_all()
@@ -343,19 +336,4 @@ fn unreadable(path: &Path, error: &io::Error) -> StoreError {
 
 fn create_parent(file: &Path) -> io::Result<()> {
     file.parent().map_or(Ok(()), fs::create_dir_all)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::suite;
-
-    #[test]
-    fn a_folder_passes_the_suite() {
-        const PART_BYTES: usize = 1024;
-        let root = tempfile::tempdir().unwrap();
-        let endpoint = Url::from_directory_path(root.path()).unwrap();
-        let folder = Folder::new(&endpoint, "bucket", PART_BYTES, "endpoint").unwrap();
-        suite::run(&folder, PART_BYTES);
-    }
 }

@@ -22,7 +22,8 @@ use super::errors;
 use super::settings::{ConditionalWrites, S3SettingNames, S3Settings};
 use super::transport::{ObjectHeaders, Transport};
 use crate::store::{
-    Condition, ConditionSupport, Existing, Head, Listed, Store, StoreError, UploadId, probe_with_timeout,
+    Condition, ConditionSupport, Existing, Head, Listed, PartPosition, Store, StoreError, UploadId,
+    probe_with_timeout,
 };
 
 const ORIGIN_HEADER: &str = "x-amz-meta-culvert-origin";
@@ -209,12 +210,14 @@ impl Store for S3Client {
         &self,
         name: &str,
         upload: &UploadId,
-        index: usize,
+        position: PartPosition,
         content: PutPayload,
     ) -> Result<PartId, StoreError> {
         let checksum = self.checksums().for_upload(upload);
         let (path, id, content) = (&path(name)?, &upload.id, &content);
-        let put = |client: AmazonS3| async move { client.put_part(path, id, index, content.clone()).await };
+        let put = |client: AmazonS3| async move {
+            client.put_part(path, id, position.index, content.clone()).await
+        };
         let part = self.send_body(name, checksum, HeaderMap::new(), content, put).await;
         part.map_err(|error| self.fall_back_in_upload(checksum, error))
     }

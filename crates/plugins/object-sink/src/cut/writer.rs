@@ -24,7 +24,6 @@ struct Parts {
     /// Until its first request takes it.
     object: Option<NewObject>,
     upload: Option<Upload>,
-    sent: usize,
     total_bytes: u64,
 }
 
@@ -41,7 +40,6 @@ impl ObjectWriter {
             full: Vec::new(),
             object: Some(object),
             upload: None,
-            sent: 0,
             total_bytes: 0,
         };
         Ok(Self { encoder: layout.encoder()?, compressor: compression.compressor(parts)? })
@@ -85,8 +83,7 @@ impl Parts {
         for part in self.full.drain(..) {
             let begin = || uploads.begin(self.object.take().expect("no request has been made"));
             let upload = self.upload.get_or_insert_with(begin);
-            uploads.put_part(upload, self.sent, part);
-            self.sent += 1;
+            uploads.put_part(upload, part);
         }
     }
 }

@@ -105,7 +105,7 @@ impl S3 {
         let endpoint = endpoint.and_then(|text| reported(section, &ENDPOINT, parse_endpoint(&text)));
         let location: Box<dyn Location> = match endpoint {
             Some(url) if url.scheme() == "file" => {
-                let folder = Folder::new(&url, bucket?, MIN_PART_BYTES, ENDPOINT.name);
+                let folder = Folder::new(&url, bucket?, ENDPOINT.name);
                 Box::new(reported(section, &ENDPOINT, folder)?)
             }
             endpoint => {

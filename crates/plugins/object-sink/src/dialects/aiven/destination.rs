@@ -21,7 +21,7 @@ pub(super) fn read(file: &Section<'_>) -> Option<Destination> {
         quiet_retries: file.get(&keys::RETRIES),
     };
     let location: Box<dyn Location> = match file.parse(&keys::ENDPOINT, parse_endpoint) {
-        Some(url) if url.scheme() == "file" => Box::new(read_folder(file, &url, bucket?, part_bytes)?),
+        Some(url) if url.scheme() == "file" => Box::new(read_folder(file, &url, bucket?)?),
         endpoint => Box::new(S3Location::new(read_s3(file, endpoint, bucket)?)),
     };
     Some(Destination { location, part_bytes, retry_policy })
@@ -38,11 +38,11 @@ fn read_part_bytes(file: &Section<'_>) -> usize {
     part_bytes.max(MIN_PART_BYTES)
 }
 
-fn read_folder(file: &Section<'_>, endpoint: &Url, bucket: &str, part_bytes: usize) -> Option<Folder> {
+fn read_folder(file: &Section<'_>, endpoint: &Url, bucket: &str) -> Option<Folder> {
     if file.is_set(&keys::ENCRYPTION) {
         file.error(&keys::ENCRYPTION, "a folder cannot encrypt; remove this key, or use an S3 endpoint");
     }
-    let folder = Folder::new(endpoint, bucket, part_bytes, keys::ENDPOINT.name);
+    let folder = Folder::new(endpoint, bucket, keys::ENDPOINT.name);
     folder.map_err(|problem| file.error(&keys::ENDPOINT, problem)).ok()
 }
 

@@ -1,4 +1,4 @@
-//! What every store must do. A store's own tests call [`run`].
+//! What every store must do.
 
 use std::io::Read;
 use std::sync::Arc;
@@ -6,26 +6,24 @@ use std::sync::Arc;
 use culvert_plugin::Outages;
 use tokio::runtime::{Handle, Runtime};
 
-use crate::downloads::Downloads;
-use crate::retry::RetryPolicy;
-use crate::store::{Condition, Existing, Head, Location, Store, StoreError};
+use culvert_storage::{Condition, Destination, Existing, Head, PartPosition, Store, StoreError};
 
-/// Runs every case. The bucket must be empty, and the store must check conditions and take parts of `part_bytes`.
-pub(crate) fn run(location: &dyn Location, part_bytes: usize) {
+/// Runs every case. The bucket must be empty, and the store must check conditions.
+pub fn run(destination: &Destination) {
     let runtime = Runtime::new().unwrap();
-    let store = location.open(&Outages::default()).unwrap();
+    let store = destination.location.open(&Outages::default()).unwrap();
     runtime.block_on(async {
         assert_eq!(store.probe().await, Ok(()));
         an_object_keeps_its_metadata(&*store).await;
         a_put_can_demand_a_free_name(&*store).await;
         a_put_can_demand_the_object_that_was_seen(&*store).await;
-        an_upload_appears_only_when_it_is_completed(&*store, part_bytes).await;
+        an_upload_appears_only_when_it_is_completed(&*store, destination.part_bytes).await;
         an_upload_outlasts_a_failed_condition(&*store).await;
         an_aborted_upload_leaves_nothing(&*store).await;
         a_listing_has_the_names_with_its_prefix(&*store).await;
         a_range_ends_with_its_object(&*store).await;
     });
-    a_download_gives_every_byte(store, runtime.handle());
+    a_download_gives_every_byte(destination, &*store, runtime.handle());
 }
 
 async fn an_object_keeps_its_metadata(store: &dyn Store) {
@@ -60,8 +58,10 @@ async fn a_put_can_demand_the_object_that_was_seen(store: &dyn Store) {
 async fn an_upload_appears_only_when_it_is_completed(store: &dyn Store, part_bytes: usize) {
     let mut expected = vec![b'a'; part_bytes];
     let upload = store.create("parts", Some("version=1")).await.unwrap();
-    let second = store.put_part("parts", &upload, 1, "end".into()).await.unwrap();
-    let first = store.put_part("parts", &upload, 0, expected.clone().into()).await.unwrap();
+    let position = PartPosition { index: 1, offset: part_bytes as u64 };
+    let second = store.put_part("parts", &upload, position, "end".into()).await.unwrap();
+    let first =
+        store.put_part("parts", &upload, PartPosition::default(), expected.clone().into()).await.unwrap();
     assert!(is_missing(store, "parts").await);
 
     store.complete("parts", &upload, vec![first, second], Condition::Absent).await.unwrap();
@@ -73,7 +73,7 @@ async fn an_upload_appears_only_when_it_is_completed(store: &dyn Store, part_byt
 async fn an_upload_outlasts_a_failed_condition(store: &dyn Store) {
     put(store, "taken", "old", Condition::None).await.unwrap();
     let upload = store.create("taken", None).await.unwrap();
-    let parts = vec![store.put_part("taken", &upload, 0, "new".into()).await.unwrap()];
+    let parts = vec![store.put_part("taken", &upload, PartPosition::default(), "new".into()).await.unwrap()];
     let outcome = store.complete("taken", &upload, parts.clone(), Condition::Absent).await;
     assert_eq!(outcome, Err(StoreError::Changed));
     assert_eq!(content(store, "taken").await, b"old");
@@ -84,7 +84,8 @@ async fn an_upload_outlasts_a_failed_condition(store: &dyn Store) {
 
 async fn an_aborted_upload_leaves_nothing(store: &dyn Store) {
     let upload = store.create("aborted", None).await.unwrap();
-    let parts = vec![store.put_part("aborted", &upload, 0, "abc".into()).await.unwrap()];
+    let parts =
+        vec![store.put_part("aborted", &upload, PartPosition::default(), "abc".into()).await.unwrap()];
     store.abort("aborted", &upload).await.unwrap();
     assert!(store.complete("aborted", &upload, parts, Condition::None).await.is_err());
     assert!(is_missing(store, "aborted").await);
@@ -110,13 +111,12 @@ async fn a_range_ends_with_its_object(store: &dyn Store) {
 }
 
 /// The object is longer than a download's first range.
-fn a_download_gives_every_byte(store: Arc<dyn Store>, runtime: &Handle) {
+fn a_download_gives_every_byte(destination: &Destination, store: &dyn Store, runtime: &Handle) {
     let expected: Vec<u8> = (0..100_000_u32).flat_map(u32::to_be_bytes).collect();
     runtime.block_on(store.put("long", expected.clone().into(), None, Condition::None)).unwrap();
-    let object = runtime.block_on(existing(&*store, "long"));
+    let object = runtime.block_on(existing(store, "long"));
 
-    let downloads =
-        Downloads::new(store, RetryPolicy::default(), runtime, &Outages::default(), Arc::new(|_| {}));
+    let downloads = destination.downloads(runtime, Arc::new(|_| {})).unwrap();
     let mut downloaded = Vec::new();
     downloads.start(&object.listed).read_to_end(&mut downloaded).unwrap();
     assert!(downloaded == expected);
