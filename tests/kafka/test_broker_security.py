@@ -146,9 +146,11 @@ def test_a_connector_may_bring_only_its_own_login(culvert, new_job, secured):
 
 def mistake(name, secured, issuer):
     mutual = stores(secured, "ca.pem", "client.p12")
+    not_https = {"sasl.oauthbearer.token.endpoint.url": issuer.endpoint.replace("http:", "https:")}
     return {
         "password": (secured.sasl, secured.login("SCRAM-SHA-256", f"{SCRAM} username=ann password={SECRET_MARKER}")),
         "secret": (secured.sasl, issuer.login(secured, SECRET_MARKER)),
+        "scheme": (secured.sasl, issuer.login(secured) | not_https),
         "issuer": (secured.tls, stores(secured, "stranger.pem", "client.p12")),
         "host": (secured.tls.replace("127.0.0.1", "localhost"), mutual),
         "keystore": (secured.tls, {"security.protocol": "SSL", "ssl.truststore.location": secured.file("ca.pem")}),
@@ -161,6 +163,7 @@ def mistake(name, secured, issuer):
     [
         ("password", "the login is refused"),
         ("secret", "check `clientId` and `clientSecret`"),
+        ("scheme", "TLS with the token issuer"),
         ("issuer", "is not trusted"),
         ("host", "is for another host name"),
         ("keystore", "does not accept the client's certificate"),

@@ -5,6 +5,7 @@
 
 #[cfg(test)]
 mod fuzz;
+pub mod http;
 mod jks;
 pub mod oauth;
 mod pem;

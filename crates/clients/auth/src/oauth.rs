@@ -1,7 +1,6 @@
 //! OAuth's client credentials grant (RFC 6749, section 4.4).
 //!
-//! The caller sends the [request](ClientCredentials::token_request) with its own HTTP client, and decides which
-//! failures are outages.
+//! The caller sends the [request](ClientCredentials::token_request) with its own HTTP client.
 
 use std::time::Duration;
 

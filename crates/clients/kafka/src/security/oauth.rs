@@ -1,11 +1,11 @@
 //! OAUTHBEARER's tokens: from an issuer, from a file, or unsigned for a development cluster.
 
-use std::error::Error as _;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use base64_simd::URL_SAFE_NO_PAD;
 use culvert_auth::HttpClientTls;
+use culvert_auth::http::{ExchangeError, exchange, is_outage, root_cause};
 use culvert_auth::oauth::{AccessToken, ClientCredentials, DEFAULT_LIFETIME};
 use culvert_config::{ExposeSecret, Jaas, SecretString, Section};
 use culvert_error::Error;
@@ -110,29 +110,33 @@ impl Issuer {
     fn fetch_token(&self) -> Result<AccessToken, Error> {
         let issuer =
             format!("the token issuer {}", self.credentials.token_url.origin().ascii_serialization());
-        let (status, body) = self.post().map_err(|error| {
-            let cause = std::iter::successors(error.source(), |&cause| cause.source()).last();
-            let cause = cause.map_or(String::new(), ToString::to_string);
-            Error::outage(BROKER, format!("{issuer} does not answer: {cause}"))
-                .with_source(error.without_url())
+        let (status, body) = self.post().map_err(|cause| {
+            let error = match cause {
+                ExchangeError::TlsRefused(_) => Error::config(format!(
+                    "TLS with {issuer} failed: {cause}; check `{}`, and `{}` in the login module",
+                    keys::ISSUER.name,
+                    keys::TRUSTSTORE.name
+                )),
+                ExchangeError::InvalidRequest(_) => Error::config(format!("cannot ask {issuer}: {cause}")),
+                ExchangeError::Unanswered(_) => {
+                    Error::outage(BROKER, format!("{issuer} does not answer: {cause}"))
+                }
+            };
+            error.with_source(cause)
         })?;
         match AccessToken::from_response(&body) {
             Some(token) => Ok(token),
-            None if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
-                Err(Error::outage(BROKER, format!("{issuer} answers {status}")))
-            }
+            None if is_outage(status) => Err(Error::outage(BROKER, format!("{issuer} answers {status}"))),
             None => Err(Error::config(format!(
                 "{issuer} answers {status} and no token; check `clientId` and `clientSecret`"
             ))),
         }
     }
 
-    /// The response's status and its body, which is null unless it is JSON.
-    fn post(&self) -> reqwest::Result<(StatusCode, Json)> {
-        let client = self.tls.apply(Client::builder()).timeout(REQUEST_TIMEOUT).no_proxy().build()?;
-        let response = self.credentials.token_request(&client).send()?;
-        let status = response.status();
-        Ok((status, serde_json::from_slice(&response.bytes()?).unwrap_or_default()))
+    fn post(&self) -> Result<(StatusCode, Json), ExchangeError> {
+        let client = self.tls.apply(Client::builder()).timeout(REQUEST_TIMEOUT).no_proxy().build();
+        let client = client.map_err(|error| ExchangeError::InvalidRequest(root_cause(&error).to_string()))?;
+        exchange(self.credentials.token_request(&client))
     }
 }
 

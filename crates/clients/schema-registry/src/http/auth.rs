@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use culvert_auth::http::is_outage;
 use culvert_auth::oauth::{AccessToken, ClientCredentials};
 use culvert_config::{ExposeSecret, Jaas, KeyInfo, SecretString, Section};
 use culvert_error::Error;
@@ -12,7 +13,7 @@ use reqwest::blocking::{Client, RequestBuilder};
 use reqwest::header::ACCEPT;
 use url::Url;
 
-use super::transport::{exchange, is_outage, outage, parse_url};
+use super::transport::{exchange, outage, parse_url};
 use crate::keys::{
     BASIC_SOURCE, BEARER_SOURCE, BasicSource, BearerSource, CLIENT_ID, CLIENT_SECRET, ISSUER, JAAS, SCOPE,
     TOKEN, USER_INFO,

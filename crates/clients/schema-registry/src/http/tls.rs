@@ -3,7 +3,6 @@
 use culvert_auth::{HttpClientTls, InlinePem, StoreKeys, TlsVersion, checks_host_name};
 use culvert_config::{Section, Severity};
 use reqwest::{Certificate, Identity};
-use rustls::{AlertDescription as Alert, Error};
 
 use crate::keys;
 
@@ -37,7 +36,7 @@ pub fn read(section: &Section<'_>, is_used: bool) -> HttpClientTls {
         Ok(is_checked)
     });
     let versions = section.parse(&keys::PROTOCOLS, |list| {
-        let versions = TlsVersion::enabled(|name| list.contains(name));
+        let versions = TlsVersion::enabled(|name| list.split(',').any(|item| item.trim() == name));
         if versions.is_empty() { Err("only TLSv1.2 and TLSv1.3 are supported") } else { Ok(versions) }
     });
     HttpClientTls {
@@ -76,13 +75,4 @@ fn read_identity(section: &Section<'_>) -> Option<Identity> {
         section.error(key, "holds no private key with its certificate; a PEM key must not be encrypted");
     }
     identity
-}
-
-/// Whether one side does not accept the other, as opposed to a connection that broke.
-pub fn is_refusal(error: &Error) -> bool {
-    match error {
-        Error::AlertReceived(alert) => !matches!(*alert, Alert::InternalError | Alert::CloseNotify),
-        Error::InvalidCertificate(_) | Error::InvalidMessage(_) | Error::PeerIncompatible(_) => true,
-        _ => false,
-    }
 }
