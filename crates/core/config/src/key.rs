@@ -100,14 +100,6 @@ impl<T: Number> Key<T> {
     }
 }
 
-impl Key<crate::key_type::Words> {
-    /// TRANSITIONAL.
-    pub const fn words(mut self, words: &'static [&'static str]) -> Self {
-        self.info.kind = Kind::Choice(words);
-        self
-    }
-}
-
 impl<T> Deref for Key<T> {
     type Target = KeyInfo;
 

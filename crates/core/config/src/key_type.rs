@@ -64,22 +64,6 @@ pub enum Seconds {}
 /// A key that is accepted for Java's sake, and has no effect.
 pub enum Ignored {}
 
-/// TRANSITIONAL.
-pub enum Words {}
-
-impl KeyType for Words {
-    type Value<'a> = &'static str;
-    const KIND: Kind = Kind::Choice(&[]);
-
-    fn read(section: &Section<'_>, key: &KeyInfo) -> &'static str {
-        let Kind::Choice(words) = key.kind else { unreachable!() };
-        let choices: Vec<_> = words.iter().map(|&word| (word, word)).collect();
-        section.parse_text(key, |text| choose(text, &choices)).unwrap_or_default()
-    }
-}
-
-impl Printable for Words {}
-
 impl KeyType for Text {
     type Value<'a> = Option<&'a str>;
     const KIND: Kind = Kind::Text;

@@ -21,8 +21,6 @@ pub use file::{
 };
 pub use finding::{Finding, Severity, nearest};
 pub use jaas::Jaas;
-// TRANSITIONAL.
-pub use culvert_java::{JavaRegex, Replacement, whole_match};
 pub use key::{Key, KeyInfo, Kind};
 pub use provider::{PROVIDER_KEYS, Providers};
 pub use redaction::{hide, redact};

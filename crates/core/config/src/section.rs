@@ -163,11 +163,6 @@ impl<'a> Section<'a> {
         self.text_of(key).filter(|text| !text.is_empty())
     }
 
-    /// TRANSITIONAL.
-    pub fn exposed(&self, key: &KeyInfo) -> Option<&'a str> {
-        self.text_of(key).filter(|text| !text.is_empty())
-    }
-
     /// The untrimmed text of the key's value or its default, for a key whose value may be a tab or a space.
     pub fn verbatim(&self, key: &Key<Text>) -> Option<&'a str> {
         self.config.resolved.get(&self.full_name(self.spelling(key))).or(key.default)

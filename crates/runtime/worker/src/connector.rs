@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use culvert_config::{Config, Finding, Section, Settings, Severity, whole_match};
+use culvert_config::{Config, Finding, Section, Settings, Severity};
 use culvert_error::Error;
+use culvert_java::whole_match;
 use culvert_kafka::{self as kafka, Consumer, Properties, Role, Topics, is_topic_name};
 use culvert_plugin::{
     ConnectorPlugin, Plugins, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use culvert_config::key_type::{KeyType, List};
-use culvert_config::{Key, KeyInfo, Section, whole_match};
+use culvert_config::{Key, KeyInfo, Section};
+use culvert_java::whole_match;
 use fancy_regex::Regex;
 
 use super::keys::{self, PollMode};

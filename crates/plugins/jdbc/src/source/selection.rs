@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use culvert_config::key_type::List;
-use culvert_config::{ExposeSecret, Key, SecretString, Section, whole_match};
+use culvert_config::{ExposeSecret, Key, SecretString, Section};
+use culvert_java::whole_match;
 use fancy_regex::Regex;
 use serde_json::{Value as Json, json};
 

@@ -1,7 +1,8 @@
 //! The `topic.creation.` keys.
 
 use culvert_config::key_type::List;
-use culvert_config::{Key, Section, whole_match};
+use culvert_config::{Key, Section};
+use culvert_java::whole_match;
 use culvert_kafka::TopicLayout;
 use fancy_regex::Regex;
 

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 
 use anyhow::Context;
 use culvert_config::key_type::{Ignored, Secret, Text};
-use culvert_config::{JavaRegex, Key, Replacement, SecretString, Section, choices, keys};
+use culvert_config::{Key, SecretString, Section, choices, keys};
+use culvert_java::{JavaRegex, Replacement};
 use culvert_jdbc::{CalendarSystem, Cell, ConnectionConfig, LoginKeys, Query};
 use culvert_record::{Arena, Schema, Struct, Value};
 use jiff::tz::TimeZone;

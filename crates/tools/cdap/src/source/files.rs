@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use culvert_config::key_type::{Ignored, Scalar, Text};
-use culvert_config::{Key, Section, choices, keys, whole_match};
+use culvert_config::{Key, Section, choices, keys};
+use culvert_java::whole_match;
 use culvert_record::{Arena, Struct, Value};
 use encoding_rs::Encoding;
 use fancy_regex::Regex;
