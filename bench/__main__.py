@@ -24,7 +24,7 @@ from bench.tables import CULVERT, FLOOR, memory_table, service_table, speed_tabl
 from bench.trial import MeasurementError
 from bench.workloads import WORKLOADS
 
-Figures = TypeVar("Figures", Speed, Memory)
+Results = TypeVar("Results", Speed, Memory)
 
 
 def main() -> int:
@@ -86,7 +86,7 @@ def _in_turns(title: str, measures: Mapping[str, Callable[[], Speed]], runs: int
     return {name: _median([speeds[name] for speeds in rounds]) for name in measures}
 
 
-def _attempt(title: str, measure: Callable[[], Figures]) -> Figures | None:
+def _attempt(title: str, measure: Callable[[], Results]) -> Results | None:
     """Reports each outcome as it comes, so that a run which is cut short still leaves its figures."""
     started = time.monotonic()
     try:

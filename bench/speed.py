@@ -17,7 +17,7 @@ from bench.workloads import Workload
 FLUSH_INTERVAL_MS = 2000
 STALL_SECONDS = 60
 # The Java client's request timeout. The session timeout, 45 s, is further off.
-LONGEST_FREEZE_SECONDS = 30
+MAX_FREEZE_SECONDS = 30
 
 
 class Speed(NamedTuple):
@@ -57,5 +57,5 @@ def _load_while_frozen(trial: Trial, records: int) -> None:
     trial.worker.freeze()
     frozen = time.monotonic()
     trial.route.load(records)
-    if (seconds := time.monotonic() - frozen) > LONGEST_FREEZE_SECONDS:
+    if (seconds := time.monotonic() - frozen) > MAX_FREEZE_SECONDS:
         raise trial.failure(f"loading took {seconds:.0f} s, enough to time the frozen worker out: lower --records")

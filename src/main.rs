@@ -20,7 +20,7 @@ use culvert_rest::RestSettings;
 use culvert_worker::{Loaded, Plan};
 use tracing::Level;
 
-/// It also serves librdkafka, which allocates each message on one thread and frees it on another.
+/// The allocator also serves librdkafka, which allocates each message on one thread and frees it on another.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

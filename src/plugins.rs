@@ -4,7 +4,7 @@ use culvert_plugin::Plugins;
 
 pub static ALL: Plugins = Plugins {
     sinks: &[
-        &culvert_object_sink::S3_SINK,
+        &culvert_object_sink::AIVEN_S3_SINK,
         &culvert_jdbc::CONFLUENT_SINK,
         &culvert_jdbc::AIVEN_SINK,
         &culvert_file_stream::SINK,

@@ -12,12 +12,11 @@ use crate::{Files, Status};
 pub fn run(files: &Files, runtime: &Handle) -> anyhow::Result<Status> {
     let Loaded { plan, api, findings } = files.load();
     findings.iter().for_each(Finding::log);
-    // With no connector files, it waits for the REST API to bring some.
-    let can_run = |plan: &Plan| {
-        files.connectors.is_empty()
-            || (plan.connectors().next().is_some() && plan.cluster_summary().is_none())
-    };
-    let Some(plan) = plan.filter(can_run) else { return Ok(Status::BadConfig) };
+    let Some(plan) = plan else { return Ok(Status::BadConfig) };
+    // Without connector files, the worker waits for the REST API to bring some. A cluster takes none.
+    if !files.connectors.is_empty() && (plan.is_cluster() || plan.connectors().next().is_none()) {
+        return Ok(Status::BadConfig);
+    }
     let signals = StopSignals::catch(runtime)?;
     let worker = start_worker(plan, api, runtime)?;
     runtime.spawn(signals.relay(worker.stopper()));

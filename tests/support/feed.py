@@ -21,7 +21,7 @@ FRAGILE_NAMES = {
 HOUR_MS = 3_600_000
 FIRST_EVENT_MS = 1_700_000_000_000
 # Keeps a slow machine from falling ever further behind.
-LONGEST_BACKLOG = 1000
+MAX_BACKLOG = 1000
 
 
 class Feed:
@@ -47,7 +47,7 @@ class Feed:
 
     def send_some(self):
         sent = len(self._job.records)
-        if sent - self._job.committed() < LONGEST_BACKLOG:
+        if sent - self._job.committed() < MAX_BACKLOG:
             self._job.send(self._record(number) for number in range(sent, sent + 6))
 
     def _record(self, number):

@@ -46,13 +46,13 @@ def _describe(seed, case, java, ours, index):
 def test_culvert_agrees_with_apaches_jars():
     seeds = [(kind, number) for kind in KINDS for number in range(CASES_OF_EACH_KIND)]
     questions = [KINDS[kind](random.Random(f"{kind}{number}")) for kind, number in seeds]
-    tallies, disagreements = {kind: Counter() for kind in KINDS}, []
+    counts_by_kind, disagreements = {kind: Counter() for kind in KINDS}, []
     for seed, case, java, ours in zip(seeds, questions, ask_java(questions), ask_culvert(questions), strict=True):
         verdicts = compare(case, java, ours)
-        tallies[seed[0]].update(verdicts)
+        counts_by_kind[seed[0]].update(verdicts)
         if None in verdicts:
             disagreements.append(_describe(seed, case, java, ours, verdicts.index(None)))
-    print(*sum(tallies.values(), Counter()).most_common(), sep="\n")
+    print(*sum(counts_by_kind.values(), Counter()).most_common(), sep="\n")
     assert not disagreements, f"{len(disagreements)} cases differ; the shortest is {min(disagreements, key=len)}"
-    for kind, tally in tallies.items():
-        assert tally["equal"] > tally.total() / 4, f"too few {kind} cases get as far as a result: {tally}"
+    for kind, counts in counts_by_kind.items():
+        assert counts["equal"] > counts.total() / 4, f"too few {kind} cases get as far as a result: {counts}"

@@ -12,7 +12,7 @@ from support.chaos.progress import await_progress
 
 SESSION_SECONDS = 6
 # Past the 15 minutes at which S3 refuses a signature, and short of the hour at which Kafka refuses a record.
-LONGEST_JUMP_SECONDS = 40 * 60
+MAX_JUMP_SECONDS = 40 * 60
 
 
 class Faults:
@@ -108,7 +108,7 @@ class Faults:
 
     def jump_clock(self):
         clock, seconds = self._chance.choice(self.workers).clock, self._chance.uniform(1, 8)
-        shift = self._chance.randint(-LONGEST_JUMP_SECONDS, LONGEST_JUMP_SECONDS)
+        shift = self._chance.randint(-MAX_JUMP_SECONDS, MAX_JUMP_SECONDS)
         self._meanwhile("clock", lambda: clock.shift(shift), lambda: time.sleep(seconds), lambda: clock.shift(0))
 
     def fill_spill(self):

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use culvert_error::Error;
-use fancy_regex::Regex;
+use culvert_java::WholeMatch;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 
 use crate::admin::{METADATA_TIMEOUT, topic_names};
@@ -18,7 +18,7 @@ pub enum Topics {
     /// These topics.
     Named(Vec<String>),
     /// Every topic that matches, now or later, apart from Kafka's own.
-    Matching(Regex),
+    Matching(WholeMatch),
 }
 
 impl Topics {
@@ -26,9 +26,7 @@ impl Topics {
     pub fn includes(&self, topic: &str) -> bool {
         match self {
             Self::Named(names) => names.iter().any(|name| name == topic),
-            Self::Matching(pattern) => {
-                !INTERNAL_TOPICS.contains(&topic) && pattern.is_match(topic).unwrap_or(false)
-            }
+            Self::Matching(pattern) => !INTERNAL_TOPICS.contains(&topic) && pattern.matches(topic),
         }
     }
 

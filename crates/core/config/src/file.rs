@@ -18,12 +18,12 @@ pub struct ConnectorFile {
     /// Its keys, with `name` among them.
     pub settings: Settings,
     /// Its `initial_state`.
-    pub target: Target,
+    pub target: TargetState,
 }
 
 /// The state that a connector is meant to be in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Target {
+pub enum TargetState {
     /// Its tasks work.
     #[default]
     Running,
@@ -46,7 +46,7 @@ pub fn load_connector(path: &Path) -> Result<ConnectorFile, Finding> {
         } else {
             Ok(ConnectorFile {
                 settings: Settings::new(origin, parse_properties(text)?),
-                target: Target::Running,
+                target: TargetState::Running,
             })
         }
     })
@@ -115,7 +115,7 @@ fn parse_json(origin: &str, text: &str) -> Result<ConnectorFile, String> {
 /// Reads a flat object, or one with `name`, `config` and `initial_state`.
 pub fn connector_from_json(origin: &str, mut outer: Map<String, Value>) -> Result<ConnectorFile, String> {
     let Some(Value::Object(mut config)) = outer.get_mut("config").map(Value::take) else {
-        return Ok(ConnectorFile { settings: flat_settings(origin, outer)?, target: Target::Running });
+        return Ok(ConnectorFile { settings: flat_settings(origin, outer)?, target: TargetState::Running });
     };
     if let Some(name) = outer.remove("name")
         && *config.entry("name").or_insert_with(|| name.clone()) != name
@@ -123,9 +123,9 @@ pub fn connector_from_json(origin: &str, mut outer: Map<String, Value>) -> Resul
         return Err("`name` and `config.name` differ; keep one of them".to_owned());
     }
     let target = match outer.get("initial_state").and_then(Value::as_str).map(str::to_uppercase).as_deref() {
-        None | Some("RUNNING") => Target::Running,
-        Some("PAUSED") => Target::Paused,
-        Some("STOPPED") => Target::Stopped,
+        None | Some("RUNNING") => TargetState::Running,
+        Some("PAUSED") => TargetState::Paused,
+        Some("STOPPED") => TargetState::Stopped,
         Some(other) => return Err(format!("`initial_state` is `{other}`; use RUNNING, PAUSED or STOPPED")),
     };
     Ok(ConnectorFile { settings: flat_settings(origin, config)?, target })

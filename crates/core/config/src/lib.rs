@@ -17,7 +17,8 @@ mod section;
 mod settings;
 
 pub use file::{
-    ConnectorFile, Target, connector_from_json, flat_settings, load_connector, load_properties, read_text,
+    ConnectorFile, TargetState, connector_from_json, flat_settings, load_connector, load_properties,
+    read_text,
 };
 pub use finding::{Finding, Severity, nearest};
 pub use jaas::Jaas;

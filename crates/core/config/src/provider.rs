@@ -9,7 +9,7 @@ use regex::{Captures, Regex};
 
 use crate::file::{parse_properties, read_text};
 use crate::key_type::{List, Text};
-use crate::{Key, Section, Severity, class_matches, hide, keys};
+use crate::{Config, Key, Section, Settings, Severity, class_matches, hide, keys};
 
 const FILE: &str = "org.apache.kafka.common.config.provider.FileConfigProvider";
 const DIRECTORY: &str = "org.apache.kafka.common.config.provider.DirectoryConfigProvider";
@@ -39,6 +39,16 @@ enum Provider {
 }
 
 struct AllowedPaths(Vec<PathBuf>);
+
+impl Config {
+    /// Fills in the placeholders.
+    pub fn resolve(self, providers: &Providers) -> Self {
+        let (written, root) = (self.written(), self.root());
+        let entries = written.iter().map(|(key, value)| (key, providers.resolve(key, value, &root)));
+        let resolved = Settings::new(written.origin(), entries);
+        self.filled_in(resolved)
+    }
+}
 
 impl Providers {
     /// Sets up the providers called `names`, whose keys are in the sections of those names.
@@ -115,7 +125,7 @@ impl Provider {
                 read_text(&file).map(Some).map_err(|error| unreadable(&file, error.to_string()))
             }
             Self::Environment(allowlist) => {
-                let value = std::env::var_os(key).filter(|_| allowlist.is_match(key).unwrap_or(false));
+                let value = std::env::var_os(key).filter(|_| allowlist.matches(key));
                 Ok(value.map(|value| value.to_string_lossy().into_owned()))
             }
         }

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use crate::key_type::{KeyType, Printable, Scalar, Secret, Text};
-use crate::{Finding, Key, KeyInfo, Providers, Settings, Severity, nearest, redact};
+use crate::{Finding, Key, KeyInfo, Settings, Severity, nearest, redact};
 
 /// One file while it is being read: its values, the keys that someone has claimed, and the findings.
 ///
@@ -27,17 +27,14 @@ impl Config {
         }
     }
 
-    /// Fills in the placeholders.
-    pub fn resolve(mut self, providers: &Providers) -> Self {
-        let root = self.root();
-        let entries = self.written.iter().map(|(key, value)| (key, providers.resolve(key, value, &root)));
-        self.resolved = Settings::new(self.written.origin(), entries);
-        self
-    }
-
     /// Puts `resolved` in place of the values as written. Messages still show what was written.
     pub fn filled_in(self, resolved: Settings) -> Self {
         Self { resolved, ..self }
+    }
+
+    /// The values as they are written.
+    pub(crate) fn written(&self) -> &Settings {
+        &self.written
     }
 
     /// The whole file.

@@ -80,6 +80,14 @@ impl Error {
         self
     }
 
+    /// The same error as one that ends a task, for where no record is at fault and nothing can be retried.
+    pub fn into_fatal(self) -> Self {
+        match self {
+            Self::Record(reason) | Self::Outage(reason) => Self::Config(reason),
+            Self::Config(_) | Self::Internal(_) => self,
+        }
+    }
+
     /// The same error, with `place` before its message.
     pub fn at(self, place: impl Display) -> Self {
         self.map_message(|message| format!("{place}: {message}"))

@@ -13,10 +13,10 @@ mod transform;
 pub use backoff::{Backoff, Jitter};
 pub use converter::{Converter, ConverterPlugin, Form, Side};
 pub use outage::{Outage, Outages};
-pub use plugin::{Factory, Plugin, PluginInfo, factory};
+pub use plugin::{Factory, Plugin, PluginInfo, PluginKind, factory};
 pub use plugins::{ConnectorPlugin, Plugins};
 pub use share::Share;
-pub use sink::replayable::{CutStart, Link, Placement, Publication, ReplayableSink, SourcePartition};
+pub use sink::replayable::{CutStart, InputPartition, Link, Placement, Publication, ReplayableSink};
 pub use sink::transactional::{Precedence, Rejection, StoredOffset, StoredOffsets, TransactionalSink};
 pub use sink::{Footprint, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask};
 pub use source::{

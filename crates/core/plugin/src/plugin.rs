@@ -32,7 +32,7 @@ impl<Configure> Plugin<Configure> {
         plugins.iter().copied().find(|plugin| class_matches(plugin.class, written))
     }
 
-    pub(crate) fn info(&self, kind: &'static str) -> PluginInfo {
+    pub(crate) fn info(&self, kind: PluginKind) -> PluginInfo {
         PluginInfo { kind, class: self.class, keys: self.keys }
     }
 
@@ -51,11 +51,37 @@ pub(crate) fn unsupported(written: &str, mut classes: impl Iterator<Item = &'sta
     format!("`{written}` is not supported; the nearest class is {class}, and the choices are {names}")
 }
 
+/// A kind of plug-in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "these are Connect's kinds")]
+pub enum PluginKind {
+    Sink,
+    Source,
+    Transformation,
+    Predicate,
+    Converter,
+    HeaderConverter,
+}
+
+impl PluginKind {
+    /// Connect's word for the kind.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sink => "sink",
+            Self::Source => "source",
+            Self::Transformation => "transformation",
+            Self::Predicate => "predicate",
+            Self::Converter => "converter",
+            Self::HeaderConverter => "header_converter",
+        }
+    }
+}
+
 /// What all kinds of plug-in have in common.
 #[derive(Clone, Copy)]
 pub struct PluginInfo {
-    /// Connect's word for the kind.
-    pub kind: &'static str,
+    /// What it does.
+    pub kind: PluginKind,
     /// The class's full name.
     pub class: &'static str,
     /// Its key table.

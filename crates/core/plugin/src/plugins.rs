@@ -3,7 +3,7 @@
 use culvert_config::key_type::Text;
 use culvert_config::{Key, Section};
 
-use crate::plugin::{Plugin, PluginInfo, unsupported};
+use crate::plugin::{Plugin, PluginInfo, PluginKind, unsupported};
 use crate::{ConverterPlugin, PredicatePlugin, SinkPlugin, SourcePlugin, TransformPlugin};
 
 /// Every plug-in of a binary.
@@ -33,8 +33,8 @@ impl ConnectorPlugin {
     /// Its line in a list of plug-ins.
     pub fn info(self) -> PluginInfo {
         match self {
-            Self::Sink(plugin) => plugin.info("sink"),
-            Self::Source(plugin) => plugin.info("source"),
+            Self::Sink(plugin) => plugin.info(PluginKind::Sink),
+            Self::Source(plugin) => plugin.info(PluginKind::Source),
         }
     }
 }
@@ -55,16 +55,16 @@ impl Plugins {
 
     /// Every plug-in, connectors first.
     pub fn infos(&self) -> impl Iterator<Item = PluginInfo> {
-        fn of<C>(kind: &'static str, plugins: &[&'static Plugin<C>]) -> Vec<PluginInfo> {
+        fn of<C>(kind: PluginKind, plugins: &[&'static Plugin<C>]) -> Vec<PluginInfo> {
             plugins.iter().map(|plugin| plugin.info(kind)).collect()
         }
         let kinds = [
-            of("sink", self.sinks),
-            of("source", self.sources),
-            of("transformation", self.transforms),
-            of("predicate", self.predicates),
-            of("converter", self.converters),
-            of("header_converter", self.converters),
+            of(PluginKind::Sink, self.sinks),
+            of(PluginKind::Source, self.sources),
+            of(PluginKind::Transformation, self.transforms),
+            of(PluginKind::Predicate, self.predicates),
+            of(PluginKind::Converter, self.converters),
+            of(PluginKind::HeaderConverter, self.converters),
         ];
         kinds.into_iter().flatten()
     }

@@ -37,6 +37,11 @@ pub trait Transform {
         false
     }
 
+    /// Whether the transform may change or drop anything but a record's topic. A backup behind it is then not lossless.
+    fn changes_data(&self) -> bool {
+        true
+    }
+
     /// Whether the transform gives records keys that the key converter has not read.
     fn makes_keys(&self) -> bool {
         false

@@ -2,6 +2,8 @@
 //!
 //! A [`Value`] owns nothing. It borrows the Kafka message that it was read from, and an [`Arena`]
 //! for whatever had to be built, so it is `Copy` and a whole record is freed by one reset.
+//!
+//! A value has a schema, and a schema's default is a value, so those modules refer to each other.
 
 mod arena;
 mod decimal;

@@ -85,7 +85,9 @@ impl Layout {
                 let no_headers =
                     members.iter().find(|member| member.field == Field::Headers && member.schema.is_none());
                 let omitted = no_headers.filter(|_| members.len() > 1).map(|member| member.ty);
-                let mut plan = parquet::Plan::new(&schema, omitted, options)?;
+                let mut plan = parquet::Plan::new(&schema, omitted, options).map_err(|refusal| {
+                    refusal.map_message(|text| format!("{text}, or use {}=avro", settings.names.format))
+                })?;
                 for field in null_fields {
                     plan.fill_with_nulls(field.name());
                 }
@@ -228,7 +230,7 @@ impl Member {
 /// The file's record: the envelope, a bare struct, or a field for each key of a bare map.
 fn root(members: &[Member], shape: &Shape, settings: &Settings, types: &mut Translator) -> Result<Id, Error> {
     let fields = match (members, &shape.map_keys) {
-        ([values], Some(keys)) => map_fields(keys, values.ty)?,
+        ([values], Some(keys)) => map_fields(keys, values.ty, settings)?,
         ([only], None) if !settings.envelope && only.is_record(settings)? => return Ok(only.ty),
         _ => {
             let field = |member: &Member| {
@@ -246,14 +248,15 @@ fn root(members: &[Member], shape: &Shape, settings: &Settings, types: &mut Tran
     Ok(types.add(Kind::Record(avro::Record { name, fields })))
 }
 
-fn map_fields(keys: &MapKeys, values: Id) -> Result<Vec<avro::Field>, Error> {
+fn map_fields(keys: &MapKeys, values: Id, settings: &Settings) -> Result<Vec<avro::Field>, Error> {
     let is_name = |key: &str| {
         key.starts_with(|first: char| first.is_alphabetic() || first == '_')
             && key.chars().all(|char| char.is_alphanumeric() || char == '_')
     };
     match keys.0.iter().find(|key| !is_name(key)) {
         Some(key) => Err(Error::record(format!(
-            "the map key `{key}` cannot be the name of a field; set format.output.envelope=true"
+            "the map key `{key}` cannot be the name of a field; set {}=true",
+            settings.names.envelope
         ))),
         None => Ok(keys.0.iter().map(|key| avro::Field::new(key, values)).collect()),
     }

@@ -21,7 +21,7 @@ pub use layout::Layout;
 pub use parquet::ParquetReader;
 pub use round_trip::RoundTrip;
 pub use row_writer::RowWriter;
-pub use settings::{Field, PageCodec, ParquetSettings, Settings};
+pub use settings::{Field, PageCodec, ParquetSettings, SettingNames, Settings};
 
 /// Writes one file.
 pub trait Encoder {

@@ -69,6 +69,15 @@ pub struct ParquetSettings {
     pub row_group_bytes: usize,
 }
 
+/// How the caller's config spells each setting that an error may point to.
+#[derive(Clone, Copy, Debug)]
+pub struct SettingNames {
+    /// The key that chooses parquet, avro or jsonl.
+    pub format: &'static str,
+    /// The key that turns the envelope on.
+    pub envelope: &'static str,
+}
+
 /// The fields and the format of a connector's files.
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -76,6 +85,7 @@ pub struct Settings {
     pub(crate) envelope: bool,
     pub(crate) mapping: Options,
     pub(crate) format: Format,
+    pub(crate) names: SettingNames,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -86,18 +96,36 @@ pub(crate) enum Format {
 
 impl Settings {
     /// Avro container files. Without the `envelope` there is one field.
-    pub fn avro(fields: &[Field], envelope: bool, mapping: Options, codec: BlockCodec) -> Self {
-        Self::new(fields, envelope, mapping, Format::Avro(codec))
+    pub fn avro(
+        fields: &[Field],
+        envelope: bool,
+        mapping: Options,
+        codec: BlockCodec,
+        names: SettingNames,
+    ) -> Self {
+        Self::new(fields, envelope, mapping, Format::Avro(codec), names)
     }
 
     /// Parquet files. Without the `envelope` there is one field.
-    pub fn parquet(fields: &[Field], envelope: bool, mapping: Options, settings: ParquetSettings) -> Self {
+    pub fn parquet(
+        fields: &[Field],
+        envelope: bool,
+        mapping: Options,
+        settings: ParquetSettings,
+        names: SettingNames,
+    ) -> Self {
         let ParquetSettings { codec, old_lists, row_group_bytes } = settings;
         let options = parquet::Options { compression: codec.compression(), old_lists, row_group_bytes };
-        Self::new(fields, envelope, mapping, Format::Parquet(options))
+        Self::new(fields, envelope, mapping, Format::Parquet(options), names)
     }
 
-    fn new(listed: &[Field], envelope: bool, mut mapping: Options, format: Format) -> Self {
+    fn new(
+        listed: &[Field],
+        envelope: bool,
+        mut mapping: Options,
+        format: Format,
+        names: SettingNames,
+    ) -> Self {
         let mut fields = Vec::new();
         for field in listed {
             if !fields.contains(field) {
@@ -105,7 +133,7 @@ impl Settings {
             }
         }
         mapping.narrows_decimals = matches!(format, Format::Parquet(_));
-        Self { fields, envelope, mapping, format }
+        Self { fields, envelope, mapping, format, names }
     }
 
     /// Whether a [packed](culvert_record::Datum::packed) value has the bytes that these files need.

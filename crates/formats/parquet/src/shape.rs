@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 
 use crate::headers::HeaderType;
 use crate::settings::Format;
-use crate::{Field, Settings};
+use crate::{Field, SettingNames, Settings};
 
 /// All that a file's schema depends on, besides the settings.
 ///
@@ -143,16 +143,17 @@ fn needs_widening(datum: &Datum<'_>) -> bool {
 
 fn check(field: Field, datum: &Datum<'_>, settings: &Settings) -> Result<(), Error> {
     let name = field.name();
+    let SettingNames { format, envelope } = settings.names;
     if needs_widening(datum) && !settings.envelope {
         return Err(Error::record(format!(
-            "the {name} is null, which only the envelope can hold; set format.output.envelope=true, \
+            "the {name} is null, which only the envelope can hold; set {envelope}=true, \
              or drop such records with a Filter transform"
         )));
     }
     if datum.schema.is_none() && !matches!(datum.value, Value::Null) {
         return Err(Error::record(format!(
             "the {name} has no schema, and Parquet and Avro files need one; use a {name}.converter that gives \
-             one, or format.output.type=jsonl"
+             one, or {format}=jsonl"
         )));
     }
     Ok(())

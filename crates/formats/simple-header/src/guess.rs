@@ -48,7 +48,9 @@ impl<'a> Parser<'a> {
             return Err(Stop::TooDeep);
         }
         self.depth += 1;
-        read(self).inspect(|_| self.depth -= 1)
+        let value = read(self)?;
+        self.depth -= 1;
+        Ok(value)
     }
 
     fn array(&mut self) -> Result<Value<'a>, Stop> {
@@ -113,7 +115,9 @@ impl<'a> Parser<'a> {
             ahead.rest = ahead.rest.strip_prefix(':')?;
             ahead.word();
         }
-        time::parse(&start[..start.len() - ahead.rest.len()]).inspect(|_| self.rest = ahead.rest)
+        let time = time::parse(&start[..start.len() - ahead.rest.len()])?;
+        self.rest = ahead.rest;
+        Some(time)
     }
 
     fn word(&mut self) -> &'a str {
@@ -134,11 +138,9 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, delimiter: char) -> bool {
-        self.rest
-            .trim_start_matches(is_blank)
-            .strip_prefix(delimiter)
-            .inspect(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.trim_start_matches(is_blank).strip_prefix(delimiter) else { return false };
+        self.rest = rest;
+        true
     }
 }
 

@@ -86,7 +86,7 @@ impl SinkTask for Task {
     }
 
     /// Each batch is a cut, so that lines appear as they arrive.
-    fn room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Error> {
+    fn make_room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Error> {
         Ok(if self.lines.is_empty() { Room::Free } else { Room::Full })
     }
 

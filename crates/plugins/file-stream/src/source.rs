@@ -19,7 +19,7 @@ use serde_json::{Value as Json, json};
 use crate::lines::first_line;
 
 const CHUNK_BYTES: usize = 256 << 10;
-const LONGEST_LINE_BYTES: usize = 16 << 20;
+const MAX_LINE_BYTES: usize = 16 << 20;
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 const THE_FILE: &str = "the file";
 
@@ -158,7 +158,7 @@ impl Task {
             self.position += length as u64;
             rest = &rest[length..];
         }
-        if rest.len() > LONGEST_LINE_BYTES {
+        if rest.len() > MAX_LINE_BYTES {
             let cause =
                 format!("{}: the line at byte {} is longer than 16 MiB", source.name(), self.position);
             return Err(Error::config(cause).into());

@@ -5,8 +5,8 @@
 mod calendar;
 mod cell;
 mod column_kind;
+mod connection_config;
 mod conversion;
-mod database;
 mod databases;
 mod error;
 mod escapes;
@@ -19,10 +19,10 @@ mod rows;
 mod session_zone;
 mod sink;
 mod source;
-mod target;
+mod write_target;
 
 pub use cell::Cell;
-pub use database::ConnectionConfig;
+pub use connection_config::ConnectionConfig;
 pub use error::LoginKeys;
 pub use keys::CalendarSystem;
 pub use query::Query;

@@ -6,7 +6,7 @@ use culvert_error::Error;
 
 use crate::calendar::Calendar;
 use crate::cell::{Cell, Column};
-use crate::database::{ConnectionConfig, Database};
+use crate::connection_config::{ConnectionConfig, Database};
 use crate::databases::{Caller, Purpose, Reader, Row};
 use crate::error::{DatabaseError, Result};
 use crate::escapes;

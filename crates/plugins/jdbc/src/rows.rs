@@ -150,7 +150,7 @@ impl<'a> Rows<'a> {
         self.cells.memory_bytes().div_ceil(self.cells.stored.len().max(1)) * self.stored.len()
     }
 
-    /// The cell as the record had it. A driver has to [convert](crate::target::TargetColumn::convert) it.
+    /// The cell as the record had it. A driver has to [convert](crate::write_target::TargetColumn::convert) it.
     #[inline(always)]
     pub fn cell(&self, row: usize, field: usize, bump: &'a Bump) -> Cell<'a> {
         self.cells.cell(&self.stored[row * self.width + field], bump)

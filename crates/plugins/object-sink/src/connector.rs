@@ -7,7 +7,7 @@ use culvert_plugin::{Resources, SinkConnector, SinkKind};
 use jiff::Timestamp;
 
 use crate::config::ObjectSinkConfig;
-use crate::cut::{Budget, Task};
+use crate::cut::{Budget, ObjectSinkTask};
 
 impl SinkConnector for ObjectSinkConfig {
     fn sample(&self, topic: &str) -> String {
@@ -27,6 +27,6 @@ impl SinkConnector for ObjectSinkConfig {
     }
 
     fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Error> {
-        Ok(SinkKind::Replayable(Box::new(Task::new(self, resources)?)))
+        Ok(SinkKind::Replayable(Box::new(ObjectSinkTask::new(self, resources)?)))
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use culvert_plugin::{Link, SourcePartition};
+use culvert_plugin::{InputPartition, Link};
 use culvert_record::TopicId;
 use url::form_urlencoded;
 use xxhash_rust::xxh3::xxh3_64;
@@ -41,7 +41,7 @@ pub struct OriginSource {
 }
 
 impl OriginSource {
-    pub(crate) fn new(connector: &str, source: &SourcePartition) -> Self {
+    pub(crate) fn new(connector: &str, source: &InputPartition) -> Self {
         let connector = match connector.char_indices().nth(MAX_CONNECTOR_CHARS) {
             Some((end, _)) => format!("{}-{:016x}", &connector[..end], xxh3_64(connector.as_bytes())),
             None => connector.to_owned(),
@@ -79,25 +79,27 @@ impl Origin {
     /// `None` for a text that is damaged, or of a later version.
     pub(crate) fn from_metadata(metadata: &str) -> Option<Self> {
         let fields: BTreeMap<_, _> = form_urlencoded::parse(metadata.as_bytes()).into_owned().collect();
-        /// The outer `None` is for a value that is malformed.
-        fn field<T: FromStr>(fields: &BTreeMap<String, String>, name: &str) -> Option<Option<T>> {
-            fields.get(name).map(|text| text.parse()).transpose().ok()
+        fn field<T: FromStr>(fields: &BTreeMap<String, String>, name: &str) -> Result<Option<T>, T::Err> {
+            fields.get(name).map(|text| text.parse()).transpose()
         }
         if fields.get("version")? != VERSION {
             return None;
         }
         let source = OriginSource {
-            connector: field(&fields, "connector")??,
-            topic: field(&fields, "topic")??,
-            topic_id: field(&fields, "topic-id")?,
-            partition: field(&fields, "partition")??,
+            connector: field(&fields, "connector").ok()??,
+            topic: field(&fields, "topic").ok()??,
+            topic_id: field(&fields, "topic-id").ok()?,
+            partition: field(&fields, "partition").ok()??,
         };
-        let gap = field(&fields, "gap-start")?.zip(field(&fields, "gap-end")?).map(|(start, end)| start..end);
+        let gap = field(&fields, "gap-start")
+            .ok()?
+            .zip(field(&fields, "gap-end").ok()?)
+            .map(|(start, end)| start..end);
         Some(Self {
             source: Arc::new(source),
-            offset: field(&fields, "offset")??,
-            timestamp: field(&fields, "timestamp")?,
-            link: Link { previous: field(&fields, "previous")?, gap },
+            offset: field(&fields, "offset").ok()??,
+            timestamp: field(&fields, "timestamp").ok()?,
+            link: Link { previous: field(&fields, "previous").ok()?, gap },
         })
     }
 }
@@ -120,7 +122,7 @@ mod tests {
     fn origin(connector: &str) -> Origin {
         let link = Link { previous: Some(5), gap: Some(10..30) };
         let source =
-            SourcePartition { topic: "orders".to_owned(), topic_id: TopicId::new(1), number: 3, link };
+            InputPartition { topic: "orders".to_owned(), topic_id: TopicId::new(1), number: 3, link };
         let shared = Arc::new(OriginSource::new(connector, &source));
         Origin { source: shared, offset: 30, timestamp: Some(1_700_000_000_123), link: source.link }
     }

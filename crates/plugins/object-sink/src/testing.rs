@@ -1,7 +1,7 @@
 //! What the unit tests share.
 
 use culvert_config::{Config, Section, Settings};
-use culvert_plugin::{Link, SourcePartition};
+use culvert_plugin::{InputPartition, Link};
 use culvert_record::{Datum, Record, TopicId, Value};
 
 /// Reads a connector file, and returns the result with the findings.
@@ -14,8 +14,8 @@ pub fn configured<T>(entries: &[(&str, &str)], read: impl Fn(&Section<'_>) -> T)
 }
 
 /// Partition 0 of a topic whose id is 1.
-pub fn source(topic: &str) -> SourcePartition {
-    SourcePartition { topic: topic.to_owned(), topic_id: TopicId::new(1), number: 0, link: Link::default() }
+pub fn source(topic: &str) -> InputPartition {
+    InputPartition { topic: topic.to_owned(), topic_id: TopicId::new(1), number: 0, link: Link::default() }
 }
 
 /// A record in partition 0 of topic `t`.

@@ -4,7 +4,7 @@ use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
-use culvert_config::{ConnectorFile, Finding, Settings, Target, connector_from_json, flat_settings};
+use culvert_config::{ConnectorFile, Finding, Settings, TargetState, connector_from_json, flat_settings};
 use culvert_worker::keys::CONNECTOR_NAME;
 use culvert_worker::state::{ConfigChange, ConfigMap, RequestError};
 use culvert_worker::{Connector, WorkerContext};
@@ -56,7 +56,7 @@ impl Draft {
     }
 
     /// Tools put the same config again and again, which must not restart its tasks.
-    fn changes(&self, configs: &ConfigMap, initial: Target) -> Vec<ConfigChange> {
+    fn changes(&self, configs: &ConfigMap, initial: TargetState) -> Vec<ConfigChange> {
         let name = || self.name.clone();
         let config = ConfigChange::Config { name: name(), written: Some(self.written.clone()) };
         match configs.connectors.get(&self.name) {
@@ -69,7 +69,7 @@ impl Draft {
     }
 
     fn info(&self, worker: &WorkerContext) -> Json<Value> {
-        let has_tasks = worker.state.configs().target(&self.name) != Target::Stopped;
+        let has_tasks = worker.state.configs().target(&self.name) != TargetState::Stopped;
         Json(info_json(worker, &self.name, &self.written, if has_tasks { self.tasks } else { 0 }))
     }
 
@@ -111,7 +111,7 @@ pub(crate) async fn put(
     let mut is_new = false;
     worker.backend()?.update_configs(WRITE_TIMEOUT, &mut |configs| {
         is_new = configs.get(&name).is_err();
-        Ok(draft.changes(configs, Target::Running))
+        Ok(draft.changes(configs, TargetState::Running))
     })?;
     Ok(if is_new { draft.created(&worker, scheme, &headers) } else { draft.info(&worker).into_response() })
 }
@@ -126,7 +126,7 @@ pub(crate) async fn patch(
     worker.backend()?.update_configs(WRITE_TIMEOUT, &mut |configs| {
         let mut config = members(&configs.get(&name)?.written);
         config.extend(patch.clone());
-        Ok(draft.insert(Draft::check(&worker, &name, config)?).changes(configs, Target::Running))
+        Ok(draft.insert(Draft::check(&worker, &name, config)?).changes(configs, TargetState::Running))
     })?;
     Ok(draft.expect("an update that succeeds has been decided").info(&worker))
 }

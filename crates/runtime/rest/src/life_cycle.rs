@@ -4,7 +4,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use culvert_config::Target;
+use culvert_config::TargetState;
 use culvert_worker::WorkerContext;
 use culvert_worker::state::{ConfigChange, Report, RestartScope};
 
@@ -13,17 +13,17 @@ use crate::request::{Parameters, WRITE_TIMEOUT, WorkerHandle, has_parameter};
 use crate::views::ConnectorView;
 
 pub(crate) async fn pause(State(worker): WorkerHandle, Path(name): Path<String>) -> Reply<StatusCode> {
-    set_target(&worker, &name, Target::Paused)?;
+    set_target(&worker, &name, TargetState::Paused)?;
     Ok(StatusCode::ACCEPTED)
 }
 
 pub(crate) async fn resume(State(worker): WorkerHandle, Path(name): Path<String>) -> Reply<StatusCode> {
-    set_target(&worker, &name, Target::Running)?;
+    set_target(&worker, &name, TargetState::Running)?;
     Ok(StatusCode::ACCEPTED)
 }
 
 pub(crate) async fn stop(State(worker): WorkerHandle, Path(name): Path<String>) -> Reply<StatusCode> {
-    set_target(&worker, &name, Target::Stopped)?;
+    set_target(&worker, &name, TargetState::Stopped)?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -67,7 +67,7 @@ pub(crate) async fn reset_topics(State(worker): WorkerHandle, Path(name): Path<S
     Ok(StatusCode::ACCEPTED)
 }
 
-fn set_target(worker: &WorkerContext, name: &str, target: Target) -> Reply<()> {
+fn set_target(worker: &WorkerContext, name: &str, target: TargetState) -> Reply<()> {
     change(worker, name, ConfigChange::Target { name: name.to_owned(), target })
 }
 

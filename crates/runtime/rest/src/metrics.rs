@@ -8,13 +8,14 @@ use std::fmt::Write;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
+use culvert_plugin::ConnectorPlugin;
 use culvert_task::metrics::{Series, TaskMetrics, ratio};
 use culvert_worker::WorkerContext;
 use culvert_worker::metrics::{StartCounts, WorkerMetrics};
 use culvert_worker::state::{ConnectorTaskId, RunState};
 
 use crate::request::WorkerHandle;
-use crate::views::kind;
+use crate::views::plugin;
 
 type Labels<'a> = &'a [(&'a str, &'a str)];
 
@@ -56,9 +57,9 @@ pub(crate) async fn scrape(State(worker): WorkerHandle) -> impl IntoResponse {
         let metrics = metrics.lock().clone();
         let labels = [("connector", &**connector), ("task", &task)];
         add_task(&mut page, &labels, &metrics);
-        match configs.connectors.get(connector).map(|definition| kind(&worker, &definition.written)) {
-            Some("source") => add_source(&mut page, &labels, &metrics),
-            _ => add_sink(&mut page, &labels, &metrics),
+        match configs.connectors.get(connector).and_then(|definition| plugin(&worker, &definition.written)) {
+            Some(ConnectorPlugin::Source(_)) => add_source(&mut page, &labels, &metrics),
+            Some(ConnectorPlugin::Sink(_)) | None => add_sink(&mut page, &labels, &metrics),
         }
         let outages = outages.all();
         page.add("culvert_task", &labels, &[("outages", outages.len() as f64)]);

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use axum::Json;
 use axum::extract::{Path, State};
-use culvert_config::Target;
+use culvert_config::TargetState;
 use culvert_error::Error;
 use culvert_kafka::{Group, Partition, is_topic_name};
 use culvert_task::TICK;
@@ -67,7 +67,7 @@ fn read(worker: &WorkerContext, connector: &Connector) -> Result<Vec<Offset>, Er
 fn write(worker: &WorkerContext, name: String, offsets: Option<Vec<Offset>>) -> Reply<()> {
     worker.backend()?.catch_up()?;
     let view = ConnectorView::find(worker, name)?;
-    if view.configs.target(&view.name) != Target::Stopped {
+    if view.configs.target(&view.name) != TargetState::Stopped {
         return Err(ApiError::invalid(
             "Connectors must be in the STOPPED state before their offsets can be modified",
         ));

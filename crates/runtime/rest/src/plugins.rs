@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use culvert_config::key_type::Text;
 use culvert_config::{Finding, Key, KeyInfo, Kind, class_matches, flat_settings};
-use culvert_plugin::PluginInfo;
+use culvert_plugin::{PluginInfo, PluginKind};
 use culvert_worker::keys::{self, CONNECTOR_CLASS};
 use culvert_worker::{Connector, VERSION};
 use serde_json::{Value, json};
@@ -19,9 +19,16 @@ const OWN: &str = "Plug-in";
 
 pub(crate) async fn list(State(worker): WorkerHandle, parameters: Parameters) -> Json<Value> {
     let wants_all = has_parameter(&parameters, "connectorsOnly", "false");
-    let infos =
-        worker.settings.plugins.infos().filter(|info| wants_all || matches!(info.kind, "sink" | "source"));
-    Json(infos.map(|info| json!({"class": info.class, "type": info.kind, "version": VERSION})).collect())
+    let infos = worker
+        .settings
+        .plugins
+        .infos()
+        .filter(|info| wants_all || matches!(info.kind, PluginKind::Sink | PluginKind::Source));
+    Json(
+        infos
+            .map(|info| json!({"class": info.class, "type": info.kind.name(), "version": VERSION}))
+            .collect(),
+    )
 }
 
 pub(crate) async fn definitions(State(worker): WorkerHandle, Path(class): Path<String>) -> Reply {
@@ -77,9 +84,12 @@ pub(crate) async fn validate(
 /// Each key that a plug-in's config may have, with its group.
 fn rows(info: PluginInfo) -> impl Iterator<Item = (&'static str, &'static KeyInfo)> {
     let common: &[&[KeyInfo]] = match info.kind {
-        "sink" => &[keys::CONNECTOR, keys::CONVERTERS, keys::SINK],
-        "source" => &[keys::CONNECTOR, keys::CONVERTERS, keys::SOURCE],
-        _ => &[],
+        PluginKind::Sink => &[keys::CONNECTOR, keys::CONVERTERS, keys::SINK],
+        PluginKind::Source => &[keys::CONNECTOR, keys::CONVERTERS, keys::SOURCE],
+        PluginKind::Transformation
+        | PluginKind::Predicate
+        | PluginKind::Converter
+        | PluginKind::HeaderConverter => &[],
     };
     common.iter().copied().flatten().map(|key| (COMMON, key)).chain(info.keys.iter().map(|key| (OWN, key)))
 }

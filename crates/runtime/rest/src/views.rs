@@ -6,7 +6,7 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use culvert_config::Settings;
-use culvert_plugin::{ConnectorPlugin, PluginInfo};
+use culvert_plugin::ConnectorPlugin;
 use culvert_worker::keys::CONNECTOR_CLASS;
 use culvert_worker::state::{
     ConfigMap, ConnectorDefinition, ConnectorTaskId, RestartScope, RunState, Status,
@@ -88,10 +88,13 @@ pub(crate) fn info_json(worker: &WorkerContext, name: &str, written: &Settings, 
     json!({"name": name, "config": Value::from_iter(written.iter()), "tasks": tasks, "type": kind(worker, written)})
 }
 
+pub(crate) fn plugin(worker: &WorkerContext, written: &Settings) -> Option<ConnectorPlugin> {
+    worker.settings.plugins.find_connector(written.get(CONNECTOR_CLASS).unwrap_or_default().trim()).ok()
+}
+
+/// A connector's `type`.
 pub(crate) fn kind(worker: &WorkerContext, written: &Settings) -> &'static str {
-    let plugin =
-        worker.settings.plugins.find_connector(written.get(CONNECTOR_CLASS).unwrap_or_default().trim());
-    plugin.map(ConnectorPlugin::info).map_or("unknown", |PluginInfo { kind, .. }| kind)
+    plugin(worker, written).map_or("unknown", |plugin| plugin.info().kind.name())
 }
 
 fn status_json(task: Option<usize>, Status { state, trace, worker }: &Status) -> Value {

@@ -36,7 +36,7 @@ pub struct Connector {
     pub(crate) errors: ErrorPolicy,
     pub(crate) clients: Clients,
     /// The timing of a cluster's own group, so that a dead worker's partitions move when its tasks do.
-    session: Option<Properties>,
+    group_timeouts: Option<Properties>,
 }
 
 /// What a connector's tasks do.
@@ -96,7 +96,7 @@ impl Connector {
             pipeline: pipeline?,
             errors,
             clients,
-            session: worker.cluster.as_deref().map(ClusterSettings::session),
+            group_timeouts: worker.cluster.as_deref().map(ClusterSettings::session),
         };
         if connector.name.contains(char::is_control) {
             file.error(&keys::NAME, "a name cannot hold control characters");
@@ -129,7 +129,6 @@ impl Connector {
 
     /// Makes one of a sink's tasks, on the thread that will run it.
     pub(crate) fn sink_task(&self, sink: &SinkPlan, context: &TaskContext) -> Result<SinkRunner, Error> {
-        let refused = |error: Error| Error::config(error.to_string());
         let client = self.client();
         let is_compacted = move |topic: &str| {
             kafka::topic_setting(&client, topic, "cleanup.policy")
@@ -138,8 +137,8 @@ impl Connector {
         let resources = Resources { is_compacted: Arc::new(is_compacted), ..context.resources.clone() };
         let task = sink.connector.clone().task(resources)?;
         let properties = self.consumer(context.number, context.consumer_memory_bytes);
-        let consumer = Consumer::new(&properties, sink.topics.clone()).map_err(refused)?;
-        let errors = self.errors.build(&self.name, context).map_err(refused)?;
+        let consumer = Consumer::new(&properties, sink.topics.clone()).map_err(Error::into_fatal)?;
+        let errors = self.errors.build(&self.name, context).map_err(Error::into_fatal)?;
         Ok(SinkRunner::new(consumer, task, &self.pipeline, errors, context))
     }
 
@@ -165,8 +164,10 @@ impl Connector {
             .with("group.id", format!("connect-{}", self.name))
             .with("client.id", format!("connector-consumer-{}-{task}", self.name))
             .merged(&self.clients.consumer);
-        let properties = match &self.session {
-            Some(session) if takes_session(&properties, session) => session.clone().merged(&properties),
+        let properties = match &self.group_timeouts {
+            Some(group_timeouts) if takes_session(&properties, group_timeouts) => {
+                group_timeouts.clone().merged(&properties)
+            }
             _ => properties,
         };
         // Java gives every task the same id, so that they fence each other.
@@ -266,10 +267,11 @@ fn read_transactions(
 }
 
 /// The newer protocol leaves the timing to the broker, and a consumer's own heartbeat may be too slow for it.
-fn takes_session(consumer: &Properties, session: &Properties) -> bool {
+fn takes_session(consumer: &Properties, group_timeouts: &Properties) -> bool {
     let millis = |of: &Properties, key| of.get(key).and_then(|value| value.parse::<u64>().ok());
     let heartbeats = millis(consumer, "heartbeat.interval.ms").map(|interval| 2 * interval);
-    consumer.get("group.protocol") == Some("classic") && heartbeats < millis(session, "session.timeout.ms")
+    consumer.get("group.protocol") == Some("classic")
+        && heartbeats < millis(group_timeouts, "group_timeouts.timeout.ms")
 }
 
 fn topics(file: &Section<'_>) -> Option<Topics> {

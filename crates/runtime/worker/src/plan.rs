@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use culvert_config::{ConnectorFile, Finding, Severity, Target, load_connector, load_properties};
+use culvert_config::{ConnectorFile, Finding, Severity, TargetState, load_connector, load_properties};
 use culvert_plugin::{Plugins, Resources, Share};
 
 use crate::offsets::OffsetFile;
@@ -73,6 +73,11 @@ impl Plan {
         self.files.iter().map(|(_, connector)| connector)
     }
 
+    /// Whether the worker joins a cluster.
+    pub fn is_cluster(&self) -> bool {
+        self.settings.cluster.is_some()
+    }
+
     /// What a member of the cluster does and needs, unless the worker is standalone.
     pub fn cluster_summary(&self) -> Option<String> {
         self.settings.cluster.as_ref().map(ToString::to_string)
@@ -103,7 +108,7 @@ impl Plan {
     fn tasks(&self) -> usize {
         self.files
             .iter()
-            .filter(|(file, _)| file.target == Target::Running)
+            .filter(|(file, _)| file.target == TargetState::Running)
             .map(|(_, connector)| connector.tasks)
             .sum()
     }
@@ -121,7 +126,7 @@ impl Plan {
             let message = format!("{origin} has this name too; each connector needs its own");
             report(Severity::Error, keys::NAME.name, message);
         }
-        if file.target != Target::Running {
+        if file.target != TargetState::Running {
             report(Severity::Warning, "initial_state", "the connector is not started".to_owned());
         }
         if let Some(connector) = connector.filter(|_| twin.is_none()) {

@@ -46,8 +46,9 @@ pub fn collisions<'a>(sinks: &[Backup<'a>], existing: &[String]) -> Vec<(&'a str
             let (parties, advice) = if is_one_sink {
                 (format!("topics {owners_topic} and {topic}"), sink.archive.advice_on_collision())
             } else {
-                let advice = "Give one of them another `file.name.prefix`, template or bucket";
-                (format!("connectors {} and {}", owner.name(), sink.name()), advice.to_owned())
+                let prefix = sink.archive.name_prefix_setting();
+                let advice = format!("Give one of them another `{prefix}`, template or bucket");
+                (format!("connectors {} and {}", owner.name(), sink.name()), advice)
             };
             // Names that come from the data may never meet.
             let is_certain = !sink.archive.has_many_names();

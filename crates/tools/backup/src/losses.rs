@@ -37,7 +37,7 @@ impl Backup<'_> {
                 "the order of headers, or more than the last of each name",
             ),
             (
-                self.connector.pipeline.has_transform(|transform| !transform.routes()),
+                self.connector.pipeline.has_transform(|transform| transform.changes_data()),
                 "whatever the transforms change or drop",
             ),
         ];

@@ -5,6 +5,7 @@
 
 #[cfg(test)]
 mod fuzz;
+mod json_file;
 mod macros;
 mod message;
 mod pipeline;

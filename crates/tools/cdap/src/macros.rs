@@ -13,7 +13,7 @@ use regex::Regex;
 use serde_json::{Map, Value as Json};
 
 use super::Supplies;
-use super::pipeline::read_json;
+use super::json_file::read_json;
 use culvert_job::time_pattern::{Dialect, TimePattern};
 
 const MAX_DEPTH: usize = 10;

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use culvert_config::{Config, Finding, Settings, read_text};
+use culvert_config::{Config, Finding, Settings};
 use serde_json::{Map, Value as Json};
 
+use super::json_file::read_json;
 use super::macros::Macros;
 
 const SHAPE: &str = "Culvert runs one File or Database source that is connected to one Kafka sink";
@@ -116,11 +117,6 @@ impl Stage {
             Settings::new(&self.origin, written.iter().map(reveal).collect::<Result<Vec<_>, Finding>>()?);
         Ok((Config::new(written.clone()).filled_in(revealed), written))
     }
-}
-
-pub fn read_json(path: &Path) -> Result<Json, String> {
-    let text = read_text(path).map_err(|error| format!("cannot read the file: {error}"))?;
-    serde_json::from_str(&text).map_err(|error| format!("invalid JSON: {error}"))
 }
 
 /// An export has only strings, but a person may write `true` or a schema as it is.

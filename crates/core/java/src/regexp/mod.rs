@@ -9,7 +9,21 @@ use fancy_regex::{Captures, Expr, Regex, RegexBuilder};
 const MAX_BACKTRACKS: usize = 1_000_000;
 
 /// What [`whole_match`] makes of a pattern.
-pub type WholeMatch = Regex;
+#[derive(Clone, Debug)]
+pub struct WholeMatch(Regex);
+
+impl WholeMatch {
+    /// Whether the pattern matches all of `name`.
+    pub fn matches(&self, name: &str) -> bool {
+        // Without a limit on backtracking, only a name of a million characters can fail.
+        self.0.is_match(name).unwrap_or(false)
+    }
+
+    /// The pattern, as it was compiled. It is equal for equal patterns.
+    pub fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
+}
 
 /// Compiles a pattern that must match all of a name, as with Java's `Matcher.matches`.
 ///
@@ -18,7 +32,7 @@ pub type WholeMatch = Regex;
 pub fn whole_match(pattern: &str) -> Result<WholeMatch, String> {
     let pattern = dialect::translate(pattern)?;
     refusals::check_matching(&parse(&pattern)?)?;
-    compile(&anchored(&pattern), usize::MAX)
+    compile(&anchored(&pattern), usize::MAX).map(WholeMatch)
 }
 
 /// A pattern whose matches are replaced.
@@ -174,7 +188,7 @@ mod tests {
             (r"(?x) a \ ? b  # a comment", "a b", "a  b"),
         ] {
             let regex = whole_match(pattern).unwrap();
-            assert!(regex.is_match(name).unwrap() && !regex.is_match(other).unwrap(), "{pattern}");
+            assert!(regex.matches(name) && !regex.matches(other), "{pattern}");
         }
         for pattern in ["a{", "a)(b", "(?:ab)++", r"(a*)*\1"] {
             assert!(whole_match(pattern).is_err(), "{pattern}");

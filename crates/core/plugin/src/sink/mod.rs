@@ -100,8 +100,8 @@ pub trait SinkTask {
         false
     }
 
-    /// Whether the open cut takes more records. It is asked before each batch.
-    fn room(&mut self, now: Timestamp, timeout: Duration) -> Result<Room, Error>;
+    /// Works off the records that the open cut has taken, and says whether it takes more. It is called before each batch.
+    fn make_room(&mut self, now: Timestamp, timeout: Duration) -> Result<Room, Error>;
 
     /// What the open cut holds, for the metrics.
     fn footprint(&self) -> Footprint;

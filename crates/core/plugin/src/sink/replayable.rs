@@ -22,7 +22,7 @@ pub trait ReplayableSink: SinkTask {
     fn begin(&mut self, start: CutStart);
 
     /// Adds a record, or fails and leaves the cut as it was.
-    fn put(&mut self, source: &SourcePartition, record: &Record<'_>) -> Result<Placement, Error>;
+    fn put(&mut self, source: &InputPartition, record: &Record<'_>) -> Result<Placement, Error>;
 
     /// Works on making the cut visible. Once that is done and durable, the cut is closed.
     ///
@@ -44,7 +44,7 @@ pub struct CutStart {
 
 /// Where a record was read, before any transform.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourcePartition {
+pub struct InputPartition {
     /// The topic's name.
     pub topic: String,
     /// The topic's id, if the broker has ids.

@@ -31,11 +31,11 @@ fn both_ways(schema: &Json) -> [Decoder; 2] {
 }
 
 #[track_caller]
-fn assert_refused_cheaply(schema: &Json, bytes: &[u8], words: &str, most_bytes: usize) {
+fn assert_refused_cheaply(schema: &Json, bytes: &[u8], words: &str, max_bytes: usize) {
     for decoder in both_ways(schema) {
         let arena = Arena::default();
         assert_refused(decoder.decode(bytes, &arena), words);
-        assert!(arena.allocated_bytes() < most_bytes, "{} bytes", arena.allocated_bytes());
+        assert!(arena.allocated_bytes() < max_bytes, "{} bytes", arena.allocated_bytes());
     }
 }
 

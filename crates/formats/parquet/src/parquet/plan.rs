@@ -317,7 +317,7 @@ impl Planner<'_> {
 
     fn refusal(&self, place: Place<'_>, what: &str) -> Error {
         let error = Error::record(format!(
-            "Parquet cannot hold {what}; drop the field with a ReplaceField transform, or use format.output.type=avro"
+            "Parquet cannot hold {what}; drop the field with a ReplaceField transform"
         ));
         if self.path.is_empty() { error } else { error.at(format_args!("`{}`", self.path_to(place))) }
     }

@@ -31,7 +31,7 @@ fn avro_and_parquet_files() {
     let uncompressed = ParquetSettings { codec: PageCodec::None, old_lists: false, ..LARGE_GROUPS };
     let formats = [
         parquet(&fields, true, uncompressed),
-        Settings::avro(&fields, true, Options::default(), BlockCodec::None),
+        Settings::avro(&fields, true, Options::default(), BlockCodec::None, crate::NAMES),
     ];
     let seeds: Vec<_> =
         formats.iter().flat_map(|it| (0..3).map(|seed| seed_file(it.clone(), seed))).collect();

@@ -9,7 +9,7 @@ use crate::cell::{Cell, Column};
 use crate::error::Result;
 use crate::rows::Rows;
 use crate::session_zone::SessionZone;
-use crate::target::TargetTable;
+use crate::write_target::TargetTable;
 
 /// What a connection is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

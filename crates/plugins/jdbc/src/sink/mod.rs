@@ -26,7 +26,7 @@ use self::naming::Naming;
 use self::offsets_table::OffsetsTableConfig;
 use self::rules::Rules;
 use crate::Flavor;
-use crate::database::Database;
+use crate::connection_config::Database;
 use crate::databases::{Caller, Purpose};
 use crate::error::DatabaseError;
 

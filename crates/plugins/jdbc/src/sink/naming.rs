@@ -4,7 +4,7 @@ use culvert_config::Section;
 use culvert_error::Error;
 
 use super::keys;
-use crate::database::Database;
+use crate::connection_config::Database;
 use crate::databases::TableName;
 
 const TOPIC: &str = "${topic}";

@@ -5,10 +5,10 @@ use culvert_plugin::{Precedence, StoredOffset};
 
 use super::keys;
 use super::naming::{self, Parts};
-use crate::database::Database;
+use crate::connection_config::Database;
 use crate::databases::{Connection, Dialect, OffsetRow, OffsetsVersion, TableName};
 use crate::error::{DatabaseError, Result};
-use crate::target::Action;
+use crate::write_target::Action;
 
 /// Where one connector's offsets are, and when they count.
 pub struct OffsetsTableConfig {

@@ -4,7 +4,7 @@ use culvert_config::key_type::List;
 use culvert_config::{Key, Section};
 
 use super::keys::{self, InsertMode, KeyMode, TimestampUnit};
-use crate::target::Action;
+use crate::write_target::Action;
 
 const KAFKA_COLUMNS: [&str; 3] = ["__connect_topic", "__connect_partition", "__connect_offset"];
 

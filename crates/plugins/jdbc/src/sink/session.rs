@@ -13,7 +13,7 @@ use super::tables::{self, Fit, Ready};
 use super::{JdbcSink, may_repeat};
 use crate::databases::Connection;
 use crate::error::{DatabaseError, Result};
-use crate::target::{Action, TargetTable};
+use crate::write_target::{Action, TargetTable};
 
 /// Why a transaction was lost.
 #[derive(Debug)]
@@ -60,17 +60,16 @@ pub struct Session {
 
 impl Session {
     pub fn new(sink: Arc<JdbcSink>, db: Box<dyn Connection>, fallbacks: Fallbacks) -> Self {
-        let (targets, written, rejections) = Default::default();
         Self {
             sink,
             db,
             offsets_table: None,
             fallbacks,
-            targets,
-            written,
+            targets: Default::default(),
+            written: Default::default(),
             has_committed: false,
             is_open: false,
-            rejections,
+            rejections: Default::default(),
         }
     }
 

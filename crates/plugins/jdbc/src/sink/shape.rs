@@ -10,7 +10,7 @@ use super::fields::{Field, Origin};
 use super::keys::KeyMode;
 use super::rules::Rules;
 use crate::databases::TableName;
-use crate::target::Action;
+use crate::write_target::Action;
 
 /// More than this, and the known shapes are forgotten.
 pub const MAX_SHAPES: usize = 256;

@@ -8,7 +8,7 @@ use super::shape::Shape;
 use crate::cell::Cell;
 use crate::databases::{ColumnConstraint, Connection, Description, TableName};
 use crate::error::{DatabaseError, Result};
-use crate::target::{Action, TargetColumn, TargetTable, names};
+use crate::write_target::{Action, TargetColumn, TargetTable, names};
 
 pub enum Fit {
     Ready(Ready),

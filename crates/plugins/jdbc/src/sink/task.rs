@@ -131,7 +131,7 @@ impl SinkTask for JdbcSinkTask {
         false
     }
 
-    fn room(&mut self, _: Timestamp, timeout: Duration) -> Result<Room, Error> {
+    fn make_room(&mut self, _: Timestamp, timeout: Duration) -> Result<Room, Error> {
         while self.receive(Duration::ZERO)?.is_ready() {}
         if self.cut.as_ref().is_some_and(|cut| cut.opened.elapsed() >= CUT_LENGTH) {
             return Ok(Room::Full);

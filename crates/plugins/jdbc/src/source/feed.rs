@@ -19,7 +19,7 @@ use crate::error::{DatabaseError, Result};
 
 pub struct Feed {
     pub subject: Subject,
-    pub due: Instant,
+    pub next_poll_at: Instant,
     topic: String,
     plan: Option<Plan>,
     /// What has been warned of.
@@ -40,7 +40,7 @@ impl Feed {
             stored.map_or((&subject.partition, None), |(key, offset)| (key, Some(offset)));
         let gaps = offset.as_ref().and_then(|offset| Gaps::parse(offset[GAPS].as_str()?));
         Self {
-            due: Instant::now(),
+            next_poll_at: Instant::now(),
             topic: format!("{}{}", source.topic_prefix, subject.name.as_deref().unwrap_or_default()),
             plan: None,
             warnings: Vec::new(),
@@ -62,12 +62,12 @@ impl Feed {
         self.plan.is_some()
     }
 
-    /// Whether its plan was made for a replica.
+    /// Whether the plan was made for a replica.
     pub fn is_on_replica(&self) -> Option<bool> {
         self.plan.as_ref().filter(|plan| plan.id.is_some() || plan.time.is_some()).map(|plan| plan.is_replica)
     }
 
-    /// Why it has rows and does not send them.
+    /// Why the table has rows that are not being sent.
     pub fn obstacle(&self) -> Option<String> {
         let subject = &self.subject;
         match self.fence.as_ref().and_then(|fence| fence.obstacle.as_ref()) {
@@ -103,12 +103,12 @@ impl Feed {
             Some(plan) => plan,
             None => self.survey(source, db)?,
         };
-        let outcome = self.follow(&plan, source, db, lists, emitter);
+        let outcome = self.poll_with_plan(&plan, source, db, lists, emitter);
         self.plan = Some(plan);
         outcome
     }
 
-    fn follow(
+    fn poll_with_plan(
         &mut self,
         plan: &Plan,
         source: &JdbcSource,
@@ -116,7 +116,8 @@ impl Feed {
         lists: &mut TransactionLists,
         emitter: &mut dyn Emitter,
     ) -> Result<Result<(), Halt>> {
-        self.due = Instant::now() + source.poll_interval;
+        // This covers the early returns. After a query, the interval counts from its end.
+        self.next_poll_at = Instant::now() + source.poll_interval;
         let mut fence = match self.fence.take() {
             Some(fence) => fence,
             None => match self.bound(plan, source, db)? {
@@ -128,12 +129,12 @@ impl Feed {
             && let Some(later) =
                 fence.check(Watching { lists, dialect: source.database.dialect, db, query })?
         {
-            self.due = later;
+            self.next_poll_at = later;
             self.fence = Some(fence);
             return Ok(Ok(()));
         }
         let outcome = self.read(plan, source, fence.bound, db, emitter);
-        self.due = Instant::now() + source.poll_interval;
+        self.next_poll_at = Instant::now() + source.poll_interval;
         outcome
     }
 

@@ -89,7 +89,7 @@ keys! {
     GAP_TIMEOUT: Millis = Key::new("culvert.gap.timeout.ms").range(0, i32::MAX as i64).default("300000");
     /// The pause between two queries of one table.
     POLL_INTERVAL: Millis = Key::new("poll.interval.ms").range(0, i32::MAX as i64).default("5000");
-    /// How often it looks for new tables.
+    /// How often the source looks for new tables.
     DISCOVERY_INTERVAL: Millis = Key::new("table.poll.interval.ms").range(0, i32::MAX as i64).default("60000");
     /// Which `numeric` columns become integers or doubles. Unset, none do.
     NUMERIC: Option<NumericMapping> = Key::new("numeric.mapping");

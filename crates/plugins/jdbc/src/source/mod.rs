@@ -36,7 +36,7 @@ use self::plan::Plan;
 use self::position::Position;
 use self::selection::Selection;
 use crate::Flavor;
-use crate::database::Database;
+use crate::connection_config::Database;
 use crate::databases::{Caller, Purpose};
 
 /// Confluent's JDBC source, and the fork of it that has inline views.

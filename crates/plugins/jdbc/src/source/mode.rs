@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use culvert_config::key_type::{KeyType, List};
 use culvert_config::{Key, KeyInfo, Section};
-use culvert_java::whole_match;
-use fancy_regex::Regex;
+use culvert_java::{WholeMatch, whole_match};
 
 use super::keys::{self, PollMode};
 use super::selection::Subject;
@@ -35,7 +34,7 @@ pub enum FirstTime {
 pub struct Columns {
     pub key: &'static str,
     shared: Vec<String>,
-    mapped: Vec<(Regex, Vec<String>)>,
+    mapped: Vec<(WholeMatch, Vec<String>)>,
 }
 
 impl Mode {
@@ -96,10 +95,7 @@ impl Columns {
     }
 
     pub fn of(&self, subject: &Subject) -> Result<&[String]> {
-        let matching = self
-            .mapped
-            .iter()
-            .filter(|(pattern, _)| pattern.is_match(&subject.qualified_name).unwrap_or(false));
+        let matching = self.mapped.iter().filter(|(pattern, _)| pattern.matches(&subject.qualified_name));
         match &matching.collect::<Vec<_>>()[..] {
             [] if self.mapped.is_empty() => Ok(&self.shared),
             [(_, names)] => Ok(names),

@@ -5,12 +5,11 @@ use std::fmt;
 
 use culvert_config::key_type::List;
 use culvert_config::{ExposeSecret, Key, SecretString, Section};
-use culvert_java::whole_match;
-use fancy_regex::Regex;
+use culvert_java::{WholeMatch, whole_match};
 use serde_json::{Value as Json, json};
 
 use super::{keys, views};
-use crate::database::{Database, PROCESS_ZONE};
+use crate::connection_config::{Database, PROCESS_ZONE};
 use crate::databases::{Connection, Dialect, Table, TableName};
 use crate::error::{DatabaseError, Result};
 use crate::escapes;
@@ -44,10 +43,10 @@ pub struct Selection {
     /// `None` takes every table.
     whitelist: Option<Vec<String>>,
     blacklist: Vec<String>,
-    include: Vec<Regex>,
-    exclude: Vec<Regex>,
-    catalog: Option<Regex>,
-    schema: Option<Regex>,
+    include: Vec<WholeMatch>,
+    exclude: Vec<WholeMatch>,
+    catalog: Option<WholeMatch>,
+    schema: Option<WholeMatch>,
     types: Vec<String>,
     qualifies_offsets: bool,
     /// The fork knows only the older kind of key, which the others read too.
@@ -129,12 +128,13 @@ impl Selection {
     }
 
     fn takes(&self, Table { name, kind, .. }: &Table, dialect: &dyn Dialect) -> bool {
-        let matches = |pattern: &Regex, text: &str| pattern.is_match(text).unwrap_or_default();
-        let within = |pattern: &Option<Regex>, part: Option<&String>| {
+        let matches = |pattern: &WholeMatch, text: &str| pattern.matches(text);
+        let within = |pattern: &Option<WholeMatch>, part: Option<&String>| {
             pattern.as_ref().zip(part).is_none_or(|(pattern, part)| matches(pattern, part))
         };
         let listed = |list: &[String]| list.iter().any(|entry| is_called(name, entry, dialect));
-        let any = |patterns: &[Regex]| patterns.iter().any(|pattern| matches(pattern, &name.to_string()));
+        let any =
+            |patterns: &[WholeMatch]| patterns.iter().any(|pattern| matches(pattern, &name.to_string()));
         self.types.iter().any(|wanted| wanted.eq_ignore_ascii_case(kind))
             && within(&self.catalog, name.catalog.as_ref())
             && within(&self.schema, name.schema.as_ref().or(name.catalog.as_ref()))
@@ -221,7 +221,7 @@ fn take_views(file: &Section<'_>, whitelist: &mut Vec<String>) -> Vec<(String, S
 }
 
 /// A `LIKE` pattern, whose escape is the backslash.
-fn like(pattern: &str) -> Result<Regex, String> {
+fn like(pattern: &str) -> Result<WholeMatch, String> {
     let mut regex = String::new();
     let mut characters = pattern.chars();
     while let Some(character) = characters.next() {

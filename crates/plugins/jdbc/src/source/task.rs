@@ -60,11 +60,14 @@ impl JdbcSourceTask {
         if is_new || is_discovery_due {
             self.discover(&mut *db)?;
         }
-        if let Some(feed) =
-            self.feeds.iter_mut().filter(|feed| feed.due <= Instant::now()).min_by_key(|feed| feed.due)
+        if let Some(feed) = self
+            .feeds
+            .iter_mut()
+            .filter(|feed| feed.next_poll_at <= Instant::now())
+            .min_by_key(|feed| feed.next_poll_at)
         {
             let had_plan = feed.has_plan();
-            let due = feed.due;
+            let due = feed.next_poll_at;
             match feed.poll(&self.source, &mut *db, &mut self.lists, emitter) {
                 Ok(Ok(())) => self.recovered(),
                 Ok(Err(halt)) => return Ok(Err(halt)),
@@ -73,7 +76,7 @@ impl JdbcSourceTask {
                     return Ok(Ok(()));
                 }
                 Err(error) => {
-                    feed.due = due;
+                    feed.next_poll_at = due;
                     // The table may have been changed or dropped, so it gets a second look on a new connection.
                     let deserves_another_look = had_plan && matches!(error, DatabaseError::Config(_));
                     return if deserves_another_look { Ok(Ok(())) } else { Err(error.at(&feed.subject)) };
@@ -141,7 +144,7 @@ impl SourceTask for JdbcSourceTask {
             Some(obstacle) => self.context.outages.report(LATE_COMMITS, obstacle),
             None => self.context.outages.forget(LATE_COMMITS),
         }
-        let due = self.feeds.iter().map(|feed| feed.due).chain(self.discovery).min();
+        let due = self.feeds.iter().map(|feed| feed.next_poll_at).chain(self.discovery).min();
         Ok(due.map(|due| due.saturating_duration_since(Instant::now())).unwrap_or_default())
     }
 }

@@ -97,6 +97,11 @@ impl<'s> Archive<'s> {
         self.0.contents.fields.contains(&field)
     }
 
+    /// The key of the text before each name.
+    pub fn name_prefix_setting(self) -> &'static str {
+        self.0.setting_names.name_prefix
+    }
+
     /// How the objects are written.
     pub fn notation(self) -> Notation {
         match self.0.contents.syntax {

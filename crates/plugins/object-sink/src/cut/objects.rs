@@ -1,3 +1,5 @@
+//! The objects of one cut, and where the rows of each wait: with a writer, in memory or in the spill.
+
 use std::io;
 use std::mem;
 use std::sync::{Arc, OnceLock};
@@ -6,7 +8,7 @@ use culvert_error::Error;
 
 use super::budget::Budget;
 use super::claim::{Claim, Claimant, Extent, Identity};
-use super::spill::{Chain, Run, Spill};
+use super::spill::{Run, Spill, SpillRuns};
 use super::target::TargetSize;
 use super::writer::ObjectWriter;
 use crate::format::Layout;
@@ -58,7 +60,7 @@ struct Object {
     identity: Identity,
     layout: Arc<dyn Layout>,
     writer: Option<Box<ObjectWriter>>,
-    spilled: Chain,
+    spilled: SpillRuns,
     waiting: Vec<u8>,
     /// The size of all the rows that it has been given.
     row_bytes: u64,
@@ -69,17 +71,16 @@ struct Object {
 
 impl Objects {
     pub fn new(spill: Spill) -> Self {
-        let (all, full_chunks, live, unread) = Default::default();
         Self {
-            all,
+            all: Vec::new(),
             spill,
-            full_chunks,
-            live,
+            full_chunks: Vec::new(),
+            live: Vec::new(),
             waiting_bytes: 0,
             writer_bytes: 0,
             largest_row_bytes: 0,
             published: 0,
-            unread,
+            unread: Vec::new(),
         }
     }
 
@@ -109,13 +110,12 @@ impl Objects {
 
     /// Starts an object with the next number, or starts an existing one over.
     pub fn start(&mut self, number: usize, identity: Identity, layout: &Arc<dyn Layout>) {
-        let (spilled, waiting) = Default::default();
         let object = Object {
             identity,
             layout: layout.clone(),
             writer: None,
-            spilled,
-            waiting,
+            spilled: SpillRuns::default(),
+            waiting: Vec::new(),
             row_bytes: 0,
             extent: Extent::default(),
             final_extent: None,
@@ -152,7 +152,10 @@ impl Objects {
         for number in self.full_chunks.drain(..) {
             let object = &mut self.all[number];
             if object.writer.is_none() {
-                let compression = output.levels.choose(&object.waiting).map_err(cannot_encode)?;
+                let compression = output
+                    .levels
+                    .choose(&object.waiting)
+                    .map_err(|cause| cannot_encode(namer.name(number), cause))?;
                 let cost = output.part_bytes + compression.memory_bytes() + object.layout.memory_bytes();
                 if !object.spilled.is_empty() || self.writer_bytes + cost > output.budget.writer_bytes {
                     continue;
@@ -214,8 +217,9 @@ impl Objects {
                 _ = final_extent.set(object.extent);
             }
             // The original writes no empty object. Under a key's name, that would leave a stale value.
-            let stored_bytes =
-                writer.finish(output.keeps_latest, &mut output.uploads).map_err(cannot_encode)?;
+            let stored_bytes = writer
+                .finish(output.keeps_latest, &mut output.uploads)
+                .map_err(|cause| cannot_encode(namer.name(number), cause))?;
             output.target.note_complete(object.row_bytes, stored_bytes);
         }
         if number == self.published {
@@ -233,7 +237,7 @@ impl Object {
         let writer = match &mut self.writer {
             Some(writer) => writer,
             none => {
-                let compression = output.levels.choose(rows).map_err(cannot_encode)?;
+                let compression = output.levels.choose(rows).map_err(|cause| cannot_encode(name, cause))?;
                 let claim = Claim {
                     claimant: output.claimant.clone(),
                     name: name.to_owned(),
@@ -243,19 +247,20 @@ impl Object {
                 };
                 let object = NewObject { name: name.to_owned(), guard: Some(Box::new(claim)) };
                 let writer = ObjectWriter::new(object, &*self.layout, compression, output.part_bytes);
-                none.insert(Box::new(writer.map_err(cannot_encode)?))
+                none.insert(Box::new(writer.map_err(|cause| cannot_encode(name, cause))?))
             }
         };
         output.levels.count(rows.len());
-        writer.write(rows, &mut output.uploads).map_err(cannot_encode)
+        writer.write(rows, &mut output.uploads).map_err(|cause| cannot_encode(name, cause))
     }
 }
 
 /// An encoder writes to memory, and takes only rows that its format has accepted.
-fn cannot_encode(cause: io::Error) -> Error {
-    Error::internal(format!("cannot put an object together: {cause}")).with_source(cause)
+fn cannot_encode(name: &str, cause: io::Error) -> Error {
+    Error::internal(format!("cannot encode the object {name}: {cause}")).with_source(cause)
 }
 
 fn cannot_read_spill(cause: io::Error) -> Error {
-    Error::config(format!("cannot put an object together: {cause}")).with_source(cause)
+    Error::config(format!("cannot read the spill back: {cause}; check the disk of `culvert.spill.dir`"))
+        .with_source(cause)
 }

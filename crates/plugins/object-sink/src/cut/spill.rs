@@ -18,7 +18,7 @@ pub(super) struct Spill {
 
 /// The rows of one object in a [`Spill`]: the position of their last footer.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Chain(Option<NonZeroU64>);
+pub(super) struct SpillRuns(Option<NonZeroU64>);
 
 /// Whole rows that lie together in a [`Spill`].
 #[derive(Clone, Copy)]
@@ -29,7 +29,7 @@ pub(super) struct Run {
 
 type Footer = [[u8; 8]; 2];
 
-impl Chain {
+impl SpillRuns {
     pub fn is_empty(self) -> bool {
         self.0.is_none()
     }
@@ -47,19 +47,19 @@ impl Spill {
     /// Adds rows, none of them empty, to each chain, and returns the new chains. A failure changes nothing.
     pub fn append<'a>(
         &mut self,
-        additions: impl Iterator<Item = (Chain, &'a [u8])>,
-    ) -> io::Result<Vec<Chain>> {
+        additions: impl Iterator<Item = (SpillRuns, &'a [u8])>,
+    ) -> io::Result<Vec<SpillRuns>> {
         let mut file = match &mut self.file {
             Some(file) => &*file,
             none => none.insert(tempfile::tempfile_in(&self.folder)?),
         };
         let mut len = file.seek(SeekFrom::Start(self.len))?;
         let (mut out, mut chains) = (BufWriter::with_capacity(BUFFER_BYTES, file), Vec::new());
-        for (Chain(previous), rows) in additions {
+        for (SpillRuns(previous), rows) in additions {
             let footer: Footer = [rows.len() as u64, previous.map_or(0, u64::from)].map(u64::to_ne_bytes);
             out.write_all(rows)?;
             out.write_all(footer.as_flattened())?;
-            chains.push(Chain(NonZeroU64::new(len + rows.len() as u64)));
+            chains.push(SpillRuns(NonZeroU64::new(len + rows.len() as u64)));
             len += (rows.len() + size_of::<Footer>()) as u64;
         }
         out.flush()?;
@@ -68,7 +68,7 @@ impl Spill {
     }
 
     /// The runs of a chain, last first.
-    pub fn runs(&self, Chain(mut next): Chain) -> io::Result<Vec<Run>> {
+    pub fn runs(&self, SpillRuns(mut next): SpillRuns) -> io::Result<Vec<Run>> {
         let mut runs = Vec::new();
         while let Some(position) = next.map(u64::from) {
             let mut footer = Footer::default();

@@ -4,7 +4,13 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use culvert_plugin::{CutStart, Publication, ReplayableSink, Resources, Room, SinkTask};
 use culvert_plugin::{Outages, Share};
+use jiff::Timestamp;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
@@ -16,7 +22,7 @@ const TIMEOUT: Duration = Duration::from_millis(10);
 const BY_KEY: &str = "{{key}}-{{topic}}-{{partition}}-{{start_offset}}";
 
 struct Rig {
-    task: Task,
+    task: ObjectSinkTask,
     folder: TempDir,
     offset: i64,
     _runtime: Runtime,
@@ -38,7 +44,8 @@ impl Rig {
             outages: Outages::default(),
             is_compacted: Arc::new(|_| false),
         };
-        let mut task = Task::new(Arc::new(configured(&entries, aiven::read).0.unwrap()), resources).unwrap();
+        let mut task =
+            ObjectSinkTask::new(Arc::new(configured(&entries, aiven::read).0.unwrap()), resources).unwrap();
         task.begin(CutStart { time: Timestamp::UNIX_EPOCH, is_replay: replay, owns_names: false });
         Self { task, folder, offset: 0, _runtime: runtime }
     }
@@ -46,7 +53,7 @@ impl Rig {
     fn put(&mut self, key: &str, value: &[u8]) -> Room {
         self.task.put(&source("t"), &record(self.offset, key, value)).unwrap();
         self.offset += 1;
-        self.task.room(Timestamp::UNIX_EPOCH, TIMEOUT).unwrap()
+        self.task.make_room(Timestamp::UNIX_EPOCH, TIMEOUT).unwrap()
     }
 
     fn publish(&mut self) -> BTreeMap<String, Vec<u8>> {

@@ -1,3 +1,5 @@
+//! From one object's rows, through its encoder and compressor, to the parts of its upload.
+
 use std::io::{self, Write};
 use std::mem;
 

@@ -4,11 +4,11 @@ use super::template::{Template, Variable};
 /// Which records share an object.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Grouping {
-    /// Those of one partition.
+    /// The records of one partition.
     Partition,
-    /// Those of one key in one partition.
+    /// The records of one key in one partition.
     PartitionAndKey,
-    /// None: each name keeps its last record.
+    /// No records do: each name keeps its last record.
     Latest,
 }
 

@@ -2,7 +2,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use culvert_error::Error;
-use culvert_plugin::SourcePartition;
+use culvert_plugin::InputPartition;
 use culvert_record::{Record, TopicId, java};
 use culvert_storage::has_long_segment;
 use foldhash::fast::RandomState;
@@ -107,7 +107,7 @@ impl Namer {
     #[inline]
     pub fn place(
         &mut self,
-        source: &SourcePartition,
+        source: &InputPartition,
         record: &Record<'_>,
         layout: u64,
     ) -> Result<Place, Error> {

@@ -35,6 +35,10 @@ struct RegexRouter {
 }
 
 impl Transform for RegexRouter {
+    fn changes_data(&self) -> bool {
+        false
+    }
+
     fn routes(&self) -> bool {
         true
     }

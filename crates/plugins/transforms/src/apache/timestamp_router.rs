@@ -52,6 +52,10 @@ struct TimestampRouter {
 }
 
 impl Transform for TimestampRouter {
+    fn changes_data(&self) -> bool {
+        false
+    }
+
     fn routes(&self) -> bool {
         true
     }

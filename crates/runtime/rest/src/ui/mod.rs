@@ -36,7 +36,7 @@ async fn overview(State(worker): WorkerHandle) -> Reply {
         "worker": worker.id,
         "cluster": worker.settings.group_id(),
         "workers": worker.state.status_map.lock().workers.as_ref().map_or(1, |all| all.len().max(1)),
-        "beat": SAMPLE_INTERVAL.as_secs(),
+        "interval": SAMPLE_INTERVAL.as_secs(),
         "history": HISTORY.as_secs(),
         "connectors": connectors,
     })))
@@ -51,7 +51,7 @@ fn connector(view: &ConnectorView<'_>) -> Value {
         let samples = history.map(|(time, Sample { records_per_second, lag, unwritten_seconds })| {
             json!({"age": time.elapsed().as_secs(), "rate": records_per_second, "lag": lag, "unwritten": unwritten_seconds})
         });
-        json!({"id": number, "state": state.name(), "trace": trace, "worker": worker, "pulses": Value::from_iter(samples)})
+        json!({"id": number, "state": state.name(), "trace": trace, "worker": worker, "samples": Value::from_iter(samples)})
     };
     json!({
         "name": view.name,

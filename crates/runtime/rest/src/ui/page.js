@@ -38,20 +38,20 @@ function condition({ state, trace }) {
 
 const byTone = (a, b) => TONES.indexOf(a.tone) - TONES.indexOf(b.tone);
 
-// One value for each beat, the oldest first. A task sends no pulse while it has nothing to do.
+// One value for each interval, the oldest first. A task sends no sample while it has nothing to do.
 function series(task, member) {
-  const { beat, history } = overview;
-  const at = (age) => task.pulses.findLast((pulse) => pulse.age >= age && pulse.age < age + beat * 1.5)?.[member] ?? 0;
-  return Array.from({ length: history / beat }, (_, index) => at(history - beat * (index + 1)));
+  const { interval, history } = overview;
+  const at = (age) => task.samples.findLast((sample) => sample.age >= age && sample.age < age + interval * 1.5)?.[member] ?? 0;
+  return Array.from({ length: history / interval }, (_, index) => at(history - interval * (index + 1)));
 }
 
 function figures(tasks) {
   const total = (member) => {
     const all = tasks.map((task) => series(task, member));
-    return Array.from({ length: overview.history / overview.beat }, (_, index) => sum(all.map((it) => it[index])));
+    return Array.from({ length: overview.history / overview.interval }, (_, index) => sum(all.map((it) => it[index])));
   };
   const unwritten = Math.max(0, ...tasks.map((task) => series(task, "unwritten").at(-1)));
-  const isMeasured = tasks.some(({ state, pulses }) => state === "RUNNING" || (state === "PAUSED" && pulses.length));
+  const isMeasured = tasks.some(({ state, samples }) => state === "RUNNING" || (state === "PAUSED" && samples.length));
   return { rate: total("rate"), lag: total("lag"), unwritten, isMeasured };
 }
 

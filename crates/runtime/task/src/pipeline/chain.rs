@@ -34,22 +34,22 @@ impl ChainPlan {
             let configured = configure(plugins.predicates, &section, &keys::PREDICATE_TYPE);
             predicates.insert(alias, configured.map(|(_, predicate)| predicate));
         }
-        // Every link is read before a faulty one counts, so that all errors are reported.
-        let links: Vec<_> = listed(file, &keys::TRANSFORMS)
+        // Every step is read before a faulty one counts, so that all errors are reported.
+        let steps: Vec<_> = listed(file, &keys::TRANSFORMS)
             .iter()
             .map(|(alias, section)| LinkPlan::read(alias, section, &predicates, plugins))
             .collect();
-        links.into_iter().collect::<Option<_>>().map(Self)
+        steps.into_iter().collect::<Option<_>>().map(Self)
     }
 
     pub fn build(&self) -> Chain {
-        let link = |plan: &LinkPlan| Link {
+        let step = |plan: &LinkPlan| TransformStep {
             transform: (plan.transform)(),
             predicate: plan.predicate.as_ref().map(|make| make()),
             negate: plan.negate,
             stage: plan.stage.clone(),
         };
-        Chain(self.0.iter().map(link).collect())
+        Chain(self.0.iter().map(step).collect())
     }
 }
 
@@ -119,9 +119,9 @@ fn configure<T: ?Sized>(
     Some((plugin.class, (plugin.configure)(section)?))
 }
 
-pub(super) struct Chain(Vec<Link>);
+pub(super) struct Chain(Vec<TransformStep>);
 
-struct Link {
+struct TransformStep {
     transform: Box<dyn Transform>,
     predicate: Option<Box<dyn Predicate>>,
     negate: bool,
@@ -134,16 +134,16 @@ impl Chain {
     }
 
     pub fn any(&self, holds: impl Fn(&dyn Transform) -> bool) -> bool {
-        self.0.iter().any(|link| holds(&*link.transform))
+        self.0.iter().any(|step| holds(&*step.transform))
     }
 
     pub fn only_routers(mut self) -> Self {
-        self.0.retain(|link| link.transform.routes());
+        self.0.retain(|step| step.transform.routes());
         self
     }
 
     pub fn reads_headers(&self) -> bool {
-        let mut predicates = self.0.iter().filter_map(|link| link.predicate.as_ref());
+        let mut predicates = self.0.iter().filter_map(|step| step.predicate.as_ref());
         self.any(|transform| transform.reads_headers())
             || predicates.any(|predicate| predicate.reads_headers())
     }
@@ -151,10 +151,13 @@ impl Chain {
     /// Each predicate sees the record as the transforms before it have left it.
     #[inline]
     pub fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Box<Fault>> {
-        for Link { transform, predicate, negate, stage } in &mut self.0 {
-            if predicate.as_mut().is_none_or(|predicate| predicate.test(record) != *negate)
-                && transform.apply(record, arena).map_err(|failure| stage.blame(failure))? == Verdict::Drop
-            {
+        for TransformStep { transform, predicate, negate, stage } in &mut self.0 {
+            let applies = predicate.as_mut().is_none_or(|predicate| predicate.test(record) != *negate);
+            if !applies {
+                continue;
+            }
+            let verdict = transform.apply(record, arena).map_err(|error| stage.blame(error))?;
+            if verdict == Verdict::Drop {
                 return Ok(Verdict::Drop);
             }
         }

@@ -78,7 +78,7 @@ impl PipelinePlan {
         Inbound { converters, chain, arena: Arena::default() }
     }
 
-    /// The same, with the short cuts that `sink` allows.
+    /// As [`Self::inbound`], with the short cuts that `sink` allows.
     pub(crate) fn inbound_for(&self, sink: &dyn SinkTask) -> Inbound {
         let mut inbound = self.inbound(sink.reads_headers());
         if sink.takes_packed_values() && inbound.chain.is_empty() {
@@ -125,12 +125,12 @@ impl Inbound {
         partition: &'a Partition,
         message: &'a impl ConsumerRecord,
     ) -> Result<Option<Record<'a>>, Error> {
-        self.convert(partition, message).map_err(|fault| fault.error)
+        self.process(partition, message).map_err(|fault| fault.error)
     }
 
-    /// The same, with the stage that a failure came from.
+    /// Converts and transforms a message. It gives `None` for one that is filtered out, and a fault names its stage.
     #[inline(always)]
-    pub(crate) fn convert<'a>(
+    pub(crate) fn process<'a>(
         &'a mut self,
         partition: &'a Partition,
         message: &'a impl ConsumerRecord,

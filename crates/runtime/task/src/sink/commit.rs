@@ -102,28 +102,31 @@ impl Commit {
                 end: fields.required("end")?,
                 time: Timestamp::from_millisecond(fields.required("time")?).ok()?,
                 digest: u64::from_str_radix(fields.0.get("digest")?, 16).ok()?,
-                is_refused: fields.optional("refused")?.unwrap_or(false),
+                is_refused: fields.optional("refused").ok()?.unwrap_or(false),
             }),
             _ => return None,
         };
         // A tool that moves an offset may keep the metadata, which then describes another place.
-        if fields.optional("offset")?.is_some_and(|described: i64| described != offset) {
+        if fields.optional("offset").ok()?.is_some_and(|described: i64| described != offset) {
             return Some(Self::at(offset));
         }
-        let gap = fields.optional("gap-start")?.zip(fields.optional("gap-end")?);
+        let gap = fields.optional("gap-start").ok()?.zip(fields.optional("gap-end").ok()?);
         Some(Self {
             offset,
-            position: fields.optional("position")?.unwrap_or(offset).max(offset),
-            topic_id: fields.optional("topic-id")?,
-            link: Link { previous: fields.optional("previous")?, gap: gap.map(|(start, end)| start..end) },
-            series: fields.optional("series")?.unwrap_or(0),
-            epoch: fields.optional("epoch")?,
+            position: fields.optional("position").ok()?.unwrap_or(offset).max(offset),
+            topic_id: fields.optional("topic-id").ok()?,
+            link: Link {
+                previous: fields.optional("previous").ok()?,
+                gap: gap.map(|(start, end)| start..end),
+            },
+            series: fields.optional("series").ok()?.unwrap_or(0),
+            epoch: fields.optional("epoch").ok()?,
             pin: pin.filter(|pin| pin.end > offset),
         })
     }
 }
 
-/// Values by name. Each look-up gives `None` for a value that is malformed.
+/// Values by name.
 struct Fields<'a>(BTreeMap<&'a str, &'a str>);
 
 impl Fields<'_> {
@@ -131,8 +134,8 @@ impl Fields<'_> {
         self.0.get(name)?.parse().ok()
     }
 
-    fn optional<T: FromStr>(&self, name: &str) -> Option<Option<T>> {
-        self.0.get(name).map(|text| text.parse()).transpose().ok()
+    fn optional<T: FromStr>(&self, name: &str) -> Result<Option<T>, T::Err> {
+        self.0.get(name).map(|text| text.parse()).transpose()
     }
 }
 

@@ -97,6 +97,6 @@ fn refuse_mixed(session: &Session<impl GroupConsumer>, mixed: &[usize]) -> Resul
     }
     match mixed {
         [] => Ok(()),
-        _ => Err(Error::retry("it may hold records of two topics of one name")),
+        _ => Err(Error::retry("the cut may hold records of two topics of one name")),
     }
 }

@@ -4,14 +4,14 @@ use std::task::Poll;
 use std::time::Instant;
 
 use culvert_error::Error;
-use culvert_kafka::{ConsumerRecord, Delivery, GroupConsumer};
+use culvert_kafka::{ConsumerRecord, Delivery, GroupConsumer, Partition};
 use culvert_plugin::Placement;
 
 use super::driver::Driver;
 use super::progress::Admission;
 use super::session::{Now, Restart, Session};
 use crate::TICK;
-use crate::errors::Original;
+use crate::errors::{ErrorHandler, Original};
 use crate::pipeline::{Fault, Inbound};
 
 /// Why reading a batch has stopped.
@@ -61,34 +61,31 @@ fn take_deliveries(
 ) -> BatchEnd {
     while let Some(delivery) = session.consumer.peek() {
         match delivery {
-            Delivery::Record { index, record: original } => {
-                match session.progress.offer(index, original.offset()) {
+            Delivery::Record { index, record: message } => {
+                let offset = message.offset();
+                match session.progress.offer(index, offset) {
                     Admission::Take => {
-                        let (partition, offset) = (&session.consumer.partitions()[index], original.offset());
+                        let partition = &session.consumer.partitions()[index];
                         if let Some(error) = driver.known_error(partition, offset) {
                             return BatchEnd::Failed(error);
                         }
-                        let outcome = pipeline.convert(partition, original).and_then(|record| {
-                            let Some(record) = record else { return Ok(None) };
-                            let put = driver.put(&session.progress, index, original, &record, now);
-                            put.map(Some).map_err(|error| Box::new(Fault::of_sink(error)))
-                        });
-                        let placement: Option<Placement> = match outcome {
-                            Ok(placement) => placement,
-                            Err(fault) => {
-                                let handled = session.errors.handle(
-                                    &fault,
-                                    partition,
-                                    offset,
-                                    &Original::of(original),
-                                    TICK,
-                                );
-                                match handled {
-                                    Poll::Ready(Ok(())) => None,
-                                    Poll::Ready(Err(error)) => return BatchEnd::Failed(error),
-                                    Poll::Pending => return BatchEnd::Blocked,
+                        let outcome = match pipeline.process(partition, message) {
+                            Ok(Some(record)) => {
+                                match driver.put(&session.progress, index, message, &record, now) {
+                                    Ok(placement) => Ok(Some(placement)),
+                                    Err(error) => Err(Box::new(Fault::of_sink(error))),
                                 }
                             }
+                            Ok(None) => Ok(None),
+                            Err(fault) => Err(fault),
+                        };
+                        let placement: Option<Placement> = match outcome {
+                            Ok(placement) => placement,
+                            Err(fault) => match handle_fault(&mut session.errors, &fault, partition, message)
+                            {
+                                Ok(()) => None,
+                                Err(end) => return end,
+                            },
                         };
                         counts.read += 1;
                         counts.sent += u64::from(placement.is_some());
@@ -116,4 +113,19 @@ fn take_deliveries(
         session.consumer.advance();
     }
     BatchEnd::Read
+}
+
+/// Applies `errors.*` to a bad record. The error says why the record cannot be passed over now.
+#[cold]
+fn handle_fault(
+    errors: &mut ErrorHandler,
+    fault: &Fault,
+    partition: &Partition,
+    message: &impl ConsumerRecord,
+) -> Result<(), BatchEnd> {
+    match errors.handle(fault, partition, message.offset(), &Original::of(message), TICK) {
+        Poll::Ready(Ok(())) => Ok(()),
+        Poll::Ready(Err(error)) => Err(BatchEnd::Failed(error)),
+        Poll::Pending => Err(BatchEnd::Blocked),
+    }
 }

@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use culvert_kafka::{Checkpoint, LogState, Partition, TopicState};
-use culvert_plugin::{Link, Placement, SourcePartition, StoredOffset};
+use culvert_plugin::{InputPartition, Link, Placement, StoredOffset};
 use culvert_record::TopicId;
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -40,7 +40,7 @@ pub(super) struct Progress {
 struct PartitionProgress {
     /// What the group held when the cut began.
     committed: Commit,
-    source: SourcePartition,
+    source: InputPartition,
     role: Role,
     /// The offset after the cut's last record, if it has one.
     records_end: Option<i64>,
@@ -79,7 +79,7 @@ impl Progress {
                 _ if replay.is_some() => Role::Waiting,
                 _ => Role::Reading,
             };
-            let source = SourcePartition {
+            let source = InputPartition {
                 topic: partition.topic.clone(),
                 topic_id: committed.topic_id,
                 number: partition.number,
@@ -163,7 +163,7 @@ impl Progress {
 
     /// Where a record that is to be taken comes from.
     #[inline]
-    pub fn source(&self, index: usize) -> &SourcePartition {
+    pub fn source(&self, index: usize) -> &InputPartition {
         &self.partitions[index].as_ref().expect("a record was admitted from it").source
     }
 

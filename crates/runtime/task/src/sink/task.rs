@@ -105,7 +105,7 @@ impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
         }
     }
 
-    /// Takes one step. It reads no clock, and waits only within the calls of the sink and the consumer.
+    /// Takes one step. It decides by `now`, and reads the clock only for the metrics. It waits only within the calls of the sink and the consumer.
     pub fn step(&mut self, now: Now) -> Result<Next, Error> {
         self.controls.check_abandoned()?;
         if let Some(asked_at) = self.asked_at.take() {
@@ -185,7 +185,7 @@ impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
                 Some(Restart::Acquire) => self.discard(),
                 Some(Restart::Reconnect) => {
                     self.give_up_partitions();
-                    self.session.consumer.reconnect().map_err(|error| Error::config(error.to_string()))?;
+                    self.session.consumer.reconnect().map_err(Error::into_fatal)?;
                 }
                 None => {}
             }
@@ -283,12 +283,12 @@ impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
         if self.session.restart.is_some() {
             return Ok(Next::AtOnce);
         }
-        match self.driver.sink().room(now.wall_clock, TICK)? {
+        match self.driver.sink().make_room(now.wall_clock, TICK)? {
             Room::Free if !self.driver.is_full() => {}
             Room::Busy => return Ok(Next::AtOnce),
             // The only record that the sink was offered has to wait, and the cut's time should be that of its first.
             Room::Free | Room::Full if progress.is_empty() => {
-                return Err(Error::retry("it is outdated"));
+                return Err(Error::retry("the time of the empty cut is outdated"));
             }
             Room::Free | Room::Full => return Ok(self.seal()),
         }

@@ -2,9 +2,8 @@
 
 use culvert_config::key_type::List;
 use culvert_config::{Key, Section};
-use culvert_java::whole_match;
+use culvert_java::{WholeMatch, whole_match};
 use culvert_kafka::TopicLayout;
-use fancy_regex::Regex;
 
 use crate::keys;
 
@@ -19,8 +18,8 @@ pub struct TopicCreation {
 
 #[derive(Clone)]
 struct Group {
-    include: Vec<Regex>,
-    exclude: Vec<Regex>,
+    include: Vec<WholeMatch>,
+    exclude: Vec<WholeMatch>,
     layout: TopicLayout,
 }
 
@@ -54,8 +53,7 @@ impl TopicCreation {
 
     /// The layout of the first group that takes the topic.
     pub(super) fn layout_of(&self, topic: &str) -> Option<&TopicLayout> {
-        let any =
-            |patterns: &[Regex]| patterns.iter().any(|pattern| pattern.is_match(topic).unwrap_or_default());
+        let any = |patterns: &[WholeMatch]| patterns.iter().any(|pattern| pattern.matches(topic));
         let group = self.groups.iter().find(|group| any(&group.include) && !any(&group.exclude));
         group.map(|group| &group.layout).or(self.default.as_ref())
     }
@@ -76,6 +74,6 @@ fn layout(section: &Section<'_>, default: &TopicLayout) -> TopicLayout {
     }
 }
 
-fn patterns(section: &Section<'_>, key: &Key<List>) -> Vec<Regex> {
+fn patterns(section: &Section<'_>, key: &Key<List>) -> Vec<WholeMatch> {
     section.parse(key, |_| section.get(key).into_iter().map(whole_match).collect()).unwrap_or_default()
 }

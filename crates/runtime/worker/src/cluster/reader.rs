@@ -114,7 +114,7 @@ impl ReaderThread {
             let positions = match self.read(&reader) {
                 Ok(0) => continue,
                 Ok(_) => Ok(self.positions()),
-                Err(error) => Err(Error::config(error.to_string()).at("cannot follow the cluster's topics")),
+                Err(error) => Err(error.into_fatal().at("cannot follow the cluster's topics")),
             };
             let has_failed = positions.is_err();
             *reader.positions.lock() = positions;

@@ -2,7 +2,7 @@
 //!
 //! Reading gives `None` for a record that is of no use here, such as a task's config or Java's session key.
 
-use culvert_config::{Settings, Target, flat_settings};
+use culvert_config::{Settings, TargetState, flat_settings};
 use culvert_task::metrics::Sample;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
@@ -29,9 +29,9 @@ pub fn write_change(change: &ConfigChange) -> Vec<Entry> {
         ConfigChange::Target { name, target } => {
             let state = |old, new| (format!("target-state-{name}"), json!({"state": old, "state.v2": new}));
             match target {
-                Target::Running => vec![state("STARTED", "STARTED")],
-                Target::Paused => vec![state("PAUSED", "PAUSED")],
-                Target::Stopped => vec![no_tasks(name), state("PAUSED", "STOPPED")],
+                TargetState::Running => vec![state("STARTED", "STARTED")],
+                TargetState::Paused => vec![state("PAUSED", "PAUSED")],
+                TargetState::Stopped => vec![no_tasks(name), state("PAUSED", "STOPPED")],
             }
         }
         ConfigChange::Fenced { name, tasks } => {
@@ -61,9 +61,11 @@ pub fn read_change((key, value): &Entry) -> Option<ConfigChange> {
         Some(ConfigChange::Config { name, written })
     } else if let Some(name) = after("target-state-") {
         let target = match value["state.v2"].as_str().or(value["state"].as_str())? {
-            "STARTED" => Target::Running,
-            "STOPPED" => Target::Stopped,
-            _ => Target::Paused,
+            "STARTED" => TargetState::Running,
+            "STOPPED" => TargetState::Stopped,
+            "PAUSED" => TargetState::Paused,
+            // A state of a later release must not start a connector that someone has halted.
+            _ => TargetState::Paused,
         };
         Some(ConfigChange::Target { name, target })
     } else if let Some(name) = after("tasks-fencing-") {

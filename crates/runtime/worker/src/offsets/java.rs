@@ -21,18 +21,25 @@ pub fn read(mut input: &[u8]) -> Option<OffsetEntries> {
     }
     input = input.strip_prefix(MAP)?.get(8..)?.strip_prefix(COUNTS)?;
     let (_buckets, count) = (number(&mut input)?, number(&mut input)?);
-    let entries = (0..count).map(|_| Some((array(&mut input)??, array(&mut input)?))).collect();
-    if input == END { entries } else { None }
+    let mut entries = OffsetEntries::new();
+    for _ in 0..count {
+        let key = array(&mut input)?;
+        let value = match input.strip_prefix(NULL) {
+            Some(rest) => {
+                input = rest;
+                None
+            }
+            None => Some(array(&mut input)?),
+        };
+        entries.insert(key, value);
+    }
+    (input == END).then_some(entries)
 }
 
-fn array(input: &mut &[u8]) -> Option<Option<Vec<u8>>> {
-    if let Some(rest) = input.strip_prefix(NULL) {
-        *input = rest;
-        return Some(None);
-    }
+fn array(input: &mut &[u8]) -> Option<Vec<u8>> {
     *input = input.strip_prefix(FIRST_ARRAY).or(input.strip_prefix(LATER_ARRAY))?;
     let length = number(input)?;
-    Some(Some(input.split_off(..length)?.to_vec()))
+    Some(input.split_off(..length)?.to_vec())
 }
 
 fn number(input: &mut &[u8]) -> Option<usize> {

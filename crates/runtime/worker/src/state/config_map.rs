@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use culvert_config::{Finding, Settings, Target};
+use culvert_config::{Finding, Settings, TargetState};
 use tracing::level_filters::LevelFilter;
 
 use super::RequestError;
@@ -19,7 +19,7 @@ pub struct ConfigMap {
     /// The connectors, by name.
     pub connectors: BTreeMap<String, Arc<ConnectorDefinition>>,
     /// A target may come before its connector, which then never runs by mistake.
-    targets: BTreeMap<String, Target>,
+    targets: BTreeMap<String, TargetState>,
     /// Fences outlast their connectors, as a frozen task may.
     fences: BTreeMap<String, Fence>,
     /// The number of changes so far. It means nothing to another worker.
@@ -56,7 +56,7 @@ pub enum ConfigChange {
         /// The connector's name.
         name: String,
         /// The state that it should have.
-        target: Target,
+        target: TargetState,
     },
     /// Says that all of a source's earlier tasks have been fenced.
     Fenced {
@@ -114,13 +114,14 @@ impl ConfigMap {
     }
 
     /// The state that a connector should have.
-    pub fn target(&self, name: &str) -> Target {
+    pub fn target(&self, name: &str) -> TargetState {
         self.targets.get(name).copied().unwrap_or_default()
     }
 
     /// How many tasks a connector should have. One that cannot be read keeps them, so that each can say why it fails.
     pub fn tasks(&self, name: &str, worker: &WorkerSettings) -> usize {
-        let Some(definition) = self.connectors.get(name).filter(|_| self.target(name) != Target::Stopped)
+        let Some(definition) =
+            self.connectors.get(name).filter(|_| self.target(name) != TargetState::Stopped)
         else {
             return 0;
         };
@@ -229,10 +230,10 @@ mod tests {
     #[test]
     fn a_target_may_precede_its_connector_and_goes_with_it() {
         let mut configs = ConfigMap::default();
-        configs.apply(&ConfigChange::Target { name: "a".into(), target: Target::Paused });
+        configs.apply(&ConfigChange::Target { name: "a".into(), target: TargetState::Paused });
         config(&mut configs);
-        assert_eq!(configs.target("a"), Target::Paused);
+        assert_eq!(configs.target("a"), TargetState::Paused);
         configs.apply(&ConfigChange::Config { name: "a".into(), written: None });
-        assert_eq!(configs.target("a"), Target::Running);
+        assert_eq!(configs.target("a"), TargetState::Running);
     }
 }

@@ -3,8 +3,8 @@
 
 mod joining;
 mod reports;
-mod run;
 mod source_state;
+mod task_thread;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use culvert_config::Target;
+use culvert_config::TargetState;
 use culvert_error::Error;
 use culvert_plugin::{Halt, Share};
 use culvert_task::metrics::SharedMetrics;
@@ -20,7 +20,7 @@ use culvert_task::{Controls, TaskContext};
 use tokio::runtime::Handle;
 
 use self::reports::Reporter;
-use self::run::Run;
+use self::task_thread::TaskThread;
 use crate::cluster::GroupMember;
 use crate::context::WorkerContext;
 use crate::settings::consumer_memory_bytes;
@@ -45,7 +45,7 @@ pub(crate) struct Supervisor {
     /// `None` for a standalone worker, which holds everything.
     member: Option<GroupMember>,
     share: Share,
-    runs: BTreeMap<ConnectorTaskId, Run>,
+    runs: BTreeMap<ConnectorTaskId, TaskThread>,
     /// The threads of tasks that have ended, and may still be leaving their groups.
     leaving: Vec<JoinHandle<()>>,
     /// This worker's connectors, as they were last read.
@@ -114,7 +114,7 @@ impl Supervisor {
         // Tasks that failed earlier do not count, but should still get to leave their groups.
         let failed = self.runs.extract_if(.., |_, run| run.failure().is_some());
         self.leaving.extend(failed.filter_map(|(_, run)| run.thread));
-        self.runs.values_mut().for_each(Run::stop);
+        self.runs.values_mut().for_each(TaskThread::stop);
         loop {
             is_clean &= self.reap();
             if self.runs.is_empty() {
@@ -159,14 +159,14 @@ impl Supervisor {
             self.assignment(configs).iter().filter(|id| id.task.is_some())
         {
             let is_due =
-                configs.target(connector) == Target::Running && self.runs_of(connector).next().is_none();
+                configs.target(connector) == TargetState::Running && self.runs_of(connector).next().is_none();
             if is_due && configs.connectors[connector].is_stale() {
                 self.worker.state.forget_reading(connector);
             }
         }
     }
 
-    fn runs_of(&self, connector: &str) -> impl Iterator<Item = &Run> {
+    fn runs_of(&self, connector: &str) -> impl Iterator<Item = &TaskThread> {
         self.runs.range(ConnectorTaskId::tasks_from(connector, 0)).map(|(_, run)| run)
     }
 
@@ -174,7 +174,7 @@ impl Supervisor {
         let wanted = BTreeSet::from_iter(self.assignment(configs));
         for (id, run) in &mut self.runs {
             if wanted.contains(id) && configs.connectors[&id.connector].revision == run.revision {
-                run.pause(configs.target(&id.connector) == Target::Paused);
+                run.pause(configs.target(&id.connector) == TargetState::Paused);
             } else {
                 run.stop();
             }
@@ -201,7 +201,7 @@ impl Supervisor {
         let is_due = |id: &ConnectorTaskId| {
             // Work may have moved between a connector's tasks, so the old ones end first.
             let revision = configs.connectors[&id.connector].revision;
-            configs.target(&id.connector) == Target::Running
+            configs.target(&id.connector) == TargetState::Running
                 && !self.runs.contains_key(id)
                 && self.runs_of(&id.connector).all(|run| run.revision == revision)
         };
@@ -218,7 +218,7 @@ impl Supervisor {
                 controls: Controls::default(),
                 metrics: SharedMetrics::default(),
             };
-            self.runs.insert(id, Run::start(&worker, connector, definition.revision, context));
+            self.runs.insert(id, TaskThread::start(&worker, connector, definition.revision, context));
         }
     }
 
@@ -259,7 +259,7 @@ impl Supervisor {
     fn check_all_failed(&self, configs: &ConfigMap) -> Result<(), Error> {
         let have_failed = !self.runs.is_empty()
             && self.runs.values().all(|run| run.failure().is_some())
-            && configs.connectors.keys().all(|name| configs.target(name) == Target::Running);
+            && configs.connectors.keys().all(|name| configs.target(name) == TargetState::Running);
         if have_failed && !self.worker.settings.outlives_its_connectors {
             return Err(Error::config("every connector has failed"));
         }

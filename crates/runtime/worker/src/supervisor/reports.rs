@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use culvert_config::{Target, redact};
+use culvert_config::{TargetState, redact};
 use culvert_task::metrics::SAMPLE_INTERVAL;
 
 use super::Supervisor;
@@ -49,11 +49,11 @@ impl Supervisor {
         for id in self.assignment(configs) {
             let state =
                 match (configs.connectors[&id.connector].read(settings), configs.target(&id.connector)) {
-                    (_, Target::Stopped) => (RunState::Stopped, None),
+                    (_, TargetState::Stopped) => (RunState::Stopped, None),
                     (Err(errors), _) => (RunState::Failed, Some(errors.clone())),
-                    (Ok(_), Target::Paused) => (RunState::Paused, None),
-                    (Ok(_), Target::Running) if id.task.is_some() => (RunState::Unassigned, None),
-                    (Ok(_), Target::Running) => (RunState::Running, None),
+                    (Ok(_), TargetState::Paused) => (RunState::Paused, None),
+                    (Ok(_), TargetState::Running) if id.task.is_some() => (RunState::Unassigned, None),
+                    (Ok(_), TargetState::Running) => (RunState::Running, None),
                 };
             own.entry(id).or_insert(state);
         }

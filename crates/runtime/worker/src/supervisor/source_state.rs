@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use culvert_config::Target;
+use culvert_config::TargetState;
 use culvert_error::Error;
 use culvert_task::source::{Fencing, Offset, Offsets, WorkerState};
 
@@ -23,7 +23,7 @@ impl SourceState<'_> {
     fn fencing_in(&self, configs: &ConfigMap) -> Fencing {
         let name = &self.connector.name;
         let is_latest = configs.connectors.get(name).is_some_and(|latest| latest.revision == self.revision);
-        if !is_latest || configs.target(name) != Target::Running {
+        if !is_latest || configs.target(name) != TargetState::Running {
             return Fencing::Superseded;
         }
         match configs.tasks_to_fence(name, self.revision, self.connector.tasks) {

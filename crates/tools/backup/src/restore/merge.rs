@@ -15,7 +15,8 @@ use culvert_error::Error;
 use culvert_object_sink::archive::Object;
 use culvert_plugin::Resources;
 
-use super::stream::{Entry, Marks, Novelty, Opened, Place, Queue, Rows, explain};
+use super::entry::{Entry, Novelty, Place};
+use super::rows::{Marks, Opened, Queue, Rows, explain};
 use crate::{no_room, scratch_file};
 
 /// Before each message in the scratch file: its offset, its length and its row's digest. After an object's last, all
@@ -60,19 +61,18 @@ struct Run {
 impl<'a> Merge<'a> {
     pub fn new(rows: Rows<'a>, queue: Queue<'a>, resources: &'a Resources) -> anyhow::Result<Self> {
         let scratch = BufWriter::with_capacity(256 << 10, scratch_file(resources)?);
-        let (ahead, waiting, spilled, seen, message) = Default::default();
         Ok(Self {
             rows,
             queue,
             live: None,
-            ahead,
-            waiting,
-            spilled,
+            ahead: Default::default(),
+            waiting: Default::default(),
+            spilled: Default::default(),
             scratch,
             resources,
             offset: None,
-            seen,
-            message,
+            seen: Default::default(),
+            message: Default::default(),
         })
     }
 

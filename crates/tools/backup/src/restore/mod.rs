@@ -5,11 +5,13 @@
 //! together with the restore's `progress`.
 
 mod destination;
+mod entry;
 mod inventory;
 mod merge;
 mod message;
 mod progress;
 mod reserializer;
+mod rows;
 mod selection;
 mod sequence;
 mod stream;
@@ -25,11 +27,13 @@ use culvert_record::TopicId;
 use indicatif::ProgressBar;
 
 use self::destination::Destination;
+use self::entry::{Entry, Novelty};
 use self::inventory::Inventory;
 use self::progress::Progress;
 use self::reserializer::Reserializer;
+use self::rows::Rows;
 pub use self::selection::Selection;
-use self::stream::{Entry, Novelty, Rows, Stream};
+use self::stream::Stream;
 use self::summary::Counts;
 pub use self::summary::Summary;
 use super::{Backup, total_bytes};

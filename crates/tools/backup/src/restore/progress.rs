@@ -3,7 +3,7 @@
 use culvert_object_sink::archive::Object;
 use culvert_record::TopicId;
 
-use super::stream::Place;
+use super::entry::Place;
 
 const VERSION_1: &str = "culvert-restore/1 ";
 const VERSION_2: &str = "culvert-restore/2 ";

@@ -31,7 +31,7 @@ struct Side {
 
 impl Reserializer {
     pub fn new(Backup { connector, archive, .. }: Backup<'_>, topic: &str) -> Self {
-        let may_differ = connector.pipeline.has_transform(|transform| !transform.routes());
+        let may_differ = connector.pipeline.has_transform(|transform| transform.changes_data());
         let [mut key, value, header] = connector.pipeline.converters().map(|converter| {
             let form = converter.form();
             let ty = if let Form::Exact(ty) = &form { ty.clone() } else { Type::String };

@@ -6,7 +6,8 @@
 use std::collections::VecDeque;
 use std::task::Poll;
 
-use super::stream::{Entry, Novelty, Opened, Place, Queue, Rows};
+use super::entry::{Entry, Novelty, Place};
+use super::rows::{Opened, Queue, Rows};
 
 pub struct Sequence<'a> {
     rows: Rows<'a>,
@@ -25,8 +26,16 @@ pub struct Sequence<'a> {
 
 impl<'a> Sequence<'a> {
     pub fn new(rows: Rows<'a>, queue: Queue<'a>, counts: bool) -> Self {
-        let (overlap, message) = Default::default();
-        Self { rows, queue, counts, opened: None, overlap, overlap_start: 0, clean_start: 0, message }
+        Self {
+            rows,
+            queue,
+            counts,
+            opened: None,
+            overlap: VecDeque::new(),
+            overlap_start: 0,
+            clean_start: 0,
+            message: Vec::new(),
+        }
     }
 
     #[inline]

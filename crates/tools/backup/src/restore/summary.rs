@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 use jiff::Timestamp;
 
 use super::Request;
-use super::stream::Novelty;
+use super::entry::Novelty;
 use crate::table::columns;
 use culvert_job::progress::counted;
 

@@ -9,15 +9,30 @@ use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::digests::{Digests, ObjectRows};
-use super::matcher::{ExpectedRecord, Matcher, SourceLog};
+use super::matcher::{ExpectedRecord, Matcher};
 use super::report::{FindingKind, Report};
+use super::source_log::SourceLog;
 
 pub struct ByKey<'a> {
     sources: &'a [SourceLog],
     /// By lane.
-    objects: HashMap<u64, (&'a Object, u64)>,
-    /// By lane and source: the last committed record's offset, and whether the object holds it or a later one.
-    latest: HashMap<(u64, usize), (Option<i64>, bool)>,
+    objects: HashMap<u64, StoredObject<'a>>,
+    /// By lane and source.
+    latest: HashMap<(u64, usize), LatestRecord>,
+}
+
+struct StoredObject<'a> {
+    object: &'a Object,
+    /// The digest of all its rows.
+    digest: u64,
+}
+
+/// The last committed record of one key in one partition.
+#[derive(Default)]
+struct LatestRecord {
+    offset: Option<i64>,
+    /// Whether the object holds this record, or a later one.
+    is_stored: bool,
 }
 
 impl<'a> ByKey<'a> {
@@ -31,7 +46,8 @@ impl<'a> ByKey<'a> {
             while let Some(row) = cursor.take()? {
                 whole = chain(whole, &row.digest);
             }
-            objects.insert(object_rows.object.lane, (object_rows.object, whole));
+            objects
+                .insert(object_rows.object.lane, StoredObject { object: object_rows.object, digest: whole });
         }
         Ok(Self { sources, objects, latest: HashMap::default() })
     }
@@ -47,27 +63,29 @@ impl Matcher for ByKey<'_> {
     }
 
     fn match_record(&mut self, record: &ExpectedRecord<'_>, _: &mut Report) -> io::Result<()> {
-        let is_stored =
-            self.objects.get(&record.lane).is_some_and(|it| it.1 == record.rows.iter().fold(0, chain));
+        let digest = record.rows.iter().fold(0, chain);
+        let is_stored = self.objects.get(&record.lane).is_some_and(|stored| stored.digest == digest);
         let latest = self.latest.entry((record.lane, record.source)).or_default();
-        *latest = if record.offset < self.sources[record.source].committed {
-            (Some(record.offset), is_stored)
+        if record.offset < self.sources[record.source].committed {
+            *latest = LatestRecord { offset: Some(record.offset), is_stored };
         } else {
-            (latest.0, latest.1 || is_stored)
-        };
+            latest.is_stored |= is_stored;
+        }
         Ok(())
     }
 
     fn finish(&mut self, report: &mut Report) -> io::Result<()> {
         let mut all: Vec<_> = self.latest.drain().collect();
-        all.sort_unstable();
-        for of_lane in all.chunk_by(|(a, _), (b, _)| a.0 == b.0).filter(|all| all.iter().all(|it| !it.1.1)) {
-            for &((lane, source), (offset, _)) in of_lane {
-                let object = self.objects.get(&lane).map(|it| it.0);
+        all.sort_unstable_by_key(|(lane_and_source, _)| *lane_and_source);
+        for of_lane in all.chunk_by(|((lane, _), _), ((next_lane, _), _)| lane == next_lane) {
+            if of_lane.iter().any(|(_, latest)| latest.is_stored) {
+                continue;
+            }
+            for ((lane, source), latest) in of_lane {
+                let Some(offset) = latest.offset else { continue };
+                let object = self.objects.get(lane).map(|stored| stored.object);
                 let kind = if object.is_some() { FindingKind::Differing } else { FindingKind::Missing };
-                offset.inspect(|&offset| {
-                    report.note(&self.sources[source], lane, offset, Some((kind, object)))
-                });
+                report.note(&self.sources[*source], *lane, offset, Some((kind, object)));
             }
         }
         Ok(())

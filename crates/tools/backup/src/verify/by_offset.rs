@@ -8,8 +8,9 @@ use std::io;
 use culvert_object_sink::archive::Object;
 
 use super::digests::{Cursor, Digests, ObjectRows};
-use super::matcher::{ExpectedRecord, Matcher, SourceLog};
+use super::matcher::{ExpectedRecord, Matcher};
 use super::report::{FindingKind, Report};
+use super::source_log::SourceLog;
 
 pub struct ByOffset<'a> {
     source: &'a SourceLog,

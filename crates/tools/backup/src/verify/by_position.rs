@@ -11,8 +11,9 @@ use culvert_object_sink::archive::Arrangement;
 use foldhash::HashMap;
 
 use super::digests::{Cursor, Digests, ObjectRows};
-use super::matcher::{ExpectedRecord, Matcher, SourceLog};
+use super::matcher::{ExpectedRecord, Matcher};
 use super::report::{Finding, FindingKind, Report};
+use super::source_log::SourceLog;
 
 /// An object that is out of step must not cost a search for each record.
 const MAX_FAILED_SEARCHES: u8 = 64;

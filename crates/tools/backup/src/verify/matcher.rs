@@ -2,49 +2,7 @@
 
 use std::io;
 
-use culvert_kafka::Partition;
-use culvert_object_sink::archive::{Arrangement, Object, OriginSource};
-use culvert_record::TopicId;
-use foldhash::HashMap;
-
-use super::by_key::ByKey;
-use super::by_offset::ByOffset;
-use super::by_position::ByPosition;
-use super::digests::{Digests, ObjectRows, have_offsets};
 use super::report::Report;
-use crate::Backup;
-
-/// A partition that the sink reads.
-pub struct SourceLog {
-    pub partition: Partition,
-    pub topic_id: Option<TopicId>,
-    /// The oldest offset that its log holds.
-    pub first: i64,
-    pub committed: i64,
-    pub end: i64,
-}
-
-impl SourceLog {
-    /// Whether an origin names this partition, and not one of an earlier topic of its name.
-    pub fn is(&self, origin: &OriginSource) -> bool {
-        (&origin.topic, origin.partition) == (&self.partition.topic, self.partition.number)
-            && !TopicId::differ(origin.topic_id, self.topic_id)
-    }
-
-    /// Whether an object is this partition's, as far as its origin or its name tells.
-    pub fn may_own(&self, object: &Object) -> bool {
-        match &object.origin {
-            Some(origin) => self.is(&origin.source),
-            None => self.may_have_made(object) && object.topic.as_deref() == Some(&self.partition.topic),
-        }
-    }
-
-    /// [`Self::may_own`], for an object whose name may have come from a router.
-    fn may_have_made(&self, object: &Object) -> bool {
-        object.origin.as_ref().is_none_or(|origin| self.is(&origin.source))
-            && !TopicId::differ(object.topic_id(), self.topic_id)
-    }
-}
 
 /// A record that the sink should have stored.
 pub struct ExpectedRecord<'a> {
@@ -68,76 +26,4 @@ pub trait Matcher {
     fn match_record(&mut self, record: &ExpectedRecord<'_>, report: &mut Report) -> io::Result<()>;
 
     fn finish(&mut self, report: &mut Report) -> io::Result<()>;
-}
-
-/// A matcher for each source and each topic that names hold. Behind a router, a record shows which topics those are.
-struct ByTopic<'a> {
-    backup: Backup<'a>,
-    digests: &'a Digests,
-    stored: &'a [ObjectRows<'a>],
-    sources: &'a [SourceLog],
-    /// Parallel to `sources`.
-    matchers: Vec<HashMap<String, Box<dyn Matcher + 'a>>>,
-}
-
-/// `stored` are of one partition number, and sorted by topic and start.
-pub fn choose<'a>(
-    backup: Backup<'a>,
-    digests: &'a Digests,
-    stored: &'a [ObjectRows<'a>],
-    sources: &'a [SourceLog],
-) -> io::Result<Box<dyn Matcher + 'a>> {
-    if backup.archive.arrangement() == Arrangement::Latest {
-        return Ok(Box::new(ByKey::new(digests, stored, sources)?));
-    }
-    let mut all = ByTopic {
-        backup,
-        digests,
-        stored,
-        sources,
-        matchers: sources.iter().map(|_| HashMap::default()).collect(),
-    };
-    if !backup.is_routed() {
-        for (index, source) in sources.iter().enumerate() {
-            all.add(&source.partition.topic, index);
-        }
-    }
-    Ok(Box::new(all))
-}
-
-impl<'a> ByTopic<'a> {
-    fn add(&mut self, topic: &str, index: usize) {
-        let source = &self.sources[index];
-        let from =
-            self.stored.partition_point(|object_rows| object_rows.object.topic.as_deref() < Some(topic));
-        let to =
-            self.stored.partition_point(|object_rows| object_rows.object.topic.as_deref() <= Some(topic));
-        let archive = self.backup.archive;
-        let stored = self.stored[from..to]
-            .iter()
-            .filter(|object_rows| source.may_have_made(object_rows.object))
-            .collect();
-        let matcher: Box<dyn Matcher> = if have_offsets(archive) {
-            Box::new(ByOffset::new(self.digests, stored, source))
-        } else {
-            Box::new(ByPosition::new(self.digests, stored, source, archive.arrangement()))
-        };
-        self.matchers[index].insert(topic.to_owned(), matcher);
-    }
-}
-
-impl Matcher for ByTopic<'_> {
-    fn match_record(&mut self, record: &ExpectedRecord<'_>, report: &mut Report) -> io::Result<()> {
-        match self.matchers[record.source].get_mut(record.topic) {
-            Some(matcher) => matcher.match_record(record, report),
-            None => {
-                self.add(record.topic, record.source);
-                self.match_record(record, report)
-            }
-        }
-    }
-
-    fn finish(&mut self, report: &mut Report) -> io::Result<()> {
-        self.matchers.iter_mut().flat_map(HashMap::values_mut).try_for_each(|matcher| matcher.finish(report))
-    }
 }

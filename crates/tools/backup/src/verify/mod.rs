@@ -7,9 +7,11 @@
 mod by_key;
 mod by_offset;
 mod by_position;
+mod by_topic;
 mod digests;
 mod matcher;
 mod report;
+mod source_log;
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -25,9 +27,10 @@ use indicatif::ProgressBar;
 use jiff::Timestamp;
 
 use self::digests::{Digests, ObjectRows};
-use self::matcher::{ExpectedRecord, Matcher, SourceLog};
+use self::matcher::{ExpectedRecord, Matcher};
 pub use self::report::Report;
 use self::report::{Finding, FindingKind};
+use self::source_log::SourceLog;
 use super::commits::Committed;
 use super::{Backup, total_bytes};
 
@@ -116,7 +119,7 @@ impl Verification<'_> {
             self.report_hole(hole, &sources, report);
         }
         stored.iter().for_each(|object_rows| self.inspect(object_rows, &sources, report));
-        let mut matcher = matcher::choose(self.backup, &digests, &stored, &sources)?;
+        let mut matcher = by_topic::choose(self.backup, &digests, &stored, &sources)?;
         self.compare(&sources, &mut *matcher, total_bytes(objects), report)?;
         Ok(matcher.finish(report)?)
     }

@@ -9,7 +9,7 @@ use indicatif::HumanCount;
 use serde_json::json;
 
 use super::digests::ObjectRows;
-use super::matcher::SourceLog;
+use super::source_log::SourceLog;
 use crate::table::columns;
 use culvert_job::progress::counted;
 
@@ -30,7 +30,7 @@ pub enum FindingKind {
 pub struct Report {
     findings: Vec<Finding>,
     pub(super) records: u64,
-    /// Those that the sink filters out or skips.
+    /// The records that the sink filters out or skips.
     pub(super) left_out: u64,
     pub(super) objects: u64,
     /// The findings that a later record may extend, by topic and partition.
@@ -113,7 +113,7 @@ impl Report {
         self.findings.is_empty()
     }
 
-    /// The same for programs.
+    /// The report as JSON, for programs.
     pub fn to_json(&self) -> String {
         let finding = |it: &Finding| {
             json!({

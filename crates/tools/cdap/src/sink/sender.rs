@@ -13,10 +13,11 @@ use crate::message;
 use crate::schema::field_of;
 use culvert_job::{json, progress};
 
-/// A parcel ends at either. Records without a key go to one partition for each parcel.
-const PARCEL_RECORDS: usize = 1000;
-const PARCEL_BYTES: usize = 128 << 10;
-const PARCELS_IN_A_BATCH: u32 = 10;
+/// Records are handed to the producer in chunks, which end at either limit.
+/// Records without a key go to one partition for each chunk.
+const CHUNK_RECORDS: usize = 1000;
+const CHUNK_BYTES: usize = 128 << 10;
+const CHUNKS_IN_A_BATCH: u32 = 10;
 const QUEUE_FULL_TIMEOUT: Duration = Duration::from_millis(2);
 
 pub struct Sender<'a> {
@@ -28,8 +29,8 @@ pub struct Sender<'a> {
     origin: String,
     key: Vec<u8>,
     value: Vec<u8>,
-    parcel: ProduceBatch,
-    parcels_sent: u32,
+    chunk: ProduceBatch,
+    chunks_sent: u32,
     /// How many records have been queued, and are not known to have failed.
     records: u64,
     /// After a fatal error nothing more will be acknowledged.
@@ -41,17 +42,16 @@ impl<'a> Sender<'a> {
     /// Returns once the topic has been found.
     pub fn connect(sink: &'a KafkaSink) -> anyhow::Result<Self> {
         let producer = Producer::new(&sink.producer)?;
-        let (origin, key, value, parcel) = Default::default();
         Ok(Self {
             partitions: producer.partition_count(&sink.topic)?,
             sink,
             producer,
-            origin,
-            key,
-            value,
+            origin: String::new(),
+            key: Vec::new(),
+            value: Vec::new(),
             records: 0,
-            parcel,
-            parcels_sent: 0,
+            chunk: ProduceBatch::default(),
+            chunks_sent: 0,
             first_partition: fastrand::u16(..).into(),
             is_cut_off: false,
             bar: ProgressBar::hidden(),
@@ -82,9 +82,9 @@ impl<'a> Sender<'a> {
         let partition =
             record.and_then(|record| self.encode(&record)).map_err(|cause| self.fault(number, cause))?;
         let key = self.sink.key.as_ref().map(|_| &*self.key);
-        self.parcel.push(BatchRecord { key, value: &self.value, partition, tag: number });
-        if self.parcel.records() >= PARCEL_RECORDS || self.parcel.size() >= PARCEL_BYTES {
-            self.end_parcel()
+        self.chunk.push(BatchRecord { key, value: &self.value, partition, tag: number });
+        if self.chunk.records() >= CHUNK_RECORDS || self.chunk.size() >= CHUNK_BYTES {
+            self.end_chunk()
         } else {
             Ok(())
         }
@@ -92,7 +92,7 @@ impl<'a> Sender<'a> {
 
     /// Drops the records that are not queued yet, for a file whose first rows turn out to be no data.
     pub fn retract(&mut self) {
-        self.parcel = ProduceBatch::default();
+        self.chunk = ProduceBatch::default();
     }
 
     /// An error that names the record.
@@ -102,7 +102,7 @@ impl<'a> Sender<'a> {
 
     /// Waits for the outcome of all that has been sent.
     pub fn settle(&mut self) -> anyhow::Result<()> {
-        self.queue_parcel()?;
+        self.queue_chunk()?;
         while !self.is_cut_off {
             let Poll::Ready(outcome) = self.producer.drain(Duration::from_secs(1)) else { continue };
             self.is_cut_off = outcome.is_err();
@@ -118,25 +118,25 @@ impl<'a> Sender<'a> {
         if self.is_cut_off { self.records.saturating_sub(self.producer.unconfirmed()) } else { self.records }
     }
 
-    fn end_parcel(&mut self) -> anyhow::Result<()> {
-        self.queue_parcel()?;
+    fn end_chunk(&mut self) -> anyhow::Result<()> {
+        self.queue_chunk()?;
         if self.bar.length().is_none() {
             self.bar.set_position(self.records);
         }
         let has_failed = self.producer.has_failed().inspect_err(|_| self.is_cut_off = true)?;
-        let ends_batch = !self.sink.is_async && self.parcels_sent.is_multiple_of(PARCELS_IN_A_BATCH);
+        let ends_batch = !self.sink.is_async && self.chunks_sent.is_multiple_of(CHUNKS_IN_A_BATCH);
         if has_failed || ends_batch { self.settle() } else { Ok(()) }
     }
 
-    fn queue_parcel(&mut self) -> anyhow::Result<()> {
+    fn queue_chunk(&mut self) -> anyhow::Result<()> {
         while !self.is_cut_off
-            && let waiting @ 1.. = self.parcel.records()
+            && let waiting @ 1.. = self.chunk.records()
         {
-            let outcome = self.producer.send_batch(&self.sink.topic, &mut self.parcel, QUEUE_FULL_TIMEOUT);
-            self.records += (waiting - self.parcel.records()) as u64;
+            let outcome = self.producer.send_batch(&self.sink.topic, &mut self.chunk, QUEUE_FULL_TIMEOUT);
+            self.records += (waiting - self.chunk.records()) as u64;
             if let Poll::Ready(outcome) = outcome {
                 outcome.inspect_err(|_| self.is_cut_off = true)?;
-                self.parcels_sent += 1;
+                self.chunks_sent += 1;
             }
         }
         Ok(())
@@ -149,7 +149,7 @@ impl<'a> Sender<'a> {
         self.sink.format.write(&mut self.value, record)?;
         let Some(name) = &self.sink.key else {
             return Ok(Some(
-                ((self.first_partition + self.parcels_sent) % self.partitions.unsigned_abs()).cast_signed(),
+                ((self.first_partition + self.chunks_sent) % self.partitions.unsigned_abs()).cast_signed(),
             ));
         };
         let Some(key) = field_of(record, name) else {

@@ -1,4 +1,6 @@
 //! The File source's `csv`, `tsv` and `delimited`, whose cells go by position.
+//!
+//! A CSV library cannot split these rows: CDAP's delimiter may have several characters, and its quotes may stand anywhere.
 
 use std::io::BufRead;
 

@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use culvert_config::key_type::{Ignored, Scalar, Text};
 use culvert_config::{Key, Section, choices, keys};
-use culvert_java::whole_match;
+use culvert_java::{WholeMatch, whole_match};
 use culvert_record::{Arena, Struct, Value};
 use encoding_rs::Encoding;
-use fancy_regex::Regex;
 use indicatif::ProgressBar;
 use walkdir::WalkDir;
 
@@ -78,7 +77,7 @@ pub struct Files {
     format: FileFormat,
     schema: Option<Record>,
     delimited: Delimited,
-    pattern: Option<Regex>,
+    pattern: Option<WholeMatch>,
     is_recursive: bool,
     may_be_missing: bool,
     path_field: Option<String>,
@@ -146,10 +145,8 @@ impl Files {
             let walk = if self.is_recursive { walk } else { walk.max_depth(1) };
             for entry in walk.into_iter().filter_entry(|entry| entry.depth() == 0 || is_shown(entry.path())) {
                 let path = std::path::absolute(entry?.path())?;
-                let matches = |pattern: &Regex| {
-                    ["", "file:"].iter().any(|scheme| {
-                        pattern.is_match(&format!("{scheme}{}", path.display())).unwrap_or(false)
-                    })
+                let matches = |pattern: &WholeMatch| {
+                    ["", "file:"].iter().any(|scheme| pattern.matches(&format!("{scheme}{}", path.display())))
                 };
                 if !path.is_dir() && self.pattern.as_ref().is_none_or(matches) {
                     files.push(path);

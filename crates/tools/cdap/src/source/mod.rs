@@ -23,10 +23,11 @@ pub trait RecordSource {
 }
 
 pub fn read(plugin: &str, stage: &Section<'_>) -> Option<Box<dyn RecordSource>> {
-    Some(match plugin {
-        "File" => Box::new(files::Files::read(stage)?),
-        _ => Box::new(database::Database::read(stage)?),
-    })
+    match plugin {
+        "File" => Some(Box::new(files::Files::read(stage)?)),
+        "Database" => Some(Box::new(database::Database::read(stage)?)),
+        other => unreachable!("a pipeline with the source `{other}` is refused when it is parsed"),
+    }
 }
 
 /// Takes the records of a format that names its fields.

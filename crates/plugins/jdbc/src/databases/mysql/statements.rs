@@ -3,7 +3,7 @@
 use crate::databases::{Connection, Purpose};
 use crate::error::Result;
 use crate::session_zone::SessionZone;
-use crate::target::{Action, TargetTable, join, names};
+use crate::write_target::{Action, TargetTable, join, names};
 
 /// A result may have 4,096 columns.
 const OFFSETS_PER_QUERY: usize = 1000;

@@ -4,7 +4,7 @@ use super::dialect::PostgresDialect;
 use super::types::builtin;
 use crate::column_kind::ColumnKind;
 use crate::databases::standard_sql::SqlSyntax;
-use crate::target::{Action, TargetColumn, TargetTable, join, names};
+use crate::write_target::{Action, TargetColumn, TargetTable, join, names};
 
 /// A frozen worker's locks must not keep its successor waiting for ever.
 pub const BEGIN: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'";

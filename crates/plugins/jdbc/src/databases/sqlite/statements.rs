@@ -1,6 +1,6 @@
 //! The SQL that SQLite's driver sends by itself.
 
-use crate::target::{Action, TargetColumn, TargetTable, join, names};
+use crate::write_target::{Action, TargetColumn, TargetTable, join, names};
 
 /// The statement that writes one row, whose cells are numbered in the target's order.
 pub fn statement(target: &TargetTable) -> String {

@@ -121,11 +121,11 @@ keys! {
     COMPRESSION_LEVEL: Option<u8> = Key::new("culvert.compression.level").range(1, 19);
     /// Requests are retried by the `aws.s3.backoff.` keys, and records are not delivered again.
     REDELIVERY_BACKOFF: Ignored = Key::new("kafka.retry.backoff.ms");
-    /// It has no effect on the Java sink either.
+    /// Aiven's sink accepts this key too, and does not use it.
     PREFIX_TEMPLATE: Ignored = Key::new("file.prefix.template");
-    /// It has no effect on the Java sink either.
+    /// Aiven's sink accepts this key too, and does not use it.
     FETCH_PAGE: Ignored = Key::new("aws.s3.fetch.page.size");
-    /// It has no effect on the Java sink either.
+    /// Aiven's sink accepts this key too, and does not use it.
     FETCH_BUFFER: Ignored = Key::new("aws.s3.fetch.buffer.size");
 }
 
@@ -139,6 +139,9 @@ pub(super) const SETTING_NAMES: SettingNames = SettingNames {
     legacy_prefix: LEGACY_PREFIX.info().name,
     wall_clock: "WALLCLOCK",
 };
+
+pub(super) const TABULAR_SETTING_NAMES: culvert_parquet::SettingNames =
+    culvert_parquet::SettingNames { format: FORMAT.info().name, envelope: ENVELOPE.info().name };
 
 pub(super) const S3_SETTING_NAMES: S3SettingNames = S3SettingNames {
     bucket: BUCKET.info().name,

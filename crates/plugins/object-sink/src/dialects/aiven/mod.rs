@@ -19,7 +19,7 @@ use crate::config::ObjectSinkConfig;
 use crate::naming::Naming;
 
 /// Aiven's S3 sink.
-pub static S3_SINK: SinkPlugin = SinkPlugin {
+pub static AIVEN_S3_SINK: SinkPlugin = SinkPlugin {
     class: "io.aiven.kafka.connect.s3.AivenKafkaConnectS3SinkConnector",
     keys: keys::WITH_FORMATS,
     configure: |file| Some(Arc::new(read(file)?)),
@@ -74,6 +74,7 @@ fn read_compression(file: &Section<'_>) -> Compression {
 /// `is_wrapped` says that the compression goes around the whole object, and not inside it.
 fn suffixes(file: &Section<'_>, extension: &str, compression: Compression, is_wrapped: bool) -> Suffixes {
     let legacy = format!("{extension}{}", compression.suffix());
+    // As in Java, the key's old spelling does not count for a format that compresses itself.
     let is_compressed = is_wrapped || file.raw(keys::COMPRESSION.name).is_some();
     Suffixes {
         default: if is_compressed { legacy.clone() } else { extension.to_owned() },

@@ -5,6 +5,8 @@ use culvert_config::{Key, Section, Severity, choices, keys};
 use culvert_converters::avro::read_options;
 use culvert_parquet::{Field, PageCodec, ParquetSettings, Settings};
 
+use super::keys::TABULAR_SETTING_NAMES;
+
 keys! {
     /// The keys of the Avro and Parquet formats.
     pub(crate) KEYS;
@@ -42,7 +44,7 @@ pub(crate) fn avro(section: &Section<'_>, fields: &[Field], envelope: bool) -> S
         AvroCodec::Xz => BlockCodec::Xz,
     };
     section.declare(KEYS);
-    Settings::avro(fields, envelope, read_options(section), codec)
+    Settings::avro(fields, envelope, read_options(section), codec, TABULAR_SETTING_NAMES)
 }
 
 /// Claims and reads the keys, for Parquet files.
@@ -62,7 +64,7 @@ pub(crate) fn parquet(
         row_group_bytes: section.get(&ROW_GROUP_BYTES),
     };
     section.declare(KEYS);
-    Settings::parquet(fields, envelope, read_options(section), settings)
+    Settings::parquet(fields, envelope, read_options(section), settings, TABULAR_SETTING_NAMES)
 }
 
 /// Java hands every `connect.parquet.` key to its Parquet library.

@@ -32,11 +32,6 @@ struct TopicNameMatches {
 
 impl Predicate for TopicNameMatches {
     fn test(&mut self, record: &Record<'_>) -> bool {
-        *self.known.get(record.topic, || {
-            self.regex.is_match(record.topic).unwrap_or_else(|error| {
-                tracing::warn!("TopicNameMatches counts this as no match: {error}");
-                false
-            })
-        })
+        *self.known.get(record.topic, || self.regex.matches(record.topic))
     }
 }

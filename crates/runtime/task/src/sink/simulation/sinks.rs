@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use culvert_error::Error;
 use culvert_plugin::{
-    CutStart, Footprint, Link, Outages, Placement, Precedence, Publication, Rejection, ReplayableSink, Room,
-    SinkTask, SourcePartition, StoredOffset, StoredOffsets, TransactionalSink,
+    CutStart, Footprint, InputPartition, Link, Outages, Placement, Precedence, Publication, Rejection,
+    ReplayableSink, Room, SinkTask, StoredOffset, StoredOffsets, TransactionalSink,
 };
 use culvert_record::{Record, Value};
 use jiff::Timestamp;
@@ -42,8 +42,13 @@ pub struct Destination {
 
 impl Destination {
     pub fn new() -> Self {
-        let (objects, rows, offsets) = Default::default();
-        Self { objects, rows, offsets, back_at: Duration::ZERO, epoch: Instant::now() }
+        Self {
+            objects: Default::default(),
+            rows: Default::default(),
+            offsets: Default::default(),
+            back_at: Duration::ZERO,
+            epoch: Instant::now(),
+        }
     }
 }
 
@@ -73,7 +78,7 @@ impl Connection {
         Poll::Ready(if is_lost { Err(Error::retry("the connection is lost")) } else { Ok(()) })
     }
 
-    fn room(&self, is_early_end_allowed: bool) -> Room {
+    fn make_room(&self, is_early_end_allowed: bool) -> Room {
         match self.cluster.borrow_mut().rng.u8(..20) {
             0 => Room::Busy,
             1 if is_early_end_allowed => Room::Full,
@@ -104,8 +109,8 @@ impl SinkTask for BucketSink {
         false
     }
 
-    fn room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Error> {
-        Ok(self.connection.room(self.start.is_some_and(|start| !start.is_replay)))
+    fn make_room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Error> {
+        Ok(self.connection.make_room(self.start.is_some_and(|start| !start.is_replay)))
     }
 
     fn footprint(&self) -> Footprint {
@@ -128,7 +133,7 @@ impl ReplayableSink for BucketSink {
         assert!(self.start.replace(start).is_none(), "a cut is open");
     }
 
-    fn put(&mut self, source: &SourcePartition, record: &Record<'_>) -> Result<Placement, Error> {
+    fn put(&mut self, source: &InputPartition, record: &Record<'_>) -> Result<Placement, Error> {
         let (log, minute) =
             ((source.topic_id.unwrap(), source.number), self.start.unwrap().time.as_second() / 60);
         let latest = self.objects.iter().rposition(|((of, ..), _)| *of == log);
@@ -189,8 +194,8 @@ impl SinkTask for TableSink {
         false
     }
 
-    fn room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Error> {
-        Ok(self.connection.room(self.cut.is_some()))
+    fn make_room(&mut self, _: Timestamp, _: Duration) -> Result<Room, Error> {
+        Ok(self.connection.make_room(self.cut.is_some()))
     }
 
     fn footprint(&self) -> Footprint {

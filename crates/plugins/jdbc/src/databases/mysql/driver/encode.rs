@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::notation;
 use crate::rows::Rows;
 use crate::session_zone::SessionZone;
-use crate::target::{Action, TargetTable};
+use crate::write_target::{Action, TargetTable};
 
 /// Every row's values, in the order of their statement's parameters.
 pub fn parameters(

@@ -19,7 +19,7 @@ use crate::databases::{Connection, Reader};
 use crate::error::{DatabaseError, Result};
 use crate::rows::Rows;
 use crate::session_zone::SessionZone;
-use crate::target::{Action, TargetTable};
+use crate::write_target::{Action, TargetTable};
 
 /// A result is taken from the server in pieces, of this many rows or of the first to reach this many bytes.
 const PIECE_ROWS: usize = 256;

@@ -6,7 +6,7 @@ use crate::cell::Cell;
 use crate::column_kind::ColumnKind;
 use crate::databases::postgres::types::{self, builtin};
 use crate::notation;
-use crate::target::TargetColumn;
+use crate::write_target::TargetColumn;
 
 const NULL_LENGTH: i32 = -1;
 

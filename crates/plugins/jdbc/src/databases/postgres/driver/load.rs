@@ -12,7 +12,7 @@ use crate::calendar::Calendar;
 use crate::databases::postgres::statements;
 use crate::error::Result;
 use crate::rows::Rows;
-use crate::target::{Action, TargetTable};
+use crate::write_target::{Action, TargetTable};
 
 /// The signature, and no flags or extensions.
 const COPY_HEADER: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";

@@ -28,7 +28,7 @@ use crate::calendar::Calendar;
 use crate::databases::{Connection, Reader};
 use crate::error::Result;
 use crate::rows::Rows;
-use crate::target::TargetTable;
+use crate::write_target::TargetTable;
 
 /// PostgreSQL counts from the start of 2000.
 const EPOCH_DAY: i32 = 10_957;

@@ -18,7 +18,7 @@ use crate::cell::{Column, ColumnType};
 use crate::databases::{Caller, Connection, Driver, Purpose, Reader, Url};
 use crate::error::{LoginKeys, Result};
 use crate::rows::Rows;
-use crate::target::TargetTable;
+use crate::write_target::TargetTable;
 
 const PRAGMAS: [&str; 4] = ["journal_mode", "synchronous", "foreign_keys", "cache_size"];
 

@@ -22,7 +22,7 @@ const STACK_BYTES: usize = 16 << 20;
 /// A shorter outage is not worth a status.
 const NOTABLE_OUTAGE: Duration = Duration::from_secs(2);
 
-pub(super) struct Run {
+pub(super) struct TaskThread {
     /// The revision of the connector's config.
     pub revision: u64,
     pub metrics: SharedMetrics,
@@ -37,7 +37,7 @@ pub(super) struct Run {
     stopped: Option<Instant>,
 }
 
-impl Run {
+impl TaskThread {
     pub fn start(
         worker: &Arc<WorkerContext>,
         connector: &Connector,
@@ -59,7 +59,8 @@ impl Run {
         let thread = thread::Builder::new().name(format!("task-{}", context.number)).stack_size(STACK_BYTES);
         let (worker, connector, outcome) = (worker.clone(), connector.clone(), run.outcome.clone());
         let span = run.span.clone();
-        match thread.spawn(move || span.in_scope(|| work(&worker, &connector, revision, &context, &outcome)))
+        match thread
+            .spawn(move || span.in_scope(|| run_task(&worker, &connector, revision, &context, &outcome)))
         {
             Ok(thread) => run.thread = Some(thread),
             Err(error) => _ = run.outcome.set(Err(format!("cannot start a thread: {error}"))),
@@ -67,7 +68,7 @@ impl Run {
         run
     }
 
-    /// Asks it to store what it has read, and to end.
+    /// Asks the task to store what it has read, and to end.
     pub fn stop(&mut self) {
         self.tell(&self.controls.stop, true);
         self.stopped.get_or_insert_with(Instant::now);
@@ -94,7 +95,7 @@ impl Run {
         self.outcome.get()?.as_ref().err().map(String::as_str)
     }
 
-    /// Whether it has been stopped and has ended, or has ended since it found that it was no longer wanted.
+    /// Whether the task can be forgotten: it has ended without an error, or after it was told to stop.
     pub fn is_over(&self) -> bool {
         self.outcome.get().is_some_and(|outcome| outcome.is_ok() || self.stopped.is_some())
     }
@@ -139,7 +140,8 @@ impl Run {
     }
 }
 
-fn work(
+/// The body of a task's thread. It sets the `outcome`, unless the supervisor has given up on it.
+fn run_task(
     worker: &WorkerContext,
     connector: &Connector,
     revision: u64,
