@@ -11,6 +11,7 @@ import pytest
 
 from harness.database_servers import MariadbServer, MysqlServer
 from harness.databases import Mariadb, Mysql
+from harness.waiting import wait_until
 from support.culvert import await_failure, await_outage, await_trace, trace
 from support.jdbc import BY_BOTH, BY_ID, BY_TIME, MODES, TableSource, add_events, create_events
 
@@ -90,11 +91,32 @@ def test_the_transaction_that_holds_a_feed_up_is_reported_and_its_row_is_read(cu
         cursor.execute(INSERT)
         busy_database.execute(INSERT)
         worker = culvert.serve(*sources)
-        assert [f" {culprit}" in await_trace(worker, source, "is held up by") for source in sources] == [True] * 3
+        noun = "process" if busy_database.kind == "postgres" else "connection"
+        for source in sources:
+            # Until a task gets a fresh list from MySQL, it can only name the other tasks that read it.
+            await_trace(worker, source, f"is held up by {noun} {culprit}")
         assert [source.rows("view_v") for source in sources] == [[]] * 3
         cursor.execute("commit")
     assert [source.wait_for_ids(worker, "view_v", 2) for source in sources] == [[1, 2]] * 3
     worker.wait_until(lambda: not any(trace(worker, source) for source in sources), "the end of the wait")
+
+
+def test_another_clients_statement_with_an_emoji_only_delays_a_mysql_source(culvert, kafka, own_folder):
+    with MysqlServer(own_folder) as server, ThreadPoolExecutor(1) as pool:
+        mysql = Mysql(server.port)
+        create_events(mysql)
+        mysql.execute(INSERT)
+        source = TableSource(kafka, mysql, BY_ID)
+        with closing(mysql.connect()) as gate, closing(mysql.connect()) as writer:
+            gate.cursor().execute("begin")
+            gate.cursor().execute("select id from events where id = 1 for update")
+            update = pool.submit(writer.cursor().execute, "update events set note = '🙂' where id = 1")
+            wait_until(lambda: any("update" in str(row) for row in mysql.execute("show processlist")), "the update")
+            worker = culvert.serve(source)
+            await_trace(worker, source, "innodb_trx cannot show")
+            gate.cursor().execute("commit")
+            update.result()
+        assert [row["note"] for row in source.wait_for(worker, "events", 1)] == ["🙂"]
 
 
 def test_postgres_waits_for_a_drawn_id_and_a_prepared_transaction_but_not_for_other_tables(culvert, kafka, postgres):

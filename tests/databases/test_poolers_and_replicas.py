@@ -118,8 +118,8 @@ def test_mariadbs_limits_on_connections_and_on_a_statements_time_are_outages(cul
         with ExitStack() as stack:
             for _ in range(11):
                 stack.enter_context(closing(mariadb.connect()))
-            worker = culvert.start(source)
-            worker.wait_for_log("Too many connections")
+            worker = culvert.serve(source)
+            await_trace(worker, source, "Too many connections")
         stopped = "show global status like 'Max_statement_time_exceeded'"
         time.sleep(1)
         worker.wait_until(lambda: int(mariadb.execute(stopped)[0][1]) >= 2, "two statements that were stopped")

@@ -1,6 +1,6 @@
 //! The dialect of MySQL and MariaDB.
 
-use super::types;
+use super::{processes, types};
 use crate::Flavor;
 use crate::column_kind::FieldType;
 use crate::databases::dialect::{
@@ -26,17 +26,6 @@ const TRANSACTIONS: &str = "
     FROM information_schema.innodb_trx
     WHERE trx_mysql_thread_id = CONNECTION_ID()
         OR trx_is_read_only = 0 AND (trx_lock_structs > 0 OR trx_rows_modified > 0 OR trx_query NOT LIKE 'SELECT%')";
-
-/// Such a statement has taken its time, but has no transaction yet.
-const WAITING: &str = "
-    SELECT CONCAT('connection ', id, ': ', state) FROM information_schema.processlist
-    WHERE state LIKE 'Waiting for %lock' OR state = 'Waiting for table flush'";
-
-/// Aurora's readers set only `innodb_read_only`, and other replicas may set neither. The threads that apply another
-/// server's writes are the system's own, and take the `PROCESS` privilege to see.
-const IS_REPLICA: &str = "
-    SELECT @@read_only + @@innodb_read_only > 0 OR EXISTS (
-        SELECT 1 FROM information_schema.processlist WHERE user = 'system user' AND command <> 'Daemon')";
 
 pub struct MySqlDialect;
 
@@ -114,8 +103,10 @@ impl Dialect for MySqlDialect {
         read_clock(db, CLOCK)
     }
 
+    /// Aurora's readers set only `innodb_read_only`, and other replicas may set neither.
     fn is_replica(&self, db: &mut dyn Connection) -> Result<bool> {
-        Ok(db.texts(IS_REPLICA)? == [["1"]])
+        let is_read_only = db.texts("SELECT @@read_only + @@innodb_read_only > 0")? == [["1"]];
+        Ok(is_read_only || processes::list(db)?.iter().any(|process| process.replicates()))
     }
 
     fn last_drawn_id(&self, db: &mut dyn Connection, table: &TableName, _: &str) -> Result<Option<i64>> {
@@ -149,7 +140,10 @@ impl Dialect for MySqlDialect {
 
     fn watch(&self, db: &mut dyn Connection, _: &str, _: Basis) -> Result<Watch> {
         match db.texts(TRANSACTIONS) {
-            Ok(_) => Ok(Watch { query: Some(TRANSACTIONS.to_owned()), ..Watch::default() }),
+            // See `open_transactions` for that error.
+            Ok(_) | Err(DatabaseError::Data(_)) => {
+                Ok(Watch { query: Some(TRANSACTIONS.to_owned()), ..Watch::default() })
+            }
             Err(DatabaseError::Config(cause)) => {
                 let doubt =
                     format!("open transactions cannot be listed without the grant of PROCESS ({cause})");
@@ -166,13 +160,22 @@ impl Dialect for MySqlDialect {
         db: &mut dyn Connection,
         query: &str,
     ) -> Result<Result<Vec<OpenTransaction>, String>> {
-        if let Some(mut waiting) = db.texts(WAITING)?.pop() {
-            return Ok(Err(waiting.remove(0)));
+        if let Some(waiting) = processes::list(db)?.iter().find(|process| process.waits_for_table()) {
+            return Ok(Err(format!("connection {}: {}", waiting.id, waiting.state)));
         }
         let token = format!("{:016x}", fastrand::u64(..));
         db.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT")?;
-        let rows = db.texts(&format!("SELECT /* {token} */ * FROM ({query}) AS listed"))?;
+        let rows = db.texts(&format!("SELECT /* {token} */ * FROM ({query}) AS listed"));
+        let rows = match rows {
+            Ok(rows) => Some(rows),
+            // MySQL cannot list a running statement that has a four-byte character, and then lists nothing.
+            Err(DatabaseError::Data(_)) => None,
+            Err(error) => return Err(error),
+        };
         db.execute("COMMIT")?;
+        let Some(rows) = rows else {
+            return Ok(Err("a running statement with a character that innodb_trx cannot show".to_owned()));
+        };
         Ok(if rows.iter().any(|row| row[2].contains(&token)) {
             Ok(rows.iter().filter(|row| row[2].is_empty()).map(|row| OpenTransaction::of(row)).collect())
         } else {

@@ -3,6 +3,7 @@
 mod dialect;
 mod driver;
 mod errors;
+mod processes;
 mod statements;
 mod types;
 

@@ -11,14 +11,6 @@ const OFFSETS_PER_QUERY: usize = 1000;
 /// This number shows in the error with which [`key_guard`] refuses a row.
 pub const LARGEST_NUMBER: &str = "18446744073709551615";
 
-/// A query that has a row if the server is at work for the connection `id`.
-pub fn at_work(id: u32) -> String {
-    format!(
-        "SELECT 1 FROM information_schema.processlist WHERE id = {id} AND command <> 'Sleep'
-         AND COALESCE(state, '') NOT IN ('Sending to client', 'Receiving from client', 'Writing to net', 'Reading from net')"
-    )
-}
-
 /// What a new connection runs.
 pub fn session(purpose: Purpose) -> [&'static str; 3] {
     match purpose {

@@ -10,6 +10,7 @@ use super::decode::{DecodeOptions, ZeroDate};
 use super::tls::{Mode, NEWEST_VERSION, Tls};
 use super::waiter::Waiter;
 use crate::calendar::Calendar;
+use crate::databases::mysql::processes;
 use crate::databases::mysql::statements;
 use crate::databases::watchdog::{INQUIRY_TIMEOUT, Inquiry, KEEPALIVE, SilenceTimeout, Watchdog};
 use crate::databases::{Caller, Connection, Driver, Purpose, Url};
@@ -164,7 +165,8 @@ impl Driver for Arc<MySqlDriver> {
             db.texts("SELECT @@max_allowed_packet")?.concat().concat().parse().unwrap_or(4 << 20);
         db.zone = Arc::new(statements::session_zone(&mut db)?);
         let caller_alone = Caller { interrupt: caller.interrupt.clone(), ..Caller::default() };
-        let inquiry = Process { settings: self.clone(), host, id: db.connection.id(), caller: caller_alone };
+        let inquiry =
+            ProcessInquiry { settings: self.clone(), host, id: db.connection.id(), caller: caller_alone };
         db.waiter.watchdog.timeout = self.socket_timeout;
         db.waiter.watchdog.inquiry = Some((Box::new(inquiry), self.silence_timeout.clone()));
         Ok(Box::new(db))
@@ -176,16 +178,17 @@ impl Driver for Arc<MySqlDriver> {
 }
 
 /// Finds a connection in the server's list of processes. A dead one's locks go with its `wait_timeout`.
-struct Process {
+struct ProcessInquiry {
     settings: Arc<MySqlDriver>,
     host: Host,
     id: u32,
     caller: Caller,
 }
 
-impl Inquiry for Process {
+impl Inquiry for ProcessInquiry {
     fn is_working(&self) -> Result<bool> {
         let mut db = self.settings.open(&self.host, Watchdog::new(&self.caller, Some(INQUIRY_TIMEOUT)))?;
-        Ok(!db.texts(&statements::at_work(self.id))?.is_empty())
+        let id = self.id.to_string();
+        Ok(processes::list(&mut db)?.iter().any(|process| process.id == id && process.is_working()))
     }
 }
