@@ -96,7 +96,8 @@ class MysqlServer(Server):
     def __init__(self, folder: Path, options: Sequence[str] = ()) -> None:
         super().__init__(folder)
         self.port = free_port()
-        paths = [f"datadir={folder / 'data'}", "socket=mysql.sock"]
+        # A server that starts deletes the temporary tables in its `tmpdir`, also those of another server.
+        paths = [f"datadir={folder / 'data'}", f"tmpdir={folder}", "socket=mysql.sock"]
         address = [f"port={self.port}", "bind-address=127.0.0.1"]
         lean = ["performance-schema=OFF", "innodb-doublewrite=OFF"]
         owner = ["user=root"] if os.geteuid() == 0 else []

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from harness.store import ACCESS_KEY, SECRET_KEY
-from support.culvert import drain_and_stop
+from support.culvert import await_trace, drain_and_stop
 from support.sso import Sso
 from support.sts import Sts, refusal
 
@@ -141,8 +141,8 @@ def test_a_sink_waits_for_an_sso_login_and_asks_for_it(login, culvert, new_job, 
             sso.log_in(*login)
         job = new_job(NO_PAIR)
         job.send_numbered(5)
-        worker = culvert.start(job, environment=sso.environment)
-        worker.wait_for_log("run `aws sso login`")
+        worker = culvert.serve(job, environment=sso.environment)
+        await_trace(worker, job, "run `aws sso login`")
         sso.log_in(sso.valid_token, 3600)
         drain_and_stop(worker, job)
     job.assert_stored_once()

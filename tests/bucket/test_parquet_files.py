@@ -415,4 +415,10 @@ def test_kills_lose_and_repeat_nothing_while_schemas_change(culvert, kafka, stor
     settings = PARQUET | {"format.output.fields": "value,headers", "header.converter": STRING_CONVERTER}
     job = ChangingJob.create(kafka, store, proxy.settings | FRAGILE_NAMES | schemas.settings | settings, partitions=3)
     job.writers = [schemas.writer(record_type("R", text="string", **more)) for more in ({}, {"more": "int"})]
-    assert_survives_kills(16, culvert, job, proxy)
+
+    def content(data):
+        """In a file of only tombstones, the type of the values is the latest that the task has seen."""
+        rows = parquet_file(data).read().to_pylist()
+        return data if any(row["value"] for row in rows) else repr(rows)
+
+    assert_survives_kills(16, culvert, job, proxy, content)

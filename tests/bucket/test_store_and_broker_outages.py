@@ -8,7 +8,7 @@ from harness.kafka import Kafka
 from harness.servers import MinioServer
 from harness.store import Store
 from support.broker import small_broker
-from support.culvert import drain_and_stop
+from support.culvert import await_outage, drain_and_stop
 from support.job import Job
 
 OUTAGE_SECONDS = 60
@@ -17,10 +17,10 @@ SHORT_GROUP_TIMEOUTS = {"consumer.max.poll.interval.ms": 20_000, "consumer.sessi
 pytestmark = pytest.mark.long
 
 
-def wait_out_outage(worker, phrase):
+def wait_out_outage(worker, job, service):
     """Lets an outage that has just begun last its full time."""
     end = time.monotonic() + OUTAGE_SECONDS
-    worker.wait_for_log(phrase)
+    await_outage(worker, job, service)
     time.sleep(max(0, end - time.monotonic()))
     assert worker.alive()
 
@@ -29,13 +29,13 @@ def test_the_store_is_away_for_a_minute(culvert, kafka, tmp_path):
     with MinioServer(tmp_path / "minio") as server:
         job = Job.create(kafka, Store(server.endpoint), partitions=2)
         job.send_numbered(100)
-        worker = culvert.start(job, settings=SHORT_GROUP_TIMEOUTS)
+        worker = culvert.serve(job, settings=SHORT_GROUP_TIMEOUTS)
         job.wait_until_drained(worker)
 
         server.stop()
         job.send_numbered(100)
         job.send_multipart()
-        wait_out_outage(worker, "waiting for the store")
+        wait_out_outage(worker, job, "store")
         job.send_numbered(100)
         assert job.committed() == 100
 
@@ -49,7 +49,7 @@ def test_the_broker_is_away_for_a_minute(culvert, store, proxy, tmp_path):
     with small_broker(tmp_path / "kafka") as server:
         job = Job.create(Kafka(server.bootstrap), store, proxy.settings | {"file.max.records": 10}, partitions=2)
         job.send_numbered(100)
-        worker = culvert.start(job, settings=SHORT_GROUP_TIMEOUTS | {"bootstrap.servers": server.bootstrap})
+        worker = culvert.serve(job, settings=SHORT_GROUP_TIMEOUTS | {"bootstrap.servers": server.bootstrap})
         job.wait_until_drained(worker)
 
         # The broker leaves between a cut's pin and its release.
@@ -58,7 +58,7 @@ def test_the_broker_is_away_for_a_minute(culvert, store, proxy, tmp_path):
         hold.wait_for_put(worker)
         server.stop()
         hold.release()
-        wait_out_outage(worker, "waiting for the broker")
+        wait_out_outage(worker, job, "broker")
         assert "is back" not in worker.log().rpartition(": waiting for the broker")[2]
 
         server.start()

@@ -61,9 +61,9 @@ class Feed:
         )
 
 
-def assert_rewrites_are_identical(proxy):
+def assert_rewrites_are_identical(proxy, content=lambda data: data):
     """Were a name ever sent with two contents, the order of arrival would decide what the bucket holds."""
     contents = defaultdict(set)
     for request in proxy.seen("put"):
-        contents[object_name(request)].add(decompress(request.body)[1])
+        contents[object_name(request)].add(content(decompress(request.body)[1]))
     assert {name: versions for name, versions in contents.items() if len(versions) > 1} == {}

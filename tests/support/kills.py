@@ -7,8 +7,11 @@ from support.culvert import QUICK_RESTART, await_assignment
 from support.feed import Feed, assert_rewrites_are_identical
 
 
-def assert_survives_kills(kills, culvert, job, proxy):
-    """Half of the kills are aimed at publishing. The job must write through `proxy`."""
+def assert_survives_kills(kills, culvert, job, proxy, content=lambda data: data):
+    """Half of the kills are aimed at publishing. The job must write through `proxy`.
+
+    `content` gives what a replay must repeat of an object's bytes.
+    """
     chance = random.Random(1)
     aimed = [True, False] * (kills // 2)
     chance.shuffle(aimed)
@@ -29,7 +32,7 @@ def assert_survives_kills(kills, culvert, job, proxy):
         hold.release()
 
     job.assert_stored_once()
-    assert_rewrites_are_identical(proxy)
+    assert_rewrites_are_identical(proxy, content)
     assert any("replaying" in worker.log() for worker in workers)
 
 

@@ -27,8 +27,8 @@ def test_two_connectors_read_one_topic_independently(culvert, new_job):
 
 def test_a_connector_that_fails_leaves_the_other_running(culvert, new_job):
     doomed, healthy = doomed_job(new_job), new_job()
-    worker = culvert.start(doomed, healthy)
-    worker.wait_for_log(f"topic {doomed.topic}, partition 0, offset 0")
+    worker = culvert.serve(doomed, healthy)
+    assert f"topic {doomed.topic}, partition 0, offset 0" in await_failure(worker, doomed)
     healthy.send_numbered(20)
     drain_and_stop(worker, healthy)
     healthy.assert_stored_once()
