@@ -18,9 +18,9 @@ pub struct Outages(Arc<Mutex<BTreeMap<Service, Outage>>>);
 pub struct Outage {
     /// What is away.
     pub service: Service,
-    /// Why the first attempt failed.
+    /// Why an attempt failed. It is renewed with each reminder in the log, so that a status is neither stale nor restless.
     pub cause: String,
-    /// When that was.
+    /// When the first attempt failed.
     pub since: Instant,
     logged: Instant,
 }
@@ -32,9 +32,11 @@ impl Outages {
         let mut outages = self.lock();
         match outages.get_mut(service) {
             Some(outage) if now < outage.logged + REMINDER => {}
-            Some(Outage { since, logged, .. }) => {
-                *logged = now;
-                tracing::warn!("still waiting for {service} after {} s: {cause}", since.elapsed().as_secs());
+            Some(outage) => {
+                outage.logged = now;
+                outage.cause = cause.to_string();
+                let seconds = outage.since.elapsed().as_secs();
+                tracing::warn!("still waiting for {service} after {seconds} s: {cause}");
             }
             None => {
                 outages
@@ -63,5 +65,22 @@ impl Outages {
 
     fn lock(&self) -> MutexGuard<'_, BTreeMap<Service, Outage>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cause_is_renewed_with_each_reminder() {
+        let outages = Outages::default();
+        outages.report("the store", "first");
+        outages.report("the store", "second");
+        assert_eq!(outages.all()[0].cause, "first");
+
+        outages.lock().get_mut("the store").unwrap().logged -= REMINDER;
+        outages.report("the store", "third");
+        assert_eq!(outages.all()[0].cause, "third");
     }
 }
