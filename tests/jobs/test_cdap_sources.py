@@ -85,6 +85,9 @@ def test_csv_as_it_is_saved_gives_the_clean_result(form, culvert, kafka):
         ("# Exported today\n# By hand\n# In full\nid,note\n1,a\n", "line 4: .*title", 0),
         ("Orders,2024\nid,note\n1,a\n", "line 2: .*title", None),
         ('id,note\r\n1,"a\r\nb"\r\n\r\n2,"c\r\n3,d\r\n', "line 5: .*quote is not closed", 1),
+        ("Report\nName;Preis\nx;1,50\n", "line 2: .*separated by semicolons.*title", None),
+        ("a;b\nx,1\ny,2\n", "line 2: .*(separated by commas|1 cells)", 0),
+        ("sep=;\nid;note\n1;a\nsep=;\nid;note\n2;b\n", "line 4: a `sep=` line starts another file", 1),
         ("id,note\n1,a\n2,b,c\n", "line 3: it has 3 cells", 1),
         (b"id,note\n1,a\n2,caf\xe9\n", "line 3: it is not valid UTF-8", 1),
     ],
@@ -113,6 +116,24 @@ def test_a_decimal_comma_stays_text_and_is_no_number(culvert, kafka):
     assert from_file(culvert, kafka, content, QUOTED_CSV)[1] == rows
     result, messages = from_input(culvert, kafka, content, schema=schema_of(id="int", note="double"))
     assert (result.returncode, "decimal comma" in result.stderr, messages) == (1, True, [])
+
+
+def test_an_inch_mark_joins_neither_cells_nor_rows(culvert, kafka):
+    content = 'id,note\n5" disk,3" disk\n8" disk,a\n9"" disk,"b,c"\n'
+    rows = [
+        {"id": '5" disk', "note": '3" disk'},
+        {"id": '8" disk', "note": "a"},
+        {"id": '9"" disk', "note": "b,c"},
+    ]
+    assert [json.loads(value) for value in from_input(culvert, kafka, content)[1]] == rows
+    assert from_file(culvert, kafka, content, QUOTED_CSV)[1] == rows
+
+
+def test_a_sep_line_beyond_ascii_is_read_or_named(culvert, kafka):
+    content = "sep=§\nid§note\n1§a\n"
+    assert from_file(culvert, kafka, content, QUOTED_CSV)[1] == [{"id": "1", "note": "a"}]
+    result, messages = from_input(culvert, kafka, content)
+    assert ("`§` is not in ASCII" in result.stderr, messages) == (True, [])
 
 
 def test_a_named_separator_beats_the_files_own(culvert, kafka):
@@ -226,6 +247,7 @@ def test_the_file_source_picks_its_files(culvert, kafka):
             {"format": "delimited", "delimiter": "::", "fileEncoding": "ISO-8859-1", "schema": ID_AND_NOTE},
             [{"id": "1", "note": "café"}],
         ),
+        ("1\ta", {"format": "delimited", "delimiter": "\\t", "schema": ID_AND_NOTE}, [{"id": "1", "note": "a"}]),
         ('id,note\n1,"a ""b"", c"', QUOTED_CSV, [{"id": "1", "note": 'a "b", c'}]),
         (
             'id,note\n"",say "a,b"\n',

@@ -7,7 +7,7 @@ use std::ops::Range;
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use culvert_record::{Arena, Struct, Value};
 
-use super::delimiter::Preview;
+use super::delimiter::{Preview, refuse_sep_line};
 use super::text::{Line, Lines, MAX_RECORD_BYTES, MAX_TITLE_LINES};
 use crate::schema::Record;
 use crate::sink::Sender;
@@ -32,9 +32,16 @@ pub fn send(
     let preview = Preview::read(input).map_err(|cause| sender.fault(1, cause))?;
     let delimiter = match delimiter {
         Delimiter::Given(delimiter) => delimiter,
-        Delimiter::Default(default) => preview.delimiter(default, None).map_err(|cause| {
-            sender.fault(preview.first_line(), format_args!("{cause}; name the separator with --delimiter"))
-        })?,
+        Delimiter::Default(default) => {
+            let found = preview.delimiter(default, None).map_err(|cause| {
+                sender
+                    .fault(preview.first_line(), format_args!("{cause}; name the separator with --delimiter"))
+            })?;
+            let ascii = u8::try_from(found).ok().filter(u8::is_ascii);
+            ascii.ok_or_else(|| {
+                sender.fault(1, format_args!("the separator `{found}` is not in ASCII; save it with another"))
+            })?
+        }
     };
     let mut rows = Rows::new(preview.into_lines(sender)?, delimiter);
     let mut arena = Arena::default();
@@ -132,6 +139,7 @@ impl<R: BufRead> Rows<R> {
     /// Moves to the next row that is not blank, and returns its line.
     fn next(&mut self, sender: &Sender<'_>) -> anyhow::Result<Option<usize>> {
         while let Some(Line { mut text, number, .. }) = self.lines.next(sender)? {
+            refuse_sep_line(text).map_err(|cause| sender.fault(number, cause))?;
             let mut start = 0;
             self.cells.clear();
             if memchr::memchr(b'"', text.as_bytes()).is_none() {

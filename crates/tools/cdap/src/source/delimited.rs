@@ -6,16 +6,18 @@ use std::io::BufRead;
 
 use culvert_record::{Arena, Struct};
 
-use super::delimiter::{DELIMITERS, Preview};
+use super::delimiter::{DELIMITERS, Preview, refuse_sep_line};
 use super::text::{Lines, MAX_RECORD_BYTES, MAX_TITLE_LINES};
 use crate::schema::Record;
 use crate::sink::Sender;
+
+const NAME_IT: &str = "set `format` to delimited, and `delimiter`";
 
 pub struct Delimited {
     /// `None` leaves it to each file.
     pub delimiter: Option<String>,
     pub skips_header: bool,
-    /// As in CDAP, each quote then turns quoting on or off.
+    /// Whether quotes protect a delimiter.
     pub has_quotes: bool,
     pub is_multiline: bool,
 }
@@ -38,25 +40,27 @@ impl Delimited {
             Some(delimiter) => delimiter.clone(),
             None => {
                 let found = preview.delimiter(b',', Some(names.len())).map_err(|cause| {
-                    let fix = "set `format` to delimited, and `delimiter`";
-                    sender.fault(preview.first_line(), format_args!("{cause}; {fix}"))
+                    sender.fault(preview.first_line(), format_args!("{cause}; {NAME_IT}"))
                 })?;
-                char::from(found).to_string()
+                found.to_string()
             }
         };
         let mut lines = preview.into_lines(sender)?;
         let mut arena = Arena::default();
         let mut row = String::new();
         let mut rows_seen = 0;
-        while let Some(number) = self.next_row(&mut lines, &mut row, sender)? {
+        while let Some(number) = self.next_row(&mut lines, &delimiter, &mut row, sender)? {
             arena.reset();
             let cells = self.split(&row, &delimiter, &arena);
             if cells.iter().all(|cell| cell.trim().is_empty()) {
                 continue;
             }
+            refuse_sep_line(&row).map_err(|cause| sender.fault(number, cause))?;
             rows_seen += 1;
             if rows_seen <= MAX_TITLE_LINES
-                && let Err(cause) = self.check_start(&row, &cells, &names, rows_seen)
+                && let Err(cause) = self
+                    .check_start(&row, &cells, &names, rows_seen)
+                    .and_then(|()| self.check_delimiter(&row, cells.len(), names.len(), &arena))
             {
                 sender.retract();
                 return Err(sender.fault(number, cause));
@@ -71,21 +75,27 @@ impl Delimited {
     fn next_row(
         &self,
         lines: &mut Lines<impl BufRead>,
+        delimiter: &str,
         row: &mut String,
         sender: &Sender<'_>,
     ) -> anyhow::Result<Option<usize>> {
         let Some(first) = lines.next(sender)? else { return Ok(None) };
-        let is_odd =
-            |text: &str| self.has_quotes && memchr::memchr_iter(b'"', text.as_bytes()).count() % 2 == 1;
+        let is_open_after = |line: &str, was_open| {
+            if self.has_quotes && line.contains('"') {
+                line.split(delimiter).fold(was_open, |is_open, piece| ends_in_quotes(piece, is_open))
+            } else {
+                was_open
+            }
+        };
         let number = first.number;
-        let mut is_open = is_odd(first.text);
+        let mut is_open = is_open_after(first.text, false);
         first.text.clone_into(row);
         while is_open
             && self.is_multiline
             && row.len() <= MAX_RECORD_BYTES
             && let Some(line) = lines.next(sender)?
         {
-            is_open ^= is_odd(line.text);
+            is_open = is_open_after(line.text, true);
             row.extend(["\n", line.text]);
         }
         let hint =
@@ -103,14 +113,14 @@ impl Delimited {
         }
         let mut cells = Vec::new();
         let mut start = 0;
-        let mut counted = 0;
-        let mut quotes = 0;
+        let mut piece_start = 0;
+        let mut is_quoted = false;
         for (end, _) in row.match_indices(delimiter) {
-            quotes += row[counted..end].matches('"').count();
-            counted = end;
-            if quotes % 2 == 0 {
+            is_quoted = ends_in_quotes(&row[piece_start..end], is_quoted);
+            piece_start = end + delimiter.len();
+            if !is_quoted {
                 cells.push(unquoted(&row[start..end], arena));
-                start = end + delimiter.len();
+                start = piece_start;
             }
         }
         cells.push(unquoted(&row[start..], arena));
@@ -129,6 +139,22 @@ impl Delimited {
         let pieces: Vec<_> = row.split(DELIMITERS.map(|(delimiter, _)| char::from(delimiter))).collect();
         if is_header(cells, names) || (self.delimiter.is_none() && is_header(&pieces, names)) {
             return Err("it is the header; remove the title above it".to_owned());
+        }
+        Ok(())
+    }
+
+    /// Finds a row that contradicts the delimiter of the first, as the rows under a title may. Nulls would otherwise
+    /// stand in for the cells that it seems to lack.
+    fn check_delimiter(&self, row: &str, cells: usize, width: usize, arena: &Arena) -> Result<(), String> {
+        if self.delimiter.is_some() || cells >= width {
+            return Ok(());
+        }
+        for (other, name) in DELIMITERS {
+            if self.split(row, &char::from(other).to_string(), arena).len() > cells {
+                return Err(format!(
+                    "it seems to be separated by {name}, unlike the first line; remove a title above it, or {NAME_IT}"
+                ));
+            }
         }
         Ok(())
     }
@@ -160,6 +186,23 @@ impl Delimited {
 fn is_header(cells: &[&str], names: &[&str]) -> bool {
     cells.len() == names.len()
         && cells.iter().zip(names).all(|(cell, name)| cell.trim().eq_ignore_ascii_case(name))
+}
+
+/// Whether a quote is open at the end of `piece`, which holds no delimiter. A quote after a letter or a digit, as in
+/// `5" disk`, opens nothing. In CDAP it does, and joins cells and rows.
+fn ends_in_quotes(piece: &str, mut is_quoted: bool) -> bool {
+    let mut may_open = true;
+    for character in piece.chars() {
+        if character != '"' {
+            may_open = !character.is_alphanumeric();
+        } else if is_quoted {
+            is_quoted = false;
+            may_open = true;
+        } else {
+            is_quoted = may_open;
+        }
+    }
+    is_quoted
 }
 
 /// Drops the quotes around a cell, and one of each doubled quote within them. CDAP drops every quote.

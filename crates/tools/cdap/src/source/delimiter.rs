@@ -51,10 +51,10 @@ impl<R: BufRead> Preview<R> {
 
     /// The file's delimiter, or `default` if it shows none. `width` is how many cells a row should have, if that is
     /// known. The error says why there is no telling.
-    pub fn delimiter(&self, default: u8, width: Option<usize>) -> Result<u8, String> {
+    pub fn delimiter(&self, default: u8, width: Option<usize>) -> Result<char, String> {
         match declared_delimiter(&self.start) {
             Some(delimiter) => Ok(delimiter),
-            None => FirstRow::of(&self.start).delimiter(default, width),
+            None => FirstRow::of(&self.start).delimiter(default, width).map(char::from),
         }
     }
 
@@ -69,14 +69,30 @@ impl<R: BufRead> Preview<R> {
     }
 }
 
-/// The delimiter of a first line such as `sep=;`. A spreadsheet may have quoted that line, or padded it with empty cells.
-fn declared_delimiter(start: &[u8]) -> Option<u8> {
+/// Fails for a `sep=` line among the rows, which shows that several files were joined, each with its header.
+#[inline]
+pub fn refuse_sep_line(row: &str) -> Result<(), &'static str> {
+    match declared_in_line(row) {
+        Some(_) => Err("a `sep=` line starts another file here; send each file on its own"),
+        None => Ok(()),
+    }
+}
+
+fn declared_delimiter(start: &[u8]) -> Option<char> {
     let line = start.split(|byte| b"\r\n".contains(byte)).next()?;
-    let (name, rest) = line.strip_prefix(b"\"").unwrap_or(line).split_at_checked(4)?;
-    let (&delimiter, padding) = rest.split_first()?;
-    let can_delimit = delimiter.is_ascii() && !delimiter.is_ascii_alphanumeric() && delimiter != b'"';
-    let ends_line = padding.iter().all(|&byte| byte == delimiter || b"\" ".contains(&byte));
-    (name.eq_ignore_ascii_case(b"sep=") && can_delimit && ends_line).then_some(delimiter)
+    declared_in_line(str::from_utf8(line).ok()?)
+}
+
+/// The delimiter of a line such as `sep=;`. A spreadsheet may have quoted that line, or padded it with empty cells.
+#[inline]
+fn declared_in_line(line: &str) -> Option<char> {
+    let (name, rest) = line.strip_prefix('"').unwrap_or(line).split_at_checked(4)?;
+    if !name.eq_ignore_ascii_case("sep=") {
+        return None;
+    }
+    let mut padding = rest.chars();
+    let delimiter = padding.next().filter(|&first| !first.is_alphanumeric() && first != '"')?;
+    padding.all(|character| [delimiter, '"', ' '].contains(&character)).then_some(delimiter)
 }
 
 impl FirstRow {
@@ -145,7 +161,7 @@ mod tests {
     use super::*;
 
     fn delimiter(text: &str, width: Option<usize>) -> Option<char> {
-        Preview::read(text.as_bytes()).unwrap().delimiter(b',', width).ok().map(char::from)
+        Preview::read(text.as_bytes()).unwrap().delimiter(b',', width).ok()
     }
 
     #[test]

@@ -40,7 +40,7 @@ keys! {
     FORMAT: FileFormat = Key::new("format").required();
     /// The fields and their types. The three delimited formats need it.
     SCHEMA: Text = Key::new("schema");
-    /// The text between two cells, for `delimited`. Unset, each file may show another than a comma.
+    /// The text between two cells, for `delimited`; `\t` is a tab. Unset, each file may show another than a comma.
     DELIMITER: Text = Key::new("delimiter").default(",");
     /// Drops each file's first line.
     SKIP_HEADER: bool = Key::new("skipHeader").default("false");
@@ -97,7 +97,9 @@ impl Files {
             stage.error(&SCHEMA, format_args!("the format {format} needs this key"));
         }
         let delimiter = match format {
-            Some(FileFormat::Delimited) if stage.is_set(&DELIMITER) => stage.verbatim(&DELIMITER),
+            Some(FileFormat::Delimited) if stage.is_set(&DELIMITER) => {
+                stage.verbatim(&DELIMITER).map(|text| if text == r"\t" { "\t" } else { text })
+            }
             Some(FileFormat::Tsv) => Some("\t"),
             _ => None,
         };
