@@ -11,7 +11,7 @@ use crate::plugins::ALL;
 const INTRODUCTION: &str = "# Keys
 
 Every key that Culvert reads, apart from Kafka's other client properties, which [migration.md](migration.md) covers. An
-unknown key gets a warning with the nearest known one.
+unknown key gets a warning with any known one that is like it.
 
 This page is generated from the key tables by `UPDATE_EXPECT=1 cargo test --bin culvert`.
 ";

@@ -33,6 +33,26 @@ def test_a_misspelt_key_is_only_a_warning(culvert, new_job):
     assert "file.max.records" in result.stdout
 
 
+SLIPS = {
+    "a backslash before it": "file.compression.type=none\\\naws.secret.access.key={}\n",
+    "another key on its line": "file.max.records=5 aws.secret.access.key={}\n",
+    "a line break in it": "aws.secret.access.key=\n{}\n",
+    "a line break and padding": "aws.secret.access.key=\n{}==\n",
+    "no equals sign": "aws.secret.access.key{}\n",
+}
+
+
+@pytest.mark.parametrize("slip", SLIPS)
+def test_a_secret_is_not_shown_after(slip, culvert, new_job):
+    secret = "wJalrXUtnFEMI/K7MDENG"
+    worker, connector = culvert.files(new_job())
+    connector.write_text(connector.read_text() + "\n" + SLIPS[slip].format(secret))
+    result = culvert.execute("check", worker, connector)
+    output = result.stdout + result.stderr
+    assert secret[3:].lower() not in output.lower()
+    assert any(words in output for words in ("key=[hidden]", "wJa…: unknown key", "has no `=`"))
+
+
 def test_connect_tries_the_servers_and_writes_nothing(culvert, new_job, proxy, kafka):
     job = new_job(proxy.settings)
     job.send_numbered(5)

@@ -9,7 +9,7 @@ use java_properties::{LineContent, PropertiesIter};
 use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
-use crate::{Finding, Settings};
+use crate::{Finding, Settings, misplaced_secret};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -71,14 +71,19 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 pub(crate) fn parse_properties(text: &str) -> Result<Vec<(String, String)>, String> {
     // The blank line ends a continuation on the last line, which the parser would drop.
     let text = join_surrogate_escapes(text) + "\n\n";
-    let is_comment = |number: usize| {
-        text.lines().nth(number - 1).is_some_and(|line| line.trim_start().starts_with(['#', '!']))
-    };
+    let line_at = |number: usize| text.lines().nth(number - 1).unwrap_or_default();
+    let is_comment = |number| line_at(number).trim_start().starts_with(['#', '!']);
     let mut entries = Vec::new();
     for line in PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8) {
-        match line.map(java_properties::Line::consume_content) {
-            Ok(LineContent::KVPair(key, value)) => entries.push((key, value)),
-            Ok(LineContent::Comment(_)) => {}
+        match line.map(|line| (line.line_number(), line.consume_content())) {
+            Ok((number, LineContent::KVPair(key, value))) => {
+                if value.is_empty() && misplaced_secret::lacks_separator(line_at(number)) {
+                    return Err(format!("line {number} has no `=` after its key"));
+                }
+                misplaced_secret::hide_in_value(&key, &value);
+                entries.push((key, value));
+            }
+            Ok((_, LineContent::Comment(_))) => {}
             // Java reads no escapes in a comment, so `# see C:\users` is fine.
             Err(error) if error.line_number().is_some_and(is_comment) => {}
             Err(error) => {

@@ -11,6 +11,7 @@ mod fuzz;
 mod jaas;
 mod key;
 pub mod key_type;
+mod misplaced_secret;
 mod provider;
 mod redaction;
 mod section;

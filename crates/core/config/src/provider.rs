@@ -64,6 +64,16 @@ impl Providers {
         if !value.contains("${") {
             return value.to_owned();
         }
+        let is_unclosed = |name: &&String| {
+            value.rsplit_once(&format!("${{{name}:")).is_some_and(|(_, rest)| !rest.contains('}'))
+        };
+        if let Some(name) = self.0.keys().find(is_unclosed) {
+            root.report(
+                Severity::Warning,
+                key,
+                format_args!("`${{{name}:` is not closed, and stays as written"),
+            );
+        }
         let fill = |found: &Captures<'_>| {
             let path = Path::new(found.get(2).map_or("", |path| path.as_str()));
             let (severity, cause) =
@@ -181,8 +191,13 @@ mod tests {
 
     #[test]
     fn what_has_no_value_stays_literal_with_a_warning() {
-        for value in ["${vault:a:b}", "${env:PATH}", "${file:@/db.properties:user}", "${dir:@:./x/../token}"]
-        {
+        for value in [
+            "${vault:a:b}",
+            "${env:PATH}",
+            "${env:PATH",
+            "${file:@/db.properties:user}",
+            "${dir:@:./x/../token}",
+        ] {
             let config = resolved(value);
             assert!(config.root().raw("key").unwrap().starts_with("${"));
             assert!(matches!(&config.finish()[..], [finding] if !finding.is_error()), "{value}");

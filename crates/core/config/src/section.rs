@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use crate::key_type::{KeyType, Printable, Scalar, Secret, Text};
-use crate::{Finding, Key, KeyInfo, Settings, Severity, nearest, redact};
+use crate::{Finding, Key, KeyInfo, Settings, Severity, misplaced_secret, nearest, redact};
 
 /// One file while it is being read: its values, the keys that someone has claimed, and the findings.
 ///
@@ -57,12 +57,23 @@ impl Config {
                 self.root().report(Severity::Warning, key, "as in Java, the quotes are part of the value");
             }
             if !known.contains(key) {
-                let hint = nearest(key, known.iter().map(String::as_str));
-                let hint = hint.map(|known| format!("; did you mean `{known}`?")).unwrap_or_default();
-                self.root().report(Severity::Warning, key, format_args!("unknown key, ignored{hint}"));
+                self.report_unknown(key, value, &known);
             }
         }
         self.findings.into_inner()
+    }
+
+    fn report_unknown(&self, key: &str, value: &str, known: &BTreeSet<String>) {
+        if let Some(start) = misplaced_secret::abbreviate(key, value) {
+            let message = "unknown key without a value, ignored; is it the end of the line above?";
+            return self.root().report(Severity::Warning, &start, message);
+        }
+        let is_alike = |other: &&str| {
+            strsim::normalized_damerau_levenshtein(&key.to_lowercase(), &other.to_lowercase()) >= 0.4
+        };
+        let hint = nearest(key, known.iter().map(String::as_str)).filter(is_alike);
+        let hint = hint.map(|known| format!("; did you mean `{known}`?")).unwrap_or_default();
+        self.root().report(Severity::Warning, key, format_args!("unknown key, ignored{hint}"));
     }
 }
 
@@ -367,6 +378,12 @@ mod tests {
                 "a.properties: topics: the value is not valid UTF-8; save the file as UTF-8",
             ]
         );
+    }
+
+    #[test]
+    fn a_key_unlike_any_known_one_gets_no_hint() {
+        let config = config(&[("bucket.name", "b"), ("export", "x")]);
+        assert_eq!(messages(config), ["a.properties: export: unknown key, ignored"]);
     }
 
     #[test]

@@ -40,6 +40,9 @@ impl Url {
                 None if parameter == "ssl" => (parameter, "true"),
                 None => return Err("a parameter has no `=`; write `&` in a password as `%26`".to_owned()),
             };
+            if !name.to_lowercase().contains("password") && value.to_lowercase().contains("password=") {
+                return Err("a parameter's value runs into a password; put `&` between parameters".to_owned());
+            }
             parameters.insert(name.to_owned(), decode(&value.replace('+', " ")));
         }
         Ok(Self { scheme: scheme.to_owned(), location: location.to_owned(), parameters })
@@ -55,6 +58,9 @@ impl Url {
         };
         if database.contains(['@', '/', ';']) || self.parameters.keys().any(|name| name.contains('@')) {
             return Err(malformed.to_owned());
+        }
+        if database.contains('=') {
+            return Err("the database's name runs into a parameter; put `?` before the first one".to_owned());
         }
         let (credentials, hosts) = authority.rsplit_once('@').unwrap_or(("", authority));
         let host = |text: &str| {
@@ -156,6 +162,10 @@ mod tests {
             "jdbc:mysql://db/shop?password=a&secret",
             "jdbc:mysql://db/shop;password=secret",
             "jdbc:mysql://db;password=secret",
+            "jdbc:mysql://db/shop&password=secret",
+            "jdbc:mysql://db/shop connection.password=secret",
+            "jdbc:mysql://db/shop?user=ann?password=secret",
+            "jdbc:mysql://db/shop?user=ann;Password=secret",
             "jdbc:mysql://(host=db,password=secret)/shop",
             "mysql://ann:secret@db/shop",
         ] {
