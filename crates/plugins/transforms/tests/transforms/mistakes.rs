@@ -125,3 +125,15 @@ fn extreme_moments_and_numbers_cause_no_panic() {
         assert_fails(apply(read, &Json::Null, json!("1 é")), "departs from `format` at byte 2");
     }
 }
+
+#[test]
+fn a_letter_of_the_wrong_case_in_a_date_pattern_gets_a_warning() {
+    let findings = |pattern| {
+        let (_, findings) = configure("TimestampRouter", &[("timestamp.format", pattern)]);
+        findings.iter().map(ToString::to_string).collect::<String>()
+    };
+    assert!(findings("yyyy-MM-DD").contains("`D` is the day of the year"));
+    assert!(findings("yyyy-mm-dd").contains("`m` is the minute"));
+    assert_eq!(findings("yyyy-MM-dd-HH-mm"), "");
+    assert_eq!(findings("yyyy-DDD"), "");
+}
