@@ -8,7 +8,7 @@ import pytest
 from harness.databases import Postgres
 from harness.worker import JSON_CONVERTER
 from support.culvert import drain_and_stop
-from support.jdbc import BY_ID, ONCE, TableSink, TableSource
+from support.jdbc import BY_ID, ONCE, TableSink, TableSource, log_of_failure
 from support.job import Job
 from support.typed_files import AVRO_CONVERTER, duckdb_table, parquet_file
 
@@ -171,3 +171,10 @@ def test_the_first_day_of_year_one_is_copied_as_it_is(granularity, culvert, kafk
     sink.records = source.wait_for(worker, "origin", 1)
     drain_and_stop(worker, sink)
     assert postgres.execute("select at from target") == [(datetime(1, 1, 1),)]
+
+
+def test_a_day_that_javas_calendar_lacks_is_not_moved(culvert, kafka, postgres):
+    postgres.execute("create table t as select '1582-10-10'::date as day")
+    assert "date.calendar.system" in log_of_failure(culvert, TableSource(kafka, postgres, ONCE))
+    source = TableSource(kafka, postgres, ONCE | {"date.calendar.system": "PROLEPTIC_GREGORIAN"})
+    assert source.wait_for(culvert.start(source), "t", 1) == [{"day": (date(1582, 10, 10) - date(1970, 1, 1)).days}]

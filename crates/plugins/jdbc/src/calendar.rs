@@ -14,6 +14,8 @@ const EPOCH: DateTime = civil::date(1970, 1, 1).at(0, 0, 0, 0);
 const FIRST_ZONED: i64 = -25_567 * DAY;
 /// 15 October 1582. Java's dates are Julian before it.
 const FIRST_GREGORIAN_DAY: i64 = -141_427;
+/// 5 to 14 October 1582.
+const SKIPPED_DAYS: i64 = 10;
 
 /// Times are microseconds since the epoch: of UTC for an *instant*, and of the zone's clocks for a *wall* time.
 #[derive(Clone)]
@@ -62,34 +64,34 @@ impl Calendar {
         self.offset_at(0)
     }
 
-    /// Connect's number for the day that has the same year, month and day.
+    /// Connect's number for the day that has the same year, month and day. Java's calendar lacks ten days of 1582.
     #[inline]
-    pub fn java_day(&self, day: i64) -> i64 {
+    pub fn java_day(&self, day: i64) -> Option<i64> {
         let relabel = |date: DateTime| {
             let year = date.year().into();
             let month = date.month().into();
             let day = date.day().into();
             java::DateTime { year, month, day, ..java::DateTime::EPOCH }.to_millis()
         };
-        if self.is_julian && day < FIRST_GREGORIAN_DAY {
-            civil(day.saturating_mul(DAY)).and_then(relabel).map_or(day, |millis| millis / MILLIS_PER_DAY)
-        } else {
-            day
+        if !self.is_julian || day >= FIRST_GREGORIAN_DAY {
+            return Some(day);
         }
+        if day >= FIRST_GREGORIAN_DAY - SKIPPED_DAYS {
+            return None;
+        }
+        Some(civil(day.saturating_mul(DAY)).and_then(relabel).map_or(day, |millis| millis / MILLIS_PER_DAY))
     }
 
-    /// The reverse of [`Self::java_day`].
+    /// The reverse of [`Self::java_day`]. A database lacks some Julian leap days, such as that of 1500.
     #[inline]
-    pub fn database_day(&self, day: i64) -> i64 {
-        let relabel = |date: java::DateTime| {
-            let month = DateTime::new(date.year.try_into().ok()?, date.month as i8, 1, 0, 0, 0, 0).ok()?;
-            Some(since_epoch(month) / DAY + date.day - 1)
-        };
-        if self.is_julian && day < FIRST_GREGORIAN_DAY {
-            relabel(java::DateTime::from_millis(day.saturating_mul(MILLIS_PER_DAY))).unwrap_or(day)
-        } else {
-            day
+    pub fn database_day(&self, day: i64) -> Option<i64> {
+        if !self.is_julian || day >= FIRST_GREGORIAN_DAY {
+            return Some(day);
         }
+        let date = java::DateTime::from_millis(day.saturating_mul(MILLIS_PER_DAY));
+        let Ok(year @ -9999..) = i16::try_from(date.year) else { return Some(day) };
+        let midnight = DateTime::new(year, date.month as i8, date.day as i8, 0, 0, 0, 0).ok()?;
+        Some(since_epoch(midnight) / DAY)
     }
 
     #[inline]
@@ -187,8 +189,19 @@ mod tests {
     #[test]
     fn early_dates_keep_their_labels() {
         let first = time("0001-01-01") / DAY;
-        assert_eq!(new_york().java_day(first), -719_164);
-        assert_eq!(new_york().database_day(-719_164), first);
-        assert_eq!(Calendar::new(TimeZone::UTC, false).java_day(first), -719_162);
+        assert_eq!(new_york().java_day(first), Some(-719_164));
+        assert_eq!(new_york().database_day(-719_164), Some(first));
+        assert_eq!(Calendar::new(TimeZone::UTC, false).java_day(first), Some(-719_162));
+    }
+
+    #[test]
+    fn a_day_that_the_other_calendar_lacks_is_not_moved() {
+        let calendar = new_york();
+        let java_day = |date| calendar.java_day(time(date) / DAY);
+        assert_eq!(java_day("1582-10-04"), Some(FIRST_GREGORIAN_DAY - 1));
+        assert_eq!(java_day("1582-10-05"), None);
+        assert_eq!(java_day("1582-10-14"), None);
+        assert_eq!(java_day("1582-10-15"), Some(FIRST_GREGORIAN_DAY));
+        assert_eq!(calendar.database_day(java_day("1500-02-28").unwrap() + 1), None);
     }
 }

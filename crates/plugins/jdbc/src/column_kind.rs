@@ -50,6 +50,10 @@ pub enum ColumnKind {
     Text {
         max_chars: usize,
     },
+    /// Text whose limit counts the bytes of its UTF-8. A database may cut what is longer, without an error.
+    Utf8Text {
+        max_bytes: usize,
+    },
     /// One of a fixed `length` would pad what is shorter.
     Bytes {
         length: Option<usize>,

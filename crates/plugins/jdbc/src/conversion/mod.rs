@@ -58,7 +58,16 @@ pub fn convert<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump:
         }
         ColumnKind::BitString { length } => numbers::bit_string(cell, *length, bump),
         ColumnKind::IntegerOrFloat => numbers::integer_or_float(cell, bump),
-        ColumnKind::Text { max_chars } => text(cell, *max_chars, calendar, bump),
+        ColumnKind::Text { max_chars } => {
+            let text = text(cell, calendar, bump)?;
+            check_length(text.chars().count(), *max_chars, "characters")?;
+            Ok(Cell::Text(text))
+        }
+        ColumnKind::Utf8Text { max_bytes } => {
+            let text = text(cell, calendar, bump)?;
+            check_length(text.len(), *max_bytes, "bytes")?;
+            Ok(Cell::Text(text))
+        }
         ColumnKind::Bytes { length } => bytes(cell, *length),
         ColumnKind::Date => times::date(cell, calendar),
         ColumnKind::Year => times::year(cell, calendar, bump),
@@ -141,18 +150,21 @@ fn utf8(bytes: &[u8]) -> Result<&str, Unfit> {
 }
 
 /// The databases would cut spaces off a text that is too long, without a word.
-fn text<'a>(cell: Cell<'a>, max_chars: usize, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
-    let text = match cell {
+fn text<'a>(cell: Cell<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<&'a str, Unfit> {
+    Ok(match cell {
         Cell::Text(text) => text,
         Cell::Bytes(bytes) => utf8(bytes)?,
         Cell::Json(_) | Cell::Array(_) => return Err(Unfit::Type),
         Cell::Instant(instant) => bump.alloc_str(&notation::plain(Cell::Wall(calendar.wall(instant)))?),
         _ => bump.alloc_str(&notation::plain(cell)?),
-    };
-    if text.chars().count() > max_chars {
-        return Err(format!("it is too long, with more than {max_chars} characters").into());
+    })
+}
+
+fn check_length(length: usize, limit: usize, unit: &str) -> Result<(), Unfit> {
+    if length > limit {
+        return Err(format!("it is too long, with more than {limit} {unit}").into());
     }
-    Ok(Cell::Text(text))
+    Ok(())
 }
 
 fn bytes(cell: Cell<'_>, length: Option<usize>) -> Converted<'_> {

@@ -92,11 +92,11 @@ impl Field {
             instant(count.div_euclid(sink.rules.timestamp_units_per_micro), &sink.database.calendar)
         };
         let outcome = match (value, &self.ty) {
-            (Value::Int64(count), FieldType::Timestamp { .. }) => Ok(counted(count)),
+            (Value::Int64(count), FieldType::Timestamp { .. }) => counted(count),
             (Value::String(digits), FieldType::Timestamp { .. }) => digits
                 .parse()
-                .map(counted)
-                .map_err(|_| "`timestamp.fields.list` needs a whole number".to_owned()),
+                .map_err(|_| "`timestamp.fields.list` needs a whole number".to_owned())
+                .and_then(counted),
             _ => cell(value, &sink.database.calendar, bump),
         };
         outcome.map_err(|cause| format!("field `{}`: {cause}", self.name))
@@ -120,7 +120,7 @@ fn cell<'a>(value: Value<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<Cel
         Value::Bytes(bytes) => Cell::Bytes(bytes),
         Value::Decimal(decimal) => Cell::Decimal(*decimal),
         Value::Date(day) => {
-            Cell::Date(calendar.database_day(day.into()).try_into().map_err(|_| out_of_range())?)
+            Cell::Date(database_day(day.into(), calendar)?.try_into().map_err(|_| out_of_range())?)
         }
         Value::Time(millis) => match i64::from(millis) * 1000 {
             DAY if calendar.time_offset() == 0 => Cell::Time(DAY),
@@ -130,7 +130,7 @@ fn cell<'a>(value: Value<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<Cel
         Value::Timestamp(millis) if INFINITY_MILLIS.contains(&millis) => {
             Cell::Instant(millis.saturating_mul(1000))
         }
-        Value::Timestamp(millis) => instant(millis.checked_mul(1000).ok_or_else(out_of_range)?, calendar),
+        Value::Timestamp(millis) => instant(millis.checked_mul(1000).ok_or_else(out_of_range)?, calendar)?,
         Value::Array(items) => {
             Cell::Array(bump.alloc_slice_try_fill_iter(items.iter().map(|&item| cell(item, calendar, bump)))?)
         }
@@ -144,9 +144,16 @@ fn cell<'a>(value: Value<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<Cel
 
 /// From microseconds in Java's calendar.
 #[inline]
-fn instant(micros: i64, calendar: &Calendar) -> Cell<'static> {
+fn instant(micros: i64, calendar: &Calendar) -> Result<Cell<'static>, String> {
     let day = micros.div_euclid(DAY);
-    Cell::Instant(micros.saturating_add((calendar.database_day(day) - day) * DAY))
+    Ok(Cell::Instant(micros.saturating_add((database_day(day, calendar)? - day) * DAY)))
+}
+
+#[inline]
+fn database_day(day: i64, calendar: &Calendar) -> Result<i64, &'static str> {
+    calendar
+        .database_day(day)
+        .ok_or("it is a leap day of the Julian calendar alone; see `date.calendar.system`")
 }
 
 /// A key that is no string becomes its text.

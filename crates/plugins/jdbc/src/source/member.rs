@@ -93,10 +93,8 @@ impl Member {
             _ => None,
         };
         let by_java = |micros: i64| {
-            calendar::shift(
-                micros,
-                (calendar.java_day(micros.div_euclid(DAY)) - micros.div_euclid(DAY)) * DAY,
-            )
+            let day = micros.div_euclid(DAY);
+            Some(calendar::shift(micros, (calendar.java_day(day)? - day) * DAY))
         };
         Some(match (self.form, cell) {
             (Form::String, Cell::Text(text)) => Value::String(text),
@@ -132,7 +130,7 @@ impl Member {
                 let number = Decimal::from_bigint(&number.into(), 0, bump);
                 Value::Decimal(bump.alloc(fit_decimal(number, self.form, bump)?))
             }
-            (Form::Date, Cell::Date(day)) => Value::Date(calendar.java_day(day.into()).try_into().ok()?),
+            (Form::Date, Cell::Date(day)) => Value::Date(calendar.java_day(day.into())?.try_into().ok()?),
             (Form::Time, Cell::Time(DAY)) if calendar.time_offset() == 0 => Value::Time((DAY / 1000) as i32),
             (Form::Time, Cell::Time(micros @ ..DAY)) => {
                 Value::Time(((micros - calendar.time_offset()).rem_euclid(DAY) / 1000) as i32)
@@ -140,10 +138,10 @@ impl Member {
             (Form::Timestamp, _) => Value::Timestamp(match instant()? {
                 i64::MIN => INFINITY_MILLIS[0],
                 i64::MAX => INFINITY_MILLIS[1],
-                instant => by_java(instant).div_euclid(1000),
+                instant => by_java(instant)?.div_euclid(1000),
             }),
             (Form::Precise { digits, spelling }, _) => {
-                let count = || by_java(instant()?).checked_mul(10_i64.pow(digits - 6));
+                let count = || by_java(instant()?)?.checked_mul(10_i64.pow(digits - 6));
                 match spelling {
                     Spelling::Number => Value::Int64(count()?),
                     Spelling::Digits => Value::String(bump.alloc_str(&count()?.to_string())),
@@ -182,6 +180,19 @@ impl Member {
                 Definition::new(Type::Array(Definition { optional: depth == 0, ..definition }.into()));
         }
         Field { name: self.name.clone(), schema: Definition { optional: self.optional, ..definition }.into() }
+    }
+}
+
+/// Why no member can hold the cell.
+pub fn why_unfit(cell: Cell<'_>) -> &'static str {
+    match cell {
+        Cell::Wall(i64::MIN | i64::MAX) | Cell::Instant(i64::MIN | i64::MAX) => {
+            "infinity does not fit its type; cast it to text in a view"
+        }
+        Cell::Date(_) | Cell::Wall(_) | Cell::Instant(_) => {
+            "the time does not fit its type; 5 to 14 October 1582 need `date.calendar.system=PROLEPTIC_GREGORIAN`"
+        }
+        _ => "the value does not fit its type",
     }
 }
 

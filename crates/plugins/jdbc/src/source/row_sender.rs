@@ -166,8 +166,8 @@ impl RecordLayout {
                         );
                         self.schema = member::schema(subject.name.clone(), &self.members);
                     }
-                    Err(_) => {
-                        return Err(format!("column `{}`: the value does not fit its type", member.name));
+                    Err(unfit) => {
+                        return Err(format!("column `{}`: {}", member.name, member::why_unfit(unfit)));
                     }
                 }
             };

@@ -194,7 +194,7 @@ impl Dialect for MySqlDialect {
                      SELECT check_clause FROM information_schema.check_constraints
                      WHERE constraint_schema = {database} AND table_name = {name}) */,
                  extra LIKE '%VIRTUAL%' OR extra LIKE '%STORED%' OR extra LIKE '%PERSISTENT%', numeric_scale,
-                 is_nullable
+                 is_nullable, character_set_name
              FROM information_schema.columns WHERE {is_table} ORDER BY ordinal_position"
         ))?;
         let engines = "information_schema.tables JOIN information_schema.engines USING (engine)";

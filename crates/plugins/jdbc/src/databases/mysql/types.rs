@@ -4,7 +4,7 @@ use crate::Flavor;
 use crate::column_kind::{ColumnKind, FieldType};
 
 /// `row` has a column's name, type, declaration and length; whether a check makes it JSON, as in MariaDB; whether it
-/// is computed; its scale; and whether it takes nulls.
+/// is computed; its scale; whether it takes nulls; and its character set.
 pub fn kind(row: &[String]) -> ColumnKind {
     let declared = &row[2];
     let length = row[3].parse().ok();
@@ -24,6 +24,9 @@ pub fn kind(row: &[String]) -> ColumnKind {
         },
         "json" => ColumnKind::Json,
         "longtext" if row[4] == "1" => ColumnKind::Json,
+        "tinytext" | "text" | "mediumtext" | "longtext" if row[8].starts_with("utf8") => {
+            ColumnKind::Utf8Text { max_bytes: length.unwrap_or(usize::MAX) }
+        }
         "char" | "varchar" | "tinytext" | "text" | "mediumtext" | "longtext" => {
             ColumnKind::Text { max_chars: length.unwrap_or(usize::MAX) }
         }

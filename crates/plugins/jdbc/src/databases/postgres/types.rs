@@ -54,8 +54,8 @@ impl BaseType {
             "text" | "varchar" | "bpchar" => {
                 ColumnKind::Text { max_chars: length.map_or(usize::MAX, |length| length.saturating_sub(4)) }
             }
-            "name" => ColumnKind::Text { max_chars: MAX_NAME_BYTES },
-            "char" => ColumnKind::Text { max_chars: 1 },
+            "name" => ColumnKind::Utf8Text { max_bytes: MAX_NAME_BYTES },
+            "char" => ColumnKind::Utf8Text { max_bytes: 1 },
             "bytea" => ColumnKind::Bytes { length: None },
             "date" => ColumnKind::Date,
             "time" => ColumnKind::Time,
