@@ -9,16 +9,20 @@ use tokio::runtime::{Handle, Runtime};
 use culvert_storage::{Condition, Destination, Existing, Head, PartPosition, Store, StoreError};
 
 /// Runs every case. The bucket must be empty, and the store must check conditions.
+///
+/// A write whose condition is meant to fail is the last request of a client of its own, the `rival`. MinIO closes the
+/// connection after such a reply without saying so, which may cut off the next request, and no case retries.
 pub fn run(destination: &Destination) {
     let runtime = Runtime::new().unwrap();
-    let store = destination.location.open(&Outages::default()).unwrap();
+    let open = || destination.location.open(&Outages::default()).unwrap();
+    let store = open();
     runtime.block_on(async {
         assert_eq!(store.probe().await, Ok(()));
         an_object_keeps_its_metadata(&*store).await;
-        a_put_can_demand_a_free_name(&*store).await;
-        a_put_can_demand_the_object_that_was_seen(&*store).await;
+        a_put_can_demand_a_free_name(&*store, &*open()).await;
+        a_put_can_demand_the_object_that_was_seen(&*store, &*open()).await;
         an_upload_appears_only_when_it_is_completed(&*store, destination.part_bytes).await;
-        an_upload_outlasts_a_failed_condition(&*store).await;
+        an_upload_outlasts_a_failed_condition(&*store, &*open()).await;
         an_aborted_upload_leaves_nothing(&*store).await;
         a_listing_has_the_names_with_its_prefix(&*store).await;
         a_range_ends_with_its_object(&*store).await;
@@ -38,20 +42,20 @@ async fn an_object_keeps_its_metadata(store: &dyn Store) {
     assert_eq!(existing(store, "metadata/without").await.origin, None);
 }
 
-async fn a_put_can_demand_a_free_name(store: &dyn Store) {
+async fn a_put_can_demand_a_free_name(store: &dyn Store, rival: &dyn Store) {
     assert_eq!(put(store, "absent", "first", Condition::Absent).await, Ok(()));
-    assert_eq!(put(store, "absent", "second", Condition::Absent).await, Err(StoreError::Changed));
+    assert_eq!(put(rival, "absent", "second", Condition::Absent).await, Err(StoreError::Changed));
     assert_eq!(content(store, "absent").await, b"first");
 
     assert_eq!(put(store, "absent", "third", Condition::None).await, Ok(()));
     assert_eq!(content(store, "absent").await, b"third");
 }
 
-async fn a_put_can_demand_the_object_that_was_seen(store: &dyn Store) {
+async fn a_put_can_demand_the_object_that_was_seen(store: &dyn Store, rival: &dyn Store) {
     put(store, "tagged", "first", Condition::None).await.unwrap();
     let seen = Condition::Tagged(existing(store, "tagged").await.listed.tag.unwrap());
     assert_eq!(put(store, "tagged", "second", seen.clone()).await, Ok(()));
-    assert_eq!(put(store, "tagged", "third", seen).await, Err(StoreError::Changed));
+    assert_eq!(put(rival, "tagged", "third", seen).await, Err(StoreError::Changed));
     assert_eq!(content(store, "tagged").await, b"second");
 }
 
@@ -70,11 +74,11 @@ async fn an_upload_appears_only_when_it_is_completed(store: &dyn Store, part_byt
     assert_eq!(existing(store, "parts").await.origin.as_deref(), Some("version=1"));
 }
 
-async fn an_upload_outlasts_a_failed_condition(store: &dyn Store) {
+async fn an_upload_outlasts_a_failed_condition(store: &dyn Store, rival: &dyn Store) {
     put(store, "taken", "old", Condition::None).await.unwrap();
     let upload = store.create("taken", None).await.unwrap();
     let parts = vec![store.put_part("taken", &upload, PartPosition::default(), "new".into()).await.unwrap()];
-    let outcome = store.complete("taken", &upload, parts.clone(), Condition::Absent).await;
+    let outcome = rival.complete("taken", &upload, parts.clone(), Condition::Absent).await;
     assert_eq!(outcome, Err(StoreError::Changed));
     assert_eq!(content(store, "taken").await, b"old");
 
