@@ -8,6 +8,8 @@ pub const INFINITY_MILLIS: [i64; 2] = [-9_223_372_036_832_400_000, 9_223_372_036
 /// One value. Dates are by the Gregorian calendar, however early, and times are in microseconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(missing_docs, reason = "the plain variants are what their names say")]
+// With a tag of one byte, cells are copied in unaligned pieces that stall the CPU's store forwarding.
+#[repr(u64)]
 pub enum Cell<'a> {
     Null,
     Boolean(bool),

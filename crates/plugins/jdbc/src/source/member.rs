@@ -83,7 +83,7 @@ impl Member {
         Ok(Value::Array(bump.alloc_slice_try_fill_iter(values)?))
     }
 
-    #[inline]
+    #[inline(always)]
     fn scalar<'a>(&self, cell: Cell<'a>, calendar: &Calendar, bump: &'a Bump) -> Option<Value<'a>> {
         let integer = || cell.to_integer();
         let instant = || match cell {

@@ -120,15 +120,16 @@ impl Decoder {
         calendar: &Calendar,
         bump: &'a Bump,
     ) -> Result<Cell<'a>, &'static str> {
-        let scalar = |bytes| self.scalar(bytes, calendar, bump).ok_or(UNHELD);
         match self.delimiter {
-            None => scalar(bytes),
-            Some(_) if self.is_binary() => array::from_binary(bytes, bump, scalar),
+            None => self.scalar(bytes, calendar, bump).ok_or(UNHELD),
+            Some(_) if self.is_binary() => {
+                array::from_binary(bytes, bump, |element| self.scalar(element, calendar, bump).ok_or(UNHELD))
+            }
             Some(delimiter) => array::from_text(str::from_utf8(bytes).or(Err(UNHELD))?, delimiter, bump),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn scalar<'a>(&self, bytes: &'a [u8], calendar: &Calendar, bump: &'a Bump) -> Option<Cell<'a>> {
         let int4 = || bytes.last_chunk().copied().map(i32::from_be_bytes);
         let int8 = || bytes.first_chunk().copied().map(i64::from_be_bytes);
