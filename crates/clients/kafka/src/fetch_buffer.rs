@@ -28,7 +28,9 @@ pub(crate) struct FetchBuffer {
     /// The partition of each of `messages`, unless that is no longer assigned.
     indexes: vec::IntoIter<Option<u32>>,
     /// How many of `messages` belong to the present batch.
-    left: usize,
+    batch_len: usize,
+    /// How many of those the reader has got past.
+    read: usize,
     mean_message_bytes: usize,
     /// Whether the last refill found nothing.
     is_starved: bool,
@@ -50,7 +52,8 @@ impl FetchBuffer {
         Self {
             messages: vec::IntoIter::default(),
             indexes: vec::IntoIter::default(),
-            left: 0,
+            batch_len: 0,
+            read: 0,
             mean_message_bytes: 1,
             is_starved: false,
             fetch_size,
@@ -67,23 +70,23 @@ impl FetchBuffer {
 
     /// Starts the next batch, once this one has been read. `partitions` is sorted.
     pub fn refill(&mut self, partitions: &[Partition], timeout: Duration) {
-        if self.left > 0 {
+        if self.batch_len > 0 {
             return;
         }
         if self.messages.len() == 0 {
             self.take_round(partitions, timeout);
         }
         let fitting = (MAX_BYTES / self.mean_message_bytes).clamp(1, MAX_MESSAGES);
-        self.left = self.messages.len().min(fitting);
+        self.batch_len = self.messages.len().min(fitting);
     }
 
     #[inline]
     pub fn peek(&self, partitions: &[Partition]) -> Option<Delivery<'_, Message>> {
-        if self.left == 0 {
+        if self.batch_len == 0 {
             return None;
         }
-        let message = &self.messages.as_slice()[0];
-        let index = self.indexes.as_slice()[0].map(|index| index as usize);
+        let message = &self.messages.as_slice()[self.read];
+        let index = self.indexes.as_slice()[self.read].map(|index| index as usize);
         Some(match (message.status(), index) {
             (Ok(()), Some(index)) => Delivery::Record { index, record: message },
             _ => event(message, index, partitions),
@@ -92,15 +95,25 @@ impl FetchBuffer {
 
     #[inline]
     pub fn advance(&mut self) {
-        self.left -= 1;
-        self.messages.next();
-        self.indexes.next();
+        self.read += 1;
+        if self.read == self.batch_len {
+            self.free_batch();
+        }
+    }
+
+    /// Messages are freed together: each takes atomic operations, which would wait for the reader's last writes.
+    fn free_batch(&mut self) {
+        self.messages.by_ref().take(self.batch_len).for_each(drop);
+        self.indexes.by_ref().take(self.batch_len).for_each(drop);
+        self.batch_len = 0;
+        self.read = 0;
     }
 
     pub fn clear(&mut self) {
         self.messages = vec::IntoIter::default();
         self.indexes = vec::IntoIter::default();
-        self.left = 0;
+        self.batch_len = 0;
+        self.read = 0;
     }
 
     /// Takes all that waits in the inbox, and sizes the next fetches by it.
