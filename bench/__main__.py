@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from bench.build import build
 from bench.cluster import MEASURES
+from bench.comparison import Comparison, compare
 from bench.floor import measure_floor
 from bench.jobs import JOBS
 from bench.memory import SCENARIOS, Memory, measure_memory
@@ -20,11 +21,11 @@ from bench.routes import TableToTopic
 from bench.scales import SCALES
 from bench.services import Services, running_services
 from bench.speed import Speed, measure_speed
-from bench.tables import CULVERT, FLOOR, memory_table, service_table, speed_table
+from bench.tables import CULVERT, FLOOR, comparison_table, memory_table, service_table, speed_table
 from bench.trial import MeasurementError
 from bench.workloads import WORKLOADS
 
-Results = TypeVar("Results", Speed, Memory)
+Results = TypeVar("Results", Speed, Comparison, Memory)
 
 
 def main() -> int:
@@ -32,7 +33,13 @@ def main() -> int:
     # Unwinding stops the servers and the worker, which may be frozen.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     culvert = options.culvert or [build("--bin", "culvert"), "run"]
-    run_mode = {"speed": _run_speed, "memory": _run_memory, "jobs": _run_jobs, "service": _run_service}[options.mode]
+    run_mode = {
+        "speed": _run_speed,
+        "compare": _run_comparison,
+        "memory": _run_memory,
+        "jobs": _run_jobs,
+        "service": _run_service,
+    }[options.mode]
     with running_services() as services:
         return 0 if run_mode(services, culvert, options) else 1
 
@@ -53,6 +60,16 @@ def _run_speed(services: Services, culvert: list[str], options: argparse.Namespa
     print(f"Records measured: {options.records:,}, after {warm_up:,} to warm up. Runs: {options.runs}.\n")
     print(speed_table(medians), flush=True)
     return all(all(workers.values()) for workers in medians.values())
+
+
+def _run_comparison(services: Services, culvert: list[str], options: argparse.Namespace) -> bool:
+    results: dict[str, list[Comparison | None]] = {}
+    for name in options.only:
+        measure = partial(compare, services, culvert, options.baseline, (WORKLOADS | SCALES)[name], options.records)
+        results[name] = [_attempt(name, measure) for _ in range(options.runs)]
+    print(f"Records per CPU-second, over the baseline's. Records: {options.records:,}. Runs: {options.runs}.\n")
+    print(comparison_table(results), flush=True)
+    return all(all(runs) for runs in results.values())
 
 
 def _run_memory(services: Services, culvert: list[str], options: argparse.Namespace) -> bool:

@@ -49,6 +49,13 @@ def parse_options() -> argparse.Namespace:
     speed.add_argument("--tasks", type=_count, default=1, help="the connector's `tasks.max` (default: %(default)s)")
     speed.add_argument("--warm-up", type=_count, metavar="RECORDS", help="in the unmeasured backlog, if it differs")
 
+    compare = modes.add_parser("compare", help="Culvert's CPU beside that of another build, to a percent or two")
+    compare.add_argument("baseline", type=_command, metavar="COMMAND", help="the other build, such as './before run'")
+    compare.add_argument(
+        "--only", nargs="+", choices=WORKLOADS | SCALES, default=list(WORKLOADS), help="the workloads to run"
+    )
+    compare.add_argument("--records", type=_count, default=1_000_000, help="in a backlog (default: %(default)s)")
+
     memory = modes.add_parser("memory", help="Culvert's peak memory on long backlogs, many keys, many partitions")
     memory.add_argument("--only", nargs="+", choices=SCENARIOS, default=list(SCENARIOS), help="the scenarios to run")
     memory.add_argument("--scale", type=_factor, default=1, help="multiplies the records and keys, for a quick trial")
@@ -65,9 +72,9 @@ def parse_options() -> argparse.Namespace:
     )
     service.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES), help="the measures to take")
 
-    for mode in (speed, jobs, service):
+    for mode in (speed, compare, jobs, service):
         mode.add_argument("--runs", type=_count, default=1, help="each figure is their median (default: %(default)s)")
-    for mode in (speed, memory, jobs, service):
+    for mode in (speed, compare, memory, jobs, service):
         mode.add_argument(
             "--culvert", type=_command, metavar="COMMAND", help="such as 'target/release/culvert run'; skips the build"
         )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import median
 
+from bench.comparison import Comparison
 from bench.memory import Memory
 from bench.speed import Speed
 
@@ -16,6 +17,16 @@ def speed_table(workloads: Mapping[str, Mapping[str, Speed | None]]) -> str:
     """A row for each workload and worker, and one of Culvert's figures over the best peer's in each column."""
     rows = [[workload, *row] for workload, workers in workloads.items() for row in _worker_rows(workers)]
     return _table(["Workload", "Worker"], SPEED_COLUMNS, rows)
+
+
+def comparison_table(workloads: Mapping[str, Sequence[Comparison | None]]) -> str:
+    """A row for each workload, over its runs."""
+    rows = []
+    for name, runs in workloads.items():
+        ratios = [run.ratio for run in runs if run]
+        is_complete = len(ratios) == len(runs)
+        rows.append([name, *(f"{pick(ratios):.2f}" if is_complete else "failed" for pick in (median, min, max))])
+    return _table(["Workload"], ["Median", "Lowest", "Highest"], rows)
 
 
 def memory_table(scenarios: Mapping[str, Memory | None]) -> str:
