@@ -119,7 +119,7 @@ impl Converters {
         self.value.converter.allow_packed();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read<'a>(
         &mut self,
         partition: &'a Partition,
