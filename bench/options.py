@@ -38,23 +38,11 @@ def parse_options() -> argparse.Namespace:
         metavar="PROGRAM",
         help="also measure consuming and compressing alone; PROGRAM is a built bench/floor.rs",
     )
-    speed.add_argument(
-        "--only",
-        nargs="+",
-        choices=WORKLOADS | SCALES,
-        default=list(WORKLOADS),
-        help="the workloads to run; by default, those up to table-source",
-    )
-    speed.add_argument("--records", type=_count, default=1_000_000, help="in a backlog (default: %(default)s)")
     speed.add_argument("--tasks", type=_count, default=1, help="the connector's `tasks.max` (default: %(default)s)")
     speed.add_argument("--warm-up", type=_count, metavar="RECORDS", help="in the unmeasured backlog, if it differs")
 
     compare = modes.add_parser("compare", help="Culvert's CPU beside that of another build, to a percent or two")
     compare.add_argument("baseline", type=_command, metavar="COMMAND", help="the other build, such as './before run'")
-    compare.add_argument(
-        "--only", nargs="+", choices=WORKLOADS | SCALES, default=list(WORKLOADS), help="the workloads to run"
-    )
-    compare.add_argument("--records", type=_count, default=1_000_000, help="in a backlog (default: %(default)s)")
 
     memory = modes.add_parser("memory", help="Culvert's peak memory on long backlogs, many keys, many partitions")
     memory.add_argument("--only", nargs="+", choices=SCENARIOS, default=list(SCENARIOS), help="the scenarios to run")
@@ -72,6 +60,15 @@ def parse_options() -> argparse.Namespace:
     )
     service.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES), help="the measures to take")
 
+    for mode in (speed, compare):
+        mode.add_argument(
+            "--only",
+            nargs="+",
+            choices=WORKLOADS | SCALES,
+            default=list(WORKLOADS),
+            help="the workloads to run; by default, those up to table-source",
+        )
+        mode.add_argument("--records", type=_count, default=1_000_000, help="in a backlog (default: %(default)s)")
     for mode in (speed, compare, jobs, service):
         mode.add_argument("--runs", type=_count, default=1, help="each figure is their median (default: %(default)s)")
     for mode in (speed, compare, memory, jobs, service):
