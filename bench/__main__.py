@@ -17,7 +17,6 @@ from bench.floor import measure_floor
 from bench.jobs import JOBS
 from bench.memory import SCENARIOS, Memory, measure_memory
 from bench.options import parse_options
-from bench.routes import TableToTopic
 from bench.scales import SCALES
 from bench.services import Services, running_services
 from bench.speed import Speed, measure_speed
@@ -54,7 +53,7 @@ def _run_speed(services: Services, culvert: list[str], options: argparse.Namespa
         chosen = replace(chosen, config={**chosen.config, "tasks.max": str(options.tasks)})
         measure = partial(measure_speed, services, workload=chosen, warm_up=warm_up, records=options.records)
         measures = {worker: partial(measure, command) for worker, command in commands.items()}
-        if floor and workload in WORKLOADS and chosen.route is not TableToTopic:
+        if floor and workload in WORKLOADS and not workload.endswith("table-source"):
             measures[FLOOR] = partial(measure_floor, services, floor, culvert, chosen, options.records)
         medians[workload] = _in_turns(workload, measures, options.runs)
     print(f"Records measured: {options.records:,}, after {warm_up:,} to warm up. Runs: {options.runs}.\n")

@@ -46,6 +46,7 @@ class Scenario:
     partitions: int = 1
     # If set, the records are a table's rows in this kind of database.
     database: str | None = None
+    through_jar: bool = False
     # If not 0, each of this many keys names an object. A multiple of `partitions`, so that a key stays in one.
     keys: int = 0
     fits_one_cut: bool = False
@@ -75,6 +76,7 @@ SCENARIOS = {
     "partitions": Scenario(records=2_000_000, partitions=400, fits_one_cut=True),
     "postgres-table": Scenario(records=10_000_000, database="postgres"),
     "mysql-table": Scenario(records=10_000_000, database="mysql"),
+    "jar-table": Scenario(records=10_000_000, database="postgres", through_jar=True),
 }
 
 
@@ -91,7 +93,10 @@ class Memory(NamedTuple):
 def measure_memory(services: Services, command: Sequence[str], scenario: Scenario, stop_when_idle: bool) -> Memory:
     """With `stop_when_idle`, a clean stop flushes a sink that has drained the topic, which saves the interval."""
     if scenario.database:
-        return _measure_source(services, command, TableToTopic(services, scenario.database), scenario.records)
+        table = TableToTopic(services, scenario.database)
+        return _measure_source(
+            services, command, table.through_jar() if scenario.through_jar else table, scenario.records
+        )
     route = TopicToBucket(services, json_values(), scenario.partitions, scenario.key_of)
     route.load(scenario.records)
 

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from confluent_kafka import Consumer
 
@@ -11,6 +11,7 @@ from bench.backlog import Backlog
 from bench.counting import count_records
 from bench.events import user_key
 from bench.services import Services
+from harness import provision
 from harness.databases import Database
 from harness.kafka import watermarks
 from harness.names import unique_name
@@ -37,6 +38,7 @@ class Route(ABC):
     """A new input and output, both called `name`. `config` has the connector's keys that lead to them."""
 
     config: Mapping[str, object]
+    worker_settings: Mapping[str, object] = {}
 
     def __init__(self, services: Services) -> None:
         self.name, self.loaded = unique_name(), 0
@@ -46,6 +48,12 @@ class Route(ABC):
         """Returns once the input holds `count` more records."""
         self._append(count)
         self.loaded += count
+
+    def through_jar(self) -> Self:
+        """Has Culvert reach PostgreSQL through its JDBC driver. Java ignores the key."""
+        self.config = {**self.config, "culvert.jdbc.driver": "jar"}
+        self.worker_settings = {"plugin.path": provision.jdbc_driver("postgres")}
+        return self
 
     def _names(self, count: int) -> list[str]:
         """For inputs, of which the first has the route's own."""

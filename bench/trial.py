@@ -29,7 +29,7 @@ class Trial:
         self.route = route
         folder = OUTPUT / "workers" / route.name
         # Without `listeners`, a Java worker serves its REST API on every interface.
-        settings = {"listeners": "http://127.0.0.1:0", **worker_settings}
+        settings = {"listeners": "http://127.0.0.1:0", **route.worker_settings, **worker_settings}
         connector = {"name": route.name, **route.config, **config}
         self.files = write_configs(folder, services.kafka.bootstrap, settings, [connector])
         self.started = time.monotonic()

@@ -66,4 +66,8 @@ WORKLOADS = {
         AVRO, lambda services: TopicToTable(services, avro_values()), needs_registry=True, share=0.25
     ),
     "table-source": Workload({}, TableToTopic, share=0.5),
+    "jar-table-sink": Workload(
+        AVRO, lambda services: TopicToTable(services, avro_values()).through_jar(), needs_registry=True, share=0.25
+    ),
+    "jar-table-source": Workload({}, lambda services: TableToTopic(services).through_jar(), share=0.5),
 }

@@ -22,6 +22,8 @@ class Database(ABC):
     timestamp: str
     now: str
     url: str
+    # Whether Culvert is to use the JDBC driver's jar, and not its native driver.
+    through_jar = False
 
     def __init__(self) -> None:
         self.name = unique_name()
@@ -29,7 +31,8 @@ class Database(ABC):
     @property
     def config(self) -> dict[str, str]:
         """The keys with which a connector reaches it."""
-        return {"connection.url": self.url, "connection.user": self.name, "connection.password": PASSWORD}
+        driver = {"culvert.jdbc.driver": "jar"} if self.through_jar else {}
+        return {"connection.url": self.url, "connection.user": self.name, "connection.password": PASSWORD} | driver
 
     @abstractmethod
     def connect(self) -> Any:

@@ -7,7 +7,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import rattler
@@ -18,6 +20,16 @@ SERVICES = ROOT / "target" / "services"
 KAFKA_VERSION = "4.1.1"
 APICURIO_VERSION = "2.3.1.Final"
 KAFKA_ARTIFACTS = ["kafka_2.13", "connect-runtime", "connect-json", "connect-transforms", "connect-file"]
+JDBC_DRIVERS = {
+    "postgres": ["org.postgresql:postgresql:42.7.15"],
+    "mysql": ["com.mysql:mysql-connector-j:9.7.0"],
+    "oracle": ["com.oracle.database.jdbc:ojdbc11:23.26.4.0.0"],
+    "sqlserver": ["com.microsoft.sqlserver:mssql-jdbc:13.6.2.jre11"],
+    "jtds": ["net.sourceforge.jtds:jtds:1.3.1"],
+    "h2": ["com.h2database:h2:2.5.252"],
+    "hsqldb": ["org.hsqldb:hsqldb:2.7.4"],
+    "derby": [f"org.apache.derby:derby{part}:10.16.1.1" for part in ("", "shared", "tools", "net", "client")],
+}
 
 
 def minio() -> Path:
@@ -80,6 +92,18 @@ def java() -> Path:
     return _conda_prefix("jdk", "openjdk=21") / "lib" / "jvm" / "bin" / "java"
 
 
+@cache
+def java_home() -> str:
+    return _java_property(java(), "java.home")
+
+
+def jdbc_driver(name: str) -> Path:
+    """A folder with the jars of one of `JDBC_DRIVERS`, and no others."""
+    artifacts = [artifact for each in JDBC_DRIVERS.values() for artifact in each]
+    folder = _installed(f"jdbc-{zlib.crc32(' '.join(artifacts).encode()):08x}", _fetch_jdbc_drivers)
+    return folder / name
+
+
 def kafka_classpath() -> str:
     """The jars of the broker and of the Java Connect worker."""
     return str(_installed(f"kafka-connect-{KAFKA_VERSION}", _fetch_kafka) / "libs" / "*")
@@ -95,7 +119,7 @@ def _maven(*arguments: str | Path) -> None:
     executable, environment = shutil.which("mvn"), dict(os.environ)
     if executable is None:
         executable = str(_conda_prefix("maven", "maven") / "bin" / "mvn")
-        environment["JAVA_HOME"] = _java_property(java(), "java.home")
+        environment["JAVA_HOME"] = java_home()
     subprocess.run([executable, "--quiet", "--batch-mode", *arguments], env=environment, check=True)
 
 
@@ -118,6 +142,24 @@ def _fetch_kafka(folder: Path) -> None:
         f"<version>1</version><dependencies>{dependencies}</dependencies></project>"
     )
     _maven("--file", pom, "dependency:copy-dependencies", f"-DoutputDirectory={folder / 'libs'}")
+
+
+def _fetch_jdbc_drivers(folder: Path) -> None:
+    """One run of Maven fetches them all, since each takes seconds to start."""
+    items = ""
+    for name, artifacts in JDBC_DRIVERS.items():
+        for group, artifact, version in (text.split(":") for text in artifacts):
+            items += (
+                f"<artifactItem><groupId>{group}</groupId><artifactId>{artifact}</artifactId>"
+                f"<version>{version}</version><outputDirectory>{folder / name}</outputDirectory></artifactItem>"
+            )
+    pom = folder / "pom.xml"
+    pom.write_text(
+        "<project><modelVersion>4.0.0</modelVersion><groupId>culvert</groupId><artifactId>jdbc</artifactId>"
+        "<version>1</version><build><plugins><plugin><artifactId>maven-dependency-plugin</artifactId>"
+        f"<configuration><artifactItems>{items}</artifactItems></configuration></plugin></plugins></build></project>"
+    )
+    _maven("--file", pom, "dependency:copy")
 
 
 def _fetch_apicurio(folder: Path) -> None:

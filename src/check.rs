@@ -34,7 +34,7 @@ pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> 
             if let Some(runtime) = runtime {
                 let errors_before = report.errors;
                 let existing = try_broker(connector, &mut report)?;
-                let (contents, findings) = connector.probe(&plan.resources(runtime));
+                let (contents, findings) = connector.probe(&plan.resources(runtime), &existing);
                 contents.iter().try_for_each(print)?;
                 report.add(&connector.origin, findings)?;
                 let backup = Backup::of(connector).filter(|_| report.errors == errors_before);

@@ -120,6 +120,7 @@ fn main() -> ExitCode {
         Status::Failed
     });
     culvert_kafka::discard_tickets();
+    culvert_jdbc::exit_through_jvm(status as u8);
     ExitCode::from(status as u8)
 }
 

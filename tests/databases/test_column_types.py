@@ -8,6 +8,8 @@ from decimal import Decimal, InvalidOperation
 from typing import Any, NamedTuple
 from uuid import UUID
 
+import pytest
+
 from harness.kafka import Record
 from support.jdbc import TableSink, dead_offsets, envelope, tolerant
 
@@ -221,6 +223,7 @@ def is_equal(stored, meaning, column, kind):
     return any(it in wanted for it in forms(stored))
 
 
+@pytest.mark.also_through_jar
 def test_each_pair_of_types_reads_back_equal_or_is_refused(culvert, kafka, database):
     kind, columns = database.kind, COLUMNS[database.kind]
     own_types = ["create type mood as enum ('glad', 'sad')", "create domain short as varchar(5)"]

@@ -86,6 +86,7 @@ def test_a_copy_with_the_same_ddl_is_equal(mode, converter, culvert, kafka, post
                 assert connection.execute("select %s::jsonb = %s::jsonb", [wanted, found]).fetchone()[0], found
 
 
+@pytest.mark.also_through_jar
 def test_parquet_has_every_column_and_numbers_as_numbers(converter, culvert, kafka, postgres, store):
     source = exported(culvert, kafka, postgres, converter)
     parquet = {"format.output.type": "parquet", "format.output.envelope": "false", "file.compression.type": "none"}

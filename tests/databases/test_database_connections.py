@@ -47,8 +47,8 @@ def test_a_wrong_password_is_named_and_no_password_is_logged(culvert, kafka, ser
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"connection.url": f"jdbc:oracle:thin:ann/{PASSWORD}@db:1521:x"}, "PostgreSQL, MySQL, MariaDB and SQLite"),
-        ({"connection.url": f"jdbc:sqlserver://db;password={PASSWORD}"}, "jdbc:sqlserver is not supported"),
+        ({"connection.url": f"oracle:thin:ann/{PASSWORD}@db:1521:x"}, "this is not a URL such as jdbc:"),
+        ({"culvert.jdbc.driver": "jar"}, "SQLite has only its native driver"),
         ({"connection.url": "jdbc:postgresql://db/x?sslhostnameverifier=y"}, "`sslhostnameverifier` is not supported"),
         ({"table.whitelist": "view_a,view_b", "inline.views.definitions": "(SELECT 1)"}, "1 definition(s), and"),
         ({"db.timezone": "Mars/Olympus"}, "`Mars/Olympus` is not a time zone"),
@@ -69,6 +69,7 @@ def test_the_manuals_configs_pass_the_check(culvert, kafka, sqlite):
 
 @pytest.mark.long
 @pytest.mark.parametrize(("server_class", "database_class"), [(PostgresServer, Postgres), (MysqlServer, Mysql)])
+@pytest.mark.also_through_jar
 def test_a_restart_is_waited_out_and_dead_letters_nothing(server_class, database_class, culvert, kafka, own_folder):
     with server_class(own_folder) as server:
         database = database_class(server.port)
@@ -130,6 +131,7 @@ def connects(culvert, kafka, database, parameters, host="127.0.0.1", **options):
     return result.returncode == 0 or result.stdout
 
 
+@pytest.mark.native_only
 def test_postgres_over_tls(culvert, kafka, tls_files, postgres):
     options = {"ssl_cert_file": "server.pem", "ssl_key_file": "server.key", "ssl_ca_file": "ca.pem"}
     server = PostgresServer(
@@ -160,6 +162,7 @@ def test_postgres_over_tls(culvert, kafka, tls_files, postgres):
     assert "channel binding" in connects(culvert, kafka, postgres, "channelBinding=require")
 
 
+@pytest.mark.native_only
 def test_mysql_over_tls(culvert, kafka, tls_files):
     options = {"ssl-cert": "server.pem", "ssl-key": "server.key", "ssl-ca": "ca.pem"}
 
@@ -197,6 +200,7 @@ def test_mysql_over_tls(culvert, kafka, tls_files):
 @pytest.mark.long
 @pytest.mark.parametrize("version", [1, 3])
 @pytest.mark.parametrize("kind", ["postgres", "mariadb"])
+@pytest.mark.native_only
 def test_a_trusted_certificate_that_signs_itself(kind, version, culvert, kafka, own_folder):
     """`openssl req -x509` makes it an authority, and names the host only in its subject."""
     key, certificate = own_folder / "server.key", own_folder / "server.pem"

@@ -108,6 +108,7 @@ def test_one_bad_record_in_a_thousand_gives_999_rows_and_one_dead_letter(culvert
     assert letter["__connect.errors.stage"] == b"TASK_PUT"
 
 
+@pytest.mark.also_through_jar
 def test_each_kind_of_bad_record_is_a_dead_letter(culvert, kafka, served_database):
     served_database.execute("create table target (id smallint primary key, label varchar(3))")
     sink = tolerant(TableSink(kafka, served_database))

@@ -85,6 +85,7 @@ def test_a_frozen_worker(culvert, kafka, served_database):
     assert_inserted_once(sink, served_database)
 
 
+@pytest.mark.also_through_jar
 def test_a_worker_whose_offsets_were_moved_rolls_back(culvert, kafka, database):
     """This is what a zombie finds when it gets to its commit."""
     sink = new_sink(kafka, database, partitions=1)

@@ -13,6 +13,7 @@ assert CASES, "pytest would skip an empty list of cases"
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.also_through_jar
 def test_recorded_case(name, culvert, kafka, postgres):
     case, prefix = CASES[name], unique_name()
     records = [vectors.to_record(record, prefix) for record in case.get("records", [])]

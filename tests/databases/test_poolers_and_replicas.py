@@ -50,6 +50,7 @@ def test_source_and_sink_work_behind_pgbouncer_and_leave_no_state(culvert, kafka
 
 
 @pytest.mark.long
+@pytest.mark.also_through_jar
 def test_a_silent_connection_is_shown_and_replaced(culvert, kafka, served_database):
     create_events(served_database)
     add_events(served_database, None)

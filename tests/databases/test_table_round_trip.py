@@ -96,6 +96,7 @@ COMPARED = {"timetz": "({} at time zone 'UTC')::text", "float": "{} + 0e0"}
 @pytest.mark.parametrize(
     ("zone", "epoch_millis"), [("UTC", 0), ("America/New_York", 5 * 3_600_000), ("GMT+5", -5 * 3_600_000)]
 )
+@pytest.mark.also_through_jar
 def test_every_type_comes_back_equal(zone, epoch_millis, culvert, kafka, database):
     types = TYPES[database.kind]
     columns = ", ".join(f"c{number} {ty}" for number, ty in enumerate(types))

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from harness.database_servers import MariadbServer, MysqlServer, PostgresServer
 from harness.registry import RegistryServer
 from harness.servers import MinioServer
+from harness.stand_ins import StandInServer
 from support.broker import small_broker
 from support.secured import secured_broker
 
@@ -47,6 +48,12 @@ def _mariadb(folder):
         yield server.port
 
 
+@contextmanager
+def _stand_ins(folder):
+    with StandInServer(folder) as server:
+        yield server.ports
+
+
 LAUNCHERS = {
     "kafka": _kafka,
     "secured-kafka": secured_broker,
@@ -55,4 +62,5 @@ LAUNCHERS = {
     "postgres": _postgres,
     "mysql": _mysql,
     "mariadb": _mariadb,
+    "stand-ins": _stand_ins,
 }

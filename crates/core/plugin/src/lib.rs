@@ -1,6 +1,7 @@
 //! What a plug-in implements, and what the worker gives it.
 
 mod backoff;
+mod connector;
 mod converter;
 mod outage;
 mod plugin;
@@ -11,6 +12,7 @@ mod source;
 mod transform;
 
 pub use backoff::{Backoff, Jitter};
+pub use connector::{ProbeReport, WorkerContext};
 pub use converter::{Converter, ConverterPlugin, Form, Side};
 pub use outage::{Outage, Outages};
 pub use plugin::{Factory, Plugin, PluginInfo, PluginKind, factory};
@@ -19,7 +21,5 @@ pub use share::Share;
 pub use sink::replayable::{CutStart, InputPartition, Link, Placement, Publication, ReplayableSink};
 pub use sink::transactional::{Precedence, Rejection, StoredOffset, StoredOffsets, TransactionalSink};
 pub use sink::{Footprint, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask};
-pub use source::{
-    Emitter, Halt, SourceConnector, SourceContext, SourceOffsets, SourcePlugin, SourceProbe, SourceTask,
-};
+pub use source::{Emitter, Halt, SourceConnector, SourceContext, SourceOffsets, SourcePlugin, SourceTask};
 pub use transform::{Predicate, PredicatePlugin, Transform, TransformPlugin, Verdict};

@@ -9,10 +9,10 @@ use culvert_error::Error;
 use culvert_record::{Arena, Record};
 use serde_json::Value as Json;
 
-use crate::{Outages, Plugin};
+use crate::{Outages, Plugin, ProbeReport, WorkerContext};
 
 /// A source connector class. Its section is the whole connector file.
-pub type SourcePlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SourceConnector>>>;
+pub type SourcePlugin = Plugin<fn(&Section<'_>, &WorkerContext) -> Option<Arc<dyn SourceConnector>>>;
 
 /// A configured source.
 pub trait SourceConnector: Send + Sync {
@@ -32,19 +32,10 @@ pub trait SourceConnector: Send + Sync {
     fn check_offset(&self, partition: &Json, offset: &Json) -> Result<(), String>;
 
     /// Tries what it would read.
-    fn probe(&self) -> Result<SourceProbe, Error>;
+    fn probe(&self, report: &mut ProbeReport) -> Result<(), Error>;
 
     /// Makes a task, on the thread that will run it.
     fn task(self: Arc<Self>, context: SourceContext) -> Box<dyn SourceTask>;
-}
-
-/// What a source has found at its service.
-#[derive(Default)]
-pub struct SourceProbe {
-    /// Lines that describe what it would read.
-    pub contents: Vec<String>,
-    /// What a task would warn of.
-    pub warnings: Vec<String>,
 }
 
 /// What one source task gets from its worker.

@@ -11,8 +11,8 @@ use culvert_config::key_type::Text;
 use culvert_config::{Key, keys};
 use culvert_error::Error;
 use culvert_plugin::{
-    Footprint, Rejection, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask, StoredOffset,
-    StoredOffsets, TransactionalSink,
+    Footprint, ProbeReport, Rejection, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask,
+    StoredOffset, StoredOffsets, TransactionalSink,
 };
 use culvert_record::{Record, java};
 use jiff::Timestamp;
@@ -27,7 +27,7 @@ keys! {
 pub static SINK: SinkPlugin = SinkPlugin {
     class: "org.apache.kafka.connect.file.FileStreamSinkConnector",
     keys: KEYS,
-    configure: |file| Some(Arc::new(Sink { path: file.given(&FILE).map(PathBuf::from) })),
+    configure: |file, _| Some(Arc::new(Sink { path: file.given(&FILE).map(PathBuf::from) })),
 };
 
 struct Sink {
@@ -49,11 +49,9 @@ impl SinkConnector for Sink {
         0
     }
 
-    fn probe(&self, _: &Resources) -> Result<Vec<String>, Error> {
+    fn probe(&self, _: &Resources, _: &[String], _: &mut ProbeReport) -> Result<(), Error> {
         let folder = self.path.as_ref().and_then(|path| path.parent()).filter(|it| *it != "" && !it.is_dir());
-        folder.map_or(Ok(Vec::new()), |it| {
-            Err(Error::config(format!("file: {} is not a folder", it.display())))
-        })
+        folder.map_or(Ok(()), |it| Err(Error::config(format!("file: {} is not a folder", it.display()))))
     }
 
     fn task(self: Arc<Self>, _: Resources) -> Result<SinkKind, Error> {

@@ -11,7 +11,7 @@ use culvert_config::key_type::{Ignored, Text};
 use culvert_config::{Key, keys};
 use culvert_error::Error;
 use culvert_plugin::{
-    Emitter, Halt, Outages, SourceConnector, SourceContext, SourcePlugin, SourceProbe, SourceTask,
+    Emitter, Halt, Outages, ProbeReport, SourceConnector, SourceContext, SourcePlugin, SourceTask,
 };
 use culvert_record::{Arena, Datum, Definition, Record, Schema, Type, Value};
 use serde_json::{Value as Json, json};
@@ -37,7 +37,7 @@ keys! {
 pub static SOURCE: SourcePlugin = SourcePlugin {
     class: "org.apache.kafka.connect.file.FileStreamSourceConnector",
     keys: KEYS,
-    configure: |file| {
+    configure: |file, _| {
         let (path, topic) = (file.given(&FILE).map(str::to_owned), file.given(&TOPIC)?.to_owned());
         Some(Arc::new(Source { path, topic, schema: Definition::new(Type::String).into() }))
     },
@@ -79,10 +79,11 @@ impl SourceConnector for Source {
             .ok_or(form.to_owned())
     }
 
-    fn probe(&self) -> Result<SourceProbe, Error> {
+    fn probe(&self, report: &mut ProbeReport) -> Result<(), Error> {
         let problem = self.path.as_ref().and_then(|path| File::open(path).err());
         let warning = problem.map(|error| format!("file: cannot read {}: {error}", self.name()));
-        Ok(SourceProbe { contents: Vec::new(), warnings: warning.into_iter().collect() })
+        report.warnings.extend(warning);
+        Ok(())
     }
 
     fn task(self: Arc<Self>, share: SourceContext) -> Box<dyn SourceTask> {

@@ -27,6 +27,12 @@ pub enum Cell<'a> {
     Wall(i64),
     /// Since the epoch, in UTC. The extremes stand for infinity.
     Instant(i64),
+    /// A [`Self::Wall`] or an [`Self::Instant`] with 1 to 999 `nanos` beyond its microsecond.
+    Nanos {
+        micros: i64,
+        nanos: u16,
+        is_instant: bool,
+    },
     /// A further dimension is an array of arrays.
     Array(&'a [Cell<'a>]),
     /// The text of a struct or a map. Only a sink has these.
@@ -44,6 +50,14 @@ pub struct Column {
     pub generated: bool,
     /// Whether it holds instants, which are compared as the wall times of the session's zone.
     pub is_in_session_zone: bool,
+    /// Whether it holds timestamps that are rounded to the minute.
+    pub has_whole_minutes: bool,
+}
+
+impl Column {
+    pub fn new(name: String, ty: ColumnType, nullable: bool, generated: bool) -> Self {
+        Self { name, ty, nullable, generated, is_in_session_zone: false, has_whole_minutes: false }
+    }
 }
 
 /// What JDBC would call a column's type, as far as that matters to Connect.
@@ -95,6 +109,27 @@ impl Cell<'_> {
         }
     }
 
+    /// A finite timestamp with `nanos` added. Any other cell stays as it is.
+    pub(crate) fn with_nanos(self, nanos: u16) -> Self {
+        match self {
+            Self::Wall(micros) | Self::Instant(micros)
+                if nanos > 0 && !matches!(micros, i64::MIN | i64::MAX) =>
+            {
+                Self::Nanos { micros, nanos, is_instant: matches!(self, Self::Instant(_)) }
+            }
+            _ => self,
+        }
+    }
+
+    /// The reverse of [`Self::with_nanos`].
+    pub(crate) fn split_nanos(self) -> (Self, u16) {
+        match self {
+            Self::Nanos { micros, nanos, is_instant: true } => (Self::Instant(micros), nanos),
+            Self::Nanos { micros, nanos, is_instant: false } => (Self::Wall(micros), nanos),
+            _ => (self, 0),
+        }
+    }
+
     pub(crate) fn is_finite(self) -> bool {
         match self {
             Self::Float32(number) => number.is_finite(),
@@ -115,7 +150,7 @@ impl Cell<'_> {
             Self::Bytes(_) => "a value of bytes",
             Self::Date(_) => "a date",
             Self::Time(_) => "a time of day",
-            Self::Wall(_) | Self::Instant(_) => "a timestamp",
+            Self::Wall(_) | Self::Instant(_) | Self::Nanos { .. } => "a timestamp",
             Self::Array(_) => "an array",
             Self::Json(_) => "a struct or a map",
         }

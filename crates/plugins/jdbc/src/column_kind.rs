@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::charset::Charset;
+
 /// The types of Connect that a column can take.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum FieldType {
@@ -43,12 +45,21 @@ pub enum ColumnKind {
         precision: u32,
         scale: i32,
     },
+    /// A decimal of any scale, which the database would round to this many significant digits.
+    FloatingDecimal {
+        digits: u32,
+    },
     /// Binary digits, as text.
     BitString {
         length: Option<usize>,
     },
     Text {
         max_chars: usize,
+    },
+    /// Text in a database that keeps JSON in such columns too. Without a `charset`, it holds any character.
+    TextOrJson {
+        max_chars: usize,
+        charset: Option<Charset>,
     },
     /// Text whose limit counts the bytes of its UTF-8. A database may cut what is longer, without an error.
     Utf8Text {
@@ -65,6 +76,10 @@ pub enum ColumnKind {
     /// A time of day, or a span in the same notation.
     Duration,
     Timestamp {
+        zoned: bool,
+    },
+    /// A timestamp that may keep nanoseconds. It takes a time of day as one on 1 January 1970, as Java's drivers do.
+    NanoTimestamp {
         zoned: bool,
     },
     Interval,

@@ -1,16 +1,19 @@
 //! The database that a connector or a job names.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use culvert_config::{ExposeSecret, SecretString, Section, class_matches};
+use culvert_plugin::WorkerContext;
 use culvert_record::java;
 use jiff::tz::TimeZone;
 
 use crate::calendar::Calendar;
-use crate::databases::{Caller, Connection, Dialect, Driver, Product, Purpose, Url};
+use crate::databases::jar::{JarConfig, JarDriver};
+use crate::databases::{Caller, Connection, Dialect, Driver, Product, Purpose, Url, split_scheme};
 use crate::error::{LoginKeys, Result};
-use crate::keys::{self, CalendarSystem, Quoting};
+use crate::keys::{self, CalendarSystem, DriverChoice, Quoting};
 
 /// The value of `db.timezone` that stands for the process's zone.
 pub const PROCESS_ZONE: &str = "jvm";
@@ -31,16 +34,19 @@ pub struct ConnectionConfig {
     pub calendar_system: CalendarSystem,
     /// The keys that the error of a refused login names.
     pub login_keys: LoginKeys,
+    /// How a JDBC driver's jar is found and used.
+    pub jar: JarConfig,
 }
 
 pub struct Database {
-    pub dialect: &'static dyn Dialect,
+    pub dialect: Arc<dyn Dialect>,
     pub driver: Box<dyn Driver>,
     pub calendar: Calendar,
     /// The longest wait between two of a connector's attempts to connect.
     pub max_backoff: Duration,
-    /// What has been ignored in the URL.
+    /// What has been ignored in the URL, or is missing for it.
     pub url_warnings: Vec<String>,
+    uses_jar: bool,
     folds_names: bool,
     label: String,
 }
@@ -48,28 +54,57 @@ pub struct Database {
 impl Database {
     /// The error says what is wrong with the URL or its parameters. Nothing is connected to yet.
     pub fn new(config: &ConnectionConfig) -> Result<Self, String> {
-        let parameters: Vec<_> =
-            config.parameters.iter().map(|(name, value)| (&**name, value.expose_secret())).collect();
-        let mut url = Url::parse(config.url.expose_secret(), &parameters)?;
-        let product = Product::for_scheme(&url.scheme)?;
+        let url = config.url.expose_secret();
+        split_scheme(url)?;
+        let product = Product::for_url(url);
         let calendar =
             Calendar::new(config.time_zone.clone(), config.calendar_system == CalendarSystem::Legacy);
-        let driver = (product.configure)(&mut url, &calendar, config.login_keys)?;
-        let unknown = |name| format!("the parameter `{name}` is unknown, and ignored");
-        let url_warnings = url.unused_parameters()?.into_iter().map(unknown).collect();
+        match product.native.filter(|_| !config.jar.is_required) {
+            Some(configure) => {
+                let parameters: Vec<_> =
+                    config.parameters.iter().map(|(name, value)| (&**name, value.expose_secret())).collect();
+                let mut url = Url::parse(url, &parameters)?;
+                let driver = configure(&mut url, &calendar, config.login_keys)?;
+                let unknown = |name| format!("the parameter `{name}` is unknown, and ignored");
+                let url_warnings = url.unused_parameters()?.into_iter().map(unknown).collect();
+                Ok(Self { url_warnings, ..Self::of(product, driver, calendar, url.label()) })
+            }
+            None => Self::through_jar(config, product, calendar),
+        }
+    }
+
+    fn through_jar(config: &ConnectionConfig, by_url: &Product, calendar: Calendar) -> Result<Self, String> {
+        let product = match &config.jar.dialect_name {
+            Some(name) => Product::for_dialect_name(name)?,
+            None => by_url,
+        };
+        let adapter =
+            product.jar.ok_or("SQLite has only its native driver, which takes a jdbc:sqlite URL")?;
+        let driver = JarDriver::new(config, adapter, &calendar);
+        let url_warnings = driver.missing_jar().into_iter().collect();
+        let label = driver.label();
         Ok(Self {
-            dialect: product.dialect,
-            driver,
-            calendar,
-            max_backoff: Duration::ZERO,
             url_warnings,
-            folds_names: false,
-            label: url.label(),
+            uses_jar: true,
+            ..Self::of(product, Box::new(Arc::new(driver)), calendar, label)
         })
     }
 
-    /// Reads a connector's keys.
-    pub fn read(file: &Section<'_>) -> Option<Self> {
+    fn of(product: &Product, driver: Box<dyn Driver>, calendar: Calendar, label: String) -> Self {
+        Self {
+            dialect: (product.dialect)(),
+            driver,
+            calendar,
+            max_backoff: Duration::ZERO,
+            url_warnings: Vec::new(),
+            uses_jar: false,
+            folds_names: false,
+            label,
+        }
+    }
+
+    /// Reads a connector's keys. `isolation` is as in [`JarConfig`].
+    pub fn read(file: &Section<'_>, worker: &WorkerContext, isolation: Option<i32>) -> Option<Self> {
         let zone = |text| if text == PROCESS_ZONE { Ok(TimeZone::system()) } else { java::zone(text) };
         let time_zone = file.parse(&keys::ZONE, zone)?;
         let calendar_system = file.get(&keys::CALENDAR);
@@ -84,6 +119,13 @@ impl Database {
             );
         }
         let parameters = url_parameters(file);
+        let jar = JarConfig {
+            is_required: file.get(&keys::DRIVER) == DriverChoice::Jar,
+            dialect_name: file.given(&keys::DIALECT).map(str::to_owned),
+            plugin_path: worker.plugin_path.clone(),
+            isolation,
+            silence_timeout: file.get(&keys::SILENCE_TIMEOUT),
+        };
         let url = file.get(&keys::URL)?;
         let config = ConnectionConfig {
             url,
@@ -91,16 +133,29 @@ impl Database {
             time_zone,
             calendar_system,
             login_keys: CONNECTOR_LOGIN_KEYS,
+            jar,
         };
         let database = Self::new(&config).map_err(|cause| file.error(&keys::URL, cause)).ok()?;
         for warning in &database.url_warnings {
             file.warn(&keys::URL, warning);
         }
+        if database.uses_jar {
+            file.note(
+                &keys::URL,
+                "this database needs Java and its driver's jar; `check --connect` tries both",
+            );
+        }
         Some(Self { max_backoff, folds_names: quoting == Quoting::Never || !aiven_quotes, ..database })
     }
 
     pub fn connect(&self, purpose: Purpose, caller: &Caller) -> Result<Box<dyn Connection>> {
-        self.driver.connect(purpose, caller).map_err(|error| error.at(self))
+        let mut db = self.driver.connect(purpose, caller).map_err(|error| error.at(self))?;
+        self.dialect.learn_from(&mut *db).map_err(|error| error.at(self))?;
+        Ok(db)
+    }
+
+    pub fn dialect(&self) -> &dyn Dialect {
+        &*self.dialect
     }
 
     /// A name from a config or a record, as the database would store it.

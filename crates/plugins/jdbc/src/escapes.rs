@@ -4,6 +4,9 @@ use crate::databases::Dialect;
 
 /// `sql` with each escape that the dialect knows replaced. Strings, quoted names and comments stay as they are.
 pub fn expand(sql: &str, dialect: &dyn Dialect) -> String {
+    if dialect.leaves_escapes_to_driver() {
+        return sql.to_owned();
+    }
     let mut output = String::new();
     let mut openings = Vec::new();
     let mut rest = sql;
@@ -97,17 +100,17 @@ mod tests {
     #[test]
     fn escapes_nest_and_leave_text_alone() {
         let untouched = r#"'{d ''x''} ??', "{t a}", E'\'??', $a$ ?? $a$ /* {d 1} */ -- ??"#;
-        assert_eq!(expand(untouched, POSTGRESQL.dialect), untouched);
+        assert_eq!(expand(untouched, &*(POSTGRESQL.dialect)()), untouched);
         assert_eq!(
-            expand("a ??| b AND c > {d'2021-06-01'}", POSTGRESQL.dialect),
+            expand("a ??| b AND c > {d'2021-06-01'}", &*(POSTGRESQL.dialect)()),
             "a ?| b AND c >  DATE '2021-06-01' "
         );
         assert_eq!(
-            expand("{fn ucase({fn ifnull(f(a, b), ',')})}", POSTGRESQL.dialect),
+            expand("{fn ucase({fn ifnull(f(a, b), ',')})}", &*(POSTGRESQL.dialect)()),
             "upper(coalesce(f(a, b), ','))"
         );
         assert_eq!(
-            expand(r"'\'{d 1}' {fn now()} {escape '|'}", MYSQL.dialect),
+            expand(r"'\'{d 1}' {fn now()} {escape '|'}", &*(MYSQL.dialect)()),
             r"'\'{d 1}' {fn now()}  escape '|' "
         );
     }

@@ -12,10 +12,14 @@ choices! {
     pub enum Quoting { Always = "always", Never = "never" }
 }
 
+choices! {
+    pub enum DriverChoice { Auto = "auto", Jar = "jar" }
+}
+
 keys! {
     pub CONNECTION;
-    /// A `jdbc:postgresql:`, `jdbc:mysql:`, `jdbc:mariadb:` or `jdbc:sqlite:` URL. Any key `connection.<name>` that is
-    /// not listed here counts as one of its parameters.
+    /// The database's `jdbc:` URL. PostgreSQL, MySQL, MariaDB and SQLite have native drivers, and any other needs Java
+    /// and its driver's jar. Any key `connection.<name>` that is not listed here counts as one of its parameters.
     URL: Secret = Key::new("connection.url").required();
     /// The user, unless the URL names one.
     USER: Text = Key::new("connection.user");
@@ -34,8 +38,13 @@ keys! {
     AIVEN_QUOTES: bool = Key::new("sql.quote.identifiers").default("true");
     /// Only Confluent's `DefaultJdbcCredentialsProvider` is supported.
     CREDENTIALS_PROVIDER: Text = Key::new("jdbc.credentials.provider.class");
+    /// `jar` uses the database's JDBC driver even where Culvert has a native one.
+    DRIVER: DriverChoice = Key::new("culvert.jdbc.driver").default("auto");
+    /// The dialect for a driver's jar, such as `OracleDatabaseDialect`. Unset, and with a native driver, the URL decides.
+    DIALECT: Text = Key::new("dialect.name");
+    /// Where the server cannot be asked about a statement, as on Oracle: how long it may go unanswered before its
+    /// connection is replaced. Each replacement doubles this for an hour.
+    SILENCE_TIMEOUT: Millis = Key::new("culvert.silence.timeout.ms").range(10_000, i32::MAX as i64).default("300000");
     /// An outage is retried for as long as it lasts.
     ATTEMPTS: Ignored = Key::new("connection.attempts");
-    /// The URL decides.
-    DIALECT: Ignored = Key::new("dialect.name");
 }

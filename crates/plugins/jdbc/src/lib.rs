@@ -4,6 +4,7 @@
 
 mod calendar;
 mod cell;
+mod charset;
 mod column_kind;
 mod connection_config;
 mod conversion;
@@ -23,6 +24,7 @@ mod write_target;
 
 pub use cell::Cell;
 pub use connection_config::ConnectionConfig;
+pub use databases::jar::{JarConfig, exit_through_jvm};
 pub use error::LoginKeys;
 pub use keys::CalendarSystem;
 pub use query::Query;

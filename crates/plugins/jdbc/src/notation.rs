@@ -23,6 +23,7 @@ pub fn plain(cell: Cell<'_>) -> Result<String, String> {
         Cell::Time(micros) => sql_text(micros)?.replace("1970-01-01 ", ""),
         Cell::Wall(micros) => sql_text(micros)?,
         Cell::Instant(micros) => sql_text(micros)? + "+00",
+        Cell::Nanos { .. } => plain(cell.split_nanos().0)?,
         Cell::Array(_) => json(cell)?,
     })
 }
@@ -41,7 +42,9 @@ pub fn json(cell: Cell<'_>) -> Result<String, String> {
         Cell::Json(text) => text.to_owned(),
         Cell::Text(_) | Cell::Date(_) | Cell::Time(_) => string(plain(cell)?),
         Cell::Bytes(bytes) => string(base64_simd::STANDARD.encode_to_string(bytes)),
-        Cell::Wall(_) | Cell::Instant(_) => string(plain(cell)?.replace(' ', "T").replace("+00", "Z")),
+        Cell::Wall(_) | Cell::Instant(_) | Cell::Nanos { .. } => {
+            string(plain(cell)?.replace(' ', "T").replace("+00", "Z"))
+        }
         Cell::Array(items) => {
             format!("[{}]", items.iter().map(|&item| json(item)).collect::<Result<Vec<_>, _>>()?.join(","))
         }

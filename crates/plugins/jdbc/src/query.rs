@@ -21,7 +21,7 @@ impl Query {
     /// The error says what is wrong with the URL or its parameters. Nothing is connected to yet.
     pub fn new(connection: &ConnectionConfig, sql: &str) -> Result<Self, String> {
         let database = Database::new(connection)?;
-        Ok(Self { sql: escapes::expand(sql, database.dialect), database })
+        Ok(Self { sql: escapes::expand(sql, database.dialect()), database })
     }
 
     /// What has been ignored in the URL or its parameters.
@@ -83,12 +83,12 @@ where
 }
 
 fn with_instants<'a>(cell: Cell<'a>, calendar: &Calendar, bump: &'a Bump) -> Cell<'a> {
-    match cell {
+    match cell.split_nanos().0 {
         Cell::Wall(wall) => Cell::Instant(calendar.instant(wall)),
         Cell::Array(items) => Cell::Array(
             bump.alloc_slice_fill_iter(items.iter().map(|&item| with_instants(item, calendar, bump))),
         ),
-        _ => cell,
+        other => other,
     }
 }
 

@@ -1,4 +1,4 @@
-//! The cells of a sink's batch.
+//! The cells of a sink's batch, or of a piece of a result.
 //!
 //! Cells go from call to call by reference. One that is copied just after it was built stalls the processor, since it
 //! is written field by field and read in wider pieces. That took a sixth of a sink's time.
@@ -34,6 +34,7 @@ enum StoredCell {
     Time(i64),
     Wall(i64),
     Instant(i64),
+    Nanos { micros: i64, nanos: u16, is_instant: bool },
     Array(Range<usize>),
     Json(Range<usize>),
 }
@@ -76,6 +77,7 @@ impl Cells {
             Cell::Time(micros) => StoredCell::Time(micros),
             Cell::Wall(micros) => StoredCell::Wall(micros),
             Cell::Instant(micros) => StoredCell::Instant(micros),
+            Cell::Nanos { micros, nanos, is_instant } => StoredCell::Nanos { micros, nanos, is_instant },
             Cell::Array(items) => StoredCell::Array(self.keep_items(items)),
             Cell::Json(text) => StoredCell::Json(self.keep_text(text)),
         }
@@ -121,6 +123,7 @@ impl Cells {
             StoredCell::Time(micros) => Cell::Time(*micros),
             StoredCell::Wall(micros) => Cell::Wall(*micros),
             StoredCell::Instant(micros) => Cell::Instant(*micros),
+            &StoredCell::Nanos { micros, nanos, is_instant } => Cell::Nanos { micros, nanos, is_instant },
             StoredCell::Array(range) => Cell::Array(self.array(range.clone(), bump)),
             StoredCell::Json(range) => Cell::Json(&self.text[range.clone()]),
         }

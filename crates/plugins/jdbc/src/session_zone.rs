@@ -29,6 +29,11 @@ struct Transition {
 }
 
 impl SessionZone {
+    /// A zone of which only the present offset is known.
+    pub fn fixed(offset: i64) -> Self {
+        Self { first_offset: offset, transitions: Vec::new() }
+    }
+
     /// `offsets_at` gives the zone's offset at each instant, both in seconds. It leaves out those at the end that the
     /// server cannot show.
     pub fn survey(mut offsets_at: impl FnMut(&[i64]) -> Result<Vec<i64>>) -> Result<Self> {

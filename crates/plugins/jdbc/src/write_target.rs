@@ -6,6 +6,8 @@ use crate::calendar::Calendar;
 use crate::cell::Cell;
 use crate::column_kind::ColumnKind;
 use crate::conversion::{self, Unfit};
+use crate::databases::jar::SqlType;
+use crate::databases::{Dialect, TableColumn};
 use crate::error::{DatabaseError, Result};
 
 /// Some columns of a table that exists, and what to do with each row.
@@ -21,6 +23,8 @@ pub struct TargetTable {
     pub takes_copy: bool,
     /// Whether an upsert has to refuse a row that it has matched by another unique key.
     pub guards_key: bool,
+    /// Whether SQL Server's upsert holds its locks until the commit.
+    pub holds_lock: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,11 +46,25 @@ pub struct TargetColumn {
     pub declared: String,
     /// The column's type as the driver knows it.
     pub type_name: String,
+    /// JDBC's number for that type, if a JDBC driver has described it.
+    pub sql_type: Option<SqlType>,
     /// Whether it takes a value only at an insert, and only if that overrides its sequence.
     pub is_identity: bool,
 }
 
 impl TargetColumn {
+    pub fn new(column: &TableColumn, field: usize, dialect: &dyn Dialect) -> Self {
+        Self {
+            name: dialect.quote(&column.name),
+            field,
+            kind: column.kind.clone(),
+            declared: column.declared.clone(),
+            type_name: column.type_name.clone(),
+            sql_type: column.sql_type,
+            is_identity: column.is_identity,
+        }
+    }
+
     /// Gives `cell` the form that the column's kind describes.
     #[inline]
     pub fn convert<'a>(&self, cell: &mut Cell<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<()> {
@@ -66,7 +84,13 @@ impl TargetColumn {
     #[cold]
     fn explain(&self, cell: Cell<'_>, unfit: Unfit) -> DatabaseError {
         let kind = if let ColumnKind::NotNull(inner) = &self.kind { inner } else { &self.kind };
-        let is_time = matches!(kind, ColumnKind::Timestamp { .. } | ColumnKind::Date | ColumnKind::Time);
+        let is_time = matches!(
+            kind,
+            ColumnKind::Timestamp { .. }
+                | ColumnKind::NanoTimestamp { .. }
+                | ColumnKind::Date
+                | ColumnKind::Time
+        );
         self.refuse(&match (unfit, cell) {
             (Unfit::Value(reason), _) => format!("{} does not fit: {reason}", cell.describe()),
             (Unfit::Type, Cell::Integer(_)) if is_time => "an integer does not say what it counts; \

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use culvert_error::Error;
-use culvert_plugin::{Resources, SinkConnector, SinkKind};
+use culvert_plugin::{ProbeReport, Resources, SinkConnector, SinkKind};
 use jiff::Timestamp;
 
 use crate::config::ObjectSinkConfig;
@@ -22,8 +22,8 @@ impl SinkConnector for ObjectSinkConfig {
         Budget::min_bytes(self)
     }
 
-    fn probe(&self, resources: &Resources) -> Result<Vec<String>, Error> {
-        resources.runtime.block_on(self.destination.probe()).map(|()| Vec::new())
+    fn probe(&self, resources: &Resources, _: &[String], _: &mut ProbeReport) -> Result<(), Error> {
+        resources.runtime.block_on(self.destination.probe())
     }
 
     fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Error> {

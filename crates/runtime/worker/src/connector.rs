@@ -8,8 +8,8 @@ use culvert_error::Error;
 use culvert_java::whole_match;
 use culvert_kafka::{self as kafka, Consumer, Properties, Role, Topics, is_topic_name};
 use culvert_plugin::{
-    ConnectorPlugin, Plugins, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,
-    SourceProbe,
+    ConnectorPlugin, Plugins, ProbeReport, Resources, SinkConnector, SinkPlugin, SourceConnector,
+    SourcePlugin, WorkerContext,
 };
 use culvert_task::source::{SourceClients, SourcePlan, TopicCreation, Transactions};
 use culvert_task::{ErrorPolicy, PipelinePlan, SinkRunner, TaskContext};
@@ -76,7 +76,7 @@ impl Connector {
         let mut errors = ErrorPolicy::read(file);
         let work = match plugins.connector(file, &keys::CLASS) {
             Some(ConnectorPlugin::Sink(plugin)) => {
-                SinkPlan::read(file, plugin, &clients, &mut errors).map(Work::Sink)
+                SinkPlan::read(file, plugin, &worker.for_connectors, &clients, &mut errors).map(Work::Sink)
             }
             Some(ConnectorPlugin::Source(plugin)) => read_source(file, plugin, worker).map(Work::Source),
             None => {
@@ -108,21 +108,30 @@ impl Connector {
         Some(connector)
     }
 
-    /// Tries its own service and those of its converters, and writes nothing.
-    /// It returns the lines that describe what a source would read, and the findings.
-    pub fn probe(&self, resources: &Resources) -> (Vec<String>, Vec<(Severity, String)>) {
+    /// Tries its own service and those of its converters, and writes nothing. It returns the lines that describe what it
+    /// has found, and the findings. `existing` are the broker's topics.
+    pub fn probe(
+        &self,
+        resources: &Resources,
+        existing: &[String],
+    ) -> (Vec<String>, Vec<(Severity, String)>) {
+        let mut report = ProbeReport::default();
         let outcome = match &self.work {
             Work::Sink(sink) => {
-                sink.connector.probe(resources).map(|warnings| SourceProbe { contents: Vec::new(), warnings })
+                let topics = match &sink.topics {
+                    Topics::Named(names) => names.clone(),
+                    pattern => pattern.select(existing),
+                };
+                let now = jiff::Timestamp::now().as_millisecond();
+                let routed: Vec<_> =
+                    topics.iter().map(|topic| self.pipeline.routed_topic(topic, now)).collect();
+                sink.connector.probe(resources, &routed, &mut report)
             }
-            Work::Source(source) => source.connector.probe(),
+            Work::Source(source) => source.connector.probe(&mut report),
         };
-        let finding = |error: Error| (Severity::Error, error.to_string());
-        let mut findings: Vec<_> = self.pipeline.probe().map(finding).collect();
-        let SourceProbe { contents, warnings } = outcome.unwrap_or_else(|error| {
-            findings.push(finding(error));
-            SourceProbe::default()
-        });
+        let ProbeReport { contents, warnings } = report;
+        let errors = self.pipeline.probe().chain(outcome.err());
+        let mut findings: Vec<_> = errors.map(|error| (Severity::Error, error.to_string())).collect();
         findings.extend(warnings.into_iter().map(|text| (Severity::Warning, text)));
         (contents, findings)
     }
@@ -202,6 +211,7 @@ impl SinkPlan {
     fn read(
         file: &Section<'_>,
         plugin: &SinkPlugin,
+        worker: &WorkerContext,
         clients: &Clients,
         errors: &mut ErrorPolicy,
     ) -> Option<Self> {
@@ -209,7 +219,7 @@ impl SinkPlan {
         file.declare(plugin.keys);
         let topics = topics(file);
         errors.read_dead_letters(file, topics.as_ref(), &clients.producer, &clients.admin);
-        Some(Self { connector: (plugin.configure)(file)?, topics: topics? })
+        Some(Self { connector: (plugin.configure)(file, worker)?, topics: topics? })
     }
 }
 
@@ -230,7 +240,7 @@ fn read_source(file: &Section<'_>, plugin: &SourcePlugin, worker: &WorkerSetting
         _ => {}
     }
     let topics = TopicCreation::read(file, worker.creates_topics);
-    let connector = (plugin.configure)(file);
+    let connector = (plugin.configure)(file, &worker.for_connectors);
     let transactions = read_transactions(file, worker, connector.as_deref());
     Some(SourcePlan { connector: connector?, topics, transactions })
 }

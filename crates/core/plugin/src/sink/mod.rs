@@ -14,10 +14,10 @@ use jiff::Timestamp;
 
 use self::replayable::ReplayableSink;
 use self::transactional::TransactionalSink;
-use crate::{Outages, Plugin, Share};
+use crate::{Outages, Plugin, ProbeReport, Share, WorkerContext};
 
 /// A sink connector class. Its section is the whole connector file.
-pub type SinkPlugin = Plugin<fn(&Section<'_>) -> Option<Arc<dyn SinkConnector>>>;
+pub type SinkPlugin = Plugin<fn(&Section<'_>, &WorkerContext) -> Option<Arc<dyn SinkConnector>>>;
 
 /// What one sink task gets from its worker.
 #[derive(Clone)]
@@ -50,8 +50,8 @@ pub trait SinkConnector: Any + Send + Sync {
     /// The memory that a task needs, whatever its share is.
     fn min_memory_bytes(&self) -> usize;
 
-    /// Tries the destination, and writes nothing. It returns what a task would warn of.
-    fn probe(&self, resources: &Resources) -> Result<Vec<String>, Error>;
+    /// Tries the destination, and writes nothing. `topics` are those that it would get, as transforms name them.
+    fn probe(&self, resources: &Resources, topics: &[String], report: &mut ProbeReport) -> Result<(), Error>;
 
     /// Makes a task, on the thread that will run it.
     fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Error>;

@@ -38,7 +38,10 @@ pub fn fits_as_it_is(cell: &Cell<'_>, kind: &ColumnKind) -> bool {
         | (Cell::Boolean(_), ColumnKind::Boolean)
         | (Cell::Float64(_), ColumnKind::Float64) => true,
         (Cell::Integer(number), ColumnKind::Integer(range)) => range.contains(&i128::from(*number)),
-        (Cell::Text(text), ColumnKind::Text { max_chars }) => text.len() <= *max_chars,
+        (
+            Cell::Text(text),
+            ColumnKind::Text { max_chars } | ColumnKind::TextOrJson { max_chars, charset: None },
+        ) => text.len() <= *max_chars,
         _ => false,
     }
 }
@@ -47,6 +50,8 @@ pub fn fits_as_it_is(cell: &Cell<'_>, kind: &ColumnKind) -> bool {
 pub fn convert<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
     match kind {
         _ if fits_as_it_is(&cell, kind) => Ok(cell),
+        ColumnKind::NanoTimestamp { zoned } => times::nano_timestamp(cell, *zoned, calendar, bump),
+        _ if matches!(cell, Cell::Nanos { .. }) => convert(cell.split_nanos().0, kind, calendar, bump),
         ColumnKind::NotNull(_) if cell == Cell::Null => Err("the column is NOT NULL".into()),
         ColumnKind::Boolean => numbers::boolean(cell),
         ColumnKind::Integer(range) => numbers::integer(cell, range, bump),
@@ -56,11 +61,21 @@ pub fn convert<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump:
         ColumnKind::FixedDecimal { precision, scale } => {
             numbers::fixed_decimal(cell, *precision, *scale, bump)
         }
+        ColumnKind::FloatingDecimal { digits } => numbers::floating_decimal(cell, *digits, bump),
         ColumnKind::BitString { length } => numbers::bit_string(cell, *length, bump),
         ColumnKind::IntegerOrFloat => numbers::integer_or_float(cell, bump),
         ColumnKind::Text { max_chars } => {
             let text = text(cell, calendar, bump)?;
             check_length(text.chars().count(), *max_chars, "characters")?;
+            Ok(Cell::Text(text))
+        }
+        ColumnKind::TextOrJson { max_chars, charset } => {
+            let cell = if let Cell::Json(_) | Cell::Array(_) = cell { json(cell, bump)? } else { cell };
+            let text = text(cell, calendar, bump)?;
+            check_length(text.chars().count(), *max_chars, "characters")?;
+            if charset.is_some_and(|charset| !charset.holds(text)) {
+                return Err("the column's character set lacks one of its characters".into());
+            }
             Ok(Cell::Text(text))
         }
         ColumnKind::Utf8Text { max_bytes } => {

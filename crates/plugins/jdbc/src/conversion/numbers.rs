@@ -43,6 +43,14 @@ pub fn fixed_decimal<'a>(cell: Cell<'a>, precision: u32, scale: i32, bump: &'a B
     Ok(Cell::Decimal(Decimal::from_bigint(&rounded, scale, bump)))
 }
 
+pub fn floating_decimal<'a>(cell: Cell<'a>, digits: u32, bump: &'a Bump) -> Converted<'a> {
+    let number = decimal(cell, bump)?;
+    if number.to_bigint().magnitude().to_string().trim_end_matches('0').len() > digits as usize {
+        return Err(format!("it has more than the column's {digits} significant digits").into());
+    }
+    Ok(Cell::Decimal(number))
+}
+
 pub fn boolean(cell: Cell<'_>) -> Converted<'_> {
     let truth = match cell {
         Cell::Boolean(boolean) => Some(boolean),

@@ -21,6 +21,28 @@ pub fn timestamp<'a>(cell: Cell<'a>, zoned: bool, calendar: &Calendar) -> Conver
     })
 }
 
+pub fn nano_timestamp<'a>(cell: Cell<'a>, zoned: bool, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {
+    let (cell, nanos) = match cell {
+        Cell::Time(micros) => (Cell::Wall(micros), 0),
+        Cell::Text(text) => split_nanos(text, bump),
+        _ => cell.split_nanos(),
+    };
+    Ok(timestamp(cell, zoned, calendar)?.with_nanos(nanos))
+}
+
+/// The text without the digits beyond its microsecond, and the nanoseconds that those count.
+fn split_nanos<'a>(text: &'a str, bump: &'a Bump) -> (Cell<'a>, u16) {
+    let Some((whole, rest)) = text.split_once('.') else { return (Cell::Text(text), 0) };
+    let offset = rest.trim_start_matches(|character: char| character.is_ascii_digit());
+    match rest[..rest.len() - offset.len()].split_at_checked(6) {
+        Some((micros, finer)) if (1..=3).contains(&finer.len()) => {
+            let nanos = format!("{finer:0<3}").parse().unwrap_or(0);
+            (Cell::Text(bump.alloc_str(&format!("{whole}.{micros}{offset}"))), nanos)
+        }
+        _ => (Cell::Text(text), 0),
+    }
+}
+
 pub fn date<'a>(cell: Cell<'a>, calendar: &Calendar) -> Converted<'a> {
     match timestamp(cell, false, calendar)? {
         Cell::Wall(i64::MIN) => Ok(Cell::Date(i32::MIN)),

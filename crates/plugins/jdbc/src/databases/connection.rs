@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bumpalo::Bump;
 
+use super::jar::JarConnection;
 use super::watchdog::Caller;
 use crate::cell::{Cell, Column};
 use crate::error::Result;
@@ -41,7 +42,33 @@ pub trait Connection {
     /// Streams a result of any size, outside a transaction. After an error, the connection is of no further use.
     fn read(&mut self, sql: &str, reader: &mut dyn Reader) -> Result<()>;
 
+    /// If not, each statement takes effect at once, and the methods for transactions do nothing.
+    fn has_transactions(&self) -> bool {
+        true
+    }
+
     fn begin(&mut self) -> Result<()>;
+
+    fn commit(&mut self) -> Result<()> {
+        self.execute("COMMIT").map(drop)
+    }
+
+    fn rollback(&mut self) -> Result<()> {
+        self.execute("ROLLBACK").map(drop)
+    }
+
+    /// Savepoints are never nested, and only [`Self::write`] has changed anything before one.
+    fn set_savepoint(&mut self) -> Result<()> {
+        self.execute("SAVEPOINT culvert").map(drop)
+    }
+
+    fn rollback_to_savepoint(&mut self) -> Result<()> {
+        self.execute("ROLLBACK TO SAVEPOINT culvert").map(drop)
+    }
+
+    fn release_savepoint(&mut self) -> Result<()> {
+        self.execute("RELEASE SAVEPOINT culvert").map(drop)
+    }
 
     /// The zone in which the server compares times and shows its clock, if that has no zone of its own.
     fn session_zone(&self) -> Option<Arc<SessionZone>> {
@@ -51,6 +78,11 @@ pub trait Connection {
     /// Has the effect of one statement for each row, in order, inside a transaction. After an error,
     /// some of the rows may have been written.
     fn write(&mut self, target: &TargetTable, rows: Rows<'_>) -> Result<()>;
+
+    /// What only a JDBC driver offers, such as its metadata. `None` for a native driver.
+    fn as_jar(&mut self) -> Option<&mut JarConnection> {
+        None
+    }
 }
 
 /// Takes a result. It is called outside any async runtime, so it may block.

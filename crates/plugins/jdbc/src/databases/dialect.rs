@@ -1,17 +1,32 @@
 //! What a database's dialect implements: the questions that are put to its catalog, and its types.
+//!
+//! By default, the questions about tables go to a JDBC driver's metadata. A database with a native driver has its own.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::connection::Connection;
+use bumpalo::Bump;
+
+use super::connection::{Connection, Reader, Row};
+use super::jar::{JarConnection, SqlType};
 use super::standard_sql::{ADDED_OFFSETS_COLUMNS, OFFSETS_KEY, SqlSyntax};
 use super::table_name::TableName;
 use crate::Flavor;
-use crate::calendar::{Calendar, MINUTE};
-use crate::cell::{Column, ColumnType};
+use crate::calendar::{Calendar, MINUTE, SECOND};
+use crate::cell::{Cell, Column, ColumnType};
 use crate::column_kind::{ColumnKind, FieldType};
 use crate::error::{DatabaseError, Result};
 use crate::session_zone::SessionZone;
+
+/// What a source's keys say about the tables that it wants. A dialect may list more than these.
+#[derive(Default)]
+pub struct TableFilter {
+    /// The value of `catalog.pattern`, which JDBC takes as a name.
+    pub catalog: Option<String>,
+    /// A `LIKE` pattern.
+    pub schema: Option<String>,
+    pub types: Vec<String>,
+}
 
 /// A table or a view that discovery has found.
 pub struct Table {
@@ -40,6 +55,8 @@ pub struct TableColumn {
     pub declared: String,
     /// The column's type as the driver knows it.
     pub type_name: String,
+    /// JDBC's number for that type, if a JDBC driver has described it.
+    pub sql_type: Option<SqlType>,
     /// Whether the database computes it from the others.
     pub is_computed: bool,
     /// Whether it takes a value only at an insert, and only if that overrides its sequence.
@@ -69,15 +86,27 @@ pub enum Basis {
     Times,
 }
 
+/// What a fence is for.
+#[derive(Clone, Copy)]
+pub struct Fenced<'a> {
+    /// What follows `FROM` in its query.
+    pub from: &'a str,
+    /// The table or the view, unless it is a query of the user's.
+    pub table: Option<&'a TableName>,
+    pub basis: Basis,
+}
+
 /// How to find the transactions that may yet commit such rows.
 #[derive(Default)]
 pub struct Watch {
-    /// For [`Dialect::writers`]. `None` if there is no way, or no need.
+    /// For [`Dialect::open_transactions`]. `None` if there is no way, or no need.
     pub query: Option<String>,
     /// What keeps the fence from being sound.
     pub doubts: Vec<String>,
     /// Whether a row may be committed below the bound even so.
     pub is_blind: bool,
+    /// How long before it is listed a transaction may have taken its time, in microseconds.
+    pub margin: i64,
 }
 
 /// An open transaction.
@@ -89,14 +118,21 @@ pub struct OpenTransaction {
 }
 
 /// What the source and the sink ask of a database. The statements that they run themselves are in [`SqlSyntax`].
-pub trait Dialect: SqlSyntax + Sync {
+pub trait Dialect: SqlSyntax + Send + Sync {
+    /// Sees each new connection first, to learn what the URL does not say.
+    fn learn_from(&self, _db: &mut dyn Connection) -> Result<()> {
+        Ok(())
+    }
+
     /// The digits after the second's point, and whether it is zoned. `None` unless the column holds times.
     fn time_scale(&self, column: &Column) -> Option<(u32, bool)> {
         if let ColumnType::Timestamp { digits, zoned } = column.ty { Some((digits, zoned)) } else { None }
     }
 
     /// All that a source could read, apart from the system's own tables and the sink's offsets.
-    fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>>;
+    fn tables(&self, db: &mut dyn Connection, filter: &TableFilter) -> Result<Vec<Table>> {
+        metadata(db)?.tables(filter)
+    }
 
     fn clock(&self, db: &mut dyn Connection) -> Result<Clock>;
 
@@ -111,7 +147,14 @@ pub trait Dialect: SqlSyntax + Sync {
     }
 
     /// The last id that a column's sequence has given, or that precedes its next. `None` if that cannot be asked.
-    fn last_drawn_id(&self, db: &mut dyn Connection, table: &TableName, column: &str) -> Result<Option<i64>>;
+    fn last_drawn_id(
+        &self,
+        _db: &mut dyn Connection,
+        _table: &TableName,
+        _column: &str,
+    ) -> Result<Option<i64>> {
+        Ok(None)
+    }
 
     /// The grant without which [`Self::last_drawn_id`] cannot ask, if this user lacks it.
     fn sequence_grant(
@@ -143,8 +186,8 @@ pub trait Dialect: SqlSyntax + Sync {
         Ok(None)
     }
 
-    /// For a server that is no replica. `from` is what follows `FROM` in the query that is fenced.
-    fn watch(&self, db: &mut dyn Connection, from: &str, basis: Basis) -> Result<Watch>;
+    /// For a server that is no replica.
+    fn watch(&self, db: &mut dyn Connection, fenced: Fenced<'_>) -> Result<Watch>;
 
     /// The inner error says why the list cannot be trusted just now.
     fn open_transactions(
@@ -156,10 +199,14 @@ pub trait Dialect: SqlSyntax + Sync {
     }
 
     /// `None` if there is no such table.
-    fn describe(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<Description>>;
+    fn describe(&self, db: &mut dyn Connection, table: &TableName) -> Result<Option<Description>> {
+        metadata(db)?.describe(table)
+    }
 
     /// Whether the table's catalog and schema exist.
-    fn has_place_for(&self, db: &mut dyn Connection, table: &TableName) -> Result<bool>;
+    fn has_place_for(&self, db: &mut dyn Connection, table: &TableName) -> Result<bool> {
+        metadata(db)?.has_place_for(table)
+    }
 
     /// Fails if `statement` may not create the table. It creates nothing.
     fn check_creation(&self, _db: &mut dyn Connection, _table: &TableName, _statement: &str) -> Result<()> {
@@ -174,12 +221,14 @@ pub trait Dialect: SqlSyntax + Sync {
     /// What adds `columns` and makes `key` the primary key, whole or not at all. `create` gives the same table anew.
     fn extend_key(
         &self,
-        db: &mut dyn Connection,
+        _db: &mut dyn Connection,
         table: &TableName,
-        columns: &[&str],
-        key: &str,
+        _columns: &[&str],
+        _key: &str,
         create: &str,
-    ) -> Result<String>;
+    ) -> Result<String> {
+        Err(DatabaseError::Config(format!("the table {table} lacks some of the columns of `{create}`")))
+    }
 
     /// The statements that take a table of offsets from its first version to its second.
     fn migrate_offsets_table(&self, db: &mut dyn Connection, table: &TableName) -> Result<String> {
@@ -190,7 +239,48 @@ pub trait Dialect: SqlSyntax + Sync {
     fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> String;
 }
 
+fn metadata(db: &mut dyn Connection) -> Result<&mut JarConnection> {
+    db.as_jar().ok_or_else(|| DatabaseError::Config("this dialect needs a JDBC driver's jar".to_owned()))
+}
+
+impl Watch {
+    /// For a server whose open transactions cannot be listed, for this reason.
+    pub fn blind(doubt: impl Into<String>) -> Self {
+        Self { doubts: vec![doubt.into()], is_blind: true, ..Self::default() }
+    }
+
+    /// For a server that lists a transaction only once it writes. `query` lists them if the user has `privilege`, and
+    /// `is_replica` has a row on a server that cannot.
+    pub fn of_writers(
+        db: &mut dyn Connection,
+        query: String,
+        is_replica: &str,
+        privilege: &str,
+        basis: Basis,
+    ) -> Result<Self> {
+        match db.texts(&query).and_then(|_| db.texts(is_replica)) {
+            Ok(rows) if !rows.is_empty() => Ok(Self::blind(ON_A_REPLICA)),
+            Ok(_) if basis == Basis::Times => {
+                Ok(Self { query: Some(query), margin: 5 * SECOND, ..Self::default() })
+            }
+            Ok(_) => Ok(Self {
+                query: Some(query),
+                ..Self::blind("an id can be drawn from a cache, or before its transaction writes")
+            }),
+            Err(DatabaseError::Config(cause)) => Ok(Self::blind(format!(
+                "open transactions cannot be listed without the grant of {privilege} ({cause})"
+            ))),
+            Err(error) => Err(error),
+        }
+    }
+}
+
 impl Clock {
+    /// For a server whose `CURRENT_TIMESTAMP` is a `wall` time, in a zone that it does not name.
+    pub fn by_wall_time(instant: i64, wall: i64) -> Self {
+        Self { instant, wall: Some(wall), session_zone: Some(Arc::new(SessionZone::fixed(wall - instant))) }
+    }
+
     /// By how many minutes the server's zone is ahead of `db.timezone`.
     pub fn skew_minutes(&self, calendar: &Calendar) -> i64 {
         let ahead = |wall| wall - calendar.wall(self.instant);
@@ -205,7 +295,46 @@ impl OpenTransaction {
 }
 
 /// A table with all of these columns holds a sink's offsets, whatever it is called.
-pub const OFFSETS_COLUMNS: &str = "('connector', 'topic', 'kafka_partition', 'next_offset')";
+pub const OFFSETS_COLUMN_NAMES: [&str; 4] = ["connector", "topic", "next_offset", "kafka_partition"];
+
+pub const ON_A_REPLICA: &str = "the server is a replica, which cannot see the primary's open transactions";
+
+/// [`OFFSETS_COLUMN_NAMES`], to follow `IN`.
+pub fn offsets_columns() -> String {
+    format!("('{}')", OFFSETS_COLUMN_NAMES.join("', '"))
+}
+
+/// The timestamps in a result, cut to microseconds.
+pub fn read_times(db: &mut dyn Connection, query: &str) -> Result<Vec<Cell<'static>>> {
+    #[derive(Default)]
+    struct Times {
+        width: usize,
+        cells: Vec<Cell<'static>>,
+    }
+
+    impl Reader for Times {
+        fn columns(&mut self, columns: Vec<Column>) -> Result<()> {
+            self.width = columns.len();
+            Ok(())
+        }
+
+        fn row(&mut self, row: &dyn Row) -> Result<()> {
+            let bump = Bump::new();
+            for column in 0..self.width {
+                match row.cell(column, &bump).map_err(DatabaseError::Config)?.split_nanos().0 {
+                    Cell::Wall(wall) => self.cells.push(Cell::Wall(wall)),
+                    Cell::Instant(instant) => self.cells.push(Cell::Instant(instant)),
+                    _ => {}
+                }
+            }
+            Ok(())
+        }
+    }
+
+    let mut times = Times::default();
+    db.read(query, &mut times)?;
+    Ok(times.cells)
+}
 
 /// The number in a result of one cell.
 pub fn read_number(db: &mut dyn Connection, query: &str) -> Result<Option<i64>> {

@@ -1,26 +1,34 @@
 //! The statements that the source and the sink run, in the SQL that most databases share.
 //!
-//! A database overrides the methods whose text it does not take, such as those with `LIMIT` or `EXPLAIN`.
+//! A database overrides the methods whose text it does not take, such as those for literals.
 
 use culvert_plugin::StoredOffset;
 
 use super::table_name::TableName;
-use crate::calendar::sql_text;
+use crate::Flavor;
+use crate::calendar::{SECOND, sql_text};
 use crate::cell::Cell;
 use crate::error::{DatabaseError, Result};
 use crate::notation;
 
 /// The columns that the first version of the table of offsets lacks. Its rows get the defaults.
 pub const ADDED_OFFSETS_COLUMNS: [&str; 2] =
-    ["topic_id VARCHAR(22) NOT NULL DEFAULT ''", "epoch BIGINT NOT NULL DEFAULT 0"];
+    ["topic_id VARCHAR(22) DEFAULT '' NOT NULL", "epoch BIGINT DEFAULT 0 NOT NULL"];
 /// With the epoch in the key, two clusters can run connectors of one name against one database.
 pub const OFFSETS_KEY: &str = "connector, topic, kafka_partition, epoch";
+
+/// What a user's query is called as a subquery.
+pub const QUERY_ALIAS: &str = "culvert_query";
+/// The start of the year 1.
+const YEAR_ONE: i64 = -62_135_596_800 * SECOND;
 
 /// What a source's query selects: every column of a table, a view or a subquery.
 #[derive(Clone, Copy)]
 pub struct Projection<'a> {
     /// What follows `FROM`.
     pub from: &'a str,
+    /// What the rest of the query calls that.
+    pub alias: &'a str,
     /// The names of the columns that `*` leaves out.
     pub invisible_columns: &'a [String],
 }
@@ -38,6 +46,8 @@ pub struct IdRange<'a> {
 pub struct TimeRange<'a> {
     /// A row's time, from [`SqlSyntax::comparable_time`].
     pub expression: &'a str,
+    /// What `expression` rounds, if it is from [`SqlSyntax::rounded_time`].
+    pub unrounded: Option<&'a str>,
     pub is_zoned: bool,
     pub start: TimeStart<'a>,
     pub before: i64,
@@ -48,6 +58,7 @@ pub struct TimeRange<'a> {
 /// The first row of a [`TimeRange`].
 #[derive(Clone, Copy)]
 pub enum TimeStart<'a> {
+    First,
     At(i64),
     After(i64),
     AfterRow { time: i64, id_column: &'a str, id: i64 },
@@ -91,6 +102,16 @@ pub trait SqlSyntax {
         parts.into_iter().flatten().map(|part| self.quote(part)).collect::<Vec<_>>().join(".")
     }
 
+    /// Unquoted, as Java's source has it in its offsets and matches it with patterns.
+    fn full_name(&self, table: &TableName) -> String {
+        table.to_string()
+    }
+
+    /// The tables that a sink's `written` name may mean, the likelier first.
+    fn tables_meant(&self, written: TableName, _flavor: Flavor) -> Vec<TableName> {
+        vec![written]
+    }
+
     /// What the database would make of a name, also of one that is `unquoted`.
     fn stored_name(&self, name: &str, _unquoted: bool) -> String {
         name.to_owned()
@@ -111,6 +132,11 @@ pub trait SqlSyntax {
 
     /// A column's default as a literal.
     fn literal(&self, cell: Cell<'_>) -> Result<String, String> {
+        self.plain_literal(cell)
+    }
+
+    /// All but integers, booleans and bytes are in quotes, for the database to read by the column's type.
+    fn plain_literal(&self, cell: Cell<'_>) -> Result<String, String> {
         Ok(match cell {
             Cell::Null => "NULL".to_owned(),
             Cell::Boolean(boolean) => boolean.to_string(),
@@ -123,6 +149,16 @@ pub trait SqlSyntax {
     /// A time in the form in which it is compared and sorted.
     fn comparable_time(&self, expression: String) -> String {
         expression
+    }
+
+    /// A time with more digits than an offset keeps, in whole microseconds.
+    fn rounded_time(&self, expression: &str, zoned: bool) -> String {
+        format!("CAST({expression} AS TIMESTAMP(6){})", if zoned { " WITH TIME ZONE" } else { "" })
+    }
+
+    /// Whether a column can hold `-infinity` or a zero date, which no offset can.
+    fn has_times_before_year_one(&self) -> bool {
+        false
     }
 
     /// A comparable time as a column of a result, where it must read as it is compared.
@@ -149,6 +185,11 @@ pub trait SqlSyntax {
     }
 
     // JDBC's escapes in a user's query.
+
+    /// Whether the database always goes through a JDBC driver, which reads them itself.
+    fn leaves_escapes_to_driver(&self) -> bool {
+        true
+    }
 
     /// What stands for `??` in a user's query.
     fn question_mark(&self) -> &'static str {
@@ -181,17 +222,17 @@ pub trait SqlSyntax {
 
     /// What follows `FROM` to read a user's query. The line break ends any comment.
     fn query_as_table(&self, query: &str) -> String {
-        format!("({query}\n) AS culvert_query")
+        format!("({query}\n) {QUERY_ALIAS}")
     }
 
     /// What follows `FROM` to read an inline view, whose `definition` is in parentheses.
     fn view_as_table(&self, definition: &str, name: &str) -> String {
-        format!("{definition} AS {}", self.quote(name))
+        format!("{definition} {}", self.quote(name))
     }
 
-    /// What follows `SELECT`.
+    /// What follows `SELECT`. Standard SQL takes no other column beside a bare `*`.
     fn select_list(&self, projection: Projection<'_>) -> String {
-        let mut list = "*".to_owned();
+        let mut list = format!("{}.*", projection.alias);
         for column in projection.invisible_columns {
             list += &format!(", {}", self.quote(column));
         }
@@ -200,11 +241,16 @@ pub trait SqlSyntax {
 
     /// A query whose result has the columns, and no row.
     fn select_no_rows(&self, projection: Projection<'_>) -> String {
-        format!("{} LIMIT 0", self.select_all_rows(projection))
+        format!("{} WHERE 1 = 0", self.select_all_rows(projection))
     }
 
     fn select_all_rows(&self, projection: Projection<'_>) -> String {
-        format!("SELECT {} FROM {}", self.select_list(projection), projection.from)
+        let list = if projection.invisible_columns.is_empty() {
+            "*".to_owned()
+        } else {
+            self.select_list(projection)
+        };
+        format!("SELECT {list} FROM {}", projection.from)
     }
 
     /// The rows come in the order of their ids.
@@ -224,7 +270,11 @@ pub trait SqlSyntax {
     fn select_rows_by_time(&self, projection: Projection<'_>, range: &TimeRange<'_>) -> Result<String> {
         let time = range.expression;
         let literal = |micros| self.time_literal(micros, range.is_zoned);
-        let newer = match range.start {
+        let mut newer = match range.start {
+            TimeStart::First if self.has_times_before_year_one() => {
+                format!("{time} >= {}", literal(YEAR_ONE)?)
+            }
+            TimeStart::First => format!("{time} IS NOT NULL"),
             TimeStart::At(first) => format!("{time} >= {}", literal(first)?),
             TimeStart::After(last) => format!("{time} > {}", literal(last)?),
             TimeStart::AfterRow { time: last, id_column, id } => {
@@ -232,6 +282,14 @@ pub trait SqlSyntax {
                 format!("{time} >= {last} AND ({time} > {last} OR {} > {id})", self.quote(id_column))
             }
         };
+        // No index has the rounded time, so the column itself narrows the search.
+        if let Some(column) = range.unrounded
+            && let TimeStart::At(first) | TimeStart::After(first) | TimeStart::AfterRow { time: first, .. } =
+                range.start
+        {
+            newer =
+                format!("{column} >= {} AND {newer}", literal(first.saturating_sub(SECOND).max(YEAR_ONE))?);
+        }
         let end = literal(range.before)?;
         let order = match range.id_column {
             Some(id_column) => format!("{time}, {}", self.quote(id_column)),
@@ -264,36 +322,19 @@ pub trait SqlSyntax {
 
     /// A query that has a row if `expression` is null for any.
     fn select_any_null(&self, from: &str, expression: &str) -> String {
-        format!("SELECT 1 FROM {from} WHERE {expression} IS NULL LIMIT 1")
+        format!("SELECT COUNT(*) FROM {from} WHERE {expression} IS NULL HAVING COUNT(*) > 0")
     }
 
-    // The sink's transactions. A driver begins them itself.
+    // The sink's transactions.
 
     /// A query that does nothing.
     fn ping(&self) -> &'static str {
         "SELECT 1"
     }
 
-    fn commit(&self) -> &'static str {
-        "COMMIT"
-    }
-
-    fn rollback(&self) -> &'static str {
-        "ROLLBACK"
-    }
-
-    /// Savepoints are never nested.
-    fn set_savepoint(&self) -> &'static str {
-        "SAVEPOINT culvert"
-    }
-
-    fn rollback_to_savepoint(&self) -> &'static str {
-        "ROLLBACK TO SAVEPOINT culvert"
-    }
-
-    /// `None` for a database that keeps a savepoint until its transaction ends.
-    fn release_savepoint(&self) -> Option<&'static str> {
-        Some("RELEASE SAVEPOINT culvert")
+    /// A query that fails where `statement` would for its names or privileges, and does not run it.
+    fn explain(&self, _statement: &str) -> Option<String> {
+        None
     }
 
     /// A statement after which no constraint waits for the commit.
@@ -310,7 +351,11 @@ pub trait SqlSyntax {
             let quoted: Vec<_> = key.iter().map(|column| self.quote(column)).collect();
             parts.push(format!("PRIMARY KEY ({})", quoted.join(", ")));
         }
-        format!("CREATE TABLE {} ({})", self.qualify(table), parts.join(", "))
+        format!("{} {} ({})", self.create_table_words(), self.qualify(table), parts.join(", "))
+    }
+
+    fn create_table_words(&self) -> String {
+        "CREATE TABLE".to_owned()
     }
 
     /// `column` is from [`Self::column_definition`].
@@ -326,13 +371,18 @@ pub trait SqlSyntax {
         constraint: ColumnConstraint<'_>,
     ) -> Result<String, String> {
         let constraint = match constraint {
-            ColumnConstraint::Null => "NULL".to_owned(),
+            ColumnConstraint::Null => self.nullable().to_owned(),
             ColumnConstraint::NotNull => "NOT NULL".to_owned(),
             ColumnConstraint::Default(cell) => {
                 format!("DEFAULT {}", self.default_value(self.literal(cell)?, column_type))
             }
         };
         Ok(format!("{} {column_type} {constraint}", self.quote(name)))
+    }
+
+    /// What says that a column takes nulls.
+    fn nullable(&self) -> &'static str {
+        "NULL"
     }
 
     /// What follows `DEFAULT` for a column of that type.
@@ -342,9 +392,14 @@ pub trait SqlSyntax {
 
     // The sink's table of offsets.
 
+    /// A statement after which the session's updates say how many rows they have matched, unless they always do.
+    fn count_matched_rows(&self) -> Option<&'static str> {
+        None
+    }
+
     /// A type for a topic's name in a key, which tells capitals from small letters.
     fn name_type(&self) -> &'static str {
-        "TEXT"
+        "VARCHAR(255)"
     }
 
     fn create_offsets_table(&self, table: &TableName) -> String {
@@ -361,10 +416,11 @@ pub trait SqlSyntax {
     fn check_offsets_access(&self, table: &TableName) -> Vec<String> {
         let table = self.qualify(table);
         let columns = "connector, topic, kafka_partition, next_offset";
-        vec![
-            format!("EXPLAIN INSERT INTO {table} ({columns}) SELECT {columns} FROM {table} WHERE 1 = 0"),
-            format!("EXPLAIN UPDATE {table} SET next_offset = 0 WHERE 1 = 0"),
-        ]
+        let statements = [
+            format!("INSERT INTO {table} ({columns}) SELECT {columns} FROM {table} WHERE 1 = 0"),
+            format!("UPDATE {table} SET next_offset = 0 WHERE 1 = 0"),
+        ];
+        statements.into_iter().map(|statement| self.explain(&statement).unwrap_or(statement)).collect()
     }
 
     /// Each row has a topic, a partition, an offset, a topic's id and an epoch. The last two may be empty.

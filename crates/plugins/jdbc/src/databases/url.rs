@@ -25,12 +25,7 @@ pub struct Address {
 impl Url {
     /// The URL's own parameters beat the `defaults`.
     pub fn parse(text: &str, defaults: &[(&str, &str)]) -> Result<Self, String> {
-        let parts = text.strip_prefix("jdbc:").and_then(|rest| rest.split_once(':'));
-        let (scheme, rest) = parts
-            .filter(|(scheme, _)| {
-                scheme.chars().all(|character| character.is_ascii_alphanumeric() || character == '-')
-            })
-            .ok_or("this is not a URL such as jdbc:postgresql://host/database")?;
+        let (scheme, rest) = split_scheme(text)?;
         let (location, query) = rest.split_once('?').unwrap_or((rest, ""));
         let mut parameters: BTreeMap<_, _> =
             defaults.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())).collect();
@@ -131,6 +126,15 @@ impl Url {
             None => Ok(self.parameters.keys().map(String::as_str).collect()),
         }
     }
+}
+
+/// What follows `jdbc:` up to the next colon, and the rest.
+pub fn split_scheme(url: &str) -> Result<(&str, &str), &'static str> {
+    let is_in_scheme = |character: char| character.is_ascii_alphanumeric() || "-_".contains(character);
+    let parts = url.strip_prefix("jdbc:").and_then(|rest| rest.split_once(':'));
+    parts
+        .filter(|(scheme, _)| scheme.chars().all(is_in_scheme))
+        .ok_or("this is not a URL such as jdbc:postgresql://host/database")
 }
 
 fn decode(text: &str) -> String {

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use culvert_plugin::Outages;
 
+use super::jar::Steps;
 use crate::error::{DatabaseError, Result};
 
 /// How often a call that waits checks on its [`Wait`].
@@ -34,6 +35,8 @@ pub struct Caller {
     pub interrupt: Arc<AtomicBool>,
     /// Where a long wait is shown.
     pub outages: Outages,
+    /// Where a connection through a driver's jar notes all that it does.
+    pub steps: Option<Steps>,
 }
 
 /// Asks a server about one of its connections, over another.
@@ -41,14 +44,23 @@ pub trait Inquiry {
     /// Whether the server is at work for it, and is not waiting for its client.
     fn is_working(&self) -> Result<bool>;
 
+    /// What it means that the server is not at work. It completes "silent for a while, and …".
+    fn finding(&self) -> &'static str {
+        "idle"
+    }
+
     /// Frees what the server still holds for it.
     fn terminate(&self) {}
 }
 
 /// The least silence for which a database's connection is given up. It doubles each time, since behind a load balancer
 /// an inquiry may reach another server than the statement did, and a slow one would then never finish.
-#[derive(Clone, Default)]
-pub struct SilenceTimeout(Arc<Mutex<Option<(Duration, Instant)>>>);
+#[derive(Clone)]
+pub struct SilenceTimeout {
+    first: Duration,
+    /// With the time of the last doubling.
+    doubled: Arc<Mutex<Option<(Duration, Instant)>>>,
+}
 
 /// Watches one connection's calls.
 pub struct Watchdog {
@@ -105,7 +117,8 @@ impl Wait<'_> {
                 silence_timeout.double();
                 let seconds = silence.as_secs();
                 return Err(DatabaseError::Outage(format!(
-                    "the connection is dead: silent for {seconds} s, and idle"
+                    "the connection is dead: silent for {seconds} s, and {}",
+                    inquiry.finding()
                 )));
             }
         }
@@ -123,10 +136,20 @@ impl Drop for Wait<'_> {
     }
 }
 
+impl Default for SilenceTimeout {
+    fn default() -> Self {
+        Self::starting_at(OVERDUE)
+    }
+}
+
 impl SilenceTimeout {
+    pub fn starting_at(first: Duration) -> Self {
+        Self { first, doubled: Arc::default() }
+    }
+
     fn get(&self) -> Duration {
         let doubled = self.lock().filter(|(timeout, when)| when.elapsed() < TIMEOUT_MEMORY + *timeout);
-        doubled.map_or(OVERDUE, |(timeout, _)| timeout)
+        doubled.map_or(self.first, |(timeout, _)| timeout)
     }
 
     fn double(&self) {
@@ -135,6 +158,6 @@ impl SilenceTimeout {
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<(Duration, Instant)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.doubled.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

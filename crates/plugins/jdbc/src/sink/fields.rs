@@ -42,7 +42,9 @@ impl Field {
         Ok(Self {
             name: sink.database.stored_name(name),
             ty: match field_type(schema) {
-                FieldType::Int64 | FieldType::String if is_timestamp => FieldType::Timestamp { digits: 6 },
+                FieldType::Int64 | FieldType::String if is_timestamp => {
+                    FieldType::Timestamp { digits: 6 + sink.rules.timestamp_units_per_micro.ilog10() }
+                }
                 ty => ty,
             },
             optional: schema.optional,
@@ -89,7 +91,9 @@ impl Field {
 
     pub fn convert<'a>(&self, value: Value<'a>, sink: &JdbcSink, bump: &'a Bump) -> Result<Cell<'a>, String> {
         let counted = |count: i64| {
-            instant(count.div_euclid(sink.rules.timestamp_units_per_micro), &sink.database.calendar)
+            let units = sink.rules.timestamp_units_per_micro;
+            let time = instant(count.div_euclid(units), &sink.database.calendar)?;
+            Ok(time.with_nanos(count.rem_euclid(units) as u16))
         };
         let outcome = match (value, &self.ty) {
             (Value::Int64(count), FieldType::Timestamp { .. }) => counted(count),

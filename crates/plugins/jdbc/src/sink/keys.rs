@@ -52,6 +52,8 @@ keys! {
     EXACTLY_ONCE: Option<bool> = Key::new("culvert.exactly.once");
     /// The table for those offsets. It is created if it is missing, and connectors may share it.
     OFFSETS_TABLE: Text = Key::new("culvert.offsets.table").default("culvert_offsets");
+    /// Whether an upsert on SQL Server has the hint `HOLDLOCK`, without which two tasks can clash on a new key.
+    HOLDLOCK: bool = Key::new("mssql.use.merge.holdlock").default("true");
     /// A date is never shifted.
     DATE_ZONE: Ignored = Key::new("date.timezone");
     /// An outage is retried for as long as it lasts, and a bad record stays bad.
@@ -60,8 +62,6 @@ keys! {
     RETRY_BACKOFF: Ignored = Key::new("retry.backoff.ms");
     /// Any table or view that takes rows will do.
     TYPES: Ignored = Key::new("table.types");
-    /// It is for SQL Server.
-    HOLDLOCK: Ignored = Key::new("mssql.use.merge.holdlock");
     /// The database's messages are logged as they are, and may show a refused row's values.
     TRIMS_LOG: Ignored = Key::new("trim.sensitive.log");
 }

@@ -6,6 +6,7 @@
 
 mod batch;
 mod fields;
+mod first_contact;
 mod keys;
 mod naming;
 mod offsets_table;
@@ -20,28 +21,31 @@ use std::sync::Arc;
 
 use culvert_config::Section;
 use culvert_error::Error;
-use culvert_plugin::{Precedence, Resources, SinkConnector, SinkKind, SinkPlugin};
+use culvert_plugin::{
+    Precedence, ProbeReport, Resources, SinkConnector, SinkKind, SinkPlugin, WorkerContext,
+};
 
 use self::naming::Naming;
 use self::offsets_table::OffsetsTableConfig;
 use self::rules::Rules;
 use crate::Flavor;
 use crate::connection_config::Database;
+use crate::databases::jar::Steps;
 use crate::databases::{Caller, Purpose};
-use crate::error::DatabaseError;
+use crate::error::{DatabaseError, Result};
 
 /// Confluent's JDBC sink.
 pub static CONFLUENT_SINK: SinkPlugin = SinkPlugin {
     class: "io.confluent.connect.jdbc.JdbcSinkConnector",
     keys: keys::ALL,
-    configure: |file| Some(Arc::new(JdbcSink::read(file, Flavor::Confluent)?)),
+    configure: |file, worker| Some(Arc::new(JdbcSink::read(file, worker, Flavor::Confluent)?)),
 };
 
 /// Aiven's JDBC sink.
 pub static AIVEN_SINK: SinkPlugin = SinkPlugin {
     class: "io.aiven.connect.jdbc.JdbcSinkConnector",
     keys: keys::ALL,
-    configure: |file| Some(Arc::new(JdbcSink::read(file, Flavor::Aiven)?)),
+    configure: |file, worker| Some(Arc::new(JdbcSink::read(file, worker, Flavor::Aiven)?)),
 };
 
 struct JdbcSink {
@@ -51,26 +55,45 @@ struct JdbcSink {
     rules: Rules,
     creates: bool,
     evolves: bool,
+    holds_lock: bool,
     batch_rows: usize,
     /// `None` if it keeps no offsets.
     offsets_table: Option<OffsetsTableConfig>,
 }
 
 impl JdbcSink {
-    fn read(file: &Section<'_>, flavor: Flavor) -> Option<Self> {
-        let database = Database::read(file);
+    fn read(file: &Section<'_>, worker: &WorkerContext, flavor: Flavor) -> Option<Self> {
+        let database = Database::read(file, worker, None);
         let naming = Naming::read(file);
         let rules = Rules::read(file);
         Some(Self {
             flavor,
             creates: file.get(&keys::CREATES),
             evolves: file.get(&keys::EVOLVES),
+            holds_lock: file.get(&keys::HOLDLOCK),
             batch_rows: file.get(&keys::BATCH_SIZE),
             offsets_table: OffsetsTableConfig::read(file, rules.action),
             rules,
             naming: naming?,
             database: database?,
         })
+    }
+
+    fn survey(&self, topics: &[String], steps: &Steps, report: &mut ProbeReport) -> Result<()> {
+        let caller = Caller { steps: Some(steps.clone()), ..Caller::default() };
+        let db = &mut *self.database.connect(Purpose::Probe, &caller)?;
+        if let Some(offsets_table) = &self.offsets_table {
+            match offsets_table.probe(&self.database, steps, db) {
+                Err(DatabaseError::Config(cause)) if !self.needs_offsets_table() => {
+                    report.warnings.push(may_repeat(&cause));
+                }
+                outcome => outcome?,
+            }
+        }
+        if let Some(jar) = db.as_jar() {
+            report.warnings.extend(first_contact::try_statements(self, topics, steps, jar)?);
+        }
+        Ok(())
     }
 
     /// Whether the config asks for exactly once. By default, a sink that cannot have it goes on without.
@@ -107,17 +130,11 @@ impl SinkConnector for JdbcSink {
         0
     }
 
-    fn probe(&self, _: &Resources) -> Result<Vec<String>, Error> {
-        let db = &mut *self.database.connect(Purpose::Probe, &Caller::default())?;
-        match self
-            .offsets_table
-            .as_ref()
-            .map_or(Ok(()), |offsets_table| offsets_table.probe(&self.database, db))
-        {
-            Ok(()) => Ok(Vec::new()),
-            Err(DatabaseError::Config(cause)) if !self.needs_offsets_table() => Ok(vec![may_repeat(&cause)]),
-            Err(error) => Err(error.into()),
-        }
+    fn probe(&self, _: &Resources, topics: &[String], report: &mut ProbeReport) -> Result<(), Error> {
+        let steps = Steps::default();
+        let outcome = self.survey(topics, &steps, report);
+        report.contents.extend(steps.lines());
+        Ok(outcome?)
     }
 
     fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Error> {

@@ -3,7 +3,7 @@
 use culvert_config::Section;
 use culvert_error::Error;
 
-use super::keys;
+use super::{JdbcSink, keys};
 use crate::connection_config::Database;
 use crate::databases::TableName;
 
@@ -81,8 +81,14 @@ impl Parts {
         Self { split: pieces.map(str::to_owned).collect(), whole }
     }
 
-    /// The tables that it may mean, the likelier first. Of more than three parts, Java keeps two.
-    pub fn tables(&self, database: &Database) -> Vec<TableName> {
+    /// The tables that it may mean to a sink's dialect, the likelier first.
+    pub fn tables(&self, sink: &JdbcSink) -> Vec<TableName> {
+        let names = self.names(&sink.database).into_iter();
+        names.flat_map(|name| sink.database.dialect().tables_meant(name, sink.flavor)).collect()
+    }
+
+    /// The names that it may stand for, the likelier first. Of more than three parts, Java keeps two.
+    pub fn names(&self, database: &Database) -> Vec<TableName> {
         let table = |parts: &Vec<String>| {
             let part = |index: usize| parts.get(index).map(|part| database.stored_name(part));
             let (catalog, schema, name) = match parts.len() {

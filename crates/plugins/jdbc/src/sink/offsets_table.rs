@@ -1,11 +1,14 @@
 //! The table of offsets, for exactly once.
 
+use std::sync::Arc;
+
 use culvert_config::Section;
 use culvert_plugin::{Precedence, StoredOffset};
 
 use super::keys;
 use super::naming::{self, Parts};
 use crate::connection_config::Database;
+use crate::databases::jar::Steps;
 use crate::databases::{Connection, Dialect, OffsetRow, OffsetsVersion, TableName};
 use crate::error::{DatabaseError, Result};
 use crate::write_target::Action;
@@ -30,11 +33,18 @@ impl OffsetsTableConfig {
     }
 
     /// Fails as [`OffsetsTable::open`] would, but changes nothing.
-    pub fn probe(&self, database: &Database, db: &mut dyn Connection) -> Result<()> {
-        let dialect = database.dialect;
-        let name = self.table.tables(database).remove(0);
+    pub fn probe(&self, database: &Database, steps: &Steps, db: &mut dyn Connection) -> Result<()> {
+        check_transactions(db)?;
+        let dialect = database.dialect();
+        let name = self.table.names(database).remove(0);
         let outcome = match version(dialect, db, &name)? {
-            None => dialect.check_creation(db, &name, &dialect.create_offsets_table(&name)),
+            None => {
+                let statement = dialect.create_offsets_table(&name);
+                if db.as_jar().is_some() {
+                    steps.add_untried(&statement);
+                }
+                dialect.check_creation(db, &name, &statement)
+            }
             Some(_) => check_access(dialect, db, &name),
         };
         outcome.map_err(|error| with_grant(error, dialect, db, &name))
@@ -43,7 +53,7 @@ impl OffsetsTableConfig {
 
 /// The offsets of one task's partitions, as it has last seen them.
 pub struct OffsetsTable {
-    dialect: &'static dyn Dialect,
+    dialect: Arc<dyn Dialect>,
     table: TableName,
     version: OffsetsVersion,
     connector: String,
@@ -65,10 +75,14 @@ impl OffsetsTable {
         database: &Database,
         db: &mut dyn Connection,
     ) -> Result<Self> {
-        let dialect = database.dialect;
-        let table = name.table.tables(database).remove(0);
+        check_transactions(db)?;
+        let dialect = database.dialect();
+        let table = name.table.names(database).remove(0);
         let version = prepare_table(dialect, db, &table, name.precedence)?;
         check_access(dialect, db, &table).map_err(|error| with_grant(error, dialect, db, &table))?;
+        if let Some(statement) = dialect.count_matched_rows() {
+            db.execute(statement)?;
+        }
 
         let rows = db.texts(&dialect.select_offsets(&table, version, &name.connector))?;
         let mut found = Vec::new();
@@ -78,7 +92,13 @@ impl OffsetsTable {
             let offsets = own_rows.filter_map(|row| stored_offset(row)).collect();
             found.push(PartitionOffsets { topic: topic.clone(), number: *number, offsets });
         }
-        Ok(Self { dialect, table, version, connector: name.connector.clone(), partitions: found })
+        Ok(Self {
+            dialect: database.dialect.clone(),
+            table,
+            version,
+            connector: name.connector.clone(),
+            partitions: found,
+        })
     }
 
     pub fn offsets(&self) -> Vec<Vec<StoredOffset>> {
@@ -114,6 +134,14 @@ impl OffsetsTable {
     }
 }
 
+fn check_transactions(db: &dyn Connection) -> Result<()> {
+    if db.has_transactions() {
+        Ok(())
+    } else {
+        Err(DatabaseError::Config("the database has no transactions".to_owned()))
+    }
+}
+
 fn stored_offset(row: &[String]) -> Option<StoredOffset> {
     Some(StoredOffset {
         offset: row[2].parse().ok()?,
@@ -129,7 +157,7 @@ fn version(
     name: &TableName,
 ) -> Result<Option<OffsetsVersion>> {
     let Some(table) = dialect.describe(db, name)? else { return Ok(None) };
-    let has_epochs = table.columns.iter().any(|column| column.name == "epoch");
+    let has_epochs = table.columns.iter().any(|column| column.name.eq_ignore_ascii_case("epoch"));
     Ok(Some(if has_epochs { OffsetsVersion::Second } else { OffsetsVersion::First }))
 }
 
@@ -147,7 +175,7 @@ fn prepare_table(
     };
     let Err(error) = db.execute(&statement) else { return Ok(OffsetsVersion::Second) };
     // SQLite's transaction is still open. The others have none, and may say so.
-    _ = db.execute(dialect.rollback());
+    _ = db.rollback();
     match (version(dialect, db, name)?, error) {
         (Some(OffsetsVersion::Second), _) => Ok(OffsetsVersion::Second),
         (_, error @ (DatabaseError::Outage(_) | DatabaseError::Interrupted)) => Err(error),

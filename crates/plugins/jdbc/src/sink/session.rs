@@ -96,7 +96,7 @@ impl Session {
 
     /// Shows the server that this worker is not frozen.
     pub fn ping(&mut self) -> Result<()> {
-        self.db.texts(self.sink.database.dialect.ping()).map(drop)
+        self.db.texts(self.sink.database.dialect().ping()).map(drop)
     }
 
     pub fn write(&mut self, batch: &Batch) -> Result<(), TransactionError> {
@@ -129,7 +129,7 @@ impl Session {
     }
 
     pub fn commit(&mut self) -> Result<(), TransactionError> {
-        match self.db.execute(self.sink.database.dialect.commit()) {
+        match self.db.commit() {
             Err(DatabaseError::Data(cause)) => return Err(TransactionError::RefusedLate(cause)),
             outcome => outcome?,
         };
@@ -143,7 +143,7 @@ impl Session {
         if !std::mem::replace(&mut self.is_open, true) {
             self.db.begin()?;
             if let Some(statement) =
-                self.sink.database.dialect.check_immediately().filter(|_| self.fallbacks.checks_immediately)
+                self.sink.database.dialect().check_immediately().filter(|_| self.fallbacks.checks_immediately)
             {
                 self.db.execute(statement)?;
             }
@@ -203,7 +203,7 @@ impl Session {
         let mut fit = tables::fit(shape, &self.sink, &mut *self.db)?;
         while let Fit::After(statements) = fit {
             if std::mem::take(&mut self.is_open) {
-                self.db.execute(self.sink.database.dialect.rollback())?;
+                self.db.rollback()?;
             }
             tracing::info!("running {}", statements[0]);
             let outcome = self.db.execute(&statements[0]);
@@ -237,7 +237,8 @@ impl Session {
         if description.is_transactional {
             return Ok(());
         }
-        let problem = format!("the table {table} has no transactions; it needs an engine such as InnoDB");
+        let fix = if self.db.has_transactions() { "; it needs an engine such as InnoDB" } else { "" };
+        let problem = format!("the table {table} has no transactions{fix}");
         match (&self.offsets_table, self.sink.needs_offsets_table()) {
             (_, true) => Err(DatabaseError::Config(problem).into()),
             (Some(_), false) => Err(TransactionError::NoTransactions(problem)),
@@ -256,7 +257,8 @@ impl Session {
         for fit in written.values() {
             let Fit::Ready(Ready { table, description, .. }) = &**fit else { continue };
             if !checked.contains(&(table, description)) {
-                if self.sink.database.dialect.describe(&mut *self.db, table)?.as_ref() != Some(description) {
+                if self.sink.database.dialect().describe(&mut *self.db, table)?.as_ref() != Some(description)
+                {
                     return Err(TransactionError::Again("a table has been changed"));
                 }
                 checked.push((table, description));
@@ -284,19 +286,16 @@ impl Session {
         &mut self,
         work: impl FnOnce(&mut dyn Connection) -> Result<()>,
     ) -> Result<Result<(), String>> {
-        let dialect = self.sink.database.dialect;
-        self.db.execute(dialect.set_savepoint())?;
+        self.db.set_savepoint()?;
         let outcome = match work(&mut *self.db) {
             Ok(()) => Ok(()),
             Err(DatabaseError::Data(cause)) => {
-                self.db.execute(dialect.rollback_to_savepoint())?;
+                self.db.rollback_to_savepoint()?;
                 Err(cause)
             }
             Err(error) => return Err(error),
         };
-        if let Some(statement) = dialect.release_savepoint() {
-            self.db.execute(statement)?;
-        }
+        self.db.release_savepoint()?;
         Ok(outcome)
     }
 

@@ -76,7 +76,7 @@ impl Shapes {
 impl Shape {
     fn new(id: u64, Signature { topic, key, value }: &Signature, sink: &JdbcSink) -> Result<Self, Error> {
         let rules = &sink.rules;
-        let tables = sink.naming.parts(topic)?.tables(&sink.database);
+        let tables = sink.naming.parts(topic)?.tables(sink);
         let mut values = match value {
             Some(schema) if schema.ty == Type::String => vec![(&*rules.string_column, schema, Origin::Value)],
             Some(schema) => members(schema, Origin::ValueField),

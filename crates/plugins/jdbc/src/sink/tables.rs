@@ -27,30 +27,47 @@ pub struct Ready {
     pub description: Description,
 }
 
-pub fn fit(shape: &Shape, sink: &JdbcSink, db: &mut dyn Connection) -> Result<Fit> {
-    let dialect = sink.database.dialect;
-    let mut places = Vec::new();
-    for table in &shape.tables {
+/// What there is of the tables that a name may mean.
+pub enum Found<'a> {
+    Existing(&'a TableName, Description),
+    /// The first that could be created.
+    Place(&'a TableName),
+    Nowhere,
+}
+
+pub fn find<'a>(tables: &'a [TableName], sink: &JdbcSink, db: &mut dyn Connection) -> Result<Found<'a>> {
+    let dialect = sink.database.dialect();
+    let mut place = None;
+    for table in tables {
         if dialect.has_place_for(db, table)? {
             if let Some(description) = dialect.describe(db, table)? {
-                let mut fit = fit_existing(shape, table, description, sink).unwrap_or_else(Fit::Refused);
-                if let Fit::Ready(ready) = &mut fit {
-                    check_table(ready, sink, db)?;
-                }
-                return Ok(fit);
+                return Ok(Found::Existing(table, description));
             }
-            places.push(table);
+            place.get_or_insert(table);
         }
     }
-    match places.first() {
-        Some(_) if sink.creates && shape.action == Action::Delete => Ok(Fit::Moot),
-        Some(table) if sink.creates => {
+    Ok(place.map_or(Found::Nowhere, Found::Place))
+}
+
+pub fn missing_table(table: &TableName) -> String {
+    format!("there is no table {table}; create it, or set `auto.create=true`")
+}
+
+pub fn fit(shape: &Shape, sink: &JdbcSink, db: &mut dyn Connection) -> Result<Fit> {
+    match find(&shape.tables, sink, db)? {
+        Found::Existing(table, description) => {
+            let mut fit = fit_existing(shape, table, description, sink).unwrap_or_else(Fit::Refused);
+            if let Fit::Ready(ready) = &mut fit {
+                check_table(ready, sink, db)?;
+            }
+            Ok(fit)
+        }
+        Found::Place(_) if sink.creates && shape.action == Action::Delete => Ok(Fit::Moot),
+        Found::Place(table) if sink.creates => {
             Ok(create(shape, table, sink).map_or_else(Fit::Refused, |statement| Fit::After(vec![statement])))
         }
-        Some(table) => Err(DatabaseError::Config(format!(
-            "there is no table {table}; create it, or set `auto.create=true`"
-        ))),
-        None => Err(DatabaseError::Config(format!(
+        Found::Place(table) => Err(DatabaseError::Config(missing_table(table))),
+        Found::Nowhere => Err(DatabaseError::Config(format!(
             "the schema or the database of the table {} is missing",
             shape.tables[0]
         ))),
@@ -64,7 +81,7 @@ fn fit_existing(
     description: Description,
     sink: &JdbcSink,
 ) -> Result<Fit, String> {
-    let dialect = sink.database.dialect;
+    let dialect = sink.database.dialect();
     let existing = &description.columns;
     let table = dialect.qualify(name);
     let mut columns = Vec::<TargetColumn>::new();
@@ -83,14 +100,7 @@ fn fit_existing(
                     column.name
                 );
             }
-            Some(column) => columns.push(TargetColumn {
-                name: dialect.quote(&column.name),
-                field: index,
-                kind: column.kind.clone(),
-                declared: column.declared.clone(),
-                type_name: column.type_name.clone(),
-                is_identity: column.is_identity,
-            }),
+            Some(column) => columns.push(TargetColumn::new(column, index, dialect)),
             None if !sink.evolves => return Err(lacks("add it, or set `auto.evolve=true`")),
             None if is_key => return Err(lacks("`auto.evolve` adds no key")),
             None => additions.push(dialect.add_column(name, &definition(field, false, true, sink)?)),
@@ -106,7 +116,15 @@ fn fit_existing(
     let action = shape.action;
     let key_count = shape.key_count;
     let takes_copy = description.takes_copy;
-    let target = TargetTable { table, action, columns, key_count, takes_copy, guards_key: false };
+    let target = TargetTable {
+        table,
+        action,
+        columns,
+        key_count,
+        takes_copy,
+        guards_key: false,
+        holds_lock: sink.holds_lock,
+    };
     Ok(Fit::Ready(Ready { target, table: name.clone(), description }))
 }
 
@@ -116,7 +134,7 @@ fn check_table(
     sink: &JdbcSink,
     db: &mut dyn Connection,
 ) -> Result<()> {
-    let dialect = sink.database.dialect;
+    let dialect = sink.database.dialect();
     if target.action != Action::Upsert {
         return Ok(());
     }
@@ -135,7 +153,7 @@ fn check_table(
 
 /// The columns are in Java's order: Kafka's coordinates, the value's fields, and the other keys by name.
 fn create(shape: &Shape, table: &TableName, sink: &JdbcSink) -> Result<String, String> {
-    let dialect = sink.database.dialect;
+    let dialect = sink.database.dialect();
     let mut fields: Vec<_> = shape.fields.iter().enumerate().collect();
     fields.sort_by_key(|&(index, field)| match field.origin {
         Origin::Topic | Origin::Partition | Origin::Offset if sink.rules.has_default_coordinates() => {
@@ -151,15 +169,15 @@ fn create(shape: &Shape, table: &TableName, sink: &JdbcSink) -> Result<String, S
 }
 
 fn definition(field: &Field, is_key: bool, is_nullable: bool, sink: &JdbcSink) -> Result<String, String> {
-    let dialect = sink.database.dialect;
+    let dialect = sink.database.dialect();
     let bump = Bump::new();
     let constraint = match &field.default {
-        Some(default) => {
-            ColumnConstraint::Default(match field.convert(default.value(&bump), sink, &bump)? {
+        Some(default) => ColumnConstraint::Default(
+            match field.convert(default.value(&bump), sink, &bump)?.split_nanos().0 {
                 Cell::Instant(instant) => Cell::Wall(sink.database.calendar.wall(instant)),
                 cell => cell,
-            })
-        }
+            },
+        ),
         None if is_nullable && !is_key => ColumnConstraint::Null,
         None => ColumnConstraint::NotNull,
     };

@@ -42,7 +42,7 @@ impl WriterThread {
     pub fn start(sink: Arc<JdbcSink>, fallbacks: Fallbacks, outages: Outages) -> std::io::Result<Self> {
         let (requests, inbox) = channel();
         let (outbox, replies) = channel();
-        let caller = Caller { interrupt: Arc::default(), outages };
+        let caller = Caller { interrupt: Arc::default(), outages, steps: None };
         let span = tracing::Span::current();
         let writer = Self { requests, replies, caller: caller.clone(), unanswered: 0 };
         std::thread::Builder::new().name("sql-writer".to_owned()).spawn(move || {

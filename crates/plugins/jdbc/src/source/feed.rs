@@ -127,7 +127,7 @@ impl Feed {
         };
         if let Some(query) = &plan.watch
             && let Some(later) =
-                fence.check(Watching { lists, dialect: source.database.dialect, db, query })?
+                fence.check(Watching { lists, dialect: source.database.dialect(), db, query })?
         {
             self.next_poll_at = later;
             self.fence = Some(fence);
@@ -140,7 +140,7 @@ impl Feed {
 
     /// How far the next query reads: up to that id, or else before that time. `None` if it would find nothing.
     fn bound(&mut self, plan: &Plan, source: &JdbcSource, db: &mut dyn Connection) -> Result<Option<i64>> {
-        let dialect = source.database.dialect;
+        let dialect = source.database.dialect();
         let lag = if plan.is_replica && plan.is_blind { dialect.replay_lag(db)? } else { Duration::ZERO };
         let Some((time, timeline)) = &plan.time else {
             return match &plan.id {
@@ -170,7 +170,7 @@ impl Feed {
         // A view's highest id is cheaper to find among the rows after the position.
         let after = position.id.filter(|_| !plan.has_sequence);
         let visible =
-            read_id_or_time(db, &source.database.dialect.select_highest_id(&self.subject.from, id, after))?;
+            read_id_or_time(db, &source.database.dialect().select_highest_id(&self.subject.from, id, after))?;
         // A replica may be behind the server that was read before, so its ids count once it has reached the offset.
         let is_behind = plan.is_replica && self.counter.is_none() && visible < position.id;
         if plan.has_sequence && !is_behind {
@@ -196,7 +196,7 @@ impl Feed {
         db: &mut dyn Connection,
     ) -> Result<()> {
         let SubjectKind::Table(table) = &self.subject.kind else { return Ok(()) };
-        let dialect = source.database.dialect;
+        let dialect = source.database.dialect();
         let counter = Counter::read(table, id, visible, dialect, db)?;
         let earlier = self.counter.filter(|_| self.progress.gaps.is_empty());
         let offset = self.progress.position.id.filter(|&offset| Some(offset) != source.mode.first_id);
@@ -279,7 +279,7 @@ impl Feed {
                 stored.time.map(|instant| timeline.time_at(instant, calendar))
             }
             (Some((_, timeline)), None, Some(first)) => {
-                Some(timeline.start(first, &source.database.dialect.clock(db)?, calendar))
+                Some(timeline.start(first, &source.database.dialect().clock(db)?, calendar))
             }
             _ => None,
         };

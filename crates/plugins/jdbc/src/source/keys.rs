@@ -35,6 +35,31 @@ choices! {
     }
 }
 
+choices! {
+    pub enum Isolation {
+        Default = "DEFAULT",
+        ReadUncommitted = "READ_UNCOMMITTED",
+        ReadCommitted = "READ_COMMITTED",
+        RepeatableRead = "REPEATABLE_READ",
+        Serializable = "SERIALIZABLE",
+        SqlServerSnapshot = "SQL_SERVER_SNAPSHOT",
+    }
+}
+
+impl Isolation {
+    /// The number that a JDBC driver takes for it.
+    pub fn level(self) -> Option<i32> {
+        match self {
+            Self::Default => None,
+            Self::ReadUncommitted => Some(1),
+            Self::ReadCommitted => Some(2),
+            Self::RepeatableRead => Some(4),
+            Self::Serializable => Some(8),
+            Self::SqlServerSnapshot => Some(4096),
+        }
+    }
+}
+
 keys! {
     OWN;
     /// How new rows are told from old ones. `bulk` sends all rows at every poll.
@@ -49,11 +74,12 @@ keys! {
     INCLUDE: List = Key::new("table.include.list");
     /// Leaves out the tables whose whole qualified name matches one of these patterns.
     EXCLUDE: List = Key::new("table.exclude.list");
-    /// Looks only in the catalogs, which are MySQL's databases, that match this `LIKE` pattern.
+    /// Looks only in the catalogs, which are MySQL's and SQL Server's databases, that match this `LIKE` pattern.
     CATALOG: Text = Key::new("catalog.pattern");
     /// Looks only in the schemas, or in MySQL's databases, that match this `LIKE` pattern.
     SCHEMA: Text = Key::new("schema.pattern");
-    /// Any of `TABLE`, `VIEW`, `PARTITIONED TABLE`, `MATERIALIZED VIEW` and `FOREIGN TABLE`.
+    /// Any of `TABLE`, `VIEW`, `PARTITIONED TABLE`, `MATERIALIZED VIEW` and `FOREIGN TABLE`, or what else a driver's jar
+    /// lists, such as `SYNONYM`.
     TYPES: List = Key::new("table.types").default("TABLE");
     /// `false` stores offsets under bare names. Queries always qualify them.
     QUALIFY: bool = Key::new("table.names.qualify").default("true");
@@ -97,6 +123,8 @@ keys! {
     NUMERIC_PRECISION: bool = Key::new("numeric.precision.mapping").default("false");
     /// What timestamps become.
     GRANULARITY: Granularity = Key::new("timestamp.granularity").default("connect_logical");
+    /// The level of isolation, for a driver's jar. With a native driver, each query sees one snapshot of committed rows.
+    ISOLATION: Isolation = Key::new("transaction.isolation.mode").default("DEFAULT");
     /// Results stream.
     BATCH: Ignored = Key::new("batch.max.rows");
     /// Results stream.
@@ -105,8 +133,6 @@ keys! {
     LINGER: Ignored = Key::new("poll.linger.ms");
     /// An outage is retried for as long as it lasts, and any other error ends the task.
     RETRIES: Ignored = Key::new("query.retry.attempts");
-    /// Each query sees one snapshot of committed rows.
-    ISOLATION: Ignored = Key::new("transaction.isolation.mode");
     /// Tables are looked for before the first query.
     STARTUP: Ignored = Key::new("table.monitoring.startup.polling.limit.ms");
 }

@@ -18,10 +18,10 @@ pub fn list(
     db: &mut dyn Connection,
 ) -> Result<Vec<String>> {
     let table = match &subject.kind {
-        SubjectKind::Table(name) => source.database.dialect.describe(db, name)?,
+        SubjectKind::Table(name) => source.database.dialect().describe(db, name)?,
         SubjectKind::InlineView | SubjectKind::Query(_) => None,
     };
-    let skew_minutes = source.database.dialect.clock(db)?.skew_minutes(&source.database.calendar);
+    let skew_minutes = source.database.dialect().clock(db)?.skew_minutes(&source.database.calendar);
     let mut lines = vec![format!("  {subject}")];
     for column in columns {
         let stored = table.iter().flat_map(|table| &table.columns).find(|stored| stored.name == column.name);
@@ -41,6 +41,9 @@ pub fn list(
 fn loss(ty: &ColumnType, form: Form) -> Option<&'static str> {
     match (ty, form) {
         (ColumnType::Array { element, .. }, _) => loss(element, form),
+        (ColumnType::Timestamp { digits: 7.., .. }, Form::Timestamp | Form::Precise { digits: 6, .. }) => {
+            Some("it loses its last digits, and `timestamp.granularity=nanos_long` keeps nine")
+        }
         (ColumnType::Timestamp { digits: 4.., .. }, Form::Timestamp) => {
             Some("it is cut to milliseconds, and `timestamp.granularity=micros_long` keeps the rest")
         }

@@ -2,6 +2,7 @@
 
 use bumpalo::Bump;
 use culvert_record::{Decimal, Definition, Field, Logical, Schema, Type, Value};
+use jiff::SignedDuration;
 use num_bigint::BigUint;
 
 use super::mapping::{ANY_DECIMALS, Form, Spelling};
@@ -46,7 +47,9 @@ impl Member {
                 self.form =
                     forms.find(|&form| fit_decimal(number, form, bump).is_some()).unwrap_or(self.form);
             }
-            (Form::Date, Cell::Wall(_) | Cell::Instant(_)) => self.form = Form::Timestamp,
+            (Form::Date, Cell::Wall(_) | Cell::Instant(_) | Cell::Nanos { .. }) => {
+                self.form = Form::Timestamp
+            }
             (Form::Time, Cell::Text(_) | Cell::Time(_)) => self.form = Form::String,
             _ => {}
         }
@@ -89,6 +92,9 @@ impl Member {
         let instant = || match cell {
             Cell::Wall(wall) => Some(calendar.instant(wall)),
             Cell::Instant(instant) => Some(instant),
+            Cell::Nanos { micros, is_instant, .. } => {
+                Some(if is_instant { micros } else { calendar.instant(micros) })
+            }
             Cell::Date(day) => Some(calendar.instant(i64::from(day).checked_mul(DAY)?)),
             _ => None,
         };
@@ -141,12 +147,14 @@ impl Member {
                 instant => by_java(instant)?.div_euclid(1000),
             }),
             (Form::Precise { digits, spelling }, _) => {
-                let count = || by_java(instant()?)?.checked_mul(10_i64.pow(digits - 6));
+                let nanos = if digits > 6 { i64::from(cell.split_nanos().1) } else { 0 };
+                let count = || by_java(instant()?)?.checked_mul(10_i64.pow(digits - 6))?.checked_add(nanos);
                 match spelling {
                     Spelling::Number => Value::Int64(count()?),
                     Spelling::Digits => Value::String(bump.alloc_str(&count()?.to_string())),
                     Spelling::Iso => {
-                        let wall = calendar::civil(calendar.wall(instant()?))?;
+                        let wall =
+                            calendar::civil(calendar.wall(instant()?))? + SignedDuration::from_nanos(nanos);
                         Value::String(bump.alloc_str(&format!("{wall:.0$}", digits as usize)))
                     }
                 }
@@ -189,7 +197,7 @@ pub fn why_unfit(cell: Cell<'_>) -> &'static str {
         Cell::Wall(i64::MIN | i64::MAX) | Cell::Instant(i64::MIN | i64::MAX) => {
             "infinity does not fit its type; cast it to text in a view"
         }
-        Cell::Date(_) | Cell::Wall(_) | Cell::Instant(_) => {
+        Cell::Date(_) | Cell::Wall(_) | Cell::Instant(_) | Cell::Nanos { .. } => {
             "the time does not fit its type; 5 to 14 October 1582 need `date.calendar.system=PROLEPTIC_GREGORIAN`"
         }
         _ => "the value does not fit its type",

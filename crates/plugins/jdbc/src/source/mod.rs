@@ -7,6 +7,7 @@
 mod counter;
 mod feed;
 mod fence;
+mod first_contact;
 mod gaps;
 mod keys;
 mod listing;
@@ -27,7 +28,7 @@ use std::time::Duration;
 
 use culvert_config::Section;
 use culvert_error::Error;
-use culvert_plugin::{SourceConnector, SourceContext, SourcePlugin, SourceProbe, SourceTask};
+use culvert_plugin::{ProbeReport, SourceConnector, SourceContext, SourcePlugin, SourceTask, WorkerContext};
 use serde_json::Value as Json;
 
 use self::mapping::Mapping;
@@ -37,20 +38,22 @@ use self::position::Position;
 use self::selection::Selection;
 use crate::Flavor;
 use crate::connection_config::Database;
+use crate::databases::jar::Steps;
 use crate::databases::{Caller, Purpose};
+use crate::error::Result;
 
 /// Confluent's JDBC source, and the fork of it that has inline views.
 pub static CONFLUENT_SOURCE: SourcePlugin = SourcePlugin {
     class: "io.confluent.connect.jdbc.JdbcSourceConnector",
     keys: keys::ALL,
-    configure: |file| Some(Arc::new(JdbcSource::read(file, Flavor::Confluent)?)),
+    configure: |file, worker| Some(Arc::new(JdbcSource::read(file, worker, Flavor::Confluent)?)),
 };
 
 /// Aiven's JDBC source.
 pub static AIVEN_SOURCE: SourcePlugin = SourcePlugin {
     class: "io.aiven.connect.jdbc.JdbcSourceConnector",
     keys: keys::ALL,
-    configure: |file| Some(Arc::new(JdbcSource::read(file, Flavor::Aiven)?)),
+    configure: |file, worker| Some(Arc::new(JdbcSource::read(file, worker, Flavor::Aiven)?)),
 };
 
 struct JdbcSource {
@@ -65,8 +68,8 @@ struct JdbcSource {
 }
 
 impl JdbcSource {
-    fn read(file: &Section<'_>, flavor: Flavor) -> Option<Self> {
-        let database = Database::read(file);
+    fn read(file: &Section<'_>, worker: &WorkerContext, flavor: Flavor) -> Option<Self> {
+        let database = Database::read(file, worker, file.get(&keys::ISOLATION).level());
         let selection = Selection::read(file);
         let topic_prefix = file.get(&keys::TOPIC_PREFIX).unwrap_or_default().to_owned();
         if selection.is_query() && topic_prefix.is_empty() {
@@ -85,6 +88,25 @@ impl JdbcSource {
             selection,
             database: database?,
         })
+    }
+
+    fn survey(&self, caller: &Caller, report: &mut ProbeReport) -> Result<()> {
+        let db = &mut *self.database.connect(Purpose::Read, caller)?;
+        let (subjects, warnings) = self.selection.discover(&self.database, db)?;
+        report.warnings.extend(warnings);
+        for subject in &subjects {
+            let plan = Plan::survey(self, subject, db).map_err(|error| error.at(subject))?;
+            report.warnings.extend(plan.warnings.iter().map(|warning| format!("{subject}: {warning}")));
+            if !plan.columns.is_empty() {
+                report.contents.extend(listing::list(self, subject, &plan.columns, db)?);
+            }
+            if let Some(jar) = db.as_jar() {
+                let faults = first_contact::try_queries(self, subject, &plan, jar)
+                    .map_err(|error| error.at(subject))?;
+                report.warnings.extend(faults.iter().map(|fault| format!("{subject}: {fault}")));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -120,18 +142,11 @@ impl SourceConnector for JdbcSource {
         Position::check(offset)
     }
 
-    fn probe(&self) -> Result<SourceProbe, Error> {
-        let db = &mut *self.database.connect(Purpose::Read, &Caller::default())?;
-        let (subjects, mut warnings) = self.selection.discover(&self.database, db)?;
-        let mut contents = Vec::new();
-        for subject in &subjects {
-            let plan = Plan::survey(self, subject, db).map_err(|error| error.at(subject))?;
-            warnings.extend(plan.warnings.iter().map(|warning| format!("{subject}: {warning}")));
-            if !plan.columns.is_empty() {
-                contents.extend(listing::list(self, subject, &plan.columns, db)?);
-            }
-        }
-        Ok(SourceProbe { contents, warnings })
+    fn probe(&self, report: &mut ProbeReport) -> Result<(), Error> {
+        let steps = Steps::hiding(self.selection.secret_query(self.database.dialect()));
+        let outcome = self.survey(&Caller { steps: Some(steps.clone()), ..Caller::default() }, report);
+        report.contents.extend(steps.lines());
+        Ok(outcome?)
     }
 
     fn task(self: Arc<Self>, context: SourceContext) -> Box<dyn SourceTask> {

@@ -7,16 +7,17 @@ use super::gaps::Gaps;
 use super::mode::{Columns, Mode};
 use super::position::Position;
 use super::selection::{Subject, SubjectKind};
-use super::timeline::{FIRST_TIME, Timeline};
-use crate::calendar::SECOND;
+use super::timeline::Timeline;
+use crate::calendar::{MINUTE, SECOND};
 use crate::cell::Column;
-use crate::databases::{Basis, Connection, Dialect, IdRange, Projection, TimeRange, TimeStart, Watch};
+use crate::databases::{
+    Basis, Connection, Dialect, Fenced, IdRange, ON_A_REPLICA, Projection, TimeRange, TimeStart, Watch,
+};
 use crate::error::{DatabaseError, Result};
 use crate::escapes;
 
 /// How old a row's time has to be where open transactions cannot be seen, unless the config says.
 const BLIND_DELAY: i64 = 30 * SECOND;
-const ON_A_REPLICA: &str = "the server is a replica, which cannot see the primary's open transactions";
 
 /// A result has the subject's columns, and then one for the row's time if the mode has times.
 #[derive(Default)]
@@ -25,10 +26,14 @@ pub struct Plan {
     pub id: Option<String>,
     /// The expression for a row's time.
     pub time: Option<(String, Timeline)>,
+    /// What that expression rounds, if the columns have more digits than an offset.
+    unrounded_time: Option<String>,
     /// What lists the transactions that the fence waits for.
     pub watch: Option<String>,
     /// Whether a row may be committed below the bound in spite of the fence.
     pub is_blind: bool,
+    /// See [`Watch::margin`].
+    margin: i64,
     pub is_replica: bool,
     /// Whether the ids come from a sequence of the table's own.
     pub has_sequence: bool,
@@ -42,7 +47,7 @@ pub struct Plan {
 impl Plan {
     pub fn survey(source: &JdbcSource, subject: &Subject, db: &mut dyn Connection) -> Result<Self> {
         let mode = &source.mode;
-        let dialect = source.database.dialect;
+        let dialect = source.database.dialect();
         let mut plan = Self::default();
         // A bulk query need not be fit for a subquery.
         if matches!(subject.kind, SubjectKind::Query(_)) && mode.ids.is_none() && mode.times.is_none() {
@@ -53,6 +58,9 @@ impl Plan {
         }
         let mut columns = Vec::new();
         db.read(&dialect.select_no_rows(plan.projection(subject)), &mut columns)?;
+        if let (SubjectKind::Table(table), Some(jar)) = (&subject.kind, db.as_jar()) {
+            jar.mark_generated(table, &mut columns)?;
+        }
         let id = mode.ids.as_ref().map(|ids| id_column(ids, subject, &columns)).transpose()?;
         let times = mode.times.as_ref().map(|times| named(times, subject, &columns)).transpose()?;
         // SQLite's row ids are not declared NOT NULL, but never are null.
@@ -73,7 +81,12 @@ impl Plan {
         plan.id = id.map(|id| id.name.clone());
         if let Some(times) = &times {
             let timeline = timeline(times, dialect)?;
-            plan.time = Some((dialect.comparable_time(first_not_null(times, dialect)), timeline));
+            let mut time = dialect.comparable_time(first_not_null(times, dialect));
+            if times.iter().any(|column| dialect.time_scale(column).is_some_and(|(digits, _)| digits > 6)) {
+                let rounded = dialect.rounded_time(&time, timeline.zoned);
+                plan.unrounded_time = Some(std::mem::replace(&mut time, rounded));
+            }
+            plan.time = Some((time, timeline));
             plan.warnings.extend(check_zone(source, timeline, db)?);
             plan.set_up_fence(source, subject, Basis::Times, times, db)?;
         } else if let Some(id) = id {
@@ -104,12 +117,14 @@ impl Plan {
             return Ok(());
         }
         let watch = if self.is_replica {
-            Watch { query: None, doubts: vec![ON_A_REPLICA.to_owned()], is_blind: true }
+            Watch::blind(ON_A_REPLICA)
         } else {
-            source.database.dialect.watch(db, &subject.from, basis)?
+            let table = if let SubjectKind::Table(table) = &subject.kind { Some(table) } else { None };
+            source.database.dialect().watch(db, Fenced { from: &subject.from, table, basis })?
         };
         self.watch = watch.query;
         self.is_blind = watch.is_blind;
+        self.margin = watch.margin;
         let seconds = match basis {
             Basis::Ids => mode.gap_timeout.as_secs().cast_signed(),
             Basis::Times => self.delay(mode).max(0) / SECOND,
@@ -130,7 +145,11 @@ impl Plan {
 
     /// How old a row's time has to be before the row is read, in microseconds.
     pub fn delay(&self, mode: &Mode) -> i64 {
-        if self.is_blind && mode.delay_micros == 0 { BLIND_DELAY } else { mode.delay_micros }
+        match mode.delay_micros {
+            0 if self.is_blind => BLIND_DELAY,
+            0 => self.margin,
+            configured => configured,
+        }
     }
 
     /// The query for the rows in `gaps` and after `position`: up to the id `bound`, or else before the time `bound`.
@@ -142,7 +161,7 @@ impl Plan {
         gaps: &Gaps,
         bound: i64,
     ) -> Result<String> {
-        let dialect = source.database.dialect;
+        let dialect = source.database.dialect();
         let projection = self.projection(subject);
         let query = match (&self.time, self.id.as_deref(), &subject.kind) {
             (None, None, SubjectKind::Query(query)) => query.clone(),
@@ -154,21 +173,27 @@ impl Plan {
             }
             (Some((expression, timeline)), id_column, _) => {
                 let start = match (position.time, id_column, position.id) {
-                    (None, _, _) => TimeStart::At(FIRST_TIME),
+                    (None, _, _) => TimeStart::First,
                     (Some(time), None, _) => TimeStart::After(time),
                     (Some(time), Some(_), None) => TimeStart::At(time),
                     (Some(time), Some(id_column), Some(id)) => TimeStart::AfterRow { time, id_column, id },
                 };
-                let range =
-                    TimeRange { expression, is_zoned: timeline.zoned, start, before: bound, id_column };
+                let range = TimeRange {
+                    expression,
+                    unrounded: self.unrounded_time.as_deref(),
+                    is_zoned: timeline.zoned,
+                    start,
+                    before: bound,
+                    id_column,
+                };
                 dialect.select_rows_by_time(projection, &range)?
             }
         };
         Ok(format!("{query}\n{}", escapes::expand(&source.mode.suffix, dialect)))
     }
 
-    fn projection<'a>(&'a self, subject: &'a Subject) -> Projection<'a> {
-        Projection { from: &subject.from, invisible_columns: &self.invisible_columns }
+    pub fn projection<'a>(&'a self, subject: &'a Subject) -> Projection<'a> {
+        Projection { from: &subject.from, alias: &subject.alias, invisible_columns: &self.invisible_columns }
     }
 }
 
@@ -219,7 +244,9 @@ fn timeline(columns: &[&Column], dialect: &dyn Dialect) -> Result<Timeline> {
         ));
     }
     let digits = scales.iter().map(|&(digits, _)| digits).min().unwrap_or(0);
-    Ok(Timeline { zoned, is_in_session_zone: columns.iter().all(|column| column.is_in_session_zone), digits })
+    let has_whole_minutes = columns.iter().any(|column| column.has_whole_minutes);
+    let step = if has_whole_minutes { MINUTE } else { SECOND / 10_i64.pow(digits.min(6)) };
+    Ok(Timeline { zoned, is_in_session_zone: columns.iter().all(|column| column.is_in_session_zone), step })
 }
 
 fn check_for_nulls(
@@ -235,13 +262,13 @@ fn check_for_nulls(
             "`{name}` may be null, and such rows would never be read; {fix}"
         )));
     }
-    let dialect = source.database.dialect;
+    let dialect = source.database.dialect();
     let nulls = db.texts(&dialect.select_any_null(&subject.from, &first_not_null(columns, dialect)))?;
     Ok((!nulls.is_empty()).then(|| format!("`{name}` is null in some rows, which are never read")))
 }
 
 fn check_zone(source: &JdbcSource, timeline: Timeline, db: &mut dyn Connection) -> Result<Option<String>> {
-    let minutes = source.database.dialect.clock(db)?.skew_minutes(&source.database.calendar);
+    let minutes = source.database.dialect().clock(db)?.skew_minutes(&source.database.calendar);
     Ok((minutes != 0 && !timeline.zoned && !timeline.is_in_session_zone).then(|| {
         format!(
             "the server's zone is {minutes:+} minutes from `db.timezone`; unless both are those of the timestamp \

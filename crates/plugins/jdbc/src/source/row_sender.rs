@@ -44,7 +44,7 @@ pub struct RowSender<'a> {
 impl Reader for RowSender<'_> {
     fn columns(&mut self, mut columns: Vec<Column>) -> Result<()> {
         if let Some((_, timeline)) = &self.plan.time {
-            let scale = columns.pop().and_then(|time| self.source.database.dialect.time_scale(&time));
+            let scale = columns.pop().and_then(|time| self.source.database.dialect().time_scale(&time));
             if scale.map(|(_, zoned)| zoned) != Some(timeline.zoned) {
                 return Err(DatabaseError::Config("the type of the timestamp column has changed".to_owned()));
             }

@@ -10,7 +10,7 @@ use serde_json::{Value as Json, json};
 
 use super::{keys, views};
 use crate::connection_config::{Database, PROCESS_ZONE};
-use crate::databases::{Connection, Dialect, Table, TableName};
+use crate::databases::{Connection, Dialect, QUERY_ALIAS, Table, TableFilter, TableName};
 use crate::error::{DatabaseError, Result};
 use crate::escapes;
 
@@ -23,6 +23,8 @@ pub struct Subject {
     pub qualified_name: String,
     /// What follows `FROM`.
     pub from: String,
+    /// What the rest of a query calls that.
+    pub alias: String,
     /// Each key that its offset may be stored under, in the order in which they are tried.
     pub known_as: Vec<Json>,
     /// The key for an offset that is stored under none of them.
@@ -47,7 +49,7 @@ pub struct Selection {
     exclude: Vec<WholeMatch>,
     catalog: Option<WholeMatch>,
     schema: Option<WholeMatch>,
-    types: Vec<String>,
+    filter: TableFilter,
     qualifies_offsets: bool,
     /// The fork knows only the older kind of key, which the others read too.
     is_fork: bool,
@@ -77,7 +79,11 @@ impl Selection {
             exclude: patterns(&keys::EXCLUDE).unwrap_or_default(),
             catalog: file.given(&keys::CATALOG).and_then(|_| file.parse(&keys::CATALOG, like)),
             schema: file.given(&keys::SCHEMA).and_then(|_| file.parse(&keys::SCHEMA, like)),
-            types: owned(&keys::TYPES),
+            filter: TableFilter {
+                catalog: file.given(&keys::CATALOG).filter(|name| !name.contains('%')).map(str::to_owned),
+                schema: file.given(&keys::SCHEMA).map(str::to_owned),
+                types: owned(&keys::TYPES),
+            },
             qualifies_offsets: file.get(&keys::QUALIFY),
             is_fork: file.is_set(&keys::VIEWS)
                 || file.is_set(&keys::VIEW_TAG)
@@ -89,20 +95,22 @@ impl Selection {
         self.query.is_some()
     }
 
+    /// The user's query as it goes to the database, which a report must not show.
+    pub fn secret_query(&self, dialect: &dyn Dialect) -> Option<String> {
+        self.query.as_ref().map(|query| escapes::expand(query.expose_secret(), dialect))
+    }
+
     /// What there is to read now, and a warning for what is missing.
     pub fn discover(
         &self,
         database: &Database,
         db: &mut dyn Connection,
     ) -> Result<(Vec<Subject>, Vec<String>)> {
-        let dialect = database.dialect;
-        if let Some(query) = &self.query {
-            return Ok((
-                vec![Subject::query(&escapes::expand(query.expose_secret(), dialect), dialect)],
-                Vec::new(),
-            ));
+        let dialect = database.dialect();
+        if let Some(query) = self.secret_query(dialect) {
+            return Ok((vec![Subject::query(&query, dialect)], Vec::new()));
         }
-        let mut tables = dialect.tables(db)?;
+        let mut tables = dialect.tables(db, &self.filter)?;
         let only_catalog = database.driver.only_catalog().filter(|_| self.catalog.is_none());
         tables.retain(|table| {
             only_catalog.is_none_or(|only| table.name.catalog.as_deref() == Some(only))
@@ -133,9 +141,10 @@ impl Selection {
             pattern.as_ref().zip(part).is_none_or(|(pattern, part)| matches(pattern, part))
         };
         let listed = |list: &[String]| list.iter().any(|entry| is_called(name, entry, dialect));
-        let any =
-            |patterns: &[WholeMatch]| patterns.iter().any(|pattern| matches(pattern, &name.to_string()));
-        self.types.iter().any(|wanted| wanted.eq_ignore_ascii_case(kind))
+        let any = |patterns: &[WholeMatch]| {
+            patterns.iter().any(|pattern| matches(pattern, &dialect.full_name(name)))
+        };
+        self.filter.types.iter().any(|wanted| wanted.eq_ignore_ascii_case(kind))
             && within(&self.catalog, name.catalog.as_ref())
             && within(&self.schema, name.schema.as_ref().or(name.catalog.as_ref()))
             && self.whitelist.as_deref().is_none_or(listed)
@@ -146,7 +155,7 @@ impl Selection {
 
     /// Which spelling Java has stored depends on its connector and its driver.
     fn subject(&self, table: &TableName, dialect: &dyn Dialect) -> Subject {
-        let mut spellings = [table.to_string(), full_name(table), table.name.clone()];
+        let mut spellings = [dialect.full_name(table), table.with_all_parts(), table.name.clone()];
         if !self.qualifies_offsets {
             spellings.reverse();
         }
@@ -158,8 +167,9 @@ impl Selection {
         Subject {
             kind: SubjectKind::Table(table.clone()),
             name: Some(table.name.clone()),
-            qualified_name: table.to_string(),
+            qualified_name: dialect.full_name(table),
             from: dialect.qualify(table),
+            alias: dialect.qualify(table),
             known_as,
             partition,
         }
@@ -173,6 +183,7 @@ impl Subject {
             name: None,
             qualified_name: String::new(),
             from: dialect.query_as_table(query),
+            alias: QUERY_ALIAS.to_owned(),
             known_as: vec![json!({"query": "query"})],
             partition: json!({"query": "query"}),
         }
@@ -184,6 +195,7 @@ impl Subject {
             name: Some(name.to_owned()),
             qualified_name: name.to_owned(),
             from: dialect.view_as_table(definition, name),
+            alias: dialect.quote(name),
             known_as: vec![json!({"table": name})],
             partition: json!({"table": name}),
         }
@@ -235,13 +247,9 @@ fn like(pattern: &str) -> Result<WholeMatch, String> {
     whole_match(&regex)
 }
 
-fn full_name(table: &TableName) -> String {
-    table.catalog.iter().chain(&table.schema).chain([&table.name]).cloned().collect::<Vec<_>>().join(".")
-}
-
 fn is_called(table: &TableName, entry: &str, dialect: &dyn Dialect) -> bool {
     table.name == entry
-        || [table.to_string(), full_name(table), dialect.qualify(table)]
+        || [table.to_string(), table.with_all_parts(), dialect.qualify(table)]
             .iter()
             .any(|spelling| spelling == entry)
 }

@@ -48,7 +48,11 @@ impl JdbcSourceTask {
     fn step(&mut self, emitter: &mut dyn Emitter) -> Result<Result<(), Halt>> {
         let kept = self.connection.take();
         let is_new = kept.is_none();
-        let caller = Caller { interrupt: self.context.stop.clone(), outages: self.context.outages.clone() };
+        let caller = Caller {
+            interrupt: self.context.stop.clone(),
+            outages: self.context.outages.clone(),
+            steps: None,
+        };
         let mut db = match kept {
             Some(db) => db,
             None => self.source.database.connect(Purpose::Read, &caller)?,
@@ -119,7 +123,7 @@ impl JdbcSourceTask {
             self.feeds.push(Feed::new(source, subject, &*context.offsets));
         }
         if let Some(was_replica) = self.feeds.iter().find_map(Feed::is_on_replica)
-            && was_replica != source.database.dialect.is_replica(db)?
+            && was_replica != source.database.dialect().is_replica(db)?
         {
             self.feeds.iter_mut().for_each(Feed::start_over);
         }

@@ -1,7 +1,7 @@
 //! The scale on which one subject's times are compared: instants, or wall times.
 
 use super::mode::FirstTime;
-use crate::calendar::{Calendar, DAY, MINUTE, SECOND};
+use crate::calendar::{Calendar, DAY, MINUTE};
 use crate::databases::Clock;
 
 /// The start of the year 1. Only `-infinity` and MySQL's zero dates come before it.
@@ -13,8 +13,8 @@ pub struct Timeline {
     /// Whether its wall times stand for instants in the session's zone. Offsets take them for `db.timezone`'s even so,
     /// as Java's do.
     pub is_in_session_zone: bool,
-    /// The fewest digits after the second's point that any of the columns keeps.
-    pub digits: u32,
+    /// The coarsest unit of any of the columns, in microseconds.
+    pub step: i64,
 }
 
 impl Timeline {
@@ -31,8 +31,7 @@ impl Timeline {
             }
             None => calendar.least_wall_from(instant),
         };
-        let step = SECOND / 10_i64.pow(self.digits.min(6));
-        time - time.rem_euclid(step)
+        time - time.rem_euclid(self.step)
     }
 
     /// Where a feed without an offset starts.
@@ -64,17 +63,18 @@ mod tests {
     use jiff::tz::TimeZone;
 
     use super::*;
+    use crate::calendar::SECOND;
 
     #[test]
     fn the_horizon_is_cut_to_the_columns_precision_after_the_delay() {
         let clock = Clock { instant: 9_876_543, wall: None, session_zone: None };
-        let horizon = |digits| {
-            Timeline { zoned: false, is_in_session_zone: false, digits }.horizon(
+        let horizon = |step| {
+            Timeline { zoned: false, is_in_session_zone: false, step }.horizon(
                 &clock,
                 SECOND,
                 &Calendar::new(TimeZone::UTC, true),
             )
         };
-        assert_eq!([0, 3, 6].map(horizon), [8_000_000, 8_876_000, 8_876_543]);
+        assert_eq!([SECOND, 1000, 1].map(horizon), [8_000_000, 8_876_000, 8_876_543]);
     }
 }

@@ -63,10 +63,10 @@ keys! {
     SPILL_DIR: Text = Key::new("culvert.spill.dir");
     /// How much may wait in `culvert.spill.dir`, shared equally by all tasks. At this size a cut ends early.
     SPILL_BYTES: u64 = Key::new("culvert.spill.bytes").default("4294967296");
+    /// The folders in which a JDBC driver's jar is looked for, besides `CLASSPATH`. Every plug-in is built in.
+    PLUGIN_PATH: List = Key::new("plugin.path");
     /// A commit is retried for as long as it takes.
     FLUSH_TIMEOUT: Ignored = Key::new("offset.flush.timeout.ms");
-    /// Every plug-in is built in.
-    PLUGIN_PATH: Ignored = Key::new("plugin.path");
     /// Every plug-in is built in.
     PLUGIN_DISCOVERY: Ignored = Key::new("plugin.discovery");
 }

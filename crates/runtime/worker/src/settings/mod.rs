@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use culvert_config::{Config, Finding, Providers, Section, Settings};
-use culvert_plugin::{Outages, Plugins, Resources, Share};
+use culvert_plugin::{Outages, Plugins, Resources, Share, WorkerContext};
 use culvert_task::ConverterChoices;
 use tokio::runtime::Handle;
 
@@ -46,6 +46,7 @@ pub struct WorkerSettings {
     /// `None` for a standalone worker.
     pub(crate) cluster: Option<Arc<ClusterSettings>>,
     pub(crate) providers: Providers,
+    pub(crate) for_connectors: WorkerContext,
     memory_bytes: usize,
     spill_dir: PathBuf,
     spill_bytes: u64,
@@ -109,7 +110,9 @@ impl WorkerSettings {
             resets_topics: file.get(&keys::RESETS_TOPICS),
             converters: ConverterChoices::read(file, plugins),
             cluster: ClusterSettings::read(file, &clients.own).map(Arc::new),
-
+            for_connectors: WorkerContext {
+                plugin_path: file.get(&keys::PLUGIN_PATH).into_iter().map(PathBuf::from).collect(),
+            },
             clients,
             plugins,
             providers,

@@ -6,7 +6,7 @@ use anyhow::Context;
 use culvert_config::key_type::{Ignored, Secret, Text};
 use culvert_config::{Key, SecretString, Section, choices, keys};
 use culvert_java::{JavaRegex, Replacement};
-use culvert_jdbc::{CalendarSystem, Cell, ConnectionConfig, LoginKeys, Query};
+use culvert_jdbc::{CalendarSystem, Cell, ConnectionConfig, JarConfig, LoginKeys, Query};
 use culvert_record::{Arena, Schema, Struct, Value};
 use jiff::tz::TimeZone;
 
@@ -21,7 +21,7 @@ choices! {
 
 keys! {
     pub KEYS;
-    /// A `jdbc:` URL, as the JDBC connectors take it.
+    /// A `jdbc:` URL, as the JDBC connectors take it. A driver's jar is looked for on `CLASSPATH`.
     URL: Secret = Key::new("connectionString").required();
     /// The user.
     USER: Text = Key::new("user");
@@ -77,6 +77,7 @@ impl Database {
             time_zone: TimeZone::system(),
             calendar_system: CalendarSystem::ProlepticGregorian,
             login_keys: LoginKeys { user: USER.name, password: PASSWORD.name },
+            jar: JarConfig::default(),
         };
         let query = Query::new(&connection, &sql).map_err(|cause| stage.error(&URL, cause)).ok()?;
         for warning in query.url_warnings() {
@@ -205,7 +206,7 @@ fn value<'a>(cell: Cell<'a>, unit: Option<i64>, arena: &'a Arena) -> Value<'a> {
             Value::Array(arena.alloc_slice_fill_iter(items.iter().map(|item| value(*item, unit, arena))))
         }
         Cell::Date(day) => Value::Date(day),
-        Cell::Time(micros) | Cell::Wall(micros) | Cell::Instant(micros) => {
+        Cell::Time(micros) | Cell::Wall(micros) | Cell::Instant(micros) | Cell::Nanos { micros, .. } => {
             Value::Int64(micros.div_euclid(unit.unwrap_or(1)))
         }
     }

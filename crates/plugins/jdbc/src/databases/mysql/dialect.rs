@@ -4,8 +4,8 @@ use super::{processes, types};
 use crate::Flavor;
 use crate::column_kind::FieldType;
 use crate::databases::dialect::{
-    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, OpenTransaction, Table, TableColumn, Watch,
-    read_clock, read_number,
+    Clock, Description, Dialect, Fenced, OpenTransaction, Table, TableColumn, TableFilter, Watch,
+    offsets_columns, read_clock, read_number,
 };
 use crate::databases::standard_sql::SqlSyntax;
 use crate::databases::{Connection, TableName};
@@ -45,6 +45,18 @@ impl MySqlDialect {
 }
 
 impl SqlSyntax for MySqlDialect {
+    fn leaves_escapes_to_driver(&self) -> bool {
+        false
+    }
+
+    fn has_times_before_year_one(&self) -> bool {
+        true
+    }
+
+    fn explain(&self, statement: &str) -> Option<String> {
+        Some(format!("EXPLAIN {statement}"))
+    }
+
     fn quote(&self, name: &str) -> String {
         format!("`{}`", name.replace('`', "``"))
     }
@@ -81,14 +93,15 @@ impl SqlSyntax for MySqlDialect {
 }
 
 impl Dialect for MySqlDialect {
-    fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>> {
+    fn tables(&self, db: &mut dyn Connection, _: &TableFilter) -> Result<Vec<Table>> {
+        let offsets_columns = offsets_columns();
         let table = |row: Vec<String>| Table {
             name: TableName { catalog: Some(row[0].clone()), schema: None, name: row[1].clone() },
             kind: row[2].clone(),
             is_preferred: row[3] == "1",
         };
         let offsets = db.texts(&format!(
-            "SELECT table_schema, table_name FROM information_schema.columns WHERE column_name IN {OFFSETS_COLUMNS}
+            "SELECT table_schema, table_name FROM information_schema.columns WHERE column_name IN {offsets_columns}
              GROUP BY table_schema, table_name HAVING COUNT(*) = 4"
         ))?;
         Ok(db
@@ -138,17 +151,15 @@ impl Dialect for MySqlDialect {
         Ok(Some(keys.map(|key| key.iter().map(|row| row[1].clone()).collect()).collect()))
     }
 
-    fn watch(&self, db: &mut dyn Connection, _: &str, _: Basis) -> Result<Watch> {
+    fn watch(&self, db: &mut dyn Connection, _: Fenced<'_>) -> Result<Watch> {
         match db.texts(TRANSACTIONS) {
             // See `open_transactions` for that error.
             Ok(_) | Err(DatabaseError::Data(_)) => {
                 Ok(Watch { query: Some(TRANSACTIONS.to_owned()), ..Watch::default() })
             }
-            Err(DatabaseError::Config(cause)) => {
-                let doubt =
-                    format!("open transactions cannot be listed without the grant of PROCESS ({cause})");
-                Ok(Watch { query: None, doubts: vec![doubt], is_blind: true })
-            }
+            Err(DatabaseError::Config(cause)) => Ok(Watch::blind(format!(
+                "open transactions cannot be listed without the grant of PROCESS ({cause})"
+            ))),
             Err(error) => Err(error),
         }
     }
@@ -205,6 +216,7 @@ impl Dialect for MySqlDialect {
             kind: types::kind(row),
             declared: row[2].clone(),
             type_name: row[1].clone(),
+            sql_type: None,
             is_computed: row[5] == "1",
             is_identity: false,
         };

@@ -16,27 +16,26 @@ pub fn classify(error: mysql_async::Error, login_keys: LoginKeys) -> DatabaseErr
         }
         _ => return DatabaseError::Config(error.to_string()),
     };
-    match refusal.code {
+    of_refusal(refusal.code, &refusal.state, refusal.message, login_keys)
+}
+
+/// For an error that the server has sent.
+pub fn of_refusal(code: u16, state: &str, message: String, login_keys: LoginKeys) -> DatabaseError {
+    match code {
         // Most of MySQL's own errors have the state HY000. These are for a full disk or table, ...
-        3 | 1021 | 1030 | 1037 | 1038 | 1041 | 1114 => DatabaseError::Outage(refusal.message),
+        3 | 1021 | 1030 | 1037 | 1038 | 1041 | 1114 => DatabaseError::Outage(message),
         // ... too many connections, threads or prepared statements, ...
-        1040 | 1135 | 1203 | 1226 | 1461 => DatabaseError::Outage(refusal.message),
+        1040 | 1135 | 1203 | 1226 | 1461 => DatabaseError::Outage(message),
         // ... a lock's timeout, a query or a connection that was killed, a table that has changed, ...
-        1205 | 1317 | 1927 | 1969 | 3024 | 3169 | 4031 | 1412 | 1615 => {
-            DatabaseError::Outage(refusal.message)
-        }
+        1205 | 1317 | 1927 | 1969 | 3024 | 3169 | 4031 | 1412 | 1615 => DatabaseError::Outage(message),
         // ... and a server that is read-only, offline or failing over.
-        1047 | 1053 | 1180 | 1290 | 1792 | 1836 | 3032 | 3100 | 3101 => {
-            DatabaseError::Outage(refusal.message)
-        }
+        1047 | 1053 | 1180 | 1290 | 1792 | 1836 | 3032 | 3100 | 3101 => DatabaseError::Outage(message),
         // A value that is cut short, missing, of the wrong kind, or refused by a check or a partition.
-        1265 | 1292 | 1300 | 1364 | 1366 | 1367 | 1526 | 3819 | 3854 | 3988 => {
-            DatabaseError::Data(refusal.message)
-        }
-        1690 if refusal.message.contains(statements::LARGEST_NUMBER) => DatabaseError::Data(
+        1265 | 1292 | 1300 | 1364 | 1366 | 1367 | 1526 | 3819 | 3854 | 3988 => DatabaseError::Data(message),
+        1690 if message.contains(statements::LARGEST_NUMBER) => DatabaseError::Data(
             "a row with another key has the same value in one of the table's unique keys".to_owned(),
         ),
-        _ => DatabaseError::of_state(&refusal.state, refusal.message, login_keys),
+        _ => DatabaseError::of_state(state, message, login_keys),
     }
 }
 

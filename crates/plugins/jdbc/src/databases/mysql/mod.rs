@@ -1,5 +1,6 @@
 //! MySQL and MariaDB.
 
+mod adapter;
 mod dialect;
 mod driver;
 mod errors;
@@ -7,8 +8,14 @@ mod processes;
 mod statements;
 mod types;
 
+use std::sync::Arc;
+
 use super::Product;
 
-pub const MYSQL: Product =
-    Product { name: "MySQL", scheme: "mysql", dialect: &dialect::MySqlDialect, configure: driver::configure };
-pub const MARIADB: Product = Product { name: "MariaDB", scheme: "mariadb", ..MYSQL };
+pub const MYSQL: Product = Product {
+    schemes: &["mysql", "mariadb"],
+    dialect_name: "MySqlDatabaseDialect",
+    dialect: || Arc::new(dialect::MySqlDialect),
+    native: Some(driver::configure),
+    jar: Some(&adapter::MySqlAdapter),
+};

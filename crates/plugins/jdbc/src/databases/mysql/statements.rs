@@ -1,4 +1,4 @@
-//! The SQL that MySQL's driver sends by itself.
+//! The SQL that MySQL's drivers send by themselves.
 
 use crate::databases::{Connection, Purpose};
 use crate::error::Result;
@@ -53,20 +53,27 @@ pub fn statement(target: &TargetTable, rows: usize) -> String {
     let tuples = vec![format!("({})", join(&target.columns, ",", |_| "?".to_owned())); rows].join(",");
     let table = &target.table;
     let insert = || format!("INSERT INTO {} VALUES {tuples}", target.with_columns());
-    let changed = if target.values().is_empty() { target.keys() } else { target.values() };
     let equal = |columns, separator| join(columns, separator, |name| format!("{name} = ?"));
     match target.action {
         Action::Insert => insert(),
-        Action::Upsert => {
-            let changes = join(changed, ", ", |column| format!("{column} = VALUES({column})"));
-            let guard = if target.guards_key { format!("{}, ", key_guard(target)) } else { String::new() };
-            format!("{} ON DUPLICATE KEY UPDATE {guard}{changes}", insert())
-        }
+        Action::Upsert => format!("{} {}", insert(), on_duplicate_key(target)),
         Action::Update => {
-            format!("UPDATE {table} SET {} WHERE {}", equal(changed, ", "), equal(target.keys(), " AND "))
+            format!(
+                "UPDATE {table} SET {} WHERE {}",
+                equal(target.values(), ", "),
+                equal(target.keys(), " AND ")
+            )
         }
         Action::Delete => format!("DELETE FROM {table} WHERE ({}) IN ({tuples})", names(target.keys())),
     }
+}
+
+/// What makes an upsert of an insert.
+pub fn on_duplicate_key(target: &TargetTable) -> String {
+    let changed = if target.values().is_empty() { target.keys() } else { target.values() };
+    let changes = join(changed, ", ", |column| format!("{column} = VALUES({column})"));
+    let guard = if target.guards_key { format!("{}, ", key_guard(target)) } else { String::new() };
+    format!("ON DUPLICATE KEY UPDATE {guard}{changes}")
 }
 
 /// An assignment that changes nothing, but overflows if the row that was matched has another key than the record.

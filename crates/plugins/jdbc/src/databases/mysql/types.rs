@@ -59,7 +59,7 @@ pub fn for_field(field: &FieldType, is_key: bool, flavor: Flavor) -> String {
         FieldType::Bytes => "VARBINARY(1024)",
         FieldType::Date => "DATE",
         FieldType::Time => "TIME(3)",
-        FieldType::Timestamp { digits } => &format!("DATETIME({digits})"),
+        FieldType::Timestamp { digits } => &format!("DATETIME({})", digits.min(&6)),
         FieldType::Array(_) | FieldType::Nested => "JSON",
     };
     name.to_owned()

@@ -8,8 +8,8 @@ use crate::Flavor;
 use crate::cell::Cell;
 use crate::column_kind::FieldType;
 use crate::databases::dialect::{
-    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, TableFiles, Watch, read_clock,
-    read_number,
+    Basis, Clock, Description, Dialect, Fenced, Table, TableColumn, TableFiles, TableFilter, Watch,
+    offsets_columns, read_clock, read_number,
 };
 use crate::databases::standard_sql::SqlSyntax;
 use crate::databases::{Connection, TableName};
@@ -70,6 +70,22 @@ impl PostgresDialect {
 }
 
 impl SqlSyntax for PostgresDialect {
+    fn leaves_escapes_to_driver(&self) -> bool {
+        false
+    }
+
+    fn has_times_before_year_one(&self) -> bool {
+        true
+    }
+
+    fn explain(&self, statement: &str) -> Option<String> {
+        Some(format!("EXPLAIN {statement}"))
+    }
+
+    fn name_type(&self) -> &'static str {
+        "TEXT"
+    }
+
     fn stored_name(&self, name: &str, unquoted: bool) -> String {
         let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
         if unquoted { name.to_ascii_lowercase() } else { name.to_owned() }
@@ -102,7 +118,8 @@ impl SqlSyntax for PostgresDialect {
 }
 
 impl Dialect for PostgresDialect {
-    fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>> {
+    fn tables(&self, db: &mut dyn Connection, _: &TableFilter) -> Result<Vec<Table>> {
+        let offsets_columns = offsets_columns();
         let table = |row: Vec<String>| Table {
             name: TableName {
                 catalog: Some(row[0].clone()),
@@ -113,7 +130,7 @@ impl Dialect for PostgresDialect {
             is_preferred: false,
         };
         let offsets = format!(
-            "SELECT count(*) FROM pg_attribute WHERE attrelid = pg_class.oid AND attname IN {OFFSETS_COLUMNS}"
+            "SELECT count(*) FROM pg_attribute WHERE attrelid = pg_class.oid AND attname IN {offsets_columns}"
         );
         Ok(db.texts(&format!("{TABLES} AND ({offsets}) < 4"))?.into_iter().map(table).collect())
     }
@@ -178,7 +195,7 @@ impl Dialect for PostgresDialect {
         Ok(file(0).zip(file(1)).map(|(table, sequence)| TableFiles { table, sequence }))
     }
 
-    fn watch(&self, db: &mut dyn Connection, from: &str, basis: Basis) -> Result<Watch> {
+    fn watch(&self, db: &mut dyn Connection, Fenced { from, basis, .. }: Fenced<'_>) -> Result<Watch> {
         if basis == Basis::Times {
             // `now()` is a transaction's start, so one that has not written yet counts too. Autovacuum has no user.
             let query = format!(
@@ -202,6 +219,7 @@ impl Dialect for PostgresDialect {
             query: Some(query),
             doubts: cached.iter().map(doubt).collect(),
             is_blind: !cached.is_empty(),
+            margin: 0,
         })
     }
 
@@ -224,6 +242,7 @@ impl Dialect for PostgresDialect {
                 kind: base.kind(),
                 declared: row[1].clone(),
                 type_name: base.name,
+                sql_type: None,
                 is_computed: row[2] == "t",
                 is_identity: row[3] == "t",
             }

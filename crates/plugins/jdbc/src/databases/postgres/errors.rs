@@ -9,10 +9,10 @@ use crate::error::{DatabaseError, LoginKeys};
 
 #[derive(Default)]
 pub struct Refusal {
-    state: String,
-    message: String,
+    pub state: String,
+    pub message: String,
     /// Whether it ends the connection.
-    is_fatal: bool,
+    pub is_fatal: bool,
 }
 
 impl Refusal {

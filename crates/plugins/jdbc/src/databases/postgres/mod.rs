@@ -1,5 +1,6 @@
 //! PostgreSQL.
 
+mod adapter;
 mod dialect;
 mod driver;
 mod errors;
@@ -7,13 +8,16 @@ mod functions;
 mod statements;
 mod types;
 
+use std::sync::Arc;
+
 #[cfg(test)]
 pub use self::driver::numeric;
 use super::Product;
 
 pub const POSTGRESQL: Product = Product {
-    name: "PostgreSQL",
-    scheme: "postgresql",
-    dialect: &dialect::PostgresDialect,
-    configure: driver::configure,
+    schemes: &["postgresql"],
+    dialect_name: "PostgreSqlDatabaseDialect",
+    dialect: || Arc::new(dialect::PostgresDialect),
+    native: Some(driver::configure),
+    jar: Some(&adapter::PostgresAdapter),
 };

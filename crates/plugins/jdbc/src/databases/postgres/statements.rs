@@ -1,16 +1,26 @@
-//! The SQL that PostgreSQL's driver sends by itself.
+//! The SQL that PostgreSQL's drivers send by themselves.
 
 use super::dialect::PostgresDialect;
-use super::types::builtin;
+use super::types::{BaseType, builtin};
 use crate::column_kind::ColumnKind;
+use crate::databases::Connection;
 use crate::databases::standard_sql::SqlSyntax;
+use crate::error::Result;
 use crate::write_target::{Action, TargetColumn, TargetTable, join, names};
 
 /// A frozen worker's locks must not keep its successor waiting for ever.
-pub const BEGIN: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '30s'";
+pub const IDLE_TIMEOUT: &str = "SET LOCAL idle_in_transaction_session_timeout = '30s'";
 pub const IS_READ_ONLY: &str = "SHOW transaction_read_only";
-/// How many digits the currency of `lc_monetary` has after its point.
-pub const MONEY_SCALE: &str = "SELECT scale(0::money::numeric)";
+/// The condition that a process works on its statement, and does not wait for its client.
+const IS_AT_WORK: &str = "state = 'active' AND wait_event_type IS DISTINCT FROM 'Client'";
+
+/// How many digits the currency of `lc_monetary` has after its point, or 0 if the type is not money.
+pub fn money_scale(base: &BaseType, db: &mut dyn Connection) -> Result<i32> {
+    if base.builtin() != "money" {
+        return Ok(0);
+    }
+    Ok(db.texts("SELECT scale(0::money::numeric)")?.concat().concat().parse().unwrap_or(2))
+}
 
 /// One statement with the settings for a transaction. Java's driver gives the session the worker's zone, which
 /// defaults and casts depend on. The styles make a value's text mean the same on any server.
@@ -25,10 +35,12 @@ pub fn preamble(zone: Option<&str>, search_path: Option<&str>) -> String {
 /// A query that has a row if the server is at work on a statement that starts with `tag`, or does not say what it
 /// works on.
 pub fn at_work(tag: &str) -> String {
-    format!(
-        "SELECT FROM pg_stat_activity WHERE state = 'disabled'
-         OR query LIKE '{tag}%' AND state = 'active' AND wait_event_type IS DISTINCT FROM 'Client'"
-    )
+    format!("SELECT FROM pg_stat_activity WHERE state = 'disabled' OR query LIKE '{tag}%' AND {IS_AT_WORK}")
+}
+
+/// As [`at_work`], for the statement of one process.
+pub fn process_at_work(pid: &str) -> String {
+    format!("SELECT FROM pg_stat_activity WHERE pid = {pid} AND (state = 'disabled' OR {IS_AT_WORK})")
 }
 
 /// Ends the transaction whose last statement starts with `tag`.
@@ -56,7 +68,7 @@ pub fn attributes(tables: &[u32]) -> String {
 pub fn statement(target: &TargetTable, are_text: impl Iterator<Item = bool>) -> String {
     let selected = are_text
         .zip(&target.columns)
-        .map(|(is_text, column)| if is_text { cast(column) } else { column.name.clone() });
+        .map(|(is_text, column)| if is_text { cast(&column.name, column) } else { column.name.clone() });
     let parameters: Vec<_> = (1..=target.columns.len()).map(|number| format!("${number}")).collect();
     let rows = format!(
         "SELECT {} FROM unnest({}) AS given ({})",
@@ -65,33 +77,46 @@ pub fn statement(target: &TargetTable, are_text: impl Iterator<Item = bool>) -> 
         names(&target.columns),
     );
     let table = &target.table;
-    let keys = names(target.keys());
-    let overriding =
-        if target.columns.iter().any(|column| column.is_identity) { "OVERRIDING SYSTEM VALUE" } else { "" };
-    let insert = format!("INSERT INTO {} {overriding} {rows}", target.with_columns());
-    let updated: Vec<_> = target.values().iter().filter(|column| !column.is_identity).cloned().collect();
-    let assign = |from: &str| join(&updated, ", ", |name| format!("{name} = {from}.{name}"));
     let same_key = join(target.keys(), " AND ", |name| format!("stored.{name} = given.{name}"));
     match target.action {
-        Action::Insert => insert,
-        Action::Upsert if updated.is_empty() => format!("{insert} ON CONFLICT ({keys}) DO NOTHING"),
-        Action::Upsert => format!("{insert} ON CONFLICT ({keys}) DO UPDATE SET {}", assign("EXCLUDED")),
+        Action::Insert => insert(target, &rows),
+        Action::Upsert => format!("{} {}", insert(target, &rows), on_conflict(target)),
         Action::Update => {
-            format!(
-                "UPDATE {table} AS stored SET {} FROM ({rows}) AS given WHERE {same_key}",
-                assign("given")
-            )
+            let changes = assignments(target, "given");
+            format!("UPDATE {table} AS stored SET {changes} FROM ({rows}) AS given WHERE {same_key}")
         }
         Action::Delete => format!("DELETE FROM {table} AS stored USING ({rows}) AS given WHERE {same_key}"),
     }
 }
 
+/// `rows` is a `SELECT` or a `VALUES`.
+pub fn insert(target: &TargetTable, rows: &str) -> String {
+    let overriding =
+        if target.columns.iter().any(|column| column.is_identity) { "OVERRIDING SYSTEM VALUE" } else { "" };
+    format!("INSERT INTO {} {overriding} {rows}", target.with_columns())
+}
+
+/// What makes an upsert of an insert.
+pub fn on_conflict(target: &TargetTable) -> String {
+    let keys = names(target.keys());
+    match &*assignments(target, "EXCLUDED") {
+        "" => format!("ON CONFLICT ({keys}) DO NOTHING"),
+        changes => format!("ON CONFLICT ({keys}) DO UPDATE SET {changes}"),
+    }
+}
+
+/// Sets each column that an update may to its value in the row `from`.
+fn assignments(target: &TargetTable, from: &str) -> String {
+    let updated: Vec<_> = target.values().iter().filter(|column| !column.is_identity).cloned().collect();
+    join(&updated, ", ", |name| format!("{name} = {from}.{name}"))
+}
+
 /// A cast names no length and no domain, since a cast to `varchar(9)` would cut a longer text short. Money goes by way
 /// of a number, whose text does not depend on `lc_monetary`.
-fn cast(TargetColumn { name, kind, type_name, .. }: &TargetColumn) -> String {
+pub fn cast(value: &str, TargetColumn { kind, type_name, .. }: &TargetColumn) -> String {
     let brackets = if matches!(kind, ColumnKind::Array { .. }) { "[]" } else { "" };
     let number = if builtin(type_name) == "money" { format!("::numeric{brackets}") } else { String::new() };
-    format!("{name}{number}::{type_name}{brackets}")
+    format!("{value}{number}::{type_name}{brackets}")
 }
 
 /// Starts a binary bulk load.

@@ -33,6 +33,11 @@ impl BaseType {
         }
     }
 
+    /// For the bare name of a type that may be one of PostgreSQL's own, and is no array.
+    pub fn of_builtin(name: &str) -> Self {
+        Self { name: format!("pg_catalog.{name}"), modifier: -1, ..Self::default() }
+    }
+
     pub fn builtin(&self) -> &str {
         builtin(&self.name)
     }

@@ -5,7 +5,8 @@ use crate::Flavor;
 use crate::cell::Column;
 use crate::column_kind::FieldType;
 use crate::databases::dialect::{
-    Basis, Clock, Description, Dialect, OFFSETS_COLUMNS, Table, TableColumn, Watch, read_clock, read_number,
+    Clock, Description, Dialect, Fenced, Table, TableColumn, TableFilter, Watch, offsets_columns, read_clock,
+    read_number,
 };
 use crate::databases::standard_sql::SqlSyntax;
 use crate::databases::{Connection, TableName};
@@ -19,6 +20,22 @@ const TABLES: &str = "SELECT name, upper(type) FROM sqlite_schema WHERE type IN 
 pub struct SqliteDialect;
 
 impl SqlSyntax for SqliteDialect {
+    fn leaves_escapes_to_driver(&self) -> bool {
+        false
+    }
+
+    fn has_times_before_year_one(&self) -> bool {
+        true
+    }
+
+    fn explain(&self, statement: &str) -> Option<String> {
+        Some(format!("EXPLAIN {statement}"))
+    }
+
+    fn name_type(&self) -> &'static str {
+        "TEXT"
+    }
+
     fn comparable_time(&self, expression: String) -> String {
         format!("{WALL_TIME}({expression})")
     }
@@ -34,7 +51,8 @@ impl Dialect for SqliteDialect {
         Some((0, false))
     }
 
-    fn tables(&self, db: &mut dyn Connection) -> Result<Vec<Table>> {
+    fn tables(&self, db: &mut dyn Connection, _: &TableFilter) -> Result<Vec<Table>> {
+        let offsets_columns = offsets_columns();
         let table = |row: Vec<String>| Table {
             name: TableName { name: row[0].clone(), ..TableName::default() },
             kind: row[1].clone(),
@@ -42,7 +60,7 @@ impl Dialect for SqliteDialect {
         };
         // A view's columns cannot be asked for if it is broken.
         let offsets = format!(
-            "SELECT count(*) FROM pragma_table_info(sqlite_schema.name) AS it WHERE it.name IN {OFFSETS_COLUMNS}"
+            "SELECT count(*) FROM pragma_table_info(sqlite_schema.name) AS it WHERE it.name IN {offsets_columns}"
         );
         Ok(db
             .texts(&format!("{TABLES} AND (type = 'view' OR ({offsets}) < 4)"))?
@@ -67,7 +85,7 @@ impl Dialect for SqliteDialect {
     }
 
     /// There is one writer at a time, so ids and times are committed in order.
-    fn watch(&self, _: &mut dyn Connection, _: &str, _: Basis) -> Result<Watch> {
+    fn watch(&self, _: &mut dyn Connection, _: Fenced<'_>) -> Result<Watch> {
         Ok(Watch::default())
     }
 
@@ -79,6 +97,7 @@ impl Dialect for SqliteDialect {
             kind: types::kind(&row[1]),
             declared: row[1].clone(),
             type_name: row[1].clone(),
+            sql_type: None,
             is_computed: row[2] == "1",
             is_identity: false,
         };

@@ -6,11 +6,14 @@ mod errors;
 mod statements;
 mod types;
 
+use std::sync::Arc;
+
 use super::Product;
 
 pub const SQLITE: Product = Product {
-    name: "SQLite",
-    scheme: "sqlite",
-    dialect: &dialect::SqliteDialect,
-    configure: driver::configure,
+    schemes: &["sqlite"],
+    dialect_name: "SqliteDatabaseDialect",
+    dialect: || Arc::new(dialect::SqliteDialect),
+    native: Some(driver::configure),
+    jar: None,
 };

@@ -22,7 +22,7 @@ use crate::naming::Naming;
 pub static AIVEN_S3_SINK: SinkPlugin = SinkPlugin {
     class: "io.aiven.kafka.connect.s3.AivenKafkaConnectS3SinkConnector",
     keys: keys::WITH_FORMATS,
-    configure: |file| Some(Arc::new(read(file)?)),
+    configure: |file, _| Some(Arc::new(read(file)?)),
 };
 
 /// Reads every part, even after one has failed, so that one pass reports all that is wrong.

@@ -42,7 +42,7 @@ impl DecodeOptions {
         };
         let nullable = !flags.contains(ColumnFlags::NOT_NULL_FLAG);
         let is_in_session_zone = column.column_type() == Wire::MYSQL_TYPE_TIMESTAMP;
-        Column { name: column.name_str().into_owned(), ty, nullable, generated, is_in_session_zone }
+        Column { is_in_session_zone, ..Column::new(column.name_str().into_owned(), ty, nullable, generated) }
     }
 
     fn column_type(self, column: &mysql_async::Column) -> ColumnType {

@@ -63,6 +63,7 @@ fn value(cell: Cell<'_>, type_name: &str, zone: &SessionZone) -> Result<Value, S
         Cell::Array(_) | Cell::Time(DAY) => notation::plain(cell).map(Value::from),
         Cell::Bytes(bytes) => Ok(bytes.into()),
         Cell::Date(day) => date(i64::from(day).saturating_mul(DAY)),
+        Cell::Nanos { .. } => value(cell.split_nanos().0, type_name, zone),
         Cell::Wall(micros) => date(micros),
         Cell::Instant(micros) => date(zone.wall(micros)),
         Cell::Time(micros) => {

@@ -11,19 +11,20 @@ use crate::cell::{Cell, ColumnType};
 use crate::databases::Row;
 use crate::databases::postgres::types::BaseType;
 
-const UNHELD: &str = "Connect cannot hold the value, which may be NaN or infinite; cast it to text in a view";
+pub const UNHELD: &str =
+    "Connect cannot hold the value, which may be NaN or infinite; cast it to text in a view";
 
 /// How one column's values are read.
 pub struct Decoder {
-    scalar: Scalar,
+    pub scalar: Scalar,
     /// The declared length, precision or scale, as the type packs it. It is negative if there is none.
-    modifier: i32,
+    pub modifier: i32,
     /// What separates the elements in an array's text. `None` unless the column holds arrays.
-    delimiter: Option<char>,
+    pub delimiter: Option<char>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Scalar {
+pub enum Scalar {
     Bool,
     Int2,
     Int4,

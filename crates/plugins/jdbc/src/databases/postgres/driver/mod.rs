@@ -4,8 +4,8 @@
 //! setting is local, and every statement is unnamed. `tokio-postgres` cannot promise that, since it keeps named
 //! statements for looking types up. Nor can it fetch a column as text, which a type without a decoder needs.
 
-mod array;
-mod decode;
+pub mod array;
+pub mod decode;
 mod encode;
 mod load;
 mod login;
@@ -124,7 +124,7 @@ impl Connection for PostgresConnection {
     }
 
     fn begin(&mut self) -> Result<()> {
-        self.execute(statements::BEGIN).map(drop)
+        self.execute(&format!("BEGIN; {}", statements::IDLE_TIMEOUT)).map(drop)
     }
 
     fn write(&mut self, target: &TargetTable, rows: Rows<'_>) -> Result<()> {

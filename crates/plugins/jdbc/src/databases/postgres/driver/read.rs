@@ -103,10 +103,7 @@ impl PostgresConnection {
         let mut decoders = Vec::new();
         for field in fields {
             let base = self.types.get(&field.type_id).cloned().unwrap_or_default();
-            let money_scale = match base.builtin() {
-                "money" => self.texts(statements::MONEY_SCALE)?.concat().concat().parse().unwrap_or(2),
-                _ => 0,
-            };
+            let money_scale = statements::money_scale(&base, self)?;
             decoders.push(Decoder::new(&base, field.modifier, money_scale));
         }
         Ok(decoders)
@@ -123,7 +120,7 @@ impl PostgresConnection {
                 [1, 2, 3].map(|flag| found.is_some_and(|row| row[flag] == "t"));
             let ty = decoder.column_type(found.and_then(|row| row[4].parse().ok()).unwrap_or(0));
             let generated = if matches!(ty, ColumnType::Timestamp { .. }) { defaulted } else { sequenced };
-            Column { name: field.name, ty, nullable: !required, generated, is_in_session_zone: false }
+            Column::new(field.name, ty, !required, generated)
         };
         Ok(fields.into_iter().zip(decoders).map(describe).collect())
     }

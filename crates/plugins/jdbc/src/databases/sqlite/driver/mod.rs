@@ -100,13 +100,7 @@ impl SqliteConnection {
                     nullable = !required;
                     generated = generated || (is_key && declared == "INTEGER");
                 }
-                Ok(Column {
-                    name: column.name().to_owned(),
-                    ty,
-                    nullable,
-                    generated,
-                    is_in_session_zone: false,
-                })
+                Ok(Column::new(column.name().to_owned(), ty, nullable, generated))
             };
         columns.map(describe).collect()
     }

@@ -84,6 +84,7 @@ impl TimeStorage {
             }
             Cell::Date(day) => time(i64::from(day).saturating_mul(DAY), i64::from(day).saturating_mul(DAY)),
             Cell::Time(wall) => time((wall - self.calendar.time_offset()).rem_euclid(DAY), wall),
+            Cell::Nanos { .. } => self.value(cell.split_nanos().0),
             Cell::Wall(wall) => time(self.calendar.instant(wall), wall),
             Cell::Instant(instant) => time(instant, self.calendar.wall(instant)),
         }
