@@ -61,8 +61,8 @@ def start_servers(h2_port: str, hsqldb_port: str, derby_port: str) -> None:
 
 def main(class_path: str, rpc_port: str, *ports: str) -> None:
     options = ["-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", f"-Dh2.bindAddress={LOOPBACK}"]
-    # The tests make Java's own method for reading a property stand in for Oracle's `SYS_CONTEXT`.
-    options.append("-DUSERENV=PRIMARY")
+    # The tests make Java's own method for reading a property stand in for `SYS_CONTEXT` and `COLLATIONPROPERTY`.
+    options += ["-DUSERENV=PRIMARY", "-DLatin1=1252"]
     jpype.startJVM(*options, classpath=class_path.split(":"), convertStrings=True)
     start_servers(*ports)
     with _RpcServer((LOOPBACK, int(rpc_port)), logRequests=False, allow_none=True) as rpc:

@@ -159,6 +159,16 @@ def test_upserts_and_deletes_keep_their_order(culvert, kafka, stand_in):
     assert oracle.execute('select * from "target" order by 1') == [("a", "3", None), ("c", "4", "c")]
 
 
+def test_a_key_matches_the_row_that_its_column_has_rounded_or_padded(culvert, kafka, oracle):
+    oracle.execute('create table "target" ("at" date, "code" char(5), "n" number(9))')
+    settings = {"pk.mode": "record_value", "pk.fields": "at,code"}
+    for mode, number in [("insert", 1), ("update", 2)]:
+        sink = TableSink(kafka, oracle, settings | {"insert.mode": mode})
+        sink.send_rows([{"at": "2026-03-01T10:00:00.123", "code": "a", "n": number}])
+        culvert.drain(sink)
+    assert oracle.execute('select "at", "n" from "target"') == [("2026-03-01 10:00:00", "2")]
+
+
 @pytest.mark.long
 def test_inserts_are_exactly_once_through_kills_and_a_source_leaves_the_offsets_out(culvert, kafka, oracle):
     def ids():
@@ -227,7 +237,8 @@ def test_without_the_views_a_missing_id_is_asked_for_again(culvert, kafka, oracl
 
 def test_check_tries_each_statement_reports_it_and_writes_nothing(culvert, kafka, oracle):
     create_events(oracle)
-    oracle.execute(INSERT, *TRANSACTION_VIEWS, 'create table "target" ("k" varchar2(9) primary key, "n" number(9))')
+    target = 'create table "target" ("k" varchar2(9), "n" number(9), id number(9) generated always as identity)'
+    oracle.execute(INSERT, *TRANSACTION_VIEWS, target)
     before = oracle.execute("script nosettings")
     secret = "SELECT * FROM events WHERE note <> 'salary'"
     jobs = [

@@ -78,6 +78,22 @@ def test_sql_servers_sink_finds_its_table_as_java_does_and_survives_bad_records(
     assert dead_offsets(kafka, sinks[2]) == [20, 41]
 
 
+def test_sql_server_gets_no_character_that_a_code_page_lacks(culvert, kafka, new_database):
+    database = new_database(*SQL_SERVER)
+    database.execute(
+        'create table "dbo"."target" ("narrow" varchar(9), "wide" varchar(9))',
+        "create alias collationproperty for 'java.lang.System.getProperty(java.lang.String,java.lang.String)'",
+        "create alias object_id for 'java.util.regex.Matcher.quoteReplacement'",
+        "create schema sys",
+        """create view sys.columns (object_id, name, collation_name, system_type_id) as
+            values ('"dbo"."target"', 'narrow', 'Latin1', 167), ('"dbo"."target"', 'wide', 'Latin1', 231)""",
+    )
+    sink = tolerant(TableSink(kafka, database, {"culvert.exactly.once": "false"}))
+    sink.send_rows([{"narrow": "é€", "wide": "ж"}, {"narrow": "ж", "wide": "a"}])
+    culvert.drain(sink)
+    assert (database.execute('select * from "dbo"."target"'), dead_offsets(kafka, sink)) == ([("é€", "ж")], [1])
+
+
 @pytest.mark.parametrize(
     "arguments", [("h2",), ("hsqldb",), ("derby",), ("hsqldb", "Db2")], ids=["h2", "hsqldb", "derby", "db2"]
 )
@@ -93,7 +109,12 @@ def test_a_generic_sink_creates_evolves_upserts_and_deletes_and_its_source_reads
     empty = dict.fromkeys(full) | {"n": 0}
     database, zone = new_database(*arguments), {"db.timezone": "Asia/Tokyo"}
     sink = TableSink(kafka, database, CREATE | UPSERT_BY_KEY | zone | {"culvert.exactly.once": "true"})
-    sink.send_rows([{"n": 1}, {"n": 2}, full, empty, None], fields, keys=[b"a", b"b", b"a", b"c", b"b"])
+    sink.send_rows([{"n": 1}, {"n": 2}], keys=[b"a", b"b"])
+    if database.engine == "derby":
+        # Its network server fails on any prepared `MERGE`.
+        sink.config["insert.mode"] = "insert"
+        sink.send_rows([None], keys=[b"a"])
+    sink.send_rows([full, empty, None], fields, keys=[b"a", b"c", b"b"])
     elsewhere = {"TZ": "America/New_York"}
     culvert.drain(sink, environment=elsewhere)
     assert database.execute("""select "at" from "target" where "k" = 'a'""")[0][0].startswith("2024-11-03 14:30:00.123")

@@ -19,6 +19,8 @@ pub const OFFSETS_KEY: &str = "connector, topic, kafka_partition, epoch";
 
 /// What a user's query is called as a subquery.
 pub const QUERY_ALIAS: &str = "culvert_query";
+/// What a row's time is called in a result.
+pub const TIME_ALIAS: &str = "culvert_time";
 /// The start of the year 1.
 const YEAR_ONE: i64 = -62_135_596_800 * SECOND;
 
@@ -296,7 +298,7 @@ pub trait SqlSyntax {
             None => time.to_owned(),
         };
         Ok(format!(
-            "SELECT {}, {} AS culvert_time FROM {} WHERE {newer} AND {time} < {end} ORDER BY {order}",
+            "SELECT {}, {} AS {TIME_ALIAS} FROM {} WHERE {newer} AND {time} < {end} ORDER BY {order}",
             self.select_list(projection),
             self.selected_time(time),
             projection.from,
@@ -317,7 +319,7 @@ pub trait SqlSyntax {
 
     /// `time` is from [`Self::comparable_time`].
     fn select_latest_time(&self, from: &str, time: &str) -> String {
-        format!("SELECT {} FROM {from}", self.selected_time(&format!("MAX({time})")))
+        format!("SELECT {} AS {TIME_ALIAS} FROM {from}", self.selected_time(&format!("MAX({time})")))
     }
 
     /// A query that has a row if `expression` is null for any.
@@ -391,11 +393,6 @@ pub trait SqlSyntax {
     }
 
     // The sink's table of offsets.
-
-    /// A statement after which the session's updates say how many rows they have matched, unless they always do.
-    fn count_matched_rows(&self) -> Option<&'static str> {
-        None
-    }
 
     /// A type for a topic's name in a key, which tells capitals from small letters.
     fn name_type(&self) -> &'static str {

@@ -47,7 +47,14 @@ fn try_table(
     let dialect = sink.database.dialect();
     let rules = &sink.rules;
     let is_key = |name: &str| rules.key_fields.iter().any(|field| field.eq_ignore_ascii_case(name));
+    let is_listed = |name: &str| {
+        rules.whitelist.is_empty() || rules.whitelist.iter().any(|field| field.eq_ignore_ascii_case(name))
+    };
+    let mut identities = db.columns(table)?;
+    identities.retain(|column| column.is_auto_increment);
+    let is_value = |name: &str| is_listed(name) && identities.iter().all(|identity| identity.name != name);
     let mut written: Vec<_> = description.columns.iter().filter(|column| !column.is_computed).collect();
+    written.retain(|column| is_key(&column.name) || is_value(&column.name));
     written.sort_by_key(|column| !is_key(&column.name));
     // If `pk.fields` is empty, the records will name the key. The first column stands in for it.
     let key_count = written.iter().filter(|column| is_key(&column.name)).count().max(1);

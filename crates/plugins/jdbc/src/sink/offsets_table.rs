@@ -80,9 +80,6 @@ impl OffsetsTable {
         let table = name.table.names(database).remove(0);
         let version = prepare_table(dialect, db, &table, name.precedence)?;
         check_access(dialect, db, &table).map_err(|error| with_grant(error, dialect, db, &table))?;
-        if let Some(statement) = dialect.count_matched_rows() {
-            db.execute(statement)?;
-        }
 
         let rows = db.texts(&dialect.select_offsets(&table, version, &name.connector))?;
         let mut found = Vec::new();

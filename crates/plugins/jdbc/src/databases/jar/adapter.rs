@@ -131,6 +131,11 @@ pub trait JarAdapter: Sync {
         value
     }
 
+    /// Whether a long value for a LOB column has to be bound as a LOB.
+    fn binds_lobs(&self) -> bool {
+        false
+    }
+
     /// The type that the column's parameters are bound as.
     fn parameter_type(&self, column: &TargetColumn) -> SqlType {
         column.sql_type.unwrap_or(SqlType::OTHER)

@@ -11,6 +11,9 @@ use crate::error::Result;
 /// Drivers list some of the tables in these as ordinary ones.
 const SYSTEM_SCHEMAS: [&str; 2] = ["INFORMATION_SCHEMA", "sys"];
 
+/// The types whose declaration has the digits after the second's point, and whose name does not.
+const TIMES_WITH_SCALE: [&str; 4] = ["timestamp", "time", "datetime2", "datetimeoffset"];
+
 /// A table's column, as the driver describes it.
 #[derive(Clone, Debug, Default)]
 pub struct CatalogColumn {
@@ -99,8 +102,9 @@ impl JarConnection {
         Ok(())
     }
 
-    /// The names go as patterns, whose wildcards some drivers cannot escape, so other tables are sorted out after.
-    fn columns(&mut self, table: &TableName) -> Result<Vec<CatalogColumn>> {
+    /// Empty if there is no such table. The names go as patterns, whose wildcards some drivers cannot escape,
+    /// so other tables are sorted out after.
+    pub fn columns(&mut self, table: &TableName) -> Result<Vec<CatalogColumn>> {
         let (catalog, schema) = self.qualifiers(table);
         let query = CatalogQuery::Columns {
             catalog,
@@ -187,6 +191,9 @@ impl CatalogColumn {
             }
             (SqlType::CHAR | SqlType::VARCHAR | SqlType::NCHAR | SqlType::NVARCHAR, _) => {
                 format!("{type_name}({size})")
+            }
+            (_, Some(scale)) if TIMES_WITH_SCALE.contains(&&*type_name.to_lowercase()) => {
+                format!("{type_name}({scale})")
             }
             _ => type_name.clone(),
         }

@@ -96,11 +96,8 @@ impl JarDriver {
     }
 
     pub(super) fn classify(&self, error: JavaError) -> DatabaseError {
-        errors::classify(self.without_secrets(error), self.adapter, self.login_keys)
-    }
-
-    pub(super) fn without_secrets(&self, error: JavaError) -> JavaError {
-        JavaError { message: self.url.hide_in(&error.message), ..error }
+        let message = self.url.hide_in(&error.message);
+        errors::classify(JavaError { message, ..error }, self.adapter, self.login_keys)
     }
 
     /// A connection that has not been set up.

@@ -35,4 +35,15 @@ impl SqlType {
     pub const STRUCT: Self = Self(2002);
     pub const ARRAY: Self = Self(2003);
     pub const OTHER: Self = Self(1111);
+    pub const SQLXML: Self = Self(2009);
+
+    /// Whether it is text in the database's national character set, which holds all of Unicode.
+    pub fn is_national(self) -> bool {
+        matches!(self, Self::NCHAR | Self::NVARCHAR | Self::LONGNVARCHAR | Self::NCLOB)
+    }
+
+    /// Whether it is text in a character set that may lack some characters.
+    pub fn is_plain_text(self) -> bool {
+        matches!(self, Self::CHAR | Self::VARCHAR | Self::LONGVARCHAR | Self::CLOB)
+    }
 }

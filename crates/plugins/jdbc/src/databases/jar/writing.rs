@@ -8,7 +8,7 @@ use super::adapter::RowStatement;
 use super::connection::JarConnection;
 use super::java::{Batch, ExceptionKind, JavaResult};
 use super::standard;
-use crate::error::Result;
+use crate::error::{DatabaseError, Result};
 use crate::rows::{Cells, Rows};
 use crate::write_target::{Action, TargetTable};
 
@@ -46,12 +46,22 @@ impl JarConnection {
             }
         }
         let types = columns.iter().map(|column| adapter.parameter_type(column)).collect();
-        let written = self.write_batch(Arc::new(Batch { sql, types, cells, row_count: rows.len() }))?;
-        written.map_err(|error| match error.kind {
-            ExceptionKind::Parameter(index) => {
-                columns[index].refuse(&self.driver.without_secrets(error).message)
+        let written = self.write_batch(Arc::new(Batch {
+            sql,
+            types,
+            cells,
+            row_count: rows.len(),
+            binds_lobs: adapter.binds_lobs(),
+        }))?;
+        written.map_err(|error| {
+            let refused =
+                if let ExceptionKind::Parameter(index) = error.kind { Some(columns[index]) } else { None };
+            match (self.driver.classify(error), refused) {
+                (DatabaseError::Data(cause) | DatabaseError::Config(cause), Some(column)) => {
+                    column.refuse(&cause)
+                }
+                (error, _) => error,
             }
-            _ => self.driver.classify(error),
         })
     }
 

@@ -57,12 +57,31 @@ impl JarAdapter for OracleAdapter {
         }
     }
 
-    /// A `CHAR` is padded with spaces, and equals the shorter text only if that is a `CHAR` too.
+    /// A `CHAR` is padded with spaces, and equals the shorter text only if that is a `CHAR` too. A time has lost the
+    /// digits that its column lacks.
     fn comparable(&self, column: &TargetColumn, value: String) -> String {
         match column.sql_type {
             Some(SqlType::CHAR) => format!("CAST({value} AS CHAR(2000))"),
             Some(SqlType::NCHAR) => format!("CAST({value} AS NCHAR(1000))"),
+            _ if matches!(column.kind, ColumnKind::NanoTimestamp { .. }) => {
+                format!("CAST({value} AS {})", column.declared)
+            }
             _ => value,
+        }
+    }
+
+    fn binds_lobs(&self) -> bool {
+        true
+    }
+
+    /// The driver takes no null of these types without the type's name. Their values are bound as text.
+    fn parameter_type(&self, column: &TargetColumn) -> SqlType {
+        match column.sql_type {
+            None
+            | Some(SqlType::STRUCT | SqlType::ARRAY | SqlType::SQLXML | SqlType::OTHER | types::OPAQUE) => {
+                SqlType::VARCHAR
+            }
+            Some(own) => own,
         }
     }
 }

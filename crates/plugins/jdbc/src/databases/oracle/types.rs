@@ -10,6 +10,7 @@ const BINARY_FLOAT: SqlType = SqlType(100);
 const BINARY_DOUBLE: SqlType = SqlType(101);
 const TIMESTAMP_WITH_ZONE: SqlType = SqlType(-101);
 const TIMESTAMP_WITH_LOCAL_ZONE: SqlType = SqlType(-102);
+pub const OPAQUE: SqlType = SqlType(2007);
 const JSON: SqlType = SqlType(2016);
 
 /// The driver calls a `DATE` a timestamp, which makes it a wall time. Intervals come as their text.

@@ -10,6 +10,7 @@ use crate::databases::jar::{
 use crate::databases::standard_sql::SqlSyntax;
 use crate::databases::{Connection, Purpose, TableName};
 use crate::error::{DatabaseError, LoginKeys, Result};
+use crate::session_zone::SessionZone;
 use crate::write_target::{TargetColumn, TargetTable, join};
 
 pub const TRANSACTION_COUNT: &str = "SELECT @@TRANCOUNT";
@@ -25,6 +26,18 @@ impl JarAdapter for SqlServerAdapter {
     /// As in Confluent's connector.
     fn password_without_user(&self) -> &'static str {
         "accessToken"
+    }
+
+    /// A server's `user options` can turn these on, and one that refuses an option does not have it. The first hides
+    /// whether the offsets have moved. Under the second, an error that the driver swallows would roll rows back unseen.
+    fn start_session(&self, db: &mut JarConnection, _: Purpose) -> Result<Option<SessionZone>> {
+        for option in ["NOCOUNT", "XACT_ABORT"] {
+            match db.execute(&format!("SET {option} OFF")) {
+                Ok(_) | Err(DatabaseError::Config(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(None)
     }
 
     fn select_transaction_count(&self) -> Option<&'static str> {
@@ -45,7 +58,7 @@ impl JarAdapter for SqlServerAdapter {
         columns: &[CatalogColumn],
         db: &mut JarConnection,
     ) -> Result<Vec<ColumnKind>> {
-        let code_pages = if columns.iter().any(types::has_code_page) {
+        let code_pages = if columns.iter().any(|column| column.sql_type.is_plain_text()) {
             db.texts(&select_code_pages(table))?
         } else {
             Vec::new()
@@ -68,10 +81,12 @@ impl JarAdapter for SqlServerAdapter {
         RowStatement { sql: statement.sql + ";", ..statement }
     }
 
-    /// A `datetime` holds 300ths of a second, which equal no parameter's milliseconds.
+    /// A time has been rounded to its column's type, a `datetime` to a 300th of a second.
     fn comparable(&self, column: &TargetColumn, value: String) -> String {
         match &*column.type_name {
-            name @ ("datetime" | "smalldatetime") => format!("CAST({value} AS {name})"),
+            "datetime" | "smalldatetime" | "datetime2" | "datetimeoffset" | "time" => {
+                format!("CAST({value} AS {})", column.declared)
+            }
             _ => value,
         }
     }
@@ -92,13 +107,13 @@ pub fn merge(target: &TargetTable, adapter: &dyn JarAdapter, hint: &str, mark: &
     }
 }
 
-/// Each row has a column's name and its code page.
+/// The name and the code page of each `text`, `varchar` and `char`, also of one whose type has an alias.
 fn select_code_pages(table: &TableName) -> String {
     let dialect = SqlServerDialect;
     let catalog = table.catalog.as_ref().map(|name| dialect.quote(name) + ".").unwrap_or_default();
     format!(
         "SELECT name, CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS int) FROM {catalog}sys.columns
-         WHERE object_id = OBJECT_ID({})",
+         WHERE object_id = OBJECT_ID({}) AND system_type_id IN (35, 167, 175)",
         dialect.text_literal(&dialect.qualify(table))
     )
 }

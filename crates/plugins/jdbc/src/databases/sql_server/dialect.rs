@@ -76,11 +76,6 @@ impl SqlSyntax for SqlServerDialect {
         format!("CAST({expression} AS {}(6))", if zoned { "datetimeoffset" } else { "datetime2" })
     }
 
-    /// A server's `user options` can turn the counts off.
-    fn count_matched_rows(&self) -> Option<&'static str> {
-        Some("SET NOCOUNT OFF")
-    }
-
     fn name_type(&self) -> &'static str {
         "nvarchar(255) COLLATE Latin1_General_100_BIN2"
     }

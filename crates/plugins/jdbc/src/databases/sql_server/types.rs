@@ -1,9 +1,11 @@
 //! SQL Server's types: those that its drivers add to JDBC's, and which one a field gets.
 
-use crate::cell::ColumnType;
+use crate::calendar::since_epoch;
+use crate::cell::{Cell, ColumnType};
 use crate::charset::Charset;
 use crate::column_kind::{ColumnKind, FieldType};
 use crate::databases::jar::{CatalogColumn, ColumnReader, Getter, ResultColumn, SqlType, standard};
+use crate::databases::standard_sql::TIME_ALIAS;
 
 const DATETIMEOFFSET: SqlType = SqlType(-155);
 
@@ -22,6 +24,16 @@ pub fn column_reader(column: &ResultColumn) -> ColumnReader {
             reader.column.has_whole_minutes = true;
             reader
         }
+        // jTDS gets the `datetime2` that a poll selects as its text.
+        ("nvarchar", _) if column.label == TIME_ALIAS => {
+            ColumnReader::new(column, timestamp(6, false), Getter::Text).decoded_by(|cell, _| match cell {
+                Cell::Text(text) => text
+                    .parse()
+                    .map(|time| Cell::Wall(since_epoch(time)))
+                    .map_err(|error: jiff::Error| error.to_string()),
+                _ => Ok(cell),
+            })
+        }
         ("geometry" | "geography", _) => ColumnReader::new(column, ColumnType::Bytes, Getter::Bytes),
         _ => standard::column_reader(column),
     }
@@ -34,16 +46,9 @@ pub fn column_kind(column: &CatalogColumn, charset: Option<Charset>) -> ColumnKi
         ("json", _) => ColumnKind::Json,
         ("geometry" | "geography", _) => ColumnKind::Bytes { length: None },
         ("uniqueidentifier", ColumnKind::TextOrJson { .. }) => ColumnKind::Text { max_chars: 36 },
-        (_, ColumnKind::TextOrJson { max_chars, .. }) if has_code_page(column) => {
-            ColumnKind::TextOrJson { max_chars, charset }
-        }
+        (_, ColumnKind::TextOrJson { max_chars, .. }) => ColumnKind::TextOrJson { max_chars, charset },
         (_, kind) => kind,
     }
-}
-
-/// Whether the column stores `?` for a character outside its code page.
-pub fn has_code_page(column: &CatalogColumn) -> bool {
-    matches!(&*column.type_name, "char" | "varchar" | "text")
 }
 
 /// The type that a column is created with. They are Java's, except where that refuses or changes values: `tinyint` has
@@ -89,17 +94,16 @@ mod tests {
     }
 
     #[test]
-    fn only_a_column_with_a_code_page_is_checked_against_it() {
-        let charset = Charset::of_code_page(1252);
-        let kind = |name: &str, sql_type| {
-            let column =
-                CatalogColumn { type_name: name.to_owned(), sql_type, size: 9, ..Default::default() };
-            column_kind(&column, charset)
+    fn a_polls_time_is_read_from_the_text_that_jtds_gives() {
+        let column = ResultColumn {
+            label: TIME_ALIAS.to_owned(),
+            type_name: "nvarchar".to_owned(),
+            ..Default::default()
         };
-        assert_eq!(kind("varchar", SqlType::VARCHAR), ColumnKind::TextOrJson { max_chars: 9, charset });
+        let decode = column_reader(&column).decode.unwrap();
         assert_eq!(
-            kind("nvarchar", SqlType::NVARCHAR),
-            ColumnKind::TextOrJson { max_chars: 9, charset: None }
+            decode(Cell::Text("1970-01-01 00:00:01.003333"), &bumpalo::Bump::new()),
+            Ok(Cell::Wall(1_003_333))
         );
     }
 }

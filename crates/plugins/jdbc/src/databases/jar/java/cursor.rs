@@ -214,7 +214,10 @@ impl<'a> CurrentRow<'a> {
             Getter::Text => {
                 let value = result.get_string(env, index)?;
                 if value.is_null() {
-                    return Ok(Cell::Null);
+                    // Oracle's driver gives null for a `BFILE`, a `REF` or an `ANYDATA` too.
+                    let no_text =
+                        || JavaError::new("the driver has no text for it; leave the column out in a view");
+                    return result.was_null(env)?.then_some(Cell::Null).ok_or_else(no_text);
                 }
                 text::exact(env, &value, |value| Cell::Text(bump.alloc_str(value)))
             }

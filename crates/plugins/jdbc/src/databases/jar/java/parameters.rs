@@ -15,7 +15,7 @@ use crate::rows::Cells;
 
 /// Each holds a cursor on the server, of which Oracle allows as few as 50.
 const MAX_PREPARED: usize = 32;
-/// Oracle refuses a longer plain value in a `MERGE`, so a longer one for a LOB is bound as a LOB.
+/// Oracle refuses a longer plain value in a `MERGE`.
 const MAX_PLAIN_LOB_BYTES: usize = 2000;
 /// `Statement.EXECUTE_FAILED`.
 const ROW_FAILED: i32 = -3;
@@ -27,6 +27,8 @@ pub struct Batch {
     pub types: Vec<SqlType>,
     pub cells: Cells,
     pub row_count: usize,
+    /// See [`JarAdapter::binds_lobs`](crate::databases::jar::JarAdapter::binds_lobs).
+    pub binds_lobs: bool,
 }
 
 pub(super) struct Prepared {
@@ -77,7 +79,12 @@ fn run(env: &mut Env<'_>, statement: &PreparedStatement<'_>, batch: &Batch, time
         env.with_local_frame(3 * batch.types.len(), |env| {
             for (column, &sql_type) in batch.types.iter().enumerate() {
                 let parameter = Parameter { statement, index: column as i32 + 1, sql_type };
-                if let Err(error) = parameter.set(env, rows.cell(row, column, &bump), times) {
+                let cell = rows.cell(row, column, &bump);
+                // A LOB is filled on the server, so its errors are not the value's.
+                if batch.binds_lobs && parameter.set_lob(env, cell)? {
+                    continue;
+                }
+                if let Err(error) = parameter.set(env, cell, times) {
                     return Err(blame_value(JavaError::catch(env, error), column));
                 }
             }
@@ -121,38 +128,43 @@ impl Parameter<'_> {
                 let number = BigDecimal::new(env, &digits)?;
                 statement.set_big_decimal(env, index, &number)?;
             }
-            Cell::Text(text) | Cell::Json(text) => self.set_text(env, text)?,
+            Cell::Text(text) | Cell::Json(text) => {
+                let value = JString::new(env, text)?;
+                if sql_type.is_national() {
+                    statement.set_national_string(env, index, &value)?;
+                } else {
+                    statement.set_string(env, index, &value)?;
+                }
+            }
             Cell::Bytes(bytes) => {
                 let array = env.byte_array_from_slice(bytes)?;
-                if sql_type == SqlType::BLOB && bytes.len() > MAX_PLAIN_LOB_BYTES {
-                    let stream = ByteArrayInputStream::new(env, &array)?;
-                    statement.set_blob(env, index, &stream)?;
-                } else {
-                    statement.set_bytes(env, index, &array)?;
-                }
+                statement.set_bytes(env, index, &array)?;
             }
             _ => times.set(env, statement, index, cell)?,
         }
         Ok(())
     }
 
-    fn set_text(&self, env: &mut Env<'_>, text: &str) -> jni::errors::Result<()> {
+    /// False unless the cell is a long value for a LOB.
+    fn set_lob(&self, env: &mut Env<'_>, cell: Cell<'_>) -> JavaResult<bool> {
         let Self { statement, index, sql_type } = *self;
-        let value = JString::new(env, text)?;
-        let is_long = text.len() > MAX_PLAIN_LOB_BYTES;
-        match sql_type {
-            SqlType::CLOB if is_long => {
+        match (sql_type, cell) {
+            (SqlType::CLOB | SqlType::NCLOB, Cell::Text(text)) if text.len() > MAX_PLAIN_LOB_BYTES => {
+                let value = JString::new(env, text)?;
                 let reader = StringReader::new(env, &value)?;
-                statement.set_clob(env, index, &reader)
+                if sql_type.is_national() {
+                    statement.set_national_clob(env, index, &reader)?;
+                } else {
+                    statement.set_clob(env, index, &reader)?;
+                }
             }
-            SqlType::NCLOB if is_long => {
-                let reader = StringReader::new(env, &value)?;
-                statement.set_national_clob(env, index, &reader)
+            (SqlType::BLOB, Cell::Bytes(bytes)) if bytes.len() > MAX_PLAIN_LOB_BYTES => {
+                let array = env.byte_array_from_slice(bytes)?;
+                let stream = ByteArrayInputStream::new(env, &array)?;
+                statement.set_blob(env, index, &stream)?;
             }
-            SqlType::NCHAR | SqlType::NVARCHAR | SqlType::LONGNVARCHAR | SqlType::NCLOB => {
-                statement.set_national_string(env, index, &value)
-            }
-            _ => statement.set_string(env, index, &value),
+            _ => return Ok(false),
         }
+        Ok(true)
     }
 }

@@ -79,14 +79,7 @@ pub fn column_kind(column: &CatalogColumn) -> ColumnKind {
         SqlType::CHAR | SqlType::VARCHAR | SqlType::NCHAR | SqlType::NVARCHAR if column.size > 0 => {
             text(column.size)
         }
-        SqlType::CHAR
-        | SqlType::VARCHAR
-        | SqlType::LONGVARCHAR
-        | SqlType::CLOB
-        | SqlType::NCHAR
-        | SqlType::NVARCHAR
-        | SqlType::LONGNVARCHAR
-        | SqlType::NCLOB => text(usize::MAX),
+        other if other.is_plain_text() || other.is_national() => text(usize::MAX),
         SqlType::BINARY if column.type_name.eq_ignore_ascii_case("uuid") => ColumnKind::Notation,
         SqlType::BINARY if is_padded(&column.type_name) => ColumnKind::Bytes { length: Some(column.size) },
         SqlType::BINARY | SqlType::VARBINARY | SqlType::LONGVARBINARY | SqlType::BLOB => {
