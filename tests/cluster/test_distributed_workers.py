@@ -11,17 +11,9 @@ import pytest
 from harness.kafka import Record
 from harness.names import unique_name
 from harness.rest import Api, connector_path
-from support.connectors import EXACTLY_ONCE, Lines, await_states, new_cluster
+from support.connectors import EXACTLY_ONCE, Lines, await_placement, await_states, new_cluster
 from support.jdbc import BY_ID, BY_TIME, ONCE, TableSource, add_events, create_events
 from support.manual import example_settings
-
-
-def await_placement(worker, tasks, workers):
-    def settled():
-        placed = worker.api.placement()
-        return placed if (len(placed), set(placed.values())) == (tasks, {it.api.address for it in workers}) else None
-
-    return worker.wait_until(settled, f"{tasks} tasks on {len(workers)} workers")
 
 
 def starts(worker):

@@ -18,6 +18,14 @@ def await_states(worker, name, *states):
     worker.wait_until(lambda: worker.api.states(name) == list(states), f"{name} to be {states}")
 
 
+def await_placement(worker, tasks, workers):
+    def settled():
+        placed = worker.api.placement()
+        return placed if (len(placed), set(placed.values())) == (tasks, {it.api.address for it in workers}) else None
+
+    return worker.wait_until(settled, f"{tasks} tasks on {len(workers)} workers")
+
+
 class Lines:
     """A file whose lines one connector sends to a topic, and another to a second file."""
 

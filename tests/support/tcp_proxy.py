@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 
-FETCH, METADATA, OFFSET_COMMIT, OFFSET_FETCH, FIND_COORDINATOR = 1, 3, 8, 9, 10
+FETCH, METADATA, OFFSET_COMMIT, OFFSET_FETCH, FIND_COORDINATOR, HEARTBEAT = 1, 3, 8, 9, 10, 12
 
 
 class TcpProxy:
@@ -120,5 +120,7 @@ def offset_fetch_error(request, group, code):
     return throttle + one_group + name + no_topics + error + no_tags + no_tags
 
 
+# What follows the first byte of a Heartbeat reply without a throttle or an error. Its version is not a flexible one.
+HEARTBEAT_ACCEPTED = bytes(3 + 2)
 # The body of a Fetch reply without a throttle, an error, a session, topics or tags.
 EMPTY_FETCH = bytes(4 + 2 + 4) + b"\1\0"

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use culvert_error::Error;
-use rdkafka::TopicPartitionList;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
+use rdkafka::{Offset, TopicPartitionList};
 
 use crate::Properties;
 use crate::client::Handle;
@@ -82,7 +82,11 @@ impl Membership {
                     for number in numbers(list) {
                         self.unread.divert(&self.topic, number);
                     }
-                    rebalance.carry_out(&self.client).map_err(from_client)?;
+                    // Without an offset, librdkafka would fetch the group's. If that failed, it would finish no
+                    // later rebalance, and never notice its eviction.
+                    let mut at_end = list.clone();
+                    at_end.set_all_offsets(Offset::End).map_err(from_client)?;
+                    Rebalance::Assign(at_end).carry_out(&self.client).map_err(from_client)?;
                     self.client.pause(list).map_err(from_client)?;
                     held.extend(numbers(list));
                 }

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use culvert_error::Error;
 use culvert_kafka::Membership;
+use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::reader::StateTopicReader;
@@ -13,7 +15,9 @@ use crate::state::ConnectorTaskId;
 
 pub(crate) struct GroupMember {
     membership: Membership,
-    group: String,
+    cluster: Arc<ClusterSettings>,
+    worker: String,
+    absence: Arc<Mutex<Absence>>,
     slots: Slots,
     kept: BTreeSet<i32>,
     reader: Arc<StateTopicReader>,
@@ -21,25 +25,38 @@ pub(crate) struct GroupMember {
 
 impl GroupMember {
     pub(super) fn join(
-        cluster: &ClusterSettings,
+        cluster: &Arc<ClusterSettings>,
         worker: &str,
         slots: usize,
         reader: Arc<StateTopicReader>,
     ) -> Result<Self, Error> {
-        let membership = Membership::join(&cluster.consumer(worker), &cluster.slots.name)?;
-        let group = cluster.group.clone();
-        let slots = Slots::new(slots as u64);
-        Ok(Self { membership, group, slots, kept: BTreeSet::new(), reader })
+        Ok(Self {
+            membership: Membership::join(&cluster.consumer(worker), &cluster.slots.name)?,
+            cluster: cluster.clone(),
+            worker: worker.to_owned(),
+            absence: Arc::default(),
+            slots: Slots::new(slots as u64),
+            kept: BTreeSet::new(),
+            reader,
+        })
+    }
+
+    /// Where to note whether the coordinator lists this worker.
+    pub(super) fn absence(&self) -> Arc<Mutex<Absence>> {
+        self.absence.clone()
     }
 
     /// Follows the group, and says whether this worker's slots have changed. After a failure it must leave.
     pub fn poll_group(&mut self) -> Result<bool, Error> {
+        if self.absence.lock().length() > self.cluster.rejoin_timeout() {
+            self.rejoin()?;
+        }
         let polled = self.membership.poll_group();
         if self.membership.is_among_strangers() {
             return Err(Error::config(format!(
                 "group.id: the group {} has members that are not Culvert's, such as Java workers; \
                  the two kinds cannot share a cluster, so stop them all first",
-                self.group
+                self.cluster.group
             )));
         }
         polled?;
@@ -48,6 +65,18 @@ impl GroupMember {
         let has_changed = kept != self.kept;
         self.kept = kept;
         Ok(has_changed)
+    }
+
+    /// Replaces a client that has missed its eviction. Its slots have gone to others, who now run the same tasks.
+    fn rejoin(&mut self) -> Result<(), Error> {
+        tracing::warn!(
+            "the group {} no longer lists this worker, which stops its tasks and joins again",
+            self.cluster.group
+        );
+        let fresh = Membership::join(&self.cluster.consumer(&self.worker), &self.cluster.slots.name)?;
+        let stuck = std::mem::replace(&mut self.membership, fresh);
+        *self.absence.lock() = Absence::default();
+        super::spawn("leaving", move || drop(stuck))
     }
 
     pub fn has_joined(&self) -> bool {
@@ -70,6 +99,22 @@ impl GroupMember {
             return Ok(true);
         }
         self.membership.release().map(|()| false)
+    }
+}
+
+/// The first and the last of the coordinator's latest lists of members that all lack this worker.
+#[derive(Default)]
+pub(super) struct Absence(Option<(Instant, Instant)>);
+
+impl Absence {
+    pub fn note_listing(&mut self, is_listed: bool, now: Instant) {
+        let first = self.0.map_or(now, |(first, _)| first);
+        self.0 = if is_listed { None } else { Some((first, now)) };
+    }
+
+    /// It does not grow while the coordinator is silent.
+    fn length(&self) -> Duration {
+        self.0.map_or(Duration::ZERO, |(first, last)| last - first)
     }
 }
 

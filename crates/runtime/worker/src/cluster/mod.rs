@@ -18,6 +18,7 @@ use culvert_task::broker::{outgoing, poll_until};
 use culvert_task::source::{Offset, Offsets};
 use parking_lot::Mutex;
 
+use self::member::Absence;
 pub(crate) use self::member::GroupMember;
 use self::reader::StateTopicReader;
 pub(crate) use self::topics::probe;
@@ -61,8 +62,9 @@ impl Cluster {
         });
         let consumer = settings.consumer(worker);
         let weak = Arc::downgrade(&cluster);
-        spawn("members", move || refresh_members(&weak, &consumer))?;
         let member = GroupMember::join(settings, worker, slots, reader)?;
+        let absence = member.absence();
+        spawn("members", move || refresh_members(&weak, &consumer, &absence))?;
         // The connectors that the cluster has can run without transactions, so the start does not wait for this.
         let (settings, worker) = (settings.clone(), worker.to_owned());
         spawn("transactions", move || {
@@ -117,12 +119,13 @@ impl StateBackend for Cluster {
 }
 
 /// Keeps the list of workers fresh, and tells of reports that were lost.
-fn refresh_members(cluster: &Weak<Cluster>, consumer: &Properties) {
+fn refresh_members(cluster: &Weak<Cluster>, consumer: &Properties, absence: &Mutex<Absence>) {
     let mut working = None;
     while let Some(cluster) = cluster.upgrade() {
         let group = working.take().map_or_else(|| Group::of(consumer), Ok);
         match group.and_then(|group| Ok((group.members()?, group))) {
             Ok((members, group)) => {
+                absence.lock().note_listing(members.contains(&cluster.worker), Instant::now());
                 cluster.state.status_map.lock().workers = Some(members);
                 working = Some(group);
             }

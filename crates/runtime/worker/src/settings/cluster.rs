@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
 use culvert_config::key_type::Text;
 use culvert_config::{Key, Section};
@@ -94,6 +95,11 @@ impl ClusterSettings {
         Properties::default()
             .with("session.timeout.ms", self.session_millis)
             .with("heartbeat.interval.ms", self.heartbeat_millis)
+    }
+
+    /// The longest that a worker takes to notice its eviction, stop its tasks and join again.
+    pub fn rejoin_timeout(&self) -> Duration {
+        Duration::from_millis(self.session_millis + self.rebalance_millis)
     }
 
     /// The transactional id that a worker takes to write to the config topic. It is that of Java's leader.
