@@ -19,7 +19,7 @@ from support.manual import example_settings
 STORE_PASSWORD = "store-s3cret"
 
 
-def test_a_wrong_password_is_named_and_no_password_is_logged(culvert, kafka, served_database):
+def test_a_wrong_password_is_named_and_no_password_is_logged(culvert, kafka, served_database, jdbc_driver):
     create_events(served_database)
     add_events(served_database, None)
     url, user = served_database.url, served_database.name
@@ -30,11 +30,12 @@ def test_a_wrong_password_is_named_and_no_password_is_logged(culvert, kafka, ser
     worker = culvert.start(right)
     right.wait_for(worker, "events", 1)
     logs = [worker.log()]
-    for settings in [
-        {"connection.password": f"not-{PASSWORD}"},
-        {"connection.url": f"{url}?password={quote(f'&{PASSWORD}')}"},
-        {"connection.url": url.replace("//", f"//{user}:not-{PASSWORD}@")},
-    ]:
+    wrong_logins = [{"connection.password": f"not-{PASSWORD}"}]
+    # The jars read a URL's login by rules of their own.
+    if jdbc_driver == "native":
+        wrong_logins.append({"connection.url": f"{url}?password={quote(f'&{PASSWORD}')}"})
+        wrong_logins.append({"connection.url": url.replace("//", f"//{user}:not-{PASSWORD}@")})
+    for settings in wrong_logins:
         for job in (TableSource(kafka, served_database, BY_ID | settings), TableSink(kafka, served_database, settings)):
             logs += [
                 log_of_failure(culvert, job),

@@ -1,5 +1,7 @@
 """SQL Server's dialect and the generic ones, on the stand-ins that take their statements."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from support.culvert import drain_and_stop
@@ -105,7 +107,12 @@ def test_a_generic_sink_creates_evolves_upserts_and_deletes_and_its_source_reads
 
     fields = {"at": logical("Timestamp", "int64"), "day": logical("Date", "int32"), "time": logical("Time", "int32")}
     fields |= {"ratio": {"type": "double", "optional": True}, "data": {"type": "bytes", "optional": True}}
-    full = {"n": -1, "note": "é'", "at": 1_730_611_800_123, "day": -719_164, "time": 1000, "ratio": 0.1, "data": "AP8="}
+    full = {"n": -1, "note": "é'", "at": 1_730_611_800_123, "day": -719_164, "time": 1001, "ratio": 0.1, "data": "AP8="}
+    elsewhere = {"TZ": "America/New_York"}
+    if "Db2" in arguments:
+        # HSQLDB takes each parameter in Db2's row of values for text: no BLOB, and a time in the JVM's zone.
+        elsewhere = {"TZ": "UTC"}
+        del fields["data"], full["data"]
     empty = dict.fromkeys(full) | {"n": 0}
     database, zone = new_database(*arguments), {"db.timezone": "Asia/Tokyo"}
     sink = TableSink(kafka, database, CREATE | UPSERT_BY_KEY | zone | {"culvert.exactly.once": "true"})
@@ -115,13 +122,29 @@ def test_a_generic_sink_creates_evolves_upserts_and_deletes_and_its_source_reads
         sink.config["insert.mode"] = "insert"
         sink.send_rows([None], keys=[b"a"])
     sink.send_rows([full, empty, None], fields, keys=[b"a", b"c", b"b"])
-    elsewhere = {"TZ": "America/New_York"}
     culvert.drain(sink, environment=elsewhere)
     assert database.execute("""select "at" from "target" where "k" = 'a'""")[0][0].startswith("2024-11-03 14:30:00.123")
 
     source = TableSource(kafka, database, ONCE | zone)
     rows = source.wait_for(culvert.start(source, environment=elsewhere), "target", 2)
     assert sorted(rows, key=lambda row: row["k"]) == [full | {"k": "a"}, empty | {"k": "c"}]
+
+
+@pytest.mark.parametrize(("engine", "options"), [("h2", ""), ("hsqldb", ";hsqldb.lock_file=false")])
+def test_a_database_inside_the_worker_keeps_each_commit_through_a_kill(
+    engine, options, culvert, kafka, use_jars, tmp_path
+):
+    use_jars(engine)
+    url = f"jdbc:{engine}:file:{tmp_path}/shop{options}"
+    database = SimpleNamespace(config={"connection.url": url, "connection.user": "SA"})
+    sink = TableSink(kafka, database, CREATE | UPSERT_BY_KEY)
+    worker = culvert.start(sink, settings={"offset.flush.interval.ms": 50})
+    for key in (b"a", b"b", b"c"):
+        sink.send_rows([{"n": 1}], keys=[key])
+        sink.wait_until_drained(worker)
+    worker.kill()
+    source = TableSource(kafka, database, ONCE)
+    assert [row["k"] for row in source.wait_for(culvert.start(source), "target", 3)] == ["a", "b", "c"]
 
 
 def test_an_unknown_dialect_is_named(culvert, kafka, stand_in):

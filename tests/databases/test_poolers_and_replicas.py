@@ -22,6 +22,7 @@ def through(port, database, parameters=""):
     return {"connection.url": database.url.replace(f":{database.port}/", f":{port}/") + parameters}
 
 
+@pytest.mark.native_only
 def test_source_and_sink_work_behind_pgbouncer_and_leave_no_state(culvert, kafka, postgres, own_folder):
     postgres.execute("create schema app", "create type app.mood as enum ('glad')", "create domain app.size as int")
     postgres.execute("create table app.origin (id serial, changed timestamp not null default now(), moods app.mood[])")
@@ -110,6 +111,7 @@ def test_a_database_that_takes_no_connection_just_now_is_an_outage(culvert, kafk
 
 
 @pytest.mark.long
+@pytest.mark.native_only
 def test_mariadbs_limits_on_connections_and_on_a_statements_time_are_outages(culvert, kafka, own_folder):
     with MariadbServer(own_folder, ["max-connections=10"]) as server:
         mariadb = Mariadb(server.port)
@@ -208,7 +210,9 @@ def test_too_many_gaps_hold_new_rows_back_until_they_are_settled(culvert, kafka,
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("parameters", ["?targetServerType=preferPrimary", ""])
+@pytest.mark.parametrize(
+    "parameters", ["?targetServerType=preferPrimary", pytest.param("", marks=pytest.mark.native_only)]
+)
 def test_a_sink_finds_the_primary_behind_a_standby(parameters, postgres_pair, culvert, kafka):
     database, replica_port = postgres_pair
     url = database.url.replace("//", f"//127.0.0.1:{replica_port},") + parameters

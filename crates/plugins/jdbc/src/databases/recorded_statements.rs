@@ -120,7 +120,7 @@ fn created_types() {
         (
             "Db2",
             "SMALLINT SMALLINT INTEGER BIGINT FLOAT DOUBLE SMALLINT VARCHAR(32672) BLOB(64000) DECIMAL(31,2) DATE \
-             TIME TIMESTAMP",
+             TIME[TIMESTAMP] TIMESTAMP",
         ),
         (
             "Sybase",

@@ -76,7 +76,7 @@ pub const DB2: Vendor = Vendor {
         text: "VARCHAR(32672)",
         bytes: "BLOB(64000)",
         key_bytes: "VARCHAR(255) FOR BIT DATA",
-        time: "TIME",
+        time: "TIMESTAMP",
         ..STANDARD_TYPES
     },
     upsert: Upsert::MergeValues,

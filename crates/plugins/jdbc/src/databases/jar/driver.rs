@@ -8,11 +8,11 @@ use culvert_config::{ExposeSecret, SecretString};
 
 use super::adapter::JarAdapter;
 use super::connection::JarConnection;
-use super::errors;
 use super::java::{JavaError, JavaResult, LoadedDriver, Login, Session, TimeApi};
 use super::search::SearchPath;
 use super::thread::DriverThread;
 use super::url::JarUrl;
+use super::{embedded, errors};
 use crate::calendar::Calendar;
 use crate::connection_config::ConnectionConfig;
 use crate::databases::watchdog::{INQUIRY_TIMEOUT, Inquiry, SilenceTimeout, Watchdog};
@@ -148,7 +148,7 @@ impl JarDriver {
         };
         format!(
             "no JDBC driver takes this URL: Culvert looked in {}, and found {found}; put the driver's jar there, or \
-             check the URL. Only jdbc:postgresql, jdbc:mysql, jdbc:mariadb and jdbc:sqlite need none",
+             check the URL, where a password's special characters need escapes. Only jdbc:postgresql, jdbc:mysql, jdbc:mariadb and jdbc:sqlite need none",
             self.search_path
         )
     }
@@ -184,6 +184,9 @@ impl Driver for Arc<JarDriver> {
     fn connect(&self, purpose: Purpose, caller: &Caller) -> Result<Box<dyn Connection>> {
         let mut db = self.open(purpose, Watchdog::new(caller, Some(CONNECT_TIMEOUT)))?;
         db.zone = self.adapter.start_session(&mut db, purpose)?.map(Arc::new);
+        if let Some(statement) = embedded::end_write_delay(&self.url).filter(|_| purpose == Purpose::Write) {
+            db.execute(statement)?;
+        }
         let session_id = match self.adapter.select_session_id() {
             Some(query) => db.texts(query)?.concat().pop(),
             None => None,

@@ -8,6 +8,7 @@ mod adapter;
 mod catalog;
 mod connection;
 mod driver;
+mod embedded;
 mod errors;
 mod java;
 mod reading;

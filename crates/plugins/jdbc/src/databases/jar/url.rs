@@ -8,6 +8,8 @@ use fancy_regex::Regex;
 const HIDDEN: &str = "[hidden]";
 /// A parameter or a property whose name has one of these holds a secret.
 const SECRET_WORDS: &str = "(?i)pass|pwd|secret|token|credential|key$";
+/// To hide a shorter part of a secret would garble a message.
+const MIN_PART_LENGTH: usize = 3;
 
 /// Each captures a secret in a URL.
 static SECRETS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
@@ -28,6 +30,10 @@ static LOCATION: LazyLock<Regex> = LazyLock::new(|| {
         r"(?s)^jdbc:((?:[\w-]+:){{1,2}}){login}({host}(?:,{host})*(?:/[\w.$-]+|(?<=\d):[\w$]+)?)(?:$|[;?:/](?:[^@]*$|[^@=]*=))"
     ))
 });
+
+/// The schemes of databases in this process, with a path.
+static FILE: LazyLock<Regex> =
+    LazyLock::new(|| regex(r"^jdbc:((?:h2|hsqldb|derby):(?:file:)?(?!//)[\w./~-]+)(?:;|$)"));
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
@@ -55,6 +61,7 @@ impl JarUrl {
             secrets.extend(found.filter_map(|groups| Some(groups.get(1)?.as_str())));
         }
         secrets.retain(|secret| !secret.is_empty());
+        let mut secrets: Vec<String> = secrets.into_iter().flat_map(forms_in_messages).collect();
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Self { text: text.into(), label: label(text), secrets: secrets.into_iter().map(Into::into).collect() }
     }
@@ -82,8 +89,22 @@ impl JarUrl {
     }
 }
 
+/// A secret, and what a driver leaves of it as it escapes, doubles or decodes its special characters.
+fn forms_in_messages(secret: &str) -> Vec<String> {
+    let mut forms = vec![secret.to_owned()];
+    let plain_parts = secret.split(|c: char| !c.is_ascii_alphanumeric());
+    forms.extend(plain_parts.filter(|part| part.len() >= MIN_PART_LENGTH).map(str::to_owned));
+    // Java's URL decoder quotes the two characters after a stray percent sign.
+    let escapes = secret.split('%').skip(1).filter_map(|rest| rest.get(..2));
+    forms.extend(escapes.map(|digits| format!("\"{digits}\"")));
+    forms
+}
+
 /// The scheme, with the location if that can be told from the credentials.
 fn label(url: &str) -> String {
+    if let Ok(Some(groups)) = FILE.captures(url) {
+        return groups[1].to_owned();
+    }
     let scheme = url.split(':').nth(1).unwrap_or_default();
     // In Oracle's URLs, all before the `@` is a login.
     let may_be_login = url.contains("oracle:") && !url.split('=').next().unwrap_or_default().contains('@');
@@ -107,10 +128,25 @@ mod tests {
             ("oracle:thin:@(DESCRIPTION=(ADDRESS=(HOST=db)))", "oracle"),
             (r"sqlserver://db\one:1433;user=ann@db;password=secret", r"sqlserver://db\one:1433"),
             ("jtds:sqlserver://db/shop;password=secret", "jtds:sqlserver://db/shop"),
+            ("h2:/data/shop;PASSWORD=secret", "h2:/data/shop"),
+            ("derby://db:1527/shop", "derby://db:1527/shop"),
             ("db2://db:50000/shop:password=secret;", "db2://db:50000/shop"),
             ("vertica://ann:secret@[::1]:5433/shop", "vertica://[::1]:5433/shop"),
         ] {
             assert_eq!(label(&format!("jdbc:{url}")), expected);
+        }
+    }
+
+    #[test]
+    fn a_password_that_a_driver_has_escaped_is_hidden_too() {
+        for (password, quoted) in [
+            (r#"sec"ret"#, r#"sec""ret"#),
+            (r"sec\ret", r"sec\\ret"),
+            ("sec\u{e9}ret", r"sec\00e9ret"),
+            ("sec%ret", r#""re""#),
+        ] {
+            let shown = JarUrl::new(&format!("jdbc:h2:shop;PASSWORD={password}"), &[]).hide_in(quoted);
+            assert!(!shown.contains("sec") && !shown.contains("re"), "{shown}");
         }
     }
 
