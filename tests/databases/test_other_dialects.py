@@ -113,6 +113,8 @@ def test_a_generic_sink_creates_evolves_upserts_and_deletes_and_its_source_reads
         # HSQLDB takes each parameter in Db2's row of values for text: no BLOB, and a time in the JVM's zone.
         elsewhere = {"TZ": "UTC"}
         del fields["data"], full["data"]
+        # In its Oracle syntax, a `DATE` is a timestamp.
+        del fields["day"], full["day"]
     empty = dict.fromkeys(full) | {"n": 0}
     database, zone = new_database(*arguments), {"db.timezone": "Asia/Tokyo"}
     sink = TableSink(kafka, database, CREATE | UPSERT_BY_KEY | zone | {"culvert.exactly.once": "true"})
