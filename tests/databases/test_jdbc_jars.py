@@ -8,7 +8,7 @@ import pytest
 
 from harness import provision
 from harness.servers import free_port
-from support.culvert import await_outage, await_trace, drain_and_stop, trace
+from support.culvert import await_trace, drain_and_stop
 from support.jdbc import BY_ID, ONCE, TableSink, TableSource, add_events, create_events
 from support.tcp_proxy import TcpProxy
 
@@ -61,9 +61,7 @@ def test_each_url_form_loads_a_closed_port_is_an_outage_and_no_password_shows(cu
     jobs += [TableSink(kafka, remote(url)) for url in (urls[1], urls[6])]
     settings = plugins(culvert.folder, {"oracle": "confluentinc-jdbc/lib", "sqlserver": ".", "jtds": "other"})
     worker = culvert.serve(*jobs, settings=settings, environment={"JAVA_HOME": provision.java_home()})
-    for job in jobs:
-        await_outage(worker, job, "database")
-    traces = [trace(worker, job) for job in jobs]
+    traces = [await_trace(worker, job, "waiting for the database: ") for job in jobs]
     assert [text for text in traces if "refused" not in text.lower() and "No listener" not in text] == []
     assert [worker.api.states(job.name) for job in jobs] == [["RUNNING"] * 2] * len(jobs)
     assert worker.stop() == 0
@@ -152,9 +150,9 @@ def test_a_silent_connection_is_replaced_where_the_server_cannot_be_asked(culver
         worker = culvert.serve(sink)
         sink.wait_until_drained(worker)
         proxy.fall_silent()
-        proxy.serve_new_connections()
         sink.send_rows([{"id": 2}])
         await_trace(worker, sink, "waiting for the database")
+        proxy.serve_new_connections()
         drain_and_stop(worker, sink)
     assert "raise `culvert.silence.timeout.ms`" in worker.log()
     assert database.execute('select "id" from "target" order by 1') == [("1",), ("2",)]
