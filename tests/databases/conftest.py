@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(items):
         if parameters.get("jdbc_driver") != "jar":
             return not (ALL_THROUGH_JARS and Path(__file__).parent in item.path.parents)
         names = {*item.fixturenames, *(value for value in parameters.values() if isinstance(value, str))}
-        is_served = names & SERVED or "mysql" in names
+        is_served = names & SERVED
         return is_served and not names & NATIVE_ONLY and not item.get_closest_marker("native_only")
 
     items[:] = filter(can_run, items)

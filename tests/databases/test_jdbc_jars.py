@@ -8,7 +8,7 @@ import pytest
 
 from harness import provision
 from harness.servers import free_port
-from support.culvert import await_trace, drain_and_stop
+from support.culvert import await_outage, await_trace, drain_and_stop
 from support.jdbc import BY_ID, ONCE, TableSink, TableSource, add_events, create_events
 from support.tcp_proxy import TcpProxy
 
@@ -61,6 +61,8 @@ def test_each_url_form_loads_a_closed_port_is_an_outage_and_no_password_shows(cu
     jobs += [TableSink(kafka, remote(url)) for url in (urls[1], urls[6])]
     settings = plugins(culvert.folder, {"oracle": "confluentinc-jdbc/lib", "sqlserver": ".", "jtds": "other"})
     worker = culvert.serve(*jobs, settings=settings, environment={"JAVA_HOME": provision.java_home()})
+    for job in jobs:
+        await_outage(worker, job, "database")
     traces = [await_trace(worker, job, "waiting for the database: ") for job in jobs]
     assert [text for text in traces if "refused" not in text.lower() and "No listener" not in text] == []
     assert [worker.api.states(job.name) for job in jobs] == [["RUNNING"] * 2] * len(jobs)

@@ -8,6 +8,8 @@ use jiff::{SignedDuration, Timestamp};
 pub const SECOND: i64 = 1_000_000;
 pub const MINUTE: i64 = 60 * SECOND;
 pub const DAY: i64 = 86_400 * SECOND;
+/// The start of the year 1. Only `-infinity` and MySQL's zero dates come before it.
+pub const YEAR_ONE: i64 = -719_162 * DAY;
 
 const EPOCH: DateTime = civil::date(1970, 1, 1).at(0, 0, 0, 0);
 /// The start of 1900. Java's `TimeZone` gives all earlier times the zone's present standard offset.
@@ -121,6 +123,11 @@ impl Calendar {
 /// A time's fields, up to the year 9999.
 pub fn civil(micros: i64) -> Option<DateTime> {
     EPOCH.checked_add(SignedDuration::from_micros(micros)).ok()
+}
+
+/// In microseconds.
+pub fn since_midnight(time: civil::Time) -> i64 {
+    time.duration_since(civil::Time::midnight()).as_micros() as i64
 }
 
 /// The reverse of [`civil`].

@@ -7,7 +7,7 @@ use jiff::civil::{DateTime, Time};
 use jiff::tz::Offset;
 
 use super::{Converted, Unfit, is_bare_number, numbers};
-use crate::calendar::{Calendar, DAY, SECOND, civil, since_epoch};
+use crate::calendar::{Calendar, DAY, SECOND, civil, since_epoch, since_midnight};
 use crate::cell::Cell;
 use crate::notation;
 
@@ -79,7 +79,7 @@ pub fn time<'a>(cell: Cell<'a>, calendar: &Calendar) -> Converted<'a> {
         return Ok(Cell::Time((instant.as_microsecond() + calendar.time_offset()).rem_euclid(DAY)));
     }
     let time: Time = text.parse().map_err(|_| NOT_ISO)?;
-    Ok(Cell::Time(time.duration_since(Time::midnight()).as_micros() as i64))
+    Ok(Cell::Time(since_midnight(time)))
 }
 
 /// The text of a time with its offset, which is that of `db.timezone` unless it has one.

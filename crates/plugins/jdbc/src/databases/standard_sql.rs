@@ -6,7 +6,7 @@ use culvert_plugin::StoredOffset;
 
 use super::table_name::TableName;
 use crate::Flavor;
-use crate::calendar::{SECOND, sql_text};
+use crate::calendar::{SECOND, YEAR_ONE, sql_text};
 use crate::cell::Cell;
 use crate::error::{DatabaseError, Result};
 use crate::notation;
@@ -21,8 +21,6 @@ pub const OFFSETS_KEY: &str = "connector, topic, kafka_partition, epoch";
 pub const QUERY_ALIAS: &str = "culvert_query";
 /// What a row's time is called in a result.
 pub const TIME_ALIAS: &str = "culvert_time";
-/// The start of the year 1.
-const YEAR_ONE: i64 = -62_135_596_800 * SECOND;
 
 /// What a source's query selects: every column of a table, a view or a subquery.
 #[derive(Clone, Copy)]

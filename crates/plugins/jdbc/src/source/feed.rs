@@ -13,7 +13,7 @@ use super::position::{GAPS, Position};
 use super::progress::Progress;
 use super::row_sender::{RecordLayout, RowSender, read_id_or_time};
 use super::selection::{Subject, SubjectKind};
-use super::timeline::FIRST_TIME;
+use crate::calendar::YEAR_ONE;
 use crate::databases::Connection;
 use crate::error::{DatabaseError, Result};
 
@@ -155,7 +155,7 @@ impl Feed {
         }
         // The fence vouches only for the times that have been taken by now, and those are not the clock's.
         let latest = read_id_or_time(db, &dialect.select_latest_time(&self.subject.from, time))?;
-        Ok(Some(latest.map_or(FIRST_TIME, |latest| horizon.min(latest.saturating_add(1)).max(FIRST_TIME))))
+        Ok(Some(latest.map_or(YEAR_ONE, |latest| horizon.min(latest.saturating_add(1)).max(YEAR_ONE))))
     }
 
     fn id_bound(

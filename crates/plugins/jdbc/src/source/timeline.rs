@@ -1,11 +1,8 @@
 //! The scale on which one subject's times are compared: instants, or wall times.
 
 use super::mode::FirstTime;
-use crate::calendar::{Calendar, DAY, MINUTE};
+use crate::calendar::{Calendar, MINUTE, YEAR_ONE};
 use crate::databases::Clock;
-
-/// The start of the year 1. Only `-infinity` and MySQL's zero dates come before it.
-pub const FIRST_TIME: i64 = -719_162 * DAY;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Timeline {
@@ -20,7 +17,7 @@ pub struct Timeline {
 impl Timeline {
     /// No row that is stamped from `delay` ago onwards can have an earlier time than this.
     pub fn horizon(self, clock: &Clock, delay: i64, calendar: &Calendar) -> i64 {
-        let instant = clock.instant.saturating_sub(delay).max(FIRST_TIME);
+        let instant = clock.instant.saturating_sub(delay).max(YEAR_ONE);
         let time = match &clock.session_zone {
             _ if self.zoned => instant,
             // Java compares with the server's own wall time here, whatever `db.timezone` says. Either zone may

@@ -147,7 +147,6 @@ impl JarAdapter for Vendor {
         let qualifier = format!("{table}.");
         let marks = join(&target.columns, ", ", |_| mark.to_owned());
         let (keys, values) = (0..target.key_count, target.key_count..target.columns.len());
-        let in_order = (0..target.columns.len()).collect();
         match self.upsert {
             Upsert::MergeFrom(one_row) => {
                 let same_key = standard::same_key(target, self, &qualifier, |_| mark.to_owned());
@@ -162,16 +161,16 @@ impl JarAdapter for Vendor {
                 let same_key =
                     standard::same_key(target, self, &qualifier, |column| format!("DAT.{}", column.name));
                 let branches = standard::merge_branches(target, &qualifier, |name| format!("DAT.{name}"));
-                RowStatement {
-                    sql: format!("MERGE INTO {table} USING {row} ON {same_key} {branches}"),
-                    columns: in_order,
-                }
+                RowStatement::in_column_order(
+                    format!("MERGE INTO {table} USING {row} ON {same_key} {branches}"),
+                    target,
+                )
             }
             Upsert::TransactSql => sql_server::merge(target, self, "", mark),
-            Upsert::WithPrimaryKey => RowStatement {
-                sql: format!("UPSERT {} VALUES ({marks}) WITH PRIMARY KEY", target.with_columns()),
-                columns: in_order,
-            },
+            Upsert::WithPrimaryKey => RowStatement::in_column_order(
+                format!("UPSERT {} VALUES ({marks}) WITH PRIMARY KEY", target.with_columns()),
+                target,
+            ),
         }
     }
 }

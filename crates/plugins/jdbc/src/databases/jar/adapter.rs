@@ -32,6 +32,13 @@ pub struct RowStatement {
     pub columns: Vec<usize>,
 }
 
+impl RowStatement {
+    /// For a statement with one parameter for each of the target's columns, in their order.
+    pub fn in_column_order(sql: String, target: &TargetTable) -> Self {
+        Self { sql, columns: (0..target.columns.len()).collect() }
+    }
+}
+
 impl ColumnReader {
     pub fn new(described: &ResultColumn, ty: ColumnType, getter: Getter) -> Self {
         let column =

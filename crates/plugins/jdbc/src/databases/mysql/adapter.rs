@@ -6,7 +6,7 @@ use bumpalo::Bump;
 use jiff::civil::Time;
 
 use super::{errors, processes, statements};
-use crate::calendar::DAY;
+use crate::calendar::{DAY, since_midnight};
 use crate::cell::{Cell, ColumnType};
 use crate::databases::jar::{
     ColumnReader, Getter, JarAdapter, JarConnection, JavaError, ResultColumn, RowStatement, SqlType,
@@ -110,7 +110,7 @@ fn in_session_zone(mut reader: ColumnReader, zone: Option<Arc<SessionZone>>) -> 
 fn time_or_span(cell: Cell<'_>) -> Cell<'_> {
     let Cell::Text(text) = cell else { return cell };
     match text.parse::<Time>() {
-        Ok(time) => Cell::Time(time.duration_since(Time::midnight()).as_micros() as i64),
+        Ok(time) => Cell::Time(since_midnight(time)),
         Err(_) => cell,
     }
 }

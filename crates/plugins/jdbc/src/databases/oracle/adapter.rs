@@ -49,12 +49,10 @@ impl JarAdapter for OracleAdapter {
         let same_key =
             standard::same_key(target, self, &qualifier, |column| format!("incoming.{}", column.name));
         let branches = standard::merge_branches(target, &qualifier, |name| format!("incoming.{name}"));
-        RowStatement {
-            sql: format!(
-                "MERGE INTO {table} USING (SELECT {row} FROM dual) incoming ON ({same_key}) {branches}"
-            ),
-            columns: (0..target.columns.len()).collect(),
-        }
+        RowStatement::in_column_order(
+            format!("MERGE INTO {table} USING (SELECT {row} FROM dual) incoming ON ({same_key}) {branches}"),
+            target,
+        )
     }
 
     /// A `CHAR` is padded with spaces, and equals the shorter text only if that is a `CHAR` too. A time has lost the

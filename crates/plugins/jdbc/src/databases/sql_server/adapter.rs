@@ -99,12 +99,12 @@ pub fn merge(target: &TargetTable, adapter: &dyn JarAdapter, hint: &str, mark: &
     let same_key =
         standard::same_key(target, adapter, "target.", |column| format!("incoming.{}", column.name));
     let branches = standard::merge_branches(target, "", |name| format!("incoming.{name}"));
-    RowStatement {
-        sql: format!(
+    RowStatement::in_column_order(
+        format!(
             "MERGE INTO {table}{hint} AS target USING (SELECT {row}) AS incoming ON ({same_key}) {branches}"
         ),
-        columns: (0..target.columns.len()).collect(),
-    }
+        target,
+    )
 }
 
 /// The name and the code page of each `text`, `varchar` and `char`, also of one whose type has an alias.

@@ -8,10 +8,10 @@ use crate::write_target::{TargetColumn, TargetTable, join};
 /// `value` gives what stands for a column's parameter.
 pub fn insert(target: &TargetTable, value: impl Fn(&TargetColumn) -> String) -> RowStatement {
     let values: Vec<_> = target.columns.iter().map(value).collect();
-    RowStatement {
-        sql: format!("INSERT INTO {} VALUES ({})", target.with_columns(), values.join(", ")),
-        columns: (0..target.columns.len()).collect(),
-    }
+    RowStatement::in_column_order(
+        format!("INSERT INTO {} VALUES ({})", target.with_columns(), values.join(", ")),
+        target,
+    )
 }
 
 pub fn update(target: &TargetTable, adapter: &dyn JarAdapter, mark: &str) -> RowStatement {

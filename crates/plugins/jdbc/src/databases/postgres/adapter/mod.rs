@@ -94,10 +94,10 @@ impl JarAdapter for PostgresAdapter {
 
     fn insert(&self, target: &TargetTable, mark: &str) -> RowStatement {
         let values: Vec<_> = target.columns.iter().map(|column| self.value(column, mark)).collect();
-        RowStatement {
-            sql: statements::insert(target, &format!("VALUES ({})", values.join(", "))),
-            columns: (0..target.columns.len()).collect(),
-        }
+        RowStatement::in_column_order(
+            statements::insert(target, &format!("VALUES ({})", values.join(", "))),
+            target,
+        )
     }
 
     fn upsert(&self, target: &TargetTable, mark: &str) -> RowStatement {

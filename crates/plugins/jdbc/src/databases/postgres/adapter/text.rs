@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use culvert_record::Decimal;
 use jiff::civil::{DateTime, Time};
 
-use crate::calendar::{Calendar, DAY, SECOND, since_epoch};
+use crate::calendar::{Calendar, DAY, SECOND, since_epoch, since_midnight};
 use crate::cell::Cell;
 use crate::databases::postgres::driver::array;
 use crate::databases::postgres::driver::decode::{Decoder, Scalar, UNHELD};
@@ -89,7 +89,7 @@ fn time_of_day(text: &str) -> Option<i64> {
     if text == "24:00:00" {
         return Some(DAY);
     }
-    Some(text.parse::<Time>().ok()?.duration_since(Time::midnight()).as_micros() as i64)
+    text.parse::<Time>().ok().map(since_midnight)
 }
 
 /// The text before an offset such as `+05:30`, and how many microseconds east that lies.

@@ -2,10 +2,10 @@
 
 use bumpalo::Bump;
 use culvert_record::Decimal;
-use jiff::{Timestamp, civil};
+use jiff::Timestamp;
 use rusqlite::types::{Value, ValueRef};
 
-use crate::calendar::{self, Calendar, DAY, since_epoch};
+use crate::calendar::{self, Calendar, DAY, since_epoch, since_midnight};
 use crate::cell::{Cell, Column, ColumnType};
 use crate::databases::Row;
 use crate::notation;
@@ -53,8 +53,8 @@ impl TimeStorage {
     }
 
     fn time(&self, value: ValueRef<'_>) -> Option<Cell<'static>> {
-        let of_day = |time: civil::Time| time.duration_since(civil::Time::midnight()).as_micros() as i64;
-        let wall = value.as_str().ok().and_then(|text| text.parse().ok()).map(of_day).or(self.wall(value))?;
+        let wall =
+            value.as_str().ok().and_then(|text| text.parse().ok()).map(since_midnight).or(self.wall(value))?;
         Some(Cell::Time(wall.rem_euclid(DAY)))
     }
 
