@@ -30,7 +30,8 @@ impl Destination {
         budget_bytes: usize,
     ) -> Result<Uploads, Error> {
         let store = self.location.open(outages)?;
-        Ok(Uploads::new(store, self.retry_policy, runtime, outages, budget_bytes))
+        let requires_tags = self.location.requires_tags();
+        Ok(Uploads::new(store, self.retry_policy, requires_tags, runtime, outages, budget_bytes))
     }
 
     /// The downloads of one job.

@@ -14,6 +14,9 @@ pub fn parse_endpoint(text: &str) -> Result<Url, String> {
         Ok(url) if !url.username().is_empty() || url.password().is_some() => {
             Err("remove the user and password".into())
         }
+        Ok(url) if url.scheme() != "file" && url.as_str().parse::<http::Uri>().is_err() => {
+            Err("this is not a URL: it has a character that HTTP does not allow".into())
+        }
         Ok(url) => Ok(url),
         Err(cause) => Err(format!("this is not a URL: {cause}")),
     }

@@ -52,7 +52,7 @@ impl FileBucket {
         let part_bytes = (self.0.part_bytes as u64).max(length.div_ceil(max_parts));
         let mut uploads = self.0.uploads(runtime, &Outages::default(), 2 * self.0.part_bytes)?;
         let guard = (!may_replace).then(|| Box::new(FreeName) as Box<dyn Guard>);
-        let object = NewObject { name: name.to_owned(), guard };
+        let object = NewObject { name: name.to_owned(), guard, tags: Vec::new() };
         send(&mut uploads, object, content, length, part_bytes).inspect_err(|_| uploads.abandon())
     }
 }
@@ -134,7 +134,7 @@ mod tests {
         let runtime = Runtime::new().unwrap();
         let mut uploads = destination.uploads(runtime.handle(), &Outages::default(), 100).unwrap();
 
-        let object = NewObject { name: "digits".to_owned(), guard: None };
+        let object = NewObject { name: "digits".to_owned(), guard: None, tags: Vec::new() };
         assert_eq!(send(&mut uploads, object, &b"0123456789"[..], 10, 4), Ok(true));
         assert_eq!(std::fs::read(root.path().join("bucket/digits")).unwrap(), b"0123456789");
     }

@@ -6,7 +6,9 @@
 //!
 //! Nothing here knows a config's keys. Where an error names a setting, the caller has supplied its spelling.
 
+pub mod azure;
 pub mod folder;
+pub mod gcs;
 pub mod s3;
 
 mod destination;
@@ -14,6 +16,7 @@ mod downloads;
 mod endpoint;
 mod files;
 mod publish;
+mod remote;
 mod retry;
 mod store;
 mod uploads;

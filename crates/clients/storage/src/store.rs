@@ -29,6 +29,11 @@ pub trait Location: Display + Send + Sync {
 
     /// Equal for two locations of the same bucket.
     fn identity(&self) -> String;
+
+    /// Whether it is an error that the store refuses an object's tags. Otherwise the object does without them.
+    fn requires_tags(&self) -> bool {
+        false
+    }
 }
 
 /// What a store can hold.
@@ -74,8 +79,13 @@ pub trait Store: Send + Sync {
         condition: Condition,
     ) -> Result<(), StoreError>;
 
-    /// Drops an upload that has not been completed.
+    /// Drops an upload that has not been completed, or leaves that to a store that does so by itself.
     async fn abort(&self, name: &str, upload: &UploadId) -> Result<(), StoreError>;
+
+    /// Replaces the tags of a stored object. These are names with values, and have nothing to do with [`Listed::tag`].
+    async fn set_tags(&self, _name: &str, _tags: &[(String, String)]) -> Result<(), StoreError> {
+        Err(StoreError::Unsupported("only S3 takes tags".to_owned()))
+    }
 
     /// A page of the objects whose names start with `prefix`, and the token for the next one.
     async fn list(
@@ -103,11 +113,14 @@ pub trait Store: Send + Sync {
 }
 
 /// What each request of a multipart upload has to repeat.
+#[derive(Default)]
 pub struct UploadId {
     /// The store's id for the upload.
     pub id: String,
     /// Whether the upload was created with a CRC, and so needs one on every part.
     pub has_crc: bool,
+    /// The object's origin, if the store takes it only with the completion.
+    pub origin: Option<String>,
 }
 
 /// Where a part lies in its object. The default is the first part.

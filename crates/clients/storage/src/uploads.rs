@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, Once, PoisonError};
 use std::time::Instant;
 
 use culvert_error::Error;
@@ -51,6 +51,8 @@ pub struct NewObject {
     pub name: String,
     /// Without one, the object has no origin, needs no lease, and replaces whatever has its name.
     pub guard: Option<Box<dyn Guard>>,
+    /// Names and values that a further request sets, once the object is stored and before the cut is done.
+    pub tags: Vec<(String, String)>,
 }
 
 #[derive(Clone)]
@@ -59,6 +61,10 @@ struct Client {
     publisher: Arc<Publisher>,
     retry_policy: RetryPolicy,
     outages: Outages,
+    /// See [`Location::requires_tags`](crate::Location::requires_tags).
+    requires_tags: bool,
+    /// Guards the one warning about tags that were refused.
+    tags_warning: Arc<Once>,
 }
 
 /// A multipart upload. Nothing of it is visible before it is completed.
@@ -78,6 +84,7 @@ impl Uploads {
     pub(crate) fn new(
         store: Arc<dyn Store>,
         retry_policy: RetryPolicy,
+        requires_tags: bool,
         runtime: &Handle,
         outages: &Outages,
         budget_bytes: usize,
@@ -88,6 +95,8 @@ impl Uploads {
                 store,
                 retry_policy,
                 outages: outages.clone(),
+                requires_tags,
+                tags_warning: Arc::new(Once::new()),
             },
             runtime: runtime.clone(),
             requests: JoinSet::new(),
@@ -269,13 +278,30 @@ impl Client {
         object: &NewObject,
         write: impl Fn(Condition) -> Write,
     ) -> Result<Verdict, Error> {
-        match &object.guard {
+        let verdict = match &object.guard {
             Some(guard) => {
                 self.publisher
                     .publish(&object.name, &**guard, self.retry_policy.start(&self.outages), write)
-                    .await
+                    .await?
             }
-            None => self.retry(|| write(Condition::None)).await.map(|()| Verdict::Replace),
+            None => self.retry(|| write(Condition::None)).await.map(|()| Verdict::Replace)?,
+        };
+        if verdict == Verdict::Replace && !object.tags.is_empty() {
+            self.retry(|| self.set_tags(object)).await?;
+        }
+        Ok(verdict)
+    }
+
+    async fn set_tags(&self, object: &NewObject) -> Result<(), StoreError> {
+        match self.store.set_tags(&object.name, &object.tags).await {
+            // A reader has already moved or deleted the object.
+            Err(StoreError::Changed) => Ok(()),
+            Err(StoreError::Refused(cause) | StoreError::Unsupported(cause)) if !self.requires_tags => {
+                self.tags_warning
+                    .call_once(|| tracing::warn!("objects are stored without their tags: {cause}"));
+                Ok(())
+            }
+            outcome => outcome,
         }
     }
 

@@ -6,24 +6,42 @@ use std::sync::Arc;
 use culvert_plugin::Outages;
 use tokio::runtime::{Handle, Runtime};
 
-use culvert_storage::{Condition, Destination, Existing, Head, PartPosition, Store, StoreError};
+use culvert_storage::{
+    Condition, ConditionSupport, Destination, Existing, Head, PartPosition, Store, StoreError,
+};
 
-/// Runs every case. The bucket must be empty, and the store must check conditions.
+/// What not every store can do.
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    /// Whether it checks the condition of a completion, as well as that of a put.
+    pub checks_completions: bool,
+    /// Whether an aborted upload is gone at once.
+    pub aborts_uploads: bool,
+}
+
+/// Runs every case. The bucket must be empty, and the store must check the condition of a put.
 ///
 /// A write whose condition is meant to fail is the last request of a client of its own, the `rival`. MinIO closes the
 /// connection after such a reply without saying so, which may cut off the next request, and no case retries.
-pub fn run(destination: &Destination) {
+pub fn run(destination: &Destination, abilities: Abilities) {
     let runtime = Runtime::new().unwrap();
     let open = || destination.location.open(&Outages::default()).unwrap();
     let store = open();
     runtime.block_on(async {
         assert_eq!(store.probe().await, Ok(()));
+        assert!(names(&*store, "").await.is_empty(), "the probe has written something");
         an_object_keeps_its_metadata(&*store).await;
         a_put_can_demand_a_free_name(&*store, &*open()).await;
         a_put_can_demand_the_object_that_was_seen(&*store, &*open()).await;
         an_upload_appears_only_when_it_is_completed(&*store, destination.part_bytes).await;
-        an_upload_outlasts_a_failed_condition(&*store, &*open()).await;
-        an_aborted_upload_leaves_nothing(&*store).await;
+        if abilities.checks_completions {
+            an_upload_outlasts_a_failed_condition(&*store, &*open()).await;
+        } else {
+            assert_eq!(store.condition_support(), ConditionSupport::Doubtful);
+        }
+        an_aborted_upload_leaves_nothing(&*store, abilities).await;
+        two_uploads_to_one_name_do_not_mix(&*store).await;
+        a_name_is_kept_as_it_is(&*store).await;
         a_listing_has_the_names_with_its_prefix(&*store).await;
         a_range_ends_with_its_object(&*store).await;
     });
@@ -86,13 +104,40 @@ async fn an_upload_outlasts_a_failed_condition(store: &dyn Store, rival: &dyn St
     assert_eq!(content(store, "taken").await, b"new");
 }
 
-async fn an_aborted_upload_leaves_nothing(store: &dyn Store) {
+async fn an_aborted_upload_leaves_nothing(store: &dyn Store, abilities: Abilities) {
     let upload = store.create("aborted", None).await.unwrap();
     let parts =
         vec![store.put_part("aborted", &upload, PartPosition::default(), "abc".into()).await.unwrap()];
     store.abort("aborted", &upload).await.unwrap();
-    assert!(store.complete("aborted", &upload, parts, Condition::None).await.is_err());
+    if abilities.aborts_uploads {
+        assert!(store.complete("aborted", &upload, parts, Condition::None).await.is_err());
+    }
     assert!(is_missing(store, "aborted").await);
+    assert!(names(store, "abort").await.is_empty());
+    assert_eq!(put(store, "aborted", "free", Condition::Absent).await, Ok(()));
+}
+
+/// The first completion may cost the other upload its parts, which must then count as lost.
+async fn two_uploads_to_one_name_do_not_mix(store: &dyn Store) {
+    let (first, second) =
+        (store.create("both", None).await.unwrap(), store.create("both", None).await.unwrap());
+    let first_part = store.put_part("both", &first, PartPosition::default(), "first".into()).await.unwrap();
+    let second_part =
+        store.put_part("both", &second, PartPosition::default(), "second".into()).await.unwrap();
+    store.complete("both", &first, vec![first_part], Condition::None).await.unwrap();
+    assert_eq!(content(store, "both").await, b"first");
+    match store.complete("both", &second, vec![second_part], Condition::None).await {
+        Ok(()) => assert_eq!(content(store, "both").await, b"second"),
+        Err(StoreError::UploadLost(_)) => assert_eq!(content(store, "both").await, b"first"),
+        Err(error) => panic!("{error}"),
+    }
+}
+
+async fn a_name_is_kept_as_it_is(store: &dyn Store) {
+    let name = "odd/year=2024/t+0+1 é%2F#?&[a]|^~.json";
+    put(store, name, "abc", Condition::Absent).await.unwrap();
+    assert_eq!(content(store, name).await, b"abc");
+    assert_eq!(names(store, "odd/").await, [name]);
 }
 
 async fn a_listing_has_the_names_with_its_prefix(store: &dyn Store) {

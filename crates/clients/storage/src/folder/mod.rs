@@ -113,7 +113,7 @@ impl Store for Folder {
 
     async fn create(&self, name: &str, origin: Option<&str>) -> Result<UploadId, StoreError> {
         let id = format!("{}-{:032x}", std::process::id(), fastrand::u128(..));
-        let upload = UploadId { id, has_crc: false };
+        let upload = UploadId { id, ..UploadId::default() };
         let (staged, origin) = (self.staged(&upload), origin.map(str::to_owned));
         let create = move || {
             create_parent(&staged)?;

@@ -7,10 +7,11 @@ use http::header::SERVER;
 
 use super::checksum::ChecksumPolicy;
 use super::settings::ChecksumMode;
+use crate::remote::Hook;
 use crate::store::ConditionSupport;
 
 /// Carries a body's CRC in a request, and acknowledges it in the reply.
-pub(super) const CRC_HEADER: &str = "x-amz-checksum-crc64nvme";
+const CRC_HEADER: &str = "x-amz-checksum-crc64nvme";
 
 /// What one client knows of its store.
 pub(super) struct Capabilities {
@@ -30,10 +31,12 @@ impl Capabilities {
     pub fn condition_support(&self) -> ConditionSupport {
         self.condition_support.get().copied().unwrap_or(ConditionSupport::Unknown)
     }
+}
 
-    /// Learns from the headers of the `reply` with which the store has taken an object or a part.
-    pub fn learn_from_write(&self, was_crc_sent: bool, reply: &HeaderMap) {
-        let is_crc_checked = was_crc_sent && reply.contains_key(CRC_HEADER);
+impl Hook for Capabilities {
+    /// Learns from the `reply` with which the store has taken an object or a part.
+    fn observe_write(&self, request: &HeaderMap, reply: &HeaderMap) {
+        let is_crc_checked = request.contains_key(CRC_HEADER) && reply.contains_key(CRC_HEADER);
         if is_crc_checked {
             self.checksums.trust_crc();
         }

@@ -7,9 +7,6 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use md5::{Digest, Md5};
-use object_store::PutPayload;
-
 use super::settings::ChecksumMode;
 use crate::store::{StoreError, UploadId};
 
@@ -99,13 +96,6 @@ impl ChecksumPolicy {
     }
 }
 
-/// The value of `Content-MD5`.
-pub(super) fn md5_of(content: &PutPayload) -> String {
-    let mut digest = Md5::new();
-    content.iter().for_each(|block| digest.update(block));
-    base64_simd::STANDARD.encode_to_string(digest.finalize())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -128,8 +118,8 @@ mod tests {
         assert!(!policy.falls_back(Checksum::Both, &StoreError::Transient("busy".to_owned())));
         assert!(policy.falls_back(Checksum::Both, &refusal()));
         assert_eq!(policy.for_new_object(), Checksum::Sha256);
-        assert_eq!(policy.for_upload(&UploadId { id: "1".to_owned(), has_crc: true }), Checksum::Both);
-        assert_eq!(policy.for_upload(&UploadId { id: "2".to_owned(), has_crc: false }), Checksum::Sha256);
+        assert_eq!(policy.for_upload(&UploadId { has_crc: true, ..UploadId::default() }), Checksum::Both);
+        assert_eq!(policy.for_upload(&UploadId::default()), Checksum::Sha256);
     }
 
     #[test]

@@ -7,20 +7,17 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use culvert_plugin::Outages;
 use http::header::{IF_MATCH, IF_NONE_MATCH};
-use http::{HeaderMap, HeaderValue};
-use jiff::Timestamp;
+use http::{HeaderMap, StatusCode};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
-use object_store::list::{PaginatedListOptions, PaginatedListStore};
 use object_store::multipart::{MultipartStore, PartId};
-use object_store::path::Path;
-use object_store::{ClientOptions, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, PutPayload};
-use secrecy::ExposeSecret;
+use object_store::{ClientOptions, ObjectStoreExt, PutPayload};
 
 use super::capabilities::Capabilities;
-use super::checksum::{Checksum, ChecksumPolicy, md5_of};
-use super::errors;
-use super::settings::{ConditionalWrites, S3SettingNames, S3Settings};
-use super::transport::{ObjectHeaders, Transport};
+use super::checksum::{Checksum, ChecksumPolicy};
+use super::location::Bucket;
+use super::settings::{ConditionalWrites, Encryption};
+use super::{errors, tags};
+use crate::remote::{CONTENT_MD5, Failure, Transport, header_value, md5_of, path, reads};
 use crate::store::{
     Condition, ConditionSupport, Existing, Head, Listed, PartPosition, Store, StoreError, UploadId,
     probe_with_timeout,
@@ -30,12 +27,10 @@ const ORIGIN_HEADER: &str = "x-amz-meta-culvert-origin";
 
 /// One task's client.
 pub(super) struct S3Client {
-    bucket: String,
+    bucket: Arc<Bucket>,
     builder: AmazonS3Builder,
-    acl: Option<&'static str>,
-    setting_names: &'static S3SettingNames,
+    transport: Transport,
     capabilities: Arc<Capabilities>,
-    sends_conditions: bool,
 }
 
 fn cannot_set_up(cause: impl std::fmt::Display) -> StoreError {
@@ -43,33 +38,25 @@ fn cannot_set_up(cause: impl std::fmt::Display) -> StoreError {
 }
 
 impl S3Client {
-    /// `builder` has the bucket's address and credentials. `condition_support` is what is known before any request.
+    /// `condition_support` is what is known before any request.
     pub fn new(
-        settings: &S3Settings,
-        builder: AmazonS3Builder,
+        bucket: Arc<Bucket>,
         condition_support: ConditionSupport,
         outages: &Outages,
     ) -> Result<Self, StoreError> {
-        let is_plain = settings.endpoint.as_ref().is_some_and(|url| url.scheme() == "http");
-        let proxy = settings.proxy.as_ref().map(ExposeSecret::expose_secret);
-        let capabilities = Arc::new(Capabilities::new(settings.checksum, condition_support));
+        let settings = &bucket.settings;
+        let url = bucket.url.parse().map_err(cannot_set_up)?;
         let transport =
-            Transport::new(is_plain, proxy, settings.setting_names.endpoint, capabilities.clone(), outages)
-                .map_err(|cause| cannot_set_up(cause.without_url()))?;
-        Ok(Self {
-            bucket: settings.bucket.clone(),
-            builder: builder.with_http_connector(transport),
-            acl: settings.acl,
-            setting_names: settings.setting_names,
-            capabilities,
-            sends_conditions: settings.conditional_writes != ConditionalWrites::Unsupported,
-        })
+            Transport::new(&url, settings.setting_names.endpoint, settings.proxy.as_ref(), None, outages)?;
+        let capabilities = Arc::new(Capabilities::new(settings.checksum, condition_support));
+        let builder = bucket.builder().with_http_connector(transport.with_hook(capabilities.clone()));
+        Ok(Self { bucket, builder, transport, capabilities })
     }
 
     /// A client for one request. `object_store` fixes the checksum and the headers when a client is built, which
     /// costs little, since all share one transport.
     fn client(&self, checksum: Checksum, headers: HeaderMap) -> Result<AmazonS3, StoreError> {
-        let options = ClientOptions::new().with_default_content_type("application/octet-stream");
+        let options = ClientOptions::new().with_default_content_type(self.bucket.options.content_type);
         let mut builder = self.builder.clone().with_client_options(options.with_default_headers(headers));
         if checksum.has_crc() {
             builder = builder.with_checksum_algorithm(object_store::aws::Checksum::CRC64NVME);
@@ -85,7 +72,7 @@ impl S3Client {
     /// What S3 takes only on the request that creates an object.
     fn creation_headers(&self, origin: Option<&str>) -> Result<HeaderMap, StoreError> {
         let mut headers = HeaderMap::new();
-        for (name, value) in [("x-amz-acl", self.acl), (ORIGIN_HEADER, origin)] {
+        for (name, value) in [("x-amz-acl", self.bucket.settings.acl), (ORIGIN_HEADER, origin)] {
             if let Some(value) = value {
                 headers.insert(name, header_value(value)?);
             }
@@ -95,9 +82,10 @@ impl S3Client {
 
     fn condition_headers(&self, condition: &Condition) -> Result<HeaderMap, StoreError> {
         let mut headers = HeaderMap::new();
+        let sends_conditions = self.bucket.settings.conditional_writes != ConditionalWrites::Unsupported;
         match condition {
-            Condition::Absent if self.sends_conditions => headers.insert(IF_NONE_MATCH, header_value("*")?),
-            Condition::Tagged(tag) if self.sends_conditions => headers.insert(IF_MATCH, header_value(tag)?),
+            Condition::Absent if sends_conditions => headers.insert(IF_NONE_MATCH, header_value("*")?),
+            Condition::Tagged(tag) if sends_conditions => headers.insert(IF_MATCH, header_value(tag)?),
             _ => None,
         };
         Ok(headers)
@@ -115,12 +103,12 @@ impl S3Client {
         loop {
             let has_md5 = self.checksums().adds_md5();
             if has_md5 {
-                headers.insert("content-md5", header_value(&md5_of(content))?);
+                headers.insert(CONTENT_MD5, md5_of(content));
             }
             match request(self.client(checksum, headers.clone())?).await {
                 Ok(answer) => return Ok(answer),
                 Err(error) if !has_md5 && errors::asks_for_md5(&error) => self.checksums().require_md5(),
-                Err(error) => return Err(self.write_error(name, &error)),
+                Err(error) => return Err(self.write_error(name, error)),
             }
         }
     }
@@ -129,12 +117,29 @@ impl S3Client {
         &self.capabilities.checksums
     }
 
-    fn write_error(&self, name: &str, error: &object_store::Error) -> StoreError {
-        errors::explain(error, &self.bucket, name, errors::TO_WRITE, self.setting_names)
+    /// `permit` is the advice if the request was denied.
+    fn explain(&self, name: &str, failure: Failure, permit: &str) -> StoreError {
+        let settings = &self.bucket.settings;
+        failure.explain(|rejection| {
+            errors::classify(rejection, &settings.bucket, name, permit, settings.setting_names)
+        })
     }
 
-    fn read_error(&self, name: &str, error: &object_store::Error) -> StoreError {
-        errors::explain(error, &self.bucket, name, errors::TO_READ, self.setting_names)
+    fn write_error(&self, name: &str, error: object_store::Error) -> StoreError {
+        self.explain(name, error.into(), errors::TO_WRITE)
+    }
+
+    fn read_error(&self, name: &str, failure: Failure) -> StoreError {
+        self.explain(name, failure, errors::TO_READ)
+    }
+
+    /// A reply to HEAD has no body, so an expired token looks like an object that is encrypted in another way.
+    /// The reply to a GET tells them apart.
+    async fn explain_bad_head(&self, name: &str, cause: String) -> StoreError {
+        match self.get(name, 0..1, None).await {
+            Err(StoreError::Unsupported(lasting)) => StoreError::Refused(lasting),
+            _ => StoreError::Transient(cause),
+        }
     }
 
     /// Makes the first request for an object, again if the store may have refused it for its CRC.
@@ -157,20 +162,6 @@ impl S3Client {
             error
         }
     }
-}
-
-fn path(name: &str) -> Result<Path, StoreError> {
-    Path::parse(name).map_err(|cause| StoreError::Refused(cause.to_string()))
-}
-
-fn header_value(text: &str) -> Result<HeaderValue, StoreError> {
-    HeaderValue::from_str(text)
-        .map_err(|_| StoreError::Refused(format!("{text:?} cannot be sent as a header")))
-}
-
-fn listed(ObjectMeta { location, size, e_tag, last_modified, .. }: ObjectMeta) -> Listed {
-    let modified = Timestamp::from_millisecond(last_modified.timestamp_millis()).unwrap_or_default();
-    Listed { name: location.as_ref().into(), bytes: size, tag: e_tag.map(Into::into), modified }
 }
 
 #[async_trait]
@@ -200,8 +191,8 @@ impl Store for S3Client {
                 .client(checksum, headers.clone())?
                 .create_multipart(path)
                 .await
-                .map_err(|error| self.write_error(name, &error))?;
-            Ok(UploadId { id, has_crc: checksum.has_crc() })
+                .map_err(|error| self.write_error(name, error))?;
+            Ok(UploadId { id, has_crc: checksum.has_crc(), origin: None })
         })
         .await
     }
@@ -230,9 +221,14 @@ impl Store for S3Client {
         condition: Condition,
     ) -> Result<(), StoreError> {
         let checksum = self.checksums().for_upload(upload);
-        let client = self.client(checksum, self.condition_headers(&condition)?)?;
+        let mut headers = self.condition_headers(&condition)?;
+        // S3 wants the customer's key once more if the upload has a checksum, and `object_store` leaves it out.
+        if let Some(Encryption::Customer(key)) = &self.bucket.settings.encryption {
+            headers.extend(key.headers());
+        }
+        let client = self.client(checksum, headers)?;
         match client.complete_multipart(&path(name)?, &upload.id, parts).await {
-            Err(error) if !errors::is_false_alarm(&error) => Err(match self.write_error(name, &error) {
+            Err(error) if !errors::is_false_alarm(&error) => Err(match self.write_error(name, error) {
                 // The same upload can be completed without the condition.
                 error @ StoreError::Unsupported(_) if condition != Condition::None => error,
                 error => self.fall_back_in_upload(checksum, error),
@@ -245,7 +241,14 @@ impl Store for S3Client {
         self.plain_client()?
             .abort_multipart(&path(name)?, &upload.id)
             .await
-            .map_err(|error| self.write_error(name, &error))
+            .map_err(|error| self.write_error(name, error))
+    }
+
+    async fn set_tags(&self, name: &str, tags: &[(String, String)]) -> Result<(), StoreError> {
+        let send = async {
+            self.transport.send(tags::request(&self.bucket, name, tags).await?, StatusCode::OK).await
+        };
+        send.await.map_err(|failure| self.explain(&format!("the tags of {name}"), failure, errors::TO_TAG))
     }
 
     async fn list(
@@ -253,12 +256,8 @@ impl Store for S3Client {
         prefix: &str,
         page: Option<String>,
     ) -> Result<(Vec<Listed>, Option<String>), StoreError> {
-        let options = PaginatedListOptions { page_token: page, ..PaginatedListOptions::default() };
-        let page = self.plain_client()?.list_paginated(Some(prefix), options).await;
-        let page = page.map_err(|error| self.read_error("a listing", &error))?;
-        // Some stores end a listing with an empty token.
-        let next = page.page_token.filter(|token| !token.is_empty());
-        Ok((page.result.objects.into_iter().map(listed).collect(), next))
+        let page = reads::list(&self.plain_client()?, prefix, page).await;
+        page.map_err(|failure| self.read_error("a listing", failure))
     }
 
     async fn get(
@@ -267,43 +266,22 @@ impl Store for S3Client {
         range: Range<u64>,
         tag: Option<&str>,
     ) -> Result<(Bytes, Listed), StoreError> {
-        let (path, options) = (path(name)?, GetOptions::new().with_range(Some(range)).with_if_match(tag));
-        let client = self.plain_client()?;
-        let read = async {
-            let reply = client.get_opts(&path, options).await?;
-            let object = listed(reply.meta.clone());
-            Ok((reply.bytes().await?, object))
-        };
-        read.await.map_err(|error| self.read_error(name, &error))
+        reads::get(&self.plain_client()?, name, range, tag)
+            .await
+            .map_err(|failure| self.read_error(name, failure))
     }
 
     async fn head(&self, name: &str) -> Result<Head, StoreError> {
-        let (client, path) = (self.plain_client()?, path(name)?);
-        let reply = match client.get_opts(&path, GetOptions::new().with_head(true)).await {
-            Ok(reply) => reply,
-            Err(object_store::Error::NotFound { .. }) => return Ok(Head::Missing),
-            Err(object_store::Error::PermissionDenied { .. }) => return Ok(Head::Hidden),
-            Err(error) => {
-                return match self.read_error(name, &error) {
-                    // A reply to HEAD has no body, so an expired token looks like any other bad request.
-                    StoreError::Unsupported(cause) => Err(StoreError::Transient(cause)),
-                    error => Err(error),
-                };
-            }
-        };
-        // An object that seems to have no origin may be replaced, so its headers must not go missing unnoticed.
-        let Some(ObjectHeaders(headers)) = reply.extensions.get() else {
-            return Err(StoreError::Refused(format!(
-                "the headers of {name} were lost; this is a bug in Culvert"
-            )));
-        };
-        let origin =
-            headers.get(ORIGIN_HEADER).map(|origin| String::from_utf8_lossy(origin.as_bytes()).into_owned());
-        Ok(Head::Found(Existing {
-            listed: listed(reply.meta.clone()),
-            origin,
+        let describe = |listed, headers: &HeaderMap| Existing {
+            listed,
+            origin: reads::header_text(headers, ORIGIN_HEADER),
             expires: headers.contains_key("x-amz-expiration"),
-        }))
+        };
+        let head = reads::head(&self.plain_client()?, name, describe).await;
+        match head.map_err(|failure| self.read_error(name, failure)) {
+            Err(StoreError::Unsupported(cause)) => Err(self.explain_bad_head(name, cause).await),
+            outcome => outcome,
+        }
     }
 
     fn condition_support(&self) -> ConditionSupport {
@@ -312,9 +290,9 @@ impl Store for S3Client {
 
     /// Aborting an upload that never was takes no permission that the sink does not need anyway.
     async fn probe(&self) -> Result<(), StoreError> {
-        let upload = UploadId { id: "bm9uZQ".to_owned(), has_crc: false };
+        let upload = UploadId { id: "bm9uZQ".to_owned(), ..UploadId::default() };
         let abort = self.abort("culvert-check", &upload);
-        match probe_with_timeout(self.setting_names.endpoint, abort).await {
+        match probe_with_timeout(self.bucket.settings.setting_names.endpoint, abort).await {
             Err(StoreError::UploadLost(_)) => Ok(()),
             outcome => outcome,
         }

@@ -25,8 +25,8 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 /// Where credentials are found.
 #[derive(Clone, Debug)]
 pub enum CredentialSource {
-    /// STS, which the default chain's credentials ask for a role.
-    Role(Role),
+    /// STS, which is asked for a role.
+    Role(Box<Role>),
     /// The first place that has any, in the order of AWS's SDKs.
     DefaultChain,
     /// The `AWS_` variables of the environment.
@@ -59,8 +59,26 @@ pub struct Role {
     pub external_id: Option<SecretString>,
     /// How long the credentials last.
     pub duration: Duration,
-    /// Where STS is. `None` is the endpoint of the bucket's region.
+    /// Where STS is. `None` is the endpoint of `region`.
     pub endpoint: Option<Url>,
+    /// The region of STS. `None` is the bucket's.
+    pub region: Option<String>,
+    /// Who asks for the role.
+    pub caller: Caller,
+}
+
+/// Who signs the request for a role.
+#[derive(Clone, Debug)]
+pub enum Caller {
+    /// Whoever the default chain finds.
+    DefaultChain,
+    /// A key pair from the config.
+    KeyPair {
+        /// The pair's id.
+        access_key_id: SecretString,
+        /// The pair's secret.
+        secret_access_key: SecretString,
+    },
 }
 
 /// Asks a [`CredentialSource`], which is not set up before a request, so that `check` stays offline.
@@ -89,7 +107,15 @@ impl Provider {
         let instance = || ImdsCredentialsProvider::builder().configure(&config).build();
         match &self.source {
             CredentialSource::Role(role) => {
-                Shared::new(role.assume(default_chain().await, self.region.clone()).await)
+                let caller = match &role.caller {
+                    Caller::DefaultChain => Shared::new(default_chain().await),
+                    Caller::KeyPair { access_key_id, secret_access_key } => {
+                        let (id, secret) = (access_key_id.expose_secret(), secret_access_key.expose_secret());
+                        Shared::new(aws_credential_types::Credentials::new(id, secret, None, None, "config"))
+                    }
+                };
+                let region = role.region.clone().map_or_else(|| self.region.clone(), Region::new);
+                Shared::new(role.assume(caller, region).await)
             }
             CredentialSource::DefaultChain => Shared::new(default_chain().await),
             CredentialSource::Environment => Shared::new(EnvironmentVariableCredentialsProvider::new()),
@@ -117,7 +143,7 @@ impl Provider {
 }
 
 impl Role {
-    async fn assume(&self, caller: DefaultCredentialsChain, region: Region) -> AssumeRoleProvider {
+    async fn assume(&self, caller: SharedCredentialsProvider, region: Region) -> AssumeRoleProvider {
         let mut config = aws_config::from_env().region(region).credentials_provider(caller);
         if let Some(endpoint) = &self.endpoint {
             config = config.endpoint_url(endpoint.as_str());

@@ -1,9 +1,7 @@
-//! What S3's errors mean. `object_store` offers their status and body as text alone.
-
-use std::error::Error;
-use std::iter::successors;
+//! What S3's errors mean.
 
 use super::settings::S3SettingNames;
+use crate::remote::Rejection;
 use crate::store::{StoreError, has_long_segment};
 
 /// MinIO keeps objects as files, and so limits the parts of their names as file systems do.
@@ -13,26 +11,8 @@ const MAX_SEGMENT_BYTES: usize = 255;
 pub(super) const TO_WRITE: &str = "allow these credentials s3:PutObject and s3:AbortMultipartUpload";
 /// The advice for a read that is denied.
 pub(super) const TO_READ: &str = "allow these credentials s3:ListBucket and s3:GetObject";
-
-/// What it means that a request about `name` has failed. `permit` is the advice if it was denied.
-pub(super) fn explain(
-    error: &object_store::Error,
-    bucket: &str,
-    name: &str,
-    permit: &str,
-    setting_names: &S3SettingNames,
-) -> StoreError {
-    if let object_store::Error::InvalidPath { source } = error {
-        return StoreError::Refused(format!(
-            "bucket {bucket} has a name that cannot be handled: {source}; rename it"
-        ));
-    }
-    let causes = successors(Some(error as &dyn Error), |&error| error.source());
-    if let Some(own) = causes.clone().find_map(|cause| cause.downcast_ref::<StoreError>()) {
-        return own.clone();
-    }
-    classify(&causes.last().unwrap_or(error).to_string(), bucket, name, permit, setting_names)
-}
+/// The advice for tags that are denied.
+pub(super) const TO_TAG: &str = "allow these credentials s3:PutObjectTagging";
 
 /// `object_store` takes any completion that mentions `SlowDown` or `InternalError` for a failure,
 /// even where those words are part of the object's name.
@@ -49,29 +29,22 @@ pub(super) fn asks_for_md5(error: &object_store::Error) -> bool {
     ["content-md5", "contentmd5", "object lock"].iter().any(|words| message.contains(words))
 }
 
-/// What an error's text means. Only a reply's code and message are repeated,
-/// since the rest may echo the session token.
-fn classify(
-    text: &str,
+/// What it means that a request about `name` was rejected. `permit` is the advice if it was denied.
+pub(super) fn classify(
+    rejection: &Rejection,
     bucket: &str,
     name: &str,
     permit: &str,
     setting_names: &S3SettingNames,
 ) -> StoreError {
-    let between = |start, end| Some(text.split_once(start)?.1.split_once(end)?.0);
-    let (status, code) = (between("non-2xx status code: ", ":"), between("<Code>", "</Code>"));
-    let answer = match code {
-        Some(code) => format!("{code} ({})", between("<Message>", "</Message>").unwrap_or_default()),
-        None => status.unwrap_or(text).to_owned(),
-    };
-    let status = status.and_then(|status| status.get(..3)?.parse::<u16>().ok());
+    let answer = rejection.answer();
     let S3SettingNames { endpoint, access_key_id, secret_access_key, .. } = setting_names;
     let region_fix = format!("set `{}` to the bucket's region", setting_names.region);
     let general_fix = match setting_names.encryption {
         Some(encryption) => format!("check `{endpoint}`, `{encryption}` and the bucket's policy"),
         None => format!("check `{endpoint}` and the bucket's policy"),
     };
-    let fix = match (code.unwrap_or_default(), status) {
+    let fix = match (rejection.code(), rejection.status_number()) {
         ("NoSuchUpload" | "InvalidPart", _) => {
             return StoreError::UploadLost(format!("the upload of {name}: {answer}"));
         }
@@ -84,14 +57,15 @@ fn classify(
             )
         }
         ("AccessDenied", _) => permit.to_owned(),
-        ("NoSuchKey" | "PreconditionFailed" | "InvalidRange", _) | (_, Some(304 | 412)) => {
+        ("NoSuchKey" | "PreconditionFailed" | "InvalidRange", _) | (_, Some(304)) => {
             return StoreError::Changed;
         }
+        ("InvalidTag", _) => "S3 takes ten tags, of letters, digits, spaces and `+-=._:/@`".to_owned(),
         ("InvalidObjectState", _) => "bring the object back from its archive storage class".to_owned(),
         ("AuthorizationHeaderMalformed" | "IllegalLocationConstraintException", _) | (_, Some(300..400)) => {
             region_fix
         }
-        _ if text.starts_with("Received redirect") => region_fix,
+        (_, None) if rejection.mentions("Received redirect") => region_fix,
         (
             "BadDigest"
             | "ExpiredToken"
@@ -104,9 +78,7 @@ fn classify(
             | "XAmzContentChecksumMismatch"
             | "XAmzContentSHA256Mismatch",
             _,
-        )
-        | (_, Some(408 | 409 | 429 | 503)) => return StoreError::Transient(answer),
-        (_, None | Some(499 | 500 | 502..)) => return StoreError::Unanswered(answer),
+        ) => return StoreError::Transient(answer),
         (_, Some(400)) if has_long_segment(name, MAX_SEGMENT_BYTES) => {
             return StoreError::Refused(format!(
                 "bucket {bucket} refused {name}: {answer}; some stores take no more than {MAX_SEGMENT_BYTES} bytes \
@@ -118,7 +90,10 @@ fn classify(
                 "bucket {bucket} refused {name}: {answer}; {general_fix}"
             ));
         }
-        _ => general_fix,
+        _ => match rejection.by_status() {
+            Some(error) => return error,
+            None => general_fix,
+        },
     };
     StoreError::Refused(format!("bucket {bucket} refused {name}: {answer}; {fix}"))
 }
@@ -139,13 +114,7 @@ mod tests {
 
     fn answer(status: &str, code: &str) -> StoreError {
         let body = format!("<Error><Code>{code}</Code><Message>why</Message><Token>secret</Token></Error>");
-        classify(
-            &format!("Server returned non-2xx status code: {status}: {body}"),
-            "b",
-            "n",
-            TO_WRITE,
-            &NAMES,
-        )
+        classify(&Rejection::new(status[..3].parse().unwrap(), body), "b", "n", TO_WRITE, &NAMES)
     }
 
     #[test]

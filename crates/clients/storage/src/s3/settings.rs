@@ -6,6 +6,7 @@ use secrecy::SecretString;
 use url::Url;
 
 use super::credentials::CredentialSource;
+use super::options::CustomerKey;
 
 /// How to reach a bucket, and how to write to it.
 pub struct S3Settings {
@@ -13,7 +14,7 @@ pub struct S3Settings {
     pub bucket: String,
     /// A name that [`parse_region`] accepts.
     pub region: String,
-    /// An `https://` or `http://` URL, under which buckets are addressed by path. `None` is AWS's for the region.
+    /// An `https://` or `http://` URL. `None` is AWS's for the region.
     pub endpoint: Option<Url>,
     /// Who signs the requests.
     pub credentials: Credentials,
@@ -68,14 +69,21 @@ pub enum Credentials {
 }
 
 /// Server-side encryption.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encryption {
     /// With S3's own keys.
     Aes256,
     /// With a key in KMS.
-    Kms,
+    Kms {
+        /// The key's id, alias or ARN. `None` is the account's key for S3.
+        key_id: Option<String>,
+    },
     /// In two layers, with a key in KMS.
-    DualLayerKms,
+    DualLayerKms {
+        /// The key's id, alias or ARN. `None` is the account's key for S3.
+        key_id: Option<String>,
+    },
+    /// With a key that S3 does not keep (SSE-C), and that therefore goes with every read too.
+    Customer(CustomerKey),
 }
 
 /// How the store checks an upload.

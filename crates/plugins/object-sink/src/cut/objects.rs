@@ -245,7 +245,8 @@ impl Object {
                     owns_name: output.owns_names,
                     extent: self.final_extent.insert(Arc::default()).clone(),
                 };
-                let object = NewObject { name: name.to_owned(), guard: Some(Box::new(claim)) };
+                let object =
+                    NewObject { name: name.to_owned(), guard: Some(Box::new(claim)), tags: Vec::new() };
                 let writer = ObjectWriter::new(object, &*self.layout, compression, output.part_bytes);
                 none.insert(Box::new(writer.map_err(|cause| cannot_encode(name, cause))?))
             }

@@ -2,7 +2,7 @@
 
 use culvert_config::{ExposeSecret, KeyInfo, Section, simple_name};
 use culvert_storage::parse_endpoint;
-use culvert_storage::s3::{CredentialSource, Credentials, Role};
+use culvert_storage::s3::{Caller, CredentialSource, Credentials, Role};
 
 use super::keys;
 
@@ -23,7 +23,7 @@ pub(super) fn read(file: &Section<'_>) -> Option<Credentials> {
     let role = read_role(file);
     let key_pair = read_key_pair(file);
     let source = match (role, key_pair) {
-        (Some(role), _) => CredentialSource::Role(role),
+        (Some(role), _) => CredentialSource::Role(Box::new(role)),
         (None, Some(key_pair)) => return Some(key_pair),
         (None, None) if file.is_set(&keys::PROVIDER) => file.parse(&keys::PROVIDER, parse_class)?,
         (None, None) => CredentialSource::DefaultChain,
@@ -45,6 +45,8 @@ fn read_role(file: &Section<'_>) -> Option<Role> {
                 external_id,
                 duration,
                 endpoint,
+                region: None,
+                caller: Caller::DefaultChain,
             });
         }
         (Some(_), None) => warn_of_half(file, &keys::ROLE, keys::ROLE_SESSION.name),

@@ -49,8 +49,8 @@ fn read_folder(file: &Section<'_>, endpoint: &Url, bucket: &str) -> Option<Folde
 fn read_s3(file: &Section<'_>, endpoint: Option<Url>, bucket: Option<&str>) -> Option<S3Settings> {
     let encryption = get_if_set(file, &keys::ENCRYPTION).map(|algorithm| match algorithm {
         SseAlgorithm::Aes256 => Encryption::Aes256,
-        SseAlgorithm::Kms => Encryption::Kms,
-        SseAlgorithm::KmsDsse => Encryption::DualLayerKms,
+        SseAlgorithm::Kms => Encryption::Kms { key_id: None },
+        SseAlgorithm::KmsDsse => Encryption::DualLayerKms { key_id: None },
     });
     let checksum = match file.get(&keys::CHECKSUM) {
         ChecksumType::Auto => ChecksumMode::Auto,

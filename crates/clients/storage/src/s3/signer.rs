@@ -1,24 +1,24 @@
-//! Keeping credentials between requests, and what it means that there are none.
+//! The credentials that sign a request, and what it means that there are none.
 
 use std::error::Error;
+use std::fmt;
 use std::iter::successors;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
-use aws_credential_types::Credentials;
 use aws_credential_types::provider::error::CredentialsError;
-use object_store::CredentialProvider;
-use object_store::aws::AwsCredential;
-use tokio::sync::Mutex;
+use object_store::aws::{AwsCredential, AwsCredentialProvider};
+use object_store::{CredentialProvider, StaticCredentialProvider};
+use secrecy::ExposeSecret;
 
-use super::credentials::Provider;
-use super::settings::S3SettingNames;
+use super::credentials::{CredentialSource, Provider};
+use super::settings::{Credentials, S3SettingNames, S3Settings};
+use crate::remote::{CredentialCache, Expiring};
 use crate::store::StoreError;
 
 /// How long credentials without an expiry are kept, so that a rotated file is noticed.
 const DEFAULT_LIFETIME: Duration = Duration::from_secs(600);
-const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(30);
 /// STS's codes for what no retry will change.
 const REFUSALS: [&str; 5] =
     ["AccessDenied", "InvalidClientTokenId", "RegionDisabled", "SignatureDoesNotMatch", "ValidationError"];
@@ -28,65 +28,63 @@ const SSO_LOGIN_ERRORS: [&str; 4] =
 /// STS has no code of its own for a clock that is wrong.
 const CLOCK_SKEW: [&str; 2] = ["Signature expired", "Signature not yet current"];
 
-/// Keeps a provider's credentials for all of a connector's tasks, and renews them at half their life.
-#[derive(Debug)]
-pub(super) struct CredentialCache {
+/// A provider's credentials, kept for all of a connector's tasks.
+struct CachedProvider {
     provider: Provider,
     setting_names: &'static S3SettingNames,
-    current: Mutex<Option<CachedCredential>>,
+    cache: CredentialCache<AwsCredential>,
 }
 
-#[derive(Debug)]
-struct CachedCredential {
-    credential: Arc<AwsCredential>,
-    renewal: SystemTime,
-    expiry: SystemTime,
-}
-
-impl CredentialCache {
-    pub fn new(provider: Provider, setting_names: &'static S3SettingNames) -> Self {
-        Self { provider, setting_names, current: Mutex::default() }
-    }
-}
-
-#[async_trait]
-impl CredentialProvider for CredentialCache {
-    type Credential = AwsCredential;
-
-    async fn get_credential(&self) -> object_store::Result<Arc<AwsCredential>> {
-        let mut current = self.current.lock().await;
-        if let Some(cached) = current.as_ref().filter(|cached| SystemTime::now() < cached.renewal) {
-            return Ok(cached.credential.clone());
+/// It looks for no credentials before it is asked.
+pub(super) fn credential_provider(settings: &S3Settings) -> AwsCredentialProvider {
+    let source = match &settings.credentials {
+        Credentials::KeyPair { access_key_id, secret_access_key, session_token } => {
+            return Arc::new(StaticCredentialProvider::new(AwsCredential {
+                key_id: access_key_id.expose_secret().to_owned(),
+                secret_key: secret_access_key.expose_secret().to_owned(),
+                token: session_token.as_ref().map(|token| token.expose_secret().to_owned()),
+            }));
         }
-        let cached = match (self.provider.provide().await, current.as_mut()) {
-            (Ok(credentials), _) => current.insert(CachedCredential::new(&credentials)),
-            (Err(_), Some(cached)) if SystemTime::now() < cached.expiry => {
-                cached.renewal = cached.expiry.min(SystemTime::now() + PAUSE_AFTER_FAILURE);
-                cached
-            }
-            (Err(error), earlier) => {
-                let source = Box::new(explain(&error, earlier.is_some(), self.setting_names));
-                return Err(object_store::Error::Generic { store: "S3", source });
-            }
-        };
-        Ok(cached.credential.clone())
-    }
+        Credentials::Provided(source) => source.clone(),
+        // `object_store` wants a provider even for unsigned requests, and never asks it.
+        Credentials::Anonymous => CredentialSource::DefaultChain,
+    };
+    Arc::new(CachedProvider {
+        provider: Provider::new(source, &settings.region),
+        setting_names: settings.setting_names,
+        cache: CredentialCache::new(),
+    })
 }
 
-impl CachedCredential {
-    fn new(credentials: &Credentials) -> Self {
-        let now = SystemTime::now();
-        let expiry = credentials.expiry().unwrap_or(now + DEFAULT_LIFETIME);
+impl CachedProvider {
+    async fn fetch(&self, has_worked: bool) -> Result<Expiring<AwsCredential>, StoreError> {
+        let provided = self.provider.provide().await;
+        let credentials = provided.map_err(|error| explain(&error, has_worked, self.setting_names))?;
         let credential = AwsCredential {
             key_id: credentials.access_key_id().to_owned(),
             secret_key: credentials.secret_access_key().to_owned(),
             token: credentials.session_token().map(str::to_owned),
         };
-        Self {
-            credential: Arc::new(credential),
-            renewal: now + expiry.duration_since(now).unwrap_or_default() / 2,
-            expiry,
+        let expiry = credentials.expiry().unwrap_or(SystemTime::now() + DEFAULT_LIFETIME);
+        Ok(Expiring { credential: Arc::new(credential), expiry })
+    }
+}
+
+#[async_trait]
+impl CredentialProvider for CachedProvider {
+    type Credential = AwsCredential;
+
+    async fn get_credential(&self) -> object_store::Result<Arc<AwsCredential>> {
+        match self.cache.get(|has_worked| self.fetch(has_worked)).await {
+            Ok(held) => Ok(held.credential),
+            Err(error) => Err(object_store::Error::Generic { store: "S3", source: Box::new(error) }),
         }
+    }
+}
+
+impl fmt::Debug for CachedProvider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CachedProvider").finish_non_exhaustive()
     }
 }
 

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use bytes::Bytes;
 use culvert_plugin::Outages;
-use http::{HeaderMap, Method};
+use http::{HeaderMap, Method, Response, StatusCode};
 use http_body::{Body, Frame, SizeHint};
 use object_store::ClientOptions;
 use object_store::client::{
@@ -21,8 +21,10 @@ use object_store::client::{
     HttpService,
 };
 use rustls::CertificateError;
+use secrecy::{ExposeSecret, SecretString};
+use url::Url;
 
-use super::capabilities::{CRC_HEADER, Capabilities};
+use super::failure::{Failure, Rejection, proxy_refusal};
 use crate::store::{STORE, StoreError};
 
 /// A silence this long is shown as an outage.
@@ -42,12 +44,20 @@ const MAX_REPLY_BYTES: usize = 64 << 20;
 #[derive(Clone)]
 pub(super) struct ObjectHeaders(pub HeaderMap);
 
-/// One pool of connections.
+/// What a store does to the requests that `object_store` makes for it.
+pub(crate) trait Hook: Send + Sync {
+    /// Changes a request's headers, after any signature.
+    fn prepare(&self, _request: &mut HeaderMap) {}
+
+    /// Is shown the headers of each PUT that succeeds, and those of its reply.
+    fn observe_write(&self, _request: &HeaderMap, _reply: &HeaderMap) {}
+}
+
+/// One pool of connections, which its clones share.
 #[derive(Clone)]
-pub(super) struct Transport {
+pub(crate) struct Transport {
     client: reqwest::Client,
-    /// Is shown the reply to each write that succeeds.
-    capabilities: Arc<Capabilities>,
+    hook: Option<Arc<dyn Hook>>,
     outages: Outages,
     endpoint_setting: &'static str,
     /// The last timeout that ran out, and when.
@@ -68,34 +78,66 @@ struct WatchedBody {
 }
 
 impl Transport {
-    /// `is_plain` says that the endpoint has no TLS. Errors point to `endpoint_setting`.
+    /// Connections to `endpoint`. Errors point to `endpoint_setting`.
     pub fn new(
-        is_plain: bool,
-        proxy: Option<&str>,
+        endpoint: &Url,
         endpoint_setting: &'static str,
-        capabilities: Arc<Capabilities>,
+        proxy: Option<&SecretString>,
+        user_agent: Option<&str>,
         outages: &Outages,
-    ) -> reqwest::Result<Self> {
+    ) -> Result<Self, StoreError> {
+        let cannot_set_up = |cause: reqwest::Error| {
+            StoreError::Refused(format!("cannot set up the store's client: {}", cause.without_url()))
+        };
+        let is_plain = endpoint.scheme() == "http";
+        let proxy = proxy.map(ExposeSecret::expose_secret);
         let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("culvert/", env!("CARGO_PKG_VERSION")))
+            .user_agent(user_agent.unwrap_or(concat!("culvert/", env!("CARGO_PKG_VERSION"))))
+            // A URL may hold a shared access signature, which a redirect must not pass on.
+            .referer(false)
             .http1_only()
             .https_only(!is_plain)
             .connect_timeout(CONNECT_TIMEOUT)
             .pool_idle_timeout(IDLE_CONNECTION_LIFE);
-        if is_plain {
+        if is_plain && !proxy.is_some_and(|proxy| proxy.starts_with("https:")) {
             // Loading the system's certificates takes a megabyte and some milliseconds for each task.
             builder = builder.tls_certs_only([]);
         }
         if let Some(proxy) = proxy {
-            builder = builder.proxy(reqwest::Proxy::all(proxy)?);
+            builder = builder.proxy(reqwest::Proxy::all(proxy).map_err(cannot_set_up)?);
         }
         Ok(Self {
-            client: builder.build()?,
-            capabilities,
+            client: builder.build().map_err(cannot_set_up)?,
+            hook: None,
             outages: outages.clone(),
             endpoint_setting,
             timed_out: Arc::default(),
         })
+    }
+
+    /// The same connections, with `hook` on each request.
+    pub fn with_hook(&self, hook: Arc<dyn Hook>) -> Self {
+        Self { hook: Some(hook), ..self.clone() }
+    }
+
+    /// Sends a request that `object_store` has no call for. Any status but `expected` is a failure.
+    pub async fn send(&self, request: HttpRequest, expected: StatusCode) -> Result<(), Failure> {
+        let reply = self.attempt(request).await?;
+        if reply.status() == expected {
+            return Ok(());
+        }
+        let body = String::from_utf8_lossy(reply.body());
+        Err(Failure::Rejected(Rejection::new(reply.status(), body)))
+    }
+
+    async fn attempt(&self, request: HttpRequest) -> Result<Response<Vec<u8>>, StoreError> {
+        let is_sent = request.body().is_empty();
+        let activity = Arc::new(Mutex::new(Activity { last_moved: Instant::now(), is_sent }));
+        tokio::select! {
+            biased;
+            outcome = self.exchange(request, &activity) => outcome,
+            error = self.watch(&activity) => Err(error),
+        }
     }
 
     fn timeout(&self) -> Duration {
@@ -110,7 +152,7 @@ impl Transport {
         &self,
         request: HttpRequest,
         activity: &Arc<Mutex<Activity>>,
-    ) -> Result<HttpResponse, StoreError> {
+    ) -> Result<Response<Vec<u8>>, StoreError> {
         let failed = |error: reqwest::Error| {
             explain(&error.without_url(), lock(activity).is_sent, self.endpoint_setting)
         };
@@ -129,7 +171,7 @@ impl Transport {
                 )));
             }
         }
-        let mut response = HttpResponse::new(content.into());
+        let mut response = Response::new(content);
         *response.status_mut() = reply.status();
         *response.headers_mut() = reply.headers().clone();
         Ok(response)
@@ -158,24 +200,23 @@ impl Transport {
 
 #[async_trait]
 impl HttpService for Transport {
-    async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
-        let method = request.method().clone();
-        let has_crc = request.headers().contains_key(CRC_HEADER);
-        let is_sent = request.body().is_empty();
-        let activity = Arc::new(Mutex::new(Activity { last_moved: Instant::now(), is_sent }));
-        let outcome = tokio::select! {
-            biased;
-            outcome = self.exchange(request, &activity) => outcome,
-            error = self.watch(&activity) => Err(error),
-        };
+    async fn call(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
+        if let Some(hook) = &self.hook {
+            hook.prepare(request.headers_mut());
+        }
+        let (method, sent) = (request.method().clone(), request.headers().clone());
+        let outcome = self.attempt(request).await;
         let mut reply = outcome.map_err(|error| HttpError::new(HttpErrorKind::Unknown, error))?;
-        if method == Method::PUT && reply.status().is_success() {
-            self.capabilities.learn_from_write(has_crc, reply.headers());
+        if let Some(hook) = &self.hook
+            && method == Method::PUT
+            && reply.status().is_success()
+        {
+            hook.observe_write(&sent, reply.headers());
         } else if method == Method::HEAD {
             let headers = ObjectHeaders(reply.headers().clone());
             reply.extensions_mut().insert(headers);
         }
-        Ok(reply)
+        Ok(reply.map(Into::into))
     }
 }
 
@@ -238,6 +279,7 @@ fn explain(error: &reqwest::Error, is_sent: bool, endpoint_setting: &str) -> Sto
         Some(rustls::Error::InvalidMessage(_)) if error.is_connect() => StoreError::Refused(format!(
             "the store does not speak TLS: {root}; start `{endpoint_setting}` with http://"
         )),
+        _ if root.to_string().contains("proxy authentication required") => proxy_refusal(),
         _ if is_sent && !error.is_connect() => StoreError::Unanswered(root.to_string()),
         _ => StoreError::Transient(root.to_string()),
     }
