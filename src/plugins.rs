@@ -5,6 +5,8 @@ use culvert_plugin::Plugins;
 pub static ALL: Plugins = Plugins {
     sinks: &[
         &culvert_object_sink::AIVEN_S3_SINK,
+        &culvert_object_sink::AIVEN_GCS_SINK,
+        &culvert_object_sink::AIVEN_AZURE_SINK,
         &culvert_jdbc::CONFLUENT_SINK,
         &culvert_jdbc::AIVEN_SINK,
         &culvert_file_stream::SINK,

@@ -19,4 +19,4 @@ mod setting_names;
 #[cfg(test)]
 mod testing;
 
-pub use dialects::aiven::AIVEN_S3_SINK;
+pub use dialects::aiven::{AIVEN_AZURE_SINK, AIVEN_GCS_SINK, AIVEN_S3_SINK};

@@ -2,3 +2,4 @@
 //! [`ObjectSinkConfig`](crate::config::ObjectSinkConfig), and nothing outside it knows those keys.
 
 pub(crate) mod aiven;
+mod store_keys;

@@ -6,16 +6,17 @@ use culvert_parquet::{self as tabular, PageCodec, Settings};
 
 use super::keys::{self, CompressionType, OutputType, ValueEncoding, get_if_set};
 use super::tabular_keys;
+use super::variant::Variant;
 use crate::format::{Contents, Field, Syntax};
 
-pub(super) fn read(file: &Section<'_>) -> Option<Contents> {
+pub(super) fn read(file: &Section<'_>, variant: &Variant) -> Option<Contents> {
     let output_type = file.get(&keys::FORMAT);
     let envelope = file.get(&keys::ENVELOPE);
     let raw_value = match file.get(&keys::VALUE_ENCODING) {
         ValueEncoding::Base64 => false,
         ValueEncoding::None => true,
     };
-    let fields = file.parse(&keys::FIELDS, |_| parse_fields(&file.get(&keys::FIELDS)))?;
+    let fields = file.parse(&variant.fields, |_| parse_fields(&file.get(&variant.fields)))?;
     if !envelope && fields.len() > 1 {
         file.error(
             &keys::ENVELOPE,

@@ -1,23 +1,11 @@
 //! The keys that say who the sink is to S3: a role, else a key pair, else a provider's class.
 
-use culvert_config::{ExposeSecret, KeyInfo, Section, simple_name};
+use culvert_config::{KeyInfo, Section};
 use culvert_storage::parse_endpoint;
 use culvert_storage::s3::{Caller, CredentialSource, Credentials, Role};
 
 use super::keys;
-
-/// The provider classes of both Java SDKs, without their packages.
-const CLASSES: [(&str, CredentialSource); 9] = [
-    ("DefaultAWSCredentialsProviderChain", CredentialSource::DefaultChain),
-    ("DefaultCredentialsProvider", CredentialSource::DefaultChain),
-    ("EnvironmentVariableCredentialsProvider", CredentialSource::Environment),
-    ("ProfileCredentialsProvider", CredentialSource::Profile { name: None, file: None }),
-    ("WebIdentityTokenCredentialsProvider", CredentialSource::WebIdentity),
-    ("WebIdentityTokenFileCredentialsProvider", CredentialSource::WebIdentity),
-    ("ContainerCredentialsProvider", CredentialSource::Container),
-    ("InstanceProfileCredentialsProvider", CredentialSource::Instance),
-    ("EC2ContainerCredentialsProviderWrapper", CredentialSource::ContainerOrInstance),
-];
+use crate::dialects::store_keys::{check_key_text, parse_provider_class};
 
 pub(super) fn read(file: &Section<'_>) -> Option<Credentials> {
     let role = read_role(file);
@@ -25,7 +13,9 @@ pub(super) fn read(file: &Section<'_>) -> Option<Credentials> {
     let source = match (role, key_pair) {
         (Some(role), _) => CredentialSource::Role(Box::new(role)),
         (None, Some(key_pair)) => return Some(key_pair),
-        (None, None) if file.is_set(&keys::PROVIDER) => file.parse(&keys::PROVIDER, parse_class)?,
+        (None, None) if file.is_set(&keys::PROVIDER) => {
+            file.parse(&keys::PROVIDER, |class| parse_provider_class(class, &[]))?
+        }
         (None, None) => CredentialSource::DefaultChain,
     };
     Some(Credentials::Provided(source))
@@ -66,11 +56,7 @@ fn read_key_pair(file: &Section<'_>) -> Option<Credentials> {
         if file.is_set(key) && !file.is_given(key) {
             file.error(key, "it is empty; remove the key, or give it a value");
         }
-    }
-    for key in both {
-        if file.get(key).is_some_and(|secret| secret.expose_secret().contains(char::is_control)) {
-            file.error(key, "it holds a line break or another control character");
-        }
+        check_key_text(file, key);
     }
     let under_names = |id_name: &str, secret_name: &str| {
         Some(Credentials::KeyPair {
@@ -87,13 +73,4 @@ fn read_key_pair(file: &Section<'_>) -> Option<Credentials> {
         file.warn(half, "ignored, since an id and its secret count only together, and in one spelling");
     }
     key_pair
-}
-
-fn parse_class(class: &str) -> Result<CredentialSource, String> {
-    for (name, source) in CLASSES {
-        if name == simple_name(class) {
-            return Ok(source);
-        }
-    }
-    Err(format!("`{class}` is not supported; use one of {}", CLASSES.map(|(name, _)| name).join(", ")))
 }

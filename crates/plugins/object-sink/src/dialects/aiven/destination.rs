@@ -1,16 +1,13 @@
 //! The `aws.s3.` keys.
 
 use culvert_config::Section;
-use culvert_storage::folder::Folder;
-use culvert_storage::s3::{
-    ChecksumMode, ConditionalWrites, Encryption, MIN_PART_BYTES, S3Location, S3Settings, parse_bucket,
-    parse_region,
-};
-use culvert_storage::{Destination, Location, RetryPolicy, parse_endpoint};
+use culvert_storage::s3::{Encryption, MIN_PART_BYTES, S3Location, S3Settings, parse_bucket, parse_region};
+use culvert_storage::{Destination, RetryPolicy, parse_endpoint};
 use url::Url;
 
 use super::credentials;
-use super::keys::{self, ChecksConditions, ChecksumType, S3_SETTING_NAMES, SseAlgorithm, get_if_set};
+use super::keys::{self, S3_SETTING_NAMES, SseAlgorithm, get_if_set};
+use crate::dialects::store_keys::{read_checksum, read_conditional_writes, read_folder};
 
 pub(super) fn read(file: &Section<'_>) -> Option<Destination> {
     let part_bytes = read_part_bytes(file);
@@ -20,8 +17,16 @@ pub(super) fn read(file: &Section<'_>) -> Option<Destination> {
         max_millis: file.get(&keys::MAX_BACKOFF),
         quiet_retries: file.get(&keys::RETRIES),
     };
-    let location: Box<dyn Location> = match file.parse(&keys::ENDPOINT, parse_endpoint) {
-        Some(url) if url.scheme() == "file" => Box::new(read_folder(file, &url, bucket?)?),
+    let location = match file.parse(&keys::ENDPOINT, parse_endpoint) {
+        Some(url) if url.scheme() == "file" => {
+            if file.is_set(&keys::ENCRYPTION) {
+                file.error(
+                    &keys::ENCRYPTION,
+                    "a folder cannot encrypt; remove this key, or use an S3 endpoint",
+                );
+            }
+            read_folder(file, &keys::ENDPOINT, &url, bucket?)?
+        }
         endpoint => Box::new(S3Location::new(read_s3(file, endpoint, bucket)?)),
     };
     Some(Destination { location, part_bytes, retry_policy })
@@ -38,25 +43,13 @@ fn read_part_bytes(file: &Section<'_>) -> usize {
     part_bytes.max(MIN_PART_BYTES)
 }
 
-fn read_folder(file: &Section<'_>, endpoint: &Url, bucket: &str) -> Option<Folder> {
-    if file.is_set(&keys::ENCRYPTION) {
-        file.error(&keys::ENCRYPTION, "a folder cannot encrypt; remove this key, or use an S3 endpoint");
-    }
-    let folder = Folder::new(endpoint, bucket, keys::ENDPOINT.name);
-    folder.map_err(|problem| file.error(&keys::ENDPOINT, problem)).ok()
-}
-
 fn read_s3(file: &Section<'_>, endpoint: Option<Url>, bucket: Option<&str>) -> Option<S3Settings> {
     let encryption = get_if_set(file, &keys::ENCRYPTION).map(|algorithm| match algorithm {
         SseAlgorithm::Aes256 => Encryption::Aes256,
         SseAlgorithm::Kms => Encryption::Kms { key_id: None },
         SseAlgorithm::KmsDsse => Encryption::DualLayerKms { key_id: None },
     });
-    let checksum = match file.get(&keys::CHECKSUM) {
-        ChecksumType::Auto => ChecksumMode::Auto,
-        ChecksumType::Sha256 => ChecksumMode::Sha256,
-        ChecksumType::Crc64Nvme => ChecksumMode::Crc64Nvme,
-    };
+    let checksum = read_checksum(file);
     let region = file.parse(&keys::REGION, parse_region)?;
     let credentials = credentials::read(file)?;
     Some(S3Settings {
@@ -66,11 +59,7 @@ fn read_s3(file: &Section<'_>, endpoint: Option<Url>, bucket: Option<&str>) -> O
         credentials,
         encryption,
         checksum,
-        conditional_writes: match file.get(&keys::CONDITIONS) {
-            ChecksConditions::Auto => ConditionalWrites::Auto,
-            ChecksConditions::True => ConditionalWrites::Supported,
-            ChecksConditions::False => ConditionalWrites::Unsupported,
-        },
+        conditional_writes: read_conditional_writes(file),
         acl: None,
         proxy: None,
         setting_names: &S3_SETTING_NAMES,

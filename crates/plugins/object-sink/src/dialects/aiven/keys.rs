@@ -1,21 +1,14 @@
-//! The keys of Aiven's S3 sink, and those that Culvert adds.
+//! The keys of Aiven's S3 sink, those that all of Aiven's sinks have, and those that Culvert adds.
 
 use culvert_config::key_type::{Ignored, List, Scalar, Seconds, Secret, Text};
 use culvert_config::{Key, KeyInfo, Section, choices, joined_keys, keys};
 use culvert_storage::s3::S3SettingNames;
 
+use crate::dialects::store_keys;
 use crate::setting_names::SettingNames;
 
 choices! {
     pub(crate) enum SseAlgorithm { Aes256 = "AES256", Kms = "aws:kms", KmsDsse = "aws:kms:dsse" }
-}
-
-choices! {
-    pub(crate) enum ChecksumType { Auto = "auto", Sha256 = "sha256", Crc64Nvme = "crc64nvme" }
-}
-
-choices! {
-    pub(crate) enum ChecksConditions { Auto = "auto", True = "true", False = "false" }
 }
 
 choices! {
@@ -34,12 +27,15 @@ choices! {
     pub(crate) enum CompressionType { None = "none", Gzip = "gzip", Snappy = "snappy", Zstd = "zstd" }
 }
 
-/// These keys, and those of the Parquet and Avro formats.
+/// The S3 sink's keys.
+pub(crate) const KEYS: &[KeyInfo] = joined_keys![S3_KEYS, store_keys::S3_KEYS, COMMON_KEYS];
+
+/// The S3 sink's keys, and those of the Parquet and Avro formats.
 pub(crate) const WITH_FORMATS: &[KeyInfo] =
     joined_keys![KEYS, super::tabular_keys::KEYS, culvert_converters::avro::MAPPING_KEYS];
 
 keys! {
-    pub(crate) KEYS;
+    S3_KEYS;
     /// The bucket, which must exist.
     BUCKET: Text = Key::new("aws.s3.bucket.name").alias("aws_s3_bucket").required();
     /// The bucket's region.
@@ -64,13 +60,6 @@ keys! {
     STS_ENDPOINT: Text = Key::new("aws.sts.config.endpoint");
     /// Server-side encryption, with the bucket's or the account's key.
     ENCRYPTION: Option<SseAlgorithm> = Key::new("aws.s3.sse.algorithm");
-    /// How the store checks an upload. `auto` sends both until the store acknowledges the CRC, then that alone; after
-    /// a refusal it sends SHA-256 alone. Only SHA-256 protects a body from tampering on an `http://` endpoint.
-    CHECKSUM: ChecksumType = Key::new("culvert.s3.checksum").default("auto");
-    /// Whether the store checks `If-None-Match` and `If-Match` on a write, which guards other data at no extra request.
-    /// `auto` relies on that for AWS and a recent MinIO, and elsewhere also looks for each name first. `true` always
-    /// relies on it. `false` only looks, and sends no condition.
-    CONDITIONS: ChecksConditions = Key::new("culvert.s3.conditional.writes").default("auto");
     /// The size of an upload's parts; at least 5 MiB is used. A smaller object is one request.
     PART_BYTES: usize = Key::new("aws.s3.part.size.bytes").range(1, 2_000_000_000).default("5242880");
     /// The longest pause before a request's first retry. It doubles with each retry.
@@ -79,13 +68,36 @@ keys! {
     MAX_BACKOFF: u64 = Key::new("aws.s3.backoff.max.delay.ms").at_least(1).default("20000");
     /// After this many retries the store counts as down, and the log says so. Retries go on.
     RETRIES: u32 = Key::new("aws.s3.backoff.max.retries").range(1, 30).default("3");
+    /// Text to put before each name, unless the template starts with it.
+    NAME_PREFIX: Text = Key::new("file.name.prefix");
+    /// Selects legacy names: this template, then `<topic>-<partition>-<offset>` and the suffix.
+    LEGACY_PREFIX: Text = Key::new("aws.s3.prefix").alias("aws_s3_prefix");
+    /// The zone of `{{timestamp}}` in `aws.s3.prefix`.
+    LEGACY_ZONE: Text = Key::new("timestamp.timezone").default("Z");
+    /// The source of `{{timestamp}}` in `aws.s3.prefix`.
+    LEGACY_TIME_SOURCE: TimestampSource = Key::new("timestamp.source").default("WALLCLOCK");
+    /// Any of `key`, `value`, `offset`, `timestamp` and `headers`.
+    FIELDS: List = Key::new("format.output.fields").alias("output_fields").default("value");
+    /// How objects are compressed. For Parquet it is the codec of the pages, and unset means `none`.
+    COMPRESSION: CompressionType = Key::new("file.compression.type")
+        .alias("output_compression")
+        .default("gzip");
+    /// Aiven's sink accepts this key too, and does not use it.
+    PREFIX_TEMPLATE: Ignored = Key::new("file.prefix.template");
+    /// Aiven's sink accepts this key too, and does not use it.
+    FETCH_PAGE: Ignored = Key::new("aws.s3.fetch.page.size");
+    /// Aiven's sink accepts this key too, and does not use it.
+    FETCH_BUFFER: Ignored = Key::new("aws.s3.fetch.buffer.size");
+}
+
+keys! {
+    /// The keys that are the same in all three sinks.
+    pub(super) COMMON_KEYS;
     /// Names the objects. Unset, `{{topic}}-{{partition}}-{{start_offset}}` and the compression's suffix.
     TEMPLATE: Text = Key::new("file.name.template");
     /// Takes the place of that template, and also has minutes, the topic's id and variables for a record's data: see
     /// [layout.md](layout.md).
     EXTENDED_TEMPLATE: Text = Key::new("culvert.name.template");
-    /// Text to put before each name, unless the template starts with it.
-    NAME_PREFIX: Text = Key::new("file.name.prefix");
     /// The zone of the template's `{{timestamp}}`.
     ZONE: Text = Key::new("file.name.timestamp.timezone").default("Z");
     /// Whether the template's `{{timestamp}}` is the time of writing, or the record's own.
@@ -96,37 +108,19 @@ keys! {
     TARGET_BYTES: u64 = Key::new("culvert.file.target.bytes").default("0");
     /// Gives a cut one Parquet or Avro file for each schema, and not a new one at every change.
     PER_SCHEMA: bool = Key::new("culvert.file.per.schema").default("false");
-    /// Selects legacy names: this template, then `<topic>-<partition>-<offset>` and the suffix.
-    LEGACY_PREFIX: Text = Key::new("aws.s3.prefix").alias("aws_s3_prefix");
-    /// The zone of `{{timestamp}}` in `aws.s3.prefix`.
-    LEGACY_ZONE: Text = Key::new("timestamp.timezone").default("Z");
-    /// The source of `{{timestamp}}` in `aws.s3.prefix`.
-    LEGACY_TIME_SOURCE: TimestampSource = Key::new("timestamp.source").default("WALLCLOCK");
     /// What an object holds.
     FORMAT: OutputType = Key::new("format.output.type").default("csv");
-    /// Any of `key`, `value`, `offset`, `timestamp` and `headers`.
-    FIELDS: List = Key::new("format.output.fields").alias("output_fields").default("value");
     /// How csv writes the value.
     VALUE_ENCODING: ValueEncoding = Key::new("format.output.fields.value.encoding").default("base64");
     /// `false` writes the one output field bare.
     ENVELOPE: bool = Key::new("format.output.envelope").default("true");
     /// In json and jsonl, copies the value's JSON as it arrived. It needs `ByteArrayConverter`.
     VERBATIM: bool = Key::new("culvert.output.value.verbatim").default("false");
-    /// How objects are compressed. For Parquet it is the codec of the pages, and unset means `none`.
-    COMPRESSION: CompressionType = Key::new("file.compression.type")
-        .alias("output_compression")
-        .default("gzip");
     /// The level for gzip (1 to 9) or zstd (1 to 19). Unset, it is the fastest at which samples of
     /// the data come out no more than 1.5% larger than Java's.
     COMPRESSION_LEVEL: Option<u8> = Key::new("culvert.compression.level").range(1, 19);
-    /// Requests are retried by the `aws.s3.backoff.` keys, and records are not delivered again.
+    /// Requests are retried by the store's own backoff keys, and records are not delivered again.
     REDELIVERY_BACKOFF: Ignored = Key::new("kafka.retry.backoff.ms");
-    /// Aiven's sink accepts this key too, and does not use it.
-    PREFIX_TEMPLATE: Ignored = Key::new("file.prefix.template");
-    /// Aiven's sink accepts this key too, and does not use it.
-    FETCH_PAGE: Ignored = Key::new("aws.s3.fetch.page.size");
-    /// Aiven's sink accepts this key too, and does not use it.
-    FETCH_BUFFER: Ignored = Key::new("aws.s3.fetch.buffer.size");
 }
 
 pub(super) const SETTING_NAMES: SettingNames = SettingNames {

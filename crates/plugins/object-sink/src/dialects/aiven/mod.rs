@@ -1,11 +1,14 @@
-//! Aiven's S3 sink.
+//! Aiven's sinks for S3, GCS and Azure, which share their formats and their names.
 
+mod azure;
 mod contents;
 mod credentials;
 mod destination;
+mod gcs;
 pub(crate) mod keys;
 mod naming;
 mod tabular_keys;
+mod variant;
 
 use std::sync::Arc;
 
@@ -13,8 +16,11 @@ use culvert_compression::{Codec, Compression};
 use culvert_config::Section;
 use culvert_plugin::SinkPlugin;
 
+pub use self::azure::AIVEN_AZURE_SINK;
+pub use self::gcs::AIVEN_GCS_SINK;
 use self::keys::{CompressionType, SETTING_NAMES, get_if_set};
 use self::naming::{Suffixes, template_key};
+use self::variant::Variant;
 use crate::config::ObjectSinkConfig;
 use crate::naming::Naming;
 
@@ -25,22 +31,35 @@ pub static AIVEN_S3_SINK: SinkPlugin = SinkPlugin {
     configure: |file, _| Some(Arc::new(read(file)?)),
 };
 
-/// Reads every part, even after one has failed, so that one pass reports all that is wrong.
+const S3: Variant = Variant {
+    task_class: "io.aiven.kafka.connect.s3.S3SinkTask",
+    read_destination: destination::read,
+    compression: keys::COMPRESSION,
+    fields: keys::FIELDS,
+    is_s3: true,
+};
+
+/// Reads the S3 sink's keys.
 pub(crate) fn read(file: &Section<'_>) -> Option<ObjectSinkConfig> {
-    let contents = contents::read(file);
+    read_variant(file, &S3)
+}
+
+/// Reads every part, even after one has failed, so that one pass reports all that is wrong.
+fn read_variant(file: &Section<'_>, variant: &Variant) -> Option<ObjectSinkConfig> {
+    let contents = contents::read(file, variant);
     let format = contents.as_ref().map(|contents| contents.format(&SETTING_NAMES));
-    let compression = read_compression(file);
+    let compression = read_compression(file, variant);
     let is_wrapped = !format.as_ref().is_some_and(|format| format.compresses_itself());
-    if is_wrapped {
+    if is_wrapped && variant.is_s3 {
         warn_of_unmarked_gzip(file);
     }
     let extension = format.as_ref().map_or("", |format| format.extension());
-    let naming = naming::read(file, &suffixes(file, extension, compression, is_wrapped));
-    let destination = destination::read(file)?;
+    let naming = naming::read(file, variant, &suffixes(file, extension, compression, is_wrapped));
+    let destination = (variant.read_destination)(file)?;
     let limits = destination.location.limits();
     Some(ObjectSinkConfig {
         connector: file.raw("name").unwrap_or_default().to_owned(),
-        task_class: "io.aiven.kafka.connect.s3.S3SinkTask",
+        task_class: variant.task_class,
         contents: contents?,
         format: format?,
         compression: if is_wrapped { compression } else { Compression::NONE },
@@ -51,8 +70,8 @@ pub(crate) fn read(file: &Section<'_>) -> Option<ObjectSinkConfig> {
     })
 }
 
-fn read_compression(file: &Section<'_>) -> Compression {
-    let codec = match file.get(&keys::COMPRESSION) {
+fn read_compression(file: &Section<'_>, variant: &Variant) -> Compression {
+    let codec = match file.get(&variant.compression) {
         CompressionType::None => Codec::None,
         CompressionType::Gzip => Codec::Gzip,
         CompressionType::Snappy => Codec::Snappy,

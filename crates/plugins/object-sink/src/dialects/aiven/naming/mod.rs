@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::keys::{self, SETTING_NAMES, TimestampSource};
+use super::variant::Variant;
 use crate::naming::{
     Clock, Grouping, NamingConfig, Template, TemplateSyntax, TimeSource, Variable, check_name,
 };
@@ -25,21 +26,21 @@ pub(super) struct Suffixes {
     pub unsure: &'static str,
 }
 
-pub(super) fn read(file: &Section<'_>, suffixes: &Suffixes) -> Option<NamingConfig> {
+pub(super) fn read(file: &Section<'_>, variant: &Variant, suffixes: &Suffixes) -> Option<NamingConfig> {
     let clock = read_clock(file, &keys::ZONE, &keys::TIME_SOURCE);
     let max_records = file.get(&keys::MAX_RECORDS);
-    let legacy = read_legacy_template(file, &suffixes.legacy);
+    let legacy = if variant.is_s3 { read_legacy_template(file, variant, &suffixes.legacy) } else { None };
     let default = format!("{DEFAULT_TEMPLATE}{}", suffixes.default);
     let key = template_key(file);
     let syntax =
         if key.name == keys::TEMPLATE.name { TemplateSyntax::Current } else { TemplateSyntax::Extended };
-    let text = file.get(key).unwrap_or(&default);
+    let text = file.get(key).unwrap_or(&default).trim_start_matches('/');
     let (grouping, mut template) = Template::parse(text, syntax, clock, &SETTING_NAMES)
         .and_then(|mut template| Ok((Grouping::of(&mut template)?, template)))
         .map_err(|problem| file.error(key, problem))
         .ok()?;
     if legacy.is_none() {
-        finish(&mut template, file, key);
+        finish(&mut template, file, variant, key);
     } else if syntax == TemplateSyntax::Extended {
         file.error(key, "`aws.s3.prefix` names the objects too; remove one of the two");
     }
@@ -76,7 +77,7 @@ pub(super) fn template_key(file: &Section<'_>) -> &'static Key<Text> {
     if file.is_given(&keys::EXTENDED_TEMPLATE) { &keys::EXTENDED_TEMPLATE } else { &keys::TEMPLATE }
 }
 
-fn read_legacy_template(file: &Section<'_>, suffix: &str) -> Option<Template> {
+fn read_legacy_template(file: &Section<'_>, variant: &Variant, suffix: &str) -> Option<Template> {
     let clock = read_clock(file, &keys::LEGACY_ZONE, &keys::LEGACY_TIME_SOURCE);
     if !file.is_set(&keys::LEGACY_PREFIX) {
         for (key, meant) in [
@@ -98,27 +99,54 @@ fn read_legacy_template(file: &Section<'_>, suffix: &str) -> Option<Template> {
     let mut template = file.parse(&keys::LEGACY_PREFIX, |prefix| match prefix {
         "" => Err("it is empty; remove the key, or give it a value".to_owned()),
         _ => Template::parse(
-            &format!("{prefix}{LEGACY_TAIL}{suffix}"),
+            &format!("{}{LEGACY_TAIL}{suffix}", prefix.trim_start_matches('/')),
             TemplateSyntax::Legacy,
             clock.clone(),
             &SETTING_NAMES,
         ),
     })?;
     template.set_aside(|variable| variable == Variable::Key);
-    finish(&mut template, file, &keys::LEGACY_PREFIX);
+    finish(&mut template, file, variant, &keys::LEGACY_PREFIX);
     Some(template)
 }
 
+/// What goes before the template under `key`, which has been parsed without its leading slashes. No name can start
+/// with a slash, or have two in a row.
+fn read_prefix(file: &Section<'_>, variant: &Variant, key: &Key<Text>) -> String {
+    const DROPPED: &str =
+        "the slash at its start is left out of the names; Java keeps it, so check what reads them";
+    let template = file.get(key).unwrap_or_default();
+    let mut prefix = file.get(&keys::NAME_PREFIX).unwrap_or_default();
+    if variant.is_s3 && template.starts_with(prefix) {
+        prefix = "";
+    }
+    if prefix.starts_with('/') {
+        file.warn(&keys::NAME_PREFIX, DROPPED);
+    }
+    let mut prefix = prefix.trim_start_matches('/').to_owned();
+    if template.starts_with('/') {
+        if prefix.is_empty() || prefix.ends_with('/') {
+            file.warn(key, DROPPED);
+        } else {
+            prefix.push('/');
+        }
+    }
+    prefix
+}
+
 /// Gives the template that names the objects its prefix, and reports what is wrong with those names.
-fn finish(template: &mut Template, file: &Section<'_>, key: &Key<Text>) {
+fn finish(template: &mut Template, file: &Section<'_>, variant: &Variant, key: &Key<Text>) {
     if let Err(problem) = check_name(&template.sample("topic", None, Timestamp::UNIX_EPOCH)) {
         return file.error(key, problem);
     }
-    let prefix = file.get(&keys::NAME_PREFIX).unwrap_or_default();
-    if !prefix.is_empty() && !file.get(key).is_some_and(|text| text.starts_with(prefix)) {
-        template.prepend(prefix);
+    let prefix = read_prefix(file, variant, key);
+    if !prefix.is_empty() {
+        template.prepend(&prefix);
         match check_name(&template.sample("topic", None, Timestamp::UNIX_EPOCH)) {
-            Ok(()) => file.warn(&keys::NAME_PREFIX, "this goes before each name; Aiven's 3.4.2 ignores it"),
+            Ok(()) if variant.is_s3 => {
+                file.warn(&keys::NAME_PREFIX, "this goes before each name; Aiven's 3.4.2 ignores it");
+            }
+            Ok(()) => {}
             Err(problem) => file.error(&keys::NAME_PREFIX, problem),
         }
     }

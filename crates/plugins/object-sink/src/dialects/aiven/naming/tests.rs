@@ -14,8 +14,11 @@ const EVENT_TIME: (&str, &str) = ("file.name.timestamp.source", "event");
 
 fn read(entries: &[(&str, &str)]) -> (Option<Naming>, Vec<String>) {
     configured(entries, |file| {
-        let config =
-            super::read(file, &Suffixes { default: ".gz".into(), legacy: ".zst".into(), unsure: "" })?;
+        let config = super::read(
+            file,
+            &crate::dialects::aiven::S3,
+            &Suffixes { default: ".gz".into(), legacy: ".zst".into(), unsure: "" },
+        )?;
         Some(Naming::new(config, None, &SETTING_NAMES))
     })
 }
@@ -34,6 +37,25 @@ fn names(entries: &[(&str, &str)], hours: &[i64]) -> Vec<String> {
     let mut namer = namer(entries);
     let at = |(hour, offset)| Record { timestamp: Some(hour * HOUR_MILLIS), ..record(offset, "k", b"") };
     hours.iter().zip(0..).map(|pair| name(&mut namer, "t", at(pair), 0).unwrap()).collect()
+}
+
+#[test]
+fn a_slash_that_would_start_a_name_or_follow_another_is_left_out() {
+    let slashed = ("file.name.template", "/{{topic}}-{{partition}}-{{start_offset}}");
+    for (entries, expected, is_reported) in [
+        (&[slashed][..], "t-0-0", true),
+        (&[slashed, ("file.name.prefix", "a/")], "a/t-0-0", true),
+        (&[slashed, ("file.name.prefix", "a")], "a/t-0-0", false),
+        (&[("file.name.prefix", "/a/")], "a/t-0-0.gz", true),
+        (&[("aws.s3.prefix", "//a/")], "a/t-0-00000000000000000000.zst", true),
+    ] {
+        assert_eq!(names(entries, &[0]), [expected]);
+        assert_eq!(
+            read(entries).1.iter().any(|finding| finding.contains("slash")),
+            is_reported,
+            "{entries:?}"
+        );
+    }
 }
 
 #[test]
