@@ -6,6 +6,7 @@ mod calendar;
 pub mod date_pattern;
 mod float;
 pub mod hash;
+pub mod joda;
 mod regexp;
 mod zone;
 
