@@ -1,67 +1,12 @@
 """A worker that sleeps past its session wakes to find its partitions taken, and must do no harm."""
 
-import time
-
 import pytest
 
-from support.culvert import drain_and_stop
-from support.feed import FRAGILE_NAMES, Feed, assert_rewrites_are_identical
-from support.s3_proxy import S3Proxy
-
-PARTITIONS = 4
-
-
-def shares(job):
-    return sorted(map(len, job.kafka.assignments(job.group)))
-
-
-def wait_for_takeover(survivor, job):
-    """Until the survivor has every partition, and has committed beyond what the sleeper can have read."""
-    sent = [sum(record.partition == p for record in job.records) for p in range(PARTITIONS)]
-    survivor.wait_until(lambda: shares(job) == [PARTITIONS], "the takeover")
-
-    def passed():
-        return sum(commit.offset > sent[commit.partition] for commit in job.kafka.commits(job.group)) == PARTITIONS
-
-    survivor.wait_until(passed, "commits beyond the sleeper's cuts")
+from support.feed import FRAGILE_NAMES
+from support.freezes import assert_survives_freezes
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("assignor", ["RangeAssignor", "CooperativeStickyAssignor"])
-def test_a_woken_worker_loses_and_repeats_nothing(assignor, culvert, new_job, store, proxy):
-    job = new_job(FRAGILE_NAMES, PARTITIONS)
-    settings = {
-        "consumer.partition.assignment.strategy": f"org.apache.kafka.clients.consumer.{assignor}",
-        "consumer.session.timeout.ms": 4000,
-        "consumer.heartbeat.interval.ms": 300,
-        "offset.flush.interval.ms": 700,
-    }
-    with S3Proxy(store.endpoint) as sleepers_proxy:
-        sleepers_proxy.requests = proxy.requests
-        job.settings |= proxy.settings
-        survivor = culvert.start(job, settings=settings)
-        job.settings |= sleepers_proxy.settings
-        sleeper = culvert.start(job, settings=settings)
-
-        with Feed(job, seed=3):
-            # Twice in the middle of publishing, and twice with a cut that is probably still filling.
-            for puts_before_freeze in (0, None, 3, None):
-                sleeper.wait_until(lambda: shares(job) == [2, 2], "equal shares")
-                if puts_before_freeze is None:
-                    hold = None
-                    time.sleep(1)
-                else:
-                    hold = sleepers_proxy.hold_puts(after=puts_before_freeze)
-                    hold.wait_for_put(sleeper)
-                sleeper.freeze()
-                wait_for_takeover(survivor, job)
-                sleeper.wake()
-                if hold:
-                    hold.release()
-            sleeper.wait_until(lambda: shares(job) == [2, 2], "the sleeper's return")
-        drain_and_stop(sleeper, job)
-        drain_and_stop(survivor, job)
-
-    job.assert_stored_once()
-    assert_rewrites_are_identical(proxy)
-    assert "replaying" in survivor.log()
+def test_a_woken_worker_loses_and_repeats_nothing(assignor, culvert, new_job, proxy):
+    assert_survives_freezes(culvert, new_job(FRAGILE_NAMES, partitions=4), proxy, "aws.s3.endpoint", assignor)

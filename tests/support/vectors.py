@@ -25,10 +25,10 @@ def cases(*files):
     return {f"{file}: {it['name']}": it for file in files for it in json.loads((FOLDER / f"{file}.json").read_bytes())}
 
 
-def prepare(case, kafka, store, registry_url):
+def prepare(case, kafka, store, registry_url, kind=Job):
     """A job with the case's config and records. Its `topic` is the prefix. The registry has the case's `schemas`."""
     prefix = unique_name()
-    job = Job(kafka, store, prefix, {key: value.replace("@", prefix) for key, value in case["config"].items()})
+    job = kind(kafka, store, prefix, {key: value.replace("@", prefix) for key, value in case["config"].items()})
     if "schemas" in case:
         job.settings |= {f"{side}.converter.schema.registry.url": registry_url for side in ("key", "value")}
     records = [to_record(record, prefix) for record in case["records"]]
@@ -41,6 +41,10 @@ def prepare(case, kafka, store, registry_url):
 def observe(job, case):
     """What the job wrote, in the form of a case's `expected`."""
     seen = {"objects": {name: _describe(data) for name, data in job.store.objects(job.name)}}
+    if case["config"].get("s3.object.tagging") == "true":
+        for name, described in seen["objects"].items():
+            tags = job.store.s3.get_object_tagging(Bucket=job.name, Key=name)["TagSet"]
+            described["tags"] = {tag["Key"]: tag["Value"] for tag in tags}
     if "read" in case:
         seen["topics"] = {topic: _dead_letters(job, topic.replace("@", job.topic)) for topic in case["read"]}
     return json.loads(json.dumps(seen).replace(job.topic, "@").replace(job.name, "@"))
@@ -48,6 +52,7 @@ def observe(job, case):
 
 def _dead_letters(job, topic):
     """Those of this job and of no twin, without the headers that describe Java's exceptions."""
+    has_context = "errors.deadletterqueue.context.headers.enable" in job.settings
     return [
         {
             "key": _from_bytes(letter.key),
@@ -55,7 +60,7 @@ def _dead_letters(job, topic):
             "headers": [[name, _from_bytes(it)] for name, it in letter.headers if ".errors.exception." not in name],
         }
         for letter in job.kafka.read(topic)
-        if ("__connect.errors.connector.name", job.name.encode()) in letter.headers
+        if not has_context or ("__connect.errors.connector.name", job.name.encode()) in letter.headers
     ]
 
 

@@ -13,6 +13,8 @@ pub struct Options {
     pub replaces_nulls: bool,
     /// Whether a Decimal whose scale is too large for Parquet's readers is written at a smaller one.
     pub narrows_decimals: bool,
+    /// Whether a map whose keys are optional strings is written as a map, and not as an array of entries.
+    pub optional_map_keys: bool,
 }
 
 impl Default for Options {
@@ -24,6 +26,7 @@ impl Default for Options {
             generalized: false,
             replaces_nulls: false,
             narrows_decimals: false,
+            optional_map_keys: false,
         }
     }
 }

@@ -39,6 +39,6 @@ pub fn is_union(schema: &Definition) -> bool {
 }
 
 /// Whether a map with these keys is an Avro map, and not an array of entries.
-pub fn is_plain_key(keys: &Definition) -> bool {
-    keys.ty == Type::String && !keys.optional
+pub fn is_plain_key(keys: &Definition, options: crate::Options) -> bool {
+    keys.ty == Type::String && (!keys.optional || options.optional_map_keys)
 }

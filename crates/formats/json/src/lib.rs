@@ -32,7 +32,7 @@ pub use schema::{parse_leading_schema, parse_schema};
 pub use shapes::Shapes;
 pub use string::write_string;
 pub use typed::Fit;
-pub use writer::{Style, write};
+pub use writer::{Style, write, write_styled};
 
 /// How deep arrays, maps and structs may nest.
 const MAX_DEPTH: usize = 1000;

@@ -30,10 +30,14 @@ impl Style {
 /// tombstone is `null`. On failure `out` is as it was.
 #[inline]
 pub fn write(out: &mut Vec<u8>, datum: Datum<'_>) -> Result<(), Error> {
+    write_styled(out, datum, Style::DEFAULT)
+}
+
+/// As [`write()`], in another style.
+#[inline]
+pub fn write_styled(out: &mut Vec<u8>, datum: Datum<'_>, style: Style) -> Result<(), Error> {
     let start = out.len();
-    ValueWriter::new(out, Style::DEFAULT)
-        .value(datum.schema, &datum.value)
-        .inspect_err(|_| out.truncate(start))
+    ValueWriter::new(out, style).value(datum.schema, &datum.value).inspect_err(|_| out.truncate(start))
 }
 
 pub(crate) struct ValueWriter<'o> {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use bumpalo::Bump;
 use culvert_avro::{
-    self as avro, AvroSchema, BlockCodec, ContainerWriter, Encoder as ValueEncoder, Id, Kind, Name,
-    Translator, write_long,
+    self as avro, AvroSchema, Encoder as ValueEncoder, Id, Kind, Name, Translator, write_long,
 };
 use culvert_error::Error;
 use culvert_record::{Definition, Record, Schema, Type, Value};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use crate::file::File;
 use crate::settings::Format;
 use crate::shape::{MapKeys, Shape};
 use crate::topic_schemas::TopicSchemas;
@@ -31,11 +31,6 @@ pub struct Layout {
     memory_bytes: usize,
     /// Set if a Parquet column would otherwise have the null type. The layout then belongs to one topic.
     typing: Option<(Arc<TopicSchemas>, Settings)>,
-}
-
-enum File {
-    Avro { schema: Arc<str>, codec: BlockCodec },
-    Parquet(Arc<parquet::Plan>),
 }
 
 /// One output field, or the values of a map that stands for it.
@@ -116,10 +111,7 @@ impl Layout {
         if let Some(typed) = self.typed() {
             return typed.encoder();
         }
-        match &self.file {
-            File::Avro { schema, codec } => Box::new(ContainerWriter::new(Arc::clone(schema), *codec)),
-            File::Parquet(plan) => Box::new(parquet::ParquetWriter::new(Arc::clone(plan))),
-        }
+        self.file.encoder()
     }
 
     /// A layout for the same rows, whose columns of nulls have the types that their topic has shown by now.
@@ -179,10 +171,7 @@ impl Layout {
             }
             .map_err(|error| error.at(field.name()))?;
         }
-        match &self.file {
-            File::Avro { .. } => Ok(()),
-            File::Parquet(plan) => plan.check(&out[start..]),
-        }
+        self.file.check(&out[start..])
     }
 
     #[inline]

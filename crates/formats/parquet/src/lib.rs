@@ -1,10 +1,13 @@
-//! Parquet and Avro files from Connect records, with the schemas of Aiven's sinks.
+//! Parquet and Avro files from Connect records, with the schemas of Aiven's and Confluent's sinks.
 //!
 //! A [`RowWriter`] turns a record into a *row*: bytes that can wait in memory or on disk. Whatever a
 //! file cannot hold is refused there. Later, an [`Encoder`] makes a file of rows that share a
-//! [`Layout`]. The file depends only on the rows, not on the pieces they come in.
+//! [`Layout`]. The file depends only on the rows, not on the pieces they come in. A [`BareWriter`] does the same for files
+//! that hold one value for each record, under that value's own schema.
 
 mod avro_file;
+mod bare;
+mod file;
 mod headers;
 mod layout;
 mod parquet;
@@ -17,6 +20,7 @@ mod topic_schemas;
 
 use std::io::{self, Write};
 
+pub use bare::{BareLayout, BareSettings, BareWriter};
 pub use layout::Layout;
 pub use parquet::ParquetReader;
 pub use round_trip::RoundTrip;

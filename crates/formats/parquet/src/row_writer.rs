@@ -7,13 +7,11 @@ use bumpalo::Bump;
 use culvert_error::Error;
 use culvert_record::Record;
 
-use crate::row::LENGTH_BYTES;
+use crate::row;
 use crate::shape::Shape;
 use crate::topic_schemas::TopicSchemas;
 use crate::{Layout, Settings};
 
-/// Parquet counts a page's bytes in 31 bits, and a number takes up to eight times the room there.
-const MAX_ROW_BYTES: usize = 1 << 27;
 pub(crate) const KEPT_LAYOUTS: usize = 16;
 /// A router can make up new topics without end.
 const MAX_TOPICS: usize = 4096;
@@ -88,10 +86,11 @@ impl RowWriter {
             self.last = position.copied().unwrap_or(self.runs.len());
         }
         let run = self.runs.get(self.last).filter(|run| run.layout.shape.holds(record, &self.settings));
-        let length = match run.map(|run| append(&run.layout, record, &mut self.scratch, out)) {
-            Some(Ok(length)) => length,
-            _ => self.start_run(record, out)?,
-        };
+        let length =
+            match run.map(|run| row::append(out, |out| run.layout.encode(record, &mut self.scratch, out))) {
+                Some(Ok(length)) => length,
+                _ => self.start_run(record, out)?,
+            };
         let run = &mut self.runs[self.last];
         run.rows += 1;
         run.row_bytes += length;
@@ -108,7 +107,7 @@ impl RowWriter {
         let schemas = Arc::clone(schemas.or_insert_with(|| Arc::new(TopicSchemas::new(record.topic))));
         let mut attempt = |shape| {
             let layout = self.layout_for(shape, &schemas)?;
-            Ok((append(&layout, record, &mut self.scratch, out)?, layout))
+            Ok((row::append(out, |out| layout.encode(record, &mut self.scratch, out))?, layout))
         };
         let mut outcome: Result<_, Error> = attempt(shape);
         for alternative in alternatives {
@@ -138,23 +137,4 @@ impl RowWriter {
         self.known.truncate(KEPT_LAYOUTS);
         Ok(layout)
     }
-}
-
-/// Returns the length of the row's Avro bytes.
-#[inline]
-fn append(
-    layout: &Layout,
-    record: &Record<'_>,
-    scratch: &mut Bump,
-    out: &mut Vec<u8>,
-) -> Result<usize, Error> {
-    let start = out.len();
-    out.extend_from_slice(&[0; LENGTH_BYTES]);
-    let length = layout.encode(record, scratch, out).and_then(|()| match out.len() - start - LENGTH_BYTES {
-        length @ ..=MAX_ROW_BYTES => Ok(length),
-        length => Err(Error::record(format!("it takes {length} bytes, and a row can have {MAX_ROW_BYTES}"))),
-    });
-    let length = length.inspect_err(|_| out.truncate(start))?;
-    out[start..][..LENGTH_BYTES].copy_from_slice(&(length as u32).to_le_bytes());
-    Ok(length)
 }

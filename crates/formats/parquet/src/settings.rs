@@ -36,8 +36,15 @@ impl Field {
 pub enum PageCodec {
     None,
     Snappy,
-    Gzip { level: Option<u8> },
-    Zstd { level: Option<u8> },
+    Gzip {
+        level: Option<u8>,
+    },
+    Zstd {
+        level: Option<u8>,
+    },
+    /// In Hadoop's framing.
+    Lz4,
+    Lz4Raw,
 }
 
 impl PageCodec {
@@ -46,6 +53,8 @@ impl PageCodec {
         match self {
             Self::None => Compression::UNCOMPRESSED,
             Self::Snappy => Compression::SNAPPY,
+            Self::Lz4 => Compression::LZ4,
+            Self::Lz4Raw => Compression::LZ4_RAW,
             Self::Gzip { level } => {
                 let level = level.and_then(|level| GzipLevel::try_new(level.into()).ok());
                 Compression::GZIP(level.unwrap_or_default())
@@ -94,6 +103,20 @@ pub(crate) enum Format {
     Parquet(parquet::Options),
 }
 
+impl Format {
+    pub(crate) fn parquet(settings: ParquetSettings) -> Self {
+        let ParquetSettings { codec, old_lists, row_group_bytes } = settings;
+        Self::Parquet(parquet::Options { compression: codec.compression(), old_lists, row_group_bytes })
+    }
+
+    pub(crate) fn encoder_bytes(self) -> usize {
+        match self {
+            Self::Avro(codec) => codec.memory_bytes(),
+            Self::Parquet(options) => options.memory_bytes(),
+        }
+    }
+}
+
 impl Settings {
     /// Avro container files. Without the `envelope` there is one field.
     pub fn avro(
@@ -114,9 +137,7 @@ impl Settings {
         settings: ParquetSettings,
         names: SettingNames,
     ) -> Self {
-        let ParquetSettings { codec, old_lists, row_group_bytes } = settings;
-        let options = parquet::Options { compression: codec.compression(), old_lists, row_group_bytes };
-        Self::new(fields, envelope, mapping, Format::Parquet(options), names)
+        Self::new(fields, envelope, mapping, Format::parquet(settings), names)
     }
 
     fn new(
@@ -148,9 +169,6 @@ impl Settings {
 
     /// About the most memory that one [`Encoder`](crate::Encoder) holds, apart from its largest row.
     pub fn encoder_bytes(&self) -> usize {
-        match self.format {
-            Format::Avro(codec) => codec.memory_bytes(),
-            Format::Parquet(options) => options.memory_bytes(),
-        }
+        self.format.encoder_bytes()
     }
 }

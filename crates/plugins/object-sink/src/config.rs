@@ -6,9 +6,9 @@ use culvert_compression::{Codec, Compression};
 use culvert_storage::Destination;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::format::{Contents, Format};
-use crate::naming::Naming;
-use crate::setting_names::SettingNames;
+use crate::cut::Rotation;
+use crate::format::ObjectKind;
+use crate::naming::{Names, Naming};
 
 /// One connector's config.
 pub(crate) struct ObjectSinkConfig {
@@ -16,26 +16,58 @@ pub(crate) struct ObjectSinkConfig {
     pub connector: String,
     /// The Java class that the REST API names for its tasks.
     pub task_class: &'static str,
-    pub contents: Contents,
-    /// What [`Contents::format`] gives.
-    pub format: Box<dyn Format>,
+    /// The objects that hold the values, and then any *siblings*, which hold other parts of the same records, row for
+    /// row.
+    pub kinds: Vec<ObjectKind>,
+    /// What an error calls the keys that choose the format.
+    pub format_settings: &'static str,
     /// The compression around a whole object.
     pub compression: Compression,
-    pub naming: Arc<Naming>,
+    pub cuts: Cuts,
     pub destination: Destination,
     /// The size of an object at which a cut ends early. 0 for none.
     pub target_bytes: u64,
-    pub setting_names: &'static SettingNames,
+}
+
+/// Where cuts end, and how their objects are named.
+pub(crate) enum Cuts {
+    /// All of a task's partitions share a cut, which ends at the flush interval. It has one kind of object.
+    Shared(Arc<Naming>),
+    /// Each partition has its own, which stays open until a policy ends it.
+    Rotated(Arc<Rotation>),
 }
 
 impl ObjectSinkConfig {
+    /// The objects that hold the values.
+    pub fn main(&self) -> &ObjectKind {
+        &self.kinds[0]
+    }
+
+    pub fn names(&self) -> &dyn Names {
+        match &self.cuts {
+            Cuts::Shared(naming) => &**naming,
+            Cuts::Rotated(rotation) => &rotation.names,
+        }
+    }
+
+    /// Whether the same name is written again for each new value of its key.
+    pub fn is_named_by_key(&self) -> bool {
+        matches!(&self.cuts, Cuts::Shared(naming) if naming.is_named_by_key())
+    }
+
     pub fn reads_headers(&self) -> bool {
-        self.format.reads_headers() || self.naming.reads_headers()
+        self.kinds.iter().any(|kind| kind.format.reads_headers()) || self.names().reads_headers()
+    }
+
+    /// The most memory that encoding and compressing one object takes.
+    pub fn writer_bytes(&self) -> usize {
+        let encoder_bytes = self.kinds.iter().map(|kind| kind.format.encoder_bytes()).max();
+        encoder_bytes.unwrap_or(0) + self.compression.memory_bytes()
     }
 
     /// Where the objects are, and how they are named.
     pub fn address(&self) -> String {
-        format!("{}/{}", self.destination, self.naming.pattern())
+        format!("{}/{}", self.destination, self.names().pattern())
     }
 
     /// See [`ReplayableSink::series`](culvert_plugin::ReplayableSink::series).

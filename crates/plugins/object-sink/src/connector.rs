@@ -6,12 +6,12 @@ use culvert_error::Error;
 use culvert_plugin::{ProbeReport, Resources, SinkConnector, SinkKind};
 use jiff::Timestamp;
 
-use crate::config::ObjectSinkConfig;
-use crate::cut::{Budget, ObjectSinkTask};
+use crate::config::{Cuts, ObjectSinkConfig};
+use crate::cut::{Budget, ObjectSinkTask, RotatingTask};
 
 impl SinkConnector for ObjectSinkConfig {
     fn sample(&self, topic: &str) -> String {
-        format!("objects such as {}/{}", self.destination, self.naming.sample(topic, None, Timestamp::now()))
+        format!("objects such as {}/{}", self.destination, self.names().sample(topic, None, Timestamp::now()))
     }
 
     fn task_class(&self) -> &'static str {
@@ -27,6 +27,11 @@ impl SinkConnector for ObjectSinkConfig {
     }
 
     fn task(self: Arc<Self>, resources: Resources) -> Result<SinkKind, Error> {
-        Ok(SinkKind::Replayable(Box::new(ObjectSinkTask::new(self, resources)?)))
+        Ok(SinkKind::Replayable(match &self.cuts {
+            Cuts::Shared(naming) => Box::new(ObjectSinkTask::new(self.clone(), naming.clone(), resources)?),
+            Cuts::Rotated(rotation) => {
+                Box::new(RotatingTask::new(self.clone(), rotation.clone(), resources)?)
+            }
+        }))
     }
 }

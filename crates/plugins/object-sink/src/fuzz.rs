@@ -5,6 +5,7 @@ use culvert_testing::{entries, fuzz, joined, split};
 use jiff::Timestamp;
 
 use crate::archive::{Archive, Row};
+use crate::config::Cuts;
 use crate::dialects::aiven;
 use crate::naming::Namer;
 use crate::testing::{configured, record, source};
@@ -34,8 +35,9 @@ fn names_and_objects() {
         let settings: Vec<_> = entries(settings).filter(|(key, _)| !key.contains("schema")).collect();
         let sink = configured(&settings, aiven::read).0?;
         let record = Record { timestamp: Some(1), ..record(5, name, object) };
-        _ = Namer::new(sink.naming.clone(), Timestamp::UNIX_EPOCH).place(&source("t"), &record, 0);
-        let recognizer = sink.naming.recognizer(None).ok()?;
+        let Cuts::Shared(naming) = &sink.cuts else { unreachable!("the dialect has templates") };
+        _ = Namer::new(naming.clone(), Timestamp::UNIX_EPOCH).place(&source("t"), &record, 0);
+        let recognizer = sink.names().recognizer(None).ok()?;
         _ = (recognizer.facts(name), recognizer.key(name));
         let rows = sink.compression.decompressor(Cursor::new(object.to_vec())).ok()?;
         let line = io::read_to_string(rows.take(1 << 20)).ok()?;

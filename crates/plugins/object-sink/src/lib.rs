@@ -20,3 +20,4 @@ mod setting_names;
 mod testing;
 
 pub use dialects::aiven::{AIVEN_AZURE_SINK, AIVEN_GCS_SINK, AIVEN_S3_SINK};
+pub use dialects::confluent::{CONFLUENT_AZURE_SINK, CONFLUENT_GCS_SINK, CONFLUENT_S3_SINK};

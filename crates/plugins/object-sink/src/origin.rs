@@ -121,8 +121,7 @@ mod tests {
 
     fn origin(connector: &str) -> Origin {
         let link = Link { previous: Some(5), gap: Some(10..30) };
-        let source =
-            InputPartition { topic: "orders".to_owned(), topic_id: TopicId::new(1), number: 3, link };
+        let source = InputPartition { number: 3, link, ..crate::testing::source("orders") };
         let shared = Arc::new(OriginSource::new(connector, &source));
         Origin { source: shared, offset: 30, timestamp: Some(1_700_000_000_123), link: source.link }
     }

@@ -1,11 +1,9 @@
-//! What the engine's errors call the settings that they point to.
+//! What the errors of a template and of its formats call the settings that they point to.
 
 /// How a dialect spells each setting that an error of the engine may point to.
 pub(crate) struct SettingNames {
     /// The key that chooses csv, jsonl and so on.
     pub format: &'static str,
-    /// What the keys that describe a row start with.
-    pub format_prefix: &'static str,
     /// The key that copies a value's JSON as it arrived.
     pub verbatim: &'static str,
     /// The key of the vendor's template.

@@ -15,7 +15,14 @@ pub fn configured<T>(entries: &[(&str, &str)], read: impl Fn(&Section<'_>) -> T)
 
 /// Partition 0 of a topic whose id is 1.
 pub fn source(topic: &str) -> InputPartition {
-    InputPartition { topic: topic.to_owned(), topic_id: TopicId::new(1), number: 0, link: Link::default() }
+    InputPartition {
+        index: 0,
+        topic: topic.to_owned(),
+        topic_id: TopicId::new(1),
+        number: 0,
+        link: Link::default(),
+        readings: Vec::new(),
+    }
 }
 
 /// A record in partition 0 of topic `t`.

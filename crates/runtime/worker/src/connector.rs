@@ -139,11 +139,8 @@ impl Connector {
     /// Makes one of a sink's tasks, on the thread that will run it.
     pub(crate) fn sink_task(&self, sink: &SinkPlan, context: &TaskContext) -> Result<SinkRunner, Error> {
         let client = self.client();
-        let is_compacted = move |topic: &str| {
-            kafka::topic_setting(&client, topic, "cleanup.policy")
-                .is_some_and(|policy| policy.contains("compact"))
-        };
-        let resources = Resources { is_compacted: Arc::new(is_compacted), ..context.resources.clone() };
+        let topic_setting = move |topic: &str, key: &str| kafka::topic_setting(&client, topic, key);
+        let resources = Resources { topic_setting: Arc::new(topic_setting), ..context.resources.clone() };
         let task = sink.connector.clone().task(resources)?;
         let properties = self.consumer(context.number, context.consumer_memory_bytes);
         let consumer = Consumer::new(&properties, sink.topics.clone()).map_err(Error::into_fatal)?;

@@ -8,7 +8,7 @@ use super::Backup;
 impl Backup<'_> {
     /// Each completes "it does not store …". A config without any is lossless.
     pub fn losses(self) -> Vec<String> {
-        let (archive, notation) = (self.archive, self.archive.notation());
+        let (archive, notation) = (self.archive, self.archive.notation(Field::Value));
         let [key, value, header] = self.connector.pipeline.converters().map(|converter| converter.form());
         let mut losses = Vec::new();
         for (field, name, form) in
@@ -16,7 +16,7 @@ impl Backup<'_> {
         {
             let is_named = field == Field::Key && archive.names_keys() && form == Form::Text;
             if archive.holds(field) || is_named {
-                losses.extend(conversion_loss(field, name, &form, notation));
+                losses.extend(conversion_loss(field, name, &form, archive.notation(field)));
             } else {
                 losses.push(name.to_owned());
             }
@@ -32,8 +32,18 @@ impl Backup<'_> {
             ),
             (matches!(notation, Notation::Csv { .. }), "the difference between empty and null"),
             (notation == Notation::Csv { raw_value: true }, "where a value with a line break ends"),
+            (notation == Notation::Bytes, "where a value that holds the separator ends"),
             (
-                notation == Notation::Tabular && archive.holds(Field::Headers),
+                archive.notation(Field::Key) == Notation::Bytes && archive.holds(Field::Key),
+                "where a key that holds the separator ends",
+            ),
+            (archive.drops_tombstones(), "records whose value is null"),
+            (archive.projects_values(), "the fields that a file's schema lacks"),
+            (archive.lists_headers_as_text(), "the difference between a header's bytes and their base64"),
+            (
+                notation == Notation::Tabular
+                    && archive.holds(Field::Headers)
+                    && !archive.lists_headers_as_text(),
                 "the order of headers, or more than the last of each name",
             ),
             (

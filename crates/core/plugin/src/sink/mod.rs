@@ -1,6 +1,7 @@
 //! What a sink implements.
 
 pub(crate) mod replayable;
+pub(crate) mod rotating;
 pub(crate) mod transactional;
 
 use std::any::Any;
@@ -30,9 +31,12 @@ pub struct Resources {
     pub spill_dir: PathBuf,
     /// Where to say what the task is waiting for.
     pub outages: Outages,
-    /// Asks the broker whether a topic is compacted, and waits for that. It is false if the broker does not say.
-    pub is_compacted: Arc<dyn Fn(&str) -> bool + Send + Sync>,
+    /// The settings of the connector's topics.
+    pub topic_setting: TopicSetting,
 }
+
+/// Asks the broker for a topic's setting, by the topic and the key, and waits for that. `None` if it does not say.
+pub type TopicSetting = Arc<dyn Fn(&str, &str) -> Option<String> + Send + Sync>;
 
 /// A configured sink.
 pub trait SinkConnector: Any + Send + Sync {

@@ -9,6 +9,7 @@ use culvert_record::{Record, TopicId};
 use jiff::Timestamp;
 
 use super::SinkTask;
+use super::rotating::{ClockReading, RotatingSink};
 
 /// A sink that stores a cut as named objects.
 ///
@@ -29,6 +30,11 @@ pub trait ReplayableSink: SinkTask {
     /// The partitions are this task's until `lease_end`. After that, nothing may start to become visible before a
     /// later call extends the lease.
     fn publish(&mut self, lease_end: Instant, timeout: Duration) -> Poll<Result<Publication, Error>>;
+
+    /// The sink itself, if its cuts stay open until a policy of its own ends them.
+    fn as_rotating(&mut self) -> Option<&mut dyn RotatingSink> {
+        None
+    }
 }
 
 /// What a cut's output may depend on, besides its records and the config.
@@ -45,6 +51,8 @@ pub struct CutStart {
 /// Where a record was read, before any transform.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct InputPartition {
+    /// Its place among the task's partitions, which holds until the next [`discard`](SinkTask::discard).
+    pub index: usize,
     /// The topic's name.
     pub topic: String,
     /// The topic's id, if the broker has ids.
@@ -53,6 +61,8 @@ pub struct InputPartition {
     pub number: i32,
     /// What comes before the partition's next object.
     pub link: Link,
+    /// In a replay, the readings that the partition's pin holds.
+    pub readings: Vec<ClockReading>,
 }
 
 /// What comes before an object, by which a missing one shows. A partition's objects are in the order of their first
@@ -72,6 +82,12 @@ pub struct Placement {
     pub name_hash: u64,
     /// Whether it is the first record of an object that carries the [`Link`], and that the next one can link to.
     pub starts_object: bool,
+    /// Whether it is the first record of a [rotating sink](RotatingSink)'s cut. Any earlier cut has then ended.
+    pub starts_cut: bool,
+    /// Whether it is the last record of such a cut.
+    pub ends_cut: bool,
+    /// Whether it is a tombstone that the sink leaves out, and that goes to the dead letter topic if there is one.
+    pub is_dead_letter: bool,
 }
 
 /// How publishing has ended.
@@ -79,6 +95,7 @@ pub struct Placement {
 pub enum Publication {
     /// Every object is stored.
     Done,
-    /// One of the names belongs to other data, which is left as it is. The text gives the ways out.
+    /// One of the names belongs to other data, which is left as it is. The text gives the ways out. The sink has
+    /// dropped its requests, and publishes no more of the cut.
     Refused(String),
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use culvert_record::{Arena, Value};
+use culvert_record::{Arena, Datum, Value};
 
 use super::codec::BlockCodec;
 use super::{MAGIC, Marker, damaged, within_limit};
@@ -59,6 +59,11 @@ impl<R: BufRead> ContainerReader<R> {
 
     /// The next value, unless the file has ended.
     pub fn read<'a>(&'a mut self, arena: &'a Arena) -> io::Result<Option<Value<'a>>> {
+        Ok(self.read_datum(arena)?.map(|datum| datum.value))
+    }
+
+    /// As [`Self::read`], with the file's schema.
+    pub fn read_datum<'a>(&'a mut self, arena: &'a Arena) -> io::Result<Option<Datum<'a>>> {
         while self.values_left == 0 {
             if self.input.fill_buf()?.is_empty() {
                 return Ok(None);
@@ -76,7 +81,7 @@ impl<R: BufRead> ContainerReader<R> {
         let datum = self.decoder.decode_next(&mut rest, arena).map_err(io::Error::other)?;
         self.position = self.block.len() - rest.len();
         self.values_left -= 1;
-        Ok(Some(datum.value))
+        Ok(Some(datum))
     }
 }
 

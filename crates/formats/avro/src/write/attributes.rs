@@ -82,7 +82,7 @@ fn json(schema: &Definition, value: Value<'_>, options: Options) -> Json {
         (Value::Array(all), Type::Array(items)) => {
             all.iter().map(|&item| json(items, item, options)).collect()
         }
-        (Value::Map(all), Type::Map { keys, values }) if is_plain_key(keys) => all
+        (Value::Map(all), Type::Map { keys, values }) if is_plain_key(keys, options) => all
             .iter()
             .map(|&(key, value)| (java::text(key).to_string(), json(values, value, options)))
             .collect(),

@@ -102,7 +102,9 @@ impl Translator {
                 None => Kind::Bytes,
             },
             Type::Array(items) => Kind::Array(self.translate(Some(items))?),
-            Type::Map { keys, values } if is_plain_key(keys) => Kind::Map(self.translate(Some(values))?),
+            Type::Map { keys, values } if is_plain_key(keys, self.options) => {
+                Kind::Map(self.translate(Some(values))?)
+            }
             Type::Map { keys, values } => Kind::Array(self.map_entry(schema, keys, values)?),
             Type::Struct(_) => return self.record(schema),
         };

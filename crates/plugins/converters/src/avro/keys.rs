@@ -31,7 +31,7 @@ pub fn read_options(section: &Section<'_>) -> Options {
         scrub_names: section.get(&SCRUB_NAMES),
         generalized: section.get(&GENERALIZED),
         replaces_nulls: section.replaces_nulls(&KEEP_NULLS, false),
-        narrows_decimals: false,
+        ..Options::default()
     }
 }
 

@@ -45,7 +45,7 @@ pub(super) fn parse<'a>(
     Some(stored)
 }
 
-fn headers<'a>(text: &'a str, arena: &'a Arena) -> Result<&'a [(&'a str, Cell<'a>)], Error> {
+pub(super) fn headers<'a>(text: &'a str, arena: &'a Arena) -> Result<&'a [(&'a str, Cell<'a>)], Error> {
     let mut headers = BumpVec::new_in(arena);
     json::elements(text, arena, |header| {
         let (mut name, mut value) = (None, Cell::Null);

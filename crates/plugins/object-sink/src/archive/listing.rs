@@ -8,14 +8,15 @@ use std::sync::Arc;
 use culvert_error::Error;
 use culvert_plugin::Resources;
 use culvert_record::{Arena, TopicId};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Archive, Field, Reader};
+use crate::format::ObjectKind;
 use crate::naming::{Facts, Recognizer};
 use crate::origin::{Origin, OriginSource};
-use culvert_storage::{Downloads, Head, Listed};
+use culvert_storage::{Download, Downloads, Head, Listed};
 
 /// How many objects are begun before their turn, since a small one costs a round trip and little else.
 const OBJECTS_AHEAD: usize = 16;
@@ -25,7 +26,7 @@ const MAX_STRANGERS: usize = 100_000;
 /// An archive's bucket, open for listing and reading.
 pub struct ArchiveBucket<'s> {
     pub(super) archive: Archive<'s>,
-    recognizer: Recognizer<'s>,
+    recognizer: Box<dyn Recognizer + 's>,
     downloads: Downloads,
     spill_dir: PathBuf,
 }
@@ -55,6 +56,10 @@ pub struct Object {
     pub(super) expires: bool,
     named_topic_id: Option<TopicId>,
     listed: Listed,
+    /// An index among the config's kinds of object. The keys stand in for the values of tombstones.
+    kind: usize,
+    /// Those of its siblings that the bucket has, each after its kind.
+    siblings: Vec<(usize, Listed)>,
 }
 
 impl Object {
@@ -69,6 +74,8 @@ impl Object {
             expires: false,
             named_topic_id: None,
             listed,
+            kind: 0,
+            siblings: Vec::new(),
         }
     }
 
@@ -87,9 +94,9 @@ impl Object {
         &self.listed.name
     }
 
-    /// Its size.
+    /// Its size, with its siblings'.
     pub fn bytes(&self) -> u64 {
-        self.listed.bytes
+        self.listed.bytes + self.siblings.iter().map(|(_, sibling)| sibling.bytes).sum::<u64>()
     }
 
     /// Equal for copies within one folder, as far as the store's ETags show.
@@ -112,7 +119,7 @@ impl<'s> ArchiveBucket<'s> {
     ) -> Result<Self, Error> {
         Ok(Self {
             archive,
-            recognizer: archive.0.naming.recognizer(topics)?,
+            recognizer: archive.0.names().recognizer(topics)?,
             downloads: archive.0.destination.downloads(&resources.runtime, Arc::new(on_arrival))?,
             spill_dir: resources.spill_dir.clone(),
         })
@@ -121,8 +128,14 @@ impl<'s> ArchiveBucket<'s> {
     /// Lists the bucket. Only the topics that are `wanted` count as the sink's.
     pub fn list(&self, wanted: impl Fn(&str) -> bool) -> Result<Listing, Error> {
         let (mut listing, mut topics) = (Listing::default(), HashSet::<Arc<str>>::default());
+        let mut siblings = HashMap::<Box<str>, Vec<_>>::default();
         let mut take = |listed: Listed| match self.recognizer.facts(&listed.name) {
-            Some(Facts { topic, topic_id, partition, start, lane }) if topic.is_none_or(&wanted) => {
+            Some(Facts { stem, kind, is_of_tombstones, .. }) if kind > usize::from(is_of_tombstones) => {
+                siblings.entry(stem.into()).or_default().push((kind, listed));
+            }
+            Some(Facts { topic, topic_id, partition, start, lane, kind, .. })
+                if topic.is_none_or(&wanted) =>
+            {
                 let topic = topic.map(|name| topics.get(name).cloned().unwrap_or_else(|| name.into()));
                 topics.extend(topic.clone());
                 let (start, named_topic_id) = (start.unwrap_or(0), topic_id);
@@ -132,6 +145,7 @@ impl<'s> ArchiveBucket<'s> {
                     start,
                     lane,
                     named_topic_id,
+                    kind,
                     ..Object::stranger(listed)
                 });
             }
@@ -140,7 +154,16 @@ impl<'s> ArchiveBucket<'s> {
             }
             _ => {}
         };
-        self.recognizer.prefixes.iter().try_for_each(|prefix| self.downloads.list(prefix, &mut take))?;
+        let mut prefixes = self.recognizer.prefixes();
+        prefixes.sort();
+        prefixes.dedup_by(|later, earlier| later.starts_with(&*earlier));
+        prefixes.iter().try_for_each(|prefix| self.downloads.list(prefix, &mut take))?;
+        if !siblings.is_empty() {
+            for object in &mut listing.objects {
+                let stem = self.recognizer.facts(object.name()).map_or("", |facts| facts.stem);
+                object.siblings = siblings.remove(stem).unwrap_or_default();
+            }
+        }
         fn place(object: &Object) -> impl Ord {
             (object.partition, &object.topic, object.start, object.name())
         }
@@ -185,8 +208,7 @@ impl<'s> ArchiveBucket<'s> {
         let Some(object) = object else { return Ok(None) };
         let mut end = object.origin.as_ref().map_or(object.start, |origin| origin.offset);
         let mut read_all = || {
-            let mut reader =
-                Reader::open(self.archive.0, self.downloads.start(&object.listed), &self.spill_dir)?;
+            let mut reader = Reader::open(self.archive.0, self.start(object)?, &self.spill_dir)?;
             let mut arena = Arena::default();
             while let Some(row) = reader.read(&arena)? {
                 let stored = if self.archive.holds(Field::Offset) {
@@ -218,8 +240,30 @@ impl<'s> ArchiveBucket<'s> {
         let (mut objects, mut begun) = (objects.into_iter(), VecDeque::new());
         iter::from_fn(move || {
             let more = objects.by_ref().take(OBJECTS_AHEAD - begun.len());
-            begun.extend(more.map(|object| self.downloads.start(&object.listed)));
-            Some(Reader::open(self.archive.0, begun.pop_front()?, &self.spill_dir))
+            begun.extend(more.map(|object| self.start(object)));
+            Some(
+                begun
+                    .pop_front()?
+                    .and_then(|downloads| Reader::open(self.archive.0, downloads, &self.spill_dir)),
+            )
         })
+    }
+
+    /// Starts to download an object and its siblings, by their kinds.
+    fn start(&self, object: &Object) -> Result<Vec<Option<Download>>, Error> {
+        let mut downloads = Vec::new();
+        for (kind, ObjectKind { contents, .. }) in self.archive.0.kinds.iter().enumerate() {
+            let sibling = object.siblings.iter().find(|(its_kind, _)| *its_kind == kind);
+            downloads.push(match sibling {
+                _ if kind < object.kind => None,
+                _ if kind == object.kind => Some(self.downloads.start(&object.listed)),
+                Some((_, listed)) => Some(self.downloads.start(listed)),
+                None => {
+                    let part = if contents.fields.contains(&Field::Key) { "keys" } else { "headers" };
+                    return Err(Error::record(format!("the object with its records' {part} is missing")));
+                }
+            });
+        }
+        Ok(downloads)
     }
 }

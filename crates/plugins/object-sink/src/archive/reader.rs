@@ -1,81 +1,120 @@
-//! The rows of one object.
+//! The rows of one object, each with those of the object's siblings.
 
-use std::io::{self, BufRead, ErrorKind, Read};
+use std::io::{self, BufRead, ErrorKind};
 use std::path::Path;
 
-use culvert_avro::ContainerReader;
+use bumpalo::collections::Vec as BumpVec;
+use culvert_avro::{ContainerReader, Options};
 use culvert_error::Error;
 use culvert_parquet::ParquetReader;
-use culvert_record::Arena;
-
-use super::{Archive, Row};
-use crate::config::ObjectSinkConfig;
-use crate::format::Syntax;
+use culvert_record::{Arena, Datum};
 use culvert_storage::Download;
 
-/// With a longer line, an object is taken to be in another format.
-const MAX_LINE_BYTES: u64 = 512 << 20;
+use super::lines::{Lines, Separated};
+use super::{Row, digest};
+use crate::config::ObjectSinkConfig;
+use crate::format::{BareFormat, BareSyntax, Syntax};
 
 /// Reads an object from its start. An [`Error::Record`] is that object's fault.
-pub struct Reader(Decoder);
+///
+/// It has a decoder for each of the config's kinds of object, but none for the values of tombstones.
+pub struct Reader(Vec<Option<Decoder>>);
 
 enum Decoder {
     Lines(Lines),
+    Separated(Separated),
     Avro(Box<ContainerReader<Box<dyn BufRead>>>),
     Parquet(Box<ParquetReader>),
 }
 
-struct Lines {
-    input: Box<dyn BufRead>,
-    line: Vec<u8>,
-    is_array: bool,
-    /// In csv, an empty line is a row of nulls. Elsewhere it is what an editor leaves.
-    has_empty_rows: bool,
-    has_begun: bool,
-    has_ended: bool,
-}
-
 impl Reader {
-    pub(super) fn open(sink: &ObjectSinkConfig, download: Download, spill_dir: &Path) -> Result<Self, Error> {
-        let mut input = sink.compression.decompressor(download).map_err(blame)?;
-        let lines = |input, is_array, has_empty_rows| {
-            Decoder::Lines(Lines {
-                input,
-                line: Vec::new(),
-                is_array,
-                has_empty_rows,
-                has_begun: false,
-                has_ended: false,
-            })
-        };
-        Ok(Self(match &sink.contents.syntax {
-            Syntax::Csv { .. } => lines(input, false, true),
-            Syntax::Json { is_array, .. } => lines(input, *is_array, false),
-            Syntax::Tabular { is_parquet: false, settings } => {
-                Decoder::Avro(ContainerReader::with_mapping(input, settings.mapping()).map_err(blame)?.into())
-            }
-            // A Parquet file is read from its end.
-            Syntax::Tabular { is_parquet: true, settings } => {
-                let no_room = |error: io::Error| {
-                    let place = spill_dir.display();
-                    error.downcast().unwrap_or_else(|cause| {
-                        Error::config(format!("cannot write to {place}: {cause}; check `culvert.spill.dir`"))
-                    })
-                };
-                let mut file = tempfile::tempfile_in(spill_dir).map_err(no_room)?;
-                io::copy(&mut input, &mut file).map_err(no_room)?;
-                Decoder::Parquet(ParquetReader::open(file, settings.mapping()).map_err(blame)?.into())
-            }
-        }))
+    /// `downloads` are parallel to the config's kinds of object.
+    pub(super) fn open(
+        sink: &ObjectSinkConfig,
+        downloads: Vec<Option<Download>>,
+        spill_dir: &Path,
+    ) -> Result<Self, Error> {
+        let mut decoders = Vec::new();
+        for (kind, download) in downloads.into_iter().enumerate() {
+            decoders
+                .push(download.map(|download| Decoder::open(sink, kind, download, spill_dir)).transpose()?);
+        }
+        Ok(Self(decoders))
     }
 
     /// The next row, unless the object has ended.
     #[inline]
     pub fn read<'a>(&'a mut self, arena: &'a Arena) -> Result<Option<Row<'a>>, Error> {
-        match &mut self.0 {
-            Decoder::Lines(lines) => lines.read().map(|line| line.map(Row::Line)),
-            Decoder::Avro(file) => file.read(arena).map(|value| value.map(Row::Table)),
-            Decoder::Parquet(file) => file.read(arena).map(|value| value.map(Row::Table)),
+        let decoders = match &mut *self.0 {
+            [Some(only)] => return only.read(arena),
+            decoders => decoders,
+        };
+        let (mut rows, mut ended) = (BumpVec::new_in(arena), 0);
+        for decoder in decoders {
+            let row = decoder.as_mut().map(|decoder| decoder.read(arena)).transpose()?;
+            ended += usize::from(matches!(row, Some(None)));
+            rows.push(row.flatten());
+        }
+        match (ended, rows.iter().any(Option::is_some)) {
+            (0, _) => Ok(Some(Row::Joined(rows.into_bump_slice()))),
+            (_, false) => Ok(None),
+            (_, true) => Err(Error::record("it and its siblings have different numbers of rows")),
+        }
+    }
+}
+
+impl Decoder {
+    fn open(
+        sink: &ObjectSinkConfig,
+        kind: usize,
+        download: Download,
+        spill_dir: &Path,
+    ) -> Result<Self, Error> {
+        let input = sink.compression.decompressor(download).map_err(blame)?;
+        Ok(match &sink.kinds[kind].contents.syntax {
+            Syntax::Csv { .. } => Self::Lines(Lines::new(input, false, true)),
+            Syntax::Json { is_array, .. } => Self::Lines(Lines::new(input, *is_array, false)),
+            Syntax::Tabular { is_parquet, settings } => {
+                Self::table(input, *is_parquet, settings.mapping(), spill_dir)?
+            }
+            Syntax::Bare(BareFormat { syntax, .. }) => match syntax {
+                BareSyntax::Json { .. } => Self::Lines(Lines::new(input, false, false)),
+                BareSyntax::Bytes { separator } => Self::Separated(Separated::new(input, separator.clone())),
+                BareSyntax::Table(settings) => {
+                    Self::table(input, settings.is_parquet(), settings.mapping(), spill_dir)?
+                }
+            },
+        })
+    }
+
+    fn table(
+        mut input: Box<dyn BufRead>,
+        is_parquet: bool,
+        mapping: Options,
+        spill_dir: &Path,
+    ) -> Result<Self, Error> {
+        if !is_parquet {
+            return Ok(Self::Avro(ContainerReader::with_mapping(input, mapping).map_err(blame)?.into()));
+        }
+        // A Parquet file is read from its end.
+        let no_room = |error: io::Error| {
+            let place = spill_dir.display();
+            error.downcast().unwrap_or_else(|cause| {
+                Error::config(format!("cannot write to {place}: {cause}; check `culvert.spill.dir`"))
+            })
+        };
+        let mut file = tempfile::tempfile_in(spill_dir).map_err(no_room)?;
+        io::copy(&mut input, &mut file).map_err(no_room)?;
+        Ok(Self::Parquet(ParquetReader::open(file, mapping).map_err(blame)?.into()))
+    }
+
+    #[inline]
+    fn read<'a>(&'a mut self, arena: &'a Arena) -> Result<Option<Row<'a>>, Error> {
+        match self {
+            Self::Lines(lines) => lines.read().map(|line| line.map(Row::Line)),
+            Self::Separated(rows) => rows.read().map(|row| row.map(Row::Line)),
+            Self::Avro(file) => file.read_datum(arena).map(|datum| datum.map(Row::Table)),
+            Self::Parquet(file) => file.read(arena).map(|value| value.map(Datum::schemaless).map(Row::Table)),
         }
         .map_err(blame)
     }
@@ -90,51 +129,22 @@ pub(crate) struct Glance {
     pub rows: Option<u64>,
 }
 
-/// Looks into an object. It reads only the first row, unless it `counts_rows`.
+/// Looks into one object of the config's `kind`. It reads only the first row, unless it `counts_rows`.
 pub(crate) fn glance(
     sink: &ObjectSinkConfig,
+    kind: usize,
     download: Download,
     spill_dir: &Path,
     counts_rows: bool,
 ) -> Result<Glance, Error> {
-    let (mut reader, mut arena) = (Reader::open(sink, download, spill_dir)?, Arena::default());
-    let first_row = reader.read(&arena)?.map(|row| Archive(sink).digest(row, &arena)).transpose()?;
+    let (mut decoder, mut arena) = (Decoder::open(sink, kind, download, spill_dir)?, Arena::default());
+    let first_row = decoder.read(&arena)?.and_then(|row| digest(row, &sink.kinds[kind].contents, &arena));
     let mut rows = u64::from(first_row.is_some());
-    while counts_rows && reader.read(&arena)?.is_some() {
+    while counts_rows && decoder.read(&arena)?.is_some() {
         rows += 1;
         arena.reset();
     }
     Ok(Glance { first_row, rows: counts_rows.then_some(rows) })
-}
-
-impl Lines {
-    #[inline]
-    fn read(&mut self) -> io::Result<Option<&[u8]>> {
-        while !self.has_ended {
-            let is_first = !std::mem::replace(&mut self.has_begun, true);
-            self.line.clear();
-            if (&mut self.input).take(MAX_LINE_BYTES).read_until(b'\n', &mut self.line)? as u64
-                == MAX_LINE_BYTES
-            {
-                return Err(io::Error::other("a line is longer than 512 MiB"));
-            }
-            self.has_ended = self.line.pop_if(|last| *last == b'\n').is_none();
-            match (&*self.line, self.is_array) {
-                (b"[", true) if is_first => {}
-                (b"]", true) => self.is_array = false,
-                (_, true) if self.has_ended => return Err(ErrorKind::UnexpectedEof.into()),
-                (b"", _) if is_first && self.has_ended && !self.has_empty_rows => {
-                    return Err(ErrorKind::UnexpectedEof.into());
-                }
-                (b"", _) if !self.has_empty_rows => {}
-                (_, is_array) => {
-                    self.line.pop_if(|last| is_array && *last == b',');
-                    return Ok(Some(&self.line));
-                }
-            }
-        }
-        Ok(None)
-    }
 }
 
 /// What the store has not caused is the object's fault.

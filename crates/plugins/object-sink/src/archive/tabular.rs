@@ -78,7 +78,7 @@ pub(super) fn digest(stored: &Stored<'_>, arena: &Arena) -> u64 {
     stored.headers.iter().map(header).fold(digest_of(Value::Array(&parts), 0), u64::wrapping_add)
 }
 
-fn digest_of(value: Value<'_>, seed: u64) -> u64 {
+pub(super) fn digest_of(value: Value<'_>, seed: u64) -> u64 {
     let number = |number: i64| hash(&number.to_le_bytes(), seed);
     let entry = |sum: u64, (name, value)| match value {
         Value::Null => sum,

@@ -5,6 +5,7 @@ use std::sync::{Arc, Once, OnceLock};
 
 use async_trait::async_trait;
 use culvert_error::Error;
+use culvert_plugin::TopicSetting;
 use foldhash::HashMap;
 use tokio::sync::Mutex;
 
@@ -20,9 +21,8 @@ pub(super) struct Claimant {
     pub spill_dir: PathBuf,
     /// Reading an object takes megabytes, so one is read at a time.
     pub reading: Mutex<()>,
-    /// See [`Resources::is_compacted`](culvert_plugin::Resources::is_compacted).
-    pub is_compacted: Arc<dyn Fn(&str) -> bool + Send + Sync>,
-    /// What `is_compacted` has answered so far, by topic.
+    pub topic_setting: TopicSetting,
+    /// Whether each topic is compacted, as far as that has been asked.
     pub policies: Mutex<HashMap<String, bool>>,
     /// Guards the one warning about offsets that are read again.
     pub warning: Once,
@@ -34,6 +34,8 @@ pub(super) struct Identity {
     pub origin: Origin,
     /// The offset that its name shows. It has every record of that name from there on.
     pub start_offset: i64,
+    /// An index among the config's kinds of object.
+    pub kind: usize,
     /// The digest of its first row, for an object whose origin does not settle it.
     pub first_row: Option<u64>,
 }
@@ -76,7 +78,7 @@ impl Guard for Claim {
     }
 
     fn replaces_routinely(&self) -> bool {
-        self.claimant.sink.naming.is_named_by_key()
+        self.claimant.sink.is_named_by_key()
     }
 
     async fn judge(&self, existing: &Existing, may_have_landed: bool) -> Result<Verdict, Error> {
@@ -170,9 +172,10 @@ impl Claim {
     async fn is_compacted(&self) -> bool {
         let (topic, mut policies) = (&self.identity.origin.source.topic, self.claimant.policies.lock().await);
         if !policies.contains_key(topic) {
-            let (ask, name) = (self.claimant.is_compacted.clone(), topic.clone());
-            policies
-                .insert(topic.clone(), tokio::task::spawn_blocking(move || ask(&name)).await.unwrap_or(true));
+            let (ask, name) = (self.claimant.topic_setting.clone(), topic.clone());
+            let is_compacted =
+                move || ask(&name, "cleanup.policy").is_some_and(|policy| policy.contains("compact"));
+            policies.insert(topic.clone(), tokio::task::spawn_blocking(is_compacted).await.unwrap_or(true));
         }
         policies[topic]
     }
@@ -180,9 +183,9 @@ impl Claim {
     /// Looks into the existing object. One that is damaged shows nothing.
     async fn glance(&self, existing: &Existing, counts_rows: bool) -> Result<Glance, Error> {
         let _turn = self.claimant.reading.lock().await;
-        let (claimant, listed) = (self.claimant.clone(), existing.listed.clone());
+        let (claimant, listed, kind) = (self.claimant.clone(), existing.listed.clone(), self.identity.kind);
         let read = move || {
-            glance(&claimant.sink, claimant.downloads.start(&listed), &claimant.spill_dir, counts_rows)
+            glance(&claimant.sink, kind, claimant.downloads.start(&listed), &claimant.spill_dir, counts_rows)
         };
         match tokio::task::spawn_blocking(read).await {
             Ok(Ok(glance)) => Ok(glance),
@@ -202,7 +205,7 @@ impl Claim {
             sink.destination,
             self.name,
             self.identity.origin,
-            sink.naming.advice_on_collision(),
+            sink.names().advice_on_collision(),
         ))
     }
 }
@@ -263,7 +266,8 @@ mod tests {
 
     #[test]
     fn a_range_replaces_only_its_own_records() {
-        let ours = Identity { origin: origin("c", "t", 1, 0, 12, 500), start_offset: 10, first_row: None };
+        let ours =
+            Identity { origin: origin("c", "t", 1, 0, 12, 500), start_offset: 10, kind: 0, first_row: None };
         for own in
             [origin("c", "t", 1, 0, 12, 500), origin("c", "t", 0, 0, 12, 500), origin("c", "t", 1, 0, 11, 4)]
         {

@@ -2,38 +2,20 @@
 
 use std::io;
 use std::mem;
+use std::slice;
 use std::sync::{Arc, OnceLock};
 
 use culvert_error::Error;
 
-use super::budget::Budget;
-use super::claim::{Claim, Claimant, Extent, Identity};
-use super::spill::{Run, Spill, SpillRuns};
-use super::target::TargetSize;
+use super::claim::{Extent, Identity};
+use super::output::{Outline, Output, cannot_encode};
+use super::spill::{Run, Spill, SpillRuns, cannot_read_spill};
 use super::writer::ObjectWriter;
 use crate::format::Layout;
 use crate::naming::Namer;
-use culvert_compression::LevelChooser;
-use culvert_storage::{NewObject, Uploads};
 
 /// Rows are encoded once there are this many bytes of them: few calls, and still in the CPU's cache.
-const CHUNK_BYTES: usize = 128 << 10;
-
-/// What a task's object writers share. It outlasts a cut.
-pub(super) struct Output {
-    pub uploads: Uploads,
-    pub claimant: Arc<Claimant>,
-    /// See [`CutStart::owns_names`](culvert_plugin::CutStart::owns_names).
-    pub owns_names: bool,
-    pub levels: LevelChooser,
-    pub part_bytes: usize,
-    /// The parts that a cut's rows may fill, which leaves a margin below the store's limit.
-    pub max_parts: u64,
-    pub budget: Budget,
-    /// Whether a row replaces the others of its object.
-    pub keeps_latest: bool,
-    pub target: TargetSize,
-}
+pub(super) const CHUNK_BYTES: usize = 128 << 10;
 
 /// The objects of one cut, by their numbers from the [`Namer`].
 ///
@@ -42,6 +24,8 @@ pub(super) struct Output {
 pub(super) struct Objects {
     all: Vec<Object>,
     spill: Spill,
+    /// Whether a row replaces the others of its object.
+    keeps_latest: bool,
     /// The objects that have filled a chunk since the last [`encode`](Self::encode).
     full_chunks: Vec<usize>,
     /// The objects that were given a writer.
@@ -70,10 +54,11 @@ struct Object {
 }
 
 impl Objects {
-    pub fn new(spill: Spill) -> Self {
+    pub fn new(spill: Spill, keeps_latest: bool) -> Self {
         Self {
             all: Vec::new(),
             spill,
+            keeps_latest,
             full_chunks: Vec::new(),
             live: Vec::new(),
             waiting_bytes: 0,
@@ -156,7 +141,8 @@ impl Objects {
                     .levels
                     .choose(&object.waiting)
                     .map_err(|cause| cannot_encode(namer.name(number), cause))?;
-                let cost = output.part_bytes + compression.memory_bytes() + object.layout.memory_bytes();
+                let cost =
+                    output.budget.part_bytes + compression.memory_bytes() + object.layout.memory_bytes();
                 if !object.spilled.is_empty() || self.writer_bytes + cost > output.budget.writer_bytes {
                     continue;
                 }
@@ -188,7 +174,8 @@ impl Objects {
     /// Moves the rows that wait to the disk, after a [`flush`](Self::flush). A failure changes nothing.
     pub fn spill(&mut self) -> io::Result<()> {
         let waiting = self.all.iter().filter(|object| !object.waiting.is_empty());
-        let chains = self.spill.append(waiting.map(|object| (object.spilled, &*object.waiting)))?;
+        let chains =
+            self.spill.append(waiting.map(|object| (object.spilled, slice::from_ref(&object.waiting))))?;
         for (object, chain) in self.all.iter_mut().filter(|object| !object.waiting.is_empty()).zip(chains) {
             object.spilled = chain;
             object.waiting = Vec::new();
@@ -205,8 +192,8 @@ impl Objects {
         if !object.spilled.is_empty() {
             self.unread = self.spill.runs(mem::take(&mut object.spilled)).map_err(cannot_read_spill)?;
         }
-        if let Some(run) = self.unread.pop() {
-            let rows = self.spill.read(run).map_err(cannot_read_spill)?;
+        if !self.unread.is_empty() {
+            let rows = self.spill.read_some(&mut self.unread, CHUNK_BYTES).map_err(cannot_read_spill)?;
             object.write(&rows, namer.name(number), output)?;
             return Ok(true);
         }
@@ -218,7 +205,7 @@ impl Objects {
             }
             // The original writes no empty object. Under a key's name, that would leave a stale value.
             let stored_bytes = writer
-                .finish(output.keeps_latest, &mut output.uploads)
+                .finish(self.keeps_latest, &mut output.uploads)
                 .map_err(|cause| cannot_encode(namer.name(number), cause))?;
             output.target.note_complete(object.row_bytes, stored_bytes);
         }
@@ -237,31 +224,17 @@ impl Object {
         let writer = match &mut self.writer {
             Some(writer) => writer,
             none => {
-                let compression = output.levels.choose(rows).map_err(|cause| cannot_encode(name, cause))?;
-                let claim = Claim {
-                    claimant: output.claimant.clone(),
-                    name: name.to_owned(),
+                let extent = self.final_extent.insert(Arc::default()).clone();
+                let outline = Outline {
+                    name,
                     identity: self.identity.clone(),
-                    owns_name: output.owns_names,
-                    extent: self.final_extent.insert(Arc::default()).clone(),
+                    layout: &*self.layout,
+                    extent,
+                    tags: Vec::new(),
                 };
-                let object =
-                    NewObject { name: name.to_owned(), guard: Some(Box::new(claim)), tags: Vec::new() };
-                let writer = ObjectWriter::new(object, &*self.layout, compression, output.part_bytes);
-                none.insert(Box::new(writer.map_err(|cause| cannot_encode(name, cause))?))
+                none.insert(Box::new(output.writer(outline, rows)?))
             }
         };
-        output.levels.count(rows.len());
-        writer.write(rows, &mut output.uploads).map_err(|cause| cannot_encode(name, cause))
+        output.write(writer, name, rows)
     }
-}
-
-/// An encoder writes to memory, and takes only rows that its format has accepted.
-fn cannot_encode(name: &str, cause: io::Error) -> Error {
-    Error::internal(format!("cannot encode the object {name}: {cause}")).with_source(cause)
-}
-
-fn cannot_read_spill(cause: io::Error) -> Error {
-    Error::config(format!("cannot read the spill back: {cause}; check the disk of `culvert.spill.dir`"))
-        .with_source(cause)
 }

@@ -44,13 +44,16 @@ impl TargetSize {
 
     /// With nothing to go by, rows are taken not to shrink.
     pub fn is_reached_by(&self, row_bytes: u64) -> bool {
+        if self.bytes == 0 {
+            return false;
+        }
         let foresee = |sample: ObjectSize| {
             row_bytes as f64 * sample.stored_bytes as f64 / sample.row_bytes.max(1) as f64
         };
         // A much smaller object says little, since its header and footer weigh more.
         let past = self.past.filter(|past| self.present.is_none() || past.stored_bytes >= self.bytes / 4);
         let foreseen = [past, self.present].into_iter().flatten().map(foresee).reduce(f64::max);
-        self.bytes > 0 && foreseen.unwrap_or(row_bytes as f64) >= self.bytes as f64
+        foreseen.unwrap_or(row_bytes as f64) >= self.bytes as f64
     }
 }
 

@@ -15,6 +15,7 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 use super::*;
+use crate::config::Cuts;
 use crate::dialects::aiven;
 use crate::testing::{configured, record, source};
 
@@ -42,10 +43,11 @@ impl Rig {
             share: Share::of(memory_bytes, u64::MAX),
             spill_dir: spill_dir.to_owned(),
             outages: Outages::default(),
-            is_compacted: Arc::new(|_| false),
+            topic_setting: Arc::new(|_, _| None),
         };
-        let mut task =
-            ObjectSinkTask::new(Arc::new(configured(&entries, aiven::read).0.unwrap()), resources).unwrap();
+        let config = Arc::new(configured(&entries, aiven::read).0.unwrap());
+        let Cuts::Shared(naming) = &config.cuts else { unreachable!("the dialect has templates") };
+        let mut task = ObjectSinkTask::new(config.clone(), naming.clone(), resources).unwrap();
         task.begin(CutStart { time: Timestamp::UNIX_EPOCH, is_replay: replay, owns_names: false });
         Self { task, folder, offset: 0, _runtime: runtime }
     }

@@ -2,4 +2,5 @@
 //! [`ObjectSinkConfig`](crate::config::ObjectSinkConfig), and nothing outside it knows those keys.
 
 pub(crate) mod aiven;
+pub(crate) mod confluent;
 mod store_keys;

@@ -12,6 +12,8 @@ pub(super) struct Punctuation {
 
 pub(super) const LINES: Punctuation = Punctuation { opening: b"", separator: b"\n", closing: b"" };
 pub(super) const ARRAY: Punctuation = Punctuation { opening: b"[\n", separator: b",\n", closing: b"\n]" };
+/// For rows that end in their own separator.
+pub(super) const NO_PUNCTUATION: Punctuation = Punctuation { opening: b"", separator: b"", closing: b"" };
 
 struct TextEncoder {
     punctuation: Punctuation,

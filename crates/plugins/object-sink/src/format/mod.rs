@@ -3,6 +3,7 @@
 //! A record first becomes a *row*: bytes that depend on no other record, and so can wait anywhere.
 //! An [`Encoder`] later joins the rows of one object into a file.
 
+mod bare;
 mod csv;
 mod json;
 mod lines;
@@ -15,6 +16,7 @@ use culvert_error::Error;
 use culvert_parquet::Settings;
 use culvert_record::Record;
 
+pub(crate) use self::bare::{BareFormat, BareRows, BareSyntax};
 use crate::setting_names::SettingNames;
 
 /// A configured format.
@@ -115,6 +117,22 @@ pub(crate) enum Syntax {
     Csv { raw_value: bool },
     Json { is_array: bool, is_verbatim: bool },
     Tabular { is_parquet: bool, settings: Settings },
+    Bare(BareFormat),
+}
+
+/// One kind of object that a sink writes.
+pub(crate) struct ObjectKind {
+    pub contents: Contents,
+    /// The format of those contents.
+    pub format: Box<dyn Format>,
+}
+
+impl From<BareFormat> for ObjectKind {
+    fn from(format: BareFormat) -> Self {
+        let contents =
+            Contents { fields: vec![format.field], envelope: false, syntax: Syntax::Bare(format.clone()) };
+        Self { contents, format: Box::new(format) }
+    }
 }
 
 impl Contents {
@@ -129,6 +147,7 @@ impl Contents {
             Syntax::Tabular { is_parquet, ref settings } => {
                 Box::new(tabular::Tabular::new(settings.clone(), is_parquet, &fields))
             }
+            Syntax::Bare(ref format) => Box::new(format.clone()),
         }
     }
 }

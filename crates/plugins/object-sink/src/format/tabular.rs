@@ -91,7 +91,7 @@ impl Layout for TabularLayout {
     }
 }
 
-struct TabularEncoder(Box<dyn tabular::Encoder>);
+pub(super) struct TabularEncoder(pub Box<dyn tabular::Encoder>);
 
 impl Encoder for TabularEncoder {
     fn write(&mut self, rows: &[u8], out: &mut dyn Write) -> io::Result<()> {

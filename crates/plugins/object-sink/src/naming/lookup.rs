@@ -1,7 +1,4 @@
-//! What an object's name says about its records.
-//!
-//! A *lane* is all the objects of a partition whose names differ only in the offset, the topic's id and the
-//! time of writing. A record's lane follows from the record alone.
+//! What a template's names say about their records.
 
 use std::cmp::Reverse;
 
@@ -13,41 +10,60 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::clock::{TimeSource, Unit};
 use super::template::{Meaning, Piece, Values};
-use super::{Naming, path};
+use super::{Arrangement, Facts, Grouping, Names, Naming, Recognizer, path};
+use crate::setting_names::SettingNames;
 
-/// How a partition's records are spread over its objects.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Arrangement {
-    /// Each object goes on where the last one has ended.
-    Sequential,
-    /// The same holds within each lane.
-    Lanes,
-    /// Objects overlap in ways that their names do not show.
-    Interleaved,
-    /// A key names an object, which holds its last record.
-    Latest,
-}
-
-/// What one name says.
-pub(crate) struct Facts<'a> {
-    pub topic: Option<&'a str>,
-    pub topic_id: Option<TopicId>,
-    pub partition: Option<i32>,
-    pub start: Option<i64>,
-    pub lane: u64,
-}
-
-/// Tells a connector's names from others.
-pub(crate) struct Recognizer<'a> {
+struct TemplateRecognizer<'a> {
     naming: &'a Naming,
     /// It has a group for each of the template's pieces.
     pattern: Regex,
-    /// Every name starts with exactly one of these.
-    pub prefixes: Vec<String>,
+    prefixes: Vec<String>,
 }
 
-impl Naming {
-    pub fn arrangement(&self) -> Arrangement {
+impl Names for Naming {
+    fn sample(&self, topic: &str, topic_id: Option<TopicId>, time: Timestamp) -> String {
+        self.spelling().sample(topic, topic_id, time)
+    }
+
+    fn advice_on_collision(&self) -> String {
+        let SettingNames { extended_template: key, name_prefix, legacy_prefix, .. } = self.names;
+        let pattern = self.pattern();
+        let others = format!("another `{name_prefix}` or bucket");
+        if self.legacy.is_some() {
+            format!(
+                "Set another `{legacy_prefix}` or bucket, or replace it by a `{key}` with {{{{topic_id}}}}"
+            )
+        } else if self.template.shows_topic_id() {
+            format!("Set {others}")
+        } else if pattern.contains("{{topic}}") {
+            let with_id = pattern.replacen("{{topic}}", "{{topic}}-{{topic_id}}", 1);
+            format!("Put the topic's id into the names, with `{key}={with_id}`, or set {others}")
+        } else {
+            format!("Put {{{{topic_id}}}} into the names, with `{key}`, or set {others}")
+        }
+    }
+
+    fn pattern(&self) -> String {
+        self.spelling().pieces.iter().map(|piece| piece.written.as_str()).collect()
+    }
+
+    fn keeps_latest(&self) -> bool {
+        self.grouping == Grouping::Latest
+    }
+
+    fn has_many_names(&self) -> bool {
+        self.is_keyed() || self.has_data
+    }
+
+    fn reads_headers(&self) -> bool {
+        self.template.data().any(|(_, variable)| variable.reads_headers())
+    }
+
+    fn prefix_setting(&self) -> &'static str {
+        self.names.name_prefix
+    }
+
+    fn arrangement(&self) -> Arrangement {
         match (self.splits_partitions(), self.legacy.is_some()) {
             (true, false) if self.keeps_latest() => Arrangement::Latest,
             _ if self.is_per_schema => Arrangement::Interleaved,
@@ -57,20 +73,19 @@ impl Naming {
         }
     }
 
-    pub fn shows_partition(&self) -> bool {
+    fn shows_partition(&self) -> bool {
         self.spelling().pieces.iter().any(|piece| matches!(piece.meaning, Meaning::Partition { .. }))
     }
 
-    pub fn shows_topic_id(&self) -> bool {
+    fn shows_topic_id(&self) -> bool {
         self.spelling().shows_topic_id()
     }
 
-    pub fn shows_key(&self) -> bool {
+    fn shows_key(&self) -> bool {
         self.legacy.is_none() && self.is_keyed()
     }
 
-    /// A record's lane. It fails for a record that can have no name.
-    pub fn lane(&self, record: &Record<'_>) -> Result<u64, Error> {
+    fn lane(&self, record: &Record<'_>) -> Result<u64, Error> {
         if !self.has_lanes() {
             return Ok(xxh3_64(record.topic.as_bytes()));
         }
@@ -88,8 +103,7 @@ impl Naming {
         Ok(xxh3_64(lane.as_bytes()))
     }
 
-    /// What tells the connector's names from others. With `topics`, only their names count.
-    pub fn recognizer(&self, topics: Option<&[String]>) -> Result<Recognizer<'_>, Error> {
+    fn recognizer(&self, topics: Option<&[String]>) -> Result<Box<dyn Recognizer + '_>, Error> {
         let pieces = &self.spelling().pieces;
         let mut choices: Vec<_> = topics.into_iter().flatten().map(|name| regex::escape(name)).collect();
         choices.sort_by_key(|name| Reverse(name.len()));
@@ -111,9 +125,11 @@ impl Naming {
         };
         let pattern = format!("^{}$", pieces.iter().enumerate().map(group).collect::<String>());
         let pattern = Regex::new(&pattern).map_err(|_| Error::config("the list of topics is too long"))?;
-        Ok(Recognizer { naming: self, pattern, prefixes: prefixes(pieces, topics) })
+        Ok(Box::new(TemplateRecognizer { naming: self, pattern, prefixes: prefixes(pieces, topics) }))
     }
+}
 
+impl Naming {
     fn splits_partitions(&self) -> bool {
         self.has_many_names() || self.template.clock().is_some_and(|clock| clock.source == TimeSource::Event)
     }
@@ -140,18 +156,16 @@ fn prefixes(pieces: &[Piece], topics: Option<&[String]>) -> Vec<String> {
         });
         known.collect::<String>()
     };
-    let mut prefixes =
-        topics.map_or(vec![prefix(None)], |all| all.iter().map(|topic| prefix(Some(topic))).collect());
-    prefixes.sort();
-    prefixes.dedup_by(|later, earlier| later.starts_with(&*earlier));
-    prefixes
+    topics.map_or(vec![prefix(None)], |all| all.iter().map(|topic| prefix(Some(topic))).collect())
 }
 
-impl Recognizer<'_> {
-    /// `None` for a name that the connector does not give.
-    pub fn facts<'n>(&self, name: &'n str) -> Option<Facts<'n>> {
-        let (mut facts, mut lane) =
-            (Facts { topic: None, topic_id: None, partition: None, start: None, lane: 0 }, Xxh3::new());
+impl Recognizer for TemplateRecognizer<'_> {
+    fn prefixes(&self) -> Vec<String> {
+        self.prefixes.clone()
+    }
+
+    fn facts<'n>(&self, name: &'n str) -> Option<Facts<'n>> {
+        let (mut facts, mut lane) = (Facts::default(), Xxh3::new());
         for (meaning, text) in self.pieces(&self.pattern.captures(name)?) {
             match meaning {
                 Meaning::Topic => facts.topic = facts.topic.or(Some(text)),
@@ -168,8 +182,7 @@ impl Recognizer<'_> {
         Some(Facts { lane: if self.naming.has_lanes() { lane.digest() } else { xxh3_64(topic) }, ..facts })
     }
 
-    /// The text of the key in a name.
-    pub fn key(&self, name: &str) -> Option<String> {
+    fn key(&self, name: &str) -> Option<String> {
         let captures = self.pattern.captures(name)?;
         let is_key = |meaning: &Meaning| matches!(meaning, Meaning::Key);
         let (_, text) = self.pieces(&captures).find(|(meaning, _)| is_key(meaning))?;
@@ -178,7 +191,9 @@ impl Recognizer<'_> {
         };
         Some(path::key_of(text, &render).into_owned())
     }
+}
 
+impl TemplateRecognizer<'_> {
     fn pieces<'n>(&self, captures: &Captures<'n>) -> impl Iterator<Item = (&Meaning, &'n str)> {
         let texts = captures.iter().skip(1).map(|group| group.map_or("", |group| group.as_str()));
         self.naming.spelling().pieces.iter().map(|piece| &piece.meaning).zip(texts)

@@ -1,23 +1,24 @@
-//! Which object a record goes to.
+//! Which object a record goes to: by a template, or under [`partitioned`] names.
 
 mod clock;
 mod data;
 mod grouping;
 mod lookup;
 mod namer;
+mod names;
+pub(crate) mod partitioned;
 mod path;
 mod template;
 
 use std::sync::Once;
 
-use culvert_record::TopicId;
 use jiff::Timestamp;
 
 pub(crate) use self::clock::{Clock, Moment, TimeSource, Year};
 pub(crate) use self::grouping::Grouping;
-pub use self::lookup::Arrangement;
-pub(crate) use self::lookup::{Facts, Recognizer};
 pub(crate) use self::namer::Namer;
+pub use self::names::Arrangement;
+pub(crate) use self::names::{Facts, Names, Recognizer};
 pub(crate) use self::path::check as check_name;
 pub(crate) use self::template::{Template, TemplateSyntax, Variable};
 use crate::setting_names::SettingNames;
@@ -38,7 +39,7 @@ pub(crate) struct NamingConfig {
     pub is_per_schema: bool,
 }
 
-/// A connector's rules for names. [`NamingConfig`] describes the fields that the two share.
+/// A connector's rules for names from a template. [`NamingConfig`] describes the fields that the two share.
 pub(crate) struct Naming {
     template: Template,
     legacy: Option<Template>,
@@ -73,57 +74,14 @@ impl Naming {
         }
     }
 
-    /// The name of a partition's first object, if it were written at `time`.
-    pub fn sample(&self, topic: &str, topic_id: Option<TopicId>, time: Timestamp) -> String {
-        self.spelling().sample(topic, topic_id, time)
-    }
-
-    /// How to give records names of their own. It is the start of a sentence.
-    pub fn advice_on_collision(&self) -> String {
-        let SettingNames { extended_template: key, name_prefix, legacy_prefix, .. } = self.names;
-        let pattern = self.pattern();
-        let others = format!("another `{name_prefix}` or bucket");
-        if self.legacy.is_some() {
-            format!(
-                "Set another `{legacy_prefix}` or bucket, or replace it by a `{key}` with {{{{topic_id}}}}"
-            )
-        } else if self.template.shows_topic_id() {
-            format!("Set {others}")
-        } else if pattern.contains("{{topic}}") {
-            let with_id = pattern.replacen("{{topic}}", "{{topic}}-{{topic_id}}", 1);
-            format!("Put the topic's id into the names, with `{key}={with_id}`, or set {others}")
-        } else {
-            format!("Put {{{{topic_id}}}} into the names, with `{key}`, or set {others}")
-        }
-    }
-
-    /// The template, with any prefix and suffix.
-    pub fn pattern(&self) -> String {
-        self.spelling().pieces.iter().map(|piece| piece.written.as_str()).collect()
-    }
-
     /// The template that the objects are named by.
     fn spelling(&self) -> &Template {
         self.legacy.as_ref().unwrap_or(&self.template)
     }
 
-    /// Whether a name holds just the last record that it was given.
-    pub fn keeps_latest(&self) -> bool {
-        self.grouping == Grouping::Latest
-    }
-
     /// Whether the same name is written again for each new value of its key.
     pub fn is_named_by_key(&self) -> bool {
         self.keeps_latest() && self.legacy.is_none()
-    }
-
-    /// Whether there may be as many objects as records.
-    pub fn has_many_names(&self) -> bool {
-        self.is_keyed() || self.has_data
-    }
-
-    pub fn reads_headers(&self) -> bool {
-        self.template.data().any(|(_, variable)| variable.reads_headers())
     }
 
     pub fn reads_value(&self) -> bool {

@@ -4,7 +4,6 @@ use std::sync::Arc;
 use culvert_error::Error;
 use culvert_plugin::InputPartition;
 use culvert_record::{Record, TopicId, java};
-use culvert_storage::has_long_segment;
 use foldhash::fast::RandomState;
 use indexmap::{Equivalent, IndexMap};
 use jiff::Timestamp;
@@ -13,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::clock::LocalTime;
 use super::grouping::Grouping;
 use super::template::Values;
-use super::{Naming, path};
+use super::{Names, Naming, path};
 
 /// Divides the records of one cut among objects, which it numbers from 0 as they appear.
 pub(crate) struct Namer {
@@ -247,12 +246,7 @@ impl Namer {
         }
         let legacy = self.legacy_name(record)?;
         let name = legacy.as_deref().unwrap_or(&rendered);
-        path::check(name).map_err(Error::record)?;
-        if let Some(limit) = self.naming.max_segment_bytes
-            && has_long_segment(name, limit)
-        {
-            return Err(Error::record(format!("a file's or a folder's name would have over {limit} bytes")));
-        }
+        path::check_within(name, self.naming.max_segment_bytes).map_err(Error::record)?;
         let start_offset = if legacy.is_some() { record.offset } else { head };
         let object = Object { records: 0, group, name_hash: xxh3_64(name.as_bytes()), start_offset };
         if known.is_none() {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use culvert_storage::has_long_segment;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
 const MAX_BYTES: usize = 1024;
@@ -20,6 +21,17 @@ pub(crate) fn check(name: &str) -> Result<(), String> {
             "{name:?} cannot name an object: remove any control character, any slash at its start or end, \
              and any empty, `.` or `..` segment"
         ))
+    }
+}
+
+/// As [`check`], for a store that may limit the bytes between two slashes.
+pub(crate) fn check_within(name: &str, max_segment_bytes: Option<usize>) -> Result<(), String> {
+    check(name)?;
+    match max_segment_bytes {
+        Some(limit) if has_long_segment(name, limit) => {
+            Err(format!("a file's or a folder's name would have over {limit} bytes"))
+        }
+        _ => Ok(()),
     }
 }
 

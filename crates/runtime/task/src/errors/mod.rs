@@ -117,15 +117,26 @@ impl ErrorHandler {
     ) -> Poll<Result<(), Error>> {
         let mut place = format!("{partition}, offset {offset}");
         if matches!(fault.error, Error::Record(_)) {
-            if let Some(dead_letters) = &mut self.dead_letters {
-                let sent = dead_letters.send(fault, partition, offset, original, timeout);
-                ready!(sent).map_err(|error| error.at(&place))?;
-            }
+            ready!(self.send_dead_letter(fault, partition, offset, original, timeout))?;
             if self.policy.logs_contents {
                 place = format!("{place} ({})", original.excerpt());
             }
         }
         self.judge(&fault.error, place)?.map(Ok)
+    }
+
+    /// Sends a sink's record to the dead letter topic, if there is one.
+    pub(crate) fn send_dead_letter(
+        &mut self,
+        fault: &Fault,
+        partition: &Partition,
+        offset: i64,
+        original: &Original,
+        timeout: Duration,
+    ) -> Poll<Result<(), Error>> {
+        let Some(dead_letters) = &mut self.dead_letters else { return Poll::Ready(Ok(())) };
+        let sent = dead_letters.send(fault, partition, offset, original, timeout);
+        sent.map_err(|error| error.at(format_args!("{partition}, offset {offset}")))
     }
 
     /// Ready if the record is skipped, and pending if it must be offered again. A failure ends the task.

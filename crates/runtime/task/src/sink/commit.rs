@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use culvert_kafka::Checkpoint;
-use culvert_plugin::Link;
+use culvert_plugin::{ClockReading, Link};
 use culvert_record::TopicId;
 use jiff::Timestamp;
 
@@ -12,6 +12,7 @@ const PIN_FAMILY: &str = "culvert/";
 const PIN_1: &str = "culvert/1";
 const UNPINNED_FAMILY: &str = "culvert-commit/";
 const UNPINNED_1: &str = "culvert-commit/1";
+const STARTS_CUT: &str = ":cut";
 
 /// A committed offset, with what its metadata says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,8 +33,9 @@ pub struct Commit {
     pub(super) pin: Option<Pin>,
 }
 
-/// The promise that the records from a commit's offset up to `end` are one cut.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The promise that the records from a commit's offset up to `end` are one cut, or one round of a
+/// rotating sink's cuts.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Pin {
     pub end: i64,
     /// Whole milliseconds.
@@ -42,6 +44,8 @@ pub(super) struct Pin {
     pub digest: u64,
     /// Whether publishing has met other data under one of the cut's names.
     pub is_refused: bool,
+    /// See [`RotatingSink::readings`](culvert_plugin::RotatingSink::readings).
+    pub readings: Vec<ClockReading>,
 }
 
 impl Commit {
@@ -69,8 +73,8 @@ impl Commit {
     }
 
     pub(super) fn to_checkpoint(&self) -> Checkpoint {
-        let mut words = vec![match self.pin {
-            Some(Pin { end, time, digest, is_refused }) => {
+        let mut words = vec![match &self.pin {
+            Some(Pin { end, time, digest, is_refused, .. }) => {
                 let time = time.as_millisecond();
                 format!("{PIN_1} end={end} time={time} digest={digest:016x} refused={is_refused}")
             }
@@ -89,6 +93,10 @@ impl Commit {
         if let Some(epoch) = self.epoch {
             words.push(format!("epoch={epoch}"));
         }
+        if let Some(pin) = self.pin.as_ref().filter(|pin| !pin.readings.is_empty()) {
+            let readings: Vec<_> = pin.readings.iter().map(reading_text).collect();
+            words.push(format!("readings={}", readings.join(",")));
+        }
         // Python's `confluent-kafka` reads past the end of metadata that has no NUL, and lag monitors use it.
         Checkpoint { offset: self.offset, metadata: words.join(" ") + "\0" }
     }
@@ -103,6 +111,10 @@ impl Commit {
                 time: Timestamp::from_millisecond(fields.required("time")?).ok()?,
                 digest: u64::from_str_radix(fields.0.get("digest")?, 16).ok()?,
                 is_refused: fields.optional("refused").ok()?.unwrap_or(false),
+                readings: match fields.0.get("readings") {
+                    Some(readings) => readings.split(',').map(parse_reading).collect::<Option<_>>()?,
+                    None => Vec::new(),
+                },
             }),
             _ => return None,
         };
@@ -126,6 +138,21 @@ impl Commit {
     }
 }
 
+fn reading_text(reading: &ClockReading) -> String {
+    let flag = if reading.starts_cut { STARTS_CUT } else { "" };
+    format!("{}:{}{flag}", reading.offset, reading.time.as_millisecond())
+}
+
+fn parse_reading(text: &str) -> Option<ClockReading> {
+    let unflagged = text.strip_suffix(STARTS_CUT);
+    let (offset, time) = unflagged.unwrap_or(text).split_once(':')?;
+    Some(ClockReading {
+        offset: offset.parse().ok()?,
+        time: Timestamp::from_millisecond(time.parse().ok()?).ok()?,
+        starts_cut: unflagged.is_some(),
+    })
+}
+
 /// Values by name.
 struct Fields<'a>(BTreeMap<&'a str, &'a str>);
 
@@ -141,6 +168,8 @@ impl Fields<'_> {
 
 #[cfg(test)]
 mod tests {
+    use culvert_plugin::MAX_READINGS;
+
     use super::*;
 
     const BARE_PIN: &str = "culvert/1 end=42 time=1700000000123 digest=00000000000000ff\0";
@@ -148,6 +177,8 @@ mod tests {
         position=31 topic-id=AAAAAAAAAAAAAAAAAAAAAQ previous=5 series=77 gap-start=10 gap-end=30\0";
     const UNPINNED: &str = "culvert-commit/1 offset=30 position=31 topic-id=AAAAAAAAAAAAAAAAAAAAAQ previous=5 \
         series=77 gap-start=10 gap-end=30\0";
+    const WITH_READINGS: &str = "culvert/1 end=42 time=1700000000123 digest=00000000000000ff refused=false \
+        offset=30 position=30 readings=30:1700000000000,35:1700000060000:cut\0";
 
     fn read(offset: i64, metadata: &str) -> Result<Commit, String> {
         Commit::from_checkpoint(&Checkpoint { offset, metadata: metadata.to_owned() })
@@ -155,7 +186,7 @@ mod tests {
 
     fn pin(is_refused: bool) -> Option<Pin> {
         let time = Timestamp::from_millisecond(1_700_000_000_123).unwrap();
-        Some(Pin { end: 42, time, digest: 255, is_refused })
+        Some(Pin { end: 42, time, digest: 255, is_refused, readings: Vec::new() })
     }
 
     #[test]
@@ -179,6 +210,28 @@ mod tests {
             assert_eq!(read(30, metadata).as_ref(), Ok(&commit));
             assert_eq!(commit.to_checkpoint().metadata, metadata);
         }
+    }
+
+    #[test]
+    fn readings_are_read_and_written() {
+        let commit = read(30, WITH_READINGS).unwrap();
+        let reading = |offset, millis, starts_cut| ClockReading {
+            offset,
+            time: Timestamp::from_millisecond(millis).unwrap(),
+            starts_cut,
+        };
+        let expected = [reading(30, 1_700_000_000_000, false), reading(35, 1_700_000_060_000, true)];
+        assert_eq!(commit.pin.as_ref().unwrap().readings, expected);
+        assert_eq!(commit.to_checkpoint().metadata, WITH_READINGS);
+    }
+
+    #[test]
+    fn the_longest_pin_fits_a_brokers_default_limit() {
+        let far = 1 << 60;
+        let mut commit = read(30, PINNED).unwrap();
+        let pin = commit.pin.as_mut().unwrap();
+        pin.readings = vec![ClockReading { offset: far, time: pin.time, starts_cut: true }; MAX_READINGS];
+        assert!(commit.to_checkpoint().metadata.len() + 6 * far.to_string().len() < 4096);
     }
 
     #[test]
@@ -207,7 +260,7 @@ mod tests {
 
         #[test]
         fn commit_metadata() {
-            let seeds = [BARE_PIN, PINNED, UNPINNED].map(|seed| seed.as_bytes().to_vec());
+            let seeds = [BARE_PIN, PINNED, UNPINNED, WITH_READINGS].map(|seed| seed.as_bytes().to_vec());
             culvert_testing::fuzz(&seeds, |input| {
                 let written = read(30, str::from_utf8(input).ok()?).ok()?.to_checkpoint();
                 assert_eq!(

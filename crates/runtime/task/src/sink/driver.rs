@@ -1,10 +1,11 @@
 //! The part of the loop that depends on how a sink survives a crash.
 
 use std::task::Poll;
+use std::time::Duration;
 
 use culvert_error::Error;
 use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
-use culvert_plugin::{Placement, SinkTask, StoredOffsets};
+use culvert_plugin::{Placement, Room, SinkTask, StoredOffsets, Unfinished};
 use culvert_record::Record;
 
 use super::commit::Commit;
@@ -44,8 +45,21 @@ pub(super) trait Driver {
         now: Now,
     ) -> Result<Placement, Error>;
 
-    /// Whether the driver's own memory asks for the cut to end.
-    fn is_full(&self) -> bool;
+    /// See [`SinkTask::make_room`]. It tells `progress` of any cut that a rotating sink ends meanwhile.
+    fn make_room(&mut self, progress: &mut Progress, now: Now) -> Result<Room, Error>;
+
+    /// How long after its first change a cut is stored, given the worker's `offset.flush.interval.ms`.
+    fn flush_interval(&mut self, configured: Duration) -> Duration {
+        configured
+    }
+
+    /// Ends a partition's unfinished cut, which only a rotating sink has.
+    fn end_cut(&mut self, _progress: &mut Progress, _index: usize, _now: Now) {}
+
+    /// What a rotating sink's unfinished cuts hold.
+    fn unfinished(&mut self) -> Unfinished {
+        Unfinished::default()
+    }
 
     /// Works on storing the cut, to which nothing more is added.
     fn store(&mut self, session: &mut Session<impl GroupConsumer>, now: Now) -> Result<Storing, Error>;

@@ -80,6 +80,12 @@ fn take_deliveries(
                             Err(fault) => Err(fault),
                         };
                         let placement: Option<Placement> = match outcome {
+                            Ok(Some(Placement { is_dead_letter: true, .. })) => {
+                                match report_tombstone(&mut session.errors, partition, message) {
+                                    Ok(()) => None,
+                                    Err(end) => return end,
+                                }
+                            }
                             Ok(placement) => placement,
                             Err(fault) => match handle_fault(&mut session.errors, &fault, partition, message)
                             {
@@ -123,7 +129,28 @@ fn handle_fault(
     partition: &Partition,
     message: &impl ConsumerRecord,
 ) -> Result<(), BatchEnd> {
-    match errors.handle(fault, partition, message.offset(), &Original::of(message), TICK) {
+    end_unless_done(errors.handle(fault, partition, message.offset(), &Original::of(message), TICK))
+}
+
+/// Sends a dead letter for a tombstone that the sink leaves out. The error says why that cannot be done now.
+#[cold]
+fn report_tombstone(
+    errors: &mut ErrorHandler,
+    partition: &Partition,
+    message: &impl ConsumerRecord,
+) -> Result<(), BatchEnd> {
+    let fault = Fault::of_sink(Error::record("its value is null, and the sink leaves such records out"));
+    end_unless_done(errors.send_dead_letter(
+        &fault,
+        partition,
+        message.offset(),
+        &Original::of(message),
+        TICK,
+    ))
+}
+
+fn end_unless_done(outcome: Poll<Result<(), Error>>) -> Result<(), BatchEnd> {
+    match outcome {
         Poll::Ready(Ok(())) => Ok(()),
         Poll::Ready(Err(error)) => Err(BatchEnd::Failed(error)),
         Poll::Pending => Err(BatchEnd::Blocked),

@@ -30,6 +30,10 @@ const TRANSACTION: &str = "an open transaction";
 
 pub(super) struct Monitor {
     request: Request,
+    /// When the request under way was sent.
+    sent_at: Option<Instant>,
+    /// When the last request that has ended was sent.
+    looked_at: Option<Instant>,
     stalls: StallDetector,
     /// For how long the task has been ready for records since the last look.
     asking: Duration,
@@ -53,6 +57,8 @@ impl Monitor {
     pub fn new() -> Self {
         Self {
             request: Request::Due(None),
+            sent_at: None,
+            looked_at: None,
             stalls: StallDetector::new(),
             asking: Duration::ZERO,
             stalled: None,
@@ -73,6 +79,18 @@ impl Monitor {
         if let Request::Due(Some(due)) = &mut self.request {
             *due = (*due).min(now.instant + SHORT_INTERVAL);
         }
+    }
+
+    /// Has the next look come now, unless one is under way.
+    pub fn look_at_once(&mut self) {
+        if let Request::Due(due) = &mut self.request {
+            *due = None;
+        }
+    }
+
+    /// Whether a look that began at `time` or later has ended, with or without an answer.
+    pub fn has_looked_since(&self, time: Instant) -> bool {
+        self.looked_at.is_some_and(|looked_at| looked_at >= time)
     }
 
     /// Counts time in which the task was ready for records.
@@ -97,6 +115,7 @@ impl Monitor {
                         [] => Request::Topics(session.consumer.has_topics()),
                         _ => Request::Logs(session.consumer.log_states()),
                     };
+                    self.sent_at = Some(now.instant);
                     return self.poll(session, wants_records, now);
                 }
                 None
@@ -115,6 +134,7 @@ impl Monitor {
             },
         };
         if let Some(is_well) = is_well {
+            self.looked_at = self.sent_at;
             self.request = Request::Due(Some(now.instant + if is_well { INTERVAL } else { SHORT_INTERVAL }));
         }
         if !wants_records {
@@ -169,6 +189,7 @@ impl Monitor {
             );
             let Some(log) = log else { continue };
             session.progress.limit_replay(index, log.end);
+            session.progress.note_log_start(index, log.start);
             if session.progress.position(index).is_none() {
                 session.ask_for(Restart::Acquire);
             }

@@ -4,11 +4,14 @@
 //! is *pinned*: its end and the cut's time are committed beside its start. Whoever finds a pin replays exactly that
 //! range at exactly that time, and so writes the same objects with the same contents. Committing the end *releases*
 //! the cut.
+//!
+//! A rotating sink's partition may have an *unfinished* cut after those that have ended. Pins and releases then stop
+//! short of it.
 
 use std::ops::Range;
 
 use culvert_kafka::{Checkpoint, LogState, Partition, TopicState};
-use culvert_plugin::{InputPartition, Link, Placement, StoredOffset};
+use culvert_plugin::{ClockReading, InputPartition, Link, Placement, StoredOffset};
 use culvert_record::TopicId;
 use jiff::Timestamp;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -46,13 +49,26 @@ struct PartitionProgress {
     records_end: Option<i64>,
     /// The next offset to read.
     position: i64,
+    /// Of the records since a rotating sink's latest cut began, or else of all.
     digest: u64,
+    /// The sum of the digests of a rotating sink's earlier cuts in this round.
+    earlier_digests: u64,
+    unfinished: Option<UnfinishedCut>,
     /// Whether fetching has stopped, because the log no longer has `position`.
     is_out_of_range: bool,
     /// Where a truncated log goes on.
     diverged_at: Option<i64>,
     /// Whether its topic has been deleted, and perhaps created again. Nothing can be committed for it.
     is_deleted: bool,
+}
+
+/// How far a partition had come before the first record of its unfinished cut.
+struct UnfinishedCut {
+    first_offset: i64,
+    records_end: Option<i64>,
+    link: Link,
+    /// Whether the log has lost that record since.
+    is_trimmed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,19 +87,22 @@ impl Progress {
     /// Starts from what the group holds. Pins of one time are replayed together, oldest first, and nothing new is
     /// read until none is left.
     pub fn new(partitions: &[Partition], commits: Vec<Option<Commit>>) -> Self {
-        let replay = commits.iter().flatten().filter_map(|commit| commit.pin).map(|pin| pin.time).min();
-        let start = |(partition, commit): (&Partition, Option<Commit>)| {
+        let replay =
+            commits.iter().flatten().filter_map(|commit| commit.pin.as_ref()).map(|pin| pin.time).min();
+        let start = |(index, (partition, commit)): (usize, (&Partition, Option<Commit>))| {
             let committed = commit?;
-            let role = match committed.pin {
+            let role = match &committed.pin {
                 Some(pin) if Some(pin.time) == replay => Role::Replaying { end: pin.end },
                 _ if replay.is_some() => Role::Waiting,
                 _ => Role::Reading,
             };
             let source = InputPartition {
+                index,
                 topic: partition.topic.clone(),
                 topic_id: committed.topic_id,
                 number: partition.number,
                 link: committed.link.clone(),
+                readings: committed.pin.as_ref().map_or(Vec::new(), |pin| pin.readings.clone()),
             };
             Some(PartitionProgress {
                 source,
@@ -91,13 +110,15 @@ impl Progress {
                 records_end: None,
                 position: committed.position,
                 digest: 0,
+                earlier_digests: 0,
+                unfinished: None,
                 is_out_of_range: false,
                 diverged_at: None,
                 is_deleted: false,
                 committed,
             })
         };
-        let partitions = partitions.iter().zip(commits).map(start).collect();
+        let partitions = partitions.iter().zip(commits).enumerate().map(start).collect();
         Self { partitions, replay, has_changes: replay.is_some() }
     }
 
@@ -105,7 +126,7 @@ impl Progress {
         !self.partitions.is_empty()
     }
 
-    /// Whether nothing is gathered, or waits to be replayed.
+    /// Whether nothing waits to be released or replayed. An unfinished cut does not count.
     pub fn is_empty(&self) -> bool {
         !self.has_changes
     }
@@ -171,14 +192,51 @@ impl Progress {
     #[inline]
     pub fn took(&mut self, index: usize, offset: i64, placement: Placement) {
         let partition = self.partitions[index].as_mut().expect("a record was admitted from it");
+        if placement.starts_cut {
+            partition.start_cut(offset);
+            self.has_changes |= offset != partition.committed.position;
+        }
         partition.records_end = Some(offset + 1);
         partition.digest =
             xxh3_64_with_seed(&(partition.digest ^ placement.name_hash).to_le_bytes(), offset as u64);
         if placement.starts_object {
             partition.source.link = Link { previous: Some(offset), gap: None };
         }
+        if placement.ends_cut {
+            partition.unfinished = None;
+        }
         partition.move_to(offset + 1);
-        self.has_changes = true;
+        self.has_changes |= partition.unfinished.is_none();
+    }
+
+    /// The partitions that have an unfinished cut.
+    pub fn unfinished_cuts(&self) -> impl Iterator<Item = usize> {
+        self.known().filter(|(_, partition)| partition.unfinished.is_some()).map(|(index, _)| index)
+    }
+
+    /// The partitions whose unfinished cut could not be read again if it were dropped.
+    pub fn irreplaceable_cuts(&self) -> Vec<usize> {
+        let is_irreplaceable = |partition: &PartitionProgress| {
+            let has_lost_log = partition.is_deleted || partition.is_out_of_range;
+            partition.unfinished.as_ref().is_some_and(|cut| cut.is_trimmed || has_lost_log)
+        };
+        self.known().filter(|(_, partition)| is_irreplaceable(partition)).map(|(index, _)| index).collect()
+    }
+
+    /// Notes that a partition's unfinished cut has ended.
+    pub fn end_cut(&mut self, index: usize) {
+        if let Some(partition) = &mut self.partitions[index] {
+            self.has_changes |= partition.unfinished.take().is_some();
+        }
+    }
+
+    /// Notes that a partition's log starts at `log_start`.
+    pub fn note_log_start(&mut self, index: usize, log_start: i64) {
+        if let Some(Some(partition)) = self.partitions.get_mut(index)
+            && let Some(cut) = &mut partition.unfinished
+        {
+            cut.is_trimmed |= cut.first_offset < log_start;
+        }
     }
 
     /// Notes that a partition has no record before `position`. Compaction may have removed a replay's last one.
@@ -188,7 +246,7 @@ impl Progress {
             && position > partition.position
         {
             partition.move_to(position);
-            self.has_changes = true;
+            self.has_changes |= partition.unfinished.is_none();
         }
     }
 
@@ -237,18 +295,26 @@ impl Progress {
         Ok(log.end >= records_end && !was_shorter)
     }
 
-    /// What to commit, by index, before the cut becomes visible. `time` is the cut's.
-    pub fn pins(&self, time: Timestamp, is_refused: bool) -> Vec<(usize, Checkpoint)> {
+    /// What to commit, by index, before the cut becomes visible. `time` is the cut's, and `readings` gives a
+    /// partition's.
+    pub fn pins(
+        &self,
+        time: Timestamp,
+        is_refused: bool,
+        mut readings: impl FnMut(usize) -> Vec<ClockReading>,
+    ) -> Vec<(usize, Checkpoint)> {
         let mut pins = Vec::new();
         for (index, partition) in self.known().filter(|(_, partition)| !partition.is_deleted) {
-            let (digest, earlier) = (partition.digest, partition.committed.pin);
-            let pin = match (partition.role, earlier, partition.records_end) {
+            let (digest, earlier) = (partition.ended_digest(), partition.committed.pin.clone());
+            let pin = match (partition.role, earlier, partition.ended_records_end()) {
                 // The names have changed since the refusal, so that says nothing about these.
                 (Role::Replayed, Some(pin), _) if pin.is_refused && pin.digest != digest => {
                     Pin { digest, is_refused, ..pin }
                 }
                 (Role::Replayed, Some(pin), _) => Pin { is_refused: is_refused || pin.is_refused, ..pin },
-                (Role::Reading, _, Some(end)) => Pin { end, time, digest, is_refused },
+                (Role::Reading, _, Some(end)) => {
+                    Pin { end, time, digest, is_refused, readings: readings(index) }
+                }
                 _ => continue,
             };
             pins.push((index, Commit { pin: Some(pin), ..partition.committed.clone() }.to_checkpoint()));
@@ -280,8 +346,13 @@ impl Progress {
     pub fn released(&mut self) {
         for partition in self.partitions.iter_mut().flatten() {
             partition.committed = partition.release();
-            partition.records_end = None;
-            partition.digest = 0;
+            partition.earlier_digests = 0;
+            if let Some(cut) = &mut partition.unfinished {
+                cut.records_end = None;
+            } else {
+                partition.records_end = None;
+                partition.digest = 0;
+            }
         }
         self.has_changes = false;
     }
@@ -293,7 +364,7 @@ impl Progress {
 
     /// The replayed partitions whose digest differs from their pin's.
     pub fn mismatched(&self) -> impl Iterator<Item = (usize, Range<i64>)> {
-        let differing = self.pinned().filter(|(_, partition, pin)| pin.digest != partition.digest);
+        let differing = self.pinned().filter(|(_, partition, pin)| pin.digest != partition.ended_digest());
         differing.map(|(index, partition, pin)| (index, partition.committed.offset..pin.end))
     }
 
@@ -301,9 +372,9 @@ impl Progress {
         self.partitions.iter().enumerate().filter_map(|(index, partition)| Some((index, partition.as_ref()?)))
     }
 
-    fn pinned(&self) -> impl Iterator<Item = (usize, &PartitionProgress, Pin)> {
+    fn pinned(&self) -> impl Iterator<Item = (usize, &PartitionProgress, &Pin)> {
         let replayed = self.known().filter(|(_, partition)| partition.role != Role::Waiting);
-        replayed.filter_map(|(index, partition)| Some((index, partition, partition.committed.pin?)))
+        replayed.filter_map(|(index, partition)| Some((index, partition, partition.committed.pin.as_ref()?)))
     }
 
     fn changed(&self) -> impl Iterator<Item = (usize, Commit)> {
@@ -334,8 +405,28 @@ impl PartitionProgress {
         }
     }
 
+    fn start_cut(&mut self, first_offset: i64) {
+        self.earlier_digests = self.earlier_digests.wrapping_add(std::mem::take(&mut self.digest));
+        let (records_end, link) = (self.records_end, self.source.link.clone());
+        self.unfinished = Some(UnfinishedCut { first_offset, records_end, link, is_trimmed: false });
+    }
+
+    /// The offset after the last record that is in no unfinished cut.
+    fn ended_records_end(&self) -> Option<i64> {
+        self.unfinished.as_ref().map_or(self.records_end, |cut| cut.records_end)
+    }
+
+    /// The digest of the records that are in no unfinished cut.
+    fn ended_digest(&self) -> u64 {
+        self.earlier_digests.wrapping_add(if self.unfinished.is_some() { 0 } else { self.digest })
+    }
+
     /// The commit that follows the cut.
     fn release(&self) -> Commit {
+        if let Some(cut) = &self.unfinished {
+            let (offset, position) = (cut.records_end.unwrap_or(self.committed.offset), cut.first_offset);
+            return Commit { offset, position, link: cut.link.clone(), pin: None, ..self.committed };
+        }
         let (offset, position) = match (self.diverged_at, self.role) {
             (Some(offset), _) => (offset, offset),
             (None, Role::Replayed) => (self.position, self.position),
@@ -354,8 +445,18 @@ mod tests {
     }
 
     fn replaying(offsets: Range<i64>, is_refused: bool) -> Progress {
-        let pin = Pin { end: offsets.end, time: Timestamp::UNIX_EPOCH, digest: 1, is_refused };
+        let pin = Pin {
+            end: offsets.end,
+            time: Timestamp::UNIX_EPOCH,
+            digest: 1,
+            is_refused,
+            readings: Vec::new(),
+        };
         acquired(Commit { pin: Some(pin), ..Commit::at(offsets.start) })
+    }
+
+    fn pins(progress: &Progress, is_refused: bool) -> Vec<(usize, Checkpoint)> {
+        progress.pins(Timestamp::UNIX_EPOCH, is_refused, |_| Vec::new())
     }
 
     fn only(checkpoints: &[(usize, Checkpoint)]) -> Commit {
@@ -397,8 +498,28 @@ mod tests {
         let mut progress = acquired(Commit::at(5));
         progress.took(0, 8, Placement::default());
         progress.out_of_range(0, Some(3));
-        assert_eq!(only(&progress.pins(Timestamp::UNIX_EPOCH, false)).pin.unwrap().end, 9);
+        assert_eq!(only(&pins(&progress, false)).pin.unwrap().end, 9);
         assert_eq!(only(&progress.releases()).position, 3);
+    }
+
+    #[test]
+    fn an_unfinished_cut_is_neither_pinned_nor_released_and_keeps_its_digest() {
+        let first = Placement { starts_cut: true, starts_object: true, ..Placement::default() };
+        let mut progress = acquired(Commit::at(5));
+        progress.took(0, 5, first);
+        progress.reached(0, 7);
+        assert!(progress.is_empty());
+        progress.took(0, 7, first);
+        assert_eq!(only(&pins(&progress, false)).pin.unwrap().end, 6);
+        let released = only(&progress.releases());
+        assert_eq!((released.offset, released.position, released.link.previous), (6, 7, Some(5)));
+
+        progress.released();
+        progress.end_cut(0);
+        let mut replay = acquired(only(&pins(&progress, false)));
+        replay.took(0, 7, first);
+        replay.end_cut(0);
+        assert_eq!((replay.is_replaying(), replay.mismatched().count()), (false, 0));
     }
 
     #[test]
@@ -406,11 +527,11 @@ mod tests {
         let mut progress = replaying(5..6, true);
         assert!(!progress.owns_names());
         progress.took(0, 5, Placement::default());
-        let renamed = only(&progress.pins(Timestamp::UNIX_EPOCH, false));
+        let renamed = only(&pins(&progress, false));
         assert!(!renamed.pin.unwrap().is_refused);
 
-        let mut progress = acquired(only(&progress.pins(Timestamp::UNIX_EPOCH, true)));
+        let mut progress = acquired(only(&pins(&progress, true)));
         progress.took(0, 5, Placement::default());
-        assert!(only(&progress.pins(Timestamp::UNIX_EPOCH, false)).pin.unwrap().is_refused);
+        assert!(only(&pins(&progress, false)).pin.unwrap().is_refused);
     }
 }

@@ -1,11 +1,13 @@
 //! The driver of a sink that is replayed: it pins a cut, and then publishes it.
 
 use std::task::Poll;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use culvert_error::Error;
 use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
-use culvert_plugin::{CutStart, Placement, Publication, ReplayableSink, SinkTask, StoredOffsets};
+use culvert_plugin::{
+    CutStart, Placement, Publication, ReplayableSink, Room, SinkTask, StoredOffsets, Unfinished,
+};
 use culvert_record::Record;
 use jiff::{Timestamp, Unit};
 
@@ -14,6 +16,9 @@ use super::driver::{Driver, Storing};
 use super::progress::Progress;
 use super::session::{CommitStatus, Next, Now, Session};
 use crate::TICK;
+
+/// How long a rotating sink's cut that has ended waits for others, with which it shares its commits.
+const ROUND_TIME: Duration = Duration::from_secs(1);
 
 pub(super) struct ReplayableDriver {
     sink: Box<dyn ReplayableSink>,
@@ -37,6 +42,32 @@ impl ReplayableDriver {
         Self { sink, cut_time: None, state: State::Pin }
     }
 
+    /// Opens the sink's cut, unless it has one.
+    #[inline]
+    fn begin(&mut self, progress: &Progress, now: Now) {
+        if self.cut_time.is_none() {
+            let replay = progress.replay_time();
+            let time = replay.unwrap_or_else(|| whole_milliseconds(now.wall_clock));
+            self.sink.begin(CutStart {
+                time,
+                is_replay: replay.is_some(),
+                owns_names: progress.owns_names(),
+            });
+            self.cut_time = Some(time);
+        }
+    }
+
+    fn pin(
+        &mut self,
+        session: &mut Session<impl GroupConsumer>,
+        time: Timestamp,
+        now: Now,
+    ) -> Result<CommitStatus, Error> {
+        let is_refused = matches!(self.state, State::Refuse { .. });
+        let readings = |index| self.sink.as_rotating().map_or(Vec::new(), |sink| sink.readings(index));
+        session.commit(now, |progress| progress.pins(time, is_refused, readings))
+    }
+
     fn publish(
         &mut self,
         session: &mut Session<impl GroupConsumer>,
@@ -52,7 +83,6 @@ impl ReplayableDriver {
                     return Ok(Storing::Done);
                 }
                 Poll::Ready(Publication::Refused(cause)) => {
-                    self.sink.discard();
                     self.state = State::Refuse { cause };
                     return Ok(Storing::Pending(Next::AtOnce));
                 }
@@ -98,21 +128,33 @@ impl Driver for ReplayableDriver {
         record: &Record<'_>,
         now: Now,
     ) -> Result<Placement, Error> {
-        if self.cut_time.is_none() {
-            let replay = progress.replay_time();
-            let time = replay.unwrap_or_else(|| whole_milliseconds(now.wall_clock));
-            self.sink.begin(CutStart {
-                time,
-                is_replay: replay.is_some(),
-                owns_names: progress.owns_names(),
-            });
-            self.cut_time = Some(time);
-        }
+        self.begin(progress, now);
         self.sink.put(progress.source(index), record)
     }
 
-    fn is_full(&self) -> bool {
-        false
+    fn make_room(&mut self, progress: &mut Progress, now: Now) -> Result<Room, Error> {
+        let room = self.sink.make_room(whole_milliseconds(now.wall_clock), TICK)?;
+        for index in self.sink.as_rotating().map(|sink| sink.take_ended()).unwrap_or_default() {
+            self.begin(progress, now);
+            progress.end_cut(index);
+        }
+        Ok(room)
+    }
+
+    fn flush_interval(&mut self, configured: Duration) -> Duration {
+        if self.sink.as_rotating().is_some() { configured.min(ROUND_TIME) } else { configured }
+    }
+
+    fn end_cut(&mut self, progress: &mut Progress, index: usize, now: Now) {
+        self.begin(progress, now);
+        if let Some(sink) = self.sink.as_rotating() {
+            sink.end_cut(index);
+        }
+        progress.end_cut(index);
+    }
+
+    fn unfinished(&mut self) -> Unfinished {
+        self.sink.as_rotating().map(|sink| sink.unfinished()).unwrap_or_default()
     }
 
     fn store(&mut self, session: &mut Session<impl GroupConsumer>, now: Now) -> Result<Storing, Error> {
@@ -122,19 +164,20 @@ impl Driver for ReplayableDriver {
         };
         match &self.state {
             State::Pin => {
-                let CommitStatus::Done { sent } =
-                    session.commit(now, |progress| progress.pins(time, false))?
-                else {
+                let CommitStatus::Done { sent } = self.pin(session, time, now)? else {
                     return Ok(Storing::Pending(Next::Within(TICK)));
                 };
                 self.state = State::Publish { pinned: sent };
                 Ok(Storing::Pending(Next::AtOnce))
             }
             State::Publish { pinned } => self.publish(session, *pinned, now),
-            State::Refuse { cause } => match session.commit(now, |progress| progress.pins(time, true))? {
-                CommitStatus::Done { .. } => Err(Error::config(cause.clone())),
-                CommitStatus::Pending | CommitStatus::Failed => Ok(Storing::Pending(Next::Within(TICK))),
-            },
+            State::Refuse { cause } => {
+                let refusal = Error::config(cause.clone());
+                match self.pin(session, time, now)? {
+                    CommitStatus::Done { .. } => Err(refusal),
+                    CommitStatus::Pending | CommitStatus::Failed => Ok(Storing::Pending(Next::Within(TICK))),
+                }
+            }
         }
     }
 

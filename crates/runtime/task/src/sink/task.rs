@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use culvert_error::Error;
 use culvert_kafka::BROKER;
 use culvert_kafka::GroupConsumer;
-use culvert_plugin::Room;
+use culvert_plugin::{Room, Unfinished};
 
 use super::acquire::{Acquisition, History};
 use super::confirm::Confirmation;
@@ -62,12 +62,13 @@ pub(super) struct SinkLoop<C, D> {
 impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
     pub fn new(
         consumer: C,
-        driver: D,
+        mut driver: D,
         pipeline: Inbound,
         errors: ErrorHandler,
         context: &TaskContext,
     ) -> Self {
         Self {
+            flush_interval: driver.flush_interval(context.flush_interval),
             state: State::Acquire(Acquisition::default()),
             monitor: Monitor::new(),
             session: Session::new(
@@ -80,7 +81,6 @@ impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
             pipeline,
             history: History::default(),
             controls: context.controls.clone(),
-            flush_interval: context.flush_interval,
             rebalance_wanted: None,
             asked_at: None,
             sealed_at: Instant::now(),
@@ -170,14 +170,25 @@ impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
             tracing::warn!("evicted from the group; the next owner goes on from the last commit");
             self.discard();
         }
+        if matches!(self.state, State::Fill { .. }) && self.session.progress.replay_time().is_none() {
+            for index in self.session.progress.irreplaceable_cuts() {
+                self.driver.end_cut(&mut self.session.progress, index, now);
+            }
+        }
         let can_finish_cut = match self.state {
             State::Acquire(_) => false,
             State::Fill { .. } => !self.session.progress.is_empty() && !self.session.progress.is_replaying(),
             State::Confirm(_) | State::Store | State::Release => true,
         };
         if self.session.consumer.must_rebalance() {
-            let waited = now.instant - *self.rebalance_wanted.get_or_insert(now.instant);
-            if !can_finish_cut || waited > REBALANCE_TIMEOUT {
+            let wanted = *self.rebalance_wanted.get_or_insert(now.instant);
+            // The rebalance may be for a deleted topic, whose unfinished cuts are all that is left of their records.
+            let awaits_look = self.session.progress.unfinished_cuts().next().is_some()
+                && !self.monitor.has_looked_since(wanted);
+            if awaits_look {
+                self.monitor.look_at_once();
+            }
+            if !(can_finish_cut || awaits_look) || now.instant - wanted > REBALANCE_TIMEOUT {
                 self.rebalance();
             }
         } else if !can_finish_cut && self.fatal_error.is_none() {
@@ -278,19 +289,19 @@ impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
         let progress = &self.session.progress;
         let is_replay = progress.replay_time().is_some();
         if !progress.is_empty() && !progress.is_replaying() && (should_end || is_replay) {
-            return Ok(self.seal());
+            return Ok(self.seal(now));
         }
         if self.session.restart.is_some() {
             return Ok(Next::AtOnce);
         }
-        match self.driver.sink().make_room(now.wall_clock, TICK)? {
-            Room::Free if !self.driver.is_full() => {}
+        match self.driver.make_room(&mut self.session.progress, now)? {
+            Room::Free => {}
             Room::Busy => return Ok(Next::AtOnce),
             // The only record that the sink was offered has to wait, and the cut's time should be that of its first.
-            Room::Free | Room::Full if progress.is_empty() => {
+            Room::Full if self.session.progress.is_empty() => {
                 return Err(Error::retry("the time of the empty cut is outdated"));
             }
-            Room::Free | Room::Full => return Ok(self.seal()),
+            Room::Full => return Ok(self.seal(now)),
         }
         if let Some(left) = self.session.errors.pause_left() {
             return Ok(Next::Within(left.min(TICK)));
@@ -319,7 +330,13 @@ impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
         Ok(Next::AtOnce)
     }
 
-    fn seal(&mut self) -> Next {
+    fn seal(&mut self, now: Now) -> Next {
+        let progress = &mut self.session.progress;
+        if progress.replay_time().is_some() {
+            for index in progress.unfinished_cuts().collect::<Vec<_>>() {
+                self.driver.end_cut(progress, index, now);
+            }
+        }
         self.state = State::Confirm(Confirmation::default());
         self.sealed_at = Instant::now();
         Next::AtOnce
@@ -342,6 +359,9 @@ impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
         let session = &mut self.session;
         let mut metrics = session.metrics.lock();
         metrics.add_commit(self.sealed_at);
+        let Unfinished { records, since } = self.driver.unfinished();
+        metrics.active = records;
+        metrics.active_since = since;
         for (index, _) in session.progress.ends() {
             metrics.topics.insert(session.consumer.partitions()[index].topic.clone());
         }

@@ -6,7 +6,7 @@ use std::task::Poll;
 
 use culvert_error::Error;
 use culvert_kafka::{ConsumerRecord, GroupConsumer, Partition};
-use culvert_plugin::{Link, Placement, Rejection, Share, SinkTask, StoredOffsets, TransactionalSink};
+use culvert_plugin::{Link, Placement, Rejection, Room, Share, SinkTask, StoredOffsets, TransactionalSink};
 use culvert_record::Record;
 
 use super::commit::Commit;
@@ -140,9 +140,12 @@ impl Driver for TransactionalDriver {
         Ok(Placement::default())
     }
 
-    fn is_full(&self) -> bool {
-        self.unconfirmed.original_bytes + size_of_val(&*self.unconfirmed.places)
-            > self.share.memory_bytes() / 4
+    fn make_room(&mut self, _: &mut Progress, now: Now) -> Result<Room, Error> {
+        let kept_bytes = self.unconfirmed.original_bytes + size_of_val(&*self.unconfirmed.places);
+        Ok(match self.sink.make_room(now.wall_clock, TICK)? {
+            Room::Free if kept_bytes > self.share.memory_bytes() / 4 => Room::Full,
+            room => room,
+        })
     }
 
     fn store(&mut self, session: &mut Session<impl GroupConsumer>, _: Now) -> Result<Storing, Error> {

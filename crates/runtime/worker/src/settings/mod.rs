@@ -84,7 +84,7 @@ impl WorkerSettings {
             share: share.clone(),
             spill_dir: self.spill_dir.clone(),
             outages: Outages::default(),
-            is_compacted: Arc::new(|_| false),
+            topic_setting: Arc::new(|_, _| None),
         }
     }
 

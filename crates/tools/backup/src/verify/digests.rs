@@ -53,7 +53,7 @@ pub struct Cursor<'d> {
 
 /// A raw value's line break makes a line that has no offset.
 pub fn have_offsets(archive: Archive<'_>) -> bool {
-    archive.holds(Field::Offset) && archive.notation() != Notation::Csv { raw_value: true }
+    archive.holds(Field::Offset) && archive.notation(Field::Value) != Notation::Csv { raw_value: true }
 }
 
 impl Digests {
@@ -119,7 +119,7 @@ fn read(archive: Archive<'_>, reader: &mut Reader, arena: &mut Arena) -> Result<
     arena.reset();
     let Some(row) = reader.read(arena)? else { return Ok(None) };
     // Parsing also shows that the row could be restored.
-    let is_ambiguous = archive.notation() == Notation::Csv { raw_value: true };
+    let is_ambiguous = archive.notation(Field::Value) == Notation::Csv { raw_value: true };
     let offset = if is_ambiguous { None } else { archive.parse(row, arena)?.offset };
     Ok(Some(Row { offset: offset.unwrap_or(0), digest: archive.digest(row, arena)? }))
 }

@@ -120,7 +120,7 @@ impl Verification<'_> {
         }
         stored.iter().for_each(|object_rows| self.inspect(object_rows, &sources, report));
         let mut matcher = by_topic::choose(self.backup, &digests, &stored, &sources)?;
-        self.compare(&sources, &mut *matcher, total_bytes(objects), report)?;
+        self.compare(&sources, &mut *matcher, objects, report)?;
         Ok(matcher.finish(report)?)
     }
 
@@ -176,15 +176,15 @@ impl Verification<'_> {
         }
     }
 
-    /// Reads the topics, and matches each record with its row. The progress bar moves on by `weight` in all.
+    /// Reads the topics, and matches each record with its row. The progress bar moves on by the size of `objects`.
     fn compare(
         &self,
         sources: &[SourceLog],
         matcher: &mut dyn Matcher,
-        weight: u64,
+        objects: &[Object],
         report: &mut Report,
     ) -> anyhow::Result<()> {
-        let before = self.bar.position();
+        let (before, weight) = (self.bar.position(), total_bytes(objects));
         if sources.is_empty() {
             self.bar.inc(weight);
             return Ok(());
@@ -197,7 +197,7 @@ impl Verification<'_> {
         let spans: Vec<_> = sources.iter().map(span).collect();
         let (length, mut passed) = (spans.iter().map(Span::length).sum::<u64>(), 0);
         let mut scan = Scan::of_what_is_left(&self.consumer, spans)?;
-        let mut expected_rows = ExpectedRows::new(self.backup.archive);
+        let mut expected_rows = ExpectedRows::new(self.backup.archive, objects);
         let mut inbound = self.backup.connector.pipeline.inbound(expected_rows.reads_headers());
         let (mut rows, mut source, mut moved) = (Vec::new(), 0, Instant::now());
         while !scan.is_done() {

@@ -125,7 +125,6 @@ keys! {
 
 pub(super) const SETTING_NAMES: SettingNames = SettingNames {
     format: FORMAT.info().name,
-    format_prefix: "format.output.",
     verbatim: VERBATIM.info().name,
     template: TEMPLATE.info().name,
     extended_template: EXTENDED_TEMPLATE.info().name,

@@ -21,7 +21,8 @@ pub use self::gcs::AIVEN_GCS_SINK;
 use self::keys::{CompressionType, SETTING_NAMES, get_if_set};
 use self::naming::{Suffixes, template_key};
 use self::variant::Variant;
-use crate::config::ObjectSinkConfig;
+use crate::config::{Cuts, ObjectSinkConfig};
+use crate::format::ObjectKind;
 use crate::naming::Naming;
 
 /// Aiven's S3 sink.
@@ -60,13 +61,12 @@ fn read_variant(file: &Section<'_>, variant: &Variant) -> Option<ObjectSinkConfi
     Some(ObjectSinkConfig {
         connector: file.raw("name").unwrap_or_default().to_owned(),
         task_class: variant.task_class,
-        contents: contents?,
-        format: format?,
+        kinds: vec![ObjectKind { contents: contents?, format: format? }],
+        format_settings: "the `format.output.` keys",
         compression: if is_wrapped { compression } else { Compression::NONE },
-        naming: Arc::new(Naming::new(naming?, limits.max_segment_bytes, &SETTING_NAMES)),
+        cuts: Cuts::Shared(Arc::new(Naming::new(naming?, limits.max_segment_bytes, &SETTING_NAMES))),
         destination,
         target_bytes: file.get(&keys::TARGET_BYTES),
-        setting_names: &SETTING_NAMES,
     })
 }
 

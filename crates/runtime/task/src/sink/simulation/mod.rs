@@ -3,6 +3,7 @@
 
 mod cluster;
 mod consumer;
+mod rotating;
 mod sinks;
 mod world;
 
@@ -13,6 +14,7 @@ use culvert_kafka::OffsetReset;
 use culvert_plugin::Share;
 
 use self::cluster::{Cluster, RecordId};
+use self::rotating::RotatingBucketSink;
 use self::sinks::{BucketSink, Destination, TableSink, is_refused};
 use self::world::{Scenario, World};
 use super::driver::Driver;
@@ -25,6 +27,11 @@ const RECOVERY_TIME: Duration = Duration::from_secs(300);
 
 fn bucket(offset_reset: OffsetReset) -> Scenario<ReplayableDriver> {
     let driver = |connection| ReplayableDriver::new(Box::new(BucketSink::new(connection)));
+    Scenario { driver, offset_reset }
+}
+
+fn bucket_with_open_cuts(offset_reset: OffsetReset) -> Scenario<ReplayableDriver> {
+    let driver = |connection| ReplayableDriver::new(Box::new(RotatingBucketSink::new(connection)));
     Scenario { driver, offset_reset }
 }
 
@@ -170,6 +177,11 @@ fn check_table(cluster: &Cluster, destination: &Destination) -> Result<(), Strin
 #[test]
 fn a_bucket_gets_each_record_once_whatever_happens() {
     simulate(bucket, check_bucket);
+}
+
+#[test]
+fn cuts_that_stay_open_store_each_record_once_whatever_happens() {
+    simulate(bucket_with_open_cuts, check_bucket);
 }
 
 #[test]

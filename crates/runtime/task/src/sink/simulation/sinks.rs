@@ -87,7 +87,7 @@ impl Connection {
     }
 }
 
-fn id_of(record: &Record<'_>) -> RecordId {
+pub fn id_of(record: &Record<'_>) -> RecordId {
     let Value::Bytes(value) = record.value.value else { panic!("the converter gives bytes") };
     record_id(value)
 }
@@ -95,7 +95,7 @@ fn id_of(record: &Record<'_>) -> RecordId {
 pub struct BucketSink {
     connection: Connection,
     start: Option<CutStart>,
-    objects: Vec<(ObjectName, Object)>,
+    pub objects: Vec<(ObjectName, Object)>,
 }
 
 impl BucketSink {
@@ -147,7 +147,11 @@ impl ReplayableSink for BucketSink {
         let index = latest.unwrap_or(self.objects.len() - 1);
         let ((_, _, first), object) = &mut self.objects[index];
         object.records.push(id_of(record));
-        Ok(Placement { name_hash: (minute << 32 | *first).cast_unsigned(), starts_object: latest.is_none() })
+        Ok(Placement {
+            name_hash: (minute << 32 | *first).cast_unsigned(),
+            starts_object: latest.is_none(),
+            ..Placement::default()
+        })
     }
 
     /// One object at a time, in any order, so that a fault can fall between any two.

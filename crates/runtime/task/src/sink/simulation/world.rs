@@ -88,7 +88,7 @@ impl<D: Driver> World<D> {
                 share: Share::of(1 << 20, 0),
                 spill_dir: Default::default(),
                 outages: outages.clone(),
-                is_compacted: Arc::new(|_| false),
+                topic_setting: Arc::new(|_, _| None),
             },
             flush_interval: Duration::from_millis(self.cluster.borrow_mut().rng.u64(..8000)),
             controls: Controls::default(),

@@ -1,0 +1,94 @@
+//! What every scheme of names tells about itself, for `check`, the guard, `verify` and `restore`.
+//!
+//! A *lane* is all the objects of a partition whose names differ only in the offset, the topic's id and the
+//! time of writing. A record's lane follows from the record alone.
+
+use culvert_error::Error;
+use culvert_record::{Record, TopicId};
+use jiff::Timestamp;
+
+/// A connector's names.
+pub(crate) trait Names {
+    /// The name of a partition's first object, if it were written at `time`.
+    fn sample(&self, topic: &str, topic_id: Option<TopicId>, time: Timestamp) -> String;
+
+    /// The names, with placeholders. Commits hold a hash of this text, so it must never change.
+    fn pattern(&self) -> String;
+
+    /// The key of the text before each name.
+    fn prefix_setting(&self) -> &'static str;
+
+    /// How to give records names of their own. It is the start of a sentence.
+    fn advice_on_collision(&self) -> String;
+
+    fn arrangement(&self) -> Arrangement;
+
+    fn shows_partition(&self) -> bool;
+
+    fn shows_topic_id(&self) -> bool;
+
+    fn shows_key(&self) -> bool {
+        false
+    }
+
+    /// Whether a name holds just the last record that it was given.
+    fn keeps_latest(&self) -> bool {
+        false
+    }
+
+    /// Whether there may be as many objects as records.
+    fn has_many_names(&self) -> bool;
+
+    fn reads_headers(&self) -> bool {
+        false
+    }
+
+    /// A record's lane. It fails for a record that can have no name.
+    fn lane(&self, record: &Record<'_>) -> Result<u64, Error>;
+
+    /// What tells the connector's names from others. With `topics`, only their names count.
+    fn recognizer(&self, topics: Option<&[String]>) -> Result<Box<dyn Recognizer + '_>, Error>;
+}
+
+/// How a partition's records are spread over its objects.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arrangement {
+    /// Each object goes on where the last one has ended.
+    Sequential,
+    /// The same holds within each lane.
+    Lanes,
+    /// Objects overlap in ways that their names do not show.
+    Interleaved,
+    /// A key names an object, which holds its last record.
+    Latest,
+}
+
+/// Tells a connector's names from others.
+pub(crate) trait Recognizer {
+    /// Every name starts with one of these.
+    fn prefixes(&self) -> Vec<String>;
+
+    /// `None` for a name that the connector does not give.
+    fn facts<'n>(&self, name: &'n str) -> Option<Facts<'n>>;
+
+    /// The text of the key in a name.
+    fn key(&self, _name: &str) -> Option<String> {
+        None
+    }
+}
+
+/// What one name says.
+#[derive(Default)]
+pub(crate) struct Facts<'a> {
+    pub topic: Option<&'a str>,
+    pub topic_id: Option<TopicId>,
+    pub partition: Option<i32>,
+    pub start: Option<i64>,
+    pub lane: u64,
+    /// An index among the config's [kinds of object](crate::config::ObjectSinkConfig::kinds).
+    pub kind: usize,
+    /// What the name shares with its siblings'.
+    pub stem: &'a str,
+    /// Whether its records have no values, and so have siblings alone.
+    pub is_of_tombstones: bool,
+}
