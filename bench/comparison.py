@@ -32,7 +32,7 @@ def compare(
     records = math.ceil(records * workload.share)
     with ExitStack() as stack:
         trials = [
-            stack.enter_context(start_trial(services, build, workload, WARM_UP_RECORDS))
+            stack.enter_context(start_trial(services, build, workload, WARM_UP_RECORDS, records))
             for build in (command, baseline)
         ]
         for trial in trials:

@@ -22,4 +22,4 @@ def _records_in(stored: bytes) -> int:
     if stored.startswith(b"PAR1"):
         return int(pyarrow.parquet.read_metadata(io.BytesIO(stored)).num_rows)
     _, lines = decompress(stored)
-    return lines.count(b"\n") + 1 if lines else 0  # No newline follows the last record.
+    return lines.removesuffix(b"\n").count(b"\n") + 1 if lines else 0  # Aiven's sink ends without a newline.

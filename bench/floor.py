@@ -37,7 +37,9 @@ def measure_floor(services: Services, program: str, culvert: list[str], workload
 
 
 def _sample_rows(services: Services, culvert: list[str], workload: Workload) -> bytes:
-    route, config = workload.route(services), {**workload.config, "file.compression.type": "none"}
+    route = workload.route(services)
+    config = {**workload.config, "file.compression.type": "none", "s3.compression.type": "none"}
+    route.plan_loads(SAMPLE_RECORDS)
     route.load(SAMPLE_RECORDS)
     with Trial(services, route, culvert, {"offset.flush.interval.ms": 300}, config) as trial:
         trial.await_end(STALL_SECONDS)

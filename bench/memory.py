@@ -15,10 +15,11 @@ from typing import NamedTuple, Self
 
 from bench.counting import count_records
 from bench.events import json_values, user_key
-from bench.routes import TableToTopic, TopicToBucket
+from bench.routes import TableToTopic, TopicToBucket, TopicToConfluentBucket
 from bench.services import Services
 from bench.trial import Trial
 from bench.usage import cpu_seconds, peak_resident_mib
+from bench.workloads import CONFLUENT_JSON
 from harness.compression import decompress
 from harness.store import Store
 from harness.worker import STRING_CONVERTER
@@ -36,6 +37,7 @@ SAMPLED_KEYS = 1000
 # A cut of 100,000 objects commits nothing until the last is stored.
 FLUSH_TIMEOUT_SECONDS = 1200
 LONG_STOP_TIMEOUT = {"task.shutdown.graceful.timeout.ms": FLUSH_TIMEOUT_SECONDS * 1000}
+HOUR_MS = 3_600_000
 IDLE_SECONDS = 3
 IDLE_SHARE_OF_A_CORE = 0.05
 
@@ -52,6 +54,8 @@ class Scenario:
     fits_one_cut: bool = False
     # Whether the keys name directories, and not objects.
     has_paths: bool = False
+    # If not 0, Confluent's sink holds a file open in this many directories of each partition, until the last records.
+    open_directories: int = 0
 
     def scaled(self, scale: float) -> Self:
         """The same partitions, with the records and keys of each multiplied."""
@@ -74,6 +78,7 @@ SCENARIOS = {
     "keys": Scenario(records=300_000, partitions=4, keys=100_000),
     "paths": Scenario(records=2_000_000, partitions=4, keys=10_000, fits_one_cut=True, has_paths=True),
     "partitions": Scenario(records=2_000_000, partitions=400, fits_one_cut=True),
+    "open-files": Scenario(records=2_000_000, partitions=400, open_directories=24),
     "postgres-table": Scenario(records=10_000_000, database="postgres"),
     "mysql-table": Scenario(records=10_000_000, database="mysql"),
     "jar-table": Scenario(records=10_000_000, database="postgres", through_jar=True),
@@ -97,6 +102,8 @@ def measure_memory(services: Services, command: Sequence[str], scenario: Scenari
         return _measure_source(
             services, command, table.through_jar() if scenario.through_jar else table, scenario.records
         )
+    if scenario.open_directories:
+        return _measure_open_files(services, command, scenario)
     route = TopicToBucket(services, json_values(), scenario.partitions, scenario.key_of)
     route.load(scenario.records)
 
@@ -129,6 +136,29 @@ def _measure_source(services: Services, command: Sequence[str], route: TableToTo
         seconds = time.monotonic() - trial.started
     arrived = route.close().records
     return Memory(rows, peak_mib, seconds, [] if arrived == rows else [f"{arrived:,} records arrived"])
+
+
+def _measure_open_files(services: Services, command: Sequence[str], scenario: Scenario) -> Memory:
+    partitions, directories = scenario.partitions, scenario.open_directories
+    values = [
+        b'{"timestamp":%d,%s' % (number // partitions % directories * HOUR_MS, value[1:])
+        for number, value in enumerate(json_values())
+    ]
+    route = TopicToConfluentBucket(services, values, partitions)
+    route.load(scenario.records - partitions)
+    by_field = {"timestamp.extractor": "RecordField", "flush.size": scenario.records // partitions}
+    with Trial(services, route, command, {}, {**CONFLUENT_JSON, **by_field}) as trial:
+        trial.await_start()
+        _await_idle(trial)
+        faults = ["a cut has ended early"] if route.progress() else []
+        route.load(partitions)
+        trial.await_end(FLUSH_TIMEOUT_SECONDS)
+        peak_mib = _stop_and_take_peak(trial)
+        seconds = time.monotonic() - trial.started
+    sizes = list(services.store.sizes(route.name).values())
+    if (arrived := route.close().records) != scenario.records:
+        faults.append(f"{arrived:,} records arrived")
+    return Memory(scenario.records, peak_mib, seconds, faults, len(sizes), min(sizes), statistics.median(sizes))
 
 
 def _await_idle(trial: Trial) -> None:

@@ -17,6 +17,8 @@ from harness.kafka import watermarks
 from harness.names import unique_name
 from harness.worker import JSON_CONVERTER
 
+PARTITIONS = 4
+MAX_FLUSH_SIZE = 50_000
 ROWS_PER_INSERT = 500_000
 # The rows from {first} to {last}, in each database's words.
 ROWS = {
@@ -49,6 +51,9 @@ class Route(ABC):
         self._append(count)
         self.loaded += count
 
+    def plan_loads(self, *counts: int) -> None:  # noqa: B027
+        """Tells it, before its config is used, of the loads that it will get."""
+
     def through_jar(self) -> Self:
         """Has Culvert reach PostgreSQL through its JDBC driver. Java ignores the key."""
         self.config = {**self.config, "culvert.jdbc.driver": "jar"}
@@ -80,7 +85,7 @@ class FromTopic(Route):
         self,
         services: Services,
         values: Sequence[bytes],
-        partitions: int = 4,
+        partitions: int = PARTITIONS,
         key_of: Callable[[int], bytes] = user_key,
         topics: int = 1,
     ) -> None:
@@ -118,6 +123,20 @@ class TopicToBucket(FromTopic):
         self._store.remove_bucket(self.name)
         self.remove_input()
         return arrived
+
+
+class TopicToConfluentBucket(TopicToBucket):
+    """Only a full file is stored, so `flush.size` divides each partition's share of every load."""
+
+    def _open_output(self, services: Services) -> Mapping[str, object]:
+        super()._open_output(services)
+        return self._store.confluent_sink_config(self.name) | {"flush.size": MAX_FLUSH_SIZE}
+
+    def plan_loads(self, *counts: int) -> None:
+        self.config = {
+            **self.config,
+            "flush.size": math.gcd(MAX_FLUSH_SIZE, *(count // PARTITIONS for count in counts)),
+        }
 
 
 class TopicToTable(FromTopic):

@@ -31,7 +31,7 @@ class Speed(NamedTuple):
 
 def measure_speed(services: Services, command: Sequence[str], workload: Workload, warm_up: int, records: int) -> Speed:
     warm_up, records = math.ceil(warm_up * workload.share), math.ceil(records * workload.share)
-    with start_trial(services, command, workload, warm_up) as trial:
+    with start_trial(services, command, workload, warm_up, records) as trial:
         seconds_to_start = trial.await_start()
         trial.await_end(STALL_SECONDS)
         load_while_frozen([trial], records)
@@ -45,11 +45,12 @@ def measure_speed(services: Services, command: Sequence[str], workload: Workload
     return Speed(records / cpu, records / wall, peak_mib, arrived.stored_bytes / arrived.records, seconds_to_start)
 
 
-def start_trial(services: Services, command: Sequence[str], workload: Workload, backlog: int) -> Trial:
-    """Starts a worker on a new input that holds `backlog` records."""
+def start_trial(services: Services, command: Sequence[str], workload: Workload, backlog: int, more: int) -> Trial:
+    """Starts a worker on a new input that holds `backlog` records, and will get `more`."""
     route, config = workload.route(services), dict(workload.config)
     if workload.needs_registry:
         config["value.converter.schema.registry.url"] = services.registry_url
+    route.plan_loads(backlog, more)
     route.load(backlog)
     return Trial(services, route, command, {"offset.flush.interval.ms": FLUSH_INTERVAL_MS}, config)
 

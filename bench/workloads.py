@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from bench.events import avro_values, json_values
-from bench.routes import Route, TableToTopic, TopicToBucket, TopicToTable
+from bench.routes import Route, TableToTopic, TopicToBucket, TopicToConfluentBucket, TopicToTable
 from bench.services import Services
 from harness.worker import BYTES_CONVERTER, JSON_CONVERTER, STRING_CONVERTER
 
@@ -39,6 +39,20 @@ PARQUET = {
     "format.output.fields": "value",
     "format.output.envelope": "false",
 }
+CONFLUENT_JSON = {
+    "key.converter": STRING_CONVERTER,
+    "value.converter": JSON_CONVERTER,
+    "value.converter.schemas.enable": "false",
+    "format.class": "io.confluent.connect.s3.format.json.JsonFormat",
+    "s3.compression.type": "gzip",
+    "partitioner.class": "io.confluent.connect.storage.partitioner.TimeBasedPartitioner",
+    "timestamp.extractor": "Record",
+    "partition.duration.ms": "3600000",
+    "path.format": "'year'=YYYY/'month'=MM/'day'=dd/'hour'=HH",
+    "locale": "en",
+    "timezone": "UTC",
+}
+CONFLUENT_PARQUET = {"format.class": "io.confluent.connect.s3.format.parquet.ParquetFormat", "parquet.codec": "snappy"}
 
 
 @dataclass(frozen=True)
@@ -62,6 +76,12 @@ WORKLOADS = {
     "jsonl-verbatim": Workload(JSON_TO_JSONL | VERBATIM | ZSTD, compression="zstd"),
     "transforms": Workload(JSON_TO_JSONL | TRANSFORMS | ZSTD, compression="zstd"),
     "parquet": Workload(AVRO | PARQUET, lambda services: TopicToBucket(services, avro_values()), needs_registry=True),
+    "confluent-json": Workload(
+        CONFLUENT_JSON, lambda services: TopicToConfluentBucket(services, json_values()), compression="gzip"
+    ),
+    "confluent-parquet": Workload(
+        AVRO | CONFLUENT_PARQUET, lambda services: TopicToConfluentBucket(services, avro_values()), needs_registry=True
+    ),
     "table-sink": Workload(
         AVRO, lambda services: TopicToTable(services, avro_values()), needs_registry=True, share=0.25
     ),

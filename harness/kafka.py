@@ -191,8 +191,8 @@ class Kafka:
     def assignments(self, group: str) -> list[list[tuple[str, int]]]:
         """Each member's topics and partitions. During a rebalance, members hold none."""
         try:
-            members = self.admin.describe_consumer_groups([group])[group].result().members
-        except KafkaException:  # The group does not exist yet.
+            members = self.admin.describe_consumer_groups([group], request_timeout=2)[group].result().members
+        except KafkaException:  # The group does not exist yet. On a new broker, the request then gets no answer.
             return []
         return [sorted((p.topic, p.partition) for p in member.assignment.topic_partitions) for member in members]
 

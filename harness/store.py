@@ -9,6 +9,7 @@ ACCESS_KEY = "culvert"
 SECRET_KEY = "culvert-secret"
 REGION = "us-east-1"
 S3_SINK = "io.aiven.kafka.connect.s3.AivenKafkaConnectS3SinkConnector"
+CONFLUENT_S3_SINK = "io.confluent.connect.s3.S3SinkConnector"
 
 
 class Store:
@@ -32,6 +33,18 @@ class Store:
             "aws.s3.endpoint": self.endpoint,
             "aws.s3.region": REGION,
             "aws.s3.bucket.name": bucket,
+            "aws.access.key.id": ACCESS_KEY,
+            "aws.secret.access.key": SECRET_KEY,
+        }
+
+    def confluent_sink_config(self, bucket: str) -> dict[str, object]:
+        """The same for Confluent's sink."""
+        return {
+            "connector.class": CONFLUENT_S3_SINK,
+            "storage.class": "io.confluent.connect.s3.storage.S3Storage",
+            "store.url": self.endpoint,
+            "s3.region": REGION,
+            "s3.bucket.name": bucket,
             "aws.access.key.id": ACCESS_KEY,
             "aws.secret.access.key": SECRET_KEY,
         }

@@ -8,7 +8,7 @@ from harness.kafka import Record
 from harness.worker import JSON_CONVERTER, STRING_CONVERTER
 from support.backup import findings
 from support.confluent import AVRO, JSON, PARQUET, PARTITIONERS, ConfluentJob, by_time, scheduled
-from support.typed_files import avro_rows, parquet_file, parquet_rows
+from support.typed_files import FixedRegistry, avro_rows, duckdb_table, parquet_file, parquet_rows, record_type
 
 TYPED = {"key.converter": JSON_CONVERTER, "value.converter": JSON_CONVERTER} | scheduled(500) | {"flush.size": 100}
 INT, TEXT = {"type": "int32"}, {"type": "string", "optional": True}
@@ -79,6 +79,23 @@ def test_parquet_codecs(codec, infix, culvert, kafka, store):
     [(name, data)] = job.objects().items()
     assert name.endswith(f"+0000000000{infix}.parquet")
     assert parquet_file(data).read().to_pylist() == [{"n": 1}]
+
+
+@pytest.mark.parametrize("enhanced", ["true", "false"])
+def test_avro_goes_to_parquet_alike_with_and_without_being_decoded(enhanced, culvert, kafka, store):
+    """A transform makes the converter decode each value."""
+    status = {"type": "enum", "name": "Status", "symbols": ["NEW", "PAID"]}
+    values = [{"id": 1, "status": "PAID", "notes": ["a"]}, {"id": -2, "status": "NEW", "notes": None}]
+    decoding = {"transforms": "t", "transforms.t.type": "DropHeaders", "transforms.t.headers": "h"}
+    with FixedRegistry() as registry:
+        notes = ["null", {"type": "array", "items": "string"}]
+        messages = list(map(registry.writer(record_type("Order", id="long", status=status, notes=notes)), values))
+        settings = registry.settings | {"format.class": PARQUET, "enhanced.avro.schema.support": enhanced}
+        settings |= {"flush.size": 2, "rotate.schedule.interval.ms": -1}
+        jobs = [stored(culvert, kafka, store, settings | more, messages)[0] for more in ({}, decoding)]
+    [[packed], [decoded]] = [job.objects().values() for job in jobs]
+    assert packed == decoded
+    assert duckdb_table(packed).to_pylist() == values
 
 
 def test_siblings_get_all_of_a_record_or_none_and_keep_a_projected_values_key(culvert, kafka, store):

@@ -3,10 +3,8 @@
 from collections import Counter
 
 from harness.names import unique_name
-from harness.store import ACCESS_KEY, REGION, SECRET_KEY
 from support.job import Job
 
-CONFLUENT_S3_SINK = "io.confluent.connect.s3.S3SinkConnector"
 JSON = "io.confluent.connect.s3.format.json.JsonFormat"
 BYTES = "io.confluent.connect.s3.format.bytearray.ByteArrayFormat"
 AVRO = "io.confluent.connect.s3.format.avro.AvroFormat"
@@ -41,16 +39,7 @@ class ConfluentJob(Job):
 
     @property
     def config(self):
-        merged = {
-            "name": self.name,
-            "connector.class": CONFLUENT_S3_SINK,
-            "storage.class": "io.confluent.connect.s3.storage.S3Storage",
-            "store.url": self.store.endpoint,
-            "s3.region": REGION,
-            "s3.bucket.name": self.name,
-            "aws.access.key.id": ACCESS_KEY,
-            "aws.secret.access.key": SECRET_KEY,
-        } | self.settings
+        merged = {"name": self.name} | self.store.confluent_sink_config(self.name) | self.settings
         return {key: value for key, value in merged.items() if value is not None}
 
     def lines(self):

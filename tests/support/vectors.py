@@ -109,6 +109,8 @@ def _to_bytes(value):
 
 
 def _from_bytes(data):
+    if data is None:
+        return None
     try:
         return data.decode()
     except UnicodeDecodeError:

@@ -56,6 +56,8 @@ pub struct BareWriter {
     settings: BareSettings,
     /// The latest layouts, the one last used first.
     known: VecDeque<Arc<BareLayout>>,
+    /// For a packed value that has to be taken apart.
+    arena: Arena,
 }
 
 /// What the rows of one Connect schema share.
@@ -65,6 +67,8 @@ pub struct BareLayout {
     mapping: Options,
     encoder: ValueEncoder,
     decoder: OnceLock<Result<Decoder, Error>>,
+    /// Reads [packed](Datum::packed) values, unless they have the file's bytes already. They hold an enum as its text.
+    unpacker: Option<Decoder>,
     file: File,
     fingerprint: u64,
 }
@@ -72,7 +76,7 @@ pub struct BareLayout {
 impl BareWriter {
     /// A writer that has seen no value yet.
     pub fn new(settings: BareSettings) -> Self {
-        Self { settings, known: VecDeque::new() }
+        Self { settings, known: VecDeque::new(), arena: Arena::default() }
     }
 
     /// Appends the row of `datum`, or fails with [`Error::Record`] and leaves `out` as it was.
@@ -84,7 +88,14 @@ impl BareWriter {
         let layout = &self.known[0];
         row::append(out, |out| {
             let start = out.len();
-            layout.encoder.encode(datum.value, out)?;
+            match (datum.as_packed(), &layout.unpacker) {
+                (None, _) => layout.encoder.encode(datum.value, out)?,
+                (Some(packed), None) => out.extend_from_slice(packed),
+                (Some(packed), Some(unpacker)) => {
+                    self.arena.reset();
+                    layout.encoder.encode(unpacker.decode(packed, &self.arena)?.value, out)?;
+                }
+            }
             layout.file.check(&out[start..])
         })?;
         Ok(layout)
@@ -112,6 +123,15 @@ impl BareLayout {
         let encoder = ValueEncoder::new(written.as_ref(), &avro, avro.root(), mapping)?;
         let text = avro.to_string();
         let fingerprint = xxh3_64(text.as_bytes());
+        let has_enums = AvroSchema::from_connect(written.as_ref(), Options { enhanced: false, ..mapping })?
+            .to_string()
+            != text;
+        let unpacker = if has_enums {
+            let packed = AvroSchema::from_connect(written.as_ref(), Options::default())?;
+            Some(Decoder::new(packed, None, None, Options::default())?)
+        } else {
+            None
+        };
         let file = match format {
             Format::Avro(codec) => File::Avro { schema: text.into(), codec },
             Format::Parquet(_) if !matches!(avro[avro.root()].kind, Kind::Record(_)) => {
@@ -131,6 +151,7 @@ impl BareLayout {
             mapping,
             encoder,
             decoder: OnceLock::new(),
+            unpacker,
             file,
             fingerprint,
         })

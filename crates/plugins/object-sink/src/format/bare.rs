@@ -58,6 +58,10 @@ impl Format for BareFormat {
         self.field == Field::Headers
     }
 
+    fn takes_packed_values(&self) -> bool {
+        matches!(self.syntax, BareSyntax::Table(_))
+    }
+
     fn encoder_bytes(&self) -> usize {
         match &self.syntax {
             BareSyntax::Table(settings) => settings.encoder_bytes(),

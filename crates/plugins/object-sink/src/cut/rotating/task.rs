@@ -19,7 +19,7 @@ use super::partition::{Clock, Partition, Workspace};
 use super::retention::Retention;
 use super::row_store::RowStore;
 use super::row_writers::RowWriters;
-use super::{Nulls, Rotation};
+use super::{Compatibility, Nulls, Rotation};
 use crate::config::ObjectSinkConfig;
 use crate::cut::output::Output;
 use crate::cut::spill::{DISK, room_without_disk};
@@ -233,6 +233,13 @@ impl RotatingSink for RotatingTask {
 impl SinkTask for RotatingTask {
     fn reads_headers(&self) -> bool {
         self.work.config.reads_headers()
+    }
+
+    fn takes_packed_values(&self) -> bool {
+        let Workspace { config, rotation, .. } = &self.work;
+        config.main().format.takes_packed_values()
+            && rotation.compatibility == Compatibility::None
+            && !rotation.names.reads_fields()
     }
 
     fn make_room(&mut self, now: Timestamp, timeout: Duration) -> Result<Room, Error> {

@@ -126,6 +126,15 @@ impl PartitionedNames {
         self.time_partitioner().filter(|partitioner| matches!(partitioner.extractor, Extractor::WallClock))
     }
 
+    /// Whether directories depend on the fields of a value.
+    pub fn reads_fields(&self) -> bool {
+        match &self.partitioner {
+            Partitioner::KafkaPartition => false,
+            Partitioner::Fields(_) => true,
+            Partitioner::Time(partitioner) => matches!(partitioner.extractor, Extractor::Field { .. }),
+        }
+    }
+
     /// An object's name without its extension. It fails unless a store can hold it with each of the extensions.
     pub fn checked_stem(&self, parts: NameParts<'_>) -> Result<String, Error> {
         if self.shows_topic_id && parts.topic_id.is_none() {
