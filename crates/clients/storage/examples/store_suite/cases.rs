@@ -29,8 +29,8 @@ pub fn run(destination: &Destination, abilities: Abilities) {
     let store = open();
     runtime.block_on(async {
         assert_eq!(store.probe().await, Ok(()));
-        assert!(names(&*store, "").await.is_empty(), "the probe has written something");
         an_object_keeps_its_metadata(&*store).await;
+        assert_eq!(names(&*store, "").await.len(), 2, "the probe has written something");
         a_put_can_demand_a_free_name(&*store, &*open()).await;
         a_put_can_demand_the_object_that_was_seen(&*store, &*open()).await;
         an_upload_appears_only_when_it_is_completed(&*store, destination.part_bytes).await;

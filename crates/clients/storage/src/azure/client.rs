@@ -86,6 +86,22 @@ impl AzureClient {
         send.await.map_err(|failure| self.explain(name, Access::Write, failure))
     }
 
+    /// Writes a whole blob as an upload.
+    async fn put_as_block(
+        &self,
+        name: &str,
+        content: PutPayload,
+        origin: Option<&str>,
+        condition: Condition,
+    ) -> Result<(), StoreError> {
+        let upload = self.create(name, origin).await?;
+        let mut blocks = Vec::new();
+        if content.content_length() > 0 {
+            blocks.push(self.put_part(name, &upload, PartPosition::default(), content).await?);
+        }
+        self.complete(name, &upload, blocks, condition).await
+    }
+
     fn explain(&self, name: &str, access: Access, failure: Failure) -> StoreError {
         failure.explain(|rejection| {
             errors::classify(rejection, &self.container, name, access, self.setting_names)
@@ -124,7 +140,15 @@ impl Store for AzureClient {
     ) -> Result<(), StoreError> {
         let mut headers = publishing_headers(origin, &condition)?;
         headers.insert("x-ms-blob-type", HeaderValue::from_static("BlockBlob"));
-        self.write(name, &[], headers, content).await
+        let outcome = self.write(name, &[], headers, content.clone()).await;
+        // Azurite counts a name as taken for a put, though not for a commit, if it has only uncommitted blocks.
+        if outcome == Err(StoreError::Changed)
+            && condition == Condition::Absent
+            && !matches!(self.head(name).await?, Head::Found(_))
+        {
+            return self.put_as_block(name, content, origin, condition).await;
+        }
+        outcome
     }
 
     /// Azure knows only blocks. An upload is those whose ids start with the same 30 random digits.
