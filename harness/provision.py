@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SERVICES = ROOT / "target" / "services"
 KAFKA_VERSION = "4.1.1"
 APICURIO_VERSION = "2.3.1.Final"
+AZURITE_VERSION = "3.37.0"
 KAFKA_ARTIFACTS = ["kafka_2.13", "connect-runtime", "connect-json", "connect-transforms", "connect-file"]
 JDBC_DRIVERS = {
     "postgres": ["org.postgresql:postgresql:42.7.15"],
@@ -35,6 +36,12 @@ JDBC_DRIVERS = {
 def minio() -> Path:
     """The MinIO server's executable."""
     return _conda_prefix("minio", "minio-server") / "bin" / "minio"
+
+
+def azurite() -> list[Path]:
+    """The command that runs Azurite, Microsoft's emulator of Azure Blob Storage."""
+    folder = _installed(f"azurite-{AZURITE_VERSION}", _fetch_azurite)
+    return [_node_programs() / "node", folder / "node_modules" / ".bin" / "azurite-blob"]
 
 
 def postgres() -> Path:
@@ -168,6 +175,22 @@ def _fetch_apicurio(folder: Path) -> None:
     [archive] = folder.glob("*.tar.gz")
     subprocess.run(["tar", "-xzf", archive, "-C", folder], check=True)
     archive.unlink()
+
+
+def _node_programs() -> Path:
+    """The folder of `node` and `npm`. Azurite needs a later Node.js than most systems have."""
+    return _conda_prefix("node", "nodejs=22") / "bin"
+
+
+def _fetch_azurite(folder: Path) -> None:
+    programs = _node_programs()
+    options = ["--prefix", str(folder), "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]
+    subprocess.run(
+        [programs / "npm", "install", "--loglevel=error", *options, f"azurite@{AZURITE_VERSION}"],
+        env={**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"},
+        stdout=sys.stderr,
+        check=True,
+    )
 
 
 def _open_to_nobody() -> Path:

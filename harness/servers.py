@@ -1,10 +1,11 @@
-"""A Kafka broker and a MinIO server as child processes. Each keeps its ports and data across a restart."""
+"""Kafka, MinIO and Azurite as child processes. Each keeps its ports across a restart, and the first two their data."""
 
 import fcntl
 import os
 import secrets
 import signal
 import socket
+import ssl
 import subprocess
 import tempfile
 import urllib.request
@@ -16,6 +17,7 @@ from pathlib import Path
 from typing import Self
 
 from harness import provision
+from harness.blob_store import ACCOUNT, ACCOUNT_KEY
 from harness.properties import properties
 from harness.store import ACCESS_KEY, SECRET_KEY
 from harness.waiting import wait_until
@@ -187,12 +189,13 @@ def three_brokers(folder: Path, java_options: Sequence[str]) -> Iterator[list[Ka
 
 
 class MinioServer(Server):
-    """One drive, with the root credentials of `harness.store`."""
+    """One drive, with the root credentials of `harness.store`. It speaks TLS if `folder` has `certs/public.crt`."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self._address = f"127.0.0.1:{free_port()}"
-        self.endpoint = f"http://{self._address}"
+        scheme = "https" if (folder / "certs" / "public.crt").exists() else "http"
+        self.endpoint = f"{scheme}://{self._address}"
 
     def start(self) -> None:
         environment = {
@@ -205,9 +208,30 @@ class MinioServer(Server):
         self._launch([provision.minio(), "server", self.folder / "data", *options], environment)
 
     def _ready(self) -> bool:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        trusting.check_hostname, trusting.verify_mode = False, ssl.CERT_NONE
+        handlers = [urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=trusting)]
+        direct = urllib.request.build_opener(*handlers)
         try:
             direct.open(f"{self.endpoint}/minio/health/cluster", timeout=5).close()
         except OSError:
             return False
         return True
+
+
+class AzuriteServer(Server):
+    """Azure's blob service, in memory, with the account of `harness.blob_store`."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self._port = free_port()
+        self.endpoint = f"http://127.0.0.1:{self._port}"
+
+    def start(self) -> None:
+        address = ["--blobHost", "127.0.0.1", "--blobPort", str(self._port)]
+        options = ["--inMemoryPersistence", "--disableTelemetry", "--silent"]
+        self._launch([*provision.azurite(), *address, *options], {"AZURITE_ACCOUNTS": f"{ACCOUNT}:{ACCOUNT_KEY}"})
+
+    def _ready(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self._port)) == 0

@@ -15,7 +15,7 @@ CONFLUENT_S3_SINK = "io.confluent.connect.s3.S3SinkConnector"
 class Store:
     """Buckets and objects on one server, with its root credentials."""
 
-    def __init__(self, endpoint: str) -> None:
+    def __init__(self, endpoint: str, authority_file: str | None = None) -> None:
         self.endpoint = endpoint
         self.s3 = boto3.client(
             "s3",
@@ -23,6 +23,7 @@ class Store:
             region_name=REGION,
             aws_access_key_id=ACCESS_KEY,
             aws_secret_access_key=SECRET_KEY,
+            verify=authority_file,
             config=Config(proxies={}),
         )
 

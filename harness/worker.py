@@ -52,12 +52,15 @@ def java_command(distributed: bool) -> list[str | Path]:
 
 
 def isolated_environment() -> dict[str, str]:
-    """This process's environment without the user's AWS account, proxies and zone, so that runs stay on loopback."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith("AWS_") and not k.lower().endswith("_proxy")}
+    """This process's environment without the user's cloud accounts, proxies and zone, so that runs stay on loopback."""
+    clouds = ("AWS_", "GOOGLE_", "GCE_")
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(clouds) and not k.lower().endswith("_proxy")}
     return kept | {
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "CLOUDSDK_CONFIG": os.devnull,
+        "NO_GCE_CHECK": "true",
         "TZ": "UTC",
     }
 

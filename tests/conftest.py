@@ -11,12 +11,14 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
+from harness.blob_store import BlobStore  # noqa: E402
 from harness.databases import Mariadb, Mysql, Postgres, Sqlite  # noqa: E402
 from harness.kafka import Kafka  # noqa: E402
 from harness.on_demand import demand_server, servers_on_demand  # noqa: E402
 from harness.servers import servers_folder  # noqa: E402
 from harness.store import Store  # noqa: E402
 from support.culvert import DEBUG_BUILD, Culvert  # noqa: E402
+from support.gcs import GcsProxy, GcsStore  # noqa: E402
 from support.job import Job  # noqa: E402
 from support.s3_proxy import S3Proxy  # noqa: E402
 from support.shared_servers import LAUNCHERS  # noqa: E402
@@ -61,6 +63,17 @@ def kafka(shared_server):
 @pytest.fixture(scope="session")
 def store(shared_server):
     return Store(shared_server("minio"))
+
+
+@pytest.fixture(scope="session")
+def azure(shared_server):
+    return BlobStore(shared_server("azurite"))
+
+
+@pytest.fixture
+def gcs(store):
+    with GcsProxy(store.endpoint) as proxy:
+        yield GcsStore(store.endpoint, proxy)
 
 
 @pytest.fixture(scope="session")

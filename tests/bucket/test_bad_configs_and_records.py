@@ -57,7 +57,7 @@ def test_wrong_credentials_and_their_repair(key, culvert, new_job):
         "{{topic}}-{{partition}}",
         "{{topic}}-{{partition}}-{{start_offset:}}",
         "{{topic}}-{{partition}}-{{start_offset}}-{{timestamp:unit=mm}}",
-        "/{{topic}}-{{partition}}-{{start_offset}}",
+        "a//{{topic}}-{{partition}}-{{start_offset}}",
         "../{{topic}}-{{partition}}-{{start_offset}}",
     ],
 )
@@ -65,6 +65,16 @@ def test_a_bad_template(template, culvert, new_job):
     job = new_job({"file.name.template": template})
     job.send_numbered(1)
     assert only_message(failed_worker(culvert, job, 2), "file.name.template")
+
+
+def test_a_template_that_starts_with_a_slash_runs_without_it(culvert, new_job):
+    job = new_job({"file.name.template": "/logs/{{topic}}-{{partition}}-{{start_offset}}"})
+    job.send_numbered(1)
+    result = culvert.execute("check", *culvert.files(job))
+    assert result.returncode == 0
+    assert "file.name.template: the slash at its start is left out" in result.stdout
+    culvert.drain(job)
+    assert job.objects() == {f"logs/{job.topic}-0-0": b"record-0"}
 
 
 def test_an_unknown_connector_class_is_answered_with_the_known_ones(culvert, new_job):

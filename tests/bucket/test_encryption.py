@@ -3,17 +3,7 @@
 import pytest
 
 from support.culvert import drain_and_stop
-from support.loopback import Reply
-from support.s3_proxy import operation
-
-BODIES = {
-    "create": b"<InitiateMultipartUploadResult><UploadId>upload</UploadId></InitiateMultipartUploadResult>",
-    "complete": b'<CompleteMultipartUploadResult><ETag>"whole"</ETag></CompleteMultipartUploadResult>',
-}
-
-
-def accept(request):
-    return Reply(200, BODIES.get(operation(request), b""), {"ETag": '"accepted"'})
+from support.s3_proxy import accept, operation
 
 
 @pytest.mark.parametrize("algorithm", ["AES256", "aws:kms", "aws:kms:dsse", None])

@@ -68,7 +68,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(reply.body)
 
-    do_DELETE = do_GET = do_HEAD = do_POST = do_PUT = serve
+    do_CONNECT = do_DELETE = do_GET = do_HEAD = do_POST = do_PUT = serve
 
     def log_message(self, *_):
         pass

@@ -40,6 +40,17 @@ def s3_error(status, code, message=None):
     return Reply(status, body.encode(), {"Content-Type": "application/xml"})
 
 
+def accept(request):
+    """Stands in for a store that takes every write, and keeps nothing."""
+    if request.method == "HEAD":
+        return Reply(404)
+    bodies = {
+        "create": b"<InitiateMultipartUploadResult><UploadId>upload</UploadId></InitiateMultipartUploadResult>",
+        "complete": b'<CompleteMultipartUploadResult><ETag>"whole"</ETag></CompleteMultipartUploadResult>',
+    }
+    return Reply(200, bodies.get(operation(request), b""), {"ETag": '"accepted"'})
+
+
 class S3Proxy(LoopbackServer):
     """Logs each request in `requests`, and leaves the reply to `intercept`, which at first just forwards."""
 

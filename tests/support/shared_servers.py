@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from harness.database_servers import MariadbServer, MysqlServer, PostgresServer
 from harness.registry import RegistryServer
-from harness.servers import MinioServer
+from harness.servers import AzuriteServer, MinioServer
 from harness.stand_ins import StandInServer
 from support.broker import small_broker
 from support.secured import secured_broker
@@ -21,6 +21,12 @@ def _kafka(folder):
 @contextmanager
 def _minio(folder):
     with MinioServer(folder) as server:
+        yield server.endpoint
+
+
+@contextmanager
+def _azurite(folder):
+    with AzuriteServer(folder) as server:
         yield server.endpoint
 
 
@@ -58,6 +64,7 @@ LAUNCHERS = {
     "kafka": _kafka,
     "secured-kafka": secured_broker,
     "minio": _minio,
+    "azurite": _azurite,
     "registry": _registry,
     "postgres": _postgres,
     "mysql": _mysql,
