@@ -6,11 +6,13 @@ import re
 
 import pytest
 
+from harness.blob_store import connection_string
 from harness.databases import PASSWORD
 from harness.names import unique_name
 from harness.provision import ROOT
 from harness.rest import Api
 from harness.store import ACCESS_KEY, SECRET_KEY
+from support.gcs import TokenIssuer
 from support.manual import example, parse_settings
 from support.typed_files import parquet_file
 
@@ -30,6 +32,7 @@ class Examples:
             "http://127.0.0.1:8083": self.api.url,
             r"jdbc:postgresql:\S+": postgres.url,
             "shop-archive": f"{self.bucket}\naws.s3.endpoint={store.endpoint}",
+            "shop-events": f"{self.own}-events",
             "=60000": "=300",
             r'(?m)(^(name|topics|topic.prefix|group.id|\S+.topic(.name)?)=|"topic": "|topics: \[)': rf"\g<1>{self.own}",
         }
@@ -79,6 +82,28 @@ def test_a_file_goes_to_a_topic_to_text_to_a_bucket_and_back(examples, kafka, st
     examples.execute("verify worker.properties s3-backup.properties")
     examples.execute(f"restore worker.properties s3-backup.properties --to-topic {topic}-again")
     assert [it.value for it in kafka.read(f"{topic}-again")] == [it.value for it in kafka.read(topic)]
+
+
+def test_a_topic_goes_to_gcs_and_to_azure(examples, culvert, kafka, gcs, azure):
+    kafka.create_topic(topic := f"{examples.own}orders")
+    examples.execute("cdap run cdap.json --input orders.csv")
+    bucket = f"{examples.own}-events"
+    for store in (gcs, azure):
+        store.create_bucket(bucket)
+    with (culvert.folder / "gcs-events.properties").open("a") as file:
+        file.write(f"gcs.endpoint={gcs.proxy.endpoint}\n")
+    with TokenIssuer() as issuer:
+        examples.environment |= issuer.as_metadata_server
+        examples.environment["AZURE_STORAGE_CONNECTION_STRING"] = connection_string(azure.endpoint)
+        assert "warning:" not in examples.execute(
+            "check worker.properties gcs-events.properties azure-events.properties"
+        )
+        worker = examples.run("worker", "gcs-events", "azure-events")
+        for name in ("gcs", "azure"):
+            worker.wait_until(lambda name=name: kafka.committed(f"connect-{topic}-to-{name}") == 3, "the commit")
+    for store in (gcs, azure):
+        lines = [line for _, content in store.objects(bucket) for line in gzip.decompress(content).splitlines()]
+        assert [json.loads(line)["country"] for line in lines] == ["FI", "DE", "FI"]
 
 
 def test_a_table_goes_to_a_table_and_to_parquet(examples, kafka, store, postgres):
