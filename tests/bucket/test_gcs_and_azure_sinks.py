@@ -1,12 +1,13 @@
 """What Aiven's GCS and Azure sinks do alike. GCS is a stand-in: see `support.gcs`."""
 
 import gzip
+import threading
 
 import pytest
 
 from support.azure_proxy import AzureProxy
 from support.backup import LOSSLESS, awkward_records, contents, findings, restored
-from support.culvert import await_failure, await_outage, drain_and_stop
+from support.culvert import await_failure, await_outage, await_trace, drain_and_stop
 from support.feed import FRAGILE_NAMES
 from support.job import Job
 from support.kills import assert_survives_kills
@@ -85,6 +86,24 @@ def test_an_outage_is_shown_and_outlasted(kind, culvert, new_job, proxy):
     worker = culvert.serve(job)
     await_outage(worker, job, "store")
     proxy.intercept = proxy.forward
+    drain_and_stop(worker, job)
+    job.assert_stored_once()
+
+
+def test_a_silent_store_is_shown_as_an_outage(culvert, new_job, proxy):
+    job = new_job()
+    job.send_numbered(5)
+    noticed = threading.Event()
+
+    def stay_silent(_):
+        noticed.wait()
+
+    proxy.inject_fault("put", 1, stay_silent)
+    worker = culvert.serve(job)
+    try:
+        await_trace(worker, job, "it has not answered")
+    finally:
+        noticed.set()
     drain_and_stop(worker, job)
     job.assert_stored_once()
 
