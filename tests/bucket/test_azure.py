@@ -9,6 +9,8 @@ import pytest
 from harness.blob_store import ACCOUNT, connection_string, shared_access_signature
 from support.azure_proxy import AzureProxy, is_commit
 from support.culvert import await_failure, drain_and_stop
+from support.feed import FRAGILE_NAMES
+from support.freezes import assert_survives_freezes
 from support.job import Job
 
 CONNECTION_STRING = "azure.storage.connection.string"
@@ -71,6 +73,13 @@ def test_the_blocks_of_a_crashed_java_sink_are_in_nobodys_way(is_multipart, culv
         job.send_numbered(5)
     culvert.drain(job)
     job.assert_stored_once()
+
+
+@pytest.mark.long
+def test_a_woken_worker_loses_and_repeats_nothing(culvert, kafka, azure):
+    job = Job.create(kafka, azure, FRAGILE_NAMES, partitions=4)
+    with AzureProxy(azure.endpoint) as proxy:
+        assert_survives_freezes(culvert, job, proxy, CONNECTION_STRING)
 
 
 @pytest.mark.long

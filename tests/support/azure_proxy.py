@@ -15,5 +15,9 @@ class AzureProxy(S3Proxy):
     """Every write to Azure is a `put` to `S3Proxy`'s methods."""
 
     @property
+    def address(self):
+        return connection_string(self.endpoint)
+
+    @property
     def settings(self):
-        return {"azure.storage.connection.string": connection_string(self.endpoint)}
+        return {"azure.storage.connection.string": self.address}

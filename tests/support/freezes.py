@@ -4,7 +4,6 @@ import time
 
 from support.culvert import drain_and_stop
 from support.feed import Feed, assert_rewrites_are_identical
-from support.s3_proxy import S3Proxy
 
 
 def assert_survives_freezes(culvert, job, proxy, endpoint_key, assignor="RangeAssignor"):
@@ -15,11 +14,11 @@ def assert_survives_freezes(culvert, job, proxy, endpoint_key, assignor="RangeAs
         "consumer.heartbeat.interval.ms": 300,
         "offset.flush.interval.ms": 700,
     }
-    with S3Proxy(job.store.endpoint) as sleepers_proxy:
+    with type(proxy)(job.store.endpoint) as sleepers_proxy:
         sleepers_proxy.requests = proxy.requests
-        job.settings[endpoint_key] = proxy.endpoint
+        job.settings[endpoint_key] = proxy.address
         survivor = culvert.start(job, settings=settings)
-        job.settings[endpoint_key] = sleepers_proxy.endpoint
+        job.settings[endpoint_key] = sleepers_proxy.address
         sleeper = culvert.start(job, settings=settings)
 
         with Feed(job, seed=3):

@@ -61,8 +61,13 @@ class S3Proxy(LoopbackServer):
         self.intercept = self.forward
 
     @property
+    def address(self):
+        """The value that points a sink at this proxy."""
+        return self.endpoint
+
+    @property
     def settings(self):
-        return {"aws.s3.endpoint": self.endpoint}
+        return {"aws.s3.endpoint": self.address}
 
     def answer(self, request):
         self.requests.append(request)
