@@ -111,8 +111,9 @@ def test_connect_finds_a_missing_registry(converter, culvert, new_job):
     assert address in failure_report(culvert, files)
 
 
-def test_the_readmes_files_pass(culvert, tmp_path):
-    files = [tmp_path / "worker.properties", tmp_path / "s3.properties"]
-    for file, text in zip(files, examples("README.md", "properties")["A real config"], strict=True):
-        file.write_text(text)
-    assert "0 error(s), 0 warning(s)" in culvert.execute("check", *files).stdout
+def test_the_readmes_files_pass(culvert):
+    worker, *connectors = examples("README.md", "properties")["A real config"]
+    assert len(connectors) == 2
+    for connector in connectors:
+        files = culvert.write("worker.properties", worker), culvert.write("s3.properties", connector)
+        assert "0 error(s), 0 warning(s)" in culvert.execute("check", *files).stdout

@@ -33,6 +33,8 @@ class Examples:
             r"jdbc:postgresql:\S+": postgres.url,
             "shop-archive": f"{self.bucket}\naws.s3.endpoint={store.endpoint}",
             "shop-events": f"{self.own}-events",
+            "shop-hours": f"{self.own}-hours",
+            "=600000": "=1000",
             "=60000": "=300",
             r'(?m)(^(name|topics|topic.prefix|group.id|\S+.topic(.name)?)=|"topic": "|topics: \[)': rf"\g<1>{self.own}",
         }
@@ -104,6 +106,19 @@ def test_a_topic_goes_to_gcs_and_to_azure(examples, culvert, kafka, gcs, azure):
     for store in (gcs, azure):
         lines = [line for _, content in store.objects(bucket) for line in gzip.decompress(content).splitlines()]
         assert [json.loads(line)["country"] for line in lines] == ["FI", "DE", "FI"]
+
+
+@pytest.mark.parametrize("store_name", ["s3", "gcs", "azure"])
+def test_a_topic_goes_to_each_of_confluents_stores(store_name, examples, culvert, kafka):
+    kafka.create_topic(f"{examples.own}orders")
+    examples.execute("cdap run cdap.json --input orders.csv")
+    examples.environment["AZURE_STORAGE_KEY"] = "a2V5"
+    path, folder = culvert.folder / f"confluent-{store_name}.properties", culvert.folder / "store"
+    assert "warning:" not in examples.execute(f"check worker.properties {path.name}")
+    path.write_text(f"{path.read_text()}store.url={folder.as_uri()}\n")
+    group = "connect-" + parse_settings(path.read_text())["name"]
+    examples.run("worker", path.stem).wait_until(lambda: kafka.committed(group) == 3, "the commit")
+    assert "3 record" in examples.execute(f"verify worker.properties {path.name}")
 
 
 def test_a_table_goes_to_a_table_and_to_parquet(examples, kafka, store, postgres):
