@@ -57,7 +57,7 @@ impl StopSignals {
 
     async fn relay(mut self, worker: Stopper) {
         self.next().await;
-        tracing::info!("stopping, once all that has been read is stored");
+        tracing::info!("stopping, once the tasks have finished what they are storing");
         worker.stop();
         self.next().await;
         tracing::warn!("stopping at once; the next start reads again whatever is not committed");

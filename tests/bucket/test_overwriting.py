@@ -210,21 +210,46 @@ def test_after_a_reset_of_the_offsets_a_sink_replaces_its_own_objects(culvert, a
     assert stored(job) == {f"{job.topic}-0-0": b"0\n1\n2"}
 
 
-def test_a_reset_does_not_replace_records_that_compaction_has_removed_since(culvert, kafka, store):
+def compactable_job(kafka, store, settings=None):
+    """Fifty records, of which compaction leaves the first and the last. So the first object's name comes up again."""
     eager = {"cleanup.policy": "compact", "segment.ms": "100", "min.cleanable.dirty.ratio": "0"}
     kafka.create_topic(topic := unique_name(), settings=eager)
-    job = Job(kafka, store, topic, {"topics": topic} | A_VALUE_PER_LINE)
-    # The first record outlives compaction, so that the object's name comes up again.
+    job = Job(kafka, store, topic, {"topics": topic} | A_VALUE_PER_LINE | (settings or {}))
     job.send(Record(topic, b"%d" % n, key=b"first" if n == 0 else b"other") for n in range(50))
-    culvert.drain_in_one_cut(job)
+    return job
 
+
+def compact(job):
     def is_compacted():
         time.sleep(0.2)
-        job.send([Record(topic, b"rolls the segment", key=b"last")])
-        return sum(record.key == b"other" for record in kafka.read(topic)) == 1
+        job.send([Record(job.topic, b"rolls the segment", key=b"last")])
+        return sum(record.key == b"other" for record in job.kafka.read(job.topic)) == 1
 
     wait_until(is_compacted, "compaction")
-    kafka.commit(job.group, [TopicPartition(topic, 0, 0)])
+
+
+def test_a_reset_does_not_replace_records_that_compaction_has_removed_since(culvert, kafka, store):
+    job = compactable_job(kafka, store)
+    culvert.drain_in_one_cut(job)
+    compact(job)
+    kafka.commit(job.group, [TopicPartition(job.topic, 0, 0)])
+    assert "the topic is compacted" in refusal(culvert, job)
+
+
+def test_a_replay_does_not_replace_records_that_compaction_has_removed_since(culvert, kafka, store, proxy):
+    job = compactable_job(kafka, store, proxy.settings)
+
+    def stores_without_an_answer(request):
+        answer = proxy.forward(request)
+        return None if operation(request) == "put" else answer
+
+    proxy.intercept = stores_without_an_answer
+    worker = culvert.start(job, settings=QUICK_RESTART)
+    worker.wait_until(job.objects, "the object")
+    worker.kill()
+    proxy.intercept = proxy.forward
+    compact(job)
+    job.settings |= {"consumer.override.group.instance.id": QUICK_RESTART["consumer.group.instance.id"]}
     assert "the topic is compacted" in refusal(culvert, job)
 
 

@@ -32,13 +32,13 @@ def s3_job(kafka, store, settings):
 
 
 def other_job(kafka, store, package, connector, storage):
-    """The same for the sink whose classes are in `package`, without the keys of S3."""
+    """The same for the sink whose classes are in `package`."""
     classes = {
         "connector.class": f"io.confluent.connect.{package}.{connector}",
         "storage.class": f"io.confluent.connect.{package}.storage.{storage}",
         "format.class": f"io.confluent.connect.{package}.format.bytearray.ByteArrayFormat",
     }
-    return s3_job(kafka, store, classes | NO_PAIR | {"s3.region": None, "s3.bucket.name": None})
+    return s3_job(kafka, store, classes)
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from harness.names import unique_name
+from harness.store import CONFLUENT_S3_SINK
 from support.job import Job
 
 JSON = "io.confluent.connect.s3.format.json.JsonFormat"
@@ -39,7 +40,10 @@ class ConfluentJob(Job):
 
     @property
     def config(self):
-        merged = {"name": self.name} | self.store.confluent_sink_config(self.name) | self.settings
+        """A job of another store's class has its store's keys among its settings."""
+        is_s3 = self.settings.get("connector.class", CONFLUENT_S3_SINK) == CONFLUENT_S3_SINK
+        place = self.store.confluent_sink_config(self.name) if is_s3 else {}
+        merged = {"name": self.name} | place | self.settings
         return {key: value for key, value in merged.items() if value is not None}
 
     def lines(self):

@@ -34,6 +34,7 @@ def assert_survives_kills(kills, culvert, job, proxy, content=lambda data: data)
     job.assert_stored_once()
     assert_rewrites_are_identical(proxy, content)
     assert any("replaying" in worker.log() for worker in workers)
+    assert not any("came out differently" in worker.log() for worker in workers)
 
 
 def _kill_at_any_moment(worker, chance):

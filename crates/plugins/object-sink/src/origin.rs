@@ -25,6 +25,8 @@ pub struct Origin {
     pub timestamp: Option<i64>,
     /// What comes before the object.
     pub link: Link,
+    /// Whether a record in the object or in a sibling holds the separator, so that a reader cannot tell where it ends.
+    pub is_ambiguous: bool,
 }
 
 /// The part of an [`Origin`] that a partition's objects share.
@@ -71,6 +73,7 @@ impl Origin {
             ("previous", number(self.link.previous)),
             ("gap-start", number(gap.map(|gap| gap.start))),
             ("gap-end", number(gap.map(|gap| gap.end))),
+            ("ambiguous", self.is_ambiguous.then(|| true.to_string())),
         ];
         let present = fields.into_iter().filter_map(|(name, value)| Some((name, value?)));
         form_urlencoded::Serializer::new(String::new()).extend_pairs(present).finish()
@@ -100,6 +103,7 @@ impl Origin {
             offset: field(&fields, "offset").ok()??,
             timestamp: field(&fields, "timestamp").ok()?,
             link: Link { previous: field(&fields, "previous").ok()?, gap },
+            is_ambiguous: field(&fields, "ambiguous").ok()?.unwrap_or(false),
         })
     }
 }
@@ -123,7 +127,13 @@ mod tests {
         let link = Link { previous: Some(5), gap: Some(10..30) };
         let source = InputPartition { number: 3, link, ..crate::testing::source("orders") };
         let shared = Arc::new(OriginSource::new(connector, &source));
-        Origin { source: shared, offset: 30, timestamp: Some(1_700_000_000_123), link: source.link }
+        Origin {
+            source: shared,
+            offset: 30,
+            timestamp: Some(1_700_000_000_123),
+            link: source.link,
+            is_ambiguous: false,
+        }
     }
 
     #[test]
@@ -132,6 +142,8 @@ mod tests {
             &offset=30&timestamp=1700000000123&previous=5&gap-start=10&gap-end=30";
         assert_eq!(Origin::from_metadata(metadata), Some(origin("to s3&é")));
         assert_eq!(origin("to s3&é").to_metadata(), metadata);
+        let ambiguous = Origin { is_ambiguous: true, ..origin("to s3&é") };
+        assert_eq!(Origin::from_metadata(&format!("{metadata}&ambiguous=true")), Some(ambiguous));
         assert_eq!(Origin::from_metadata(&metadata.replace("version=1", "version=2")), None);
     }
 

@@ -71,6 +71,6 @@ impl Committed {
         if commit.position + i64::from(commit.topic_id.is_none()) < self.log_start {
             link.gap = Some(link.gap.map_or(commit.position, |gap| gap.start)..self.log_start);
         }
-        Origin { source: Arc::new(source), offset: commit.offset, timestamp: None, link }
+        Origin { source: Arc::new(source), offset: commit.offset, timestamp: None, link, is_ambiguous: false }
     }
 }

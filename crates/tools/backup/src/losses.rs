@@ -10,6 +10,7 @@ impl Backup<'_> {
     pub fn losses(self) -> Vec<String> {
         let (archive, notation) = (self.archive, self.archive.notation(Field::Value));
         let [key, value, header] = self.connector.pipeline.converters().map(|converter| converter.form());
+        let is_header_exact = matches!(header, Form::Exact(_) | Form::Text);
         let mut losses = Vec::new();
         for (field, name, form) in
             [(Field::Key, "keys", key), (Field::Value, "values", value), (Field::Headers, "headers", header)]
@@ -39,7 +40,10 @@ impl Backup<'_> {
             ),
             (archive.drops_tombstones(), "records whose value is null"),
             (archive.projects_values(), "the fields that a file's schema lacks"),
-            (archive.lists_headers_as_text(), "the difference between a header's bytes and their base64"),
+            (
+                archive.lists_headers_as_text() && !is_header_exact,
+                "the difference between a header's bytes and their base64",
+            ),
             (
                 notation == Notation::Tabular
                     && archive.holds(Field::Headers)

@@ -25,6 +25,10 @@ pub trait ReplayableSink: SinkTask {
     /// Adds a record, or fails and leaves the cut as it was.
     fn put(&mut self, source: &InputPartition, record: &Record<'_>) -> Result<Placement, Error>;
 
+    /// Notes, before a replay is published, that a partition has not come out as it did the first time. The objects of
+    /// that attempt may then hold records that this one lacks.
+    fn note_mismatch(&mut self, _source: &InputPartition) {}
+
     /// Works on making the cut visible. Once that is done and durable, the cut is closed.
     ///
     /// The partitions are this task's until `lease_end`. After that, nothing may start to become visible before a

@@ -51,7 +51,7 @@ fn json_headers<'a>(text: &'a str, arena: &'a Arena) -> Option<&'a [(&'a str, Ce
     let mut headers = BumpVec::new_in(arena);
     for &(name, cell) in super::json::headers(array?, arena).ok()? {
         let Cell::Json(text) = cell else { return None };
-        headers.push((name, Cell::Raw(json::string(text, arena)?.as_bytes())));
+        headers.push((name, Cell::Text(json::string(text, arena)?)));
     }
     Some(headers.into_bump_slice())
 }
@@ -62,7 +62,7 @@ fn table_headers<'a>(array: Value<'a>, arena: &'a Arena) -> Option<&'a [(&'a str
     for entry in entries {
         let Value::Struct(entry) = entry else { return None };
         let [Value::String(name), Value::String(text)] = *entry.values else { return None };
-        headers.push((name, Cell::Raw(text.as_bytes())));
+        headers.push((name, Cell::Text(text)));
     }
     Some(headers.into_bump_slice())
 }

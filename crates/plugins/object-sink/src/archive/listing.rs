@@ -84,6 +84,11 @@ impl Object {
         self.origin.as_ref().and_then(|origin| origin.source.topic_id).or(self.named_topic_id)
     }
 
+    /// Whether its origin says that its records cannot be told apart.
+    pub fn is_ambiguous(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.is_ambiguous)
+    }
+
     /// When it was written.
     pub fn modified(&self) -> Timestamp {
         self.listed.modified
@@ -251,6 +256,11 @@ impl<'s> ArchiveBucket<'s> {
 
     /// Starts to download an object and its siblings, by their kinds.
     fn start(&self, object: &Object) -> Result<Vec<Option<Download>>, Error> {
+        if object.is_ambiguous() && self.archive.0.kinds.len() > 1 {
+            return Err(Error::record(
+                "a record holds the separator, so its rows cannot be paired with its siblings'",
+            ));
+        }
         let mut downloads = Vec::new();
         for (kind, ObjectKind { contents, .. }) in self.archive.0.kinds.iter().enumerate() {
             let sibling = object.siblings.iter().find(|(its_kind, _)| *its_kind == kind);
@@ -260,7 +270,7 @@ impl<'s> ArchiveBucket<'s> {
                 Some((_, listed)) => Some(self.downloads.start(listed)),
                 None => {
                     let part = if contents.fields.contains(&Field::Key) { "keys" } else { "headers" };
-                    return Err(Error::record(format!("the object with its records' {part} is missing")));
+                    return Err(Error::record(format!("the sibling with its records' {part} is missing, or the sink did not store {part} at the time")));
                 }
             });
         }

@@ -89,6 +89,8 @@ pub enum Cell<'a> {
     Flat(&'a [u8]),
     /// The converter's value, without its schema.
     Json(&'a str),
+    /// The converter's value as a header's text, in which bytes are base64.
+    Text(&'a str),
     /// The converter's value.
     Datum(Datum<'a>),
 }

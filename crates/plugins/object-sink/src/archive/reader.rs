@@ -7,7 +7,7 @@ use bumpalo::collections::Vec as BumpVec;
 use culvert_avro::{ContainerReader, Options};
 use culvert_error::Error;
 use culvert_parquet::ParquetReader;
-use culvert_record::{Arena, Datum};
+use culvert_record::{Arena, Datum, Value};
 use culvert_storage::Download;
 
 use super::lines::{Lines, Separated};
@@ -114,9 +114,16 @@ impl Decoder {
             Self::Lines(lines) => lines.read().map(|line| line.map(Row::Line)),
             Self::Separated(rows) => rows.read().map(|row| row.map(Row::Line)),
             Self::Avro(file) => file.read_datum(arena).map(|datum| datum.map(Row::Table)),
-            Self::Parquet(file) => file.read(arena).map(|value| value.map(Datum::schemaless).map(Row::Table)),
+            Self::Parquet(file) => file.read(arena).map(|value| value.map(with_own_schema).map(Row::Table)),
         }
         .map_err(blame)
+    }
+}
+
+fn with_own_schema(value: Value<'_>) -> Datum<'_> {
+    match value {
+        Value::Struct(record) => Datum::new(record.schema, value),
+        _ => Datum::schemaless(value),
     }
 }
 

@@ -1,12 +1,12 @@
 //! Deciding between an object of the cut and one that the bucket already has under its name.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Once, OnceLock};
+use std::sync::{Arc, MutexGuard, Once, OnceLock, PoisonError};
 
 use async_trait::async_trait;
 use culvert_error::Error;
 use culvert_plugin::TopicSetting;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use tokio::sync::Mutex;
 
 use crate::archive::{Glance, glance};
@@ -26,6 +26,14 @@ pub(super) struct Claimant {
     pub policies: Mutex<HashMap<String, bool>>,
     /// Guards the one warning about offsets that are read again.
     pub warning: Once,
+    /// The topics and partitions whose replay differs from its first attempt.
+    pub mismatched: std::sync::Mutex<HashSet<(String, i32)>>,
+}
+
+impl Claimant {
+    pub fn mismatched(&self) -> MutexGuard<'_, HashSet<(String, i32)>> {
+        self.mismatched.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// What identifies an object of the cut.
@@ -95,7 +103,9 @@ impl Guard for Claim {
             None => Relation::Unsettled,
         };
         let reason = match relation {
-            Relation::Supersedes if self.replaces_routinely() || self.owns_name || may_have_landed => {
+            Relation::Supersedes
+                if self.replaces_routinely() || self.is_exact_replay() || may_have_landed =>
+            {
                 return Ok(Verdict::Replace);
             }
             Relation::IsOutdated => return Ok(Verdict::Keep),
@@ -112,7 +122,17 @@ impl Guard for Claim {
             Some(theirs) => format!("an object from {theirs}"),
             None => "an object without an origin, as Java and earlier releases write them".to_owned(),
         };
-        Ok(self.refusal(&occupant, &format!(": {reason}")))
+        let names = self.claimant.sink.names();
+        let advice = match relation {
+            Relation::Supersedes => {
+                format!(
+                    "Set the group's offset past that object's records, or set another `{}`",
+                    names.prefix_setting()
+                )
+            }
+            _ => names.advice_on_collision(),
+        };
+        Ok(self.refusal_with(&occupant, &format!(": {reason}"), &advice))
     }
 
     fn judge_hidden(&self, may_have_landed: bool) -> Verdict {
@@ -126,6 +146,12 @@ impl Guard for Claim {
 }
 
 impl Claim {
+    /// Whether the object is part of a replay that has all the records of its first attempt.
+    fn is_exact_replay(&self) -> bool {
+        let source = &self.identity.origin.source;
+        self.owns_name && !self.claimant.mismatched().contains(&(source.topic.clone(), source.partition))
+    }
+
     /// Why an existing object that starts at the same offset must stay, if it must. It may hold records that reading
     /// again does not give, if compaction has removed them since, or if another connector leaves them out.
     async fn reason_to_keep(
@@ -137,7 +163,7 @@ impl Claim {
         let (ours, extent) = (&self.identity.origin, self.extent.get().copied().unwrap_or_default());
         let has_every_offset = extent.last_offset.abs_diff(ours.offset) + 1 == extent.rows;
         let is_own = theirs.is_some_and(|theirs| theirs.source.connector == ours.source.connector);
-        let is_compacted = !self.owns_name && !may_have_landed && self.is_compacted().await;
+        let is_compacted = !self.is_exact_replay() && !may_have_landed && self.is_compacted().await;
         let needs_count = theirs.is_some() && (is_compacted || (!is_own && !has_every_offset));
         let other = if is_own && !needs_count {
             Glance::default()
@@ -198,14 +224,14 @@ impl Claim {
     }
 
     fn refusal(&self, occupant: &str, detail: &str) -> Verdict {
-        let sink = &self.claimant.sink;
+        self.refusal_with(occupant, detail, &self.claimant.sink.names().advice_on_collision())
+    }
+
+    fn refusal_with(&self, occupant: &str, detail: &str, advice: &str) -> Verdict {
         Verdict::Refuse(format!(
-            "will not overwrite {}/{}, which is {occupant}, with the records from {}{detail}. {}, or move that \
+            "will not overwrite {}/{}, which is {occupant}, with the records from {}{detail}. {advice}, or move that \
              object out of the way; then restart the task",
-            sink.destination,
-            self.name,
-            self.identity.origin,
-            sink.names().advice_on_collision(),
+            self.claimant.sink.destination, self.name, self.identity.origin,
         ))
     }
 }
@@ -261,7 +287,7 @@ mod tests {
     fn origin(connector: &str, topic: &str, id: u128, partition: i32, offset: i64, timestamp: i64) -> Origin {
         let (connector, topic) = (connector.to_owned(), topic.to_owned());
         let source = Arc::new(OriginSource { connector, topic, topic_id: TopicId::new(id), partition });
-        Origin { source, offset, timestamp: Some(timestamp), link: Link::default() }
+        Origin { source, offset, timestamp: Some(timestamp), link: Link::default(), is_ambiguous: false }
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use culvert_compression::LevelChooser;
 use culvert_error::Error;
-use culvert_plugin::{Publication, Resources};
+use culvert_plugin::{InputPartition, Publication, Resources};
 use culvert_storage::{NewObject, Uploads};
 
 use super::budget::Budget;
@@ -51,6 +51,7 @@ impl Output {
             reading: Default::default(),
             topic_setting: resources.topic_setting.clone(),
             policies: Default::default(),
+            mismatched: Default::default(),
             warning: std::sync::Once::new(),
         };
         Ok(Self {
@@ -70,7 +71,13 @@ impl Output {
         self.budget = Budget::new(&self.claimant.sink, memory_bytes);
         self.uploads.budget_bytes = self.budget.upload_bytes;
         self.owns_names = owns_names;
+        self.claimant.mismatched().clear();
         self.target.begin();
+    }
+
+    /// See [`ReplayableSink::note_mismatch`](culvert_plugin::ReplayableSink::note_mismatch).
+    pub fn note_mismatch(&mut self, source: &InputPartition) {
+        self.claimant.mismatched().insert((source.topic.clone(), source.number));
     }
 
     /// Whether so many bytes of rows may come near the most that one object can have.

@@ -90,7 +90,13 @@ impl ReplayableSink for ObjectSinkTask {
         if is_new || keeps_latest {
             let link = if starts_object { source.link.clone() } else { Link::default() };
             let source = cut.origin_source(&self.config.connector, source);
-            let origin = Origin { source, offset: record.offset, timestamp: record.timestamp, link };
+            let origin = Origin {
+                source,
+                offset: record.offset,
+                timestamp: record.timestamp,
+                link,
+                is_ambiguous: false,
+            };
             let first_row = if self.naming.is_named_by_key() {
                 let stored = cut.objects.identity(place.object).map(|identity| &identity.origin);
                 if stored.is_some_and(|stored| is_older_value(&origin, stored, cut.time.as_millisecond())) {
@@ -110,6 +116,10 @@ impl ReplayableSink for ObjectSinkTask {
             cut.objects.append(place.object, record.offset, &self.row);
         }
         Ok(placement)
+    }
+
+    fn note_mismatch(&mut self, source: &InputPartition) {
+        self.output.note_mismatch(source);
     }
 
     fn publish(&mut self, lease_end: Instant, timeout: Duration) -> Poll<Result<Publication, Error>> {

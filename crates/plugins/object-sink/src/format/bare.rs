@@ -9,6 +9,7 @@ use culvert_json::{self as json, Style};
 use culvert_parquet::{BareLayout, BareSettings, BareWriter};
 use culvert_record::{Arena, Datum, Definition, Header, Record, Schema, Struct, Type, Value, java};
 use culvert_simple_header as simple_header;
+use memchr::memmem;
 
 use super::lines::NO_PUNCTUATION;
 use super::tabular::TabularEncoder;
@@ -138,6 +139,15 @@ impl Rows for BareRows {
             }
         }
         Ok(&self.layout)
+    }
+
+    fn is_ambiguous(&self, row: &[u8]) -> bool {
+        match &self.format.syntax {
+            BareSyntax::Bytes { separator } => {
+                separator.is_empty() || memmem::find(row, separator) != Some(row.len() - separator.len())
+            }
+            BareSyntax::Json { .. } | BareSyntax::Table(_) => false,
+        }
     }
 }
 

@@ -58,6 +58,11 @@ pub(crate) trait Rows {
 
     /// Appends a record's row. Whatever the format cannot hold fails here, and never in the encoder.
     fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Error>;
+
+    /// Whether a reader would find the end of a record within `row`, which this has written.
+    fn is_ambiguous(&self, _row: &[u8]) -> bool {
+        false
+    }
 }
 
 /// The kind of file that a row fits into.

@@ -182,10 +182,10 @@ impl Progress {
         }
     }
 
-    /// Where a record that is to be taken comes from.
+    /// Where the records of a partition whose log was found come from.
     #[inline]
     pub fn source(&self, index: usize) -> &InputPartition {
-        &self.partitions[index].as_ref().expect("a record was admitted from it").source
+        &self.partitions[index].as_ref().expect("its log was found").source
     }
 
     /// Counts a record into the cut. One that is filtered out or skipped has the default placement.

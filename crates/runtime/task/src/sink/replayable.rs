@@ -167,6 +167,9 @@ impl Driver for ReplayableDriver {
                 let CommitStatus::Done { sent } = self.pin(session, time, now)? else {
                     return Ok(Storing::Pending(Next::Within(TICK)));
                 };
+                for (index, _) in session.progress.mismatched() {
+                    self.sink.note_mismatch(session.progress.source(index));
+                }
                 self.state = State::Publish { pinned: sent };
                 Ok(Storing::Pending(Next::AtOnce))
             }

@@ -87,6 +87,13 @@ impl Inventory {
         let mut holes = bucket.holes(&objects, &next)?;
         objects.retain(|object| selection.may_be_in(object));
         choose_lives(&mut objects, backup, bucket, selection)?;
+        if let Some(object) = objects.iter().find(|object| object.is_ambiguous()) {
+            bail!(
+                "{}: a record in it or in a sibling holds the separator, so its records cannot be told apart; move it \
+                 out of the bucket and add --allow-missing, and give the sink another format or separator",
+                object.name(),
+            );
+        }
         let sources: BTreeSet<_> = objects
             .iter()
             .filter_map(|object| object.origin.as_ref())

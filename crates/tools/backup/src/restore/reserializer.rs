@@ -73,6 +73,14 @@ impl Side {
                 Ok(text) => Datum::new(schema, Value::String(text)),
                 Err(_) => return Ok(Some(bytes)),
             },
+            (Cell::Text(text), Form::Exact(ty)) if *ty != Type::String => {
+                let json = if *ty == Type::Bytes { arena.alloc_str(&format!("\"{text}\"")) } else { text };
+                match json::parse_as(json, schema, arena) {
+                    Ok(value) => Datum::new(schema, value),
+                    Err(_) => return Ok(Some(text.as_bytes())),
+                }
+            }
+            (Cell::Text(text), _) => return Ok(Some(text.as_bytes())),
             (Cell::Json(text), Form::Registered) => return Ok(Some(text.as_bytes())),
             (Cell::Json(text), Form::Parsed) => Datum::schemaless(parser.parse(text, arena)?),
             (Cell::Json(text), _) => match json::parse_as(text, schema, arena) {

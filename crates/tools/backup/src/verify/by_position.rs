@@ -63,7 +63,13 @@ impl<'a> ByPosition<'a> {
             let (debt, cursor) = (start - self.records, self.digests.cursor(object_rows));
             // Rows that may be of records that are gone must not pass for repeats of the next object's.
             lane.retain(|open| {
-                self.is_interleaved || open.object_rows.object.start == start || open.is_owed(debt)
+                let none_are_gone =
+                    !self.source.may_be_compacted && open.object_rows.object.start >= self.source.first;
+                let is_in_step = none_are_gone && open.has_it;
+                self.is_interleaved
+                    || is_in_step
+                    || open.object_rows.object.start == start
+                    || open.is_owed(debt)
             });
             lane.push(Open {
                 object_rows,

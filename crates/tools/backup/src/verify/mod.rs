@@ -19,14 +19,14 @@ use std::time::{Duration, Instant};
 use anyhow::ensure;
 use culvert_error::Error;
 use culvert_job::progress;
-use culvert_kafka::{Mark, Partition, Properties, Scan, Span, Survey, Topics, list_topics};
+use culvert_kafka::{Mark, Partition, Properties, Scan, Span, Survey, Topics, list_topics, topic_setting};
 use culvert_object_sink::archive::{ArchiveBucket, Arrangement, ExpectedRows, Hole, HoleCause, Object};
 use culvert_plugin::Resources;
 use foldhash::HashMap;
 use indicatif::ProgressBar;
 use jiff::Timestamp;
 
-use self::digests::{Digests, ObjectRows};
+use self::digests::{Digests, ObjectRows, have_offsets};
 use self::matcher::{ExpectedRecord, Matcher};
 pub use self::report::Report;
 use self::report::{Finding, FindingKind};
@@ -46,6 +46,8 @@ struct Verification<'a> {
     resources: &'a Resources,
     /// The names of objects that are not the sink's, by their likeness.
     strangers: HashMap<u64, String>,
+    /// The topics that are known not to be compacted.
+    uncompacted: BTreeSet<String>,
     /// An object's bytes count once as they are read, and once more as its partition is.
     bar: ProgressBar,
 }
@@ -91,6 +93,7 @@ impl Backup<'_> {
             bucket,
             resources,
             strangers: strangers.collect(),
+            uncompacted: self.uncompacted_topics(&commits),
             bar,
         };
         let round_of = |partition: &Partition| self.archive.names_partitions().then_some(partition.number);
@@ -106,6 +109,20 @@ impl Backup<'_> {
             verification.round(&listing.objects[from..to], &commits, &mut report)?;
         }
         Ok(report.sorted())
+    }
+
+    /// Only rows without offsets depend on the answer.
+    fn uncompacted_topics(self, commits: &[Committed]) -> BTreeSet<String> {
+        if have_offsets(self.archive) {
+            return BTreeSet::new();
+        }
+        let mut topics: BTreeSet<_> =
+            commits.iter().map(|committed| committed.partition.topic.clone()).collect();
+        let client = self.connector.admin(0);
+        topics.retain(|topic| {
+            topic_setting(&client, topic, "cleanup.policy").is_some_and(|it| !it.contains("compact"))
+        });
+        topics
     }
 }
 
@@ -140,6 +157,7 @@ impl Verification<'_> {
                 first,
                 committed: commit.offset.min(end),
                 end,
+                may_be_compacted: !self.uncompacted.contains(&partition.topic),
             });
         }
         Ok(sources)

@@ -12,6 +12,8 @@ pub struct SourceLog {
     pub first: i64,
     pub committed: i64,
     pub end: i64,
+    /// Whether compaction may have removed records. It is true if the broker does not say.
+    pub may_be_compacted: bool,
 }
 
 impl SourceLog {

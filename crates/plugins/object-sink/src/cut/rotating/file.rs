@@ -45,6 +45,7 @@ struct BorrowedFileId<'a>(&'a str, &'a str);
 pub(super) struct File {
     /// The objects' name, without an extension.
     pub stem: Box<str>,
+    /// Of its first object's name.
     pub name_hash: u64,
     /// The schema of its first value.
     pub schema: Option<Schema>,

@@ -8,7 +8,7 @@ use culvert_error::Error;
 use culvert_plugin::{ClockReading, InputPartition, Placement};
 use culvert_record::Record;
 use jiff::Timestamp;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Rotation;
 use super::clock_log::ClockLog;
@@ -122,12 +122,19 @@ impl Partition {
                 let stem = rotation.names.checked_stem(parts)?;
                 let shared =
                     self.source.get_or_insert_with(|| Arc::new(OriginSource::new(&config.connector, source)));
+                let extension = &rotation.names.extensions[objects[0].kind];
                 let file = File {
-                    name_hash: xxh3_64(stem.as_bytes()),
+                    name_hash: xxh3_64_with_seed(stem.as_bytes(), xxh3_64(extension.as_bytes())),
                     stem: stem.into(),
                     schema: record.value.schema.cloned(),
                     is_of_tombstones: directory.is_of_tombstones,
-                    origin: Origin { source: shared.clone(), offset, timestamp, link: source.link.clone() },
+                    origin: Origin {
+                        source: shared.clone(),
+                        offset,
+                        timestamp,
+                        link: source.link.clone(),
+                        is_ambiguous: false,
+                    },
                     extent: Extent::default(),
                     objects,
                 };
@@ -169,6 +176,7 @@ impl Partition {
         let file = &mut cut.files[position];
         for object in &mut file.objects {
             let row = work.writers.row(object.kind);
+            file.origin.is_ambiguous |= work.writers.is_ambiguous(object.kind);
             work.store.append(&mut object.rows, row);
             cut.row_bytes += row.len() as u64;
             cut.largest_row_bytes = cut.largest_row_bytes.max(object.rows.bytes);

@@ -47,7 +47,8 @@ impl Compatibility {
         if !is_allowed || !has_fitting_shape(source, target) {
             return None;
         }
-        Some(Datum::new(target, project(datum.value, source, target, bump)?))
+        let projector = Projector { bump, may_drop_fields: version != target_version };
+        Some(Datum::new(target, projector.project(datum.value, source, target)?))
     }
 }
 
@@ -91,46 +92,60 @@ fn width(ty: &Type) -> Option<usize> {
         .position(|it| it == ty)
 }
 
-/// `value` under `target`, whose shape fits. `None` if that would change a number, or empty a union.
-fn project<'a>(value: Value<'a>, source: &Schema, target: &'a Schema, bump: &'a Bump) -> Option<Value<'a>> {
-    Some(match (value, &source.ty, &target.ty) {
-        (Value::Null, ..) => {
-            target.default_for_null(false).map_or(Value::Null, |default| default.value(bump))
-        }
-        (Value::Struct(record), _, Type::Struct(wanted)) => {
-            let is_dropped = |(field, value): (&Field, Value<'_>)| {
-                value != Value::Null && wanted.iter().all(|wanted| wanted.name != field.name)
-            };
-            if culvert_avro::is_union(source) && record.fields().any(is_dropped) {
-                return None;
+struct Projector<'a> {
+    bump: &'a Bump,
+    /// Two schemas of one version say nothing about which of their fields are outdated.
+    may_drop_fields: bool,
+}
+
+impl<'a> Projector<'a> {
+    /// `value` under `target`, whose shape fits. `None` if that would change a number or a null, or empty a union.
+    fn project(&self, value: Value<'a>, source: &Schema, target: &'a Schema) -> Option<Value<'a>> {
+        let bump = self.bump;
+        Some(match (value, &source.ty, &target.ty) {
+            (Value::Null, ..) if source.optional && !target.optional => return None,
+            (Value::Null, ..) => Value::Null,
+            (Value::Struct(record), _, Type::Struct(wanted)) => {
+                let is_dropped = |(field, value): (&Field, Value<'_>)| {
+                    value != Value::Null && wanted.iter().all(|wanted| wanted.name != field.name)
+                };
+                if (!self.may_drop_fields || culvert_avro::is_union(source))
+                    && record.fields().any(is_dropped)
+                {
+                    return None;
+                }
+                let mut values = BumpVec::with_capacity_in(wanted.len(), bump);
+                for Field { name, schema } in wanted {
+                    values.push(match record.fields().find(|(field, _)| field.name == *name) {
+                        Some((field, value)) => self.project(value, &field.schema, schema)?,
+                        None => schema.default.as_ref().map_or(Value::Null, |default| default.value(bump)),
+                    });
+                }
+                Value::Struct(bump.alloc(Struct { schema: target, values: values.into_bump_slice() }))
             }
-            let mut values = BumpVec::with_capacity_in(wanted.len(), bump);
-            for Field { name, schema } in wanted {
-                values.push(match record.fields().find(|(field, _)| field.name == *name) {
-                    Some((field, value)) => project(value, &field.schema, schema, bump)?,
-                    None => schema.default.as_ref().map_or(Value::Null, |default| default.value(bump)),
-                });
+            (Value::Array(items), Type::Array(from), Type::Array(to)) => {
+                let mut projected = BumpVec::with_capacity_in(items.len(), bump);
+                for &item in items {
+                    projected.push(self.project(item, from, to)?);
+                }
+                Value::Array(projected.into_bump_slice())
             }
-            Value::Struct(bump.alloc(Struct { schema: target, values: values.into_bump_slice() }))
-        }
-        (Value::Array(items), Type::Array(from), Type::Array(to)) => {
-            let mut projected = BumpVec::with_capacity_in(items.len(), bump);
-            for &item in items {
-                projected.push(project(item, from, to, bump)?);
+            (
+                Value::Map(entries),
+                Type::Map { keys, values },
+                Type::Map { keys: to_keys, values: to_values },
+            ) => {
+                let mut projected = BumpVec::with_capacity_in(entries.len(), bump);
+                for &(key, value) in entries {
+                    projected
+                        .push((self.project(key, keys, to_keys)?, self.project(value, values, to_values)?));
+                }
+                Value::Map(projected.into_bump_slice())
             }
-            Value::Array(projected.into_bump_slice())
-        }
-        (Value::Map(entries), Type::Map { keys, values }, Type::Map { keys: to_keys, values: to_values }) => {
-            let mut projected = BumpVec::with_capacity_in(entries.len(), bump);
-            for &(key, value) in entries {
-                projected
-                    .push((project(key, keys, to_keys, bump)?, project(value, values, to_values, bump)?));
-            }
-            Value::Map(projected.into_bump_slice())
-        }
-        (_, from, to) if from == to => value,
-        (_, _, to) => widen(value, to)?,
-    })
+            (_, from, to) if from == to => value,
+            (_, _, to) => widen(value, to)?,
+        })
+    }
 }
 
 fn widen(value: Value<'_>, to: &Type) -> Option<Value<'static>> {
@@ -186,6 +201,19 @@ mod tests {
         assert_eq!(both_ways(Compatibility::Backward), [Some(r#"{"note":null,"id":7}"#.to_owned()), None]);
         assert_eq!(both_ways(Compatibility::Forward), [None, Some(r#"{"id":7}"#.to_owned())]);
         assert_eq!(fitted(Compatibility::Backward, &user(None, &[id]), &old_values, &new), None);
+    }
+
+    #[test]
+    fn no_null_is_replaced_and_no_field_is_dropped_within_a_version() {
+        let text = Definition::new(Type::String);
+        let with_default = Definition { default: Some(Value::String("d").into()), ..text.clone() };
+        let source = user(Some(1), &[("note", text.optional())]);
+        for (value, target) in [
+            (Value::Null, user(Some(2), &[("note", with_default.clone())])),
+            (Value::String("x"), user(Some(1), &[("other", with_default)])),
+        ] {
+            assert_eq!(fitted(Compatibility::Backward, &source, &[value], &target), None);
+        }
     }
 
     #[test]

@@ -39,6 +39,13 @@ impl RowWriters {
         &self.writers[kind].row
     }
 
+    /// Whether a reader would take that row for several.
+    #[inline]
+    pub fn is_ambiguous(&self, kind: usize) -> bool {
+        let RowWriter { rows, row, .. } = &self.writers[kind];
+        rows.is_ambiguous(row)
+    }
+
     /// Makes the record's rows for `file`, and says whether they fit there.
     #[inline]
     pub fn write_for(

@@ -28,6 +28,7 @@ use crate::naming::partitioned::Directories;
 
 /// How often the unfinished cuts are compared with their topics' retention.
 const RETENTION_INTERVAL: Duration = Duration::from_millis(500);
+const WARNING_INTERVAL: Duration = Duration::from_secs(600);
 
 pub(crate) struct RotatingTask {
     work: Workspace,
@@ -40,6 +41,8 @@ pub(crate) struct RotatingTask {
     ended: Vec<usize>,
     retention: Retention,
     retention_checked: Instant,
+    /// When the log last said that a cut has ended for want of room.
+    last_warning: Option<Instant>,
 }
 
 impl RotatingTask {
@@ -68,6 +71,7 @@ impl RotatingTask {
             ended: Vec::new(),
             retention: Retention::default(),
             retention_checked: Instant::now(),
+            last_warning: None,
         })
     }
 
@@ -111,7 +115,12 @@ impl RotatingTask {
                 .enumerate()
                 .filter_map(|(index, it)| Some((size(it.cut.as_ref()?), index)));
             let Some((_, index)) = sizes.max() else { return Room::Free };
-            tracing::debug!("ending a cut early: {reason}");
+            if self.last_warning.is_none_or(|warned| warned.elapsed() >= WARNING_INTERVAL) {
+                tracing::warn!(
+                    "ending the largest cut early, so its files are smaller than configured: {reason}"
+                );
+                self.last_warning = Some(Instant::now());
+            }
             self.cut_short(index);
         }
         Room::Full
@@ -129,7 +138,7 @@ impl RotatingTask {
             outcome = store.compact(&mut all);
         }
         if is_over_limit(store) {
-            return self.end_round("the spill is full", |cut| cut.row_bytes);
+            return self.end_round("the spill is full; raise `culvert.spill.bytes`", |cut| cut.row_bytes);
         }
         let Err(cause) = outcome.and_then(|()| store.spill(&mut all)) else {
             self.resources.outages.clear(DISK);
@@ -137,7 +146,7 @@ impl RotatingTask {
         };
         match room_without_disk(&cause, is_replay, store.waiting_bytes(), self.output.budget, &self.resources)
         {
-            Room::Full => self.end_round("the disk is full", |cut| cut.row_bytes),
+            Room::Full => self.end_round("the spill cannot be written", |cut| cut.row_bytes),
             room => room,
         }
     }
@@ -181,6 +190,10 @@ impl ReplayableSink for RotatingTask {
             self.partitions.resize_with(source.index + 1, Partition::default);
         }
         self.partitions[source.index].put(source, record, self.clock, &mut self.work)
+    }
+
+    fn note_mismatch(&mut self, source: &InputPartition) {
+        self.output.note_mismatch(source);
     }
 
     fn publish(&mut self, lease_end: Instant, timeout: Duration) -> Poll<Result<Publication, Error>> {
@@ -251,7 +264,9 @@ impl SinkTask for RotatingTask {
                 return Ok(Room::Full);
             }
             if self.work.index_bytes() > budget.shared_bytes {
-                return Ok(self.end_round("there are too many open files", |cut| cut.files.len() as u64));
+                return Ok(self.end_round("too many files are open; raise `culvert.memory.bytes`", |cut| {
+                    cut.files.len() as u64
+                }));
             }
         }
         let room = if is_over_budget { self.spill(is_replay) } else { Room::Free };

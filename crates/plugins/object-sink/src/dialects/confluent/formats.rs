@@ -52,9 +52,11 @@ pub(super) fn read(file: &Section<'_>, variant: &Variant) -> Option<Formats> {
         if let Some((BareFormat { syntax: BareSyntax::Table(_), .. }, _)) = format
             && compression.codec() == Codec::Gzip
         {
-            let problem =
-                "gzip is for JSON and bytes; remove this key, and set `avro.codec` or `parquet.codec`";
-            file.error(variant.compression, format_args!("{problem}, or change `{}`", key.name));
+            let problem = format!("gzip is for JSON and bytes, and `{}` is Avro or Parquet", key.name);
+            file.error(
+                variant.compression,
+                format_args!("{problem}; change that, or use `avro.codec` or `parquet.codec`"),
+            );
         }
         all.push(
             format.map(|(format, extension)| (format, format!("{infix}{extension}{}", compression.suffix()))),
@@ -76,6 +78,10 @@ fn read_one(file: &Section<'_>, key: &'static Key<Text>, field: Field) -> Option
         }
         FormatClass::Bytes => {
             let separator = file.verbatim(&keys::BYTES_SEPARATOR).unwrap_or("\n").as_bytes().into();
+            if file.verbatim(&keys::BYTES_SEPARATOR) == Some("") {
+                let risk = "nothing separates the records, so `verify` and `restore` cannot read the objects";
+                file.warn(&keys::BYTES_SEPARATOR, risk);
+            }
             (
                 BareSyntax::Bytes { separator },
                 file.raw(keys::BYTES_EXTENSION.name).unwrap_or(".bin").to_owned(),

@@ -117,6 +117,9 @@ fn read_partitioner(file: &Section<'_>, delimiter: &str) -> Option<Partitioner> 
             }
         }
     }
+    if !matches!(class, PartitionerClass::Field) && file.is_given(&keys::PARTITION_FIELDS) {
+        file.warn(&keys::PARTITION_FIELDS, "ignored, as in Java, since only FieldPartitioner reads it");
+    }
     match class {
         PartitionerClass::Default => Some(Partitioner::KafkaPartition),
         PartitionerClass::Field => {
@@ -180,8 +183,7 @@ fn read_time_partitioner(
             "as in Java, this is no language, so full names of months and days come out short; `en` has them";
         file.warn(&keys::LOCALE, quirk);
     }
-    let partitioner =
-        TimePartitioner { extractor: extractor?, zone, duration_millis: duration?, format, pattern };
+    let partitioner = TimePartitioner { extractor: extractor?, zone, duration_millis: duration?, format };
     Some(Partitioner::Time(partitioner.into()))
 }
 

@@ -52,6 +52,13 @@ fn names_follow_the_keys_and_are_recognized() {
 }
 
 #[test]
+fn a_topic_that_repeats_itself_around_the_delimiter_is_recognized_whole() {
+    let sink = configured(&[("directory.delim", "_")]).0.unwrap();
+    let name = sink.names().sample("a_a", None, Timestamp::UNIX_EPOCH);
+    assert_eq!(sink.names().recognizer(None).unwrap().facts(&name).unwrap().topic, Some("a_a"));
+}
+
+#[test]
 fn what_would_fail_on_a_record_is_refused_at_once() {
     let timed = |more: (&'static str, &'static str)| {
         let rest = [

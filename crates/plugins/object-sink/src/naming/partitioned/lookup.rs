@@ -5,7 +5,7 @@ use culvert_record::{Record, TopicId};
 use jiff::Timestamp;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::{Affix, Directories, NameParts, PartitionedNames, Partitioner, TimePartitioner};
+use super::{Affix, Directories, NameParts, PartitionedNames, Partitioner};
 use crate::naming::{Arrangement, Facts, Names, Recognizer};
 
 /// A topic's id has this many characters.
@@ -13,19 +13,18 @@ const TOPIC_ID_LENGTH: usize = 22;
 
 impl Names for PartitionedNames {
     fn sample(&self, topic: &str, topic_id: Option<TopicId>, time: Timestamp) -> String {
-        let directory = self
-            .directory_with("0", |partitioner| partitioner.print(partitioner.floor(time.as_millisecond())));
+        let directory = self.sample_directory(time);
         self.stem(NameParts { topic, topic_id, directory: &directory, partition: 0, offset: 0 })
             + &self.extensions[0]
     }
 
+    /// It leaves the partitioner out, since the objects of any directory count as the connector's.
     fn pattern(&self) -> String {
         let Self { prefix, directory_delimiter: slash, file_delimiter: plus, .. } = self;
-        let directory = self.directory_with("<partition>", |partitioner| partitioner.pattern.clone());
         let id = if self.shows_topic_id { format!("<topic-id>{plus}") } else { String::new() };
         let extension = &self.extensions[0];
         format!(
-            "{prefix}<topic>{slash}{directory}{slash}<topic>{plus}{id}<partition>{plus}<offset>{extension}"
+            "{prefix}<topic>{slash}<directory>{slash}<topic>{plus}{id}<partition>{plus}<offset>{extension}"
         )
     }
 
@@ -90,15 +89,14 @@ impl Names for PartitionedNames {
 }
 
 impl PartitionedNames {
-    /// A directory in which `partition` and `time` stand for what depends on the record.
-    fn directory_with(&self, partition: &str, time: impl Fn(&TimePartitioner) -> String) -> String {
+    fn sample_directory(&self, time: Timestamp) -> String {
         let delimiter = &self.directory_delimiter;
         let directory = match &self.partitioner {
-            Partitioner::KafkaPartition => format!("partition={partition}"),
+            Partitioner::KafkaPartition => "partition=0".to_owned(),
             Partitioner::Fields(fields) => {
                 fields.iter().map(|name| format!("{name}=<value>")).collect::<Vec<_>>().join(delimiter)
             }
-            Partitioner::Time(partitioner) => time(partitioner),
+            Partitioner::Time(partitioner) => partitioner.print(partitioner.floor(time.as_millisecond())),
         };
         match self.schema_name {
             Some(Affix::Prefix) => format!("schema_name=<name>{delimiter}{directory}"),
@@ -127,8 +125,8 @@ impl PartitionedNames {
             topic_id = Some(id.parse().ok()?);
             rest = before.strip_suffix(plus)?;
         }
-        // The delimiter may also be part of the topic, which stands at both ends.
-        let (topic, directory) = rest.char_indices().skip(1).find_map(|(length, _)| {
+        // The topic stands at both ends, and may hold the delimiter. So the longest fit counts.
+        let (topic, directory) = rest.char_indices().rev().find_map(|(length, _)| {
             let (topic, after) = rest.split_at(length);
             Some((topic, after.strip_prefix(slash)?.strip_suffix(topic)?.strip_suffix(slash)?))
         })?;

@@ -24,8 +24,6 @@ pub(crate) struct TimePartitioner {
     /// How much time a directory covers.
     pub duration_millis: i64,
     pub format: DateTimeFormat,
-    /// The text of `format`.
-    pub pattern: String,
 }
 
 /// Where a record's time comes from.
