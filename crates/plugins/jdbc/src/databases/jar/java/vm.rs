@@ -11,20 +11,18 @@ use super::exception::{JavaError, JavaResult};
 /// Below the limit on a connect, so that a driver which honours it frees its thread.
 const LOGIN_TIMEOUT_SECONDS: i32 = 40;
 
-const OPTIONS: [&str; 12] = [
+const OPTIONS: [&str; 11] = [
     // SIGTERM and Ctrl-C are the worker's.
     "-Xrs",
-    // The heap starts small, and grows only with what is alive.
-    "-Xms16m",
-    "-Xmn8m",
+    // The heap starts small, and grows only with what is alive. A batch of rows dies within the young generation.
+    "-Xms48m",
+    "-Xmn32m",
     "-XX:+UseSerialGC",
     // With a second collector from `JAVA_TOOL_OPTIONS`, the JVM would end the process.
     "-XX:-UseG1GC",
     "-XX:-UseParallelGC",
     "-XX:-UseZGC",
     "-XX:-UseShenandoahGC",
-    // The optimising compiler takes more memory and time than it saves on calls through JNI.
-    "-XX:TieredStopAtLevel=1",
     "-XX:-UsePerfData",
     // Drivers come from their own class loaders, and never from the working folder.
     "-Djava.class.path=/dev/null",
