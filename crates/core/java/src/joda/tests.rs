@@ -123,7 +123,7 @@ fn every_millisecond_has_a_date() {
         (i64::MAX, "292278994 292278994 94 2922789 AD 08-17 07"),
         (i64::MIN, "-292275055 292275056 55 2922750 BC 05-16 16"),
     ] {
-        assert_eq!(printed("yyyy YYYY yy C G MM-dd HH", "en", Zone::utc(), time), text);
+        assert_eq!(printed("yyyy YYYY yy C G MM-dd HH", "en", zone("Z"), time), text);
     }
 }
 
@@ -138,11 +138,11 @@ fn the_whole_locale_is_a_language_code() {
         ("de_DE", "Mar Mar Sun Sun PM CE", true),
         ("US", "Mar Mar Sun Sun PM CE", true),
     ] {
-        assert_eq!(printed(pattern, locale, Zone::utc(), millis("2020-03-01T13:00Z")), text);
-        let format = DateTimeFormat::new(pattern, locale, Zone::utc()).unwrap();
+        assert_eq!(printed(pattern, locale, zone("Z"), millis("2020-03-01T13:00Z")), text);
+        let format = DateTimeFormat::new(pattern, locale, zone("Z")).unwrap();
         assert_eq!(format.has_short_names_for_long(), is_shortened, "{locale}");
     }
-    assert!(!DateTimeFormat::new("MMM EEE", "en-US", Zone::utc()).unwrap().has_short_names_for_long());
+    assert!(!DateTimeFormat::new("MMM EEE", "en-US", zone("Z")).unwrap().has_short_names_for_long());
 }
 
 #[test]
@@ -161,13 +161,13 @@ fn zones_have_javas_names() {
 
 #[test]
 fn a_refused_pattern_says_what_to_change() {
-    let refusal = |pattern, locale| DateTimeFormat::new(pattern, locale, Zone::utc()).err().unwrap();
+    let refusal = |pattern, locale| DateTimeFormat::new(pattern, locale, zone("Z")).err().unwrap();
     assert!(refusal("dt=yyyy-MM-dd", "en").starts_with("`t` is not a letter"));
     assert!(refusal("dt=yyyy-MM-dd", "en").contains("single quotes"));
     assert!(refusal("", "en").contains("empty"));
     assert!(refusal("yyyy/MMM", "sw").starts_with("`MMM` prints a name"));
     assert!(refusal("z", "de").contains("the locale `de`"));
-    assert_eq!(printed("yyyy/MM", "sw", Zone::utc(), 0), "1970/01");
+    assert_eq!(printed("yyyy/MM", "sw", zone("Z"), 0), "1970/01");
 }
 
 #[test]

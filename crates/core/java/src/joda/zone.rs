@@ -44,11 +44,6 @@ impl Zone {
         }
     }
 
-    /// The zone `UTC`.
-    pub fn utc() -> Self {
-        Self(Rules::Fixed(0))
-    }
-
     /// Milliseconds east of UTC at `millis`.
     #[inline]
     pub(super) fn offset(&self, millis: i64) -> i64 {

@@ -56,7 +56,7 @@ impl Budget {
     }
 }
 
-/// Confluent's default of 25 MiB would take most of a task's memory, so its size is only an upper bound.
+/// Configs for Confluent's sinks often ask for 25 MiB or more, most of a task's memory, so that is only an upper bound.
 fn part_bytes(sink: &ObjectSinkConfig, total_bytes: usize) -> usize {
     match &sink.cuts {
         Cuts::Shared(_) => sink.destination.part_bytes,

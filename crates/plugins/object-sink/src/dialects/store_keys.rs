@@ -4,7 +4,7 @@ use culvert_config::key_type::{Secret, Text};
 use culvert_config::{ExposeSecret, Key, KeyInfo, Section, choices, keys, simple_name};
 use culvert_storage::folder::Folder;
 use culvert_storage::gcs::GcsCredentials;
-use culvert_storage::s3::{ChecksumMode, ConditionalWrites, CredentialSource};
+use culvert_storage::s3::{ChecksumMode, ConditionalWrites, CredentialSource, Encryption};
 use culvert_storage::{Location, RetryPolicy};
 use url::Url;
 
@@ -30,6 +30,21 @@ choices! {
 
 choices! {
     pub(crate) enum ChecksConditions { Auto = "auto", True = "true", False = "false" }
+}
+
+choices! {
+    pub(crate) enum SseAlgorithm { Aes256 = "AES256", Kms = "aws:kms", KmsDsse = "aws:kms:dsse" }
+}
+
+impl SseAlgorithm {
+    /// Only KMS takes a `key_id`.
+    pub(super) fn encryption(self, key_id: Option<String>) -> Encryption {
+        match self {
+            Self::Aes256 => Encryption::Aes256,
+            Self::Kms => Encryption::Kms { key_id },
+            Self::KmsDsse => Encryption::DualLayerKms { key_id },
+        }
+    }
 }
 
 keys! {

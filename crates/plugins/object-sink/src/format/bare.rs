@@ -1,6 +1,5 @@
 //! Formats whose objects hold one part of each record, with nothing around it: its value, its key or its headers.
 
-use std::io;
 use std::sync::{Arc, LazyLock};
 
 use bumpalo::collections::{CollectIn, Vec as BumpVec};
@@ -12,8 +11,8 @@ use culvert_simple_header as simple_header;
 use memchr::memmem;
 
 use super::lines::NO_PUNCTUATION;
-use super::tabular::TabularEncoder;
-use super::{Encoder, Field, Format, Layout, Rows};
+use super::tabular::TabularLayout;
+use super::{Field, Format, Layout, Rows};
 
 /// How the part is written.
 #[derive(Clone)]
@@ -132,9 +131,13 @@ impl Rows for BareRows {
                 let table = table.as_mut().expect("a table has a writer");
                 let layout = table.write(datum, out).map_err(|error| error.at(name))?;
                 if !self.table_layout.as_ref().is_some_and(|last| Arc::ptr_eq(last, layout)) {
-                    let encoder_bytes = settings.encoder_bytes();
-                    self.layout = Arc::new(TableLayout { layout: layout.clone(), encoder_bytes });
+                    let layout = layout.clone();
                     self.table_layout = Some(layout.clone());
+                    self.layout = Arc::new(TabularLayout {
+                        fingerprint: layout.fingerprint(),
+                        encoder_bytes: settings.encoder_bytes(),
+                        start_file: move || layout.encoder(),
+                    });
                 }
             }
         }
@@ -148,25 +151,6 @@ impl Rows for BareRows {
             }
             BareSyntax::Json { .. } | BareSyntax::Table(_) => false,
         }
-    }
-}
-
-struct TableLayout {
-    layout: Arc<BareLayout>,
-    encoder_bytes: usize,
-}
-
-impl Layout for TableLayout {
-    fn fingerprint(&self) -> u64 {
-        self.layout.fingerprint()
-    }
-
-    fn memory_bytes(&self) -> usize {
-        self.encoder_bytes
-    }
-
-    fn encoder(&self) -> io::Result<Box<dyn Encoder>> {
-        Ok(Box::new(TabularEncoder(self.layout.encoder())))
     }
 }
 

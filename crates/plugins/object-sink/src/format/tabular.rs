@@ -63,8 +63,15 @@ impl Rows for TabularRows {
     fn write(&mut self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<&Arc<dyn Layout>, Error> {
         let layout = self.writer.write(record, out)?;
         self.latest.take_if(|(fingerprint, _)| *fingerprint != layout.fingerprint());
-        let wrap = || Arc::new(TabularLayout { layout: layout.clone(), encoder_bytes: self.encoder_bytes });
-        Ok(&self.latest.get_or_insert_with(|| (layout.fingerprint(), wrap())).1)
+        let (_, latest) = self.latest.get_or_insert_with(|| {
+            let (fingerprint, layout) = (layout.fingerprint(), layout.clone());
+            let start_file = move || layout.encoder();
+            (
+                fingerprint,
+                Arc::new(TabularLayout { fingerprint, encoder_bytes: self.encoder_bytes, start_file }),
+            )
+        });
+        Ok(latest)
     }
 
     fn memory_bytes(&self) -> usize {
@@ -72,14 +79,16 @@ impl Rows for TabularRows {
     }
 }
 
-struct TabularLayout {
-    layout: Arc<tabular::Layout>,
-    encoder_bytes: usize,
+/// One of `culvert-parquet`'s layouts, whether of whole records or of bare values.
+pub(super) struct TabularLayout<F> {
+    pub fingerprint: u64,
+    pub encoder_bytes: usize,
+    pub start_file: F,
 }
 
-impl Layout for TabularLayout {
+impl<F: Fn() -> Box<dyn tabular::Encoder>> Layout for TabularLayout<F> {
     fn fingerprint(&self) -> u64 {
-        self.layout.fingerprint()
+        self.fingerprint
     }
 
     fn memory_bytes(&self) -> usize {
@@ -87,11 +96,11 @@ impl Layout for TabularLayout {
     }
 
     fn encoder(&self) -> io::Result<Box<dyn Encoder>> {
-        Ok(Box::new(TabularEncoder(self.layout.encoder())))
+        Ok(Box::new(TabularEncoder((self.start_file)())))
     }
 }
 
-pub(super) struct TabularEncoder(pub Box<dyn tabular::Encoder>);
+struct TabularEncoder(Box<dyn tabular::Encoder>);
 
 impl Encoder for TabularEncoder {
     fn write(&mut self, rows: &[u8], out: &mut dyn Write) -> io::Result<()> {

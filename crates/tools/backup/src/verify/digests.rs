@@ -53,7 +53,11 @@ pub struct Cursor<'d> {
 
 /// A raw value's line break makes a line that has no offset.
 pub fn have_offsets(archive: Archive<'_>) -> bool {
-    archive.holds(Field::Offset) && archive.notation(Field::Value) != Notation::Csv { raw_value: true }
+    archive.holds(Field::Offset) && !has_raw_csv_values(archive)
+}
+
+fn has_raw_csv_values(archive: Archive<'_>) -> bool {
+    archive.notation(Field::Value) == Notation::Csv { raw_value: true }
 }
 
 impl Digests {
@@ -66,6 +70,7 @@ impl Digests {
         let mut out = BufWriter::with_capacity(256 << 10, scratch_file(resources)?);
         let (mut stored, mut written, mut arena) = (Vec::with_capacity(objects.len()), 0, Arena::default());
         let has_start = archive.arrangement() != Arrangement::Latest;
+        let is_ambiguous = has_raw_csv_values(archive);
         for (object, mut reader) in objects.iter().zip(bucket.readers(objects)) {
             let mut object_rows = ObjectRows {
                 object,
@@ -76,7 +81,8 @@ impl Digests {
                 fault: None,
             };
             object_rows.fault = loop {
-                match reader.as_mut().map_err(|it| it.clone()).and_then(|it| read(archive, it, &mut arena)) {
+                let reader = reader.as_mut().map_err(|it| it.clone());
+                match reader.and_then(|it| read(archive, is_ambiguous, it, &mut arena)) {
                     Ok(Some(Row { offset, digest })) => {
                         let bytes: Bytes = [offset.to_ne_bytes(), digest.to_ne_bytes()];
                         out.write_all(bytes.as_flattened()).with_context(|| no_room(resources))?;
@@ -115,11 +121,15 @@ fn link_successors(stored: &mut [ObjectRows<'_>]) {
 }
 
 #[inline]
-fn read(archive: Archive<'_>, reader: &mut Reader, arena: &mut Arena) -> Result<Option<Row>, Error> {
+fn read(
+    archive: Archive<'_>,
+    is_ambiguous: bool,
+    reader: &mut Reader,
+    arena: &mut Arena,
+) -> Result<Option<Row>, Error> {
     arena.reset();
     let Some(row) = reader.read(arena)? else { return Ok(None) };
     // Parsing also shows that the row could be restored.
-    let is_ambiguous = archive.notation(Field::Value) == Notation::Csv { raw_value: true };
     let offset = if is_ambiguous { None } else { archive.parse(row, arena)?.offset };
     Ok(Some(Row { offset: offset.unwrap_or(0), digest: archive.digest(row, arena)? }))
 }

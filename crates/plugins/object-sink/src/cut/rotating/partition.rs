@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::Rotation;
 use super::clock_log::ClockLog;
 use super::encoding::EndedFiles;
-use super::file::{Cut, File, FileId};
+use super::file::{Cut, File, FileId, Object};
 use super::row_store::{RowStore, StoredRows};
 use super::row_writers::RowWriters;
 use crate::config::ObjectSinkConfig;
@@ -111,34 +111,8 @@ impl Partition {
             Place::File(position) => position,
             Place::NewFile | Place::NewCut | Place::NewCutByClock => {
                 let objects = writers.write_first(&config.kinds, record, directory.is_of_tombstones)?;
-                let Record { topic, partition, offset, timestamp, .. } = *record;
-                let parts = NameParts {
-                    topic,
-                    topic_id: source.topic_id,
-                    directory: directory.text,
-                    partition,
-                    offset,
-                };
-                let stem = rotation.names.checked_stem(parts)?;
-                let shared =
-                    self.source.get_or_insert_with(|| Arc::new(OriginSource::new(&config.connector, source)));
-                let extension = &rotation.names.extensions[objects[0].kind];
-                let file = File {
-                    name_hash: xxh3_64_with_seed(stem.as_bytes(), xxh3_64(extension.as_bytes())),
-                    stem: stem.into(),
-                    schema: record.value.schema.cloned(),
-                    is_of_tombstones: directory.is_of_tombstones,
-                    origin: Origin {
-                        source: shared.clone(),
-                        offset,
-                        timestamp,
-                        link: source.link.clone(),
-                        is_ambiguous: false,
-                    },
-                    extent: Extent::default(),
-                    objects,
-                };
-                let id = FileId(topic.into(), directory.text.into());
+                let file = self.new_file(source, record, directory, objects, config, &rotation.names)?;
+                let id = FileId(record.topic.into(), directory.text.into());
                 self.open_file(id, file, &place, now, work)
             }
         };
@@ -147,6 +121,40 @@ impl Partition {
             Clock::Replay { .. } => self.clock_log.pass(&source.readings, record.offset),
         }
         Ok(self.append(position, record.offset, time, work))
+    }
+
+    /// The file that `record` is the first of, still without rows.
+    fn new_file(
+        &mut self,
+        source: &InputPartition,
+        record: &Record<'_>,
+        directory: Directory<'_>,
+        objects: Vec<Object>,
+        config: &ObjectSinkConfig,
+        names: &PartitionedNames,
+    ) -> Result<File, Error> {
+        let Record { topic, partition, offset, timestamp, .. } = *record;
+        let parts =
+            NameParts { topic, topic_id: source.topic_id, directory: directory.text, partition, offset };
+        let stem = names.checked_stem(parts)?;
+        let shared =
+            self.source.get_or_insert_with(|| Arc::new(OriginSource::new(&config.connector, source)));
+        let extension = &names.extensions[objects[0].kind];
+        Ok(File {
+            name_hash: xxh3_64_with_seed(stem.as_bytes(), xxh3_64(extension.as_bytes())),
+            stem: stem.into(),
+            schema: record.value.schema.cloned(),
+            is_of_tombstones: directory.is_of_tombstones,
+            origin: Origin {
+                source: shared.clone(),
+                offset,
+                timestamp,
+                link: source.link.clone(),
+                is_ambiguous: false,
+            },
+            extent: Extent::default(),
+            objects,
+        })
     }
 
     /// Returns the file's position in the cut, which `place` may ask to be a new one.

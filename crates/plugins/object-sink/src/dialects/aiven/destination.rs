@@ -1,12 +1,12 @@
 //! The `aws.s3.` keys.
 
 use culvert_config::Section;
-use culvert_storage::s3::{Encryption, MIN_PART_BYTES, S3Location, S3Settings, parse_bucket, parse_region};
+use culvert_storage::s3::{MIN_PART_BYTES, S3Location, S3Settings, parse_bucket, parse_region};
 use culvert_storage::{Destination, RetryPolicy, parse_endpoint};
 use url::Url;
 
 use super::credentials;
-use super::keys::{self, S3_SETTING_NAMES, SseAlgorithm, get_if_set};
+use super::keys::{self, S3_SETTING_NAMES, get_if_set};
 use crate::dialects::store_keys::{read_checksum, read_conditional_writes, read_folder};
 
 pub(super) fn read(file: &Section<'_>) -> Option<Destination> {
@@ -44,11 +44,7 @@ fn read_part_bytes(file: &Section<'_>) -> usize {
 }
 
 fn read_s3(file: &Section<'_>, endpoint: Option<Url>, bucket: Option<&str>) -> Option<S3Settings> {
-    let encryption = get_if_set(file, &keys::ENCRYPTION).map(|algorithm| match algorithm {
-        SseAlgorithm::Aes256 => Encryption::Aes256,
-        SseAlgorithm::Kms => Encryption::Kms { key_id: None },
-        SseAlgorithm::KmsDsse => Encryption::DualLayerKms { key_id: None },
-    });
+    let encryption = get_if_set(file, &keys::ENCRYPTION).map(|algorithm| algorithm.encryption(None));
     let checksum = read_checksum(file);
     let region = file.parse(&keys::REGION, parse_region)?;
     let credentials = credentials::read(file)?;

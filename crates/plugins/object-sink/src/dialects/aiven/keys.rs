@@ -4,12 +4,8 @@ use culvert_config::key_type::{Ignored, List, Scalar, Seconds, Secret, Text};
 use culvert_config::{Key, KeyInfo, Section, choices, joined_keys, keys};
 use culvert_storage::s3::S3SettingNames;
 
-use crate::dialects::store_keys;
+use crate::dialects::store_keys::{self, SseAlgorithm};
 use crate::setting_names::SettingNames;
-
-choices! {
-    pub(crate) enum SseAlgorithm { Aes256 = "AES256", Kms = "aws:kms", KmsDsse = "aws:kms:dsse" }
-}
 
 choices! {
     pub(crate) enum TimestampSource { WallClock = "WALLCLOCK", Event = "EVENT" }

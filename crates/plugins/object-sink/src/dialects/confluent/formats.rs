@@ -77,15 +77,13 @@ fn read_one(file: &Section<'_>, key: &'static Key<Text>, field: Field) -> Option
             return None;
         }
         FormatClass::Bytes => {
-            let separator = file.verbatim(&keys::BYTES_SEPARATOR).unwrap_or("\n").as_bytes().into();
-            if file.verbatim(&keys::BYTES_SEPARATOR) == Some("") {
+            let separator = file.verbatim(&keys::BYTES_SEPARATOR).unwrap_or("\n");
+            if separator.is_empty() {
                 let risk = "nothing separates the records, so `verify` and `restore` cannot read the objects";
                 file.warn(&keys::BYTES_SEPARATOR, risk);
             }
-            (
-                BareSyntax::Bytes { separator },
-                file.raw(keys::BYTES_EXTENSION.name).unwrap_or(".bin").to_owned(),
-            )
+            let extension = file.given(&keys::BYTES_EXTENSION).unwrap_or_default();
+            (BareSyntax::Bytes { separator: separator.as_bytes().into() }, extension.to_owned())
         }
         FormatClass::Avro => (
             BareSyntax::Table(BareSettings::avro(mapping(file), block_codec(file), setting)),

@@ -89,7 +89,7 @@ pub(super) fn read(
 
 /// A key's value, which may be empty, or else its default.
 fn text<'a>(file: &Section<'a>, key: &Key<Text>) -> &'a str {
-    file.raw(key.name).or(key.default).unwrap_or_default()
+    file.given(key).unwrap_or_default()
 }
 
 /// `path` without the slashes that would give a name an empty segment, which most stores and tools cannot handle.

@@ -10,7 +10,7 @@ use culvert_storage::s3::{
 use url::Url;
 
 use super::{COMMON_KEYS, STORE_URL, proxy, read_common_keys, retry_policy, s3_credentials};
-use crate::dialects::store_keys::{self, read_checksum, read_folder, read_header};
+use crate::dialects::store_keys::{self, SseAlgorithm, read_checksum, read_folder, read_header};
 
 const CANNED_ACLS: [&str; 8] = [
     "private",
@@ -25,10 +25,6 @@ const CANNED_ACLS: [&str; 8] = [
 
 pub(crate) const KEYS: &[KeyInfo] =
     joined_keys![OWN_KEYS, s3_credentials::KEYS, store_keys::S3_KEYS, COMMON_KEYS];
-
-choices! {
-    pub(crate) enum SseAlgorithm { Aes256 = "AES256", Kms = "aws:kms", KmsDsse = "aws:kms:dsse" }
-}
 
 choices! {
     pub(crate) enum OnTaggingError { Ignore = "ignore", Fail = "fail" }
@@ -182,9 +178,7 @@ fn read_encryption(file: &Section<'_>, endpoint: Option<&Url>) -> Option<Encrypt
         SseAlgorithm::Aes256 if has_customer_key => {
             file.parse_secret(&CUSTOMER_KEY, CustomerKey::parse).map(Encryption::Customer)
         }
-        SseAlgorithm::Aes256 => Some(Encryption::Aes256),
-        SseAlgorithm::Kms => Some(Encryption::Kms { key_id }),
-        SseAlgorithm::KmsDsse => Some(Encryption::DualLayerKms { key_id }),
+        algorithm => Some(algorithm.encryption(key_id)),
     }
 }
 
