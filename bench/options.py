@@ -66,7 +66,7 @@ def parse_options() -> argparse.Namespace:
             nargs="+",
             choices=WORKLOADS | SCALES,
             default=list(WORKLOADS),
-            help="the workloads to run; by default, those up to jar-table-source",
+            help="the workloads to run; by default, those up to packages-jsonl-zstd",
         )
         mode.add_argument("--records", type=_count, default=1_000_000, help="in a backlog (default: %(default)s)")
     for mode in (speed, compare, jobs, service):

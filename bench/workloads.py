@@ -1,9 +1,10 @@
 """The configs whose speed is measured."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bench.events import avro_values, json_values
+from bench.public_records import flights, packages
 from bench.routes import Route, TableToTopic, TopicToBucket, TopicToConfluentBucket, TopicToTable
 from bench.services import Services
 from harness.worker import BYTES_CONVERTER, JSON_CONVERTER, STRING_CONVERTER
@@ -90,4 +91,16 @@ WORKLOADS = {
         AVRO, lambda services: TopicToTable(services, avro_values()).through_jar(), needs_registry=True, share=0.25
     ),
     "jar-table-source": Workload({}, lambda services: TableToTopic(services).through_jar(), share=0.5),
+}
+
+
+def _on_records(workload: Workload, values: Callable[[], list[bytes]], share: float) -> Workload:
+    return replace(workload, route=lambda services: TopicToBucket(services, values()), share=share)
+
+
+# A package is three times the size of an event or a flight.
+WORKLOADS |= {
+    f"{values.__name__}-{name}": _on_records(WORKLOADS[name], values, share)
+    for values, share in [(flights, 1), (packages, 0.4)]
+    for name in ["csv-gzip", "jsonl-gzip", "jsonl-zstd"]
 }
