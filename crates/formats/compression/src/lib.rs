@@ -1,36 +1,48 @@
 //! The compression around a whole object: always one stream, since some readers stop after the first.
 
 mod gzip;
-mod level;
 mod snappy;
+mod zstd_level;
 
 use std::io::{self, BufRead, BufReader, Write};
 
 use flate2::bufread::MultiGzDecoder;
+use flate2::write::GzEncoder;
 use zstd::stream::raw::CParameter;
+use zstd::zstd_safe::BLOCKSIZELOG_MAX;
 
 use self::gzip::GzipEncoder;
-pub use self::level::LevelChooser;
 use self::snappy::{SnappyDecoder, SnappyEncoder};
+pub use self::zstd_level::LevelChooser;
 
 /// A codec, and how hard it tries.
 #[derive(Clone, Copy)]
 pub struct Compression {
     codec: Codec,
-    /// Set by the config, or else for each object by a [`LevelChooser`].
+    /// Set by the config, or else, for zstd, by a [`LevelChooser`].
     level: Option<u8>,
     search: Search,
 }
 
-/// Where a codec looks for matches. Short rows repeat often enough to lose little by a narrow search.
+/// Where zstd looks for matches. Short rows repeat often enough to lose little by a narrow search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Search {
     /// As far as the level says.
     Usual,
-    /// For gzip: at this many of the nearest candidates.
-    Nearest(u8),
-    /// For zstd: within each block, with a table that stays in the CPU's nearest cache.
+    /// Within each block, with a table that stays in the CPU's nearest cache.
     WithinBlock,
+    /// As far back as Java's level does, but for long matches alone. It suits text with hashes in it.
+    Far,
+}
+
+impl Search {
+    fn parameters(self) -> &'static [CParameter] {
+        match self {
+            Self::Usual => &[],
+            Self::WithinBlock => &[CParameter::WindowLog(BLOCKSIZELOG_MAX), CParameter::HashLog(12)],
+            Self::Far => &[CParameter::WindowLog(21), CParameter::HashLog(16), CParameter::MinMatch(7)],
+        }
+    }
 }
 
 /// A format of compression.
@@ -52,6 +64,8 @@ pub struct Compressor<W: Write>(Encoder<W>);
 enum Encoder<W: Write> {
     None(W),
     Gzip(GzipEncoder<W>),
+    /// For a configured level, which means what it does in zlib.
+    Zlib(GzEncoder<W>),
     Snappy(Box<SnappyEncoder<W>>),
     Zstd(zstd::Encoder<'static, W>),
 }
@@ -59,7 +73,7 @@ enum Encoder<W: Write> {
 impl Compression {
     /// No compression.
     pub const NONE: Self = Self { codec: Codec::None, level: None, search: Search::Usual };
-    /// Gzip, at Java's level until a [`LevelChooser`] finds a better one.
+    /// Gzip, about as small as Java's.
     pub const GZIP: Self = Self { codec: Codec::Gzip, ..Self::NONE };
     /// Zstd, at Java's level until a [`LevelChooser`] finds a better one.
     pub const ZSTD: Self = Self { codec: Codec::Zstd, ..Self::NONE };
@@ -86,10 +100,10 @@ impl Compression {
 
     /// The memory that one compressor takes, rounded up.
     pub fn memory_bytes(self) -> usize {
-        let kib = match (self.codec, self.level()) {
+        let kib = match (self.codec, self.zstd_level()) {
             (Codec::None, _) => 0,
             (Codec::Snappy, _) => 128,
-            (Codec::Gzip, _) => 448,
+            (Codec::Gzip, _) => gzip::MEMORY_KIB,
             (Codec::Zstd, 1) => 1408,
             (Codec::Zstd, ..=3) => 3712,
             (Codec::Zstd, ..=8) => 8 << 10,
@@ -103,21 +117,17 @@ impl Compression {
     pub fn compressor<W: Write>(self, out: W) -> io::Result<Compressor<W>> {
         Ok(Compressor(match self.codec {
             Codec::None => Encoder::None(out),
-            Codec::Gzip => {
-                let mut encoder = GzipEncoder::new(out, self.level())?;
-                if let Search::Nearest(candidates) = self.search {
-                    encoder.limit_search(candidates)?;
-                }
-                Encoder::Gzip(encoder)
-            }
+            Codec::Gzip => match self.level {
+                None => Encoder::Gzip(GzipEncoder::new(out)?),
+                Some(level) => Encoder::Zlib(GzEncoder::new(out, flate2::Compression::new(level.into()))),
+            },
             Codec::Snappy => Encoder::Snappy(Box::new(SnappyEncoder::new(out)?)),
             Codec::Zstd => {
-                let mut encoder = zstd::Encoder::new(out, self.level().into())?;
+                let mut encoder = zstd::Encoder::new(out, self.zstd_level().into())?;
                 // Without one, a flipped bit gives other records and no error.
                 encoder.include_checksum(true)?;
-                if self.search == Search::WithinBlock {
-                    encoder.set_parameter(CParameter::WindowLog(zstd::zstd_safe::BLOCKSIZELOG_MAX))?;
-                    encoder.set_parameter(CParameter::HashLog(12))?;
+                for &parameter in self.search.parameters() {
+                    encoder.set_parameter(parameter)?;
                 }
                 Encoder::Zstd(encoder)
             }
@@ -138,8 +148,8 @@ impl Compression {
     }
 
     /// Java's level, unless another is set.
-    fn level(self) -> u8 {
-        self.level.unwrap_or(if self.codec == Codec::Zstd { 3 } else { 6 })
+    fn zstd_level(self) -> u8 {
+        self.level.unwrap_or(3)
     }
 }
 
@@ -149,6 +159,7 @@ impl<W: Write> Compressor<W> {
         match &mut self.0 {
             Encoder::None(out) => out,
             Encoder::Gzip(encoder) => encoder,
+            Encoder::Zlib(encoder) => encoder,
             Encoder::Snappy(encoder) => encoder,
             Encoder::Zstd(encoder) => encoder,
         }
@@ -159,6 +170,7 @@ impl<W: Write> Compressor<W> {
         match &mut self.0 {
             Encoder::None(out) => out,
             Encoder::Gzip(encoder) => encoder.get_mut(),
+            Encoder::Zlib(encoder) => encoder.get_mut(),
             Encoder::Snappy(encoder) => encoder.get_mut(),
             Encoder::Zstd(encoder) => encoder.get_mut(),
         }
@@ -169,6 +181,7 @@ impl<W: Write> Compressor<W> {
         match self.0 {
             Encoder::None(out) => Ok(out),
             Encoder::Gzip(encoder) => encoder.finish(),
+            Encoder::Zlib(encoder) => encoder.finish(),
             Encoder::Snappy(encoder) => encoder.finish(),
             Encoder::Zstd(encoder) => encoder.finish(),
         }

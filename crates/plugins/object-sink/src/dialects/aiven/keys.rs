@@ -112,8 +112,8 @@ keys! {
     ENVELOPE: bool = Key::new("format.output.envelope").default("true");
     /// In json and jsonl, copies the value's JSON as it arrived. It needs `ByteArrayConverter`.
     VERBATIM: bool = Key::new("culvert.output.value.verbatim").default("false");
-    /// The level for gzip (1 to 9) or zstd (1 to 19). Unset, it is the fastest at which samples of
-    /// the data come out no more than 1.5% larger than Java's.
+    /// The level for gzip (1 to 9) or zstd (1 to 19). Unset, objects come out about as small as Java's,
+    /// by the fastest means. A level for gzip has zlib's meaning, and takes more CPU.
     COMPRESSION_LEVEL: Option<u8> = Key::new("culvert.compression.level").range(1, 19);
     /// Requests are retried by the store's own backoff keys, and records are not delivered again.
     REDELIVERY_BACKOFF: Ignored = Key::new("kafka.retry.backoff.ms");

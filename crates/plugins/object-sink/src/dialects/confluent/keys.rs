@@ -134,8 +134,8 @@ keys! {
     pub(super) S3_KEYS;
     /// How JSON and bytes are compressed.
     S3_COMPRESSION: CompressionType = Key::new("s3.compression.type").default("none");
-    /// The level of gzip. At -1, it is the fastest at which samples of the data come out no more than 1.5% larger than
-    /// Java's.
+    /// The level of gzip. At -1, objects come out about as small as Java's, by the fastest means. Any other level has
+    /// zlib's meaning.
     COMPRESSION_LEVEL: i32 = Key::new("s3.compression.level").range(-1, 9).default("-1");
     /// Where a directory shows the name of the value's schema.
     SCHEMA_AFFIX: AffixType = Key::new("s3.schema.partition.affix.type").default("NONE");
