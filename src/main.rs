@@ -125,8 +125,8 @@ fn main() -> ExitCode {
 }
 
 fn execute(command: Command) -> anyhow::Result<Status> {
-    // Tasks have threads of their own, so one is enough for the requests that they wait for.
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    // Tasks have threads of their own. These, one for each core, hash and encrypt their uploads.
+    let runtime = tokio::runtime::Runtime::new()?;
     let status = match command {
         Command::Run(files) => run::run(&files, runtime.handle()),
         Command::Check { connect, files } => check::check(&files, connect.then(|| runtime.handle())),
