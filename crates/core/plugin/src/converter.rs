@@ -1,6 +1,6 @@
 use culvert_config::Section;
 use culvert_error::Error;
-use culvert_record::{Arena, Datum, Type};
+use culvert_record::{Arena, Datum, Packing, Type};
 
 use crate::{Factory, Plugin};
 
@@ -44,8 +44,8 @@ pub trait Converter {
         arena: &'a Arena,
     ) -> Result<Datum<'a>, Error>;
 
-    /// Says that nothing looks inside the values, so `read` may give them [packed](Datum::packed).
-    fn allow_packed(&mut self) {}
+    /// Says that nothing looks inside the values, so `read` may give them in this packing.
+    fn allow_packed(&mut self, _packing: Packing) {}
 
     /// Tries whatever service it relies on, and changes nothing there.
     fn probe(&self) -> Result<(), Error> {

@@ -9,6 +9,7 @@ mod arena;
 mod decimal;
 pub mod java;
 mod literal;
+mod packed;
 mod parse;
 mod record;
 mod schema;
@@ -17,6 +18,7 @@ mod value;
 
 pub use arena::Arena;
 pub use literal::Literal;
+pub use packed::Packing;
 pub use parse::{is_same_number, parse_boolean};
 pub use record::{Datum, Header, Record};
 pub use schema::{Definition, Field, Logical, Schema, Type};

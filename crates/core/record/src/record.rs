@@ -1,4 +1,4 @@
-use crate::{Schema, Type, Value};
+use crate::{Schema, Value};
 
 /// A value with its schema, if it has one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,22 +23,6 @@ impl<'a> Datum<'a> {
     #[inline]
     pub const fn schemaless(value: Value<'a>) -> Self {
         Self { schema: None, value }
-    }
-
-    /// A required struct whose fields were never built. `avro` is its binary form in Avro, under the
-    /// default translation of `schema`. Only a sink that asks for such values is given them.
-    #[inline]
-    pub const fn packed(schema: &'a Schema, avro: &'a [u8]) -> Self {
-        Self::new(schema, Value::Bytes(avro))
-    }
-
-    /// The bytes of a [packed](Self::packed) struct.
-    #[inline]
-    pub fn as_packed(&self) -> Option<&'a [u8]> {
-        match (&self.schema?.ty, self.value) {
-            (Type::Struct(_), Value::Bytes(avro)) => Some(avro),
-            _ => None,
-        }
     }
 }
 

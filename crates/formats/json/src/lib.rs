@@ -12,6 +12,7 @@ mod envelope;
 mod message;
 mod number;
 mod parts;
+mod rewriter;
 mod scanner;
 mod schema;
 mod schemaless;

@@ -4,6 +4,7 @@ use culvert_error::Error;
 use culvert_record::{Arena, Datum, Schema};
 
 use crate::envelope::{EnvelopeReader, EnvelopeWriter};
+use crate::rewriter::Rewriter;
 use crate::scanner::{Scanner, text_of};
 use crate::schemaless::{self, Orders};
 use crate::typed::{Defaults, Fit, Typed};
@@ -35,6 +36,8 @@ pub struct MessageReader {
 /// A [`SchemaSource`], with what it remembers between messages.
 enum Schemas {
     Schemaless,
+    /// Schemaless, and given as [packed](Datum::packed_json) values.
+    Packed(Box<Rewriter>),
     Envelope(EnvelopeReader),
     Fixed(Schema),
 }
@@ -53,6 +56,13 @@ impl MessageReader {
         Self { schemas, typed: Typed { defaults, fit }, orders: Orders::default() }
     }
 
+    /// Has schemaless values come [packed](Datum::packed_json), all but null.
+    pub fn allow_packed(&mut self) {
+        if let Schemas::Schemaless = self.schemas {
+            self.schemas = Schemas::Packed(Box::default());
+        }
+    }
+
     /// The value of a message, which borrows from it. A blank message is null, unless it should be an envelope.
     pub fn read<'a>(&mut self, message: &'a [u8], arena: &'a Arena) -> Result<Datum<'a>, Error> {
         let mut scanner = Scanner::new(text_of(message)?, arena);
@@ -65,6 +75,10 @@ impl MessageReader {
             _ if scanner.peek().is_none() => Datum::NULL,
             Schemas::Fixed(schema) => payload(&mut scanner, Some(arena.keep(schema.clone())))?,
             Schemas::Schemaless => payload(&mut scanner, None)?,
+            Schemas::Packed(rewriter) => match rewriter.rewrite(&mut scanner, &mut self.orders)? {
+                b"null" => Datum::NULL,
+                text => Datum::packed_json(text),
+            },
         };
         // Java drops whatever follows the value. A zero byte is only how C ends a string.
         if scanner.peek().is_some() && scanner.rest().iter().any(|&byte| byte != 0) {

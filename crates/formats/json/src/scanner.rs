@@ -14,7 +14,8 @@ use crate::string;
 pub(crate) struct Scanner<'a> {
     text: &'a str,
     at: usize,
-    depth: usize,
+    /// How many arrays and objects are open.
+    pub depth: usize,
     pub arena: &'a Arena,
     /// Whether it has failed at one of its limits, and not at a fault in the text.
     pub is_over_limit: bool,
@@ -100,6 +101,12 @@ impl<'a> Scanner<'a> {
             }
             member(scanner, name)
         })
+    }
+
+    /// Steps over so many bytes, which the caller has found to be whole tokens.
+    #[inline(always)]
+    pub fn advance(&mut self, bytes: usize) {
+        self.at += bytes;
     }
 
     /// Steps over a whole value, and returns its token.

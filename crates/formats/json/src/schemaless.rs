@@ -17,19 +17,31 @@ const SHORT_NUMBER_BYTES: usize = f64::DIGITS as usize + 1;
 pub(crate) type Orders = Shapes<Box<[usize]>>;
 
 pub(crate) fn read<'a>(scanner: &mut Scanner<'a>, shapes: &mut Orders) -> Result<Value<'a>, Error> {
-    SchemalessReader { members: BumpVec::with_capacity_in(32, scanner.arena), shapes }.value(scanner)
+    SchemalessReader::new(scanner.arena, shapes).value(scanner)
 }
 
-struct SchemalessReader<'a, 's> {
+pub(crate) struct SchemalessReader<'a, 's> {
     /// The members so far of every open object, outermost first.
     members: BumpVec<'a, Entry<'a>>,
     shapes: &'s mut Orders,
 }
 
-impl<'a> SchemalessReader<'a, '_> {
+impl<'a, 's> SchemalessReader<'a, 's> {
+    #[inline]
+    pub fn new(arena: &'a Arena, shapes: &'s mut Orders) -> Self {
+        Self { members: BumpVec::with_capacity_in(32, arena), shapes }
+    }
+
     #[inline(always)]
     fn value(&mut self, scanner: &mut Scanner<'a>) -> Result<Value<'a>, Error> {
-        Ok(match scanner.token()? {
+        let token = scanner.token()?;
+        self.value_from(token, scanner)
+    }
+
+    /// The value that starts with `token`, which has been read.
+    #[inline(always)]
+    pub fn value_from(&mut self, token: Token<'a>, scanner: &mut Scanner<'a>) -> Result<Value<'a>, Error> {
+        Ok(match token {
             Token::Null => Value::Null,
             Token::Boolean(truth) => Value::Boolean(truth),
             Token::String(string) => string,

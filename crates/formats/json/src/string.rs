@@ -5,6 +5,9 @@ use bumpalo::collections::{String as BumpString, Vec as BumpVec};
 use culvert_record::Value;
 use wide::u8x16;
 
+/// In UTF-8, a character beyond U+FFFF starts with this byte or a greater one.
+const STARTS_FOUR_BYTES: u8 = 0xF0;
+
 /// Appends `text` in quotes, with Java's escapes: upper-case hex, and a surrogate pair for each
 /// character beyond U+FFFF.
 #[inline(always)]
@@ -93,6 +96,12 @@ fn write_unit(out: &mut Vec<u8>, unit: u16) {
     out.extend([12, 8, 4, 0].map(|shift| b"0123456789ABCDEF"[usize::from(unit >> shift & 15)]));
 }
 
+/// Whether any character needs a surrogate pair.
+pub(crate) fn has_four_byte_character(text: &[u8]) -> bool {
+    // Without an early end, this compiles to vector instructions.
+    text.iter().copied().fold(0, u8::max) >= STARTS_FOUR_BYTES
+}
+
 /// How many bytes of a string stand for themselves, up to a quote, an escape or a control character.
 #[inline(always)]
 pub(crate) fn literal_length(bytes: &[u8]) -> usize {
@@ -162,7 +171,6 @@ fn ends_literal(bytes: u8x16) -> u8x16 {
 
 #[inline(always)]
 fn escaped_on_writing(bytes: u8x16) -> u8x16 {
-    const STARTS_FOUR_BYTES: u8 = 0xF0;
     ends_literal(bytes) | bytes.simd_ge(u8x16::splat(STARTS_FOUR_BYTES))
 }
 

@@ -36,6 +36,10 @@ pub fn write(out: &mut Vec<u8>, datum: Datum<'_>) -> Result<(), Error> {
 /// As [`write()`], in another style.
 #[inline]
 pub fn write_styled(out: &mut Vec<u8>, datum: Datum<'_>, style: Style) -> Result<(), Error> {
+    if let Some(text) = datum.as_packed_json() {
+        out.extend_from_slice(text);
+        return Ok(());
+    }
     let start = out.len();
     ValueWriter::new(out, style).value(datum.schema, &datum.value).inspect_err(|_| out.truncate(start))
 }

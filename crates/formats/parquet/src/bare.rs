@@ -67,7 +67,7 @@ pub struct BareLayout {
     mapping: Options,
     encoder: ValueEncoder,
     decoder: OnceLock<Result<Decoder, Error>>,
-    /// Reads [packed](Datum::packed) values, unless they have the file's bytes already. They hold an enum as its text.
+    /// Reads [packed](Datum::packed_avro) values, unless they have the file's bytes already. They hold an enum as its text.
     unpacker: Option<Decoder>,
     file: File,
     fingerprint: u64,
@@ -88,7 +88,7 @@ impl BareWriter {
         let layout = &self.known[0];
         row::append(out, |out| {
             let start = out.len();
-            match (datum.as_packed(), &layout.unpacker) {
+            match (datum.as_packed_avro(), &layout.unpacker) {
                 (None, _) => layout.encoder.encode(datum.value, out)?,
                 (Some(packed), None) => out.extend_from_slice(packed),
                 (Some(packed), Some(unpacker)) => {

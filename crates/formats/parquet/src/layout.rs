@@ -150,7 +150,7 @@ impl Layout {
         for (field, encoder) in &self.parts {
             match field {
                 Field::Key => self.encode_side(record.key.value, encoder, out),
-                Field::Value => match record.value.as_packed() {
+                Field::Value => match record.value.as_packed_avro() {
                     Some(packed) => {
                         // Where there is room for tombstones, null is the first branch.
                         out.extend(self.shape.value.is_widened().then_some(SECOND_BRANCH));

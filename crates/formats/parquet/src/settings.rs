@@ -157,7 +157,7 @@ impl Settings {
         Self { fields, envelope, mapping, format, names }
     }
 
-    /// Whether a [packed](culvert_record::Datum::packed) value has the bytes that these files need.
+    /// Whether a [packed](culvert_record::Datum::packed_avro) value has the bytes that these files need.
     pub fn takes_packed_values(&self) -> bool {
         !(self.mapping.enhanced || self.mapping.generalized || self.mapping.replaces_nulls)
     }

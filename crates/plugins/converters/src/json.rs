@@ -5,7 +5,7 @@ use culvert_config::{Key, Section, choices, keys, read_text};
 use culvert_error::Error;
 use culvert_json::{Fit, MessageReader, MessageWriter, SchemaSource, Style};
 use culvert_plugin::{Converter, ConverterPlugin, Factory, Form, Side, factory};
-use culvert_record::{Arena, Datum, Schema, Value};
+use culvert_record::{Arena, Datum, Packing, Schema, Value};
 
 use crate::scalar;
 
@@ -129,6 +129,12 @@ impl Converter for JsonConverter {
         match bytes {
             Some(message) => self.reader.read(message, arena),
             None => Ok(Datum::NULL),
+        }
+    }
+
+    fn allow_packed(&mut self, packing: Packing) {
+        if packing == Packing::Json {
+            self.reader.allow_packed();
         }
     }
 

@@ -6,7 +6,7 @@
 use culvert_config::Section;
 use culvert_error::Error;
 use culvert_plugin::{Converter, Factory, Form, Side, factory};
-use culvert_record::{Arena, Datum, Schema};
+use culvert_record::{Arena, Datum, Packing, Schema};
 use culvert_schema_registry::{Cache, Chosen, Format, Registered, Registry, SchemaId, frame, unframe};
 
 /// What differs between Avro, Protobuf and JSON Schema. Each task has an instance.
@@ -30,7 +30,7 @@ pub(crate) trait RegistryFormat: 'static {
     fn new(options: Self::Options, registry: &Registry) -> Self;
 
     /// As [`Converter::allow_packed`].
-    fn allow_packed(&mut self) {}
+    fn allow_packed(&mut self, _packing: Packing) {}
 
     /// Takes what follows the schema's id, sets `path` from it, and returns the payload.
     #[inline]
@@ -184,8 +184,8 @@ impl<F: RegistryFormat> Converter for RegistryConverter<F> {
         }
     }
 
-    fn allow_packed(&mut self) {
-        self.format.allow_packed();
+    fn allow_packed(&mut self, packing: Packing) {
+        self.format.allow_packed(packing);
     }
 
     fn probe(&self) -> Result<(), Error> {

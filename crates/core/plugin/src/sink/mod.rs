@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use culvert_config::Section;
 use culvert_error::Error;
+use culvert_record::Packing;
 use jiff::Timestamp;
 
 use self::replayable::ReplayableSink;
@@ -99,9 +100,9 @@ pub trait SinkTask {
     /// Whether [`Record::headers`](culvert_record::Record::headers) is read at all.
     fn reads_headers(&self) -> bool;
 
-    /// Whether a record's value may be [packed](culvert_record::Datum::packed).
-    fn takes_packed_values(&self) -> bool {
-        false
+    /// The packing in which a record's value may come, if any.
+    fn value_packing(&self) -> Option<Packing> {
+        None
     }
 
     /// Works off the records that the open cut has taken, and says whether it takes more. It is called before each batch.

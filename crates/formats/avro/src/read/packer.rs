@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 64;
 /// Named types can be used again, so a short schema can stand for any number of steps.
 const MAX_STEPS: usize = 50_000;
 
-/// Makes [packed](Datum::packed) values of the messages of one schema.
+/// Makes [packed](Datum::packed_avro) values of the messages of one schema.
 #[derive(Debug)]
 pub struct Packer {
     schema: Schema,
@@ -74,7 +74,7 @@ impl Packer {
             run.copy_until(run.rest);
             run.out.into_bump_slice()
         };
-        Some(Datum::packed(arena.keep(self.schema.clone()), packed))
+        Some(Datum::packed_avro(arena.keep(self.schema.clone()), packed))
     }
 }
 

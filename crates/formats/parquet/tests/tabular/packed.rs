@@ -79,5 +79,5 @@ fn a_plain_message_is_borrowed() {
     let text = r#"{"type":"record","name":"R","fields":[{"name":"a","type":["null","string"]}]}"#;
     let (message, arena) = ([2, 2, b'x'], Arena::default());
     let packed = decoder(AvroSchema::parse(text, []).unwrap()).packer().unwrap().pack(&message, &arena);
-    assert!(std::ptr::eq(packed.unwrap().as_packed().unwrap(), &message[..]));
+    assert!(std::ptr::eq(packed.unwrap().as_packed_avro().unwrap(), &message[..]));
 }

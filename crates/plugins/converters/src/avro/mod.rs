@@ -6,7 +6,7 @@ use culvert_avro::{AvroSchema, Decoder, Encoder, Kind, Options, Packer, write_by
 use culvert_config::{Section, joined_keys};
 use culvert_error::Error;
 use culvert_plugin::{Converter, ConverterPlugin, Factory};
-use culvert_record::{Arena, Datum, Schema, Value};
+use culvert_record::{Arena, Datum, Packing, Schema, Value};
 use culvert_schema_registry::{Chosen, Format, Registered, Registry, SchemaId};
 
 pub use self::keys::{MAPPING_KEYS, read_options};
@@ -64,8 +64,8 @@ impl RegistryFormat for Avro {
         Self { options, allows_packed: false, scratch: Vec::new() }
     }
 
-    fn allow_packed(&mut self) {
-        self.allows_packed = true;
+    fn allow_packed(&mut self, packing: Packing) {
+        self.allows_packed = packing == Packing::Avro;
     }
 
     /// No error is cached.

@@ -24,6 +24,17 @@ fn json() {
     });
 }
 
+/// An input is two messages, since the first leaves its shapes for the second.
+#[test]
+fn packed_json() {
+    let seed = r#"{"b":[0.10,-0,1e2,2.5],"a":{"\u0061":"é\n"}}|{"b":[], "a":{"a":null},"b":"🙂"}"#;
+    fuzz(&[seed], |input| {
+        let mut both = packed::BothWays::new();
+        let accepted = input.split(|&byte| byte == b'|').filter(|message| both.assert_agree(message)).count();
+        (accepted > 0).then_some(())
+    });
+}
+
 #[test]
 fn headers_and_strings() {
     let mut header = converter(&simple_header::PLUGIN, &[]);

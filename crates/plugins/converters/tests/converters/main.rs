@@ -4,6 +4,7 @@
 mod envelope;
 mod fuzz;
 mod header;
+mod packed;
 mod scalar;
 mod schemaless;
 

@@ -9,7 +9,7 @@ use culvert_plugin::{
     CutStart, Footprint, InputPartition, Link, Placement, Publication, ReplayableSink, Resources, Room,
     SinkTask,
 };
-use culvert_record::Record;
+use culvert_record::{Packing, Record};
 use foldhash::HashMap;
 use jiff::Timestamp;
 
@@ -139,8 +139,8 @@ impl SinkTask for ObjectSinkTask {
         self.config.reads_headers()
     }
 
-    fn takes_packed_values(&self) -> bool {
-        self.config.main().format.takes_packed_values() && !self.naming.reads_value()
+    fn value_packing(&self) -> Option<Packing> {
+        self.config.main().format.value_packing().filter(|_| !self.naming.reads_value())
     }
 
     fn make_room(&mut self, now: Timestamp, timeout: Duration) -> Result<Room, Error> {

@@ -6,7 +6,7 @@ use bumpalo::collections::{CollectIn, Vec as BumpVec};
 use culvert_error::Error;
 use culvert_json::{self as json, Style};
 use culvert_parquet::{BareLayout, BareSettings, BareWriter};
-use culvert_record::{Arena, Datum, Definition, Header, Record, Schema, Struct, Type, Value, java};
+use culvert_record::{Arena, Datum, Definition, Header, Packing, Record, Schema, Struct, Type, Value, java};
 use culvert_simple_header as simple_header;
 use memchr::memmem;
 
@@ -58,8 +58,12 @@ impl Format for BareFormat {
         self.field == Field::Headers
     }
 
-    fn takes_packed_values(&self) -> bool {
-        matches!(self.syntax, BareSyntax::Table(_))
+    fn value_packing(&self) -> Option<Packing> {
+        match self.syntax {
+            BareSyntax::Json { .. } => Some(Packing::Json),
+            BareSyntax::Bytes { .. } => None,
+            BareSyntax::Table(_) => Some(Packing::Avro),
+        }
     }
 
     fn encoder_bytes(&self) -> usize {
@@ -210,6 +214,7 @@ fn wrapped<'a>(datum: Datum<'a>, field: Field, last: &'a mut Option<Schema>, are
 fn without_schema<'a>(datum: Datum<'a>, arena: &'a Arena) -> Datum<'a> {
     match (datum.schema, datum.value) {
         (None, _) | (_, Value::Struct(_)) => datum,
+        _ if datum.as_packed_json().is_some() => datum,
         (Some(_), value) => Datum::schemaless(as_java_object(value, arena)),
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use culvert_error::Error;
 use culvert_json as json;
-use culvert_record::{Arena, Header, Record, Value};
+use culvert_record::{Arena, Header, Packing, Record, Value};
 use jiff::tz::TimeZone;
 
 use super::lines::Punctuation;
@@ -67,6 +67,10 @@ impl Format for Json {
 
     fn reads_headers(&self) -> bool {
         self.fields.iter().any(|&(_, field)| field == Field::Headers)
+    }
+
+    fn value_packing(&self) -> Option<Packing> {
+        (!self.is_verbatim).then_some(Packing::Json)
     }
 }
 

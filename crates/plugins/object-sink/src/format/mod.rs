@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use culvert_error::Error;
 use culvert_parquet::Settings;
-use culvert_record::Record;
+use culvert_record::{Packing, Record};
 
 pub(crate) use self::bare::{BareFormat, BareRows, BareSyntax};
 use crate::setting_names::SettingNames;
@@ -26,9 +26,9 @@ pub(crate) trait Format: Send + Sync {
 
     fn reads_headers(&self) -> bool;
 
-    /// See [`SinkTask::takes_packed_values`](culvert_plugin::SinkTask::takes_packed_values).
-    fn takes_packed_values(&self) -> bool {
-        false
+    /// See [`SinkTask::value_packing`](culvert_plugin::SinkTask::value_packing).
+    fn value_packing(&self) -> Option<Packing> {
+        None
     }
 
     /// The most that any of its encoders takes.

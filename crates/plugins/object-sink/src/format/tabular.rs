@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use culvert_error::Error;
 use culvert_parquet::{self as tabular, RowWriter, Settings};
-use culvert_record::Record;
+use culvert_record::{Packing, Record};
 
 use super::{Encoder, Field, Format, Layout, Rows};
 
@@ -31,8 +31,8 @@ impl Format for Tabular {
         self.reads_headers
     }
 
-    fn takes_packed_values(&self) -> bool {
-        self.settings.takes_packed_values()
+    fn value_packing(&self) -> Option<Packing> {
+        self.settings.takes_packed_values().then_some(Packing::Avro)
     }
 
     fn encoder_bytes(&self) -> usize {

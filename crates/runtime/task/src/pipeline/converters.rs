@@ -6,7 +6,7 @@ use culvert_config::{Config, Key, Section, Settings, Severity, simple_name};
 use culvert_error::Error;
 use culvert_kafka::{ConsumerRecord, Partition};
 use culvert_plugin::{Converter, ConverterPlugin, Factory, Plugins, Side};
-use culvert_record::{Arena, Datum, Header, Record};
+use culvert_record::{Arena, Datum, Header, Packing, Record};
 
 use super::{Fault, Stage};
 use crate::keys;
@@ -115,8 +115,8 @@ pub(super) struct Staged {
 }
 
 impl Converters {
-    pub fn allow_packed_values(&mut self) {
-        self.value.converter.allow_packed();
+    pub fn allow_packed_values(&mut self, packing: Packing) {
+        self.value.converter.allow_packed(packing);
     }
 
     #[inline(always)]

@@ -81,8 +81,10 @@ impl PipelinePlan {
     /// As [`Self::inbound`], with the short cuts that `sink` allows.
     pub(crate) fn inbound_for(&self, sink: &dyn SinkTask) -> Inbound {
         let mut inbound = self.inbound(sink.reads_headers());
-        if sink.takes_packed_values() && inbound.chain.is_empty() {
-            inbound.converters.allow_packed_values();
+        if let Some(packing) = sink.value_packing()
+            && inbound.chain.is_empty()
+        {
+            inbound.converters.allow_packed_values(packing);
         }
         inbound
     }

@@ -10,7 +10,7 @@ use culvert_plugin::{
     ClockReading, CutStart, Footprint, InputPartition, MAX_READINGS, Placement, Publication, ReplayableSink,
     Resources, Room, RotatingSink, SinkTask, Unfinished,
 };
-use culvert_record::{Record, Value};
+use culvert_record::{Packing, Record, Value};
 use jiff::Timestamp;
 
 use super::encoding::EndedFiles;
@@ -248,11 +248,10 @@ impl SinkTask for RotatingTask {
         self.work.config.reads_headers()
     }
 
-    fn takes_packed_values(&self) -> bool {
+    fn value_packing(&self) -> Option<Packing> {
         let Workspace { config, rotation, .. } = &self.work;
-        config.main().format.takes_packed_values()
-            && rotation.compatibility == Compatibility::None
-            && !rotation.names.reads_fields()
+        let looks_inside = rotation.compatibility != Compatibility::None || rotation.names.reads_fields();
+        config.main().format.value_packing().filter(|_| !looks_inside)
     }
 
     fn make_room(&mut self, now: Timestamp, timeout: Duration) -> Result<Room, Error> {
