@@ -39,7 +39,7 @@ def main() -> int:
         "jobs": _run_jobs,
         "service": _run_service,
     }[options.mode]
-    with running_services() as services:
+    with running_services(options.tls) as services:
         return 0 if run_mode(services, culvert, options) else 1
 
 

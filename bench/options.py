@@ -19,6 +19,7 @@ to stdout and progress to stderr. The exit status is 1 if a measurement failed o
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=DESCRIPTION)
+    parser.set_defaults(tls=False)
     modes = parser.add_subparsers(dest="mode", required=True)
 
     speed = modes.add_parser("speed", help="CPU, throughput, memory, size and start-up, beside any peers")
@@ -68,6 +69,7 @@ def parse_options() -> argparse.Namespace:
             default=list(WORKLOADS),
             help="the workloads to run; by default, those up to packages-jsonl-zstd",
         )
+        mode.add_argument("--tls", action="store_true", help="upload over TLS")
         mode.add_argument("--records", type=_count, default=1_000_000, help="in a backlog (default: %(default)s)")
     for mode in (speed, compare, jobs, service):
         mode.add_argument("--runs", type=_count, default=1, help="each figure is their median (default: %(default)s)")

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from pathlib import Path
 
 from confluent_kafka import Consumer
 
 from bench.registry import event_registry
+from harness.certificates import Identity
 from harness.database_servers import MysqlServer, PostgresServer
 from harness.databases import Database, Mysql, Postgres
 from harness.kafka import Kafka, Record
@@ -23,11 +25,14 @@ OUTPUT = ROOT / "target" / "bench"
 class Services:
     """Servers that last as long as `stack`. A database's starts when it is first asked for."""
 
-    def __init__(self, stack: ExitStack) -> None:
+    def __init__(self, stack: ExitStack, has_tls: bool) -> None:
         self._stack, self._folder = stack, stack.enter_context(servers_folder(OUTPUT))
         broker = stack.enter_context(KafkaServer(self._folder / "kafka", {"log.segment.delete.delay.ms": 0}))
         self.kafka = Kafka(broker.bootstrap)
-        self.store = Store(stack.enter_context(MinioServer(self._folder / "minio")).endpoint)
+        # What a worker needs to trust the store.
+        self.environment = _certify(self._folder / "minio" / "certs") if has_tls else {}
+        minio = stack.enter_context(MinioServer(self._folder / "minio"))
+        self.store = Store(minio.endpoint, self.environment.get("SSL_CERT_FILE"))
         self.registry_url = stack.enter_context(event_registry())
         _warm_coordinator(self.kafka)
 
@@ -46,11 +51,24 @@ class Services:
 
 
 @contextmanager
-def running_services() -> Iterator[Services]:
+def running_services(has_tls: bool) -> Iterator[Services]:
     """Fresh servers, which are stopped and whose data is removed when the block ends."""
     OUTPUT.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
-        yield Services(stack)
+        yield Services(stack, has_tls)
+
+
+def _certify(folder: Path) -> dict[str, str]:
+    """Gives MinIO a certificate, and returns the variables with which Culvert and Java trust it."""
+    authority, password = Identity.create("authority"), "benchmark"
+    own = Identity.create("store", authority)
+    folder.mkdir(parents=True)
+    (folder / "public.crt").write_bytes(own.certificate_pem())
+    (folder / "private.key").write_bytes(own.key_pem())
+    (pem := folder / "authority.pem").write_bytes(authority.certificate_pem())
+    (truststore := folder / "authority.p12").write_bytes(authority.truststore(password))
+    java = f"-Djavax.net.ssl.trustStore={truststore} -Djavax.net.ssl.trustStorePassword={password}"
+    return {"SSL_CERT_FILE": str(pem), "JAVA_TOOL_OPTIONS": java}
 
 
 def _warm_coordinator(kafka: Kafka) -> None:

@@ -33,7 +33,7 @@ class Trial:
         connector = {"name": route.name, **route.config, **config}
         self.files = write_configs(folder, services.kafka.bootstrap, settings, [connector])
         self.started = time.monotonic()
-        self.worker = Worker(command, self.files, folder / "log")
+        self.worker = Worker(command, self.files, folder / "log", services.environment)
         self.pid = self.worker.process.pid
 
     def await_start(self) -> float:

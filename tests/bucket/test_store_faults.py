@@ -4,8 +4,8 @@ import ssl
 
 import pytest
 
+from harness.certificates import Identity
 from support.backup import findings
-from support.certificates import Identity
 from support.culvert import await_outage, drain_and_stop
 from support.s3_proxy import S3Proxy, s3_error
 

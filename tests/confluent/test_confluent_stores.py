@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from harness.blob_store import ACCOUNT, ACCOUNT_KEY
+from harness.certificates import Identity
 from harness.servers import MinioServer
 from harness.store import ACCESS_KEY, SECRET_KEY, Store
 from support.backup import findings
-from support.certificates import Identity
 from support.confluent import ConfluentJob
 from support.culvert import QUICK_RESTART, await_failure
 from support.gcs import TokenIssuer

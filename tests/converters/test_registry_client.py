@@ -7,7 +7,7 @@ from urllib.parse import parse_qs
 import pytest
 from cryptography.x509 import DNSName
 
-from support.certificates import Identity, as_jks
+from harness.certificates import Identity, as_jks
 from support.convert import AVRO_CONVERTER, Refused, read, write
 from support.loopback import LoopbackServer, Reply
 from support.manual import example_settings

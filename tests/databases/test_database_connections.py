@@ -9,9 +9,9 @@ import pytest
 from cryptography import x509
 
 from harness import provision
+from harness.certificates import Identity, as_jks
 from harness.database_servers import MariadbServer, MysqlServer, PostgresServer
 from harness.databases import PASSWORD, Mariadb, Mysql, Postgres
-from support.certificates import Identity, as_jks
 from support.culvert import await_outage, drain_and_stop
 from support.jdbc import BY_ID, TableSink, TableSource, add_events, create_events, log_of_failure
 from support.manual import example_settings

@@ -10,9 +10,9 @@ from dataclasses import replace
 import pytest
 import yaml
 
+from harness.certificates import Identity
 from harness.rest import Api
 from harness.servers import free_port
-from support.certificates import Identity
 from support.connectors import await_states
 from support.manual import example, example_settings
 from support.secured import PASSWORD, SECRET_MARKER, STORE_PASSWORD

@@ -11,11 +11,11 @@ from pathlib import Path
 from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
 from harness import provision
+from harness.certificates import Identity, as_jks
 from harness.kafka import Kafka
 from harness.kerberos import REALM, Kdc
 from harness.servers import free_port
 from support.broker import compile_for_broker, small_broker
-from support.certificates import Identity, as_jks
 from support.loopback import LoopbackServer, Reply
 
 # Every secret holds this, so that one search of a log finds any.
