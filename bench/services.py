@@ -29,9 +29,11 @@ class Services:
         self._stack, self._folder = stack, stack.enter_context(servers_folder(OUTPUT))
         broker = stack.enter_context(KafkaServer(self._folder / "kafka", {"log.segment.delete.delay.ms": 0}))
         self.kafka = Kafka(broker.bootstrap)
+        authority = Identity.create("authority") if has_tls else None
         # What a worker needs to trust the store.
-        self.environment = _certify(self._folder / "minio" / "certs") if has_tls else {}
-        minio = stack.enter_context(MinioServer(self._folder / "minio"))
+        self.environment = _trust(authority, self._folder) if authority else {}
+        identity = Identity.create("store", authority) if authority else None
+        minio = stack.enter_context(MinioServer(self._folder / "minio", identity))
         self.store = Store(minio.endpoint, self.environment.get("SSL_CERT_FILE"))
         self.registry_url = stack.enter_context(event_registry())
         _warm_coordinator(self.kafka)
@@ -58,13 +60,9 @@ def running_services(has_tls: bool) -> Iterator[Services]:
         yield Services(stack, has_tls)
 
 
-def _certify(folder: Path) -> dict[str, str]:
-    """Gives MinIO a certificate, and returns the variables with which Culvert and Java trust it."""
-    authority, password = Identity.create("authority"), "benchmark"
-    own = Identity.create("store", authority)
-    folder.mkdir(parents=True)
-    (folder / "public.crt").write_bytes(own.certificate_pem())
-    (folder / "private.key").write_bytes(own.key_pem())
+def _trust(authority: Identity, folder: Path) -> dict[str, str]:
+    """The variables with which Culvert and Java trust `authority`. Their files go into `folder`."""
+    password = "benchmark"
     (pem := folder / "authority.pem").write_bytes(authority.certificate_pem())
     (truststore := folder / "authority.p12").write_bytes(authority.truststore(password))
     java = f"-Djavax.net.ssl.trustStore={truststore} -Djavax.net.ssl.trustStorePassword={password}"

@@ -18,6 +18,7 @@ from typing import Self
 
 from harness import provision
 from harness.blob_store import ACCOUNT, ACCOUNT_KEY
+from harness.certificates import Identity
 from harness.properties import properties
 from harness.store import ACCESS_KEY, SECRET_KEY
 from harness.waiting import wait_until
@@ -189,13 +190,16 @@ def three_brokers(folder: Path, java_options: Sequence[str]) -> Iterator[list[Ka
 
 
 class MinioServer(Server):
-    """One drive, with the root credentials of `harness.store`. It speaks TLS if `folder` has `certs/public.crt`."""
+    """One drive, with the root credentials of `harness.store`. With an `identity`, it speaks TLS."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, identity: Identity | None = None) -> None:
         super().__init__(folder)
         self._address = f"127.0.0.1:{free_port()}"
-        scheme = "https" if (folder / "certs" / "public.crt").exists() else "http"
-        self.endpoint = f"{scheme}://{self._address}"
+        self.endpoint = f"{'https' if identity else 'http'}://{self._address}"
+        if identity:
+            (folder / "certs").mkdir(parents=True)
+            (folder / "certs" / "public.crt").write_bytes(identity.certificate_pem())
+            (folder / "certs" / "private.key").write_bytes(identity.key_pem())
 
     def start(self) -> None:
         environment = {

@@ -76,12 +76,8 @@ def test_each_object_begins_with_its_encryption_acl_and_type(algorithm, key_id, 
 
 def test_a_customers_key_goes_with_writes_and_reads(culvert, kafka, own_folder):
     authority = Identity.create("authority")
-    identity = Identity.create("minio", authority)
-    (own_folder / "certs").mkdir()
-    (own_folder / "certs" / "public.crt").write_bytes(identity.certificate_pem())
-    (own_folder / "certs" / "private.key").write_bytes(identity.key_pem())
     trust = {"SSL_CERT_FILE": str(culvert.write("authority.pem", authority.certificate_pem()))}
-    with MinioServer(own_folder) as server:
+    with MinioServer(own_folder, Identity.create("minio", authority)) as server:
         store = Store(server.endpoint, trust["SSL_CERT_FILE"])
         job = s3_job(kafka, store, SSE_C)
         job.send_multipart()
