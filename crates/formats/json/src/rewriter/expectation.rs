@@ -24,13 +24,15 @@ pub(super) enum Expectation {
 }
 
 impl Expectation {
+    pub const PAUSED: Self = Self::Paused { objects_left: PAUSE_OBJECTS };
+
     /// The template to try on the object that `scanner` is at.
     #[inline(always)]
     pub fn template(&mut self, scanner: &Scanner<'_>) -> Option<&Template> {
         if let Self::Open = self {
             *self = match Template::of(scanner.clone()) {
                 Some(template) => Self::Held { template, doubt: 0 },
-                None => Self::Paused { objects_left: PAUSE_OBJECTS },
+                None => Self::PAUSED,
             };
         }
         match self {
@@ -45,7 +47,7 @@ impl Expectation {
         match self {
             Self::Held { doubt, .. } if has_fitted => *doubt = doubt.saturating_sub(1),
             Self::Held { doubt, .. } if *doubt < MAX_DOUBT => *doubt += DOUBT_OF_A_MISFIT,
-            Self::Held { .. } => *self = Self::Paused { objects_left: PAUSE_OBJECTS },
+            Self::Held { .. } => *self = Self::PAUSED,
             Self::Paused { objects_left: 0 } | Self::Open => *self = Self::Open,
             Self::Paused { objects_left } => *objects_left -= 1,
         }

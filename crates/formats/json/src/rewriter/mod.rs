@@ -28,6 +28,7 @@ use crate::writer::write;
 const MAX_COPYING_DEPTH: usize = 8;
 /// So many objects of a message each have a template. Later ones share the last.
 const TEMPLATES: usize = 32;
+const MAX_KEPT_SCRATCH_BYTES: usize = 64 << 10;
 
 /// What is remembered from one message to the next.
 #[derive(Default)]
@@ -103,7 +104,10 @@ impl<'a> Pass<'a, '_> {
         let scratch = &mut self.rewriter.scratch;
         scratch.clear();
         write(scratch, Datum::schemaless(value))?;
-        Ok(Span::whole(scanner.arena.alloc_slice_copy(scratch)))
+        let text = scanner.arena.alloc_slice_copy(scratch);
+        scratch.clear();
+        scratch.shrink_to(MAX_KEPT_SCRATCH_BYTES);
+        Ok(Span::whole(text))
     }
 
     #[inline(never)]
@@ -123,7 +127,8 @@ impl<'a> Pass<'a, '_> {
     fn object(&mut self, scanner: &mut Scanner<'a>) -> Result<Span<'a>, Error> {
         let (place, first, start) = (self.objects.min(TEMPLATES - 1), self.values.len(), scanner.clone());
         self.objects += 1;
-        let mut expectation = mem::take(&mut self.rewriter.expectations[place]);
+        // Objects within this one may share its place, and must not learn a template that would be thrown away.
+        let mut expectation = mem::replace(&mut self.rewriter.expectations[place], Expectation::PAUSED);
         let filled = expectation.template(scanner).and_then(|template| self.fill(template, scanner));
         expectation.note(filled.is_some());
         self.rewriter.expectations[place] = expectation;
