@@ -40,7 +40,7 @@ impl Search {
         match self {
             Self::Usual => &[],
             Self::WithinBlock => &[CParameter::WindowLog(BLOCKSIZELOG_MAX), CParameter::HashLog(12)],
-            Self::Far => &[CParameter::WindowLog(21), CParameter::HashLog(16), CParameter::MinMatch(7)],
+            Self::Far => &[CParameter::WindowLog(21), CParameter::HashLog(17), CParameter::MinMatch(7)],
         }
     }
 }
@@ -100,15 +100,18 @@ impl Compression {
 
     /// The memory that one compressor takes, rounded up.
     pub fn memory_bytes(self) -> usize {
-        let kib = match (self.codec, self.zstd_level()) {
-            (Codec::None, _) => 0,
-            (Codec::Snappy, _) => 128,
-            (Codec::Gzip, _) => gzip::MEMORY_KIB,
-            (Codec::Zstd, 1) => 1408,
-            (Codec::Zstd, ..=3) => 3712,
-            (Codec::Zstd, ..=8) => 8 << 10,
-            (Codec::Zstd, ..=12) => 48 << 10,
-            (Codec::Zstd, _) => 96 << 10,
+        let kib = match self.codec {
+            Codec::None => 0,
+            Codec::Snappy => 128,
+            // Zlib takes a little less.
+            Codec::Gzip => gzip::MEMORY_KIB,
+            Codec::Zstd => match self.zstd_level() {
+                ..=1 => 1408,
+                2..=3 => 3712,
+                4..=8 => 8 << 10,
+                9..=12 => 48 << 10,
+                13.. => 96 << 10,
+            },
         };
         kib << 10
     }

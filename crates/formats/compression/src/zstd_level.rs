@@ -9,11 +9,10 @@ const MAX_SAMPLE_BYTES: usize = 256 << 10;
 /// Keeps the trials below 1% of the work.
 const BYTES_BETWEEN_TRIALS: usize = 128 << 20;
 
-/// A sample's greatest size, in thousandths of Java's. It leaves a margin below the 2% that is promised.
-const TOLERANCE: usize = 1015;
-
-/// The settings that are faster than Java's level, the fastest first.
-const FASTER: [(u8, Search); 3] = [(1, Search::WithinBlock), (1, Search::Usual), (2, Search::Far)];
+/// The settings that are faster than Java's level, the fastest first, each with a sample's greatest size in thousandths of
+/// Java's. A sample flatters a short window. It understates a long one, which gains on Java's level as the object grows.
+const FASTER: [(u8, Search, usize); 3] =
+    [(1, Search::WithinBlock, 1015), (1, Search::Usual, 1015), (2, Search::Far, 1030)];
 
 /// Picks the fastest level of zstd that stores about as little as Java does. Which that is depends on the data:
 /// level 1 beats level 3 on some events, and loses a tenth on others.
@@ -47,9 +46,9 @@ impl LevelChooser {
 
 fn fastest(sample: &[u8]) -> io::Result<Compression> {
     let javas_bytes = size(Compression::ZSTD, sample)?;
-    for (level, search) in FASTER {
+    for (level, search, tolerance) in FASTER {
         let candidate = Compression { level: Some(level), search, ..Compression::ZSTD };
-        if size(candidate, sample)? * 1000 <= javas_bytes * TOLERANCE {
+        if size(candidate, sample)? * 1000 <= javas_bytes * tolerance {
             return Ok(candidate);
         }
     }
@@ -94,6 +93,20 @@ mod tests {
         let far = noise(16 << 10).repeat(8);
         let search = |rows| LevelChooser::new(Compression::ZSTD).choose(rows).unwrap().search;
         assert_eq!([&near[..], &far].map(search), [Search::WithinBlock, Search::Usual]);
+    }
+
+    #[test]
+    fn rows_with_many_long_repeats_get_the_far_search_and_stay_as_small() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut hash = || Vec::from_iter((0..12).map(|_| random.alphanumeric() as u8));
+        let hashes = Vec::from_iter((0..9000).map(|_| hash()));
+        let rows: Vec<_> =
+            (0..400_000).flat_map(|_| &hashes[random.usize(..hashes.len())]).copied().collect();
+
+        let chosen = LevelChooser::new(Compression::ZSTD).choose(&rows).unwrap();
+        assert_eq!(chosen.search, Search::Far);
+        let [own, javas] = [chosen, Compression::ZSTD].map(|compression| size(compression, &rows).unwrap());
+        assert!(own * 100 <= javas * 104, "{own} against {javas}");
     }
 
     #[test]

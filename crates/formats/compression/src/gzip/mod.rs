@@ -1,4 +1,4 @@
-//! A gzip encoder for rows of records. It stores about as little as zlib's default level, in half of zlib-rs's time.
+//! A gzip encoder for rows of records. It stores about as little as zlib's default level, in less time than zlib-rs.
 //!
 //! Input goes into a `window`, where the `matcher` turns it into `tokens`. Those are written as a `block`.
 

@@ -113,7 +113,7 @@ keys! {
     /// In json and jsonl, copies the value's JSON as it arrived. It needs `ByteArrayConverter`.
     VERBATIM: bool = Key::new("culvert.output.value.verbatim").default("false");
     /// The level for gzip (1 to 9) or zstd (1 to 19). Unset, objects come out about as small as Java's,
-    /// by the fastest means. A level for gzip has zlib's meaning, and takes more CPU.
+    /// by the fastest means. A level for gzip has zlib's meaning.
     COMPRESSION_LEVEL: Option<u8> = Key::new("culvert.compression.level").range(1, 19);
     /// Requests are retried by the store's own backoff keys, and records are not delivered again.
     REDELIVERY_BACKOFF: Ignored = Key::new("kafka.retry.backoff.ms");
