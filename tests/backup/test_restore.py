@@ -127,6 +127,20 @@ def test_objects_that_overlap_are_merged_by_offset(culvert, new_job, names):
     assert findings(culvert, job) == []
 
 
+@pytest.mark.parametrize(("kind", "is_hoisted"), [("jsonl", False), ("json", True)])
+def test_a_value_at_the_limit_of_nesting_comes_back(culvert, new_job, kind, is_hoisted):
+    plain_json = {"value.converter": JSON_CONVERTER, "value.converter.schemas.enable": "false"}
+    hoist = {"type": "org.apache.kafka.connect.transforms.HoistField$Value", "field": "f"}
+    chain = {"transforms": "t"} | {f"transforms.t.{key}": text for key, text in hoist.items()} if is_hoisted else {}
+    job = new_job(plain_json | chain | {"format.output.type": kind, "format.output.fields": "value,offset"}, 1)
+    values = [b"1", b'[{"a":' * 500 + b"2" + b"}]" * 500, b"3"]
+    job.send(Record(job.topic, value) for value in values)
+    culvert.drain(job)
+    wanted = [b'{"f":%s}' % value for value in values] if is_hoisted else values
+    assert [record.value for record in restored(culvert, job)] == wanted
+    assert findings(culvert, job) == []
+
+
 def test_values_alone_come_back_in_offset_order_and_the_rest_is_named_as_lost(culvert, new_job, tmp_path):
     job = new_job({"file.max.records": "2", "aws.s3.endpoint": (tmp_path / "store").as_uri()})
     job.send_numbered(24)

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use bumpalo::collections::Vec as BumpVec;
 use culvert_error::Error;
 use culvert_record::{Arena, Value};
 
@@ -31,6 +32,22 @@ pub(crate) enum Token<'a> {
     String(Value<'a>),
     Array,
     Object,
+}
+
+#[derive(Clone, Copy)]
+enum Container {
+    Array,
+    Object,
+}
+
+impl Container {
+    #[inline(always)]
+    fn closer(self) -> &'static str {
+        match self {
+            Self::Array => "]",
+            Self::Object => "}",
+        }
+    }
 }
 
 impl<'a> Scanner<'a> {
@@ -82,7 +99,7 @@ impl<'a> Scanner<'a> {
     /// After [`Token::Array`], has `element` read each element.
     #[inline(always)]
     pub fn elements(&mut self, element: impl FnMut(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
-        self.sequence("]", element)
+        self.sequence(Container::Array, element)
     }
 
     /// After [`Token::Object`], has `member` read the value under each name.
@@ -91,14 +108,8 @@ impl<'a> Scanner<'a> {
         &mut self,
         mut member: impl FnMut(&mut Self, Value<'a>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.sequence("}", |scanner| {
-            if !scanner.eat("\"") {
-                return Err(scanner.expected("a name in double quotes"));
-            }
-            let name = scanner.string()?;
-            if !scanner.eat(":") {
-                return Err(scanner.expected("`:`"));
-            }
+        self.sequence(Container::Object, |scanner| {
+            let name = scanner.name()?;
             member(scanner, name)
         })
     }
@@ -116,11 +127,29 @@ impl<'a> Scanner<'a> {
     }
 
     /// Steps over what remains of the value that starts with `token`.
-    pub fn finish(&mut self, token: Token<'_>) -> Result<(), Error> {
-        match token {
-            Token::Array => self.elements(|scanner| scanner.skip().map(drop)),
-            Token::Object => self.members(|scanner, _| scanner.skip().map(drop)),
-            _ => Ok(()),
+    ///
+    /// It does not recurse, and so takes any depth. A stored row has its value within levels of its own.
+    pub fn finish(&mut self, mut token: Token<'a>) -> Result<(), Error> {
+        let mut open = BumpVec::new_in(self.arena);
+        loop {
+            match token {
+                Token::Array if self.open(Container::Array) => open.push(Container::Array),
+                Token::Object if self.open(Container::Object) => open.push(Container::Object),
+                _ => {
+                    while let Some(&container) = open.last()
+                        && !self.eat(",")
+                    {
+                        self.close(container)?;
+                        open.pop();
+                    }
+                }
+            }
+            match open.last() {
+                None => return Ok(()),
+                Some(Container::Array) => {}
+                Some(Container::Object) => _ = self.name()?,
+            }
+            token = self.token()?;
         }
     }
 
@@ -146,26 +175,50 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn sequence(
         &mut self,
-        close: &str,
+        container: Container,
         mut item: impl FnMut(&mut Self) -> Result<(), Error>,
     ) -> Result<(), Error> {
         if self.depth == MAX_DEPTH {
             self.is_over_limit = true;
             return Err(self.refuse(format_args!("it nests deeper than {MAX_DEPTH} levels")));
         }
-        self.at += 1;
-        if self.eat(close) {
+        if !self.open(container) {
             return Ok(());
         }
-        self.depth += 1;
         loop {
             item(self)?;
             if !self.eat(",") {
-                break;
+                return self.close(container);
             }
         }
+    }
+
+    /// Steps over the opening bracket, and says whether items follow. If none do, it steps over the closing one too.
+    #[inline(always)]
+    fn open(&mut self, container: Container) -> bool {
+        self.at += 1;
+        if self.eat(container.closer()) {
+            return false;
+        }
+        self.depth += 1;
+        true
+    }
+
+    #[inline(always)]
+    fn close(&mut self, container: Container) -> Result<(), Error> {
+        let closer = container.closer();
         self.depth -= 1;
-        if self.eat(close) { Ok(()) } else { Err(self.expected(format_args!("`,` or `{close}`"))) }
+        if self.eat(closer) { Ok(()) } else { Err(self.expected(format_args!("`,` or `{closer}`"))) }
+    }
+
+    /// Reads a member's name, and the colon after it.
+    #[inline(always)]
+    fn name(&mut self) -> Result<Value<'a>, Error> {
+        if !self.eat("\"") {
+            return Err(self.expected("a name in double quotes"));
+        }
+        let name = self.string()?;
+        if self.eat(":") { Ok(name) } else { Err(self.expected("`:`")) }
     }
 
     #[inline(always)]

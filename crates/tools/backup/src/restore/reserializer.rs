@@ -82,7 +82,12 @@ impl Side {
             }
             (Cell::Text(text), _) => return Ok(Some(text.as_bytes())),
             (Cell::Json(text), Form::Registered) => return Ok(Some(text.as_bytes())),
-            (Cell::Json(text), Form::Parsed) => Datum::schemaless(parser.parse(text, arena)?),
+            (Cell::Json(text), Form::Parsed) => match parser.parse(text, arena) {
+                Ok(value) => Datum::schemaless(value),
+                // A transform can nest a value more deeply than a message may be.
+                Err(_) if *may_differ => return Ok(Some(text.as_bytes())),
+                Err(error) => return Err(error),
+            },
             (Cell::Json(text), _) => match json::parse_as(text, schema, arena) {
                 Ok(value) => Datum::new(schema, value),
                 Err(_) if *may_differ => {
