@@ -6,13 +6,13 @@ from harness.provision import ROOT
 
 PAGE, CHART = ROOT / "docs/performance.md", ROOT / "docs/speed.svg"
 # In the order of the table's columns.
-COLOURS = {"Culvert": "#0b6e99", "Stock Java": "#c9a27a", "Tuned Java": "#a05a2c", "Floor": "#9aa5ad"}
-WIDTH, LEFT, TOP, BAR, GROUP = 720, 110, 64, 12, 62
+COLOURS = {"Culvert": "#0b6e99", "Stock Java": "#c9a27a", "Tuned Java": "#a05a2c"}
+WIDTH, LEFT, TOP, BAR, GROUP = 720, 140, 64, 12, 46
 
 
 def draw() -> str:
     table = PAGE.read_text().partition("## Speed")[2].partition("\n#")[0]
-    rows = re.findall(r"^\| `([\w-]+)`[^|]*((?:\|[ \d,]*){4})\|", table, re.M)
+    rows = re.findall(r"^\| `([\w-]+)`[^|]*((?:\|[ \d,]*){3})\|", table, re.M)
     costs = {name: [_microseconds(cell) for cell in cells.split("|")[1:]] for name, cells in rows}
     scale, height = (WIDTH - LEFT - 50) / max(map(max, costs.values())), TOP + GROUP * len(costs)
     parts = [
@@ -25,15 +25,14 @@ def draw() -> str:
         parts.append(_bar(LEFT + 110 * place, 34, BAR, colour, name))
     for row, (workload, figures) in enumerate(costs.items()):
         top = TOP + GROUP * row
-        parts.append(f'<text x="{LEFT - 8}" y="{top + 28}" font-size="13" text-anchor="end">{workload}</text>')
+        parts.append(f'<text x="{LEFT - 8}" y="{top + 22}" font-size="13" text-anchor="end">{workload}</text>')
         for place, (cost, colour) in enumerate(zip(figures, COLOURS.values(), strict=True)):
-            if cost:
-                parts.append(_bar(LEFT, top + BAR * place, cost * scale, colour, f"{cost:.1f}"))
+            parts.append(_bar(LEFT, top + BAR * place, cost * scale, colour, f"{cost:.1f}"))
     return "\n".join([*parts, "</svg>\n"])
 
 
 def _microseconds(records_per_second: str) -> float:
-    return 1e6 / int(records_per_second.replace(",", "")) if records_per_second.strip() else 0
+    return 1e6 / int(records_per_second.replace(",", ""))
 
 
 def _bar(left: int, top: int, length: float, colour: str, label: str) -> str:
