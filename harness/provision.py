@@ -21,6 +21,7 @@ SERVICES = ROOT / "target" / "services"
 KAFKA_VERSION = "4.1.1"
 APICURIO_VERSION = "2.3.1.Final"
 AZURITE_VERSION = "3.37.0"
+DEBEZIUM_VERSION = "3.3.1.Final"
 FLIGHTS_VERSION = "0.0.3"
 KAFKA_ARTIFACTS = ["kafka_2.13", "connect-runtime", "connect-json", "connect-transforms", "connect-file"]
 JDBC_DRIVERS = {
@@ -128,6 +129,14 @@ def kafka_classpath() -> str:
     return str(_installed(f"kafka-connect-{KAFKA_VERSION}", _fetch_kafka) / "libs" / "*")
 
 
+def debezium(version: str = DEBEZIUM_VERSION) -> Path:
+    """A folder with the jars of Debezium's PostgreSQL source and its transforms, alone in its parent."""
+    artifact = ("io.debezium", "debezium-connector-postgres", version)
+    return (
+        _installed(f"debezium-{version}", lambda folder: _fetch_jars([artifact], folder / "plugins")) / "plugins/libs"
+    )
+
+
 def apicurio() -> Path:
     """The jar that runs Apicurio's schema registry."""
     return next(_installed(f"apicurio-{APICURIO_VERSION}", _fetch_apicurio).rglob("*-runner.jar"))
@@ -151,13 +160,19 @@ def _java_property(executable: Path, name: str) -> str:
 
 def _fetch_kafka(folder: Path) -> None:
     jars = [("org.slf4j", "slf4j-simple", "1.7.36"), *(("org.apache.kafka", a, KAFKA_VERSION) for a in KAFKA_ARTIFACTS)]
+    _fetch_jars(jars, folder)
+
+
+def _fetch_jars(jars: list[tuple[str, str, str]], folder: Path) -> None:
+    """Puts each group, artifact and version into `folder / "libs"`, with what it needs to run."""
+    folder.mkdir(exist_ok=True)
     dependencies = "".join(
         f"<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version></dependency>"
         for group, artifact, version in jars
     )
     pom = folder / "pom.xml"
     pom.write_text(
-        "<project><modelVersion>4.0.0</modelVersion><groupId>culvert</groupId><artifactId>kafka</artifactId>"
+        "<project><modelVersion>4.0.0</modelVersion><groupId>culvert</groupId><artifactId>jars</artifactId>"
         f"<version>1</version><dependencies>{dependencies}</dependencies></project>"
     )
     _maven("--file", pom, "dependency:copy-dependencies", f"-DoutputDirectory={folder / 'libs'}")

@@ -1,4 +1,4 @@
-"""Culvert's converters and transforms agree with Apache's jars on generated cases, apart from the listed rulings.
+"""Culvert's converters and transforms agree with Java's jars on generated cases, apart from the listed rulings.
 
 Each case has a seed of its own. For a wider search, set CULVERT_CASES to the number of cases of each kind.
 """
@@ -11,7 +11,8 @@ from functools import partial
 
 import pytest
 
-from support.differential import cases, rulings
+from harness import provision
+from support.differential import cases, debezium, rulings
 from support.differential.sides import ask_culvert, ask_java
 
 CASES_OF_EACH_KIND = int(os.environ.get("CULVERT_CASES", 200))
@@ -44,10 +45,27 @@ def _describe(seed, case, java, ours, index):
 
 @pytest.mark.long
 def test_culvert_agrees_with_apaches_jars():
-    seeds = [(kind, number) for kind in KINDS for number in range(CASES_OF_EACH_KIND)]
-    questions = [KINDS[kind](random.Random(f"{kind}{number}")) for kind, number in seeds]
-    counts_by_kind, disagreements = {kind: Counter() for kind in KINDS}, []
-    for seed, case, java, ours in zip(seeds, questions, ask_java(questions), ask_culvert(questions), strict=True):
+    assert_agreement(KINDS)
+
+
+@pytest.mark.parametrize(
+    ("version", "kinds"),
+    [
+        (provision.DEBEZIUM_VERSION, [debezium.unwrapped, debezium.reduced, debezium.rerouted]),
+        ("2.7.4.Final", [debezium.unwrapped_by_old_keys]),
+    ],
+    ids=["current", "old"],
+)
+def test_culvert_agrees_with_debeziums_jars(version, kinds):
+    assert_agreement({kind.__name__: kind for kind in kinds}, provision.debezium(version))
+
+
+def assert_agreement(kinds, *jar_folders):
+    seeds = [(kind, number) for kind in kinds for number in range(CASES_OF_EACH_KIND)]
+    questions = [kinds[kind](random.Random(f"{kind}{number}")) for kind, number in seeds]
+    counts_by_kind, disagreements = {kind: Counter() for kind in kinds}, []
+    answers = ask_java(questions, *jar_folders), ask_culvert(questions)
+    for seed, case, java, ours in zip(seeds, questions, *answers, strict=True):
         verdicts = compare(case, java, ours)
         counts_by_kind[seed[0]].update(verdicts)
         if None in verdicts:

@@ -23,7 +23,7 @@ import org.apache.kafka.connect.transforms.Transformation;
 import org.apache.kafka.connect.transforms.predicates.Predicate;
 
 /**
- * Says what Apache's converters, transforms and predicates make of the case on each line of its input.
+ * Says what Java's converters, transforms and predicates make of the case on each line of its input.
  *
  * <p>A case is {reader, steps, writer, records}. The converters and steps are settings, with the class under "type";
  * a predicate among the steps drops the records for which it does not hold. A record is {topic, timestamp, key, value,

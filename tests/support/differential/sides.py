@@ -17,11 +17,10 @@ def ask_culvert(cases):
     return _ask([example_program("replay")], cases)
 
 
-def ask_java(cases):
+def ask_java(cases, *jar_folders):
     oracle = Path(__file__).with_name("Oracle.java")
-    return _ask(
-        [java(), *JAVA_OPTIONS, "-cp", kafka_classpath(), oracle], map(_with_culverts_defaults, cases), timeout=300
-    )
+    classpath = ":".join([kafka_classpath(), *(f"{folder}/*" for folder in jar_folders)])
+    return _ask([java(), *JAVA_OPTIONS, "-cp", classpath, oracle], map(_with_culverts_defaults, cases), timeout=300)
 
 
 def _with_culverts_defaults(case):

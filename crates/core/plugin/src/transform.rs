@@ -37,6 +37,11 @@ pub trait Transform {
         false
     }
 
+    /// Whether a topic that it gives may have a slash in it, and so add folders to an object's name.
+    fn routes_with_slashes(&self) -> bool {
+        self.routes()
+    }
+
     /// Whether the transform may change or drop anything but a record's topic. A backup behind it is then not lossless.
     fn changes_data(&self) -> bool {
         true

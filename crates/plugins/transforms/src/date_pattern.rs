@@ -30,17 +30,17 @@ pub(crate) fn read(section: &Section<'_>, key: &Key<Text>) -> Option<SimpleDateF
     Some(pattern)
 }
 
-/// The error of a record whose text does not fit the pattern under `format`.
+/// The error of a record whose text does not fit the pattern under `key`.
 #[cold]
-pub(crate) fn unreadable(error: ParseError) -> Error {
+pub(crate) fn unreadable(error: ParseError, key: &str) -> Error {
     match error {
         ParseError::Mismatch(at) => Error::record(format!(
-            "the text departs from `format` at byte {at}; change the pattern, or fix the producer"
+            "the text departs from `{key}` at byte {at}; change the pattern, or fix the producer"
         )),
         ParseError::UnclearDay => Error::record(UNCLEAR_DAY),
-        ParseError::UnreadZoneOrHalf => Error::record(
-            "the text ends in a zone or a `PM` that `format` does not read; add `XXX`, `z` or `a`",
-        ),
+        ParseError::UnreadZoneOrHalf => Error::record(format!(
+            "the text ends in a zone or a `PM` that `{key}` does not read; add `XXX`, `z` or `a`"
+        )),
         ParseError::NoSuchMoment => {
             Error::record("the text names no real moment; change the pattern, or fix the producer")
         }

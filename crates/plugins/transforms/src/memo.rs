@@ -18,13 +18,17 @@ impl<T> BySchema<T> {
     const CAPACITY: usize = 128;
 
     #[inline]
-    pub fn get(&mut self, schema: &Schema, learn: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
+    pub fn get(
+        &mut self,
+        schema: &Schema,
+        learn: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<&mut T, Error> {
         // Converters hand out the same schema again and again, so its address nearly always finds it.
         let index = match self.0.iter().position(|(known, _)| std::ptr::eq(&**known, &**schema)) {
             Some(index) => index,
             None => self.find_equal_or_add(schema, learn)?,
         };
-        Ok(&self.0[index].1)
+        Ok(&mut self.0[index].1)
     }
 
     #[cold]
@@ -59,13 +63,13 @@ impl<T> ByTopic<T> {
     const CAPACITY: usize = 4096;
 
     #[inline]
-    pub fn get(&mut self, topic: &str, learn: impl FnOnce() -> T) -> &T {
+    pub fn get(&mut self, topic: &str, learn: impl FnOnce() -> T) -> &mut T {
         let index = self.0.get_index_of(topic).unwrap_or_else(|| {
             if self.0.len() == Self::CAPACITY {
                 self.0.clear();
             }
             self.0.insert_full(topic.into(), learn()).0
         });
-        &self.0[index]
+        &mut self.0[index]
     }
 }

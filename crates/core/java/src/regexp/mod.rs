@@ -58,6 +58,17 @@ impl JavaRegex {
         self.whole.is_match(name).map_err(|error| too_costly(name, &error))
     }
 
+    /// How many groups capture.
+    pub fn group_count(&self) -> usize {
+        self.anywhere.captures_len() - 1
+    }
+
+    /// What a group holds in the first match anywhere in `text`. Group 0 is that match.
+    pub fn find<'t>(&self, text: &'t str, group: usize) -> Result<Option<&'t str>, String> {
+        let groups = self.anywhere.captures(text).map_err(|error| too_costly(text, &error))?;
+        Ok(groups.and_then(|groups| groups.get(group)).map(|found| found.as_str()))
+    }
+
     /// Replaces the first match, which can be shorter than the one that [`Self::matches`] finds.
     pub fn replace_first(&self, name: &str, replacement: &Replacement) -> Result<String, String> {
         self.replace(name, replacement, 1)

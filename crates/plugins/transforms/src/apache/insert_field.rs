@@ -118,7 +118,7 @@ impl Rule for Additions {
 
     fn plan_struct(&self, schema: &Schema) -> Result<Outline<Inserted>, Error> {
         let added = self.fields.iter().cloned();
-        let added = added.map(|(field, inserted)| Column { field, from: None, edit: Some(inserted) });
+        let added = added.map(|(field, inserted)| Column::added(field, inserted));
         Ok(Outline::like(schema, Column::all(schema).chain(added)).required())
     }
 

@@ -3,12 +3,12 @@
 use culvert_config::key_type::Text;
 use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
-use culvert_java::{JavaRegex, Replacement};
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::{Arena, Record};
 
 use crate::memo::ByTopic;
 use crate::plugin::{Classes, Configured, copies};
+use crate::renaming::Renaming;
 
 pub(super) const CLASSES: Classes =
     &[&TransformPlugin { class: "org.apache.kafka.connect.transforms.RegexRouter", keys: KEYS, configure }];
@@ -22,16 +22,14 @@ keys! {
 }
 
 fn configure(section: &Section<'_>) -> Configured {
-    let regex = section.parse(&REGEX, JavaRegex::new)?;
-    let replacement = section.parse(&REPLACEMENT, |text| Replacement::new(text, &regex))?;
-    Some(copies(RegexRouter { regex, replacement, routes: ByTopic::default() }))
+    let renaming = Renaming::read(section, &REGEX, &REPLACEMENT)?;
+    Some(copies(RegexRouter { renaming, routes: ByTopic::default() }))
 }
 
 #[derive(Clone)]
 struct RegexRouter {
-    regex: JavaRegex,
-    replacement: Replacement,
-    routes: ByTopic<Result<String, String>>,
+    renaming: Renaming,
+    routes: ByTopic<Result<Option<String>, String>>,
 }
 
 impl Transform for RegexRouter {
@@ -43,16 +41,15 @@ impl Transform for RegexRouter {
         true
     }
 
+    fn routes_with_slashes(&self) -> bool {
+        self.renaming.adds_slashes
+    }
+
     fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
-        let topic = record.topic;
-        let route = self.routes.get(topic, || {
-            if self.regex.matches(topic)? {
-                self.regex.replace_first(topic, &self.replacement)
-            } else {
-                Ok(topic.to_owned())
-            }
-        });
-        record.topic = arena.alloc_str(route.as_ref().map_err(|cause| Error::config(cause.clone()))?);
+        let route = self.routes.get(record.topic, || self.renaming.apply(record.topic));
+        if let Some(topic) = route.as_ref().map_err(|cause| Error::config(cause.clone()))? {
+            record.topic = arena.alloc_str(topic);
+        }
         Ok(Verdict::Keep)
     }
 }

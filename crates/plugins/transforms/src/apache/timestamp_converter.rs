@@ -144,7 +144,9 @@ impl Conversion {
             (Value::Time(millis), _) => millis.into(),
             (Value::Timestamp(millis), _) => millis,
             (Value::Int64(count), _) => change_unit(count, self.unit_nanos, NANOS_PER_MILLI)?,
-            (Value::String(text), Some(pattern)) => pattern.parse(text).map_err(date_pattern::unreadable)?,
+            (Value::String(text), Some(pattern)) => {
+                pattern.parse(text).map_err(|error| date_pattern::unreadable(error, "format"))?
+            }
             (Value::String(_), None) => {
                 return Err(Error::record("set `format` to read a string"));
             }

@@ -12,8 +12,9 @@ use culvert_record::{Arena, Datum, Definition, Field, Schema, Type, Value};
 
 use self::map::MapPlan;
 pub(crate) use self::map::{MapDraft, Slot, entry_named, in_hash_order};
-use self::structs::StructPlan;
-pub(crate) use self::structs::{Column, Outline, field_named, or_default, struct_datum, struct_of};
+pub(crate) use self::structs::{
+    Column, Outline, StructPlan, field_named, or_default, struct_datum, struct_of,
+};
 use crate::memo::BySchema;
 
 /// Says which fields a transform's output has, and where each comes from.
@@ -42,6 +43,10 @@ pub(crate) struct Reshaper<R: Rule> {
 impl<R: Rule> Reshaper<R> {
     pub fn new(rule: R, use_defaults: bool) -> Self {
         Self { rule, use_defaults, structs: BySchema::default(), maps: Shapes::default() }
+    }
+
+    pub fn rule(&self) -> &R {
+        &self.rule
     }
 
     /// Rebuilds `datum`, and has `edit` do what the plan asks. A null struct only gets its new schema.
@@ -105,6 +110,21 @@ pub(crate) fn member<'a>(
         }
         _ => Err(has_no_fields(datum)),
     }
+}
+
+/// The field `name` of a struct or of any map, to derive something from. A missing field is null, and so is any field of
+/// a null. As in Java, a struct's null field counts as its default.
+pub(crate) fn value_or_null<'a>(datum: Datum<'a>, name: &str, arena: &'a Arena) -> Result<Value<'a>, Error> {
+    let found = match datum.value {
+        Value::Null => None,
+        Value::Map(entries) => entry_named(entries, name).map(|index| entries[index].1),
+        Value::Struct(record) => {
+            let found = record.fields().find(|(field, _)| field.name == name);
+            found.map(|(field, value)| or_default(value, &field.schema, arena))
+        }
+        _ => return Err(has_no_fields(datum)),
+    };
+    Ok(found.unwrap_or(Value::Null))
 }
 
 /// Refuses a null, for the transforms that do so in Java.

@@ -21,6 +21,11 @@ impl<E> Column<E> {
         fields.map(|(index, field)| Self { field, from: Some(index), edit: None })
     }
 
+    /// A new field, whose value the edit gives.
+    pub fn added(field: Field, edit: E) -> Self {
+        Self { field, from: None, edit: Some(edit) }
+    }
+
     /// This field, with its value edited to fit `definition`.
     pub fn edited(self, edit: E, definition: Definition) -> Self {
         Self { field: Field { schema: definition.into(), ..self.field }, edit: Some(edit), ..self }
@@ -60,7 +65,7 @@ impl<E> Outline<E> {
 }
 
 #[derive(Clone)]
-pub(super) struct StructPlan<E> {
+pub(crate) struct StructPlan<E> {
     schema: Schema,
     sources: Vec<(Option<usize>, Option<E>)>,
     input_width: usize,

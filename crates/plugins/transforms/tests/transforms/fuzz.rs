@@ -7,6 +7,12 @@ use super::*;
 fn transforms() {
     let plain = |payload: &str| format!(r#"{{"schema":null,"payload":{payload}}}"#);
     let inner = struct_of([("value", optional("string"))]);
+    let fields = [("before", inner.clone()), ("after", inner.clone()), ("op", optional("string"))];
+    let event = json!({
+        "schema": with(struct_of(fields), "name", "t.Envelope"),
+        "payload": {"before": null, "after": {"value": "v"}, "op": "c"},
+    })
+    .to_string();
     let typed = json!({
         "schema": struct_of([("a", optional("string")), ("b", inner), ("c", with(optional("int64"), "default", 1))]),
         "payload": {"a": "{}", "b": {"value": "v"}, "c": 7},
@@ -40,6 +46,18 @@ fn transforms() {
         seed("ExtractField$Value", "field=b.`value`\nfield.syntax.version=V2", &typed),
         seed("ReplaceField$Value", "renames=a:z\nexclude=c", &typed),
         seed("InsertHeader", "header=h\nvalue.literal=[1,{\"a\":2}]", &typed),
+        seed(
+            "Filter$Value",
+            "filter.type=include\nfilter.condition=$.*[?(@.value =~ /v.*/i && !(@['a'][-1] in [1,'b']) || $.c >= 7.0)]",
+            &typed,
+        ),
+        seed("ExtractTopic$Value", "field=$.b.value\nfield.format=JSON_PATH", &typed),
+        seed("MessageTimestampRouter", "message.timestamp.keys=at", &plain(r#"{"at":"2024-02-29T10:00Z"}"#)),
+        seed("ExtractNewRecordState", "delete.handling.mode=rewrite\nadd.fields=op,after.value:v", &event),
+        seed("ByLogicalTableRouter", "topic.regex=(.*)-\\d+\ntopic.replacement=$1", &event),
+        seed("Hash$Value", "field.name=a\nfunction=md5", &typed),
+        seed("ConcatFields$Value", "field.names=a,b,c\noutput.field.name=d", &typed),
+        seed("FilterByFieldValue$Value", "field.name=c\nfield.value=7", &typed),
         seed("UnwrapTransformation$Value", "", &typed),
         seed("JsonOrRawTransformation$Value", "source=a\ntarget.json=j\ntarget.raw=r", &typed),
     ];

@@ -5,6 +5,7 @@ mod fuzz;
 mod mistakes;
 mod rulings;
 mod typik;
+mod vendors;
 
 use culvert_config::{Config, Finding, Settings, Severity, class_matches};
 use culvert_converters::json;
