@@ -1,10 +1,15 @@
 """Transforms in chains: their order, their predicates, and what becomes of offsets."""
 
+import json
+
 import pytest
 
 from harness.kafka import Record
+from harness.worker import JSON_CONVERTER
+from support.backup import findings, restored
+from support.confluent import JSON, ConfluentJob
 from support.culvert import QUICK_RESTART
-from support.job import JSON_LINES
+from support.job import JSON_LINES, Job
 
 PACKAGE = "org.apache.kafka.connect.transforms"
 
@@ -104,3 +109,36 @@ def test_check_finds_mistakes_in_a_chain(settings, status, phrases, culvert, new
     assert result.returncode == status
     for phrase in phrases:
         assert phrase in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        (Job, {"format.output.type": "jsonl", "format.output.fields": "value,offset"}),
+        (ConfluentJob, {"format.class": JSON, "flush.size": 1}),
+    ],
+    ids=["aiven", "confluent"],
+)
+def test_a_topic_from_the_data_is_stored_and_read_back_or_is_a_bad_record(culvert, kafka, store, kind, settings):
+    routing = aliased("transforms", "io.confluent.connect.transforms", route=("ExtractTopic$Value", {"field": "to"}))
+    plain_json = {"value.converter": JSON_CONVERTER, "value.converter.schemas.enable": "false"}
+    job = kind.create(kafka, store, settings | routing | plain_json | {"errors.tolerance": "all"})
+    good, bad = ["eu", "a/b", "é x", "eu-0-1", "eu"], ["../up", "a\nb", "x" * 2000, None]
+    job.send(Record(job.topic, json.dumps({"to": topic}).encode()) for topic in [*good[:2], *bad, *good[2:]])
+    culvert.drain(job)
+    assert findings(culvert, job) == []
+    for topic in set(good):
+        back = [json.loads(record.value)["to"] for record in restored(culvert, job, "--topic", topic)]
+        assert back == [topic] * good.count(topic)
+    assert sum(content.count(b'"to"') for content in job.objects().values()) == len(good)
+
+
+@pytest.mark.parametrize("topic", ["old/orders", "orders"])
+def test_a_routers_folder_is_read_back_and_another_sinks_is_not(culvert, new_job, topic):
+    job = new_job(transforms(route=("RegexRouter", {"regex": ".+", "replacement": topic})))
+    job.send_numbered(3)
+    culvert.drain(job)
+    assert list(job.objects()) == [f"{topic}-0-0"]
+    if "/" not in topic:
+        job.store.s3.put_object(Bucket=job.name, Key="other/orders-0-0", Body=b"another's")
+    assert [record.value for record in restored(culvert, job)] == [record.value for record in job.records]

@@ -8,6 +8,7 @@ use crate::archive::{Archive, Row};
 use crate::config::Cuts;
 use crate::dialects::aiven;
 use crate::naming::Namer;
+use crate::naming::TopicNames;
 use crate::testing::{configured, record, source};
 
 /// An input is a config, a key that also stands for an object's name, and an object.
@@ -37,7 +38,7 @@ fn names_and_objects() {
         let record = Record { timestamp: Some(1), ..record(5, name, object) };
         let Cuts::Shared(naming) = &sink.cuts else { unreachable!("the dialect has templates") };
         _ = Namer::new(naming.clone(), Timestamp::UNIX_EPOCH).place(&source("t"), &record, 0);
-        let recognizer = sink.names().recognizer(None).ok()?;
+        let recognizer = sink.names().recognizer(TopicNames::Any).ok()?;
         _ = (recognizer.facts(name), recognizer.key(name));
         let rows = sink.compression.decompressor(Cursor::new(object.to_vec())).ok()?;
         let line = io::read_to_string(rows.take(1 << 20)).ok()?;

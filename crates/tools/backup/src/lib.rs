@@ -12,7 +12,7 @@ use std::fs::File;
 use anyhow::Context;
 use culvert_error::Error;
 use culvert_kafka::Topics;
-use culvert_object_sink::archive::{Archive, ArchiveBucket, Listing, Object};
+use culvert_object_sink::archive::{Archive, ArchiveBucket, Listing, Object, TopicNames};
 use culvert_plugin::Resources;
 use culvert_worker::{Connector, Work};
 use indicatif::ProgressBar;
@@ -44,13 +44,16 @@ impl<'a> Backup<'a> {
 
     /// Each byte that is read moves `bar` on.
     fn bucket(self, resources: &Resources, bar: &ProgressBar) -> Result<ArchiveBucket<'a>, Error> {
-        let named = match self.topics {
-            Topics::Named(names) if !self.is_routed() => Some(&**names),
-            _ => None,
+        let topics = match self.topics {
+            Topics::Named(names) if !self.is_routed() => TopicNames::Listed(names),
+            _ if self.connector.pipeline.has_transform(|transform| transform.routes_with_slashes()) => {
+                TopicNames::WithSlashes
+            }
+            _ => TopicNames::Any,
         };
         let bar = bar.downgrade();
         let on_arrival = move |bytes| bar.upgrade().into_iter().for_each(|bar| bar.inc(bytes));
-        ArchiveBucket::open(self.archive, named, resources, on_arrival)
+        ArchiveBucket::open(self.archive, topics, resources, on_arrival)
     }
 
     /// Behind a router, the objects of any topic count as the sink's.

@@ -60,6 +60,7 @@ impl<'s> ExpectedRows<'s> {
     #[inline]
     pub fn rows(&mut self, record: &Record<'_>, digests: &mut Vec<u64>) -> Result<u64, Error> {
         let sink = self.archive.0;
+        sink.names().check_topic(record.topic)?;
         let Cuts::Rotated(rotation) = &sink.cuts else {
             let lane = sink.names().lane(record)?;
             self.digests[0].append(&sink.main().contents, record, digests)?;

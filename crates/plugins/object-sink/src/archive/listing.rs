@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Archive, Field, Reader};
 use crate::format::ObjectKind;
-use crate::naming::{Facts, Recognizer};
+use crate::naming::{Facts, Recognizer, TopicNames};
 use crate::origin::{Origin, OriginSource};
 use culvert_storage::{Download, Downloads, Head, Listed};
 
@@ -115,10 +115,10 @@ impl Object {
 }
 
 impl<'s> ArchiveBucket<'s> {
-    /// With `topics`, names that hold another topic are not the sink's. `on_arrival` is told of bytes as they are read.
+    /// Names that hold none of `topics` are not the sink's. `on_arrival` is told of bytes as they are read.
     pub fn open(
         archive: Archive<'s>,
-        topics: Option<&[String]>,
+        topics: TopicNames<'_>,
         resources: &Resources,
         on_arrival: impl Fn(u64) + Send + Sync + 'static,
     ) -> Result<Self, Error> {

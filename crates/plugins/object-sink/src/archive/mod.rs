@@ -32,7 +32,7 @@ use crate::config::{Cuts, ObjectSinkConfig};
 use crate::cut::{Compatibility, Nulls};
 pub use crate::format::Field;
 use crate::format::{BareFormat, BareSyntax, Contents, Syntax};
-pub use crate::naming::Arrangement;
+pub use crate::naming::{Arrangement, TopicNames};
 pub use crate::origin::{Origin, OriginSource};
 use culvert_storage::Head;
 

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::clock::{TimeSource, Unit};
 use super::template::{Meaning, Piece, Values};
-use super::{Arrangement, Facts, Grouping, Names, Naming, Recognizer, path};
+use super::{Arrangement, Facts, Grouping, Names, Naming, Recognizer, TopicNames, path};
 use crate::setting_names::SettingNames;
 
 struct TemplateRecognizer<'a> {
@@ -103,9 +103,10 @@ impl Names for Naming {
         Ok(xxh3_64(lane.as_bytes()))
     }
 
-    fn recognizer(&self, topics: Option<&[String]>) -> Result<Box<dyn Recognizer + '_>, Error> {
+    fn recognizer(&self, topics: TopicNames<'_>) -> Result<Box<dyn Recognizer + '_>, Error> {
         let pieces = &self.spelling().pieces;
-        let mut choices: Vec<_> = topics.into_iter().flatten().map(|name| regex::escape(name)).collect();
+        let mut choices: Vec<_> =
+            topics.listed().into_iter().flatten().map(|name| regex::escape(name)).collect();
         choices.sort_by_key(|name| Reverse(name.len()));
         let group = |(index, Piece { written, meaning }): (usize, &Piece)| match meaning {
             Meaning::Text if index + 1 == pieces.len() && written.ends_with(self.unsure_suffix) => {
@@ -113,8 +114,11 @@ impl Names for Naming {
                 format!("({}(?:{})?)", regex::escape(sure), regex::escape(unsure))
             }
             Meaning::Text | Meaning::Stray => format!("({})", regex::escape(written)),
-            Meaning::Topic if topics.is_some() => format!("({})", choices.join("|")),
-            Meaning::Topic => "([^/]+?)".to_owned(),
+            Meaning::Topic => match topics {
+                TopicNames::Listed(_) => format!("({})", choices.join("|")),
+                TopicNames::Any => "([^/]+?)".to_owned(),
+                TopicNames::WithSlashes => "(.+?)".to_owned(),
+            },
             Meaning::TopicId => "([A-Za-z0-9_-]{22})".to_owned(),
             Meaning::Key => "(.*)".to_owned(),
             Meaning::Partition { .. } | Meaning::StartOffset { .. } => "([0-9]+)".to_owned(),
@@ -125,7 +129,11 @@ impl Names for Naming {
         };
         let pattern = format!("^{}$", pieces.iter().enumerate().map(group).collect::<String>());
         let pattern = Regex::new(&pattern).map_err(|_| Error::config("the list of topics is too long"))?;
-        Ok(Box::new(TemplateRecognizer { naming: self, pattern, prefixes: prefixes(pieces, topics) }))
+        Ok(Box::new(TemplateRecognizer {
+            naming: self,
+            pattern,
+            prefixes: prefixes(pieces, topics.listed()),
+        }))
     }
 }
 

@@ -17,7 +17,7 @@ use jiff::Timestamp;
 pub(crate) use self::clock::{Clock, Moment, TimeSource, Year};
 pub(crate) use self::grouping::Grouping;
 pub(crate) use self::namer::Namer;
-pub use self::names::Arrangement;
+pub use self::names::{Arrangement, TopicNames};
 pub(crate) use self::names::{Facts, Names, Recognizer};
 pub(crate) use self::path::check as check_name;
 pub(crate) use self::template::{Template, TemplateSyntax, Variable};

@@ -7,6 +7,25 @@ use culvert_error::Error;
 use culvert_record::{Record, TopicId};
 use jiff::Timestamp;
 
+use super::path;
+
+/// The topics that may stand in a connector's names.
+#[derive(Clone, Copy)]
+pub enum TopicNames<'a> {
+    /// These alone.
+    Listed(&'a [String]),
+    /// Any without a slash, so that the objects in a further folder are another's.
+    Any,
+    /// Any at all, as a router may give.
+    WithSlashes,
+}
+
+impl<'a> TopicNames<'a> {
+    pub(super) fn listed(self) -> Option<&'a [String]> {
+        if let Self::Listed(topics) = self { Some(topics) } else { None }
+    }
+}
+
 /// A connector's names.
 pub(crate) trait Names {
     /// The name of a partition's first object, if it were written at `time`.
@@ -46,8 +65,16 @@ pub(crate) trait Names {
     /// A record's lane. It fails for a record that can have no name.
     fn lane(&self, record: &Record<'_>) -> Result<u64, Error>;
 
-    /// What tells the connector's names from others. With `topics`, only their names count.
-    fn recognizer(&self, topics: Option<&[String]>) -> Result<Box<dyn Recognizer + '_>, Error>;
+    /// Fails for a topic that can stand in no name. Only a router gives such a one.
+    fn check_topic(&self, topic: &str) -> Result<(), Error> {
+        if path::is_kafka_topic(topic) {
+            return Ok(());
+        }
+        path::check(&self.sample(topic, TopicId::new(1), Timestamp::UNIX_EPOCH)).map_err(Error::record)
+    }
+
+    /// What tells the connector's names from others.
+    fn recognizer(&self, topics: TopicNames<'_>) -> Result<Box<dyn Recognizer + '_>, Error>;
 }
 
 /// How a partition's records are spread over its objects.

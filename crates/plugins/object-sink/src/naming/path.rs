@@ -35,6 +35,13 @@ pub(crate) fn check_within(name: &str, max_segment_bytes: Option<usize>) -> Resu
     }
 }
 
+/// Whether a broker would take this name.
+pub(crate) fn is_kafka_topic(topic: &str) -> bool {
+    const MAX_TOPIC_BYTES: usize = 249;
+    let is_legal = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'-');
+    topic.len() <= MAX_TOPIC_BYTES && topic.bytes().all(is_legal) && !matches!(topic, "" | "." | "..")
+}
+
 /// The text for `key` in the name that `render` makes of it. Distinct keys get distinct texts.
 pub(crate) fn key_text<'a>(key: &'a str, render: &impl Fn(&str) -> String) -> Cow<'a, str> {
     let is_plain = !key.contains('%') && is_path(key);

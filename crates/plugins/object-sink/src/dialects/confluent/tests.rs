@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::{CONFLUENT_S3_SINK, S3, read};
 use crate::config::ObjectSinkConfig;
+use crate::naming::TopicNames;
 
 const HOURLY: [(&str, &str); 3] =
     [("partitioner.class", "HourlyPartitioner"), ("locale", "en"), ("timezone", "UTC")];
@@ -46,7 +47,7 @@ fn names_follow_the_keys_and_are_recognized() {
     for (entries, name) in cases {
         assert_eq!(sample(entries), name);
         let sink = configured(entries).0.unwrap();
-        let facts = sink.names().recognizer(None).unwrap().facts(name).unwrap();
+        let facts = sink.names().recognizer(TopicNames::Any).unwrap().facts(name).unwrap();
         assert_eq!((facts.topic, facts.partition, facts.start), (Some("a_b"), Some(0), Some(0)), "{name}");
     }
 }
@@ -55,7 +56,7 @@ fn names_follow_the_keys_and_are_recognized() {
 fn a_topic_that_repeats_itself_around_the_delimiter_is_recognized_whole() {
     let sink = configured(&[("directory.delim", "_")]).0.unwrap();
     let name = sink.names().sample("a_a", None, Timestamp::UNIX_EPOCH);
-    assert_eq!(sink.names().recognizer(None).unwrap().facts(&name).unwrap().topic, Some("a_a"));
+    assert_eq!(sink.names().recognizer(TopicNames::Any).unwrap().facts(&name).unwrap().topic, Some("a_a"));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Affix, Directories, NameParts, PartitionedNames, Partitioner};
-use crate::naming::{Arrangement, Facts, Names, Recognizer};
+use crate::naming::{Arrangement, Facts, Names, Recognizer, TopicNames};
 
 /// A topic's id has this many characters.
 const TOPIC_ID_LENGTH: usize = 22;
@@ -76,8 +76,8 @@ impl Names for PartitionedNames {
         Ok(self.lane_of(topic, directory))
     }
 
-    fn recognizer(&self, topics: Option<&[String]>) -> Result<Box<dyn Recognizer + '_>, Error> {
-        let prefixes = match topics {
+    fn recognizer(&self, topics: TopicNames<'_>) -> Result<Box<dyn Recognizer + '_>, Error> {
+        let prefixes = match topics.listed() {
             Some(topics) => topics
                 .iter()
                 .map(|topic| [&*self.prefix, topic, &self.directory_delimiter].concat())
