@@ -114,7 +114,7 @@ def test_each_kind_of_bad_record_is_a_dead_letter(culvert, kafka, served_databas
     sink = tolerant(TableSink(kafka, served_database))
     bad = [{"id": 1, "label": "dup"}, {"id": 70000}, {"id": 2, "label": "long"}, {"id": 3, "new": 1}, {"id": "x"}, None]
     sink.send_rows([{"id": 1, "label": "ok"}, *bad])
-    sink.send([Record(sink.topic, b"not json"), Record(sink.topic, b'{"schema":null,"payload":{"id":4}}')])
+    sink.send([Record(sink.topic, b"not json"), Record(sink.topic, b'{"schema":null,"payload":[4]}')])
     sink.send_rows([{"id": 5, "label": {}}], {"label": {"type": "struct", "fields": []}})
     sink.send_rows([{"id": "6", "LABEL": "ok"}])
     culvert.drain(sink)

@@ -6,6 +6,7 @@
 //! A value has a schema, and a schema's default is a value, so those modules refer to each other.
 
 mod arena;
+pub mod debezium;
 mod decimal;
 pub mod java;
 mod literal;

@@ -107,6 +107,19 @@ pub enum ColumnKind {
 }
 
 impl ColumnKind {
+    /// Whether it holds dates, times of day or timestamps.
+    pub fn holds_times(&self) -> bool {
+        match self {
+            Self::NotNull(inner) => inner.holds_times(),
+            Self::Date
+            | Self::Time
+            | Self::ZonedTime
+            | Self::Timestamp { .. }
+            | Self::NanoTimestamp { .. } => true,
+            _ => false,
+        }
+    }
+
     pub fn integer(bits: u32, is_signed: bool) -> Self {
         Self::Integer(if is_signed {
             -(1 << (bits - 1))..=(1 << (bits - 1)) - 1

@@ -5,7 +5,7 @@ use bumpalo::Bump;
 use crate::calendar::Calendar;
 use crate::cell::Cell;
 use crate::column_kind::ColumnKind;
-use crate::conversion::{self, Unfit};
+use crate::conversion::{self, Meaning, Unfit};
 use crate::databases::jar::SqlType;
 use crate::databases::{Dialect, TableColumn};
 use crate::error::{DatabaseError, Result};
@@ -41,6 +41,7 @@ pub struct TargetColumn {
     pub name: String,
     /// The place of its cell in a row.
     pub field: usize,
+    pub meaning: Option<Meaning>,
     pub kind: ColumnKind,
     /// The column's type as the table declares it, for a message.
     pub declared: String,
@@ -57,6 +58,7 @@ impl TargetColumn {
         Self {
             name: dialect.quote(&column.name),
             field,
+            meaning: None,
             kind: column.kind.clone(),
             declared: column.declared.clone(),
             type_name: column.type_name.clone(),
@@ -68,6 +70,9 @@ impl TargetColumn {
     /// Gives `cell` the form that the column's kind describes.
     #[inline]
     pub fn convert<'a>(&self, cell: &mut Cell<'a>, calendar: &Calendar, bump: &'a Bump) -> Result<()> {
+        if let Some(meaning) = self.meaning {
+            *cell = meaning.interpret(*cell, &self.kind, bump).map_err(|unfit| self.explain(*cell, unfit))?;
+        }
         if !conversion::fits_as_it_is(cell, &self.kind) {
             let converted = conversion::convert(*cell, &self.kind, calendar, bump);
             *cell = converted.map_err(|unfit| self.explain(*cell, unfit))?;
@@ -83,19 +88,13 @@ impl TargetColumn {
 
     #[cold]
     fn explain(&self, cell: Cell<'_>, unfit: Unfit) -> DatabaseError {
-        let kind = if let ColumnKind::NotNull(inner) = &self.kind { inner } else { &self.kind };
-        let is_time = matches!(
-            kind,
-            ColumnKind::Timestamp { .. }
-                | ColumnKind::NanoTimestamp { .. }
-                | ColumnKind::Date
-                | ColumnKind::Time
-        );
         self.refuse(&match (unfit, cell) {
             (Unfit::Value(reason), _) => format!("{} does not fit: {reason}", cell.describe()),
-            (Unfit::Type, Cell::Integer(_)) if is_time => "an integer does not say what it counts; \
+            (Unfit::Type, Cell::Integer(_)) if self.kind.holds_times() => {
+                "an integer does not say what it counts; \
                 make it a time with `TimestampConverter` or `timestamp.fields.list`"
-                .to_owned(),
+                    .to_owned()
+            }
             (Unfit::Type, _) => {
                 format!("{} has no meaning there; change the column or the field", cell.describe())
             }

@@ -3,11 +3,13 @@
 //! The database never gets to guess: it would read 1712030415 as a date in the year 171203, 90 as seconds or as hours,
 //! and 2.75 as 3. Text is passed on unread only to a type that has no other form in Connect, such as `inet`.
 
+mod meaning;
 mod numbers;
 mod times;
 
 use bumpalo::Bump;
 
+pub use self::meaning::Meaning;
 use crate::calendar::Calendar;
 use crate::cell::Cell;
 use crate::column_kind::ColumnKind;

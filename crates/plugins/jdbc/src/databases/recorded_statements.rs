@@ -20,6 +20,7 @@ fn target(names: &[&str]) -> TargetTable {
     let column = |(field, name)| TargetColumn {
         name: format!("\"{name}\""),
         field,
+        meaning: None,
         kind: ColumnKind::Notation,
         declared: String::new(),
         type_name: String::new(),

@@ -1,12 +1,14 @@
 //! From one field of a record to its cell.
 
 use bumpalo::Bump;
+use culvert_record::debezium::DebeziumType;
 use culvert_record::{Literal, Logical, Record, Schema, Type, Value};
 
-use super::JdbcSink;
+use super::{JdbcSink, plain_json};
 use crate::calendar::{Calendar, DAY};
 use crate::cell::{Cell, INFINITY_MILLIS};
 use crate::column_kind::FieldType;
+use crate::conversion::Meaning;
 use crate::notation;
 use crate::rows::Cells;
 
@@ -14,6 +16,7 @@ pub struct Field {
     /// As the database would store it.
     pub name: String,
     pub ty: FieldType,
+    pub meaning: Option<Meaning>,
     pub optional: bool,
     pub default: Option<Literal>,
     pub origin: Origin,
@@ -47,11 +50,17 @@ impl Field {
                 }
                 ty => ty,
             },
+            meaning: meaning(schema),
             optional: schema.optional,
             default: schema.default.clone(),
             origin,
             place_in_value: None,
         })
+    }
+
+    /// Whether a column can be made for it.
+    pub fn has_type(&self) -> bool {
+        self.meaning != Some(Meaning::PlainJson)
     }
 
     /// Appends the field's cell of `record`.
@@ -60,6 +69,8 @@ impl Field {
         let value = match (self.origin, &record.key.value, &record.value.value) {
             (Origin::ValueField(index), _, Value::Struct(fields))
             | (Origin::KeyField(index), Value::Struct(fields), _) => &fields.values[index],
+            (Origin::ValueField(index), _, Value::Map(members))
+            | (Origin::KeyField(index), Value::Map(members), _) => &members[index].1,
             (Origin::Topic, ..) => &Value::String(record.topic),
             (Origin::Partition, ..) => &Value::Int32(record.partition),
             (Origin::Offset, ..) => &Value::Int64(record.offset),
@@ -173,6 +184,14 @@ fn object<'a>(
     };
     let members = members.map(member).collect::<Result<Vec<_>, String>>()?;
     Ok(Cell::Json(bump.alloc_str(&format!("{{{}}}", members.join(",")))))
+}
+
+fn meaning(schema: &Schema) -> Option<Meaning> {
+    match &schema.ty {
+        _ if plain_json::is_any(schema) => Some(Meaning::PlainJson),
+        Type::Array(element) => meaning(element),
+        _ => DebeziumType::of(schema).map(Meaning::Debezium),
+    }
 }
 
 fn field_type(schema: &Schema) -> FieldType {

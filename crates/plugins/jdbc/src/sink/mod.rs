@@ -10,11 +10,13 @@ mod first_contact;
 mod keys;
 mod naming;
 mod offsets_table;
+mod plain_json;
 mod rules;
 mod session;
 mod shape;
 mod tables;
 mod task;
+mod unavailable;
 mod writer;
 
 use std::sync::Arc;

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use culvert_error::Error;
 use culvert_record::{Datum, Definition, Record, Schema, Type, Value};
 
-use super::JdbcSink;
 use super::fields::{Field, Origin};
 use super::keys::KeyMode;
+use super::plain_json::{self, ObjectSchemas};
 use super::rules::Rules;
+use super::{JdbcSink, unavailable};
 use crate::databases::TableName;
 use crate::write_target::Action;
 
@@ -32,6 +33,8 @@ pub struct Shapes {
     known: Vec<(Signature, Arc<Shape>)>,
     last: usize,
     next_id: u64,
+    plain_keys: ObjectSchemas,
+    plain_values: ObjectSchemas,
 }
 
 struct Signature {
@@ -39,23 +42,36 @@ struct Signature {
     key: Option<Schema>,
     /// `None` for a tombstone.
     value: Option<Schema>,
+    /// The places of the value's fields that are [`unavailable`], and so are not written.
+    left_out: Vec<usize>,
 }
 
 impl Shapes {
     #[inline]
     pub fn of(&mut self, record: &Record<'_>, sink: &JdbcSink) -> Result<&Arc<Shape>, Error> {
-        let key = (sink.rules.key_mode == KeyMode::RecordKey).then(|| key_schema(record.key)).transpose()?;
-        let value = value_schema(record.value, sink.rules.deletes)?;
+        let rules = &sink.rules;
+        let key = match rules.key_mode {
+            KeyMode::RecordKey => Some(key_schema(record.key, &mut self.plain_keys)?),
+            _ => None,
+        };
+        let value = value_schema(record.value, rules.deletes, &mut self.plain_values)?;
+        let left_out = match rules.action {
+            Action::Upsert | Action::Update => unavailable::places(record.value.value),
+            Action::Insert | Action::Delete => Vec::new(),
+        };
         let fits = |(known, _): &(Signature, _)| {
-            known.topic == record.topic && known.value.as_ref() == value && known.key.as_ref() == key
+            known.topic == record.topic
+                && known.value.as_ref() == value
+                && known.key.as_ref() == key
+                && known.left_out.iter().eq(&left_out)
         };
         if !self.known.get(self.last).is_some_and(fits) {
             self.last = match self.known.iter().position(fits) {
                 Some(index) => index,
-                None => self.add(
-                    Signature { topic: record.topic.to_owned(), key: key.cloned(), value: value.cloned() },
-                    sink,
-                )?,
+                None => {
+                    let (topic, key, value) = (record.topic.to_owned(), key.cloned(), value.cloned());
+                    self.add(Signature { topic, key, value, left_out }, sink)?
+                }
             };
         }
         Ok(&self.known[self.last].1)
@@ -74,7 +90,11 @@ impl Shapes {
 }
 
 impl Shape {
-    fn new(id: u64, Signature { topic, key, value }: &Signature, sink: &JdbcSink) -> Result<Self, Error> {
+    fn new(
+        id: u64,
+        Signature { topic, key, value, left_out }: &Signature,
+        sink: &JdbcSink,
+    ) -> Result<Self, Error> {
         let rules = &sink.rules;
         let tables = sink.naming.parts(topic)?.tables(sink);
         let mut values = match value {
@@ -84,9 +104,17 @@ impl Shape {
         };
         let coordinates = [Type::String, Type::Int32, Type::Int64].map(|ty| Definition::new(ty).into());
         let keys = key_members(rules, key.as_ref(), &values, &coordinates).map_err(Error::record)?;
-        values.retain(|(name, ..)| {
-            keys.iter().all(|(key, ..)| key != name)
-                && (rules.whitelist.is_empty() || rules.whitelist.iter().any(|listed| listed == name))
+        if rules.key_fields.is_empty() && keys.iter().any(|(_, schema, _)| plain_json::is_any(schema)) {
+            // A key that lacked one of its members would match many rows.
+            return Err(Error::config(
+                "JSON without a schema does not say which members make the key; set `pk.fields`",
+            ));
+        }
+        values.retain(|member| {
+            !keys.iter().any(|(key, ..)| is_called(member, key))
+                && !matches!(member.2, Origin::ValueField(place) if left_out.contains(&place))
+                && (rules.whitelist.is_empty()
+                    || rules.whitelist.iter().any(|listed| is_called(member, listed)))
         });
         let action = if value.is_some() { rules.action } else { Action::Delete };
         let problem = match (action, keys.len(), values.len()) {
@@ -114,6 +142,11 @@ impl Shape {
 
 type Member<'a> = (&'a str, &'a Schema, Origin);
 
+/// A member of plain JSON goes to its column in any case, so the config names it in any case too.
+fn is_called((own, schema, _): &Member<'_>, name: &str) -> bool {
+    *own == name || (plain_json::is_any(schema) && own.to_lowercase() == name.to_lowercase())
+}
+
 fn members(schema: &Schema, origin: fn(usize) -> Origin) -> Vec<Member<'_>> {
     schema
         .fields()
@@ -131,7 +164,7 @@ fn key_members<'a>(
 ) -> Result<Vec<Member<'a>>, String> {
     let listed = |all: &[Member<'a>], side: &str| {
         let find = |name: &String| {
-            let found = all.iter().copied().find(|(own, ..)| own == name);
+            let found = all.iter().copied().find(|member| is_called(member, name));
             found.ok_or_else(|| format!("the record's {side} has no field `{name}`, which `pk.fields` lists"))
         };
         if rules.key_fields.is_empty() {
@@ -158,32 +191,31 @@ fn key_members<'a>(
 }
 
 #[inline]
-fn key_schema(key: Datum<'_>) -> Result<&Schema, Error> {
+fn key_schema<'a>(key: Datum<'a>, plain: &'a mut ObjectSchemas) -> Result<&'a Schema, Error> {
     match (key.value, key.schema) {
         (Value::Null, _) => Err(Error::record("the record has no key, and `pk.mode` is record_key")),
         (Value::Struct(fields), _) => Ok(fields.schema),
         (_, Some(schema)) => Ok(schema),
-        (_, None) => Err(schemaless("key")),
+        (Value::Map(members), None) => Ok(plain.of(members)),
+        (_, None) => Ok(&plain_json::ANY),
     }
 }
 
 #[inline]
-fn value_schema(value: Datum<'_>, deletes: bool) -> Result<Option<&Schema>, Error> {
+fn value_schema<'a>(
+    value: Datum<'a>,
+    deletes: bool,
+    plain: &'a mut ObjectSchemas,
+) -> Result<Option<&'a Schema>, Error> {
     match (value.value, value.schema) {
         (Value::Struct(fields), _) => Ok(Some(fields.schema)),
+        (Value::Map(members), None) => Ok(Some(plain.of(members))),
         (Value::Null, _) if deletes => Ok(None),
         (Value::Null, _) => Err(Error::record("the record has no value; `delete.enabled` deletes its row")),
         (Value::String(_) | Value::Utf16(_), Some(schema)) => Ok(Some(schema)),
-        (other, Some(_)) => {
-            Err(Error::record(format!("the value is {}, and a row needs a struct", other.type_name())))
+        (other, _) => {
+            let found = other.type_name();
+            Err(Error::record(format!("the value is {found}, and a row needs a struct or a JSON object")))
         }
-        (_, None) => Err(schemaless("value")),
     }
-}
-
-#[cold]
-fn schemaless(side: &str) -> Error {
-    Error::record(format!(
-        "the {side} has no schema; use a registry's converter, or JSON with `schemas.enable`"
-    ))
 }

@@ -63,6 +63,11 @@ pub fn fit(shape: &Shape, sink: &JdbcSink, db: &mut dyn Connection) -> Result<Fi
             Ok(fit)
         }
         Found::Place(_) if sink.creates && shape.action == Action::Delete => Ok(Fit::Moot),
+        Found::Place(table) if !shape.fields.iter().all(Field::has_type) => {
+            Err(DatabaseError::Config(format!(
+                "there is no table {table}; create it, since JSON without a schema gives no types for its columns"
+            )))
+        }
         Found::Place(table) if sink.creates => {
             Ok(create(shape, table, sink).map_or_else(Fit::Refused, |statement| Fit::After(vec![statement])))
         }
@@ -100,7 +105,13 @@ fn fit_existing(
                     column.name
                 );
             }
-            Some(column) => columns.push(TargetColumn::new(column, index, dialect)),
+            Some(column) => {
+                columns.push(TargetColumn {
+                    meaning: field.meaning,
+                    ..TargetColumn::new(column, index, dialect)
+                });
+            }
+            None if !field.has_type() => return Err(lacks("add it, or drop the member with `ReplaceField`")),
             None if !sink.evolves => return Err(lacks("add it, or set `auto.evolve=true`")),
             None if is_key => return Err(lacks("`auto.evolve` adds no key")),
             None => additions.push(dialect.add_column(name, &definition(field, false, true, sink)?)),

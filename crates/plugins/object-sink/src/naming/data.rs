@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use culvert_record::{Record, Value, java};
+use culvert_record::{Record, Value, debezium, java};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 
@@ -74,6 +74,7 @@ impl DataVariable {
 
     /// Appends its text for a record, which holds no control character.
     pub fn write(&self, record: &Record<'_>, zone: &TimeZone, out: &mut String) -> Result<(), String> {
+        let member = |parent, name| member(parent, name, self.pattern.is_some());
         let value = match &self.origin {
             Origin::ValueField(path) => path.split('.').try_fold(record.value.value, member)?,
             Origin::KeyField(path) => path.split('.').try_fold(record.key.value, member)?,
@@ -124,15 +125,20 @@ fn steps(mut pattern: &str) -> Result<Vec<Step>, &'static str> {
     Ok(steps)
 }
 
-/// The field `name` of a map or a struct. One that is missing is null.
-fn member<'a>(parent: Value<'a>, name: &str) -> Result<Value<'a>, String> {
+/// The field `name` of a map or a struct. One that is missing is null. `is_time` has Debezium's numbers read as times.
+fn member<'a>(parent: Value<'a>, name: &str, is_time: bool) -> Result<Value<'a>, String> {
     let found = match parent {
         Value::Null => None,
         Value::Map(entries) => {
             entries.iter().find(|(key, _)| *key == Value::String(name)).map(|(_, value)| *value)
         }
         Value::Struct(record) => {
-            record.fields().find(|(field, _)| field.name == name).map(|(_, value)| value)
+            let found = record.fields().find(|(field, _)| field.name == name);
+            found.map(
+                |(field, value)| {
+                    if is_time { debezium::as_connect_time(&field.schema, value) } else { value }
+                },
+            )
         }
         other => return Err(format!("a value of type {} has no field `{name}`", other.type_name())),
     };

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use bumpalo::Bump;
 use culvert_error::Error;
 use culvert_java::joda::{self, DateTimeFormat, Zone};
-use culvert_record::{Record, Struct, Value, java};
+use culvert_record::{Record, Schema, Struct, Value, debezium, java};
 use jiff::tz::TimeZone;
 
 use crate::naming::path;
@@ -75,7 +75,8 @@ fn time_in_field(record_value: Value<'_>, path: &str, default_zone: &TimeZone) -
             Value::Map(entries) => {
                 entries.iter().find(|(key, _)| *key == Value::String(name)).map(|entry| entry.1)
             }
-            Value::Struct(record) => member_or_default(record, name, &bump),
+            Value::Struct(record) => member_or_default(record, name, &bump)
+                .map(|(schema, value)| debezium::as_connect_time(schema, value)),
             other => return Err(format!("cannot be found in a value of type {}", other.type_name())),
         };
         value = member.ok_or("is missing")?;
@@ -147,18 +148,19 @@ fn field<'a>(mut value: Value<'a>, path: &str, bump: &'a Bump) -> Result<Value<'
     for name in path.split('.') {
         value = match value {
             Value::Null => break,
-            Value::Struct(record) => member_or_default(record, name, bump).ok_or("is missing")?,
+            Value::Struct(record) => member_or_default(record, name, bump).ok_or("is missing")?.1,
             other => return Err(format!("cannot be found in a value of type {}", other.type_name())),
         };
     }
     Ok(value)
 }
 
-/// A struct's field. A null gives way to the field's default, as in Java.
-fn member_or_default<'a>(record: &Struct<'a>, name: &str, bump: &'a Bump) -> Option<Value<'a>> {
+/// A struct's field, with its schema. A null gives way to the field's default, as in Java.
+fn member_or_default<'a>(record: &Struct<'a>, name: &str, bump: &'a Bump) -> Option<(&'a Schema, Value<'a>)> {
     let (field, value) = record.fields().find(|(field, _)| field.name == name)?;
-    Some(match (value, &field.schema.default) {
+    let value = match (value, &field.schema.default) {
         (Value::Null, Some(default)) => default.value(bump),
         _ => value,
-    })
+    };
+    Some((&field.schema, value))
 }
