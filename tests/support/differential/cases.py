@@ -116,10 +116,6 @@ def _use_defaults(rng):
     return rng.choice([{}, {"replace.null.with.default": "true"}])
 
 
-def _some(rng, keys):
-    return {key: value for key, value in keys.items() if rng.random() < 0.6}
-
-
 def _transform(rng, name, fields):
     def field():
         return rng.choice(fields if fields and rng.random() < 0.9 else data.NAMES)
@@ -141,25 +137,25 @@ def _transform(rng, name, fields):
         case "ExtractField" | "HoistField":
             keys = {"field": field()}
         case "Flatten":
-            keys = _some(rng, {"delimiter": rng.choice(["_", "", "::"])})
+            keys = data.some(rng, {"delimiter": rng.choice(["_", "", "::"])})
         case "HeaderFrom":
             names = listed()
             headers = ",".join(rng.choice(HEADER_NAMES) for _ in names.split(","))
             keys = {"fields": names, "headers": headers, "operation": rng.choice(["move", "copy"])}
         case "InsertField":
-            keys = _some(rng, {f"{it}.field": new_field() for it in ("topic", "partition", "offset", "timestamp")})
+            keys = data.some(rng, {f"{it}.field": new_field() for it in ("topic", "partition", "offset", "timestamp")})
             keys |= rng.choice([{}, {"static.field": new_field(), "static.value": rng.choice(data.STRINGS)}])
         case "MaskField":
             replacement = rng.choice(["***", "7", "-300", "1.5", "1e2", "99999999999", "true"])
-            keys = {"fields": listed()} | _some(rng, {"replacement": replacement})
+            keys = {"fields": listed()} | data.some(rng, {"replacement": replacement})
         case "ReplaceField":
             renames = listed(lambda: f"{field()}:{rng.choice([*data.NAMES, *'pqrstuvw'])}")
-            keys = _some(rng, {"include": listed(), "exclude": listed(), "renames": renames})
+            keys = data.some(rng, {"include": listed(), "exclude": listed(), "renames": renames})
         case "SetSchemaMetadata":
-            keys = _some(rng, {"schema.name": "shop.Renamed", "schema.version": "7"})
+            keys = data.some(rng, {"schema.name": "shop.Renamed", "schema.version": "7"})
         case "TimestampConverter":
             keys = {"target.type": rng.choice(TIME_TYPES), "format": rng.choice(["yyyy-MM-dd", "y-M-d HH:mm:ss", "S"])}
-            keys |= _some(rng, {"unix.precision": rng.choice(PRECISIONS)}) | ({"field": field()} if fields else {})
+            keys |= data.some(rng, {"unix.precision": rng.choice(PRECISIONS)}) | ({"field": field()} if fields else {})
         case "ValueToKey":
             keys = {"fields": listed()}
         case "InsertHeader":
@@ -168,6 +164,6 @@ def _transform(rng, name, fields):
             keys = {"headers": listed(lambda: rng.choice(HEADER_NAMES))}
         case "TimestampRouter":
             topic = "".join(rng.choices(["${topic}", "${timestamp}", "-", "$1", "\\", "${other}"], k=4))
-            keys = _some(rng, {"topic.format": topic, "timestamp.format": rng.choice(["yyyy/MM/dd/HH", "YYYY-ww"])})
+            keys = data.some(rng, {"topic.format": topic, "timestamp.format": rng.choice(["yyyy/MM/dd/HH", "YYYY-ww"])})
     part = "" if name in WITHOUT_PARTS else rng.choice(["$Key", "$Value"])
     return _step(name + part, keys | _use_defaults(rng))

@@ -109,3 +109,7 @@ def json_value(rng, depth=2):
             return moment(rng)
         case _:
             return value(rng, {"type": rng.choice(["int64", "double", "boolean", "string"]), "optional": True})
+
+
+def some(rng, keys):
+    return {key: value for key, value in keys.items() if rng.random() < 0.6}

@@ -23,13 +23,13 @@ REGION = {"field": "region", "type": "string", "optional": True}
 
 
 def unwrapped(rng):
-    keys = _additions(rng) | _some(rng, {"delete.tombstone.handling.mode": rng.choice(MODES)})
-    return _case(rng, {"type": UNWRAP} | keys | _some(rng, {"replace.null.with.default": "true"}))
+    keys = _additions(rng) | data.some(rng, {"delete.tombstone.handling.mode": rng.choice(MODES)})
+    return _case(rng, {"type": UNWRAP} | keys | data.some(rng, {"replace.null.with.default": "true"}))
 
 
 def unwrapped_by_old_keys(rng):
     deletes = {"delete.handling.mode": rng.choice(["drop", "rewrite", "none"]), "drop.tombstones": _truth(rng)}
-    keys = _additions(rng) | (_some(rng, deletes) or deletes)
+    keys = _additions(rng) | (data.some(rng, deletes) or deletes)
     return _case(rng, {"type": UNWRAP, "replace.null.with.default": "true"} | keys)
 
 
@@ -37,7 +37,7 @@ def reduced(rng):
     """Java's `delete-to-tombstone` fails where a header lists fields."""
     flags = {"drop.fields.from.key": _truth(rng), "drop.fields.keep.schema.compatible": _truth(rng)}
     keys = {"drop.fields.header.name": "unchanged", "delete.tombstone.handling.mode": rng.choice(MODES[:-1])}
-    case = _case(rng, {"type": UNWRAP} | keys | _some(rng, flags), has_defaults=False)
+    case = _case(rng, {"type": UNWRAP} | keys | data.some(rng, flags), has_defaults=False)
     for record in case["records"]:
         names = json.dumps(rng.sample(["id", "name", "region", "a", "zeta", "count"], rng.randint(1, 4)))
         record["headers"] = rng.choice([[], [["unchanged", names]], [["unchanged", names]], [["unchanged", None]]])
@@ -46,7 +46,7 @@ def reduced(rng):
 
 def rerouted(rng):
     keys = {"topic.regex": r"(.*)_\d", "topic.replacement": rng.choice(["$1", "$1.all", "all_orders"])}
-    keys |= _some(
+    keys |= data.some(
         rng,
         {
             "key.enforce.uniqueness": _truth(rng),
@@ -63,7 +63,7 @@ def _additions(rng):
         return ", ".join(rng.sample(ADDED, rng.randint(1, 4)))
 
     keys = {"add.fields": listed(), "add.headers": listed(), "route.by.field": "region"}
-    return _some(rng, keys | {"add.fields.prefix": rng.choice(["_", "cdc_"]), "add.headers.prefix": "h."})
+    return data.some(rng, keys | {"add.fields.prefix": rng.choice(["_", "cdc_"]), "add.headers.prefix": "h."})
 
 
 def _case(rng, step, has_defaults=True):
@@ -81,7 +81,7 @@ def _table(rng, topic, has_defaults):
     columns = [*data.struct_schema(rng, 1)["fields"], REGION]
     if not has_defaults:
         columns = [{key: it for key, it in column.items() if key != "default"} for column in columns]
-    row = struct(columns, name=f"{topic}.Value", optional=True) | _some(rng, {"version": 3, "doc": "A row."})
+    row = struct(columns, name=f"{topic}.Value", optional=True) | data.some(rng, {"version": 3, "doc": "A row."})
     fields = [
         row | {"field": "before"},
         row | {"field": "after"},
@@ -107,10 +107,6 @@ def _record(rng, topic, key_schema, schema):
     key = rng.choice([None, *[message(key_schema, data.value(rng, key_schema))] * 5])
     value = rng.choice([None, None, no_event, *[event] * 9])
     return {"topic": topic, "timestamp": None, "key": key, "value": value, "headers": rng.choice([[], [["h", "x"]]])}
-
-
-def _some(rng, keys):
-    return {key: value for key, value in keys.items() if rng.random() < 0.6}
 
 
 def _truth(rng):

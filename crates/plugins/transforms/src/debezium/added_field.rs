@@ -2,6 +2,8 @@
 
 use culvert_record::{Definition, Field, Schema, Struct, Value};
 
+use crate::reshape::field_named;
+
 /// The envelope's field that says what has happened to the row.
 pub(super) const OPERATION: &str = "op";
 
@@ -42,12 +44,13 @@ impl AddedField {
     /// The field as it is added, unless these envelopes lack it.
     pub fn find(&self, envelope: &Schema) -> Option<(Field, Place)> {
         let in_block = self.block.as_ref().and_then(|block| {
-            let (outer, block) = named(envelope, block)?;
-            let (inner, schema) = named(block, &self.field)?;
-            Some((schema, Place::InBlock(outer, inner)))
+            let (outer, block) = field_named(envelope, block).ok()?;
+            let (inner, field) = field_named(&block.schema, &self.field).ok()?;
+            Some((field, Place::InBlock(outer, inner)))
         });
-        let at_top = || named(envelope, &self.field).map(|(index, schema)| (schema, Place::Top(index)));
-        let (schema, place) = in_block.or_else(at_top)?;
+        let at_top =
+            || field_named(envelope, &self.field).ok().map(|(index, field)| (field, Place::Top(index)));
+        let (Field { schema, .. }, place) = in_block.or_else(at_top)?;
         let schema = Definition { optional: true, default: None, ..Definition::clone(schema) }.into();
         Some((Field { name: self.new_name.clone(), schema }, place))
     }
@@ -72,9 +75,4 @@ fn usual_block(field: &str) -> Option<&'static str> {
         "id" | "total_order" | "data_collection_order" => Some("transaction"),
         _ => Some("source"),
     }
-}
-
-fn named<'s>(parent: &'s Schema, name: &str) -> Option<(usize, &'s Schema)> {
-    let index = parent.fields().iter().position(|field| field.name == name)?;
-    Some((index, &parent.fields()[index].schema))
 }

@@ -167,6 +167,10 @@ fn append_headers<'a, 'n>(
     texts: &mut Texts,
     arena: &'a Arena,
 ) {
+    let mut added = added.peekable();
+    if added.peek().is_none() {
+        return;
+    }
     let mut headers = BumpVec::new_in(arena);
     headers.extend_from_slice(record.headers);
     headers.extend(added.map(|(name, datum)| texts.header(name, datum, arena)));
@@ -197,7 +201,7 @@ impl Plan {
         Ok(Self {
             before: RowPlan::new(envelope, BEFORE, settings, arena)?,
             after: RowPlan::new(envelope, AFTER, settings, arena)?,
-            operation: envelope.fields().iter().position(|field| field.name == OPERATION),
+            operation: field_named(envelope, OPERATION).ok().map(|(index, _)| index),
             headers: settings.headers.iter().filter_map(|header| header.find(envelope)).collect(),
         })
     }
