@@ -1,17 +1,14 @@
 //! `ExtractTopic`, which Aiven and Confluent each have under keys of their own.
 
-use culvert_config::{Key, Section};
+use culvert_config::Section;
 use culvert_error::Error;
 use culvert_plugin::{Transform, Verdict};
 use culvert_record::{Arena, Record, Value};
 
 use crate::json_path::JsonPath;
-use crate::plugin::Part;
+use crate::plugin::{Part, SKIPS_MISSING};
 use crate::reshape::value_or_null;
 use crate::scalar;
-
-/// A row that several tables share.
-pub(crate) const SKIPS_MISSING: Key<bool> = Key::new("skip.missing.or.null").default("false");
 
 /// Where the new topic's name is.
 #[derive(Clone)]

@@ -8,6 +8,9 @@ use culvert_record::{Datum, Record};
 /// A row that most tables share.
 pub(crate) const USE_DEFAULTS: Key<bool> = Key::new("replace.null.with.default").default("false");
 
+/// A row that Confluent's and Aiven's tables share.
+pub(crate) const SKIPS_MISSING: Key<bool> = Key::new("skip.missing.or.null").default("false");
+
 /// The value of [`USE_DEFAULTS`].
 pub(crate) fn uses_defaults(section: &Section<'_>) -> bool {
     section.replaces_nulls(&USE_DEFAULTS, true)

@@ -3,8 +3,8 @@
 use culvert_config::key_type::Text;
 use culvert_config::{Key, Section, keys};
 
-use crate::extract_topic::{self, ExtractTopic, Source};
-use crate::plugin::{Classes, Configured, Part, copies, key_and_value};
+use crate::extract_topic::{ExtractTopic, Source};
+use crate::plugin::{self, Classes, Configured, Part, copies, key_and_value};
 
 pub(super) const CLASSES: Classes = key_and_value!("io.aiven.kafka.connect.transforms.ExtractTopic");
 
@@ -13,7 +13,7 @@ keys! {
     /// The field that holds the new topic. Unset, the whole key or value does.
     FIELD: Text = Key::new("field.name");
     /// Whether a record with no such name keeps its topic. Otherwise it fails.
-    SKIPS_MISSING: bool = extract_topic::SKIPS_MISSING;
+    SKIPS_MISSING: bool = plugin::SKIPS_MISSING;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {

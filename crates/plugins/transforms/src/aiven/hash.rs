@@ -9,8 +9,7 @@ use md5::Md5;
 use sha1::Sha1;
 use sha2::{Digest, Sha256};
 
-use crate::extract_topic;
-use crate::plugin::{Classes, Configured, Part, copies, key_and_value};
+use crate::plugin::{self, Classes, Configured, Part, copies, key_and_value};
 use crate::reshape::{entry_named, has_no_fields};
 use crate::scalar;
 
@@ -28,7 +27,7 @@ keys! {
     /// The hash function, which takes the string's UTF-8.
     FUNCTION: Function = Key::new("function").required();
     /// Whether a record passes if that string is missing or null. Otherwise it fails.
-    SKIPS_MISSING: bool = extract_topic::SKIPS_MISSING;
+    SKIPS_MISSING: bool = plugin::SKIPS_MISSING;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {

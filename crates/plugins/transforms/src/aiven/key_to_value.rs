@@ -1,11 +1,13 @@
 //! `KeyToValue` copies the key, or some of its fields, into the value.
 
+use std::sync::LazyLock;
+
 use culvert_config::key_type::{List, Text};
 use culvert_config::{Key, Section, keys};
 use culvert_error::Error;
 use culvert_plugin::{Transform, TransformPlugin, Verdict};
 use culvert_record::java::Entry;
-use culvert_record::{Arena, Datum, Definition, Field, Record, Schema, Type, Value};
+use culvert_record::{Arena, Datum, Definition, Field, Record, Schema, Type};
 
 use crate::memo::BySchema;
 use crate::plugin::{Classes, Configured, copies, names};
@@ -60,7 +62,7 @@ impl Transform for KeyToValue {
         let reshaper = if value.schema.is_some() {
             let schema = schema_of(key)?;
             let merge = || Merge { copied: self.copied.clone(), key: Some(schema.clone()) };
-            self.structs.get(&schema, || Ok(Reshaper::new(merge(), false)))?
+            self.structs.get(schema, || Ok(Reshaper::new(merge(), false)))?
         } else {
             &mut self.maps
         };
@@ -72,19 +74,14 @@ impl Transform for KeyToValue {
     }
 }
 
-fn schema_of(key: Datum<'_>) -> Result<Schema, Error> {
-    let ty = match (key.schema, key.value) {
-        (Some(schema), _) => return Ok(schema.clone()),
-        (None, Value::String(_) | Value::Utf16(_)) => Type::String,
-        (None, Value::Boolean(_)) => Type::Boolean,
-        (None, Value::Int64(_)) => Type::Int64,
-        (None, Value::Float64(_)) => Type::Float64,
-        (None, other) => {
-            let found = other.type_name();
-            return Err(Error::record(format!("the value has a schema, and the key is {found} without one")));
-        }
-    };
-    Ok(Definition::new(ty).into())
+fn schema_of(key: Datum<'_>) -> Result<&Schema, Error> {
+    static SCALARS: LazyLock<[Schema; 4]> = LazyLock::new(|| {
+        [Type::String, Type::Boolean, Type::Int64, Type::Float64].map(|ty| Definition::new(ty).into())
+    });
+    key.schema.or_else(|| SCALARS.iter().find(|scalar| scalar.ty.holds(key.value))).ok_or_else(|| {
+        let found = key.value.type_name();
+        Error::record(format!("the value has a schema, and the key is {found} without one"))
+    })
 }
 
 /// The rule that puts each of `copied` in the place of the field of its name, or else at the end.

@@ -4,9 +4,9 @@ use culvert_config::key_type::Text;
 use culvert_config::{Key, Section, choices, keys};
 use culvert_plugin::TransformPlugin;
 
-use crate::extract_topic::{self, ExtractTopic, Source};
+use crate::extract_topic::{ExtractTopic, Source};
 use crate::json_path::JsonPath;
-use crate::plugin::{Classes, Configured, Part, copies, joined, key_and_value};
+use crate::plugin::{self, Classes, Configured, Part, copies, joined, key_and_value};
 
 pub(super) const CLASSES: Classes = joined![OF_PARTS, OF_HEADER];
 const OF_PARTS: Classes = key_and_value!("io.confluent.connect.transforms.ExtractTopic");
@@ -28,7 +28,7 @@ keys! {
     /// Whether `field` is one name, which it is if this is unset, or a path such as `$.order.region`.
     FORMAT: Option<Format> = Key::new("field.format");
     /// Whether a record with no such name keeps its topic. Otherwise it fails.
-    SKIPS_MISSING: bool = extract_topic::SKIPS_MISSING;
+    SKIPS_MISSING: bool = plugin::SKIPS_MISSING;
 }
 
 fn configure(section: &Section<'_>, part: Part) -> Configured {

@@ -42,11 +42,16 @@ impl DroppedFields {
         let header = record.headers.iter().find(|header| header.name == self.header);
         let names = match header.map_or(Value::Null, |header| header.datum.value) {
             Value::Null | Value::Array([]) => return Ok(()),
-            Value::Array(names) => Vec::from_iter(names.iter().map(|&name| java::text(name).to_string())),
+            Value::Array(names) => names,
             _ => return Err(Error::record(format!("the header `{}` is not an array of names", self.header))),
         };
         let Without { names: known, keeps_required } = self.latest.rule();
-        if names != *known {
+        let is_same = |(&name, known): (&Value<'_>, &String)| match name {
+            Value::String(name) => name == known,
+            other => java::text(other).to_string() == *known,
+        };
+        if names.len() != known.len() || !names.iter().zip(known).all(is_same) {
+            let names = Vec::from_iter(names.iter().map(|&name| java::text(name).to_string()));
             self.latest = Reshaper::new(Without { names, keeps_required: *keeps_required }, false);
         }
         if self.from_key {
