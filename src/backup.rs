@@ -106,6 +106,9 @@ pub fn restore(command: Restore, runtime: &Handle) -> anyhow::Result<Status> {
         is_dry_run: command.dry_run,
     };
     command.files.with_backup(runtime, |backup, resources| {
+        if let Some(obstacle) = backup.obstacle_to_restoring() {
+            return Ok(refuse(obstacle));
+        }
         match request.selection.check(backup) {
             Ok(warning) => warning.into_iter().for_each(|text| tracing::warn!("{text}")),
             Err(problem) => return Ok(refuse(problem)),

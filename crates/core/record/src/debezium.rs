@@ -4,6 +4,9 @@
 
 use crate::{Definition, Type, Value};
 
+/// What stands in for a large value that an update has left unchanged, and that the database's log therefore lacks.
+pub const UNAVAILABLE_VALUE: &str = "__debezium_unavailable_value";
+
 const NANOS_PER_MILLI: i64 = 1_000_000;
 
 /// A meaning that a schema's name gives to a physical type. Dates are by the Gregorian calendar, however early.
@@ -30,6 +33,34 @@ pub enum Unit {
     Millis,
     Micros,
     Nanos,
+}
+
+/// PostgreSQL's `infinity` or `-infinity`, which Debezium writes as numbers that no database has as a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "these are signs")]
+pub enum Infinity {
+    Positive,
+    Negative,
+}
+
+impl Infinity {
+    /// For a [`DebeziumType::Date`], whose 32 bits they overflow in one of two ways.
+    pub fn of_date(days: i32) -> Option<Self> {
+        match days {
+            -622_191_234 | -2_147_472_692 => Some(Self::Positive),
+            -625_821_272 | -2_147_472_691 => Some(Self::Negative),
+            _ => None,
+        }
+    }
+
+    /// For a [`DebeziumType::Timestamp`]. They are the JDBC driver's own numbers, or in milliseconds a thousandth of those.
+    pub fn of_timestamp(count: i64, unit: Unit) -> Option<Self> {
+        match (count, unit) {
+            (9_223_372_036_825_200_000, _) | (9_223_372_036_825_200, Unit::Millis) => Some(Self::Positive),
+            (-9_223_372_036_832_400_000, _) | (-9_223_372_036_832_400, Unit::Millis) => Some(Self::Negative),
+            _ => None,
+        }
+    }
 }
 
 impl Unit {

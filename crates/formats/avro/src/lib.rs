@@ -31,8 +31,8 @@ mod write;
 
 pub use binary::{write_bytes, write_long};
 pub use container::{BlockCodec, ContainerReader, ContainerWriter};
-pub use options::Options;
+pub use options::{DecimalDigits, Options};
 pub use read::{Decoder, Packer};
 pub use schema::{AvroSchema, Enum, Field, Fixed, Id, Kind, LogicalType, Name, Node, Properties, Record};
 pub use vocabulary::is_union;
-pub use write::{Encoder, Translator};
+pub use write::{Encoder, Translator, is_name};

@@ -11,10 +11,21 @@ pub struct Options {
     pub generalized: bool,
     /// Whether a null in an optional field gives way to the field's default.
     pub replaces_nulls: bool,
-    /// Whether a Decimal whose scale is too large for Parquet's readers is written at a smaller one.
-    pub narrows_decimals: bool,
+    /// Whether the data goes on into Parquet. A Decimal whose scale is too large for its readers then gets a smaller one.
+    pub is_for_parquet: bool,
     /// Whether a map whose keys are optional strings is written as a map, and not as an array of entries.
     pub optional_map_keys: bool,
+    /// If set, Debezium's logical types are written as Avro's own, and a `VariableScaleDecimal` with these digits.
+    pub native_debezium_types: Option<DecimalDigits>,
+}
+
+/// The room in a decimal type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DecimalDigits {
+    /// The most digits.
+    pub precision: u8,
+    /// The digits after the point.
+    pub scale: u8,
 }
 
 impl Default for Options {
@@ -25,8 +36,9 @@ impl Default for Options {
             scrub_names: false,
             generalized: false,
             replaces_nulls: false,
-            narrows_decimals: false,
+            is_for_parquet: false,
             optional_map_keys: false,
+            native_debezium_types: None,
         }
     }
 }

@@ -14,6 +14,9 @@ pub const UNION: &str = "io.confluent.connect.avro.Union";
 /// A property whose value `MapEntry` makes a record of any name a [`MAP_ENTRY`].
 pub const INTERNAL_TYPE: &str = "connect.internal.type";
 
+/// A property of a type that stands for one of Debezium's. Its value is that type's name.
+pub const DEBEZIUM_TYPE: &str = "culvert.debezium.type";
+
 /// Parameters of Connect schemas. Those that end in a dot go on with a name.
 pub mod parameter {
     pub const ENUM: &str = "io.confluent.connect.avro.Enum";

@@ -31,7 +31,7 @@ impl BareSettings {
 
     /// Parquet files. A schema with optional elements in any array gets lists of three levels, whatever `settings` say.
     pub fn parquet(mapping: Options, settings: ParquetSettings, format_setting: &'static str) -> Self {
-        let mapping = Options { narrows_decimals: true, ..mapping };
+        let mapping = Options { is_for_parquet: true, ..mapping };
         Self { mapping, format: Format::parquet(settings), format_setting }
     }
 
@@ -67,7 +67,8 @@ pub struct BareLayout {
     mapping: Options,
     encoder: ValueEncoder,
     decoder: OnceLock<Result<Decoder, Error>>,
-    /// Reads [packed](Datum::packed_avro) values, unless they have the file's bytes already. They hold an enum as its text.
+    /// Reads [packed](Datum::packed_avro) values, unless they have the file's bytes already. They hold an enum as its text,
+    /// and Debezium's types as Connect does.
     unpacker: Option<Decoder>,
     file: File,
     fingerprint: u64,
@@ -123,10 +124,8 @@ impl BareLayout {
         let encoder = ValueEncoder::new(written.as_ref(), &avro, avro.root(), mapping)?;
         let text = avro.to_string();
         let fingerprint = xxh3_64(text.as_bytes());
-        let has_enums = AvroSchema::from_connect(written.as_ref(), Options { enhanced: false, ..mapping })?
-            .to_string()
-            != text;
-        let unpacker = if has_enums {
+        let as_packed = Options { enhanced: false, native_debezium_types: None, ..mapping };
+        let unpacker = if AvroSchema::from_connect(written.as_ref(), as_packed)?.to_string() != text {
             let packed = AvroSchema::from_connect(written.as_ref(), Options::default())?;
             Some(Decoder::new(packed, None, None, Options::default())?)
         } else {

@@ -238,11 +238,7 @@ fn root(members: &[Member], shape: &Shape, settings: &Settings, types: &mut Tran
 }
 
 fn map_fields(keys: &MapKeys, values: Id, settings: &Settings) -> Result<Vec<avro::Field>, Error> {
-    let is_name = |key: &str| {
-        key.starts_with(|first: char| first.is_alphabetic() || first == '_')
-            && key.chars().all(|char| char.is_alphanumeric() || char == '_')
-    };
-    match keys.0.iter().find(|key| !is_name(key)) {
+    match keys.0.iter().find(|key| !avro::is_name(key)) {
         Some(key) => Err(Error::record(format!(
             "the map key `{key}` cannot be the name of a field; set {}=true",
             settings.names.envelope

@@ -153,13 +153,14 @@ impl Settings {
                 fields.push(*field);
             }
         }
-        mapping.narrows_decimals = matches!(format, Format::Parquet(_));
+        mapping.is_for_parquet = matches!(format, Format::Parquet(_));
         Self { fields, envelope, mapping, format, names }
     }
 
     /// Whether a [packed](culvert_record::Datum::packed_avro) value has the bytes that these files need.
     pub fn takes_packed_values(&self) -> bool {
-        !(self.mapping.enhanced || self.mapping.generalized || self.mapping.replaces_nulls)
+        let Options { enhanced, generalized, replaces_nulls, native_debezium_types, .. } = self.mapping;
+        !(enhanced || generalized || replaces_nulls || native_debezium_types.is_some())
     }
 
     /// How Connect's types become Avro's.

@@ -39,6 +39,10 @@ impl Backup<'_> {
                 "where a key that holds the separator ends",
             ),
             (archive.drops_tombstones(), "records whose value is null"),
+            (
+                archive.converts_debezium_types(),
+                "Debezium's types as the topic has them, so `restore` refuses it",
+            ),
             (archive.projects_values(), "the fields that a file's schema lacks"),
             (
                 archive.lists_headers_as_text() && !is_header_exact,

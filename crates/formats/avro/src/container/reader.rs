@@ -57,6 +57,11 @@ impl<R: BufRead> ContainerReader<R> {
         })
     }
 
+    /// The Avro schema of the file's values.
+    pub fn schema(&self) -> &AvroSchema {
+        self.decoder.writer()
+    }
+
     /// The next value, unless the file has ended.
     pub fn read<'a>(&'a mut self, arena: &'a Arena) -> io::Result<Option<Value<'a>>> {
         Ok(self.read_datum(arena)?.map(|datum| datum.value))

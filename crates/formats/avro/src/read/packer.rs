@@ -57,7 +57,7 @@ impl Packer {
         let &Read::Record(index) = root else { return None };
         let schema = records[index].schema.clone();
         // A Decimal that Parquet would rescale then has another scale in the target, and so gets no step.
-        let options = Options { narrows_decimals: true, ..Options::default() };
+        let options = Options { is_for_parquet: true, ..Options::default() };
         let target = AvroSchema::from_connect(Some(&schema), options).ok()?;
         let root = Planner { records, target: &target, steps: 0 }.step(root, target.root(), 0)?;
         Some(Self { schema, root })

@@ -8,7 +8,7 @@ use std::ops::Index;
 
 use serde_json::Value as Json;
 
-use crate::vocabulary::{INTERNAL_TYPE, MAP_ENTRY};
+use crate::vocabulary::{DEBEZIUM_TYPE, INTERNAL_TYPE, MAP_ENTRY};
 
 /// The attributes that Avro's grammar does not know, `logicalType` among them, in their order.
 pub type Properties = serde_json::Map<String, Json>;
@@ -143,6 +143,11 @@ impl AvroSchema {
             self.nodes[self.root.0].kind = Kind::Record(record);
         }
         self
+    }
+
+    /// Whether any of its types took the place of one of Debezium's, under [`Options`](crate::Options).
+    pub fn has_native_debezium_types(&self) -> bool {
+        self.nodes.iter().any(|node| node.properties.contains_key(DEBEZIUM_TYPE))
     }
 
     /// For a union of null and one other type, that type.

@@ -4,9 +4,10 @@ use bumpalo::Bump;
 use culvert_record::{Definition, Logical, Type, Value, java};
 use serde_json::Value as Json;
 
+use super::debezium::NativeType;
 use super::decimal::DecimalType;
 use super::names;
-use crate::vocabulary::{is_plain_key, is_union, parameter};
+use crate::vocabulary::{DEBEZIUM_TYPE, is_plain_key, is_union, parameter};
 use crate::{Options, Properties};
 
 /// The properties of the Avro type for `schema`, in Java's order.
@@ -23,6 +24,11 @@ pub fn properties(schema: &Definition, options: Options) -> Properties {
         put("scale", decimal.scale.into());
         put("precision", decimal.precision.into());
     }
+    let native = NativeType::of(schema, options);
+    if let Some(NativeType::Decimal(digits)) = native {
+        put("scale", digits.scale.into());
+        put("precision", digits.precision.into());
+    }
     if options.meta_data {
         let mut parameters = Properties::new();
         for (key, value) in schema.parameters.iter().filter(|(key, _)| key != parameter::FIELD_DEFAULT) {
@@ -35,7 +41,7 @@ pub fn properties(schema: &Definition, options: Options) -> Properties {
         if schema.parameter(parameter::FIELD_DEFAULT).is_none() {
             put("connect.default", default(schema, options).into());
         }
-        put("connect.name", schema.name.clone().into());
+        put("connect.name", schema.name.clone().filter(|_| native.is_none()).into());
         match schema.ty {
             Type::Int8 => put("connect.type", "int8".into()),
             Type::Int16 => put("connect.type", "int16".into()),
@@ -48,7 +54,8 @@ pub fn properties(schema: &Definition, options: Options) -> Properties {
         Logical::Time => "time-millis",
         Logical::Timestamp => "timestamp-millis",
     });
-    put("logicalType", logical_type.into());
+    put("logicalType", logical_type.or(native.map(NativeType::logical_name)).into());
+    put(DEBEZIUM_TYPE, native.and(schema.name.clone()).into());
     for (key, value) in schema.parameters.iter().filter(|(key, _)| key.starts_with("avro")) {
         put(key, value.as_str().into());
     }
@@ -63,6 +70,11 @@ pub fn default(schema: &Definition, options: Options) -> Option<Json> {
 fn json(schema: &Definition, value: Value<'_>, options: Options) -> Json {
     let latin1 = |bytes: &[u8]| Json::String(bytes.iter().copied().map(char::from).collect());
     let float = |text: String| text.parse().map_or(Json::String(text), Json::Number);
+    let bump = Bump::new();
+    let value = match NativeType::of(schema, options) {
+        Some(native) => native.convert(value, &bump).unwrap_or(Value::Null),
+        None => value,
+    };
     match (value, &schema.ty) {
         (Value::Boolean(truth), _) => truth.into(),
         (Value::Int8(number), _) => number.into(),
@@ -73,7 +85,7 @@ fn json(schema: &Definition, value: Value<'_>, options: Options) -> Json {
         (Value::String(_) | Value::Utf16(_), _) => java::text(value).to_string().into(),
         (Value::Bytes(bytes), _) => latin1(bytes),
         (Value::Decimal(decimal), _) => {
-            let (bump, ty) = (Bump::new(), DecimalType::of(schema, options));
+            let ty = DecimalType::of(schema, options);
             let Some(scaled) = ty.and_then(|ty| decimal.rescale(ty.scale, &bump)) else { return Json::Null };
             let mut bytes = Vec::new();
             super::encoder::sign_extend(&mut bytes, scaled.unscaled, ty.and_then(|ty| ty.size).unwrap_or(0));

@@ -36,9 +36,7 @@ impl DecimalType {
         precision -= i64::from(own_scale.min(0));
         let mut scale = own_scale.max(0);
         // So large a scale is a source's way to say "any", and its digits are zeros.
-        if options.narrows_decimals
-            && precision > MAX_PARQUET_PRECISION
-            && i64::from(scale) > DEFAULT_PRECISION
+        if options.is_for_parquet && precision > MAX_PARQUET_PRECISION && i64::from(scale) > DEFAULT_PRECISION
         {
             precision = MAX_PARQUET_PRECISION;
             scale = NARROW_SCALE;

@@ -4,6 +4,7 @@ use bumpalo::Bump;
 use culvert_error::Error;
 use culvert_record::{Decimal, Schema, Struct, Value, java};
 
+use super::debezium::NativeType;
 use super::plan::{Member, Planner, Step};
 use crate::binary::{write_bytes, write_long};
 use crate::{AvroSchema, Id, Options};
@@ -87,9 +88,19 @@ impl Encoder {
                 self.value(step, value, out)?;
             }
             (Step::Anything, _) => self.anything(value, out)?,
+            (Step::Native(native, stored), _) => self.native(*native, stored, value, out)?,
             _ => return mismatch(step, value),
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn native(&self, native: NativeType, stored: &Step, value: &Value<'_>, out: &mut Vec<u8>) -> Outcome {
+        let bump = Bump::new();
+        match native.convert(*value, &bump) {
+            Ok(converted) => self.value(stored, &converted, out),
+            Err(reason) => refuse(reason),
+        }
     }
 
     /// Java copies the entries into a new `HashMap` first, which changes their order.

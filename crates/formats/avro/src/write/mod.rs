@@ -1,6 +1,7 @@
 //! From Connect to Avro.
 
 mod attributes;
+mod debezium;
 mod decimal;
 mod encoder;
 mod names;
@@ -8,4 +9,5 @@ mod plan;
 mod translator;
 
 pub use encoder::Encoder;
+pub use names::is_name;
 pub use translator::Translator;

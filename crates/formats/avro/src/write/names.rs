@@ -7,12 +7,16 @@ use culvert_error::Error;
 use crate::Options;
 use crate::schema::split;
 
+/// Whether a field can have this name. Java takes any alphabet, although Avro's specification has only ASCII.
+pub fn is_name(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && text.chars().all(|char| char.is_alphanumeric() || char == '_')
+}
+
 /// The Avro name of a field, or of a type without its namespace.
 pub fn simple(name: &str, options: Options) -> Result<Cow<'_, str>, Error> {
     let name = if options.scrub_names { Cow::Owned(scrub(name)) } else { Cow::Borrowed(name) };
-    // Java takes any alphabet, although Avro's specification has only ASCII.
-    let starts_well = name.starts_with(|first: char| first.is_alphabetic() || first == '_');
-    if starts_well && name.chars().all(|char| char.is_alphanumeric() || char == '_') {
+    if is_name(&name) {
         return Ok(name);
     }
     Err(Error::record(format!("Avro does not allow the name `{name}`; set scrub.invalid.names=true")))

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use culvert_error::Error;
 use culvert_record::{Definition, Logical, Type};
 
+use super::debezium::NativeType;
 use super::names;
 use crate::vocabulary::{ANYTHING, is_union};
 use crate::{AvroSchema, Id, Kind, LogicalType, Options, Record};
@@ -45,6 +46,8 @@ pub enum Step {
     },
     /// A schemaless value.
     Anything,
+    /// One of Debezium's types, and the step for what its values are converted to.
+    Native(NativeType, Box<Step>),
 }
 
 /// How one field of an Avro record is written.
@@ -88,6 +91,17 @@ impl<'a> Planner<'a> {
         }
         Ok(match (&schema.ty, &node.kind) {
             (_, Kind::Union(branches)) => self.union(schema, branches)?,
+            (_, kind) if let Some(native) = NativeType::of(schema, self.options) => {
+                let stored = match kind {
+                    _ if node.property("logicalType") != Some(native.logical_name()) => {
+                        return Err(mismatch(kind));
+                    }
+                    Kind::Int | Kind::Long => Step::Integer,
+                    Kind::Fixed(fixed) => Step::Fixed(fixed.size),
+                    _ => Step::Sized,
+                };
+                Step::Native(native, stored.into())
+            }
             _ if schema.logical().is_some_and(|logical| matches!(logical, Logical::Decimal { .. })) => {
                 return Err(mismatch(&node.kind));
             }

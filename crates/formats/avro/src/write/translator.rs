@@ -6,6 +6,7 @@ use culvert_error::Error;
 use culvert_record::{Definition, Schema, Type};
 use serde_json::Value as Json;
 
+use super::debezium::{NativeType, UUID_BYTES};
 use super::decimal::DecimalType;
 use super::{attributes, names};
 use crate::vocabulary::{ANYTHING, INTERNAL_TYPE, MAP_ENTRY, UNNAMED, is_plain_key, is_union, parameter};
@@ -84,6 +85,9 @@ impl Translator {
 
     /// The type for `schema`, as if it were not optional.
     fn required(&mut self, schema: &Definition) -> Result<Id, Error> {
+        if let Some(native) = NativeType::of(schema, self.options) {
+            return Ok(self.native(schema, native));
+        }
         let kind = match &schema.ty {
             Type::Boolean => Kind::Boolean,
             Type::Int8 | Type::Int16 | Type::Int32 => Kind::Int,
@@ -109,6 +113,20 @@ impl Translator {
             Type::Struct(_) => return self.record(schema),
         };
         Ok(self.add(Node { kind, properties: attributes::properties(schema, self.options) }))
+    }
+
+    fn native(&mut self, schema: &Definition, native: NativeType) -> Id {
+        let kind = match native {
+            NativeType::Date => Kind::Int,
+            NativeType::Time(_) | NativeType::Timestamp(_) | NativeType::Instant => Kind::Long,
+            NativeType::Decimal(_) => Kind::Bytes,
+            NativeType::UuidText | NativeType::Json => Kind::String,
+            NativeType::UuidBytes => {
+                let make = |name| Kind::Fixed(Fixed { name, size: UUID_BYTES });
+                return self.numbered(schema, "io.debezium.data.Uuid", make).0;
+            }
+        };
+        self.add(Node { kind, properties: attributes::properties(schema, self.options) })
     }
 
     fn enumeration(&self, schema: &Definition) -> Result<Option<Enum>, Error> {

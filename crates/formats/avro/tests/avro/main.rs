@@ -1,6 +1,7 @@
 //! Avro to Connect and back, without a registry.
 
 mod bad_input;
+mod debezium;
 mod fuzz;
 mod mapping;
 mod resolution;

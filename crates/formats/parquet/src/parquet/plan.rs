@@ -178,8 +178,11 @@ impl Planner<'_> {
             Kind::Bytes => (Physical::Bytes, None),
             Kind::String => (Physical::Bytes, Some(LogicalType::String)),
         };
-        let annotation = annotation.or_else(|| physical.annotation(node.logical()?));
-        Ok(Step::Value(self.leaf(place, physical, annotation)?, physical))
+        let declared = match node.logical() {
+            Some(logical) => physical.annotation(logical),
+            None => node.property("logicalType").and_then(|name| physical.annotation_beyond_connect(name)),
+        };
+        Ok(Step::Value(self.leaf(place, physical, declared.or(annotation))?, physical))
     }
 
     fn record(&mut self, id: Id, record: &Record, place: Place<'_>) -> Planned {

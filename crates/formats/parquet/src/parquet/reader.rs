@@ -62,6 +62,11 @@ impl ParquetReader {
         })
     }
 
+    /// The Avro schema of the file's values.
+    pub fn schema(&self) -> &AvroSchema {
+        self.decoder.writer()
+    }
+
     /// The next value, unless the file has ended.
     pub fn read<'a>(&'a mut self, arena: &'a Arena) -> io::Result<Option<Value<'a>>> {
         if !guarded(|| self.assemble())? {

@@ -63,6 +63,21 @@ impl Physical {
         column.with_repetition(repetition).with_logical_type(logical).build()
     }
 
+    /// For an Avro `logicalType` that Connect has no type for. Only Debezium's types lead to one.
+    pub fn annotation_beyond_connect(self, logical_name: &str) -> Option<LogicalType> {
+        Some(match (logical_name, self) {
+            ("time-micros", Self::Int64) => LogicalType::time(false, TimeUnit::MICROS),
+            ("time-nanos", Self::Int64) => LogicalType::time(false, TimeUnit::NANOS),
+            ("local-timestamp-millis", Self::Int64) => LogicalType::timestamp(false, TimeUnit::MILLIS),
+            ("local-timestamp-micros", Self::Int64) => LogicalType::timestamp(false, TimeUnit::MICROS),
+            ("local-timestamp-nanos", Self::Int64) => LogicalType::timestamp(false, TimeUnit::NANOS),
+            ("timestamp-micros", Self::Int64) => LogicalType::timestamp(true, TimeUnit::MICROS),
+            ("uuid", Self::Fixed(16)) => LogicalType::Uuid,
+            ("json", Self::Bytes) => LogicalType::Json,
+            _ => return None,
+        })
+    }
+
     /// A decimal whose scale or precision Parquet forbids stays plain bytes, as in Java.
     pub fn annotation(self, logical: avro::LogicalType) -> Option<LogicalType> {
         let logical = match logical {

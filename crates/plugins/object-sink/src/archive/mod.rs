@@ -144,6 +144,17 @@ impl<'s> Archive<'s> {
         matches!(&self.0.cuts, Cuts::Rotated(rotation) if rotation.compatibility != Compatibility::None)
     }
 
+    /// Whether Debezium's types are stored as the format's own, from which their values cannot all be had back.
+    pub fn converts_debezium_types(self) -> bool {
+        self.0.kinds.iter().any(|kind| match &kind.contents.syntax {
+            Syntax::Tabular { settings, .. } => settings.mapping().native_debezium_types.is_some(),
+            Syntax::Bare(BareFormat { syntax: BareSyntax::Table(settings), .. }) => {
+                settings.mapping().native_debezium_types.is_some()
+            }
+            _ => false,
+        })
+    }
+
     /// How the objects divide a partition.
     pub fn arrangement(self) -> Arrangement {
         self.0.names().arrangement()

@@ -42,6 +42,15 @@ impl Reader {
         Ok(Self(decoders))
     }
 
+    /// Whether the object or a sibling holds any of Debezium's types as its format's own, whatever the config says now.
+    pub fn has_native_debezium_types(&self) -> bool {
+        self.0.iter().flatten().any(|decoder| match decoder {
+            Decoder::Lines(_) | Decoder::Separated(_) => false,
+            Decoder::Avro(file) => file.schema().has_native_debezium_types(),
+            Decoder::Parquet(file) => file.schema().has_native_debezium_types(),
+        })
+    }
+
     /// The next row, unless the object has ended.
     #[inline]
     pub fn read<'a>(&'a mut self, arena: &'a Arena) -> Result<Option<Row<'a>>, Error> {

@@ -3,4 +3,5 @@
 
 pub(crate) mod aiven;
 pub(crate) mod confluent;
+mod debezium_keys;
 mod store_keys;

@@ -65,6 +65,14 @@ struct Restore<'a> {
 }
 
 impl Backup<'_> {
+    /// Why the backup cannot be restored, if that is so.
+    pub fn obstacle_to_restoring(self) -> Option<&'static str> {
+        self.archive.converts_debezium_types().then_some(
+            "under culvert.debezium.types=native, objects do not hold Debezium's values as the topic did; to restore \
+             those from before that key was set, remove it from a copy of the config, and select them",
+        )
+    }
+
     /// Sends the selected records, apart from those that an earlier run of the same request has committed.
     pub fn restore(self, request: &Request, resources: &Resources) -> anyhow::Result<Summary> {
         let bar = culvert_job::progress::bar(Some(0));

@@ -2,7 +2,7 @@
 
 use std::iter::Peekable;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, ensure};
 use culvert_error::Error;
 use culvert_object_sink::archive::{Archive, ArchiveBucket, Cell, Object, Reader};
 use culvert_record::Arena;
@@ -30,6 +30,13 @@ impl<'a> Queue<'a> {
     pub fn open(&mut self, rows: &Rows<'_>) -> anyhow::Result<Option<Opened<'a>>> {
         let Some((&object, reader)) = self.objects.next().zip(self.readers.next()) else { return Ok(None) };
         let reader = reader.map_err(|error| explain(object, error))?;
+        // The config may have changed since the object was written.
+        ensure!(
+            !reader.has_native_debezium_types(),
+            "{}: it was written under culvert.debezium.types=native, so it does not hold Debezium's values as the \
+             topic did; leave it out with --to-offset or --from-offset",
+            object.name(),
+        );
         let needs_name = rows.reserializer.as_ref().is_some_and(|reserializer| reserializer.needs_names);
         let key = needs_name.then(|| rows.bucket.key_in_name(object)).flatten().filter(|key| key != "null");
         Ok(Some(Opened { object, reader, key, rows_read: 0 }))

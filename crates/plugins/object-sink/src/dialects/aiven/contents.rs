@@ -7,6 +7,7 @@ use culvert_parquet::{self as tabular, PageCodec, Settings};
 use super::keys::{self, CompressionType, OutputType, ValueEncoding, get_if_set};
 use super::tabular_keys;
 use super::variant::Variant;
+use crate::dialects::debezium_keys;
 use crate::format::{Contents, Field, Syntax};
 
 pub(super) fn read(file: &Section<'_>, variant: &Variant) -> Option<Contents> {
@@ -40,6 +41,9 @@ pub(super) fn read(file: &Section<'_>, variant: &Variant) -> Option<Contents> {
         OutputType::Parquet => tabular(true),
         OutputType::Avro => tabular(false),
     };
+    if !matches!(syntax, Syntax::Tabular { .. }) {
+        debezium_keys::warn_if_set(file);
+    }
     Some(Contents { syntax, fields, envelope })
 }
 

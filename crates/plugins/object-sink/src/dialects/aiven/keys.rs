@@ -4,6 +4,7 @@ use culvert_config::key_type::{Ignored, List, Scalar, Seconds, Secret, Text};
 use culvert_config::{Key, KeyInfo, Section, choices, joined_keys, keys};
 use culvert_storage::s3::S3SettingNames;
 
+use crate::dialects::debezium_keys;
 use crate::dialects::store_keys::{self, SseAlgorithm};
 use crate::setting_names::SettingNames;
 
@@ -27,8 +28,12 @@ choices! {
 pub(crate) const KEYS: &[KeyInfo] = joined_keys![S3_KEYS, store_keys::S3_KEYS, COMMON_KEYS];
 
 /// The S3 sink's keys, and those of the Parquet and Avro formats.
-pub(crate) const WITH_FORMATS: &[KeyInfo] =
-    joined_keys![KEYS, super::tabular_keys::KEYS, culvert_converters::avro::MAPPING_KEYS];
+pub(crate) const WITH_FORMATS: &[KeyInfo] = joined_keys![
+    KEYS,
+    super::tabular_keys::KEYS,
+    debezium_keys::KEYS,
+    culvert_converters::avro::MAPPING_KEYS
+];
 
 keys! {
     S3_KEYS;

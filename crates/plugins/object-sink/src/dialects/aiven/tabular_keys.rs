@@ -1,11 +1,12 @@
 //! The keys of Avro and Parquet files. Those of the mapping to Avro's types are the Avro converter's.
 
-use culvert_avro::BlockCodec;
+use culvert_avro::{BlockCodec, Options};
 use culvert_config::{Key, Section, Severity, choices, keys};
 use culvert_converters::avro::read_options;
 use culvert_parquet::{Field, PageCodec, ParquetSettings, Settings};
 
 use super::keys::TABULAR_SETTING_NAMES;
+use crate::dialects::debezium_keys;
 
 keys! {
     /// The keys of the Avro and Parquet formats.
@@ -44,7 +45,7 @@ pub(crate) fn avro(section: &Section<'_>, fields: &[Field], envelope: bool) -> S
         AvroCodec::Xz => BlockCodec::Xz,
     };
     section.declare(KEYS);
-    Settings::avro(fields, envelope, read_options(section), codec, TABULAR_SETTING_NAMES)
+    Settings::avro(fields, envelope, mapping(section), codec, TABULAR_SETTING_NAMES)
 }
 
 /// Claims and reads the keys, for Parquet files.
@@ -64,7 +65,11 @@ pub(crate) fn parquet(
         row_group_bytes: section.get(&ROW_GROUP_BYTES),
     };
     section.declare(KEYS);
-    Settings::parquet(fields, envelope, read_options(section), settings, TABULAR_SETTING_NAMES)
+    Settings::parquet(fields, envelope, mapping(section), settings, TABULAR_SETTING_NAMES)
+}
+
+fn mapping(section: &Section<'_>) -> Options {
+    Options { native_debezium_types: debezium_keys::read(section), ..read_options(section) }
 }
 
 /// Java hands every `connect.parquet.` key to its Parquet library.

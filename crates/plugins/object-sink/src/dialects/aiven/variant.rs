@@ -6,6 +6,7 @@ use culvert_storage::Destination;
 
 use super::keys::{COMMON_KEYS, CompressionType};
 use super::tabular_keys;
+use crate::dialects::debezium_keys;
 
 /// One of Aiven's sinks.
 pub(super) struct Variant {
@@ -30,5 +31,10 @@ keys! {
 }
 
 /// The keys of the GCS and Azure sinks, apart from their stores'.
-pub(super) const GCS_AND_AZURE_KEYS: &[KeyInfo] =
-    joined_keys![PLAIN_KEYS, COMMON_KEYS, tabular_keys::KEYS, culvert_converters::avro::MAPPING_KEYS];
+pub(super) const GCS_AND_AZURE_KEYS: &[KeyInfo] = joined_keys![
+    PLAIN_KEYS,
+    COMMON_KEYS,
+    tabular_keys::KEYS,
+    debezium_keys::KEYS,
+    culvert_converters::avro::MAPPING_KEYS
+];

@@ -8,6 +8,7 @@ use culvert_parquet::{BareSettings, PageCodec, ParquetSettings};
 
 use super::keys::{self, AvroCodec, CompressionType, DecimalFormat, ParquetCodec};
 use super::{Variant, class};
+use crate::dialects::debezium_keys;
 use crate::format::{BareFormat, BareSyntax, Field};
 
 #[derive(Clone, Copy)]
@@ -62,7 +63,11 @@ pub(super) fn read(file: &Section<'_>, variant: &Variant) -> Option<Formats> {
             format.map(|(format, extension)| (format, format!("{infix}{extension}{}", compression.suffix()))),
         );
     }
-    Some(Formats { all: all.into_iter().collect::<Option<_>>()?, compression })
+    let all: Vec<_> = all.into_iter().collect::<Option<_>>()?;
+    if !all.iter().any(|(format, _)| matches!(format.syntax, BareSyntax::Table(_))) {
+        debezium_keys::warn_if_set(file);
+    }
+    Some(Formats { all, compression })
 }
 
 fn read_one(file: &Section<'_>, key: &'static Key<Text>, field: Field) -> Option<(BareFormat, String)> {
@@ -107,6 +112,7 @@ fn mapping(file: &Section<'_>) -> Options {
         meta_data: file.get(&keys::META_DATA),
         enhanced: file.get(&keys::ENHANCED),
         optional_map_keys: file.get(&keys::OPTIONAL_MAP_KEYS),
+        native_debezium_types: debezium_keys::read(file),
         ..Options::default()
     }
 }

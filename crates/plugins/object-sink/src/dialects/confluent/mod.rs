@@ -16,27 +16,28 @@ use culvert_plugin::SinkPlugin;
 use culvert_storage::Destination;
 
 use self::keys::CompressionType;
+use super::debezium_keys;
 use crate::config::{Cuts, ObjectSinkConfig};
 use crate::cut::Rotation;
 
 /// Confluent's S3 sink.
 pub static CONFLUENT_S3_SINK: SinkPlugin = SinkPlugin {
     class: "io.confluent.connect.s3.S3SinkConnector",
-    keys: joined_keys![stores::s3::KEYS, keys::S3_KEYS, keys::KEYS],
+    keys: joined_keys![stores::s3::KEYS, keys::S3_KEYS, keys::KEYS, debezium_keys::KEYS],
     configure: |file, _| Some(Arc::new(read(file, &S3)?)),
 };
 
 /// Confluent's GCS sink.
 pub static CONFLUENT_GCS_SINK: SinkPlugin = SinkPlugin {
     class: "io.confluent.connect.gcs.GcsSinkConnector",
-    keys: joined_keys![stores::gcs::KEYS, keys::GCS_KEYS, keys::KEYS],
+    keys: joined_keys![stores::gcs::KEYS, keys::GCS_KEYS, keys::KEYS, debezium_keys::KEYS],
     configure: |file, _| Some(Arc::new(read(file, &GCS)?)),
 };
 
 /// Confluent's Azure Blob Storage sink.
 pub static CONFLUENT_AZURE_SINK: SinkPlugin = SinkPlugin {
     class: "io.confluent.connect.azure.blob.AzureBlobStorageSinkConnector",
-    keys: joined_keys![stores::azure::KEYS, keys::AZURE_KEYS, keys::KEYS],
+    keys: joined_keys![stores::azure::KEYS, keys::AZURE_KEYS, keys::KEYS, debezium_keys::KEYS],
     configure: |file, _| Some(Arc::new(read(file, &AZURE)?)),
 };
 
