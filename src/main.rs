@@ -9,6 +9,7 @@ mod plugins;
 #[cfg(test)]
 mod reference;
 mod run;
+mod schema;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -68,6 +69,11 @@ enum Command {
     /// Reports missing, repeated and differing records, gaps and unreadable objects, and then exits with 1.
     /// It writes nothing, and is safe beside the running sink.
     Verify(backup::Verify),
+    /// Propose the schema file under which a sink writes plain JSON to Parquet
+    ///
+    /// It samples the sink's topics without joining its group, prints the file, and says on stderr what it is
+    /// unsure about. It exits with 1 if the sink would still refuse some of the sample.
+    Schema(schema::Schema),
     /// Copy topics to files, from an Embulk config with a Kafka input
     #[command(subcommand)]
     Embulk(jobs::Embulk),
@@ -132,6 +138,7 @@ fn execute(command: Command) -> anyhow::Result<Status> {
         Command::Check { connect, files } => check::check(&files, connect.then(|| runtime.handle())),
         Command::Restore(command) => backup::restore(command, runtime.handle()),
         Command::Verify(command) => backup::verify(command, runtime.handle()),
+        Command::Schema(command) => schema::propose(&command),
         Command::Embulk(command) => jobs::embulk(command, runtime.handle()),
         Command::Cdap(command) => jobs::cdap(command),
         Command::Demo { folder } => demo::demo(&folder, runtime.handle()),

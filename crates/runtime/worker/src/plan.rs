@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use culvert_config::{ConnectorFile, Finding, Severity, TargetState, load_connector, load_properties};
+use culvert_config::{
+    ConnectorFile, Finding, Settings, Severity, TargetState, load_connector, load_properties,
+};
 use culvert_plugin::{Plugins, Resources, Share};
 
 use crate::offsets::OffsetFile;
@@ -34,8 +36,18 @@ impl Plan {
         connectors: &[PathBuf],
         plugins: &'static Plugins,
     ) -> Loaded<Api> {
+        Self::load_edited(worker, connectors, plugins, |settings| settings)
+    }
+
+    /// As [`Self::load`], with what `edit` makes of each file's settings.
+    pub fn load_edited<Api: ApiSettings>(
+        worker: &Path,
+        connectors: &[PathBuf],
+        plugins: &'static Plugins,
+        edit: impl Fn(Settings) -> Settings,
+    ) -> Loaded<Api> {
         let (settings, api, mut findings) = match load_properties(worker) {
-            Ok(written) => WorkerSettings::read::<Api>(written, plugins),
+            Ok(written) => WorkerSettings::read::<Api>(edit(written), plugins),
             Err(finding) => return Loaded { plan: None, api: None, findings: vec![finding] },
         };
         let is_about_api = |finding: &Finding| finding.key.as_deref().is_some_and(Api::owns_key);
@@ -56,7 +68,9 @@ impl Plan {
         }
         for path in connectors {
             match load_connector(path) {
-                Ok(file) => findings.extend(plan.add(file)),
+                Ok(file) => {
+                    findings.extend(plan.add(ConnectorFile { settings: edit(file.settings), ..file }))
+                }
                 Err(finding) => findings.push(finding),
             }
         }
