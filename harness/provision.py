@@ -137,6 +137,13 @@ def debezium(version: str = DEBEZIUM_VERSION) -> Path:
     )
 
 
+def debezium_sink() -> Path:
+    """A folder with the jars of Debezium's JDBC sink and its drivers, alone in its parent."""
+    archive = f"io.debezium:debezium-connector-jdbc:{DEBEZIUM_VERSION}:tar.gz:plugin"
+    folder = _installed(f"debezium-jdbc-{DEBEZIUM_VERSION}", lambda folder: _fetch_archive(archive, folder / "plugins"))
+    return folder / "plugins/debezium-connector-jdbc"
+
+
 def apicurio() -> Path:
     """The jar that runs Apicurio's schema registry."""
     return next(_installed(f"apicurio-{APICURIO_VERSION}", _fetch_apicurio).rglob("*-runner.jar"))
@@ -197,7 +204,11 @@ def _fetch_jdbc_drivers(folder: Path) -> None:
 
 
 def _fetch_apicurio(folder: Path) -> None:
-    artifact = f"io.apicurio:apicurio-registry-app:{APICURIO_VERSION}:tar.gz:all"
+    _fetch_archive(f"io.apicurio:apicurio-registry-app:{APICURIO_VERSION}:tar.gz:all", folder)
+
+
+def _fetch_archive(artifact: str, folder: Path) -> None:
+    """Unpacks a `tar.gz` from Maven's repository."""
     _maven("dependency:copy", f"-Dartifact={artifact}", f"-DoutputDirectory={folder}")
     [archive] = folder.glob("*.tar.gz")
     subprocess.run(["tar", "-xzf", archive, "-C", folder], check=True)

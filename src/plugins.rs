@@ -12,6 +12,7 @@ pub static ALL: Plugins = Plugins {
         &culvert_object_sink::CONFLUENT_AZURE_SINK,
         &culvert_jdbc::CONFLUENT_SINK,
         &culvert_jdbc::AIVEN_SINK,
+        &culvert_jdbc::DEBEZIUM_SINK,
         &culvert_file_stream::SINK,
     ],
     sources: &[&culvert_jdbc::CONFLUENT_SOURCE, &culvert_jdbc::AIVEN_SOURCE, &culvert_file_stream::SOURCE],

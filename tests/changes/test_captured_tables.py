@@ -1,4 +1,4 @@
-"""A table that Debezium's own source captures arrives equal to the original, under the manual's config."""
+"""A table that Debezium's own source captures arrives equal to the original, under the manual's configs."""
 
 import random
 from datetime import UTC
@@ -6,10 +6,8 @@ from decimal import Decimal
 
 import pytest
 
-from harness.database_servers import PostgresServer
-from harness.databases import Postgres
-from support.change_stream import capturing, topic_of
-from support.culvert import QUICK_RESTART
+from support.change_stream import EventSink, capturing, topic_of
+from support.culvert import QUICK_RESTART, drain_and_stop
 from support.jdbc import TableSink
 from support.manual import example_settings
 
@@ -25,6 +23,7 @@ COLUMNS = {
     "loose": ("numeric", "decimal(60,25)", "12345678901234567890.0000000000000000000001", "-5"),
     "label": ("varchar(20) default 'none'", "varchar(20)", "'é😀'", "null"),
     "story": ("text", "text", LARGE_TEXT, "''"),
+    "body": ("text not null default ''", "text not null", LARGE_TEXT, "'short'"),
     "raw": ("bytea", "blob", f"convert_to({LARGE_TEXT}, 'utf8')", r"'\x00ff'"),
     "day": ("date", "date", "'2024-02-29'", "'1500-03-01'"),
     "clock": ("time(6)", "time(6)", "'23:59:59.999999'", "'00:00:00'"),
@@ -42,6 +41,7 @@ COLUMNS = {
     "endless_day": ("date", None, "'infinity'", "'-infinity'"),
     "zoned_clock": ("timetz", None, "'10:00:00.000001Z'", "null"),
     "document": ("jsonb", None, f"jsonb_build_object('a', {LARGE_TEXT})", """'"text"'"""),
+    "pairs": ("hstore", None, f"hstore('a', {LARGE_TEXT})", r"""'"a\"b"=>null, c=>"d\\e"'"""),
     "address": ("inet", None, "'10.0.0.0/8'", "'::1'"),
     "counts": ("int[]", None, "array(select hashint4(n) from generate_series(1, 4000) n)", "'{1,null}'"),
     "walls": ("timestamp[]", None, """'{"2026-01-01 00:00:00.000001",null}'""", "'{}'"),
@@ -50,17 +50,16 @@ COLUMNS = {
 IN_MYSQL = {name: types[1] for name, types in COLUMNS.items() if types[1]}
 
 
-@pytest.fixture
-def source(own_folder):
-    with PostgresServer(own_folder / "postgres", ["wal_level=logical"]) as server:
-        yield Postgres(server.port)
-
-
 def sink_for(kafka, source, target, settings=None):
     own = {key: value for key, value in SINK.items() if not key.startswith(("connection.", "topics", "name", "table."))}
     sink = TableSink(kafka, target, own | (settings or {}))
     sink.config["topics"] = topic_of(source, "original")
     return sink
+
+
+def event_sink_for(kafka, source, target, table, settings=None):
+    own = {"topics": topic_of(source, "original"), "collection.name.format": table}
+    return EventSink(kafka, target, own | (settings or {}))
 
 
 def comparable(value):
@@ -80,10 +79,11 @@ def comparable(value):
 @pytest.mark.long
 def test_every_common_type_arrives_through_each_kind_of_change(culvert, kafka, source, postgres, mysql, tmp_path):
     columns = ", ".join(f"{name} {types[0]}" for name, types in COLUMNS.items())
-    for database, table in [(source, "original"), (postgres, "target")]:
-        database.execute("create type mood as enum ('sad', 'glad')")
-        database.execute(f"create table {table} (id int primary key, {columns})")
-    mysql.execute(f"create table target (id int primary key, {', '.join(map(' '.join, IN_MYSQL.items()))})")
+    for database, tables in [(source, ["original"]), (postgres, ["target", "events"])]:
+        database.execute("create type mood as enum ('sad', 'glad')", "create extension hstore")
+        database.execute(*(f"create table {table} (id int primary key, {columns})" for table in tables))
+    columns = ", ".join(map(" ".join, IN_MYSQL.items()))
+    mysql.execute(*(f"create table {table} (id int primary key, {columns})" for table in ["target", "events"]))
     first, second = (", ".join(types[place] for types in COLUMNS.values()) for place in (2, 3))
     source.execute(f"insert into original values (1, {first}), (2, {second})")
     kafka.create_topic(topic := topic_of(source, "original"))
@@ -102,35 +102,44 @@ def test_every_common_type_arrives_through_each_kind_of_change(culvert, kafka, s
         java.wait_until(lambda: any(b'"later":"last"' in (it.value or b"") for it in kafka.read(topic)), "the changes")
     assert any(b"__debezium_unavailable_value" in (record.value or b"") for record in kafka.read(topic))
 
-    whitelist = {"fields.whitelist": ",".join([*IN_MYSQL, "later"])}
+    names = ", ".join(["id", *IN_MYSQL, "later"])
+    native = {"table.name.format": "created", "auto.create": "true", "culvert.debezium.types": "native"}
     sinks = [
         sink_for(kafka, source, postgres, {"db.timezone": "Europe/Helsinki"}),
-        sink_for(kafka, source, mysql, whitelist),
+        sink_for(kafka, source, postgres, native),
+        sink_for(kafka, source, mysql, {"fields.whitelist": names}),
+        event_sink_for(kafka, source, postgres, "events", {"use.time.zone": "Europe/Helsinki"}),
+        event_sink_for(kafka, source, postgres, "created_events"),
+        event_sink_for(kafka, source, mysql, "events", {"field.include.list": names}),
     ]
     for sink in sinks:
         sink.records = kafka.read(topic)
-        culvert.drain(sink)
+    drain_and_stop(culvert.start(*sinks), *sinks)
 
     def cells(database, table):
         return set(database.execute(f"select id, key, value from {table} it, jsonb_each_text(to_jsonb(it))"))
 
     assert source.execute("select id from original order by id") == [(1,), (2,), (3,), (6,), (40,)]
-    assert cells(postgres, "target") ^ cells(source, "original") == set()
-    names = ", ".join(["id", *IN_MYSQL, "later"])
+    # The topic has a single bit as a boolean.
+    for table in ["created", "created_events"]:
+        postgres.execute(f"alter table {table} alter one_bit type bit using one_bit::int::bit")
+    for table in ["target", "created", "events", "created_events"]:
+        assert cells(postgres, table) ^ cells(source, "original") == set(), table
     original = source.execute(f"select {names.replace('mask', 'mask::int')} from original order by id")
-    copy = mysql.execute(
-        "set time_zone = '+00:00'", f"select {names.replace('mask', 'mask + 0')} from target order by id"
-    )
-    assert [list(map(comparable, row)) for row in copy] == [list(map(comparable, row)) for row in original]
+    for table in ["target", "events"]:
+        query = f"select {names.replace('mask', 'mask + 0')} from {table} order by id"
+        copy = mysql.execute("set time_zone = '+00:00'", query)
+        assert [list(map(comparable, row)) for row in copy] == [list(map(comparable, row)) for row in original], table
 
 
 @pytest.mark.long
-def test_ten_kills_in_a_stream_of_changes_leave_the_table_equal(culvert, kafka, source, postgres, tmp_path):
-    for database, table in [(source, "original"), (postgres, "target")]:
+def test_ten_kills_in_a_stream_of_changes_leave_the_tables_equal(culvert, kafka, source, postgres, tmp_path):
+    for database, table in [(source, "original"), (postgres, "target"), (postgres, "events")]:
         database.execute(f"create table {table} (id int primary key, version int, changed timestamp(6))")
     kafka.create_topic(topic_of(source, "original"), 3)
-    sink, chance = sink_for(kafka, source, postgres), random.Random(1)
-    files = culvert.files(sink, settings=QUICK_RESTART)
+    sinks = [sink_for(kafka, source, postgres), event_sink_for(kafka, source, postgres, "events")]
+    chance = random.Random(1)
+    files = culvert.files(*sinks, settings=QUICK_RESTART)
 
     def change(version):
         start = chance.randrange(300)
@@ -148,11 +157,12 @@ def test_ten_kills_in_a_stream_of_changes_leave_the_table_equal(culvert, kafka, 
         for version in range(0, 30, 3):
             worker = culvert.start_on(files)
             change(version)
-            before = sink.committed()
+            before = {sink: sink.committed() for sink in sinks}
             change(version + 1)
-            worker.wait_until(lambda: sink.committed() > before, "progress")  # noqa: B023
+            worker.wait_until(lambda: all(sink.committed() > before[sink] for sink in sinks), "progress")  # noqa: B023
             change(version + 2)
             worker.kill()
         worker = culvert.start_on(files)
-        worker.wait_until(lambda: rows(postgres, "target") == rows(source, "original"), "equal tables")
+        original = rows(source, "original")
+        worker.wait_until(lambda: rows(postgres, "target") == rows(postgres, "events") == original, "equal tables")
     assert len(rows(postgres, "target")) > 300

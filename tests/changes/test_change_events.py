@@ -6,27 +6,12 @@ from datetime import datetime, timedelta
 from harness.kafka import Record
 from harness.worker import JSON_CONVERTER
 from support import manual
+from support.change_stream import change_event, typed
 from support.jdbc import TableSink, dead_letters, envelope, tolerant
 
 PAGE = "docs/change-streams.md"
 # 2026-03-01 23:30:00.000001
 MICROS = 1_772_407_800_000_001
-
-
-def typed(name, physical="int64"):
-    return {"type": physical, "name": f"io.debezium.{name}", "optional": True}
-
-
-def change_event(event):
-    """`event` under a schema like Debezium's."""
-
-    def struct(name, sample):
-        return json.loads(envelope(sample))["schema"] | {"field": name, "optional": True}
-
-    row = event["before"] or event["after"]
-    fields = [struct("before", row), struct("after", row), struct("source", event["source"])]
-    schema = {"type": "struct", "name": "shop.orders.Envelope", "fields": [*fields, {"field": "op", "type": "string"}]}
-    return json.dumps({"schema": schema, "payload": event}).encode()
 
 
 def test_the_manuals_history_is_stored_as_shown(culvert, new_job):

@@ -26,6 +26,11 @@ pub fn list_topics(properties: &Properties) -> Result<Vec<String>, Error> {
     topic_names(&*BaseProducer::start(properties)?, METADATA_TIMEOUT)
 }
 
+/// Connects, and asks how many partitions a topic has.
+pub fn count_partitions(properties: &Properties, topic: &str) -> Result<usize, Error> {
+    Ok(partition_count(&*BaseProducer::start(properties)?, topic, Duration::ZERO)? as usize)
+}
+
 /// Connects, and asks for the cluster's id.
 pub fn cluster_id(properties: &Properties) -> Option<String> {
     BaseProducer::start(properties).ok()?.client().fetch_cluster_id(METADATA_TIMEOUT)

@@ -21,6 +21,8 @@ pub use share::Share;
 pub use sink::replayable::{CutStart, InputPartition, Link, Placement, Publication, ReplayableSink};
 pub use sink::rotating::{ClockReading, MAX_READINGS, RotatingSink, Unfinished};
 pub use sink::transactional::{Precedence, Rejection, StoredOffset, StoredOffsets, TransactionalSink};
-pub use sink::{Footprint, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask, TopicSetting};
+pub use sink::{
+    Footprint, PartitionCount, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask, TopicSetting,
+};
 pub use source::{Emitter, Halt, SourceConnector, SourceContext, SourceOffsets, SourcePlugin, SourceTask};
 pub use transform::{Predicate, PredicatePlugin, Transform, TransformPlugin, Verdict};

@@ -79,4 +79,10 @@ impl<'a> Struct<'a> {
     pub fn fields(&self) -> impl Iterator<Item = (&'a Field, Value<'a>)> + use<'a> {
         self.schema.fields().iter().zip(self.values.iter().copied())
     }
+
+    /// The field called `name`, with its value.
+    #[inline]
+    pub fn field(&self, name: &str) -> Option<(&'a Field, Value<'a>)> {
+        self.fields().find(|(field, _)| field.name == name)
+    }
 }

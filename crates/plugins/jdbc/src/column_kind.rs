@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use culvert_record::{Logical, Schema, Type};
+
 use crate::charset::Charset;
 
 /// The types of Connect that a column can take.
@@ -28,6 +30,31 @@ pub enum FieldType {
     Array(Box<FieldType>),
     /// A struct or a map, or an array of those.
     Nested,
+}
+
+impl FieldType {
+    pub fn of(schema: &Schema) -> Self {
+        match (schema.logical(), &schema.ty) {
+            (Some(Logical::Decimal { scale }), _) => Self::Decimal { scale },
+            (Some(Logical::Date), _) => Self::Date,
+            (Some(Logical::Time), _) => Self::Time,
+            (Some(Logical::Timestamp), _) => Self::Timestamp { digits: 3 },
+            (None, Type::Boolean) => Self::Boolean,
+            (None, Type::Int8) => Self::Int8,
+            (None, Type::Int16) => Self::Int16,
+            (None, Type::Int32) => Self::Int32,
+            (None, Type::Int64) => Self::Int64,
+            (None, Type::Float32) => Self::Float32,
+            (None, Type::Float64) => Self::Float64,
+            (None, Type::String) => Self::String,
+            (None, Type::Bytes) => Self::Bytes,
+            (None, Type::Array(element)) => match Self::of(element) {
+                Self::Nested => Self::Nested,
+                element => Self::Array(Box::new(element)),
+            },
+            (None, Type::Map { .. } | Type::Struct(_)) => Self::Nested,
+        }
+    }
 }
 
 /// What a column holds, and so which cell a value has to become.
@@ -88,6 +115,8 @@ pub enum ColumnKind {
         declaration: Option<String>,
     },
     Json,
+    /// PostgreSQL's map of texts.
+    Hstore,
     /// A type such as `uuid` or `inet`, whose values Connect holds only as their text.
     Notation,
     Array {

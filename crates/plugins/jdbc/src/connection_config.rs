@@ -38,6 +38,16 @@ pub struct ConnectionConfig {
     pub jar: JarConfig,
 }
 
+/// The settings whose keys each vendor spells in its own way. All but the last are as in [`ConnectionConfig`].
+pub struct VendorSettings {
+    pub parameters: Vec<(String, SecretString)>,
+    pub login_keys: LoginKeys,
+    pub time_zone: TimeZone,
+    pub calendar_system: CalendarSystem,
+    /// Whether names are stored as the database stores unquoted ones.
+    pub folds_names: bool,
+}
+
 pub struct Database {
     pub dialect: Arc<dyn Dialect>,
     pub driver: Box<dyn Driver>,
@@ -103,14 +113,8 @@ impl Database {
         }
     }
 
-    /// Reads a connector's keys. `isolation` is as in [`JarConfig`].
+    /// Reads the keys of Confluent's and Aiven's connectors. `isolation` is as in [`JarConfig`].
     pub fn read(file: &Section<'_>, worker: &WorkerContext, isolation: Option<i32>) -> Option<Self> {
-        let zone = |text| if text == PROCESS_ZONE { Ok(TimeZone::system()) } else { java::zone(text) };
-        let time_zone = file.parse(&keys::ZONE, zone)?;
-        let calendar_system = file.get(&keys::CALENDAR);
-        let quoting = file.get(&keys::QUOTES);
-        let aiven_quotes = file.get(&keys::AIVEN_QUOTES);
-        let max_backoff = file.get(&keys::BACKOFF);
         let built_in = "io.confluent.connect.jdbc.util.DefaultJdbcCredentialsProvider";
         if file.get(&keys::CREDENTIALS_PROVIDER).is_some_and(|class| !class_matches(built_in, class)) {
             file.error(
@@ -118,7 +122,26 @@ impl Database {
                 "Culvert cannot load Java classes; use a config provider",
             );
         }
-        let parameters = url_parameters(file);
+        let quoting = file.get(&keys::QUOTES);
+        let aiven_quotes = file.get(&keys::AIVEN_QUOTES);
+        let vendor = VendorSettings {
+            parameters: url_parameters(file),
+            login_keys: CONNECTOR_LOGIN_KEYS,
+            calendar_system: file.get(&keys::CALENDAR),
+            folds_names: quoting == Quoting::Never || !aiven_quotes,
+            time_zone: file.parse(&keys::ZONE, time_zone)?,
+        };
+        Self::read_with(vendor, file, worker, isolation)
+    }
+
+    /// Reads the URL, and the keys of [`keys::DRIVERS`].
+    pub fn read_with(
+        VendorSettings { parameters, login_keys, time_zone, calendar_system, folds_names }: VendorSettings,
+        file: &Section<'_>,
+        worker: &WorkerContext,
+        isolation: Option<i32>,
+    ) -> Option<Self> {
+        let max_backoff = file.get(&keys::BACKOFF);
         let jar = JarConfig {
             is_required: file.get(&keys::DRIVER) == DriverChoice::Jar,
             dialect_name: file.given(&keys::DIALECT).map(str::to_owned),
@@ -127,14 +150,7 @@ impl Database {
             silence_timeout: file.get(&keys::SILENCE_TIMEOUT),
         };
         let url = file.get(&keys::URL)?;
-        let config = ConnectionConfig {
-            url,
-            parameters,
-            time_zone,
-            calendar_system,
-            login_keys: CONNECTOR_LOGIN_KEYS,
-            jar,
-        };
+        let config = ConnectionConfig { url, parameters, time_zone, calendar_system, login_keys, jar };
         let database = Self::new(&config).map_err(|cause| file.error(&keys::URL, cause)).ok()?;
         for warning in &database.url_warnings {
             file.warn(&keys::URL, warning);
@@ -145,7 +161,7 @@ impl Database {
                 "this database needs Java and its driver's jar; `check --connect` tries both",
             );
         }
-        Some(Self { max_backoff, folds_names: quoting == Quoting::Never || !aiven_quotes, ..database })
+        Some(Self { max_backoff, folds_names, ..database })
     }
 
     pub fn connect(&self, purpose: Purpose, caller: &Caller) -> Result<Box<dyn Connection>> {
@@ -169,6 +185,10 @@ impl fmt::Display for Database {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.label)
     }
+}
+
+pub fn time_zone(name: &str) -> Result<TimeZone, String> {
+    if name == PROCESS_ZONE { Ok(TimeZone::system()) } else { java::zone(name) }
 }
 
 /// Every key `connection.<name>` that has no other meaning.

@@ -1,7 +1,7 @@
 //! The keys that the source and the sink share.
 
 use culvert_config::key_type::{Ignored, Millis, Secret, Text};
-use culvert_config::{Key, choices, keys};
+use culvert_config::{Key, KeyInfo, choices, joined_keys, keys};
 
 choices! {
     /// How days before October 1582 are counted.
@@ -16,8 +16,10 @@ choices! {
     pub enum DriverChoice { Auto = "auto", Jar = "jar" }
 }
 
+pub const CONNECTION: &[KeyInfo] = joined_keys![CONFLUENT_AND_AIVEN, DRIVERS];
+
 keys! {
-    pub CONNECTION;
+    CONFLUENT_AND_AIVEN;
     /// The database's `jdbc:` URL. PostgreSQL, MySQL, MariaDB and SQLite have native drivers, and any other needs Java
     /// and its driver's jar. Any key `connection.<name>` that is not listed here counts as one of its parameters.
     URL: Secret = Key::new("connection.url").required();
@@ -25,9 +27,6 @@ keys! {
     USER: Text = Key::new("connection.user");
     /// The password, unless the URL has one.
     PASSWORD: Secret = Key::new("connection.password");
-    /// The longest wait between two attempts while the database is away. The first is 300 ms, and each is twice the
-    /// last.
-    BACKOFF: Millis = Key::new("connection.backoff.ms").default("10000");
     /// The zone of columns that have none: an IANA name, an offset such as `GMT+5` (east), or `jvm` for the process's.
     ZONE: Text = Key::new("db.timezone").default("UTC");
     /// `LEGACY` counts days before October 1582 by the Julian calendar, as Java's dates do.
@@ -38,6 +37,15 @@ keys! {
     AIVEN_QUOTES: bool = Key::new("sql.quote.identifiers").default("true");
     /// Only Confluent's `DefaultJdbcCredentialsProvider` is supported.
     CREDENTIALS_PROVIDER: Text = Key::new("jdbc.credentials.provider.class");
+    /// An outage is retried for as long as it lasts.
+    ATTEMPTS: Ignored = Key::new("connection.attempts");
+}
+
+keys! {
+    pub DRIVERS;
+    /// The longest wait between two attempts while the database is away. The first is 300 ms, and each is twice the
+    /// last.
+    BACKOFF: Millis = Key::new("connection.backoff.ms").default("10000");
     /// `jar` uses the database's JDBC driver even where Culvert has a native one.
     DRIVER: DriverChoice = Key::new("culvert.jdbc.driver").default("auto");
     /// The dialect for a driver's jar, such as `OracleDatabaseDialect`. Unset, and with a native driver, the URL decides.
@@ -45,6 +53,4 @@ keys! {
     /// Where the server cannot be asked about a statement, as on Oracle: how long it may go unanswered before its
     /// connection is replaced. Each replacement doubles this for an hour.
     SILENCE_TIMEOUT: Millis = Key::new("culvert.silence.timeout.ms").range(10_000, i32::MAX as i64).default("300000");
-    /// An outage is retried for as long as it lasts.
-    ATTEMPTS: Ignored = Key::new("connection.attempts");
 }

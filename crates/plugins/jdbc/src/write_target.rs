@@ -51,6 +51,8 @@ pub struct TargetColumn {
     pub sql_type: Option<SqlType>,
     /// Whether it takes a value only at an insert, and only if that overrides its sequence.
     pub is_identity: bool,
+    /// Whether an upsert leaves it as it is in a row that exists.
+    pub is_kept: bool,
 }
 
 impl TargetColumn {
@@ -64,7 +66,12 @@ impl TargetColumn {
             type_name: column.type_name.clone(),
             sql_type: column.sql_type,
             is_identity: column.is_identity,
+            is_kept: false,
         }
+    }
+
+    pub fn is_updated(&self) -> bool {
+        !self.is_identity && !self.is_kept
     }
 
     /// Gives `cell` the form that the column's kind describes.
@@ -109,6 +116,15 @@ impl TargetTable {
 
     pub fn values(&self) -> &[TargetColumn] {
         &self.columns[self.key_count..]
+    }
+
+    /// The values that an upsert or an update sets in a row that exists.
+    pub fn updated(&self) -> Vec<TargetColumn> {
+        self.values().iter().filter(|column| column.is_updated()).cloned().collect()
+    }
+
+    pub fn delete_all(&self) -> String {
+        format!("DELETE FROM {}", self.table)
     }
 
     /// `t (a, b)`.

@@ -140,7 +140,13 @@ impl Connector {
     pub(crate) fn sink_task(&self, sink: &SinkPlan, context: &TaskContext) -> Result<SinkRunner, Error> {
         let client = self.client();
         let topic_setting = move |topic: &str, key: &str| kafka::topic_setting(&client, topic, key);
-        let resources = Resources { topic_setting: Arc::new(topic_setting), ..context.resources.clone() };
+        let client = self.client();
+        let partition_count = move |topic: &str| kafka::count_partitions(&client, topic);
+        let resources = Resources {
+            topic_setting: Arc::new(topic_setting),
+            partition_count: Arc::new(partition_count),
+            ..context.resources.clone()
+        };
         let task = sink.connector.clone().task(resources)?;
         let properties = self.consumer(context.number, context.consumer_memory_bytes);
         let consumer = Consumer::new(&properties, sink.topics.clone()).map_err(Error::into_fatal)?;

@@ -51,7 +51,7 @@ pub fn read(section: &Section<'_>, key: &Key<Text>) -> Option<Record> {
 
 /// The value of the field with that name, or else with that name in another case.
 pub fn field_of<'a>(record: &Struct<'a>, name: &str) -> Option<Value<'a>> {
-    let exact = record.fields().find(|(field, _)| field.name == name);
+    let exact = record.field(name);
     exact
         .or_else(|| record.fields().find(|(field, _)| field.name.eq_ignore_ascii_case(name)))
         .map(|(_, value)| value)

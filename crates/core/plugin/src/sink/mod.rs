@@ -34,10 +34,15 @@ pub struct Resources {
     pub outages: Outages,
     /// The settings of the connector's topics.
     pub topic_setting: TopicSetting,
+    /// The sizes of the connector's topics.
+    pub partition_count: PartitionCount,
 }
 
 /// Asks the broker for a topic's setting, by the topic and the key, and waits for that. `None` if it does not say.
 pub type TopicSetting = Arc<dyn Fn(&str, &str) -> Option<String> + Send + Sync>;
+
+/// Asks the broker how many partitions a topic has, and waits for that.
+pub type PartitionCount = Arc<dyn Fn(&str) -> Result<usize, Error> + Send + Sync>;
 
 /// A configured sink.
 pub trait SinkConnector: Any + Send + Sync {

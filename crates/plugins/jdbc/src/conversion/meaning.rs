@@ -19,6 +19,8 @@ pub enum Meaning {
     /// A value of JSON without a schema. Its text is a string, and not a document.
     PlainJson,
     Debezium(DebeziumType),
+    /// Connect's timestamp as Debezium's sink takes it: a wall time that is counted as if it were in UTC.
+    WallTime,
 }
 
 impl Meaning {
@@ -36,7 +38,8 @@ impl Meaning {
             (Self::PlainJson, Cell::Text(_) | Cell::Array(_), ColumnKind::Json) => {
                 Ok(Cell::Json(bump.alloc_str(&notation::json(cell)?)))
             }
-            (Self::PlainJson, ..) => Ok(cell),
+            (Self::WallTime, Cell::Instant(micros), _) => Ok(Cell::Wall(micros)),
+            (Self::PlainJson | Self::WallTime, ..) => Ok(cell),
             (Self::Debezium(ty), ..) => of_debezium(ty, cell, kind, bump),
         }
     }

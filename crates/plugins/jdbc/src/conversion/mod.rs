@@ -7,6 +7,8 @@ mod meaning;
 mod numbers;
 mod times;
 
+use std::collections::BTreeMap;
+
 use bumpalo::Bump;
 
 pub use self::meaning::Meaning;
@@ -107,6 +109,7 @@ pub fn convert<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump:
         },
         ColumnKind::Notation => only_text(cell),
         ColumnKind::Json => json(cell, bump),
+        ColumnKind::Hstore => hstore(cell, bump),
         ColumnKind::Array { element, .. } => match cell {
             Cell::Array(items) => array(items, element, calendar, bump),
             Cell::Text(_) if !is_read_exactly(element) => {
@@ -134,7 +137,7 @@ pub fn convert<'a>(cell: Cell<'a>, kind: &ColumnKind, calendar: &Calendar, bump:
 
 /// Whether the database takes an element's text as it is, or else refuses it.
 fn is_read_exactly(element: &ColumnKind) -> bool {
-    use ColumnKind::{Boolean, Bytes, Decimal, Enum, Integer, Json, Notation, Text};
+    use ColumnKind::{Boolean, Bytes, Decimal, Enum, Hstore, Integer, Json, Notation, Text};
     matches!(
         element,
         Boolean
@@ -144,6 +147,7 @@ fn is_read_exactly(element: &ColumnKind) -> bool {
             | Bytes { .. }
             | Enum { .. }
             | Json
+            | Hstore
             | Notation
     )
 }
@@ -208,6 +212,19 @@ fn json<'a>(cell: Cell<'a>, bump: &'a Bump) -> Converted<'a> {
         _ => bump.alloc_str(&notation::json(cell)?),
     };
     Ok(Cell::Text(text))
+}
+
+/// From a map of texts, or from its JSON, which is how Debezium sends one. Other text is in the type's own notation.
+fn hstore<'a>(cell: Cell<'a>, bump: &'a Bump) -> Converted<'a> {
+    let (Cell::Text(text) | Cell::Json(text)) = cell else { return Err(Unfit::Type) };
+    let Ok(entries) = serde_json::from_str::<BTreeMap<String, Option<String>>>(text) else {
+        return only_text(cell);
+    };
+    let quoted = |text: &str| format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""));
+    let pair = |(key, value): (&String, &Option<String>)| {
+        format!("{}=>{}", quoted(key), value.as_deref().map_or("NULL".to_owned(), quoted))
+    };
+    Ok(Cell::Text(bump.alloc_str(&entries.iter().map(pair).collect::<Vec<_>>().join(","))))
 }
 
 fn array<'a>(items: &[Cell<'a>], element: &ColumnKind, calendar: &Calendar, bump: &'a Bump) -> Converted<'a> {

@@ -79,6 +79,11 @@ pub trait Connection {
     /// some of the rows may have been written.
     fn write(&mut self, target: &TargetTable, rows: Rows<'_>) -> Result<()>;
 
+    /// Empties the target's table, as a [`Self::write`]. `TRUNCATE` would end the transaction on MySQL and Oracle.
+    fn delete_all(&mut self, target: &TargetTable) -> Result<()> {
+        self.execute(&target.delete_all()).map(drop)
+    }
+
     /// What only a JDBC driver offers, such as its metadata. `None` for a native driver.
     fn as_jar(&mut self) -> Option<&mut JarConnection> {
         None

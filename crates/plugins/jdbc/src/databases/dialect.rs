@@ -13,6 +13,7 @@ use super::standard_sql::{ADDED_OFFSETS_COLUMNS, OFFSETS_KEY, SqlSyntax};
 use super::table_name::TableName;
 use crate::Flavor;
 use crate::calendar::{Calendar, MINUTE, SECOND};
+use crate::captured_column::{CapturedColumn, CreatedType};
 use crate::cell::{Cell, Column, ColumnType};
 use crate::column_kind::{ColumnKind, FieldType};
 use crate::error::{DatabaseError, Result};
@@ -237,6 +238,11 @@ pub trait Dialect: SqlSyntax + Send + Sync {
 
     /// The type that a column is created with.
     fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> String;
+
+    /// The type that the copy of a captured column is created with.
+    fn captured_type(&self, column: &CapturedColumn, is_key: bool, flavor: Flavor) -> CreatedType {
+        column.nearest(|ty| self.column_type(ty, is_key, flavor))
+    }
 }
 
 fn metadata(db: &mut dyn Connection) -> Result<&mut JarConnection> {

@@ -26,6 +26,7 @@ fn target(names: &[&str]) -> TargetTable {
         type_name: String::new(),
         sql_type: Some(SqlType::VARCHAR),
         is_identity: false,
+        is_kept: false,
     };
     let columns = names.iter().enumerate().map(column).collect();
     let table = "\"t\"".to_owned();

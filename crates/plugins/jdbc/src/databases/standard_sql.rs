@@ -69,6 +69,7 @@ pub enum ColumnConstraint<'a> {
     Null,
     NotNull,
     Default(Cell<'a>),
+    NotNullWithDefault(Cell<'a>),
 }
 
 /// The layout of a sink's table of offsets. Releases share that table, so its columns are a stored format.
@@ -370,12 +371,14 @@ pub trait SqlSyntax {
         column_type: &str,
         constraint: ColumnConstraint<'_>,
     ) -> Result<String, String> {
+        let default = |cell| {
+            self.literal(cell).map(|literal| format!("DEFAULT {}", self.default_value(literal, column_type)))
+        };
         let constraint = match constraint {
             ColumnConstraint::Null => self.nullable().to_owned(),
             ColumnConstraint::NotNull => "NOT NULL".to_owned(),
-            ColumnConstraint::Default(cell) => {
-                format!("DEFAULT {}", self.default_value(self.literal(cell)?, column_type))
-            }
+            ColumnConstraint::Default(cell) => default(cell)?,
+            ColumnConstraint::NotNullWithDefault(cell) => default(cell)? + " NOT NULL",
         };
         Ok(format!("{} {column_type} {constraint}", self.quote(name)))
     }

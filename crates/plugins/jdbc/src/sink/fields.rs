@@ -6,6 +6,7 @@ use culvert_record::{Literal, Logical, Record, Schema, Type, Value};
 
 use super::{JdbcSink, plain_json};
 use crate::calendar::{Calendar, DAY};
+use crate::captured_column::{CapturedColumn, SOURCE_NAME};
 use crate::cell::{Cell, INFINITY_MILLIS};
 use crate::column_kind::FieldType;
 use crate::conversion::Meaning;
@@ -17,6 +18,10 @@ pub struct Field {
     pub name: String,
     pub ty: FieldType,
     pub meaning: Option<Meaning>,
+    /// The source's column, if that decides on the type of a created one.
+    pub captured: Option<CapturedColumn>,
+    /// Whether it holds Debezium's [placeholder](super::unavailable).
+    pub is_unavailable: bool,
     pub optional: bool,
     pub default: Option<Literal>,
     pub origin: Origin,
@@ -38,19 +43,20 @@ pub enum Origin {
 
 impl Field {
     pub fn new(name: &str, schema: &Schema, origin: Origin, sink: &JdbcSink) -> Result<Self, String> {
-        if name.is_empty() || name.contains('\0') {
-            return Err(format!("no column can be called {name:?}"));
-        }
         let is_timestamp = sink.rules.timestamp_fields.iter().any(|listed| listed == name);
+        let captured = CapturedColumn::of(schema);
+        let is_captured = sink.events.is_some() || (sink.has_native_types && captured.is_logical());
         Ok(Self {
-            name: sink.database.stored_name(name),
-            ty: match field_type(schema) {
+            name: column_name(name, schema, sink)?,
+            captured: (is_captured && !is_timestamp).then_some(captured),
+            is_unavailable: false,
+            ty: match FieldType::of(schema) {
                 FieldType::Int64 | FieldType::String if is_timestamp => {
                     FieldType::Timestamp { digits: 6 + sink.rules.timestamp_units_per_micro.ilog10() }
                 }
                 ty => ty,
             },
-            meaning: meaning(schema),
+            meaning: meaning(schema, sink),
             optional: schema.optional,
             default: schema.default.clone(),
             origin,
@@ -103,7 +109,7 @@ impl Field {
     pub fn convert<'a>(&self, value: Value<'a>, sink: &JdbcSink, bump: &'a Bump) -> Result<Cell<'a>, String> {
         let counted = |count: i64| {
             let units = sink.rules.timestamp_units_per_micro;
-            let time = instant(count.div_euclid(units), &sink.database.calendar)?;
+            let time = instant(count.div_euclid(units), &sink.record_calendar)?;
             Ok(time.with_nanos(count.rem_euclid(units) as u16))
         };
         let outcome = match (value, &self.ty) {
@@ -112,7 +118,7 @@ impl Field {
                 .parse()
                 .map_err(|_| "`timestamp.fields.list` needs a whole number".to_owned())
                 .and_then(counted),
-            _ => cell(value, &sink.database.calendar, bump),
+            _ => cell(value, &sink.record_calendar, bump),
         };
         outcome.map_err(|cause| format!("field `{}`: {cause}", self.name))
     }
@@ -186,33 +192,26 @@ fn object<'a>(
     Ok(Cell::Json(bump.alloc_str(&format!("{{{}}}", members.join(",")))))
 }
 
-fn meaning(schema: &Schema) -> Option<Meaning> {
-    match &schema.ty {
-        _ if plain_json::is_any(schema) => Some(Meaning::PlainJson),
-        Type::Array(element) => meaning(element),
-        _ => DebeziumType::of(schema).map(Meaning::Debezium),
+/// Debezium's sink prefers the source's own name for the column, which a converter may have had to change.
+fn column_name(field_name: &str, schema: &Schema, sink: &JdbcSink) -> Result<String, String> {
+    let mut name = field_name.to_owned();
+    if let Some(events) = &sink.events {
+        name = schema.parameter(SOURCE_NAME).unwrap_or(field_name).to_owned();
+        if events.lowers_columns {
+            name = name.to_lowercase();
+        }
     }
+    if name.is_empty() || name.contains('\0') {
+        return Err(format!("no column can be called {name:?}"));
+    }
+    Ok(sink.database.stored_name(&name))
 }
 
-fn field_type(schema: &Schema) -> FieldType {
-    match (schema.logical(), &schema.ty) {
-        (Some(Logical::Decimal { scale }), _) => FieldType::Decimal { scale },
-        (Some(Logical::Date), _) => FieldType::Date,
-        (Some(Logical::Time), _) => FieldType::Time,
-        (Some(Logical::Timestamp), _) => FieldType::Timestamp { digits: 3 },
-        (None, Type::Boolean) => FieldType::Boolean,
-        (None, Type::Int8) => FieldType::Int8,
-        (None, Type::Int16) => FieldType::Int16,
-        (None, Type::Int32) => FieldType::Int32,
-        (None, Type::Int64) => FieldType::Int64,
-        (None, Type::Float32) => FieldType::Float32,
-        (None, Type::Float64) => FieldType::Float64,
-        (None, Type::String) => FieldType::String,
-        (None, Type::Bytes) => FieldType::Bytes,
-        (None, Type::Array(element)) => match field_type(element) {
-            FieldType::Nested => FieldType::Nested,
-            element => FieldType::Array(Box::new(element)),
-        },
-        (None, Type::Map { .. } | Type::Struct(_)) => FieldType::Nested,
+fn meaning(schema: &Schema, sink: &JdbcSink) -> Option<Meaning> {
+    match &schema.ty {
+        _ if plain_json::is_any(schema) => Some(Meaning::PlainJson),
+        Type::Array(element) => meaning(element, sink),
+        _ if sink.events.is_some() && schema.logical() == Some(Logical::Timestamp) => Some(Meaning::WallTime),
+        _ => DebeziumType::of(schema).map(Meaning::Debezium),
     }
 }

@@ -22,14 +22,19 @@ pub fn try_statements(
     db.rollback_to_savepoint()?;
     db.rollback()?;
     let mut warnings = Vec::new();
+    if !sink.naming.source_fields().is_empty() {
+        steps.add_untried("write to the tables, which the events will name");
+        return Ok(warnings);
+    }
     for topic in topics {
-        let parts = sink.naming.parts(topic).map_err(|error| DatabaseError::Config(error.to_string()))?;
+        let parts =
+            sink.naming.parts(topic, &[]).map_err(|error| DatabaseError::Config(error.to_string()))?;
         match tables::find(&parts.tables(sink), sink, db)? {
-            tables::Found::Existing(table, description) => try_table(sink, table, &description, db)?,
+            tables::Found::Existing(table, description) => try_table(sink, topic, table, &description, db)?,
             tables::Found::Place(table) if sink.creates => {
                 steps.add_untried(&format!("create the table {table}, from the first record's schema"));
             }
-            tables::Found::Place(table) => warnings.push(tables::missing_table(table)),
+            tables::Found::Place(table) => warnings.push(tables::missing_table(table, sink)),
             tables::Found::Nowhere => {
                 warnings.push(format!("there is no schema or database for the topic {topic}"))
             }
@@ -40,6 +45,7 @@ pub fn try_statements(
 
 fn try_table(
     sink: &JdbcSink,
+    topic: &str,
     table: &TableName,
     description: &Description,
     db: &mut JarConnection,
@@ -47,9 +53,7 @@ fn try_table(
     let dialect = sink.database.dialect();
     let rules = &sink.rules;
     let is_key = |name: &str| rules.key_fields.iter().any(|field| field.eq_ignore_ascii_case(name));
-    let is_listed = |name: &str| {
-        rules.whitelist.is_empty() || rules.whitelist.iter().any(|field| field.eq_ignore_ascii_case(name))
-    };
+    let is_listed = |name: &str| rules.filter.takes(topic, |field| field.eq_ignore_ascii_case(name));
     let mut identities = db.columns(table)?;
     identities.retain(|column| column.is_auto_increment);
     let is_value = |name: &str| is_listed(name) && identities.iter().all(|identity| identity.name != name);

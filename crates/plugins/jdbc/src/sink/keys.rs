@@ -1,7 +1,19 @@
+//! The keys of Confluent's and Aiven's sinks, and those that Debezium's has in common with them.
+
 use culvert_config::key_type::{Ignored, List, Text};
 use culvert_config::{Key, KeyInfo, choices, joined_keys, keys};
 
-pub const ALL: &[KeyInfo] = joined_keys![crate::keys::CONNECTION, OWN];
+use super::setting_names::SettingNames;
+
+pub const ALL: &[KeyInfo] = joined_keys![crate::keys::CONNECTION, OWN, COMMON];
+
+pub const NAMES: SettingNames = SettingNames {
+    key_mode: KEY_MODE.info().name,
+    key_fields: KEY_FIELDS.info().name,
+    field_filter: WHITELIST.info().name,
+    creation: "auto.create=true",
+    evolution: "auto.evolve=true",
+};
 
 choices! {
     pub enum InsertMode { Insert = "insert", Multi = "multi", Upsert = "upsert", Update = "update" }
@@ -13,6 +25,10 @@ choices! {
 
 choices! {
     pub enum TimestampUnit { Microseconds = "microseconds", Nanoseconds = "nanoseconds" }
+}
+
+choices! {
+    pub enum DebeziumTypes { Connect = "connect", Native = "native" }
 }
 
 keys! {
@@ -37,6 +53,9 @@ keys! {
     CREATES: bool = Key::new("auto.create").default("false");
     /// Adds a column for each new field.
     EVOLVES: bool = Key::new("auto.evolve").default("false");
+    /// With `native`, a column that is created for one of Debezium's logical types gets a type such as `timestamp` or
+    /// `uuid`, as in Debezium's sink. With `connect`, it gets the integer or the text that the topic has.
+    DEBEZIUM_TYPES: DebeziumTypes = Key::new("culvert.debezium.types").default("connect");
     /// Whether a null field gives way to its schema's default.
     USES_DEFAULTS: bool = Key::new("replace.null.with.default").default("false");
     /// Fields of int64 or of digits that are written as timestamps.
@@ -45,13 +64,6 @@ keys! {
     TIMESTAMP_UNIT: TimestampUnit = Key::new("timestamp.precision.mode").default("microseconds");
     /// The column for a value that is a string and no struct.
     STRING_COLUMN: Text = Key::new("string.output.value.column.name").default("record_value");
-    /// About how many rows go to the database at a time. A transaction may hold several such batches.
-    BATCH_SIZE: usize = Key::new("batch.size").range(0, i32::MAX as i64).default("3000");
-    /// Keeps the offsets in the database, in the rows' own transaction, so that no kill repeats a record.
-    /// Unset, a sink that inserts does so if it may, and a reset of its group wins. With `true`, the database always does.
-    EXACTLY_ONCE: Option<bool> = Key::new("culvert.exactly.once");
-    /// The table for those offsets. It is created if it is missing, and connectors may share it.
-    OFFSETS_TABLE: Text = Key::new("culvert.offsets.table").default("culvert_offsets");
     /// Whether an upsert on SQL Server has the hint `HOLDLOCK`, without which two tasks can clash on a new key.
     HOLDLOCK: bool = Key::new("mssql.use.merge.holdlock").default("true");
     /// A date is never shifted.
@@ -64,4 +76,17 @@ keys! {
     TYPES: Ignored = Key::new("table.types");
     /// The database's messages are logged as they are, and may show a refused row's values.
     TRIMS_LOG: Ignored = Key::new("trim.sensitive.log");
+}
+
+keys! {
+    pub COMMON;
+    /// About how many rows go to the database at a time. A transaction may hold several such batches.
+    BATCH_SIZE: usize = Key::new("batch.size").range(0, i32::MAX as i64).default("3000");
+    /// Keeps the offsets in the database, in the rows' own transaction, so that no kill repeats a record.
+    /// Unset, a sink that inserts does so if it may, and a reset of its group wins. With `true`, the database always does.
+    EXACTLY_ONCE: Option<bool> = Key::new("culvert.exactly.once");
+    /// The table for those offsets. It is created if it is missing, and connectors may share it.
+    OFFSETS_TABLE: Text = Key::new("culvert.offsets.table").default("culvert_offsets");
+    /// The value of a Debezium source's `unavailable.value.placeholder`. An upsert or an update never writes it over a value.
+    PLACEHOLDER: Text = Key::new("culvert.debezium.placeholder").default("__debezium_unavailable_value");
 }

@@ -1,18 +1,24 @@
 //! The JDBC sink.
 //!
-//! On the task's thread, a record's `shape` turns it into a row of a `batch`. A `writer` thread
+//! On the task's thread, the `intake` turns a record into a row of a `batch`, by its `shape`. A `writer` thread
 //! takes each batch to its `session`, which fits it to the `tables` and writes it, while the next
 //! one fills. For exactly once, the `offsets_table` puts the offsets into the same transaction.
 
 mod batch;
+mod debezium;
+mod definitions;
+mod field_filter;
 mod fields;
 mod first_contact;
+mod intake;
 mod keys;
+mod members;
 mod naming;
 mod offsets_table;
 mod plain_json;
 mod rules;
 mod session;
+mod setting_names;
 mod shape;
 mod tables;
 mod task;
@@ -27,10 +33,16 @@ use culvert_plugin::{
     Precedence, ProbeReport, Resources, SinkConnector, SinkKind, SinkPlugin, WorkerContext,
 };
 
+pub use self::debezium::DEBEZIUM_SINK;
+use self::debezium::EventRules;
+use self::keys::DebeziumTypes;
 use self::naming::Naming;
 use self::offsets_table::OffsetsTableConfig;
 use self::rules::Rules;
+use self::setting_names::SettingNames;
+use self::unavailable::Placeholder;
 use crate::Flavor;
+use crate::calendar::Calendar;
 use crate::connection_config::Database;
 use crate::databases::jar::Steps;
 use crate::databases::{Caller, Purpose};
@@ -53,10 +65,18 @@ pub static AIVEN_SINK: SinkPlugin = SinkPlugin {
 struct JdbcSink {
     database: Database,
     flavor: Flavor,
+    names: &'static SettingNames,
     naming: Naming,
     rules: Rules,
+    /// `None` unless it takes whole change events.
+    events: Option<EventRules>,
+    placeholder: Placeholder,
+    /// The calendar by which Connect's own times are read.
+    record_calendar: Calendar,
     creates: bool,
     evolves: bool,
+    /// Whether a column that is created for a type of Debezium's gets the type that it stands for.
+    has_native_types: bool,
     holds_lock: bool,
     batch_rows: usize,
     /// `None` if it keeps no offsets.
@@ -68,8 +88,12 @@ impl JdbcSink {
         let database = Database::read(file, worker, None);
         let naming = Naming::read(file);
         let rules = Rules::read(file);
+        let placeholder = file.parse(&keys::PLACEHOLDER, Placeholder::parse);
         Some(Self {
             flavor,
+            names: &keys::NAMES,
+            events: None,
+            has_native_types: file.get(&keys::DEBEZIUM_TYPES) == DebeziumTypes::Native,
             creates: file.get(&keys::CREATES),
             evolves: file.get(&keys::EVOLVES),
             holds_lock: file.get(&keys::HOLDLOCK),
@@ -77,6 +101,8 @@ impl JdbcSink {
             offsets_table: OffsetsTableConfig::read(file, rules.action),
             rules,
             naming: naming?,
+            placeholder: placeholder?,
+            record_calendar: database.as_ref()?.calendar.clone(),
             database: database?,
         })
     }
@@ -110,7 +136,8 @@ fn may_repeat(cause: &str) -> String {
 
 impl SinkConnector for JdbcSink {
     fn sample(&self, topic: &str) -> String {
-        match self.naming.parts(topic) {
+        let source: Vec<_> = self.naming.source_fields().iter().map(|field| format!("<{field}>")).collect();
+        match self.naming.parts(topic, &source) {
             Ok(parts) => format!("rows to the table {} of {}", parts.split.join("."), self.database),
             Err(error) => format!("nothing: {error}"),
         }
@@ -120,6 +147,7 @@ impl SinkConnector for JdbcSink {
         match self.flavor {
             Flavor::Confluent => "io.confluent.connect.jdbc.sink.JdbcSinkTask",
             Flavor::Aiven => "io.aiven.connect.jdbc.sink.JdbcSinkTask",
+            Flavor::Debezium => "io.debezium.connector.jdbc.JdbcSinkConnectorTask",
         }
     }
 

@@ -8,11 +8,17 @@ use crate::connection_config::Database;
 use crate::databases::TableName;
 
 const TOPIC: &str = "${topic}";
+const SOURCE: &str = "${source.";
 
 pub enum Naming {
     Format(Vec<Part>),
     Normalized(String),
     Mapped(Vec<(String, Vec<Part>)>),
+    /// Debezium's format, with the fields of an event's `source` that it names.
+    Events {
+        format: String,
+        source_fields: Vec<String>,
+    },
 }
 
 /// What stands between two dots of a name.
@@ -51,8 +57,34 @@ impl Naming {
         })
     }
 
-    pub fn parts(&self, topic: &str) -> Result<Parts, Error> {
+    /// From a format of Debezium's.
+    pub fn of_events(format: &str) -> Result<Self, String> {
+        let named = format.split(SOURCE).skip(1).filter_map(|rest| Some(rest.split_once('}')?.0.to_owned()));
+        let source_fields: Vec<_> = named.collect();
+        let sample = fill(format, "topic", source_fields.iter().map(|field| (field, "field")));
+        if sample.contains("${") {
+            return Err("the only variables are `${topic}` and `${source.<field>}`".to_owned());
+        }
+        parse(&sample)?;
+        Ok(Self::Events { format: format.to_owned(), source_fields })
+    }
+
+    /// The fields of a change event's `source` on which its table depends.
+    #[inline]
+    pub fn source_fields(&self) -> &[String] {
+        match self {
+            Self::Events { source_fields, .. } => source_fields,
+            _ => &[],
+        }
+    }
+
+    /// `source` has a value for each of [`Self::source_fields`].
+    pub fn parts(&self, topic: &str, source: &[String]) -> Result<Parts, Error> {
         let parts = match self {
+            Self::Events { format, source_fields } => {
+                let values = source_fields.iter().zip(source.iter().map(String::as_str));
+                &parse(&fill(format, &topic.replace('.', "_"), values)).map_err(Error::record)?
+            }
             Self::Format(parts) => parts,
             Self::Normalized(format) => {
                 let text = format
@@ -103,6 +135,14 @@ impl Parts {
         tables.dedup();
         tables
     }
+}
+
+fn fill<'a>(format: &str, topic: &str, source: impl Iterator<Item = (&'a String, &'a str)>) -> String {
+    let mut name = format.replace(TOPIC, topic);
+    for (field, value) in source {
+        name = name.replace(&format!("{SOURCE}{field}}}"), value);
+    }
+    name
 }
 
 /// Splits at the dots outside quotes. Inside them, a doubled quote stands for itself.

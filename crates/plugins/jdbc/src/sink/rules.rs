@@ -1,19 +1,21 @@
 //! The keys that say what becomes of a record's fields.
 
 use culvert_config::key_type::List;
-use culvert_config::{Key, Section};
+use culvert_config::{Key, Section, Severity};
 
+use super::field_filter::FieldFilter;
 use super::keys::{self, InsertMode, KeyMode, TimestampUnit};
+use super::setting_names::SettingNames;
 use crate::write_target::Action;
 
-const KAFKA_COLUMNS: [&str; 3] = ["__connect_topic", "__connect_partition", "__connect_offset"];
+pub const KAFKA_COLUMNS: [&str; 3] = ["__connect_topic", "__connect_partition", "__connect_offset"];
 
 pub struct Rules {
     /// For a record that has a value.
     pub action: Action,
     pub key_mode: KeyMode,
     pub key_fields: Vec<String>,
-    pub whitelist: Vec<String>,
+    pub filter: FieldFilter,
     pub deletes: bool,
     pub uses_defaults: bool,
     pub timestamp_fields: Vec<String>,
@@ -21,18 +23,24 @@ pub struct Rules {
     pub string_column: String,
 }
 
+impl From<InsertMode> for Action {
+    fn from(mode: InsertMode) -> Self {
+        match mode {
+            InsertMode::Insert | InsertMode::Multi => Self::Insert,
+            InsertMode::Upsert => Self::Upsert,
+            InsertMode::Update => Self::Update,
+        }
+    }
+}
+
 impl Rules {
     pub fn read(file: &Section<'_>) -> Self {
         let owned = |key: &Key<List>| file.get(key).into_iter().map(str::to_owned).collect::<Vec<_>>();
         let mut rules = Self {
-            action: match file.get(&keys::INSERT_MODE) {
-                InsertMode::Insert | InsertMode::Multi => Action::Insert,
-                InsertMode::Upsert => Action::Upsert,
-                InsertMode::Update => Action::Update,
-            },
+            action: file.get(&keys::INSERT_MODE).into(),
             key_mode: file.get(&keys::KEY_MODE),
             key_fields: owned(&keys::KEY_FIELDS),
-            whitelist: owned(&keys::WHITELIST),
+            filter: FieldFilter::only(&file.get(&keys::WHITELIST)),
             deletes: file.get(&keys::DELETES),
             uses_defaults: file.replaces_nulls(&keys::USES_DEFAULTS, true),
             timestamp_fields: owned(&keys::TIMESTAMP_FIELDS),
@@ -43,10 +51,6 @@ impl Rules {
             string_column: file.get(&keys::STRING_COLUMN).unwrap_or_default().to_owned(),
         };
         match (rules.key_mode, rules.key_fields.len()) {
-            (KeyMode::None, _) if rules.action != Action::Insert => {
-                file.error(&keys::KEY_MODE, "an upsert or an update needs a key to find its row by");
-            }
-            (KeyMode::None, 1..) => file.warn(&keys::KEY_FIELDS, "has no effect while `pk.mode` is none"),
             (KeyMode::Kafka, 0) => rules.key_fields = KAFKA_COLUMNS.map(str::to_owned).into(),
             (KeyMode::Kafka, 1 | 2 | 4..) => {
                 file.error(
@@ -56,10 +60,25 @@ impl Rules {
             }
             _ => {}
         }
-        if rules.deletes && rules.key_mode != KeyMode::RecordKey {
-            file.error(&keys::DELETES, "a tombstone has only its key, so this needs `pk.mode=record_key`");
-        }
+        rules.check_key(file, &keys::NAMES);
         rules
+    }
+
+    /// Reports a key that does not suit the action.
+    pub fn check_key(&self, file: &Section<'_>, SettingNames { key_mode, key_fields, .. }: &SettingNames) {
+        if self.key_mode == KeyMode::None && self.action != Action::Insert {
+            file.report(Severity::Error, key_mode, "an upsert or an update needs a key to find its row by");
+        } else if self.key_mode == KeyMode::None && !self.key_fields.is_empty() {
+            file.report(
+                Severity::Warning,
+                key_fields,
+                format_args!("has no effect while `{key_mode}` is none"),
+            );
+        }
+        if self.deletes && self.key_mode != KeyMode::RecordKey {
+            let problem = format_args!("a tombstone has only its key, so this needs `{key_mode}=record_key`");
+            file.error(&keys::DELETES, problem);
+        }
     }
 
     /// Whether the key is Kafka's coordinates under their default names.

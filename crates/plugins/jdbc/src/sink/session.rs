@@ -305,5 +305,7 @@ impl Session {
 }
 
 fn write(db: &mut dyn Connection, run: &Run, target: &TargetTable, range: Range<usize>) -> Result<()> {
-    db.write(target, run.rows(range)).map_err(|error| error.at(format_args!("table {}", target.table)))
+    let outcome =
+        if run.shape.is_truncation { db.delete_all(target) } else { db.write(target, run.rows(range)) };
+    outcome.map_err(|error| error.at(format_args!("table {}", target.table)))
 }

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use culvert_error::Error;
-use culvert_record::{Datum, Definition, Record, Schema, Type, Value};
+use culvert_record::{Datum, Record, Schema, Value};
 
+use super::JdbcSink;
 use super::fields::{Field, Origin};
 use super::keys::KeyMode;
+use super::members::{Member, Members};
 use super::plain_json::{self, ObjectSchemas};
-use super::rules::Rules;
-use super::{JdbcSink, unavailable};
 use crate::databases::TableName;
 use crate::write_target::Action;
 
@@ -25,6 +25,8 @@ pub struct Shape {
     /// The key's come first.
     pub fields: Vec<Field>,
     pub key_count: usize,
+    /// Whether it deletes every row. It then has no fields.
+    pub is_truncation: bool,
 }
 
 /// The shapes that a task has met.
@@ -39,42 +41,63 @@ pub struct Shapes {
 
 struct Signature {
     topic: String,
+    /// The values in a change event's `source` that name the table.
+    source: Vec<String>,
     key: Option<Schema>,
     /// `None` for a tombstone.
     value: Option<Schema>,
-    /// The places of the value's fields that are [`unavailable`], and so are not written.
-    left_out: Vec<usize>,
+    /// The places of the value's fields that hold Debezium's placeholder.
+    unavailable: Vec<usize>,
 }
 
 impl Shapes {
     #[inline]
-    pub fn of(&mut self, record: &Record<'_>, sink: &JdbcSink) -> Result<&Arc<Shape>, Error> {
+    pub fn of(
+        &mut self,
+        record: &Record<'_>,
+        source: &[&str],
+        sink: &JdbcSink,
+    ) -> Result<&Arc<Shape>, Error> {
         let rules = &sink.rules;
         let key = match rules.key_mode {
-            KeyMode::RecordKey => Some(key_schema(record.key, &mut self.plain_keys)?),
+            KeyMode::RecordKey => Some(key_schema(record.key, &mut self.plain_keys, sink)?),
             _ => None,
         };
         let value = value_schema(record.value, rules.deletes, &mut self.plain_values)?;
-        let left_out = match rules.action {
-            Action::Upsert | Action::Update => unavailable::places(record.value.value),
+        let unavailable = match rules.action {
+            Action::Upsert | Action::Update => sink.placeholder.places(record.value.value),
             Action::Insert | Action::Delete => Vec::new(),
         };
         let fits = |(known, _): &(Signature, _)| {
             known.topic == record.topic
                 && known.value.as_ref() == value
                 && known.key.as_ref() == key
-                && known.left_out.iter().eq(&left_out)
+                && known.unavailable.iter().eq(&unavailable)
+                && known.source.iter().eq(source)
         };
         if !self.known.get(self.last).is_some_and(fits) {
             self.last = match self.known.iter().position(fits) {
                 Some(index) => index,
                 None => {
                     let (topic, key, value) = (record.topic.to_owned(), key.cloned(), value.cloned());
-                    self.add(Signature { topic, key, value, left_out }, sink)?
+                    self.add(Signature { topic, source: owned(source), key, value, unavailable }, sink)?
                 }
             };
         }
         Ok(&self.known[self.last].1)
+    }
+
+    /// A shape of its own for each truncation, so that no other record joins its run.
+    pub fn truncation(&mut self, topic: &str, source: &[&str], sink: &JdbcSink) -> Result<Arc<Shape>, Error> {
+        self.next_id += 1;
+        Ok(Arc::new(Shape {
+            id: self.next_id,
+            tables: tables(topic, &owned(source), sink)?,
+            action: Action::Delete,
+            fields: Vec::new(),
+            key_count: 0,
+            is_truncation: true,
+        }))
     }
 
     #[cold]
@@ -90,110 +113,68 @@ impl Shapes {
 }
 
 impl Shape {
-    fn new(
-        id: u64,
-        Signature { topic, key, value, left_out }: &Signature,
-        sink: &JdbcSink,
-    ) -> Result<Self, Error> {
-        let rules = &sink.rules;
-        let tables = sink.naming.parts(topic)?.tables(sink);
-        let mut values = match value {
-            Some(schema) if schema.ty == Type::String => vec![(&*rules.string_column, schema, Origin::Value)],
-            Some(schema) => members(schema, Origin::ValueField),
-            None => Vec::new(),
-        };
-        let coordinates = [Type::String, Type::Int32, Type::Int64].map(|ty| Definition::new(ty).into());
-        let keys = key_members(rules, key.as_ref(), &values, &coordinates).map_err(Error::record)?;
-        if rules.key_fields.is_empty() && keys.iter().any(|(_, schema, _)| plain_json::is_any(schema)) {
+    fn new(id: u64, signature: &Signature, sink: &JdbcSink) -> Result<Self, Error> {
+        let Signature { topic, source, key, value, unavailable } = signature;
+        let (rules, names) = (&sink.rules, sink.names);
+        let tables = tables(topic, source, sink)?;
+        let Members { keys, values } =
+            Members::of(topic, key.as_ref(), value.as_ref(), sink).map_err(Error::record)?;
+        if rules.key_fields.is_empty() && keys.iter().any(|key| plain_json::is_any(&key.schema)) {
             // A key that lacked one of its members would match many rows.
-            return Err(Error::config(
-                "JSON without a schema does not say which members make the key; set `pk.fields`",
-            ));
+            return Err(Error::config(format!(
+                "JSON without a schema does not say which members make the key; set `{}`",
+                names.key_fields
+            )));
         }
-        values.retain(|member| {
-            !keys.iter().any(|(key, ..)| is_called(member, key))
-                && !matches!(member.2, Origin::ValueField(place) if left_out.contains(&place))
-                && (rules.whitelist.is_empty()
-                    || rules.whitelist.iter().any(|listed| is_called(member, listed)))
-        });
         let action = if value.is_some() { rules.action } else { Action::Delete };
         let problem = match (action, keys.len(), values.len()) {
-            (_, 0, 0) => Some("the record has no field to write; check `fields.whitelist`"),
-            (Action::Update, _, 0) => Some("the record has no field to update, apart from its key"),
-            (Action::Upsert | Action::Update | Action::Delete, 0, _) => Some("the record's key has no field"),
-            _ if tables.is_empty() || topic.contains('\0') => {
-                Some("the topic gives no valid name for a table")
+            (_, 0, 0) => Some(format!("the record has no field to write; check `{}`", names.field_filter)),
+            (Action::Update, _, 0) => {
+                Some("the record has no field to update, apart from its key".to_owned())
+            }
+            (Action::Upsert | Action::Update | Action::Delete, 0, _) => {
+                Some("the record's key has no field".to_owned())
             }
             _ => None,
         };
         if let Some(problem) = problem {
             return Err(Error::record(problem));
         }
-        let field = |&(name, schema, origin): &Member<'_>| {
-            let place_in_value =
-                value.as_ref().and_then(|value| value.fields().iter().position(|field| field.name == name));
-            Ok(Field { place_in_value, ..Field::new(name, schema, origin, sink)? })
-        };
-        let fields =
-            keys.iter().chain(&values).map(field).collect::<Result<_, String>>().map_err(Error::record)?;
-        Ok(Self { id, tables, action, fields, key_count: keys.len() })
+        let mut fields = Vec::new();
+        for (index, Member { name, schema, origin }) in keys.iter().chain(&values).enumerate() {
+            let mut field = Field::new(name, schema, *origin, sink).map_err(Error::record)?;
+            field.place_in_value =
+                value.as_ref().and_then(|value| value.fields().iter().position(|field| field.name == *name));
+            field.is_unavailable = index >= keys.len()
+                && matches!(origin, Origin::ValueField(place) if unavailable.contains(place));
+            fields.push(field);
+        }
+        Ok(Self { id, tables, action, fields, key_count: keys.len(), is_truncation: false })
     }
 }
 
-type Member<'a> = (&'a str, &'a Schema, Origin);
-
-/// A member of plain JSON goes to its column in any case, so the config names it in any case too.
-fn is_called((own, schema, _): &Member<'_>, name: &str) -> bool {
-    *own == name || (plain_json::is_any(schema) && own.to_lowercase() == name.to_lowercase())
-}
-
-fn members(schema: &Schema, origin: fn(usize) -> Origin) -> Vec<Member<'_>> {
-    schema
-        .fields()
-        .iter()
-        .enumerate()
-        .map(|(index, field)| (&*field.name, &field.schema, origin(index)))
-        .collect()
-}
-
-fn key_members<'a>(
-    rules: &'a Rules,
-    key: Option<&'a Schema>,
-    values: &[Member<'a>],
-    coordinates: &'a [Schema; 3],
-) -> Result<Vec<Member<'a>>, String> {
-    let listed = |all: &[Member<'a>], side: &str| {
-        let find = |name: &String| {
-            let found = all.iter().copied().find(|member| is_called(member, name));
-            found.ok_or_else(|| format!("the record's {side} has no field `{name}`, which `pk.fields` lists"))
-        };
-        if rules.key_fields.is_empty() {
-            Ok(all.to_vec())
-        } else {
-            rules.key_fields.iter().map(find).collect()
-        }
-    };
-    match (rules.key_mode, key, &rules.key_fields[..]) {
-        (KeyMode::Kafka, _, names) => {
-            let sources = coordinates.iter().zip([Origin::Topic, Origin::Partition, Origin::Offset]);
-            Ok(names.iter().zip(sources).map(|(name, (schema, origin))| (&**name, schema, origin)).collect())
-        }
-        (KeyMode::RecordValue, ..) => listed(values, "value"),
-        (_, Some(key), _) if matches!(key.ty, Type::Struct(_)) => {
-            listed(&members(key, Origin::KeyField), "key")
-        }
-        (_, Some(key), [name]) => Ok(vec![(name, key, Origin::Key)]),
-        (_, Some(_), _) => {
-            Err("the record's key is no struct, so `pk.fields` must name one column for it".to_owned())
-        }
-        (_, None, _) => Ok(Vec::new()),
+fn tables(topic: &str, source: &[String], sink: &JdbcSink) -> Result<Vec<TableName>, Error> {
+    let tables = sink.naming.parts(topic, source)?.tables(sink);
+    if tables.is_empty() || tables.iter().flat_map(TableName::parts).any(|part| part.contains('\0')) {
+        return Err(Error::record("the topic gives no valid name for a table"));
     }
+    Ok(tables)
+}
+
+fn owned(texts: &[&str]) -> Vec<String> {
+    texts.iter().map(|&text| text.to_owned()).collect()
 }
 
 #[inline]
-fn key_schema<'a>(key: Datum<'a>, plain: &'a mut ObjectSchemas) -> Result<&'a Schema, Error> {
+fn key_schema<'a>(
+    key: Datum<'a>,
+    plain: &'a mut ObjectSchemas,
+    sink: &JdbcSink,
+) -> Result<&'a Schema, Error> {
     match (key.value, key.schema) {
-        (Value::Null, _) => Err(Error::record("the record has no key, and `pk.mode` is record_key")),
+        (Value::Null, _) => {
+            Err(Error::record(format!("the record has no key, and `{}` is record_key", sink.names.key_mode)))
+        }
         (Value::Struct(fields), _) => Ok(fields.schema),
         (_, Some(schema)) => Ok(schema),
         (Value::Map(members), None) => Ok(plain.of(members)),

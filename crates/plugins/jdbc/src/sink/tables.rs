@@ -1,12 +1,10 @@
-//! Fitting a shape to its table: `auto.create` and `auto.evolve`.
+//! Fitting a shape to its table, which may have to be created or given columns.
 
-use bumpalo::Bump;
-
-use super::JdbcSink;
-use super::fields::{Field, Origin};
+use super::fields::Field;
 use super::shape::Shape;
-use crate::cell::Cell;
-use crate::databases::{ColumnConstraint, Connection, Description, TableName};
+use super::{JdbcSink, definitions, unavailable};
+use crate::conversion::Meaning;
+use crate::databases::{Connection, Description, TableName};
 use crate::error::{DatabaseError, Result};
 use crate::write_target::{Action, TargetColumn, TargetTable, names};
 
@@ -16,7 +14,7 @@ pub enum Fit {
     After(Vec<String>),
     /// The shape's records are at fault, for this reason.
     Refused(String),
-    /// The shape deletes from a table that has not been created yet.
+    /// The shape deletes from a table that has not been created yet, or updates nothing.
     Moot,
 }
 
@@ -49,8 +47,8 @@ pub fn find<'a>(tables: &'a [TableName], sink: &JdbcSink, db: &mut dyn Connectio
     Ok(place.map_or(Found::Nowhere, Found::Place))
 }
 
-pub fn missing_table(table: &TableName) -> String {
-    format!("there is no table {table}; create it, or set `auto.create=true`")
+pub fn missing_table(table: &TableName, sink: &JdbcSink) -> String {
+    format!("there is no table {table}; create it, or set `{}`", sink.names.creation)
 }
 
 pub fn fit(shape: &Shape, sink: &JdbcSink, db: &mut dyn Connection) -> Result<Fit> {
@@ -68,10 +66,9 @@ pub fn fit(shape: &Shape, sink: &JdbcSink, db: &mut dyn Connection) -> Result<Fi
                 "there is no table {table}; create it, since JSON without a schema gives no types for its columns"
             )))
         }
-        Found::Place(table) if sink.creates => {
-            Ok(create(shape, table, sink).map_or_else(Fit::Refused, |statement| Fit::After(vec![statement])))
-        }
-        Found::Place(table) => Err(DatabaseError::Config(missing_table(table))),
+        Found::Place(table) if sink.creates => Ok(definitions::create_table(shape, table, sink)
+            .map_or_else(Fit::Refused, |statement| Fit::After(vec![statement]))),
+        Found::Place(table) => Err(DatabaseError::Config(missing_table(table, sink))),
         Found::Nowhere => Err(DatabaseError::Config(format!(
             "the schema or the database of the table {} is missing",
             shape.tables[0]
@@ -79,7 +76,7 @@ pub fn fit(shape: &Shape, sink: &JdbcSink, db: &mut dyn Connection) -> Result<Fi
     }
 }
 
-/// The error is the records' fault. A new column may be null, since the rows that are there have no value for it.
+/// The error is the records' fault.
 fn fit_existing(
     shape: &Shape,
     name: &TableName,
@@ -94,7 +91,7 @@ fn fit_existing(
     for (index, field) in shape.fields.iter().enumerate() {
         let is_key = index < shape.key_count;
         let alike = || existing.iter().find(|column| column.name.to_lowercase() == field.name.to_lowercase());
-        let lacks = |fix| format!("the table {name} has no column `{}`; {fix}", field.name);
+        let lacks = |fix: &str| format!("the table {name} has no column `{}`; {fix}", field.name);
         match existing.iter().find(|column| column.name == field.name).or_else(alike) {
             Some(column) if columns.iter().any(|taken| taken.name == dialect.quote(&column.name)) => {
                 return Err(format!("two fields would go into the column `{}`; rename one", column.name));
@@ -105,6 +102,17 @@ fn fit_existing(
                     column.name
                 );
             }
+            Some(column) if field.is_unavailable => {
+                if shape.action == Action::Upsert && unavailable::fits(&column.kind) {
+                    // The placeholder is a string, and no document, to a JSON column.
+                    let meaning = Some(Meaning::PlainJson);
+                    columns.push(TargetColumn {
+                        meaning,
+                        is_kept: true,
+                        ..TargetColumn::new(column, index, dialect)
+                    });
+                }
+            }
             Some(column) => {
                 columns.push(TargetColumn {
                     meaning: field.meaning,
@@ -112,16 +120,22 @@ fn fit_existing(
                 });
             }
             None if !field.has_type() => return Err(lacks("add it, or drop the member with `ReplaceField`")),
-            None if !sink.evolves => return Err(lacks("add it, or set `auto.evolve=true`")),
-            None if is_key => return Err(lacks("`auto.evolve` adds no key")),
-            None => additions.push(dialect.add_column(name, &definition(field, false, true, sink)?)),
+            None if !sink.evolves => {
+                return Err(lacks(&format!("add it, or set `{}`", sink.names.evolution)));
+            }
+            None if is_key => return Err(lacks(&format!("`{}` adds no key", sink.names.evolution))),
+            None => additions.push(definitions::add_column(field, name, sink)?),
         }
     }
     if !additions.is_empty() {
         return Ok(Fit::After(additions));
     }
-    let has_values = columns[shape.key_count..].iter().any(|column| !column.is_identity);
-    if columns.is_empty() || (shape.action == Action::Update && !has_values) {
+    let updates_nothing =
+        shape.action == Action::Update && !columns[shape.key_count..].iter().any(TargetColumn::is_updated);
+    if updates_nothing && shape.fields.iter().any(|field| field.is_unavailable) {
+        return Ok(Fit::Moot);
+    }
+    if updates_nothing || (columns.is_empty() && !shape.is_truncation) {
         return Err(format!("the table {name} fills in all of the record's fields by itself"));
     }
     let action = shape.action;
@@ -160,37 +174,4 @@ fn check_table(
     let is_key_field = |name: &String| target.keys().iter().any(|column| column.name == dialect.quote(name));
     target.guards_key = keys.iter().any(|key| key.iter().all(is_key_field));
     Ok(())
-}
-
-/// The columns are in Java's order: Kafka's coordinates, the value's fields, and the other keys by name.
-fn create(shape: &Shape, table: &TableName, sink: &JdbcSink) -> Result<String, String> {
-    let dialect = sink.database.dialect();
-    let mut fields: Vec<_> = shape.fields.iter().enumerate().collect();
-    fields.sort_by_key(|&(index, field)| match field.origin {
-        Origin::Topic | Origin::Partition | Origin::Offset if sink.rules.has_default_coordinates() => {
-            (0, index, "")
-        }
-        Origin::Value => (1, 0, ""),
-        _ => field.place_in_value.map_or((2, 0, &*field.name), |place| (1, place, "")),
-    });
-    let column = |(index, field)| definition(field, index < shape.key_count, field.optional, sink);
-    let columns = fields.into_iter().map(column).collect::<Result<Vec<_>, _>>()?;
-    let key: Vec<_> = shape.fields[..shape.key_count].iter().map(|field| &*field.name).collect();
-    Ok(dialect.create_table(table, &columns, &key))
-}
-
-fn definition(field: &Field, is_key: bool, is_nullable: bool, sink: &JdbcSink) -> Result<String, String> {
-    let dialect = sink.database.dialect();
-    let bump = Bump::new();
-    let constraint = match &field.default {
-        Some(default) => ColumnConstraint::Default(
-            match field.convert(default.value(&bump), sink, &bump)?.split_nanos().0 {
-                Cell::Instant(instant) => Cell::Wall(sink.database.calendar.wall(instant)),
-                cell => cell,
-            },
-        ),
-        None if is_nullable && !is_key => ColumnConstraint::Null,
-        None => ColumnConstraint::NotNull,
-    };
-    dialect.column_definition(&field.name, &dialect.column_type(&field.ty, is_key, sink.flavor), constraint)
 }

@@ -14,8 +14,8 @@ use jiff::Timestamp;
 
 use super::JdbcSink;
 use super::batch::Batch;
+use super::intake::Intake;
 use super::session::{Fallbacks, TransactionError};
-use super::shape::Shapes;
 use super::writer::{Reply, Request, WriterThread};
 use crate::error::{DATABASE, DatabaseError};
 
@@ -26,7 +26,7 @@ const MAX_BATCHES_SENT: usize = 2;
 
 pub struct JdbcSinkTask {
     sink: Arc<JdbcSink>,
-    shapes: Shapes,
+    intake: Intake,
     batch: Batch,
     share: Share,
     cut: Option<Cut>,
@@ -50,7 +50,7 @@ impl JdbcSinkTask {
         Self {
             backoff: Backoff::new(sink.database.max_backoff),
             sink,
-            shapes: Shapes::default(),
+            intake: Intake::new(resources.partition_count),
             batch: Batch::default(),
             share: resources.share,
             cut: None,
@@ -128,7 +128,7 @@ impl JdbcSinkTask {
 
 impl SinkTask for JdbcSinkTask {
     fn reads_headers(&self) -> bool {
-        false
+        self.sink.events.as_ref().is_some_and(|events| events.has_key_in_headers)
     }
 
     fn make_room(&mut self, _: Timestamp, timeout: Duration) -> Result<Room, Error> {
@@ -178,6 +178,7 @@ impl TransactionalSink for JdbcSinkTask {
                 Error::config(format!("cannot start a thread: {error}")).with_source(error)
             })?);
         }
+        self.intake.assign(partitions);
         let request = || {
             Request::Resume(partitions.iter().map(|&(topic, number)| (topic.to_owned(), number)).collect())
         };
@@ -198,8 +199,7 @@ impl TransactionalSink for JdbcSinkTask {
 
     fn put(&mut self, record: &Record<'_>) -> Result<(), Error> {
         let cut = self.cut.as_mut().expect("a cut is open");
-        let shape = self.shapes.of(record, &self.sink)?;
-        self.batch.push(shape, record, cut.records, &self.sink).map_err(Error::record)?;
+        self.intake.put(record, cut.records, &self.sink, &mut self.batch)?;
         cut.records += 1;
         Ok(())
     }

@@ -125,9 +125,10 @@ impl SourceConnector for JdbcSource {
     }
 
     fn task_class(&self) -> &'static str {
-        match self.flavor {
-            Flavor::Confluent => "io.confluent.connect.jdbc.source.JdbcSourceTask",
-            Flavor::Aiven => "io.aiven.connect.jdbc.source.JdbcSourceTask",
+        if self.flavor == Flavor::Confluent {
+            "io.confluent.connect.jdbc.source.JdbcSourceTask"
+        } else {
+            "io.aiven.connect.jdbc.source.JdbcSourceTask"
         }
     }
 

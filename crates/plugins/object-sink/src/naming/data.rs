@@ -133,7 +133,7 @@ fn member<'a>(parent: Value<'a>, name: &str, is_time: bool) -> Result<Value<'a>,
             entries.iter().find(|(key, _)| *key == Value::String(name)).map(|(_, value)| *value)
         }
         Value::Struct(record) => {
-            let found = record.fields().find(|(field, _)| field.name == name);
+            let found = record.field(name);
             found.map(
                 |(field, value)| {
                     if is_time { debezium::as_connect_time(&field.schema, value) } else { value }

@@ -71,9 +71,7 @@ impl Step {
     fn child<'a>(&self, parent: Value<'a>) -> Option<Value<'a>> {
         match (self, parent) {
             (Self::Member(name), Value::Map(entries)) => Some(entries[entry_named(entries, name)?].1),
-            (Self::Member(name), Value::Struct(record)) => {
-                record.fields().find(|(field, _)| field.name == *name).map(|(_, value)| value)
-            }
+            (Self::Member(name), Value::Struct(record)) => record.field(name).map(|(_, value)| value),
             (&Self::Element(index @ 0..), Value::Array(items)) => items.get(index.unsigned_abs()).copied(),
             (&Self::Element(index), Value::Array(items)) => {
                 Some(items[items.len().checked_add_signed(index)?])

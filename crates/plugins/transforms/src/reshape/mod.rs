@@ -119,7 +119,7 @@ pub(crate) fn value_or_null<'a>(datum: Datum<'a>, name: &str, arena: &'a Arena) 
         Value::Null => None,
         Value::Map(entries) => entry_named(entries, name).map(|index| entries[index].1),
         Value::Struct(record) => {
-            let found = record.fields().find(|(field, _)| field.name == name);
+            let found = record.field(name);
             found.map(|(field, value)| or_default(value, &field.schema, arena))
         }
         _ => return Err(has_no_fields(datum)),

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use culvert_config::{Config, Finding, Providers, Section, Settings};
+use culvert_error::Error;
 use culvert_plugin::{Outages, Plugins, Resources, Share, WorkerContext};
 use culvert_task::ConverterChoices;
 use tokio::runtime::Handle;
@@ -85,6 +86,7 @@ impl WorkerSettings {
             spill_dir: self.spill_dir.clone(),
             outages: Outages::default(),
             topic_setting: Arc::new(|_, _| None),
+            partition_count: Arc::new(|_| Err(Error::internal("only a task can ask the broker"))),
         }
     }
 

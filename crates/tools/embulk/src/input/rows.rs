@@ -141,7 +141,7 @@ fn field_of<'a>(record: Value<'a>, name: &str) -> Value<'a> {
         Value::Map(members) => {
             members.iter().find(|(key, _)| *key == Value::String(name)).map(|member| member.1)
         }
-        Value::Struct(fields) => fields.fields().find(|(field, _)| field.name == name).map(|field| field.1),
+        Value::Struct(fields) => fields.field(name).map(|field| field.1),
         _ => None,
     };
     found.map_or(Value::Null, json::untagged)

@@ -151,9 +151,10 @@ impl JarAdapter for Vendor {
             Upsert::MergeFrom(one_row) => {
                 let same_key = standard::same_key(target, self, &qualifier, |_| mark.to_owned());
                 let branches = standard::merge_branches(target, "", |_| mark.to_owned());
+                let updated = values.clone().filter(|&index| target.columns[index].is_updated());
                 RowStatement {
                     sql: format!("MERGE INTO {table} USING {one_row} ON {same_key} {branches}"),
-                    columns: [keys.clone(), values.clone(), values, keys].into_iter().flatten().collect(),
+                    columns: keys.clone().chain(updated).chain(values).chain(keys).collect(),
                 }
             }
             Upsert::MergeValues => {
@@ -167,10 +168,15 @@ impl JarAdapter for Vendor {
                 )
             }
             Upsert::TransactSql => sql_server::merge(target, self, "", mark),
-            Upsert::WithPrimaryKey => RowStatement::in_column_order(
-                format!("UPSERT {} VALUES ({marks}) WITH PRIMARY KEY", target.with_columns()),
-                target,
-            ),
+            // This statement cannot write a column to a new row alone.
+            Upsert::WithPrimaryKey => {
+                let written = [target.keys(), &target.updated()].concat();
+                let marks = join(&written, ", ", |_| mark.to_owned());
+                RowStatement {
+                    sql: format!("UPSERT {table} ({}) VALUES ({marks}) WITH PRIMARY KEY", names(&written)),
+                    columns: keys.chain(values.filter(|&index| target.columns[index].is_updated())).collect(),
+                }
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use super::thread::{DriverThread, Pending};
 use crate::calendar::Calendar;
 use crate::databases::{Connection, Purpose, Reader};
 use crate::error::{DatabaseError, Result};
-use crate::rows::Rows;
+use crate::rows::{Cells, Rows};
 use crate::session_zone::SessionZone;
 use crate::write_target::TargetTable;
 
@@ -156,6 +156,14 @@ impl Connection for JarConnection {
 
     fn write(&mut self, target: &TargetTable, rows: Rows<'_>) -> Result<()> {
         self.write_rows(target, rows)
+    }
+
+    /// As a batch of one row, so that a replay repeats it.
+    fn delete_all(&mut self, target: &TargetTable) -> Result<()> {
+        let sql = target.delete_all();
+        let batch =
+            Batch { sql, types: Vec::new(), cells: Cells::default(), row_count: 1, binds_lobs: false };
+        self.write_batch(Arc::new(batch))?.map_err(|error| self.driver.classify(error))
     }
 
     fn as_jar(&mut self) -> Option<&mut JarConnection> {

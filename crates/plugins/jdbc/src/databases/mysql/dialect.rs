@@ -2,6 +2,7 @@
 
 use super::{processes, types};
 use crate::Flavor;
+use crate::captured_column::{CapturedColumn, CreatedType};
 use crate::column_kind::FieldType;
 use crate::databases::dialect::{
     Clock, Description, Dialect, Fenced, OpenTransaction, Table, TableColumn, TableFilter, Watch,
@@ -84,10 +85,12 @@ impl SqlSyntax for MySqlDialect {
 
     /// These types take only an expression, which MariaDB stores as text, with a literal's quotes left bare.
     fn default_value(&self, literal: String, column_type: &str) -> String {
-        match (column_type, literal.strip_prefix("_utf8mb4 ")) {
-            ("TEXT" | "JSON", Some(bytes)) => format!("(CONVERT({bytes} USING utf8mb4))"),
-            ("TEXT" | "JSON", None) => format!("({literal})"),
-            _ => literal,
+        if !["TEXT", "BLOB", "JSON"].iter().any(|ending| column_type.ends_with(ending)) {
+            return literal;
+        }
+        match literal.strip_prefix("_utf8mb4 ") {
+            Some(bytes) => format!("(CONVERT({bytes} USING utf8mb4))"),
+            None => format!("({literal})"),
         }
     }
 }
@@ -261,5 +264,9 @@ impl Dialect for MySqlDialect {
 
     fn column_type(&self, field: &FieldType, is_key: bool, flavor: Flavor) -> String {
         types::for_field(field, is_key, flavor)
+    }
+
+    fn captured_type(&self, column: &CapturedColumn, is_key: bool, _: Flavor) -> CreatedType {
+        super::captured_types::for_column(column, is_key)
     }
 }

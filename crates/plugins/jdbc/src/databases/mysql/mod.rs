@@ -1,6 +1,7 @@
 //! MySQL and MariaDB.
 
 mod adapter;
+mod captured_types;
 mod dialect;
 mod driver;
 mod errors;

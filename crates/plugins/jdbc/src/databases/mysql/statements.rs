@@ -70,7 +70,8 @@ pub fn statement(target: &TargetTable, rows: usize) -> String {
 
 /// What makes an upsert of an insert.
 pub fn on_duplicate_key(target: &TargetTable) -> String {
-    let changed = if target.values().is_empty() { target.keys() } else { target.values() };
+    let updated = target.updated();
+    let changed = if updated.is_empty() { target.keys() } else { &updated };
     let changes = join(changed, ", ", |column| format!("{column} = VALUES({column})"));
     let guard = if target.guards_key { format!("{}, ", key_guard(target)) } else { String::new() };
     format!("ON DUPLICATE KEY UPDATE {guard}{changes}")

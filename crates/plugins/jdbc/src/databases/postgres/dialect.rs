@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::functions;
 use super::types::{self, BaseType, MAX_NAME_BYTES};
 use crate::Flavor;
+use crate::captured_column::{CapturedColumn, CreatedType};
 use crate::cell::Cell;
 use crate::column_kind::FieldType;
 use crate::databases::dialect::{
@@ -300,5 +301,9 @@ impl Dialect for PostgresDialect {
 
     fn column_type(&self, field: &FieldType, _: bool, _: Flavor) -> String {
         types::for_field(field)
+    }
+
+    fn captured_type(&self, column: &CapturedColumn, _: bool, _: Flavor) -> CreatedType {
+        super::captured_types::for_column(column)
     }
 }

@@ -1,6 +1,7 @@
 //! PostgreSQL.
 
 mod adapter;
+mod captured_types;
 mod dialect;
 mod driver;
 mod errors;

@@ -107,8 +107,7 @@ pub fn on_conflict(target: &TargetTable) -> String {
 
 /// Sets each column that an update may to its value in the row `from`.
 fn assignments(target: &TargetTable, from: &str) -> String {
-    let updated: Vec<_> = target.values().iter().filter(|column| !column.is_identity).cloned().collect();
-    join(&updated, ", ", |name| format!("{name} = {from}.{name}"))
+    join(&target.updated(), ", ", |name| format!("{name} = {from}.{name}"))
 }
 
 /// A cast names no length and no domain, since a cast to `varchar(9)` would cut a longer text short. Money goes by way

@@ -71,6 +71,7 @@ impl BaseType {
             "json" | "jsonb" => ColumnKind::Json,
             _ if self.is_enum => ColumnKind::Enum { declaration: None },
             _ if self.name.ends_with(".citext") => ColumnKind::Text { max_chars: usize::MAX },
+            _ if self.name.ends_with(".hstore") => ColumnKind::Hstore,
             _ => ColumnKind::Notation,
         };
         if self.is_array {

@@ -5,8 +5,9 @@ use crate::write_target::{Action, TargetColumn, TargetTable, join, names};
 /// The statement that writes one row, whose cells are numbered in the target's order.
 pub fn statement(target: &TargetTable) -> String {
     let equal = |(column, number): (&TargetColumn, usize)| format!("{} = ?{number}", column.name);
-    let equations: Vec<_> = target.columns.iter().zip(1..).map(equal).collect();
-    let (keys, values) = equations.split_at(target.key_count);
+    let keys: Vec<_> = target.keys().iter().zip(1..).map(equal).collect();
+    let numbered = target.values().iter().zip(target.key_count + 1..);
+    let values: Vec<_> = numbered.filter(|(column, _)| column.is_updated()).map(equal).collect();
     let into = format!(
         "INTO {} VALUES ({})",
         target.with_columns(),

@@ -116,7 +116,7 @@ impl<'a> Projector<'a> {
                 }
                 let mut values = BumpVec::with_capacity_in(wanted.len(), bump);
                 for Field { name, schema } in wanted {
-                    values.push(match record.fields().find(|(field, _)| field.name == *name) {
+                    values.push(match record.field(name) {
                         Some((field, value)) => self.project(value, &field.schema, schema)?,
                         None => schema.default.as_ref().map_or(Value::Null, |default| default.value(bump)),
                     });

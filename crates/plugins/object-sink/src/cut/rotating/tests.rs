@@ -53,6 +53,7 @@ impl Rig {
             spill_dir: std::env::temp_dir(),
             outages: Outages::default(),
             topic_setting: Arc::new(|_, _| Some("-1".to_owned())),
+            partition_count: Arc::new(|_| Ok(1)),
         };
         let mut rig = Self {
             task: RotatingTask::new(config.clone(), rotation.clone(), resources).unwrap(),

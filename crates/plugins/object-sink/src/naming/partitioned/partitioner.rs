@@ -157,7 +157,7 @@ fn field<'a>(mut value: Value<'a>, path: &str, bump: &'a Bump) -> Result<Value<'
 
 /// A struct's field, with its schema. A null gives way to the field's default, as in Java.
 fn member_or_default<'a>(record: &Struct<'a>, name: &str, bump: &'a Bump) -> Option<(&'a Schema, Value<'a>)> {
-    let (field, value) = record.fields().find(|(field, _)| field.name == name)?;
+    let (field, value) = record.field(name)?;
     let value = match (value, &field.schema.default) {
         (Value::Null, Some(default)) => default.value(bump),
         _ => value,

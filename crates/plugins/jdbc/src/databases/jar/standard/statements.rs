@@ -18,7 +18,7 @@ pub fn update(target: &TargetTable, adapter: &dyn JarAdapter, mark: &str) -> Row
     let mut assignments = Vec::new();
     let mut columns = Vec::new();
     for (index, column) in target.columns.iter().enumerate().skip(target.key_count) {
-        if !column.is_identity {
+        if column.is_updated() {
             assignments.push(format!("{} = {}", column.name, adapter.value(column, mark)));
             columns.push(index);
         }
@@ -56,8 +56,9 @@ pub fn same_key(
 /// and `value` gives the value for a column's name.
 pub fn merge_branches(target: &TargetTable, qualifier: &str, value: impl Fn(&str) -> String) -> String {
     let mut branches = String::new();
-    if !target.values().is_empty() {
-        let assignments = join(target.values(), ", ", |name| format!("{qualifier}{name} = {}", value(name)));
+    let updated = target.updated();
+    if !updated.is_empty() {
+        let assignments = join(&updated, ", ", |name| format!("{qualifier}{name} = {}", value(name)));
         branches += &format!("WHEN MATCHED THEN UPDATE SET {assignments} ");
     }
     let inserted = [target.values(), target.keys()].concat();

@@ -1,0 +1,42 @@
+//! The fields that a sink writes.
+
+/// The default takes every field.
+#[derive(Default)]
+pub struct FieldFilter {
+    listed: Vec<Listed>,
+    /// Whether it takes only the listed fields, and not all others.
+    takes_listed: bool,
+}
+
+struct Listed {
+    /// `None` stands for every topic.
+    topic: Option<String>,
+    field: String,
+}
+
+impl FieldFilter {
+    /// An empty list takes every field.
+    pub fn only(fields: &[&str]) -> Self {
+        let listed = fields.iter().map(|&field| Listed { topic: None, field: field.to_owned() }).collect();
+        Self { listed, takes_listed: !fields.is_empty() }
+    }
+
+    /// From items of `field` or `topic:field`.
+    pub fn by_topic(items: &[&str], takes_listed: bool) -> Self {
+        let listed = |item: &&str| match item.split_once(':') {
+            Some((topic, field)) => {
+                Listed { topic: Some(topic.trim().to_owned()), field: field.trim().to_owned() }
+            }
+            None => Listed { topic: None, field: (*item).to_owned() },
+        };
+        Self { listed: items.iter().map(listed).collect(), takes_listed }
+    }
+
+    /// Whether a field is written. `is_called` says whether a listed name means that field.
+    pub fn takes(&self, topic: &str, is_called: impl Fn(&str) -> bool) -> bool {
+        let means_it = |listed: &Listed| {
+            listed.topic.as_ref().is_none_or(|only| only == topic) && is_called(&listed.field)
+        };
+        self.listed.iter().any(means_it) == self.takes_listed
+    }
+}
