@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from confluent_kafka import Consumer
 
 from bench.backlog import Backlog
+from bench.change_events import change_key, change_values
 from bench.counting import count_records
 from bench.events import user_key
 from bench.services import Services
@@ -150,6 +151,20 @@ class TopicToTable(FromTopic):
         self._database.execute(f"drop table {self.name}")
         self.remove_input()
         return Arrived(rows)
+
+
+class ChangesToTable(TopicToTable):
+    """Through Debezium's sink class, whose jars a Java worker finds on its `plugin.path`."""
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(services, change_values(), key_of=change_key)
+        self.worker_settings = {"plugin.path": provision.debezium_sink().parent}
+
+    def _open_output(self, services: Services) -> Mapping[str, object]:
+        self._database = services.new_database("postgres")
+        login = self._database.config
+        login["connection.username"] = login.pop("connection.user")
+        return login | {"connector.class": "io.debezium.connector.jdbc.JdbcSinkConnector", "schema.evolution": "basic"}
 
 
 class TableToTopic(Route):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bench.events import avro_values, json_values
 from bench.public_records import flights, packages
-from bench.routes import Route, TableToTopic, TopicToBucket, TopicToConfluentBucket, TopicToTable
+from bench.routes import ChangesToTable, Route, TableToTopic, TopicToBucket, TopicToConfluentBucket, TopicToTable
 from bench.services import Services
 from harness.worker import BYTES_CONVERTER, JSON_CONVERTER, STRING_CONVERTER
 
@@ -53,6 +53,13 @@ CONFLUENT_JSON = {
     "locale": "en",
     "timezone": "UTC",
 }
+UPSERTS = {
+    "key.converter": JSON_CONVERTER,
+    "value.converter": JSON_CONVERTER,
+    "insert.mode": "upsert",
+    "primary.key.mode": "record_key",
+    "delete.enabled": "true",
+}
 CONFLUENT_PARQUET = {"format.class": "io.confluent.connect.s3.format.parquet.ParquetFormat", "parquet.codec": "snappy"}
 
 
@@ -87,6 +94,7 @@ WORKLOADS = {
         AVRO, lambda services: TopicToTable(services, avro_values()), needs_registry=True, share=0.25
     ),
     "table-source": Workload({}, TableToTopic, share=0.5),
+    "debezium-sink": Workload(UPSERTS, ChangesToTable, share=0.25),
     "jar-table-sink": Workload(
         AVRO, lambda services: TopicToTable(services, avro_values()).through_jar(), needs_registry=True, share=0.25
     ),
