@@ -37,6 +37,8 @@ COLUMNS = {
     "mask": ("bit(10)", "bit(10)", "b'1000000011'", "b'0000000000'"),
     "one_bit": ("bit(1)", None, "b'1'", "b'0'"),
     "endless": ("timestamp", None, "'infinity'", "'-infinity'"),
+    "coarse_endless": ("timestamp(3)", None, "'infinity'", "'-infinity'"),
+    "never": ("timestamptz", None, "'9999-12-31 23:59:59.999999Z'", "'0001-01-02Z'"),
     "endless_instant": ("timestamptz", None, "'infinity'", "'-infinity'"),
     "endless_day": ("date", None, "'infinity'", "'-infinity'"),
     "zoned_clock": ("timetz", None, "'10:00:00.000001Z'", "null"),

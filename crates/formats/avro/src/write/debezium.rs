@@ -129,7 +129,7 @@ fn epoch_micros(text: &str) -> Option<i64> {
 }
 
 fn unscaled<'a>(parts: &Struct<'a>, digits: DecimalDigits, bump: &'a Bump) -> Result<&'a [u8], String> {
-    let part = |name| parts.fields().find(|(field, _)| field.name == name).map(|(_, value)| value);
+    let part = |name| parts.field(name).map(|(_, value)| value);
     let (Some(Value::Int32(own_scale)), Some(Value::Bytes(bytes @ [_, ..]))) = (part("scale"), part("value"))
     else {
         return Err("the VariableScaleDecimal lacks its scale or its digits".to_owned());

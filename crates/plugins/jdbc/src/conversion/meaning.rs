@@ -4,12 +4,12 @@
 
 use bumpalo::Bump;
 use culvert_record::Decimal;
-use culvert_record::debezium::{DebeziumType, Unit};
+use culvert_record::debezium::{DebeziumType, Infinity, Unit};
 use serde_json::Value as Json;
 
 use super::{Converted, Unfit};
 use crate::calendar::{DAY, MINUTE, SECOND};
-use crate::cell::{Cell, INFINITY_MILLIS};
+use crate::cell::Cell;
 use crate::column_kind::ColumnKind;
 use crate::notation;
 
@@ -56,7 +56,7 @@ fn of_debezium<'a>(ty: DebeziumType, cell: Cell<'a>, kind: &ColumnKind, bump: &'
             micros @ 0..=DAY => Ok(Cell::Time(micros)),
             _ => Err("it is not within a day".into()),
         },
-        (Date, Cell::Integer(days), _) if kind.holds_times() => Ok(date(days)),
+        (Date, Cell::Integer(days), _) if kind.holds_times() => Ok(date(days as i32)),
         (Timestamp(unit), Cell::Integer(count), _) if kind.holds_times() => timestamp(count, unit),
         (VariableScaleDecimal, _, ColumnKind::Json | ColumnKind::TextOrJson { .. }) => Ok(cell),
         (VariableScaleDecimal, Cell::Json(text), _) => {
@@ -80,19 +80,17 @@ fn micros(count: i64, unit: Unit) -> Result<i64, Unfit> {
     unit.nanos(count).div_euclid(1000).try_into().map_err(|_| "it is out of range".into())
 }
 
-/// PostgreSQL's infinities overflow Debezium's 32 bits, in one of two ways. No database has the days that result.
-fn date(days: i64) -> Cell<'static> {
-    match days {
-        -622_191_234 | -2_147_472_692 => Cell::Wall(i64::MAX),
-        -625_821_272 | -2_147_472_691 => Cell::Wall(i64::MIN),
-        _ => Cell::Date(days as i32),
-    }
+fn date(days: i32) -> Cell<'static> {
+    Infinity::of_date(days).map_or(Cell::Date(days), endless)
 }
 
-/// Debezium writes PostgreSQL's infinities as the driver's own milliseconds, whatever the unit.
+fn endless(infinity: Infinity) -> Cell<'static> {
+    Cell::Wall(if infinity == Infinity::Positive { i64::MAX } else { i64::MIN })
+}
+
 fn timestamp(count: i64, unit: Unit) -> Converted<'static> {
-    if INFINITY_MILLIS.contains(&count) {
-        return Ok(Cell::Wall(count.saturating_mul(1000)));
+    if let Some(infinity) = Infinity::of_timestamp(count, unit) {
+        return Ok(endless(infinity));
     }
     Ok(Cell::Wall(micros(count, unit)?).with_nanos(unit.nanos(count).rem_euclid(1000) as u16))
 }

@@ -3,7 +3,8 @@
 
 use bumpalo::Bump;
 use jiff::Timestamp;
-use jiff::civil::{DateTime, Time};
+use jiff::civil::Time;
+use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
 use super::{Converted, Unfit, is_bare_number, numbers};
@@ -117,13 +118,17 @@ fn moment(cell: Cell<'_>) -> Result<Cell<'static>, Unfit> {
         Cell::Text("infinity") => Ok(Cell::Wall(i64::MAX)),
         Cell::Text("-infinity") => Ok(Cell::Wall(i64::MIN)),
         Cell::Text(text) if text.get(4..5) != Some("-") => Err(NOT_ISO.into()),
-        Cell::Text(text) => match text.parse::<Timestamp>() {
-            Ok(instant) => Ok(Cell::Instant(instant.as_microsecond())),
-            Err(_) if text.get(10..).is_some_and(|time| time.contains(['+', '-', '['])) => {
-                Err(NOT_ISO.into())
-            }
-            Err(_) => Ok(Cell::Wall(since_epoch(text.parse::<DateTime>().map_err(|_| NOT_ISO)?))),
-        },
+        Cell::Text(text) => parse_moment(text).ok_or_else(|| NOT_ISO.into()),
         _ => Err(Unfit::Type),
+    }
+}
+
+/// It goes by the civil time, since jiff's instants end before the last day of 9999, which often stands for "never".
+fn parse_moment(text: &str) -> Option<Cell<'static>> {
+    let pieces = Pieces::parse(text).ok()?;
+    let wall = since_epoch(pieces.date().to_datetime(pieces.time().unwrap_or(Time::MIN)));
+    match pieces.to_numeric_offset() {
+        Some(offset) => Some(Cell::Instant(wall - i64::from(offset.seconds()) * SECOND)),
+        None => pieces.time_zone_annotation().is_none().then_some(Cell::Wall(wall)),
     }
 }

@@ -2,6 +2,7 @@
 
 use culvert_config::key_type::{Ignored, List, Text};
 use culvert_config::{Key, KeyInfo, choices, joined_keys, keys};
+use culvert_record::debezium::UNAVAILABLE_VALUE;
 
 use super::setting_names::SettingNames;
 
@@ -88,5 +89,5 @@ keys! {
     /// The table for those offsets. It is created if it is missing, and connectors may share it.
     OFFSETS_TABLE: Text = Key::new("culvert.offsets.table").default("culvert_offsets");
     /// The value of a Debezium source's `unavailable.value.placeholder`. An upsert or an update never writes it over a value.
-    PLACEHOLDER: Text = Key::new("culvert.debezium.placeholder").default("__debezium_unavailable_value");
+    PLACEHOLDER: Text = Key::new("culvert.debezium.placeholder").default(UNAVAILABLE_VALUE);
 }

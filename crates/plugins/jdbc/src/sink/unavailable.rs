@@ -83,7 +83,7 @@ mod tests {
 
     #[test]
     fn the_default_has_the_forms_that_debezium_sends() {
-        let placeholder = Placeholder::parse("__debezium_unavailable_value").unwrap();
+        let placeholder = Placeholder::parse(culvert_record::debezium::UNAVAILABLE_VALUE).unwrap();
         for text in [
             "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==",
             r#"{"__debezium_unavailable_value":"__debezium_unavailable_value"}"#,
