@@ -83,20 +83,22 @@ impl Context {
         let address = reason
             .split(['/', ' '])
             .find(|part| part.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok()));
-        Some(Error::config(match (code, address) {
+        Some(match (code, address) {
             (Code::SSL, Some(address)) if has(&["certificate verify failed"]) => {
-                explain_distrust(address, self.truststore.as_ref())
+                Error::config(explain_distrust(address, self.truststore.as_ref()))
             }
             _ if has(&["alert certificate", "alert bad certificate", "alert unknown ca"]) => {
-                format!(
+                Error::login(format!(
                     "the broker does not accept the client's certificate; check `ssl.keystore.location`: {reason}"
-                )
+                ))
             }
             (Code::Authentication, _) if !has(&["Local: ", "Disconnected", "Cannot contact any KDC"]) => {
-                format!("the login is refused; check `sasl.jaas.config` and `sasl.mechanism`: {reason}")
+                Error::login(format!(
+                    "the login is refused; check `sasl.jaas.config` and `sasl.mechanism`: {reason}"
+                ))
             }
             _ => return None,
-        }))
+        })
     }
 }
 
@@ -115,7 +117,9 @@ impl Notes {
                     tracing::warn!("cannot log in to the broker: {cause}");
                 }
             }
-            Error::Config(_) | Error::Record(_) | Error::Internal(_) => self.fatal = Some(error.clone()),
+            Error::Config(_) | Error::Login(_) | Error::Record(_) | Error::Internal(_) => {
+                self.fatal = Some(error.clone())
+            }
         }
     }
 

@@ -13,7 +13,9 @@ pub(crate) fn from_code(code: Code, detail: impl std::fmt::Display) -> Error {
         | Code::GroupAuthorizationFailed
         | Code::TransactionalIdAuthorizationFailed
         | Code::ClusterAuthorizationFailed => "grant this client the permission",
-        Code::SaslAuthenticationFailed => "check the client's credentials",
+        Code::SaslAuthenticationFailed => {
+            return Error::login(format!("{detail}; check the client's credentials"));
+        }
         // librdkafka skips what it cannot decode, so going on would lose records.
         Code::BadMessage | Code::BadCompression | Code::NotImplemented | Code::InvalidMessage => {
             "a batch of records is damaged or in an unknown format; only moving the group's offset skips it"

@@ -100,7 +100,7 @@ impl Registry {
     pub fn probe(&self) -> Result<(), Error> {
         let outcome = self.0.http.call("schemas/ids/0", None, Need::Required).map(drop);
         // Some refuse to say whether an id exists, but list the subjects that the credentials may read.
-        if let Err(Error::Config(_)) = outcome
+        if let Err(Error::Config(_) | Error::Login(_)) = outcome
             && let Ok(Answer::Found(Json::Array(_))) = self.0.http.call("subjects", None, Need::Required)
         {
             return Ok(());

@@ -8,7 +8,7 @@
 //!   [`Registry::choose`] find the id. Then [`frame`] each message.
 //!
 //! Calls block. A registry that is away gives `Error::Outage`, an unknown id `Error::Record`,
-//! and refused credentials `Error::Config`.
+//! and refused credentials `Error::Login`.
 
 mod cache;
 mod client;

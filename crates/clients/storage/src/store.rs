@@ -208,6 +208,9 @@ pub enum StoreError {
     /// A person must act.
     #[error("{0}")]
     Refused(String),
+    /// The credentials are not accepted.
+    #[error("{0}")]
+    Login(String),
 }
 
 impl From<StoreError> for Error {
@@ -218,6 +221,7 @@ impl From<StoreError> for Error {
             }
             StoreError::Changed => Self::record(error.to_string()),
             StoreError::Unsupported(cause) | StoreError::Refused(cause) => Self::config(cause),
+            StoreError::Login(cause) => Self::login(cause),
         }
     }
 }

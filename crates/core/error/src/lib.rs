@@ -27,6 +27,8 @@ pub enum Error {
     Outage(Reason),
     /// Nothing will work until a person changes a setting.
     Config(Reason),
+    /// A service has refused the credentials. Nothing will work with them, but a config provider may have newer ones.
+    Login(Reason),
     /// Culvert has a bug.
     Internal(Reason),
 }
@@ -68,6 +70,12 @@ impl Error {
         Self::Config(Reason::new(message.into(), None))
     }
 
+    /// An [`Error::Login`].
+    #[cold]
+    pub fn login(message: impl Into<String>) -> Self {
+        Self::Login(Reason::new(message.into(), None))
+    }
+
     /// An [`Error::Internal`].
     #[cold]
     pub fn internal(message: impl Into<String>) -> Self {
@@ -84,7 +92,7 @@ impl Error {
     pub fn into_fatal(self) -> Self {
         match self {
             Self::Record(reason) | Self::Outage(reason) => Self::Config(reason),
-            Self::Config(_) | Self::Internal(_) => self,
+            Self::Config(_) | Self::Login(_) | Self::Internal(_) => self,
         }
     }
 
@@ -106,14 +114,20 @@ impl Error {
     }
 
     fn reason(&self) -> &Reason {
-        let (Self::Record(reason) | Self::Outage(reason) | Self::Config(reason) | Self::Internal(reason)) =
-            self;
+        let (Self::Record(reason)
+        | Self::Outage(reason)
+        | Self::Config(reason)
+        | Self::Login(reason)
+        | Self::Internal(reason)) = self;
         reason
     }
 
     fn reason_mut(&mut self) -> &mut Reason {
-        let (Self::Record(reason) | Self::Outage(reason) | Self::Config(reason) | Self::Internal(reason)) =
-            self;
+        let (Self::Record(reason)
+        | Self::Outage(reason)
+        | Self::Config(reason)
+        | Self::Login(reason)
+        | Self::Internal(reason)) = self;
         reason
     }
 }

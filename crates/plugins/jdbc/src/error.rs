@@ -20,6 +20,9 @@ pub enum DatabaseError {
     /// The call will not work until a person acts.
     #[error("{0}")]
     Config(String),
+    /// The server has refused the user or the password.
+    #[error("{0}")]
+    Login(String),
     /// A person has to act, and a second look on a new connection could miss the cause.
     #[error("{0}")]
     Conclusive(String),
@@ -38,9 +41,9 @@ pub struct LoginKeys {
 }
 
 impl DatabaseError {
-    /// The server has refused the user or the password.
+    /// A [`Self::Login`] that names the keys to check.
     pub fn login_refused(message: &str, keys: LoginKeys) -> Self {
-        Self::Config(format!("{message}; check `{}` and `{}`", keys.user, keys.password))
+        Self::Login(format!("{message}; check `{}` and `{}`", keys.user, keys.password))
     }
 
     /// Goes by the class of the SQLSTATE. An outage must never be taken for a record's fault.
@@ -55,7 +58,11 @@ impl DatabaseError {
 
     /// The same error, with `place` before its text.
     pub fn at(mut self, place: impl Display) -> Self {
-        if let Self::Outage(text) | Self::Data(text) | Self::Config(text) | Self::Conclusive(text) = &mut self
+        if let Self::Outage(text)
+        | Self::Data(text)
+        | Self::Config(text)
+        | Self::Login(text)
+        | Self::Conclusive(text) = &mut self
         {
             *text = format!("{place}: {text}");
         }
@@ -70,6 +77,7 @@ impl From<DatabaseError> for Error {
             DatabaseError::Data(text) | DatabaseError::Config(text) | DatabaseError::Conclusive(text) => {
                 Self::config(text)
             }
+            DatabaseError::Login(text) => Self::login(text),
             DatabaseError::Outage(text) => Self::outage(DATABASE, text),
             DatabaseError::Interrupted => Self::retry(error.to_string()),
         }

@@ -127,7 +127,7 @@ impl Issuer {
         match AccessToken::from_response(&body) {
             Some(token) => Ok(token),
             None if is_outage(status) => Err(Error::outage(BROKER, format!("{issuer} answers {status}"))),
-            None => Err(Error::config(format!(
+            None => Err(Error::login(format!(
                 "{issuer} answers {status} and no token; check `clientId` and `clientSecret`"
             ))),
         }

@@ -167,7 +167,7 @@ impl Issuer {
             return Err(outage(status));
         }
         let token = AccessToken::from_response(&body).ok_or_else(|| {
-            Error::config(format!("it answered {status} and no token; check the `bearer.auth.*` keys"))
+            Error::login(format!("it answered {status} and no token; check the `bearer.auth.*` keys"))
         })?;
         let renew_at = Instant::now() + token.lifetime() * 4 / 5;
         *self.cached() = Some(CachedToken { value: token.value.clone(), renew_at });

@@ -184,7 +184,7 @@ impl Http {
                 "{reason}; change the registry's mode, or set auto.register.schemas=false"
             ))),
             409 | 422 => Ok(Answer::Rejected(reason.to_owned())),
-            401 | 403 | 407 => Err(Error::config(format!(
+            401 | 403 | 407 => Err(Error::login(format!(
                 "the registry refused the credentials with {status}; check `basic.auth.*` or `bearer.auth.*`"
             ))),
             _ => Err(Error::config(format!(

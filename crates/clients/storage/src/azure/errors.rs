@@ -14,6 +14,7 @@ pub(super) fn classify(
 ) -> StoreError {
     let AzureSettingNames { endpoint, credentials, .. } = setting_names;
     let answer = rejection.answer();
+    let refusal = |fix: &str| format!("container {container} refused {name}: {answer}; {fix}");
     let fix = match rejection.code() {
         // Whoever writes a blob discards the blocks of every other upload to its name.
         "InvalidBlockList" | "InvalidBlobOrBlock" => {
@@ -28,9 +29,14 @@ pub(super) fn classify(
             return StoreError::Transient(format!("{answer}; check this machine's clock"));
         }
         "AuthenticationFailed" | "InvalidAuthenticationInfo" | "NoAuthenticationInformation" => {
-            format!("check `{credentials}`, and that any shared access signature has not expired")
+            let fix = format!("check `{credentials}`, and that any shared access signature has not expired");
+            return StoreError::Login(refusal(&fix));
         }
-        "AuthorizationFailure" => format!("check `{credentials}` and the account's network rules"),
+        "AuthorizationFailure" => {
+            return StoreError::Login(refusal(&format!(
+                "check `{credentials}` and the account's network rules"
+            )));
+        }
         "AuthorizationPermissionMismatch" | "UnauthorizedBlobOverwrite" => match access {
             Access::Read => "give the shared access signature the permissions Read and List".to_owned(),
             Access::Write => "give the shared access signature the permission Write".to_owned(),
@@ -51,7 +57,7 @@ pub(super) fn classify(
             None => format!("check `{endpoint}` and `{credentials}`"),
         },
     };
-    StoreError::Refused(format!("container {container} refused {name}: {answer}; {fix}"))
+    StoreError::Refused(refusal(&fix))
 }
 
 #[cfg(test)]
@@ -77,9 +83,7 @@ mod tests {
         assert!(matches!(answer("412", "LeaseIdMissing", ""), StoreError::Refused(_)));
         let late = answer("403", "AuthenticationFailed", "Request date header too old");
         assert!(matches!(late, StoreError::Transient(_)));
-        let StoreError::Refused(text) = answer("403", "AuthenticationFailed", "sig=hunter2") else {
-            panic!()
-        };
+        let StoreError::Login(text) = answer("403", "AuthenticationFailed", "sig=hunter2") else { panic!() };
         assert!(text.contains("`my.key`") && !text.contains("hunter2"));
     }
 }

@@ -15,6 +15,7 @@ pub(super) fn classify(
     let names = settings.setting_names;
     let answer = rejection.answer();
     let is_anonymous = matches!(settings.credentials, GcsCredentials::Anonymous);
+    let refusal = |fix: &str| format!("bucket {} refused {name}: {answer}; {fix}", settings.bucket);
     let fix = match (rejection.code(), rejection.status_number()) {
         ("NoSuchUpload" | "InvalidPart", _) => {
             return StoreError::UploadLost(format!("the upload of {name}: {answer}"));
@@ -27,7 +28,7 @@ pub(super) fn classify(
             format!("create the bucket, or correct `{}`", names.bucket)
         }
         ("AccessDenied", _) if is_anonymous => credentials_fix(settings),
-        (_, Some(401)) => credentials_fix(settings),
+        (_, Some(401)) => return StoreError::Login(refusal(&credentials_fix(settings))),
         ("AccessDenied", _) => match access {
             Access::Read => "allow these credentials storage.objects.get and storage.objects.list".to_owned(),
             Access::Write => "allow these credentials storage.objects.create, storage.objects.delete and \
@@ -41,7 +42,7 @@ pub(super) fn classify(
             }
         },
     };
-    StoreError::Refused(format!("bucket {} refused {name}: {answer}; {fix}", settings.bucket))
+    StoreError::Refused(refusal(&fix))
 }
 
 /// The advice when the credentials are missing or not accepted.
@@ -85,7 +86,7 @@ mod tests {
         assert!(matches!(answer("502", ""), StoreError::Unanswered(_)));
         assert_eq!(answer("412", "PreconditionFailed"), StoreError::Changed);
         assert!(matches!(answer("404", "NoSuchUpload"), StoreError::UploadLost(_)));
-        let StoreError::Refused(text) = answer("401", "AuthenticationRequired") else { panic!() };
+        let StoreError::Login(text) = answer("401", "AuthenticationRequired") else { panic!() };
         assert!(text.contains("`my.path`") && !text.contains("hunter2"));
     }
 }

@@ -51,9 +51,8 @@ pub(super) async fn fetch(
             StoreError::Transient(format!("cannot get credentials: {cause}"))
         }
         NoToken::Away(cause) => StoreError::Transient(format!("cannot get credentials: {cause}")),
-        NoToken::Missing(cause) | NoToken::Refused(cause) => {
-            StoreError::Refused(format!("{cause}; {}", credentials_fix(settings)))
-        }
+        NoToken::Missing(cause) => StoreError::Refused(format!("{cause}; {}", credentials_fix(settings))),
+        NoToken::Refused(cause) => StoreError::Login(format!("{cause}; {}", credentials_fix(settings))),
     })
 }
 

@@ -108,7 +108,7 @@ impl Rejection {
 }
 
 pub(super) fn proxy_refusal() -> StoreError {
-    StoreError::Refused("the proxy refused the request; check the proxy's user and password".to_owned())
+    StoreError::Login("the proxy refused the request; check the proxy's user and password".to_owned())
 }
 
 fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {

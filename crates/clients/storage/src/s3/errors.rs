@@ -52,9 +52,10 @@ pub(super) fn classify(
             format!("create the bucket, or correct `{}`", setting_names.bucket)
         }
         ("InvalidAccessKeyId" | "SignatureDoesNotMatch" | "InvalidToken" | "InvalidTokenId", _) => {
-            format!(
-                "check `{access_key_id}` and `{secret_access_key}`, or wherever else the credentials come from"
-            )
+            return StoreError::Login(format!(
+                "bucket {bucket} refused {name}: {answer}; check `{access_key_id}` and `{secret_access_key}`, or \
+                 wherever else the credentials come from"
+            ));
         }
         ("AccessDenied", _) => permit.to_owned(),
         ("NoSuchKey" | "PreconditionFailed" | "InvalidRange", _) | (_, Some(304)) => {
@@ -128,7 +129,7 @@ mod tests {
         assert_eq!(answer("412 Precondition Failed", ""), StoreError::Changed);
         assert!(matches!(answer("404 Not Found", "NoSuchUpload"), StoreError::UploadLost(_)));
         assert!(matches!(answer("501 Not Implemented", "NotImplemented"), StoreError::Unsupported(_)));
-        let StoreError::Refused(text) = answer("403 Forbidden", "SignatureDoesNotMatch") else { panic!() };
+        let StoreError::Login(text) = answer("403 Forbidden", "SignatureDoesNotMatch") else { panic!() };
         assert!(text.contains("`my.id`") && !text.contains("<Token>"));
     }
 }

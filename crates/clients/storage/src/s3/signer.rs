@@ -102,9 +102,7 @@ fn explain(error: &CredentialsError, has_worked: bool, names: &S3SettingNames) -
     });
     let says = |words: &[&str]| words.iter().any(|word| text.contains(word));
     if says(&REFUSALS) && !says(&CLOCK_SKEW) {
-        StoreError::Refused(format!(
-            "STS refused the role: {text}; check `{role}` and the role's trust policy"
-        ))
+        StoreError::Login(format!("STS refused the role: {text}; check `{role}` and the role's trust policy"))
     } else if needs_sso_login {
         // The token's file is read for each attempt, so a login mends this without a restart.
         StoreError::Transient(format!("the profile has no valid SSO token: {text}; run `aws sso login`"))

@@ -111,7 +111,11 @@ impl Wait<'_> {
         if let Some((inquiry, silence_timeout)) = inquiry
             && silence >= silence_timeout.get()
         {
-            is_idle = inquiry.is_working() == Ok(false);
+            is_idle = match inquiry.is_working() {
+                // The password has changed. Asking on with the old one would lock the account.
+                Err(refusal @ DatabaseError::Login(_)) => return Err(refusal),
+                answer => answer == Ok(false),
+            };
             if is_idle && self.was_idle {
                 inquiry.terminate();
                 silence_timeout.double();

@@ -185,7 +185,7 @@ impl DeadLetters {
 /// Says which keys an error in the config is about.
 fn name_key(error: Error) -> Error {
     match error {
-        fatal @ Error::Config(_) => fatal.at("errors.deadletterqueue"),
+        fatal @ (Error::Config(_) | Error::Login(_)) => fatal.at("errors.deadletterqueue"),
         other => other,
     }
 }

@@ -143,7 +143,7 @@ impl ErrorHandler {
     pub fn judge(&mut self, error: &Error, place: String) -> Result<Poll<()>, Error> {
         self.count(error);
         match error {
-            Error::Config(_) | Error::Internal(_) => return Err(error.clone().at(place)),
+            Error::Config(_) | Error::Login(_) | Error::Internal(_) => return Err(error.clone().at(place)),
             Error::Outage(cause) => {
                 let service = cause.service().unwrap_or(REGISTRY);
                 if service != self.awaited {

@@ -64,9 +64,10 @@ impl SourceRunner<'_> {
         match (halt, emitter.store()) {
             (Halt::Stopped, Err(error)) => Err(error.into()),
             // A record that is refused spoils its transaction, which shows first as an outage.
-            (Halt::Failed(Error::Outage(_)), Err(error @ (Error::Config(_) | Error::Internal(_)))) => {
-                Err(error.into())
-            }
+            (
+                Halt::Failed(Error::Outage(_)),
+                Err(error @ (Error::Config(_) | Error::Login(_) | Error::Internal(_))),
+            ) => Err(error.into()),
             (halt, _) => Err(halt),
         }
     }

@@ -95,7 +95,9 @@ impl<'a> Sender<'a> {
         self.flush()?;
         match self.send_alone(outgoing) {
             Ok(()) => {}
-            Err(Halt::Failed(error @ (Error::Outage(_) | Error::Config(_) | Error::Internal(_)))) => {
+            Err(Halt::Failed(
+                error @ (Error::Outage(_) | Error::Config(_) | Error::Login(_) | Error::Internal(_)),
+            )) => {
                 return Err(self.lost.insert(error).clone().into());
             }
             Err(halt) => return Err(halt),

@@ -118,7 +118,7 @@ impl<'a> Rows<'a> {
 pub fn explain(object: &Object, error: Error) -> anyhow::Error {
     let advice = match error {
         Error::Record(_) => "; mend it, or move it out of the bucket to go on without it",
-        Error::Outage(_) | Error::Config(_) | Error::Internal(_) => "",
+        Error::Outage(_) | Error::Config(_) | Error::Login(_) | Error::Internal(_) => "",
     };
     anyhow!("{}: {error}{advice}", object.name())
 }

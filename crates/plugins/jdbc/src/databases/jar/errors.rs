@@ -32,6 +32,10 @@ pub fn standard_class(error: &JavaError, login_keys: LoginKeys) -> DatabaseError
     let message = error.message.clone();
     let is_refusal = ["28", "3D", "42"].iter().any(|class| error.state.starts_with(class));
     match error.kind {
+        // Derby has the state of a rejected connection for a wrong password.
+        _ if error.state == "08004" && message.contains("authentication failure") => {
+            DatabaseError::login_refused(&message, login_keys)
+        }
         ExceptionKind::Connection | ExceptionKind::Transient if !is_refusal => DatabaseError::Outage(message),
         // ODBC's states for a timeout, and the standard's for a database that takes only reads.
         _ if matches!(&*error.state, "HYT00" | "HYT01" | "S1T00" | "25006") => DatabaseError::Outage(message),

@@ -30,6 +30,8 @@ pub fn of_refusal(code: u16, state: &str, message: String, login_keys: LoginKeys
         1205 | 1317 | 1927 | 1969 | 3024 | 3169 | 4031 | 1412 | 1615 => DatabaseError::Outage(message),
         // ... and a server that is read-only, offline or failing over.
         1047 | 1053 | 1180 | 1290 | 1792 | 1836 | 3032 | 3100 | 3101 => DatabaseError::Outage(message),
+        // An expired password, and a locked account.
+        1820 | 1862 | 3118 | 3955 | 4151 => DatabaseError::login_refused(&message, login_keys),
         // A value that is cut short, missing, of the wrong kind, or refused by a check or a partition.
         1265 | 1292 | 1300 | 1364 | 1366 | 1367 | 1526 | 3819 | 3854 | 3988 => DatabaseError::Data(message),
         1690 if message.contains(statements::LARGEST_NUMBER) => DatabaseError::Data(

@@ -123,6 +123,7 @@ impl PostgresDriver {
         }
         let mut second_best = None;
         let mut last_error = None;
+        let mut refused_login = None;
         for host in hosts {
             let attempt =
                 self.open(&host, purpose, Watchdog::new(caller, self.connect_timeout)).and_then(|mut db| {
@@ -140,6 +141,11 @@ impl PostgresDriver {
                         Some(DatabaseError::Outage("no server is of the `targetServerType`".to_owned()))
                 }
                 Err(DatabaseError::Interrupted) => return Err(DatabaseError::Interrupted),
+                // Servers share their passwords, and a wrong one must not be retried for as long as one of them is
+                // away. Each has its own `pg_hba.conf`.
+                Err(DatabaseError::Login(cause)) if !cause.contains("pg_hba.conf") => {
+                    refused_login = Some(DatabaseError::Login(cause));
+                }
                 // While one server is away, another's refusal is not the last word.
                 Err(error) if matches!(last_error, Some(DatabaseError::Outage(_))) => {
                     tracing::debug!("{error}")
@@ -147,7 +153,7 @@ impl PostgresDriver {
                 Err(error) => last_error = Some(error),
             }
         }
-        second_best.ok_or_else(|| last_error.expect("a URL has a host"))
+        second_best.ok_or_else(|| refused_login.or(last_error).expect("a URL has a host"))
     }
 }
 
