@@ -13,6 +13,10 @@ data:
     exactly.once.source.support=enabled
     key.converter=org.apache.kafka.connect.storage.StringConverter
     value.converter=org.apache.kafka.connect.json.JsonConverter
+    # `${secrets:/etc/culvert-secrets:NAME}` in a connector's config is the entry NAME of the Secret `culvert`.
+    config.providers=secrets
+    config.providers.secrets.class=org.apache.kafka.common.config.provider.DirectoryConfigProvider
+    config.providers.secrets.param.allowed.paths=/etc/culvert-secrets
     # Whoever reaches this port can run connectors: see "Passwords" in docs/worker.md.
     listeners=http://:8083
 ---
@@ -36,6 +40,8 @@ spec:
         - name: culvert
           image: culvert:latest
           imagePullPolicy: IfNotPresent
+          env:
+            - {name: CULVERT_LOG_FORMAT, value: json}
           ports:
             - {name: rest, containerPort: 8083}
           # A worker is "starting" for as long as the brokers are away.
@@ -58,9 +64,12 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /etc/culvert}
+            # Kubernetes renews these files when the Secret changes, which it does not under a `subPath`.
+            - {name: secrets, mountPath: /etc/culvert-secrets, readOnly: true}
             - {name: spill, mountPath: /tmp}
       volumes:
         - {name: config, configMap: {name: culvert}}
+        - {name: secrets, secret: {secretName: culvert, optional: true}}
         - {name: spill, emptyDir: {sizeLimit: 5Gi}}
 ---
 apiVersion: v1

@@ -52,9 +52,9 @@ def java_command(distributed: bool) -> list[str | Path]:
 
 
 def isolated_environment() -> dict[str, str]:
-    """This process's environment without the user's cloud accounts, proxies and zone, so that runs stay on loopback."""
-    clouds = ("AWS_", "GOOGLE_", "GCE_")
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(clouds) and not k.lower().endswith("_proxy")}
+    """This process's environment without the user's accounts, worker, proxies and zone, to keep runs on loopback."""
+    theirs = ("AWS_", "GOOGLE_", "GCE_", "CONNECT_", "CULVERT_LOG_")
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(theirs) and not k.lower().endswith("_proxy")}
     return kept | {
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_CONFIG_FILE": os.devnull,

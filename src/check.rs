@@ -23,7 +23,7 @@ pub fn check(files: &Files, runtime: Option<&Handle>) -> anyhow::Result<Status> 
     if let Some(plan) = &plan {
         if let Some(summary) = plan.cluster_summary() {
             print(format_args!("the worker joins {summary}"))?;
-            report.add(files.worker.display(), runtime.map(|_| plan.probe_cluster()).unwrap_or_default())?;
+            report.add(plan.origin(), runtime.map(|_| plan.probe_cluster()).unwrap_or_default())?;
         }
         let mut topics = Vec::new();
         for connector in plan.connectors() {

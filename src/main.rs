@@ -3,6 +3,7 @@
 mod backup;
 mod check;
 mod demo;
+mod environment;
 mod jobs;
 mod logging;
 mod plugins;
@@ -18,8 +19,7 @@ use std::process::ExitCode;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use culvert_rest::RestSettings;
-use culvert_worker::{Loaded, Plan};
-use tracing::Level;
+use culvert_worker::Loaded;
 
 /// The allocator also serves librdkafka, which allocates each message on one thread and frees it on another.
 #[global_allocator]
@@ -34,9 +34,8 @@ const PURGE_DELAY_MILLIS: std::ffi::c_long = 25;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Also log each retry, and what the Kafka client reports
-    #[arg(short, long, global = true)]
-    verbose: bool,
+    #[command(flatten)]
+    logging: logging::Options,
 }
 
 #[derive(Subcommand)]
@@ -92,8 +91,9 @@ enum Command {
 
 #[derive(Args)]
 struct Files {
-    /// The worker's properties: brokers, converters, the flush interval
-    worker: PathBuf,
+    /// The worker's properties: brokers, converters, the flush interval. CONNECT_* variables can stand in for it
+    #[arg(required = environment::is_empty())]
+    worker: Option<PathBuf>,
     /// A properties or JSON file for each connector
     #[arg(value_name = "CONNECTOR")]
     connectors: Vec<PathBuf>,
@@ -101,7 +101,7 @@ struct Files {
 
 impl Files {
     fn load(&self) -> Loaded<RestSettings> {
-        Plan::load(&self.worker, &self.connectors, &plugins::ALL)
+        environment::load(self.worker.as_deref(), &self.connectors)
     }
 }
 
@@ -115,12 +115,8 @@ enum Status {
 
 fn main() -> ExitCode {
     mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MILLIS);
-    let Cli { command, verbose } = Cli::parse();
-    logging::start(match command {
-        _ if verbose => Level::DEBUG,
-        Command::Run(_) => Level::INFO,
-        _ => Level::WARN,
-    });
+    let Cli { command, logging } = Cli::parse();
+    logging::start(&logging, matches!(command, Command::Run(_)));
     let status = execute(command).unwrap_or_else(|error| {
         tracing::error!("{}", culvert_error::describe(&*error));
         Status::Failed

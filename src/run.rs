@@ -14,7 +14,7 @@ pub fn run(files: &Files, runtime: &Handle) -> anyhow::Result<Status> {
     findings.iter().for_each(Finding::log);
     let Some(plan) = plan else { return Ok(Status::BadConfig) };
     // Without connector files, the worker waits for the REST API to bring some. A cluster takes none.
-    if !files.connectors.is_empty() && (plan.is_cluster() || plan.connectors().next().is_none()) {
+    if plan.was_given_connectors() && (plan.is_cluster() || plan.connectors().next().is_none()) {
         return Ok(Status::BadConfig);
     }
     let signals = StopSignals::catch(runtime)?;

@@ -2,11 +2,10 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::slice;
 
 use anyhow::Context;
 use clap::Args;
-use culvert_config::{Finding, Settings, redact};
+use culvert_config::{ConnectorFile, Finding, Settings, load_connector, load_properties, redact};
 use culvert_job::progress::counted;
 use culvert_plugin::Form;
 use culvert_rest::RestSettings;
@@ -68,12 +67,10 @@ impl Schema {
     /// The sink, with `schema_file` in place of any schema that the files give. `None` after an error has been logged.
     fn load(&self, schema_file: Option<&Path>) -> Option<(Connector, SinkPlan)> {
         let edit = |settings: Settings| with_schema_file(&settings, schema_file);
-        let Loaded { plan, findings, .. } = Plan::load_edited::<RestSettings>(
-            &self.worker,
-            slice::from_ref(&self.connector),
-            &plugins::ALL,
-            edit,
-        );
+        let worker = load_properties(&self.worker).inspect_err(Finding::log).ok()?;
+        let file = load_connector(&self.connector).inspect_err(Finding::log).ok()?;
+        let files = vec![ConnectorFile { settings: edit(file.settings), ..file }];
+        let Loaded { plan, findings, .. } = Plan::read::<RestSettings>(edit(worker), files, &plugins::ALL);
         findings.iter().filter(|finding| finding.is_error()).for_each(Finding::log);
         let connector = plan?.connectors().next()?.clone();
         let Work::Sink(sink) = connector.work.clone() else {

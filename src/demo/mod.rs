@@ -10,14 +10,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, anyhow, bail};
 use culvert_config::Finding;
 use culvert_kafka::MockBroker;
-use culvert_worker::Loaded;
+use culvert_rest::RestSettings;
+use culvert_worker::{Loaded, Plan};
 use jiff::Timestamp;
 use tokio::runtime::Handle;
 use url::Url;
 use walkdir::WalkDir;
 
 use crate::run::start_worker;
-use crate::{Files, Status};
+use crate::{Status, plugins};
 
 const PARTITIONS: i32 = 2;
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -35,11 +36,9 @@ pub fn demo(folder: &Path, runtime: &Handle) -> anyhow::Result<Status> {
     let worker = format!(include_str!("worker.properties"), address = address);
     let sink =
         format!(include_str!("s3.properties"), topic = topic, endpoint = endpoint, bucket = bucket_name);
-    let files = Files {
-        worker: save_and_show(folder.join("worker.properties"), &worker)?,
-        connectors: vec![save_and_show(folder.join("s3.properties"), &sink)?],
-    };
-    let Loaded { plan, findings, .. } = files.load();
+    let worker_file = save_and_show(folder.join("worker.properties"), &worker)?;
+    let sink_file = save_and_show(folder.join("s3.properties"), &sink)?;
+    let Loaded { plan, findings, .. } = Plan::load::<RestSettings>(&worker_file, &[sink_file], &plugins::ALL);
     if let Some(error) = findings.into_iter().find(Finding::is_error) {
         bail!(error);
     }

@@ -4,6 +4,7 @@
 //! serves typed values by [`Key`], and collects every [`Finding`] on the way, so that one pass
 //! reports all that is wrong with a file.
 
+pub mod environment;
 mod file;
 mod finding;
 #[cfg(test)]
@@ -24,7 +25,7 @@ pub use file::{
 pub use finding::{Finding, Severity, nearest};
 pub use jaas::Jaas;
 pub use key::{Key, KeyInfo, Kind};
-pub use provider::{PROVIDER_KEYS, Providers};
+pub use provider::{PROVIDER_KEYS, ProvidedValues, Providers};
 pub use redaction::{hide, redact};
 pub use secrecy::{ExposeSecret, SecretString};
 pub use section::{Config, Section, class_matches, simple_name};

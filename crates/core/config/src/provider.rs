@@ -15,6 +15,10 @@ const FILE: &str = "org.apache.kafka.common.config.provider.FileConfigProvider";
 const DIRECTORY: &str = "org.apache.kafka.common.config.provider.DirectoryConfigProvider";
 const ENVIRONMENT: &str = "org.apache.kafka.common.config.provider.EnvVarConfigProvider";
 
+/// Its groups are the provider's name, the path if there is one, and the key.
+static PLACEHOLDER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\{([^}:]*):(?:([^}:]*):)?([^}]*)\}").expect("a valid pattern"));
+
 keys! {
     /// The keys under `config.providers.<name>.`.
     pub PROVIDER_KEYS;
@@ -40,6 +44,28 @@ enum Provider {
 
 struct AllowedPaths(Vec<PathBuf>);
 
+/// What the files behind some placeholders held at one moment, with `None` for a value that was missing or empty.
+/// It has no `Debug`, since the values are secrets.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct ProvidedValues(Vec<Option<String>>);
+
+impl ProvidedValues {
+    /// Whether no placeholder is filled from a file, so that none can change while the process runs.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// These values, followed by `others`.
+    pub fn followed_by(&self, others: &Self) -> Self {
+        Self([&self.0[..], &others.0[..]].concat())
+    }
+
+    /// Whether they differ from the `former` ones, and lack none of them, as a file does while it is being written.
+    pub fn supersede(&self, former: &Self) -> bool {
+        self != former && self.0.iter().zip(&former.0).all(|(new, old)| new.is_some() || old.is_none())
+    }
+}
+
 impl Config {
     /// Fills in the placeholders.
     pub fn resolve(self, providers: &Providers) -> Self {
@@ -57,10 +83,20 @@ impl Providers {
         Self(names.iter().filter_map(provider).collect())
     }
 
+    /// Reads the files that the placeholders in `written` name.
+    pub fn read_files(&self, written: &Settings) -> ProvidedValues {
+        let mut values = Vec::new();
+        for found in written.iter().flat_map(|(_, value)| PLACEHOLDER.captures_iter(value)) {
+            if let Some(provider @ (Provider::File(_) | Provider::Directory(_))) = self.0.get(&found[1]) {
+                let value = provider.look_up(path_of(&found), &found[3]).ok().flatten();
+                values.push(value.filter(|value| !value.trim().is_empty()));
+            }
+        }
+        ProvidedValues(values)
+    }
+
     /// Fills the placeholders in one value. As in Java, one that has no value stays literal.
     pub(crate) fn resolve(&self, key: &str, value: &str, root: &Section<'_>) -> String {
-        static PLACEHOLDER: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\$\{([^}:]*):(?:([^}:]*):)?([^}]*)\}").expect("a valid pattern"));
         if !value.contains("${") {
             return value.to_owned();
         }
@@ -75,9 +111,8 @@ impl Providers {
             );
         }
         let fill = |found: &Captures<'_>| {
-            let path = Path::new(found.get(2).map_or("", |path| path.as_str()));
             let (severity, cause) =
-                match self.0.get(&found[1]).map(|provider| provider.look_up(path, &found[3])) {
+                match self.0.get(&found[1]).map(|provider| provider.look_up(path_of(found), &found[3])) {
                     Some(Ok(Some(value))) => {
                         hide(key, &found[0], &value);
                         return value;
@@ -99,6 +134,10 @@ impl Providers {
         };
         PLACEHOLDER.replace_all(value, fill).into_owned()
     }
+}
+
+fn path_of<'a>(placeholder: &Captures<'a>) -> &'a Path {
+    Path::new(placeholder.get(2).map_or("", |path| path.as_str()))
 }
 
 impl Provider {
@@ -202,6 +241,24 @@ mod tests {
             assert!(config.root().raw("key").unwrap().starts_with("${"));
             assert!(matches!(&config.finish()[..], [finding] if !finding.is_error()), "{value}");
         }
+    }
+
+    #[test]
+    fn a_file_that_is_being_written_supersedes_nothing() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let worker = Config::new(Settings::new("worker", [("file.class", FILE), ("env.class", ENVIRONMENT)]));
+        let providers = Providers::configure(&["file", "env"], &worker.root());
+        let written =
+            Settings::new("sink", [("key", format!("${{file:{}:password}}", file.path().display()))]);
+        let values_of = |text| {
+            std::fs::write(&file, text).unwrap();
+            providers.read_files(&written)
+        };
+        let former = values_of("password=old");
+        let texts = ["", "password=", "password=old\nother=1", "password=new"];
+        assert_eq!(texts.map(|text| values_of(text).supersede(&former)), [false, false, false, true]);
+        assert!(former.supersede(&values_of("")));
+        assert!(providers.read_files(&Settings::new("sink", [("key", "${env:PATH}")])).is_empty());
     }
 
     #[test]

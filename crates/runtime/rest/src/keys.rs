@@ -12,8 +12,12 @@ keys! {
     /// The keys of a worker file that set up the REST API.
     pub REST;
     /// Where to serve, as `http://host:port` or `https://host:port`. An empty host stands for every address. Unset, it
-    /// is `http://127.0.0.1:8083`, or `http://:8083` if a host name is advertised.
+    /// is made of the next two keys.
     LISTENERS: List = Key::new("listeners");
+    /// The address to serve at, without `listeners`. Unset, it is 127.0.0.1, or every address if a host name is advertised.
+    HOST: Text = Key::new("rest.host.name");
+    /// The port to serve at, without `listeners`. Unset, it is 8083.
+    PORT: Option<u16> = Key::new("rest.port").range(0, 65535);
     /// Serves the `/admin` routes here, and no longer with the others. If it is empty, they are served nowhere.
     ADMIN_LISTENERS: List = Key::new("admin.listeners");
     /// The host in this worker's id. Unset, it is the first listener's, or else the machine's name.

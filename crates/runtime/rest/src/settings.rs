@@ -16,7 +16,7 @@ pub(crate) const DEFAULT_PORT: u16 = 8083;
 
 /// The REST API's part of a worker file.
 pub struct RestSettings {
-    /// Whether `listeners` is given.
+    /// Whether `listeners`, `rest.host.name` or `rest.port` is given.
     pub(crate) is_requested: bool,
     pub(crate) listeners: Vec<Address>,
     /// `None` if the admin routes are served with the others.
@@ -44,14 +44,24 @@ impl ApiSettings for RestSettings {
         file.declare(keys::REST);
         let advertised_host = file.given(&keys::ADVERTISED_HOST).map(str::to_owned);
         let mut listeners = addresses(file, &keys::LISTENERS);
-        let is_private = listeners.is_empty() && advertised_host.is_none();
+        let host = file.given(&keys::HOST);
+        let port = file.get(&keys::PORT);
+        let is_private = listeners.is_empty() && advertised_host.is_none() && host.is_none();
         if listeners.is_empty() {
-            let host = if is_private { "127.0.0.1" } else { "" }.to_owned();
-            listeners.push(Address { host, port: DEFAULT_PORT, tls: None });
+            let host = host.unwrap_or(if is_private { "127.0.0.1" } else { "" }).to_owned();
+            listeners.push(Address { host, port: port.unwrap_or(DEFAULT_PORT), tls: None });
+        } else {
+            let overruled = format!("has no effect, since `{}` is set", keys::LISTENERS.name);
+            if host.is_some_and(|host| listeners.iter().all(|listener| listener.host != host)) {
+                file.warn(&keys::HOST, &overruled);
+            }
+            if port.is_some_and(|port| listeners.iter().all(|listener| listener.port != port)) {
+                file.warn(&keys::PORT, &overruled);
+            }
         }
         let admin_listeners = addresses(file, &keys::ADMIN_LISTENERS);
         Self {
-            is_requested: file.is_given(&keys::LISTENERS),
+            is_requested: file.is_given(&keys::LISTENERS) || host.is_some() || port.is_some(),
             listeners,
             admin_listeners: file.is_set(&keys::ADMIN_LISTENERS).then_some(admin_listeners),
             is_private,
@@ -130,6 +140,21 @@ mod tests {
         };
         assert_eq!(first("other"), ("http://127.0.0.1:8083".to_owned(), true));
         assert_eq!(first("rest.advertised.host.name"), ("http://:8083".to_owned(), false));
+    }
+
+    #[test]
+    fn the_host_and_the_port_count_without_listeners() {
+        let first = |entries: &[(&str, &str)]| {
+            let config = Config::new(Settings::new("w", entries.iter().copied()));
+            let address = RestSettings::read(&config.root()).listeners[0].to_string();
+            (address, config.finish().len())
+        };
+        let port = ("rest.port", "18083");
+        assert_eq!(first(&[port]), ("http://127.0.0.1:18083".to_owned(), 0));
+        assert_eq!(first(&[port, ("rest.advertised.host.name", "a")]), ("http://:18083".to_owned(), 0));
+        assert_eq!(first(&[port, ("rest.host.name", "a")]), ("http://a:18083".to_owned(), 0));
+        assert_eq!(first(&[port, ("listeners", "http://a:18083")]), ("http://a:18083".to_owned(), 0));
+        assert_eq!(first(&[port, ("listeners", "http://a:1")]), ("http://a:1".to_owned(), 1));
     }
 
     #[test]

@@ -137,7 +137,7 @@ impl TaskMetrics {
     }
 
     /// The cut's records are still unwritten, and go on ageing.
-    pub(crate) fn discard_cut(&mut self) {
+    pub fn discard_cut(&mut self) {
         self.discarded_cuts += u64::from(self.active > 0);
         self.active = 0;
     }

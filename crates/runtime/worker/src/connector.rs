@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use culvert_config::{Config, Finding, Section, Settings, Severity};
+use culvert_config::{Config, Finding, ProvidedValues, Section, Settings, Severity};
 use culvert_error::Error;
 use culvert_java::whole_match;
 use culvert_kafka::{self as kafka, Consumer, Properties, Role, Topics, is_topic_name};
 use culvert_plugin::{
-    ConnectorPlugin, Plugins, ProbeReport, Resources, SinkConnector, SinkPlugin, SourceConnector,
-    SourcePlugin, WorkerContext,
+    ConnectorPlugin, ProbeReport, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,
+    WorkerContext,
 };
 use culvert_task::source::{SourceClients, SourcePlan, TopicCreation, Transactions};
 use culvert_task::{ErrorPolicy, PipelinePlan, SinkRunner, TaskContext};
@@ -35,6 +35,11 @@ pub struct Connector {
     pub pipeline: PipelinePlan,
     pub(crate) errors: ErrorPolicy,
     pub(crate) clients: Clients,
+    /// The config with its placeholders.
+    pub(crate) written: Settings,
+    /// What the providers' files held for the worker's config and for this one, just before each was filled in. A change
+    /// in between is thus taken for a later one, and is not missed.
+    pub(crate) provided: ProvidedValues,
     /// The timing of a cluster's own group, so that a dead worker's partitions move when its tasks do.
     group_timeouts: Option<Properties>,
 }
@@ -60,14 +65,21 @@ pub struct SinkPlan {
 impl Connector {
     /// Fills in a config's placeholders, and reads it. There is no connector if a finding is an error.
     pub fn read(written: &Settings, worker: &WorkerSettings) -> (Option<Self>, Vec<Finding>) {
+        let provided = worker.provided.followed_by(&worker.providers.read_files(written));
         let config = Config::new(written.clone()).resolve(&worker.providers);
-        let connector = Self::from_section(&config.root(), worker, worker.plugins);
+        let connector = Self::from_section(&config.root(), worker, written, provided);
         let findings = config.finish();
         (connector.filter(|_| !findings.iter().any(Finding::is_error)), findings)
     }
 
     /// `None` only after an error has been reported, here or in the worker file.
-    fn from_section(file: &Section<'_>, worker: &WorkerSettings, plugins: &Plugins) -> Option<Self> {
+    fn from_section(
+        file: &Section<'_>,
+        worker: &WorkerSettings,
+        written: &Settings,
+        provided: ProvidedValues,
+    ) -> Option<Self> {
+        let plugins = worker.plugins;
         file.declare(keys::CONNECTOR);
         let pipeline = PipelinePlan::read(file, &worker.converters, plugins);
         let clients = worker.clients.overridden(file);
@@ -96,6 +108,8 @@ impl Connector {
             pipeline: pipeline?,
             errors,
             clients,
+            written: written.clone(),
+            provided,
             group_timeouts: worker.cluster.as_deref().map(ClusterSettings::session),
         };
         if connector.name.contains(char::is_control) {

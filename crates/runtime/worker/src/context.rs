@@ -7,6 +7,7 @@ use culvert_kafka::cluster_id;
 use parking_lot::Mutex;
 
 use crate::metrics::WorkerMetrics;
+use crate::rotation::Refusals;
 use crate::settings::WorkerSettings;
 use crate::state::{ClusterState, StateBackend};
 
@@ -20,6 +21,8 @@ pub struct WorkerContext {
     pub state: Arc<ClusterState>,
     /// What the supervisor has counted.
     pub metrics: Mutex<WorkerMetrics>,
+    /// The refused logins that tasks are waiting on.
+    pub(crate) refusals: Refusals,
     /// Set once the worker has joined its cluster, if it has one.
     backend: OnceLock<Arc<dyn StateBackend>>,
     kafka_id: OnceLock<String>,
@@ -32,6 +35,7 @@ impl WorkerContext {
             settings,
             state: Arc::default(),
             metrics: Mutex::default(),
+            refusals: Refusals::default(),
             backend: OnceLock::new(),
             kafka_id: OnceLock::new(),
         }

@@ -14,6 +14,7 @@ pub mod loggers;
 pub mod metrics;
 mod offsets;
 mod plan;
+mod rotation;
 mod settings;
 pub mod state;
 mod supervisor;

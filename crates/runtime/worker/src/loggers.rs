@@ -10,7 +10,8 @@ use parking_lot::RwLock;
 use tracing::level_filters::LevelFilter;
 use tracing::{Level, Metadata};
 
-const ROOT: &str = "root";
+/// The logger that covers all others.
+pub const ROOT: &str = "root";
 const LEVELS: [(&str, LevelFilter); 8] = [
     ("OFF", LevelFilter::OFF),
     ("ERROR", LevelFilter::ERROR),
@@ -47,9 +48,9 @@ pub struct Logger {
     pub modified: Option<Timestamp>,
 }
 
-/// Sets the level that the process starts with.
-pub fn start_at(level: Level) {
-    LOGGERS.write().insert(ROOT.to_owned(), Logger { level: level.into(), modified: None });
+/// Sets the level that a logger starts with.
+pub fn start_at(name: &str, level: LevelFilter) {
+    LOGGERS.write().insert(name.to_owned(), Logger { level, modified: None });
 }
 
 /// The filter for the process's subscriber.
@@ -94,7 +95,7 @@ pub fn name_of(level: LevelFilter) -> &'static str {
 }
 
 /// The logger of the module with this path.
-fn logger_of(module_path: &str) -> String {
+pub fn logger_of(module_path: &str) -> String {
     for (module, logger) in LOGGER_NAMES {
         if let Some(rest) = module_path.strip_prefix(module)
             && (rest.is_empty() || rest.starts_with("::"))

@@ -16,6 +16,7 @@ pub struct Plan {
     /// The files that have no error, each with what it describes.
     pub(crate) files: Vec<(ConnectorFile, Connector)>,
     pub(crate) settings: WorkerSettings,
+    was_given_connectors: bool,
 }
 
 /// What [`Plan::load`] has made of the files.
@@ -36,26 +37,25 @@ impl Plan {
         connectors: &[PathBuf],
         plugins: &'static Plugins,
     ) -> Loaded<Api> {
-        Self::load_edited(worker, connectors, plugins, |settings| settings)
+        match load_properties(worker) {
+            Ok(written) => Self::read(written, connectors, plugins),
+            Err(finding) => Loaded { plan: None, api: None, findings: vec![finding] },
+        }
     }
 
-    /// As [`Self::load`], with what `edit` makes of each file's settings.
-    pub fn load_edited<Api: ApiSettings>(
-        worker: &Path,
+    /// As [`Self::load`], for a worker's config from any source.
+    pub fn read<Api: ApiSettings>(
+        worker: Settings,
         connectors: &[PathBuf],
         plugins: &'static Plugins,
-        edit: impl Fn(Settings) -> Settings,
     ) -> Loaded<Api> {
-        let (settings, api, mut findings) = match load_properties(worker) {
-            Ok(written) => WorkerSettings::read::<Api>(edit(written), plugins),
-            Err(finding) => return Loaded { plan: None, api: None, findings: vec![finding] },
-        };
+        let (settings, api, mut findings) = WorkerSettings::read::<Api>(worker, plugins);
         let is_about_api = |finding: &Finding| finding.key.as_deref().is_some_and(Api::owns_key);
         let api_is_sound = !findings.iter().any(|finding| finding.is_error() && is_about_api(finding));
         let needs_api = connectors.is_empty() || settings.cluster.is_some();
         let is_fatal = |finding: &Finding| finding.is_error() && (needs_api || !is_about_api(finding));
         let worker_is_sound = !findings.iter().any(is_fatal);
-        let mut plan = Self { settings, files: Vec::new() };
+        let mut plan = Self { settings, files: Vec::new(), was_given_connectors: !connectors.is_empty() };
         if let (Some(_), Some(path)) = (&plan.settings.cluster, connectors.first()) {
             let message =
                 "a cluster takes its connectors through the REST API, so `run` takes none with it".to_owned();
@@ -68,23 +68,31 @@ impl Plan {
         }
         for path in connectors {
             match load_connector(path) {
-                Ok(file) => {
-                    findings.extend(plan.add(ConnectorFile { settings: edit(file.settings), ..file }))
-                }
+                Ok(file) => findings.extend(plan.add(file)),
                 Err(finding) => findings.push(finding),
             }
         }
-        findings.extend(plan.memory_warning(worker));
+        findings.extend(plan.memory_warning());
         if let Some(Err(error)) = plan.offset_file().map(OffsetFile::read) {
-            findings.push(Finding::in_file(&worker.display().to_string(), error));
+            findings.push(Finding::in_file(plan.origin(), error));
             plan.files.retain(|(_, connector)| matches!(connector.work, Work::Sink(_)));
         }
         Loaded { plan: worker_is_sound.then_some(plan), api: api_is_sound.then_some(api), findings }
     }
 
+    /// What messages call the worker's config.
+    pub fn origin(&self) -> &str {
+        self.settings.written.origin()
+    }
+
     /// The connectors whose files have no error.
     pub fn connectors(&self) -> impl Iterator<Item = &Connector> {
         self.files.iter().map(|(_, connector)| connector)
+    }
+
+    /// Whether there were connector files, with or without errors.
+    pub fn was_given_connectors(&self) -> bool {
+        self.was_given_connectors
     }
 
     /// Whether the worker joins a cluster.
@@ -149,7 +157,7 @@ impl Plan {
         findings
     }
 
-    fn memory_warning(&self, worker: &Path) -> Option<Finding> {
+    fn memory_warning(&self) -> Option<Finding> {
         let min_bytes_of = |connector: &Connector| match &connector.work {
             Work::Sink(sink) => sink.connector.min_memory_bytes(),
             Work::Source(_) => 0,
@@ -158,7 +166,7 @@ impl Plan {
         let share = self.share();
         (min_bytes > share.memory_bytes()).then(|| Finding {
             severity: Severity::Warning,
-            origin: worker.display().to_string(),
+            origin: self.origin().to_owned(),
             key: Some(keys::MEMORY_BYTES.name.to_owned()),
             message: format!(
                 "the work will go on, but may take up to {} MiB, for the upload parts of {} task(s)",

@@ -43,7 +43,7 @@ impl Worker {
     /// `open_api` is called once the state holds the connectors, and before any task starts. The tasks' requests run
     /// on `runtime`.
     pub fn start(
-        Plan { files, mut settings }: Plan,
+        Plan { files, mut settings, .. }: Plan,
         id: String,
         runtime: &Handle,
         open_api: impl FnOnce(&Arc<WorkerContext>) -> io::Result<()>,

@@ -47,6 +47,8 @@ keys! {
     SHUTDOWN_TIMEOUT: Millis = Key::new("task.shutdown.graceful.timeout.ms").default("5000");
     /// The names of the config providers, each set up under `config.providers.<name>.`.
     PROVIDERS: List = Key::new("config.providers");
+    /// How long a task whose login is refused waits for a config provider's file or the service to change, before it fails.
+    LOGIN_TIMEOUT: Millis = Key::new("culvert.login.timeout.ms").default("180000");
     /// Which client properties a connector may override. `Principal` allows those for signing in.
     OVERRIDE_POLICY: OverridePolicy = Key::new("connector.client.config.override.policy").default("All");
     /// The file for the offsets of a standalone worker's sources, in Java's format. Sinks keep theirs in Kafka.
@@ -81,7 +83,8 @@ keys! {
     TASKS: usize = Key::new("tasks.max").range(1, 1024).default("1");
     /// A connector never has more tasks than `tasks.max`.
     TASKS_ENFORCE: Ignored = Key::new("tasks.max.enforce");
-    /// Providers are read when a connector is created, changed or restarted, and when it arrives on a worker.
+    /// Providers are read when a connector is created, changed or restarted, when it arrives on a worker, and when a login
+    /// is refused.
     RELOAD: Ignored = Key::new("config.action.reload");
 }
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use culvert_config::{Config, Finding, Providers, Section, Settings};
+use culvert_config::{Config, Finding, ProvidedValues, Providers, Section, Settings};
 use culvert_error::Error;
 use culvert_plugin::{Outages, Plugins, Resources, Share, WorkerContext};
 use culvert_task::ConverterChoices;
@@ -39,6 +39,7 @@ pub struct WorkerSettings {
     pub plugins: &'static Plugins,
     pub(crate) flush_interval: Duration,
     pub(crate) shutdown_timeout: Duration,
+    pub(crate) login_timeout: Duration,
     pub(crate) outlives_its_connectors: bool,
     pub(crate) offset_file: Option<PathBuf>,
     pub(crate) creates_topics: bool,
@@ -47,6 +48,10 @@ pub struct WorkerSettings {
     /// `None` for a standalone worker.
     pub(crate) cluster: Option<Arc<ClusterSettings>>,
     pub(crate) providers: Providers,
+    /// The config with its placeholders.
+    pub(crate) written: Settings,
+    /// What the providers' files held when the placeholders were filled in.
+    pub(crate) provided: ProvidedValues,
     pub(crate) for_connectors: WorkerContext,
     memory_bytes: usize,
     spill_dir: PathBuf,
@@ -59,14 +64,26 @@ impl WorkerSettings {
         written: Settings,
         plugins: &'static Plugins,
     ) -> (Self, Api, Vec<Finding>) {
-        let config = Config::new(written);
-        let file = config.root();
-        let providers = Providers::configure(&file.get(&keys::PROVIDERS), &file.within(keys::PROVIDERS.name));
-        let config = config.resolve(&providers);
-        let mut settings = Self::from_section(&config.root(), plugins, providers);
+        let (mut settings, config) = Self::fill_in(written, plugins);
         let api = Api::read(&config.root());
         settings.outlives_its_connectors = api.is_requested();
         (settings, api, config.finish())
+    }
+
+    /// The same config, with its placeholders filled in anew. The error has a line for each mistake.
+    pub(crate) fn read_again(&self) -> Result<Self, String> {
+        let (settings, config) = Self::fill_in(self.written.clone(), self.plugins);
+        let errors = Finding::errors(&config.finish());
+        if errors.is_empty() { Ok(settings) } else { Err(errors) }
+    }
+
+    fn fill_in(written: Settings, plugins: &'static Plugins) -> (Self, Config) {
+        let config = Config::new(written.clone());
+        let file = config.root();
+        let providers = Providers::configure(&file.get(&keys::PROVIDERS), &file.within(keys::PROVIDERS.name));
+        let provided = providers.read_files(&written);
+        let config = config.resolve(&providers);
+        (Self::from_section(&config.root(), plugins, providers, written, provided), config)
     }
 
     /// The cluster's `group.id`, unless the worker is standalone.
@@ -90,7 +107,13 @@ impl WorkerSettings {
         }
     }
 
-    fn from_section(file: &Section<'_>, plugins: &'static Plugins, providers: Providers) -> Self {
+    fn from_section(
+        file: &Section<'_>,
+        plugins: &'static Plugins,
+        providers: Providers,
+        written: Settings,
+        provided: ProvidedValues,
+    ) -> Self {
         file.declare(keys::WORKER);
         let spill_dir = file.get(&keys::SPILL_DIR).map_or_else(std::env::temp_dir, PathBuf::from);
         if !spill_dir.is_dir() {
@@ -102,6 +125,7 @@ impl WorkerSettings {
         Self {
             flush_interval: file.get(&keys::FLUSH_INTERVAL),
             shutdown_timeout: file.get(&keys::SHUTDOWN_TIMEOUT),
+            login_timeout: file.get(&keys::LOGIN_TIMEOUT),
             outlives_its_connectors: false,
             memory_bytes: file.get(&keys::MEMORY_BYTES),
             spill_dir,
@@ -118,6 +142,8 @@ impl WorkerSettings {
             clients,
             plugins,
             providers,
+            written,
+            provided,
         }
     }
 }

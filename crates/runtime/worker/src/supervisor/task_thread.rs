@@ -6,14 +6,16 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use culvert_error::Error;
 use culvert_plugin::Outages;
 use culvert_task::metrics::SharedMetrics;
 use culvert_task::source::SourceRunner;
-use culvert_task::{Controls, TaskContext};
+use culvert_task::{Controls, SinkRunner, TaskContext};
 use tracing::Span;
 
 use super::source_state::SourceState;
 use crate::context::WorkerContext;
+use crate::rotation::Rotation;
 use crate::state::RunState;
 use crate::{Connector, Work};
 
@@ -148,10 +150,43 @@ fn run_task(
     context: &TaskContext,
     outcome: &OnceLock<Result<(), String>>,
 ) {
-    let count = |has_started| worker.metrics.lock().task_starts.count(has_started);
     // The end is reported before the sink is dropped.
     let mut sink = None;
-    let ended = catch_unwind(AssertUnwindSafe(|| match &connector.work {
+    let ended = catch_unwind(AssertUnwindSafe(|| {
+        let mut rotation = Rotation::new(worker, connector.clone(), context);
+        loop {
+            match run_once(worker, rotation.connector(), revision, context, &mut sink) {
+                Err(refusal @ Error::Login(_)) if rotation.may_help() => {
+                    if rotation.wait(refusal, sink.take())?.is_break() {
+                        return Ok(());
+                    }
+                }
+                ended => return ended,
+            }
+        }
+    }));
+    let ended = match ended {
+        Ok(ended) => ended.map_err(|error| error.to_string()),
+        Err(_panic) => Err("it has met a bug in Culvert; the worker's log has the place".to_owned()),
+    };
+    if let (Err(error), None) = (&ended, outcome.get()) {
+        tracing::error!("the task has failed: {error}");
+    }
+    context.metrics.lock().lag = None;
+    _ = outcome.set(ended);
+    worker.state.wake();
+}
+
+/// Runs a task from its stored offsets, until it ends. A sink is left in `sink`, still in its group.
+fn run_once(
+    worker: &WorkerContext,
+    connector: &Connector,
+    revision: u64,
+    context: &TaskContext,
+    sink: &mut Option<SinkRunner>,
+) -> Result<(), Error> {
+    let count = |has_started| worker.metrics.lock().task_starts.count(has_started);
+    match &connector.work {
         Work::Sink(work) => {
             let task = connector.sink_task(work, context);
             count(task.is_ok());
@@ -171,15 +206,5 @@ fn run_task(
             };
             runner.run()
         }
-    }));
-    let ended = match ended {
-        Ok(ended) => ended.map_err(|error| error.to_string()),
-        Err(_panic) => Err("it has met a bug in Culvert; the worker's log has the place".to_owned()),
-    };
-    if let (Err(error), None) = (&ended, outcome.get()) {
-        tracing::error!("the task has failed: {error}");
     }
-    context.metrics.lock().lag = None;
-    _ = outcome.set(ended);
-    worker.state.wake();
 }
