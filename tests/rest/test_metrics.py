@@ -1,17 +1,26 @@
-"""What `/metrics` says, as Prometheus's own parser reads it."""
+"""What `/metrics` says, as Prometheus's own tools read it, and what the rules and the dashboard make of it."""
 
+import json
 import re
+import subprocess
 
+import pytest
+import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
+from harness import provision
 from harness.kafka import Record
 from harness.names import unique_name
 from harness.provision import ROOT
 from harness.rest import connector_path
+from harness.servers import free_port
 from support.connectors import Lines, await_states, new_cluster
-from support.culvert import NO_FLUSH
+from support.culvert import NO_FLUSH, await_outage
 from support.job import JSON_LINES
 
+RULES = ROOT / "deploy/prometheus-alerts.yaml"
+RULE_CASES = ROOT / "tests/rest/alert_cases.yaml"
+DASHBOARD = ROOT / "deploy/grafana-dashboard.json"
 # The attributes of Java's beans, under the prefixes that the JMX exporter's rules give them.
 JAVAS = {
     "worker": "(connector|task)_count (connector|task)_startup_(attempts|success|failure)_total "
@@ -57,19 +66,95 @@ def await_samples(worker, connector, **wanted):
     return samples(worker, connector)
 
 
-def test_the_names_are_those_of_javas_dashboards_and_the_manuals(culvert, kafka, tmp_path):
+def promtool(*arguments, text=None):
+    return subprocess.run([provision.promtool(), *arguments], input=text, capture_output=True, text=True)
+
+
+def rules():
+    return [rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
+
+
+def panel_queries():
+    return [target["expr"] for panel in json.loads(DASHBOARD.read_text())["panels"] for target in panel["targets"]]
+
+
+def assert_promtool_objects_only_to_connects_names(text):
+    result = promtool("check", "metrics", text=text)
+    about_names = r'kafka_connect_\w+ (metric names should not contain abbreviated units|non-\w+ .* "_count" suffix)'
+    assert [line for line in result.stderr.splitlines() if not re.fullmatch(about_names, line)] == []
+    assert result.returncode == 3, "that is the status for a page that parses, and has such remarks"
+
+
+def assert_queries_name_only_what_exists(text):
+    """Each metric in a query exists, and so does each label that the query selects or groups by."""
+    labels = {}
+    for family in text_string_to_metric_families(text):
+        for sample in family.samples:
+            labels.setdefault(sample.name, {"job", "instance"}).update(sample.labels)
+    variables = [variable["query"] for variable in json.loads(DASHBOARD.read_text())["templating"]["list"][1:]]
+    for query in [*panel_queries(), *variables, *(rule["expr"] for rule in rules())]:
+        selectors = re.findall(r"((?:culvert|kafka)_\w+)(\{.*?})?", query)
+        grouped = re.findall(r"\w+", " ".join(re.findall(r"\b(?:by|on) \((.*?)\)", query)))
+        assert selectors, query
+        for name, matchers in selectors:
+            assert {*re.findall(r"(\w+)=", matchers), *grouped} <= labels[name], query
+
+
+def test_the_names_are_those_that_java_the_manual_the_rules_and_the_dashboard_use(culvert, kafka, tmp_path):
     worker, lines, name = culvert.serve(settings=new_cluster()), Lines(kafka, tmp_path), 'a "b" \\ é'
     worker.api.put(lines.source | {"name": name})
     worker.api.put(lines.sink)
     worker.api.put(lines.source | {"name": "waits", "file": tmp_path / "missing"})
     lines.add(7)
     await_samples(worker, name, poll_total=7, write_total=7, active_count=0, running_task_count=1)
-    await_samples(worker, lines.sink["name"], read_total=7, send_total=7, partition_count=1)
+    await_samples(worker, lines.sink["name"], read_total=7, send_total=7, partition_count=1, lag_known=1)
     await_samples(worker, "waits", outages=1)
     javas = {
         f"kafka_connect_{group}_{it}" for group, all in JAVAS.items() for word in all.split() for it in expand(word)
     }
-    assert set(samples(worker)) == javas | set(re.findall(r"culvert_task_\w+", (ROOT / "docs/worker.md").read_text()))
+    assert set(samples(worker)) == javas | set(re.findall(r"culvert_\w+", (ROOT / "docs/monitoring.md").read_text()))
+    text = worker.api.call("GET", "/metrics").text
+    assert_promtool_objects_only_to_connects_names(text)
+    assert_queries_name_only_what_exists(text)
+
+
+def test_every_alert_fires_in_its_case():
+    result = promtool("test", "rules", RULE_CASES)
+    assert result.returncode == 0, result.stdout + result.stderr
+    cases = [case for test in yaml.safe_load(RULE_CASES.read_text())["tests"] for case in test["alert_rule_test"]]
+    alerts = {rule["alert"] for rule in rules()}
+    assert {case["alertname"] for case in cases if "exp_alerts" in case} == alerts
+    assert set(re.findall(r"`(Culvert\w+)`", (ROOT / "docs/monitoring.md").read_text())) == alerts
+
+
+def test_the_dashboards_queries_parse(tmp_path):
+    records = [{"record": "panel", "expr": query.replace("$__rate_interval", "1m")} for query in panel_queries()]
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump({"groups": [{"name": "panels", "rules": records}]}))
+    result = promtool("check", "rules", tmp_path / "rules.yaml")
+    assert f"SUCCESS: {len(records)} rules" in result.stdout, result.stderr
+
+
+@pytest.mark.parametrize("is_cluster", [False, True], ids=["standalone", "cluster"])
+def test_a_sink_that_has_failed_or_is_stopped_still_has_its_lag(culvert, new_job, is_cluster):
+    job = new_job(JSON_LINES | {"tasks.max": 2, "topics": None}, partitions=2)
+    job.settings["topics.regex"] = job.topic
+    worker = culvert.serve(settings=new_cluster() if is_cluster else {})
+    job.send(Record(job.topic, value, partition) for partition in (0, 1) for value in (b"1", b"{", b"2"))
+    worker.api.put(job.config)
+    await_states(worker, job.name, "RUNNING", "FAILED", "FAILED")
+    await_samples(worker, job.name, connector_lag_records=4, task_lag_records=4, lag_known=1)
+    worker.api.call_json("PUT", f"{connector_path(job.name)}/stop")
+    job.send([Record(job.topic, b"3")])
+    await_samples(worker, job.name, connector_lag_records=5, total_task_count=0)
+
+
+def test_a_lag_that_is_unknown_is_left_out(culvert, new_job):
+    job = new_job()
+    worker = culvert.serve(job, settings={"bootstrap.servers": f"127.0.0.1:{free_port()}"})
+    await_outage(worker, job, "broker")
+    assert {name: value for name, value in samples(worker).items() if "_lag_" in name} == {
+        "culvert_connector_lag_known": 0
+    }
 
 
 def test_lag_age_and_bytes_follow_a_sink_through_a_pause(culvert, new_job):

@@ -40,7 +40,8 @@ def test_every_route_but_the_health_check_needs_the_password(culvert, through_ka
     worker = culvert.serve(settings=settings, environment=environment)
     ann = replace(worker.api, headers=basic("ann", PASSWORD))
     routes = yaml.safe_load(ann.call("GET", "/openapi.yaml").text)["paths"] | {
-        path: ["get"] for path in ("/ui/overview", "/ui/page.js", "/nowhere", "/health/../connectors")
+        path: ["get"]
+        for path in ("/ui/overview", "/ui/connectors/a", "/ui/page.js", "/nowhere", "/health/../connectors")
     }
     for path, methods in routes.items():
         for method in set(methods) - {"parameters"}:
@@ -175,7 +176,8 @@ def test_the_page_the_metrics_and_the_log_show_no_secret(culvert, new_job, postg
         api.put(config)
         await_states(worker, config["name"], "RUNNING", "FAILED")
     assert api.call_json("GET", f"/connectors/{job.name}/config")["aws.secret.access.key"] == "${env:SECRET}"
-    shown = [api.call("GET", path).text for path in ("/ui/overview", "/metrics", "/connectors?expand=status")]
+    details = [f"/ui/connectors/{name}{part}" for name in (job.name, "db") for part in ("", "/offsets")]
+    shown = [api.call("GET", path).text for path in ("/ui/overview", *details, "/metrics", "/connectors?expand=status")]
     refused = api.call("PUT", "/connectors/db/config", source | {"mode": "${env:SECRET}"})
     assert refused.status == 400
     assert SECRET_MARKER not in "".join([*shown, refused.text, worker.log()])

@@ -16,7 +16,7 @@ class TcpProxy:
         self.upstream_port, self._server = upstream_port, socket.create_server(("127.0.0.1", 0))
         self.port = self._server.getsockname()[1]
         self.address = f"127.0.0.1:{self.port}"
-        self._connections, self._is_silent = [], False
+        self._connections, self._is_silent, self._is_refusing = [], False, False
 
     def __enter__(self):
         threading.Thread(target=self._accept, daemon=True).start()
@@ -37,10 +37,24 @@ class TcpProxy:
     def serve_new_connections(self):
         self._is_silent = False
 
+    def refuse_connections(self):
+        """Every connection is closed, and so is each new one."""
+        self._is_refusing = True
+        for connection in self._connections:
+            for end in connection.ends:
+                with suppress(OSError):
+                    end.shutdown(socket.SHUT_RDWR)
+
+    def accept_connections(self):
+        self._is_refusing = False
+
     def _accept(self):
         with suppress(OSError):
             while True:
                 near = self._server.accept()[0]
+                if self._is_refusing:
+                    near.close()
+                    continue
                 far = socket.create_connection(("127.0.0.1", self.upstream_port))
                 self._connections.append(connection := Connection((near, far), self._is_silent, {}))
                 for source, sink in [(near, far), (far, near)]:

@@ -1,7 +1,7 @@
 //! A consumer group, seen from outside.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::time::Duration;
 
 use culvert_error::Error;
@@ -28,9 +28,7 @@ pub struct Group {
 impl Group {
     /// Starts to connect.
     pub fn of(consumer: &Properties) -> Result<Self, Error> {
-        let name = CString::new(consumer.get("group.id").unwrap_or_default());
-        let name = name.map_err(|_| Error::config("the group's name holds a NUL"))?;
-        Ok(Self { name, client: BaseConsumer::start(consumer)? })
+        Ok(Self { name: group_name(consumer)?, client: BaseConsumer::start(consumer)? })
     }
 
     /// The `client.id` of each member.
@@ -73,7 +71,17 @@ impl Group {
     }
 
     fn explain<T>(&self, outcome: Result<T, Code>) -> Result<T, Error> {
-        self.client.catch_up()?;
-        outcome.map_err(|code| from_code(code, format_args!("group {}: {code}", self.name.to_string_lossy())))
+        explain(&self.client, &self.name, outcome)
     }
+}
+
+pub(crate) fn group_name(consumer: &Properties) -> Result<CString, Error> {
+    CString::new(consumer.get("group.id").unwrap_or_default())
+        .map_err(|_| Error::config("the group's name holds a NUL"))
+}
+
+/// The outcome of a request about a group, unless the client has met something worse meanwhile.
+pub(crate) fn explain<T>(client: &Client, group: &CStr, outcome: Result<T, Code>) -> Result<T, Error> {
+    client.catch_up()?;
+    outcome.map_err(|code| from_code(code, format_args!("group {}: {code}", group.to_string_lossy())))
 }

@@ -9,6 +9,7 @@
 //! | Write, with or without transactions | [`Producer`] |
 //! | Share work through a group | [`Membership`] |
 //! | List or alter a group's offsets | [`Group`] |
+//! | See how far a group is behind | [`LagReader`] |
 
 mod admin;
 mod client;
@@ -20,6 +21,7 @@ mod fetch_buffer;
 mod fetch_size;
 mod group;
 mod group_consumer;
+mod lag;
 mod log_state;
 mod logs;
 mod membership;
@@ -48,6 +50,7 @@ pub use consumer::Consumer;
 pub use error::BROKER;
 pub use group::Group;
 pub use group_consumer::{ConsumerRecord, Delivery, GroupConsumer, OffsetReset};
+pub use lag::{LagReader, PartitionLag};
 pub use log_state::{Log, LogState, TopicState};
 pub use membership::Membership;
 pub use mock::MockBroker;

@@ -30,3 +30,10 @@ pub struct Log {
     /// The high watermark.
     pub end: i64,
 }
+
+impl Log {
+    /// How many offsets the log holds from `position` on.
+    pub fn lag_at(self, position: i64) -> u64 {
+        (self.end - position.clamp(self.start, self.end)).cast_unsigned()
+    }
+}

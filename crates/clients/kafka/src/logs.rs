@@ -36,6 +36,28 @@ pub(crate) fn any_exists(
     }
 }
 
+/// The partitions of those `topics` that exist, sorted.
+pub(crate) fn partitions_of(
+    client: &Client,
+    mut topics: Vec<String>,
+    timeout: Duration,
+) -> impl Future<Output = Result<Vec<Partition>, Error>> + use<> {
+    let client = client.clone();
+    topics.sort_unstable();
+    topics.dedup();
+    async move {
+        let mut partitions = Vec::new();
+        if topics.is_empty() {
+            return Ok(partitions);
+        }
+        for (topic, description) in describe(&client, topics, timeout).await? {
+            let count = description.map_or(0, |description| description.partition_count as i32);
+            partitions.extend((0..count).map(|number| Partition { topic: topic.clone(), number }));
+        }
+        Ok(partitions)
+    }
+}
+
 /// The state of the topic of each of `partitions`, which are sorted.
 pub(crate) fn topic_states(
     client: &Client,

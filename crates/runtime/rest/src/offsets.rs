@@ -48,7 +48,7 @@ pub(crate) async fn reset(State(worker): WorkerHandle, Path(name): Path<String>)
     Ok(Json(json!({"message": "The offsets for this connector have been reset successfully"})))
 }
 
-fn connector<'a>(view: &'a ConnectorView<'_>) -> Result<&'a Connector, Error> {
+pub(crate) fn connector<'a>(view: &'a ConnectorView<'_>) -> Result<&'a Connector, Error> {
     view.definition().read(&view.worker.settings).as_ref().map_err(|errors| Error::config(errors.clone()))
 }
 

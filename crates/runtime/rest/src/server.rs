@@ -59,14 +59,10 @@ impl RestServer {
     pub fn worker_id(&self) -> String {
         let settings = self.settings.as_deref();
         let first = self.listeners.first().map(|listener| &listener.address);
-        let names_this_machine = |host: &&String| !["", "0.0.0.0", "[::]"].contains(&host.as_str());
         let host = settings.filter(|settings| !settings.is_private).and_then(|settings| {
-            settings
-                .advertised_host
-                .as_ref()
-                .or(first.map(|address| &address.host).filter(names_this_machine))
+            settings.advertised_host.as_ref().or(first.and_then(Address::specific_host))
         });
-        let host = host.cloned().unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into_owned());
+        let host = host.cloned().unwrap_or_else(host_name);
         let port =
             settings.and_then(|settings| settings.advertised_port).or(first.map(|address| address.port));
         format!("{host}:{}", port.unwrap_or(DEFAULT_PORT))
@@ -83,11 +79,20 @@ impl RestServer {
                 ""
             };
             tracing::info!("the REST API is at {address}{reach}");
+            if !matches!(routes, Routes::Admin) {
+                let host = address.specific_host().or(settings.advertised_host.as_ref());
+                let reachable = Address { host: host.cloned().unwrap_or_else(host_name), ..address.clone() };
+                tracing::info!("the status page is at {reachable}/ui");
+            }
             let router = router(worker, settings, routes, address.tls.is_some());
             runtime.spawn(accept(tokio::net::TcpListener::from_std(socket)?, address.tls, router));
         }
         Ok(())
     }
+}
+
+fn host_name() -> String {
+    gethostname::gethostname().to_string_lossy().into_owned()
 }
 
 fn bind_all(settings: &RestSettings) -> io::Result<Vec<Listener>> {

@@ -86,6 +86,13 @@ impl ApiSettings for RestSettings {
     }
 }
 
+impl Address {
+    /// The host, unless it stands for every address.
+    pub fn specific_host(&self) -> Option<&String> {
+        Some(&self.host).filter(|host| !["", "0.0.0.0", "[::]"].contains(&host.as_str()))
+    }
+}
+
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}://{}:{}", if self.tls.is_some() { "https" } else { "http" }, self.host, self.port)

@@ -97,7 +97,7 @@ pub(crate) fn kind(worker: &WorkerContext, written: &Settings) -> &'static str {
     plugin(worker, written).map_or("unknown", |plugin| plugin.info().kind.name())
 }
 
-fn status_json(task: Option<usize>, Status { state, trace, worker }: &Status) -> Value {
+fn status_json(task: Option<usize>, Status { state, trace, worker, .. }: &Status) -> Value {
     let members = [
         ("id", task.map(Value::from)),
         ("state", Some(state.name().into())),

@@ -13,6 +13,8 @@ use parking_lot::Mutex;
 pub const SAMPLE_INTERVAL: Duration = Duration::from_secs(5);
 /// Rates, means and maxima cover 30 seconds, as Java's do.
 const WINDOWS_KEPT: usize = 6;
+/// A lag that has not been measured again for this long is unknown.
+const MAX_LAG_AGE: Duration = Duration::from_secs(30);
 
 /// A task's metrics, as it and its worker hold them.
 pub type SharedMetrics = Arc<Mutex<TaskMetrics>>;
@@ -38,8 +40,8 @@ pub struct TaskMetrics {
     pub active_since: Option<Instant>,
     /// How many partitions a sink holds.
     pub partitions: usize,
-    /// The offsets that a sink has yet to read. Only one that runs knows them.
-    pub lag: Option<u64>,
+    /// The offsets that a sink has yet to read, while it is in its group and every leader answers.
+    pub lag: Option<MeasuredLag>,
     /// What a sink's open cut holds.
     pub footprint: Footprint,
     /// The partitions whose cut was replayed.
@@ -54,6 +56,8 @@ pub struct TaskMetrics {
     pub caveat: Option<String>,
     /// The records that failed.
     pub errors: ErrorCounts,
+    /// The first record that was skipped since the supervisor last took this: when, and why.
+    pub first_skipped: Option<(Timestamp, String)>,
     /// The topics used since the supervisor last emptied this.
     pub topics: BTreeSet<String>,
     /// Whether a pause has taken effect.
@@ -83,31 +87,54 @@ pub struct ErrorCounts {
     pub last: Option<Timestamp>,
 }
 
+/// A lag that knows its age.
+#[derive(Clone, Copy)]
+pub struct MeasuredLag {
+    records: u64,
+    time: Instant,
+}
+
+impl MeasuredLag {
+    /// A lag that has just been measured.
+    pub fn new(records: u64) -> Self {
+        Self { records, time: Instant::now() }
+    }
+
+    /// The lag, unless it is too old to tell anything.
+    pub fn if_recent(self) -> Option<u64> {
+        (self.time.elapsed() < MAX_LAG_AGE).then_some(self.records)
+    }
+}
+
 /// A task's metrics over one [`SAMPLE_INTERVAL`].
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Sample {
     /// How fast it has read.
     pub records_per_second: f64,
-    /// The offsets that a sink has yet to read.
-    pub lag: u64,
+    /// The offsets that a sink has yet to read, if that is known.
+    pub lag: Option<u64>,
     /// The age of the oldest record that is not yet committed.
     pub unwritten_seconds: u64,
 }
 
 impl TaskMetrics {
-    /// Ends a window. A task that is running with nothing to do gives no sample.
-    pub fn sample(&mut self) -> Option<Sample> {
-        let sample = Sample {
-            records_per_second: self.read.current.sum / SAMPLE_INTERVAL.as_secs_f64(),
-            lag: self.lag.unwrap_or(0),
-            unwritten_seconds: self.unwritten_for().as_secs(),
-        };
+    /// Ends a window. It must be called once in each [`SAMPLE_INTERVAL`].
+    pub fn end_window(&mut self) {
         for series in [&mut self.read, &mut self.sent, &mut self.batch_millis, &mut self.commit_millis] {
             series.end_window();
         }
         self.samples += 1;
         self.resting_samples += u64::from(self.is_resting);
-        (self.is_resting || sample != Sample::default()).then_some(sample)
+    }
+
+    /// The present figures, with the rate of the last window that has ended.
+    pub fn sample(&self) -> Sample {
+        let records = self.read.past.front().map_or(0.0, |window| window.sum);
+        Sample {
+            records_per_second: records / SAMPLE_INTERVAL.as_secs_f64(),
+            lag: self.lag.and_then(MeasuredLag::if_recent),
+            unwritten_seconds: self.unwritten_for().as_secs(),
+        }
     }
 
     /// The age of the oldest record that is not yet committed.

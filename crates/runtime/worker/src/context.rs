@@ -1,6 +1,7 @@
 //! What the REST API, the supervisor and the tasks of one worker share.
 
 use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
 
 use culvert_error::Error;
 use culvert_kafka::cluster_id;
@@ -9,7 +10,7 @@ use parking_lot::Mutex;
 use crate::metrics::WorkerMetrics;
 use crate::rotation::Refusals;
 use crate::settings::WorkerSettings;
-use crate::state::{ClusterState, StateBackend};
+use crate::state::{ClusterState, MAX_SAMPLE_AGE, StateBackend};
 
 /// A worker, as its threads see it.
 pub struct WorkerContext {
@@ -26,6 +27,7 @@ pub struct WorkerContext {
     /// Set once the worker has joined its cluster, if it has one.
     backend: OnceLock<Arc<dyn StateBackend>>,
     kafka_id: OnceLock<String>,
+    started: Instant,
 }
 
 impl WorkerContext {
@@ -38,6 +40,7 @@ impl WorkerContext {
             refusals: Refusals::default(),
             backend: OnceLock::new(),
             kafka_id: OnceLock::new(),
+            started: Instant::now(),
         }
     }
 
@@ -48,6 +51,13 @@ impl WorkerContext {
         }
         let id = cluster_id(&self.settings.clients.own)?;
         Some(self.kafka_id.get_or_init(|| id))
+    }
+
+    /// For how long a cluster's worker has been out of touch with the brokers, and so with the other workers.
+    pub fn outage(&self) -> Option<Duration> {
+        self.settings.cluster.as_ref()?;
+        let silence = self.state.status_map.lock().echoed_at.unwrap_or(self.started).elapsed();
+        (silence > MAX_SAMPLE_AGE).then_some(silence)
     }
 
     pub(crate) fn set_backend(&self, backend: Arc<dyn StateBackend>) {

@@ -17,6 +17,7 @@ fn stored_state() {
         ("restart-connector-a", r#"{"include-tasks":true,"task":1}"#),
         ("status-task-a-1", r#"{"state":"FAILED","trace":"why","worker_id":"w:1"}"#),
         ("pulses-v1-w:1", r#"[["a",2,0.2,7,9]]"#),
+        ("skipped-v1-a", r#"{"task":0,"time":1,"text":"why"}"#),
     ];
     fuzz(&records.map(seed), |input| {
         let ([key, value], file) = split(input)?;

@@ -1,12 +1,13 @@
 //! What a worker counts, for `/metrics` and `/health`.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Instant;
 
 use culvert_plugin::Outages;
 use culvert_task::metrics::{Series, SharedMetrics};
 
-use crate::state::ConnectorTaskId;
+use crate::state::{ConnectorTaskId, Status};
 
 /// One worker's metrics, since it was started.
 #[derive(Clone, Default)]
@@ -17,6 +18,10 @@ pub struct WorkerMetrics {
     pub connectors: usize,
     /// The metrics and the outages of each task that runs here.
     pub tasks: BTreeMap<ConnectorTaskId, (SharedMetrics, Outages)>,
+    /// The statuses of this worker's connectors and tasks. Unlike the status map's, they need no broker to get here.
+    pub statuses: Arc<BTreeMap<ConnectorTaskId, Status>>,
+    /// Whether the worker has been told to stop.
+    pub is_stopping: bool,
     /// The attempts to start a connector.
     pub connector_starts: StartCounts,
     /// The attempts to start a task.

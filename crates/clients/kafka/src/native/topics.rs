@@ -16,6 +16,7 @@ use crate::Partition;
 /// What a broker's metadata says about a topic that exists.
 pub(crate) struct TopicDescription {
     pub id: Option<TopicId>,
+    pub partition_count: usize,
     /// The number of each partition that has a leader, with that broker's id.
     pub leaders: Vec<(i32, i32)>,
 }
@@ -76,7 +77,8 @@ unsafe fn read_description(
                 ));
             }
         }
-        Ok(TopicDescription { id: TopicId::new(u128::from(high) << 64 | u128::from(low)), leaders })
+        let id = TopicId::new(u128::from(high) << 64 | u128::from(low));
+        Ok(TopicDescription { id, partition_count: count, leaders })
     }
 }
 

@@ -23,7 +23,7 @@ use crate::security::{Login, Security};
 const METADATA_INTERVAL: &str = "topic.metadata.refresh.interval.ms";
 
 /// The properties of one client. It has no `Debug`, since a value may be a secret.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Properties {
     /// Most properties, in librdkafka's spelling.
     native: BTreeMap<&'static str, String>,
@@ -75,6 +75,11 @@ impl Properties {
     /// Sets one of librdkafka's properties.
     pub fn with(mut self, key: &'static str, value: impl ToString) -> Self {
         self.native.insert(key, value.to_string());
+        self
+    }
+
+    pub(crate) fn without(mut self, key: &str) -> Self {
+        self.native.remove(key);
         self
     }
 

@@ -141,7 +141,7 @@ impl ErrorHandler {
 
     /// Ready if the record is skipped, and pending if it must be offered again. A failure ends the task.
     pub fn judge(&mut self, error: &Error, place: String) -> Result<Poll<()>, Error> {
-        self.count(error);
+        self.count(error, &place);
         match error {
             Error::Config(_) | Error::Login(_) | Error::Internal(_) => return Err(error.clone().at(place)),
             Error::Outage(cause) => {
@@ -165,10 +165,15 @@ impl ErrorHandler {
         Ok(Poll::Ready(()))
     }
 
-    fn count(&self, error: &Error) {
-        let errors = &mut self.metrics.lock().errors;
+    fn count(&self, error: &Error, place: &str) {
+        let mut metrics = self.metrics.lock();
         let is_skipped = matches!(error, Error::Record(_)) && self.policy.skips;
-        errors.last = Some(Timestamp::now());
+        let now = Timestamp::now();
+        if is_skipped {
+            metrics.first_skipped.get_or_insert_with(|| (now, format!("skipped {place}: {error}")));
+        }
+        let errors = &mut metrics.errors;
+        errors.last = Some(now);
         errors.failures += 1;
         errors.retries += u64::from(matches!(error, Error::Outage(_)));
         errors.skipped += u64::from(is_skipped);

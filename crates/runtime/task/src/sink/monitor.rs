@@ -14,6 +14,7 @@ use culvert_kafka::{GroupConsumer, Log, LogState, Partition, Reply, TopicState};
 use super::confirm::note_topics;
 use super::session::{Now, Restart, Session};
 use super::stall::{Flow, Reading, StallDetector};
+use crate::metrics::MeasuredLag;
 
 const INTERVAL: Duration = Duration::from_secs(5);
 /// The interval while something is amiss.
@@ -152,8 +153,9 @@ impl Monitor {
         topics_exist: bool,
         now: Now,
     ) -> bool {
-        session.metrics.lock().lag = Some(0);
-        if session.consumer.has_joined() || !topics_exist {
+        let has_nothing_to_read = session.consumer.has_joined() || !topics_exist;
+        session.metrics.lock().lag = has_nothing_to_read.then(|| MeasuredLag::new(0));
+        if has_nothing_to_read {
             self.stalled = None;
             self.joining_since = None;
             for service in [GROUP, LEADER, RECORDS, TRANSACTION] {
@@ -178,7 +180,8 @@ impl Monitor {
         note_topics(session, states.iter().map(|state| state.topic));
         let logs: Vec<_> = states.iter().map(|state| state.log.as_ref().ok().copied()).collect();
         let has_leaders = show_missing_leader(session, states);
-        measure_lag(session, &logs);
+        let lag = measure_lag(session, states);
+        session.metrics.lock().lag = lag.map(MeasuredLag::new);
         if !session.progress.is_acquired() {
             return has_leaders;
         }
@@ -272,6 +275,7 @@ fn answered<T>(session: &Session<impl GroupConsumer>, answer: Result<T, Error>) 
         }
         Err(Error::Outage(cause)) => {
             session.outages.report(BROKER, cause);
+            session.metrics.lock().lag = None;
             Ok(None)
         }
         Err(error) => Err(error),
@@ -290,15 +294,22 @@ fn show_missing_leader(session: &Session<impl GroupConsumer>, states: &[LogState
 }
 
 /// A task that has not acquired its partitions, since its sink is away or it is paused, goes by the group's offsets.
-fn measure_lag(session: &mut Session<impl GroupConsumer>, logs: &[Option<Log>]) {
+/// `None` if a part of the lag is unknown, or if the partitions are changing hands.
+fn measure_lag(session: &mut Session<impl GroupConsumer>, states: &[LogState]) -> Option<u64> {
     let positions: Vec<_> = if session.progress.is_acquired() {
-        (0..logs.len()).map(|index| session.progress.position(index)).collect()
+        (0..states.len()).map(|index| session.progress.position(index)).collect()
     } else {
-        let Ok(checkpoints) = session.consumer.committed() else { return };
+        let checkpoints = session.consumer.committed().ok()?;
         checkpoints.into_iter().map(|checkpoint| Some(checkpoint?.offset)).collect()
     };
-    let lag_of = |(log, position): (&Option<Log>, Option<i64>)| {
-        log.map_or(0, |log| log.end - position.unwrap_or(0).clamp(log.start, log.end)).cast_unsigned()
-    };
-    session.metrics.lock().lag = Some(logs.iter().zip(positions).map(lag_of).sum());
+    if !session.consumer.has_joined() {
+        return None;
+    }
+    let mut lag = 0;
+    for (state, position) in states.iter().zip(positions) {
+        if state.topic != TopicState::Deleted {
+            lag += state.log.as_ref().ok()?.lag_at(position.unwrap_or(0));
+        }
+    }
+    Some(lag)
 }

@@ -159,6 +159,7 @@ impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
             // The monitor finds out when the brokers are back.
             Err(Error::Outage(cause)) => {
                 self.session.outages.report(BROKER, cause);
+                self.session.metrics.lock().lag = None;
                 self.monitor.hasten(now);
             }
             Err(error) => return Err(error),
@@ -222,7 +223,9 @@ impl<C: GroupConsumer, D: Driver> SinkLoop<C, D> {
         self.rebalance_wanted = None;
         // Nothing is asked of the coordinator until there are partitions, and the records may be another task's now.
         self.session.outages.forget(COORDINATOR);
-        self.session.metrics.lock().active_since = None;
+        let mut metrics = self.session.metrics.lock();
+        metrics.active_since = None;
+        metrics.lag = None;
     }
 
     /// Drops the cut. That is safe at any step: what is pinned will be replayed, and nothing else is visible.

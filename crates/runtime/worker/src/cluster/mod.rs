@@ -92,13 +92,17 @@ impl StateBackend for Cluster {
 
     fn report(&self, report: Report) {
         let entry = encode(records::write_report(&report));
-        if matches!(report, Report::Samples { .. }) {
+        if matches!(report, Report::Samples { .. } | Report::Skipped { .. }) {
             let mut batch = ProduceBatch::default();
             let value = entry.1.as_deref().unwrap_or_default();
             batch.push(BatchRecord { key: Some(&entry.0), value, partition: Some(0), tag: 0 });
             _ = self.reports.send_batch(&self.settings.slots.name, &mut batch, Duration::ZERO);
         } else {
             _ = self.reports.send(outgoing(&self.settings.statuses.name, &entry), Duration::ZERO);
+        }
+        // A worker's own figures must not depend on the brokers, whose outage they are to show.
+        if matches!(report, Report::Samples { .. }) {
+            self.state.status_map.lock().apply(report);
         }
     }
 

@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 
 use super::records::{self, Entry};
 use crate::settings::{ClusterSettings, StateTopic};
-use crate::state::{ClusterState, ConfigChange};
+use crate::state::{ClusterState, ConfigChange, Report};
 
 const READ_TIMEOUT: Duration = Duration::from_secs(1);
 
@@ -27,6 +27,7 @@ pub(super) struct StateTopicReader {
 
 struct ReaderThread {
     scan: Scan,
+    worker: String,
     state: Arc<ClusterState>,
     config_topic: String,
     offset_topic: String,
@@ -59,6 +60,7 @@ impl StateTopicReader {
         spans.extend(slots.first().cloned());
         let thread = ReaderThread {
             scan: Scan::new(&consumer.with("isolation.level", "read_committed"), spans)?,
+            worker: worker.to_owned(),
             state,
             config_topic: cluster.configs.name.clone(),
             offset_topic: cluster.offsets.name.clone(),
@@ -138,7 +140,13 @@ impl ReaderThread {
                     None => {}
                 }
             } else if let Some(report) = entry(partition, message).as_ref().and_then(records::read_report) {
-                self.state.status_map.lock().apply(report);
+                let mut status_map = self.state.status_map.lock();
+                match report {
+                    Report::Samples { worker, .. } if worker == self.worker => {
+                        status_map.echoed_at = Some(Instant::now());
+                    }
+                    report => status_map.apply(report),
+                }
             }
             Ok(())
         })

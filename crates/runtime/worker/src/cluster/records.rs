@@ -1,4 +1,4 @@
-//! Changes and reports as records: Connect's own for the config and status topics, and Culvert's for samples of metrics.
+//! Changes and reports as records: Connect's own for the config and status topics, and Culvert's for the status page.
 //!
 //! Reading gives `None` for a record that is of no use here, such as a task's config or Java's session key.
 
@@ -97,8 +97,16 @@ pub fn write_report(report: &Report) -> Entry {
                 Some(task) => format!("status-task-{connector}-{task}"),
                 None => format!("status-connector-{connector}"),
             };
-            let value = status.as_ref().map(|Status { state, trace, worker }| {
-                json!({"state": state.name(), "trace": trace, "worker_id": worker, "generation": 0, "version": VERSION})
+            let value = status.as_ref().map(|status| {
+                json!({
+                    "state": status.state.name(),
+                    "trace": status.trace,
+                    "worker_id": status.worker,
+                    "generation": 0,
+                    "version": VERSION,
+                    "since": status.since.map(Timestamp::as_millisecond),
+                    "stopping": status.is_stopping,
+                })
             });
             (key, value.into())
         }
@@ -121,6 +129,10 @@ pub fn write_report(report: &Report) -> Entry {
             };
             (format!("pulses-v1-{worker}"), samples.iter().map(row).collect())
         }
+        Report::Skipped { id, time, text } => (
+            format!("skipped-v1-{}", id.connector),
+            json!({"task": id.task, "time": time.as_millisecond(), "text": text}),
+        ),
     }
 }
 
@@ -138,6 +150,9 @@ pub fn read_report((key, value): &Entry) -> Option<Report> {
         let (topic, connector) = usage.split_once(":connector-")?;
         let task = number(&value["topic"]["task"]);
         Some(Report::Topic { connector: connector.to_owned(), topic: topic.to_owned(), task })
+    } else if let Some(connector) = key.strip_prefix("skipped-v1-") {
+        let id = ConnectorTaskId::new(connector, number(&value["task"]));
+        Some(Report::Skipped { id, time: time(&value["time"])?, text: value["text"].as_str()?.to_owned() })
     } else {
         let worker = key.strip_prefix("pulses-v1-")?.to_owned();
         Some(Report::Samples { worker, samples: value.as_array()?.iter().filter_map(read_sample).collect() })
@@ -152,16 +167,22 @@ fn read_status(value: &Json) -> Option<Status> {
             .unwrap_or(RunState::Unassigned),
         trace: value["trace"].as_str().map(str::to_owned),
         worker: value["worker_id"].as_str()?.to_owned(),
+        since: time(&value["since"]),
+        is_stopping: value["stopping"] == true,
     })
 }
 
 fn read_sample(row: &Json) -> Option<(ConnectorTaskId, Sample)> {
     let sample = Sample {
         records_per_second: row[2].as_f64()?,
-        lag: row[3].as_u64()?,
+        lag: row[3].as_u64(),
         unwritten_seconds: row[4].as_u64()?,
     };
     Some((ConnectorTaskId::new(row[0].as_str()?, number(&row[1])), sample))
+}
+
+fn time(millis: &Json) -> Option<Timestamp> {
+    Timestamp::from_millisecond(millis.as_i64()?).ok()
 }
 
 fn number(value: &Json) -> Option<usize> {
@@ -202,8 +223,7 @@ mod tests {
     #[test]
     fn stored_reports_are_read() {
         let read = |key: &str, value| read_report(&(key.to_owned(), value)).unwrap();
-        let status =
-            Some(Status { state: RunState::Failed, trace: Some("why".into()), worker: "w:1".into() });
+        let status = Some(Status::new(RunState::Failed, Some("why".into()), "w:1".into()));
         let stored = json!({"state": "FAILED", "trace": "why", "worker_id": "w:1", "generation": 0});
         for (key, task) in [("status-task-a-2", Some(2)), ("status-connector-a", None)] {
             assert_eq!(
@@ -219,15 +239,18 @@ mod tests {
 
     #[test]
     fn each_kind_of_report_is_read_as_it_was_written() {
-        let status =
-            Some(Status { state: RunState::Failed, trace: Some("why".into()), worker: "w:1".into() });
+        let time = Timestamp::from_millisecond(1_700_000_000_123).unwrap();
+        let status = Status::new(RunState::Failed, Some("why".into()), "w:1".into());
+        let status = Some(Status { since: Some(time), is_stopping: true, ..status });
         let (id, sample) = (
             ConnectorTaskId::new("a-1", Some(2)),
-            Sample { records_per_second: 0.2, lag: 7, unwritten_seconds: 9 },
+            Sample { records_per_second: 0.2, lag: Some(7), unwritten_seconds: 9 },
         );
         let samples = Report::Samples { worker: "w:1".into(), samples: vec![(id.clone(), sample)] };
         assert_eq!(write_report(&samples), ("pulses-v1-w:1".to_owned(), json!([["a-1", 2, 0.2, 7, 9]])));
         for report in [
+            Report::Skipped { id: id.clone(), time, text: "why".into() },
+            Report::Samples { worker: "w:1".into(), samples: vec![(id.clone(), Sample::default())] },
             Report::Status { id, status: status.clone() },
             Report::Status { id: ConnectorTaskId::new("a-1", None), status },
             Report::Status { id: ConnectorTaskId::new("a", None), status: None },

@@ -190,6 +190,11 @@ impl ConnectorDefinition {
         reading
     }
 
+    /// The connector, if the config has been read without an error.
+    pub(crate) fn connector(&self) -> Option<&Connector> {
+        self.reading.get()?.1.as_ref().ok()
+    }
+
     /// Whether it was read without an error, but so long ago that its files may have changed.
     pub(crate) fn is_stale(&self) -> bool {
         self.reading.get().is_some_and(|(time, reading)| reading.is_ok() && time.elapsed() > MAX_READING_AGE)

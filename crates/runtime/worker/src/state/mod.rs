@@ -4,6 +4,8 @@
 //! otherwise when the record comes back from Kafka.
 
 mod config_map;
+mod error_log;
+mod samples;
 mod standalone;
 mod status_map;
 
@@ -15,8 +17,12 @@ use culvert_task::source::{Offset, Offsets};
 use parking_lot::{Condvar, Mutex};
 
 pub use self::config_map::{ConfigChange, ConfigMap, ConnectorDefinition, RestartScope};
+pub use self::error_log::{ErrorLog, LoggedError};
+pub(crate) use self::samples::MAX_SAMPLE_AGE;
+pub use self::samples::{HISTORY, Samples};
 pub(crate) use self::standalone::Standalone;
-pub use self::status_map::{ConnectorTaskId, HISTORY, Report, RunState, Status, StatusMap};
+pub(crate) use self::status_map::WAITING;
+pub use self::status_map::{ConnectorTaskId, Report, RunState, Status, StatusMap};
 use crate::loggers;
 
 /// Why a request is not carried out.

@@ -1,13 +1,16 @@
 //! What the workers have said about their connectors and tasks.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use culvert_task::metrics::Sample;
+use jiff::Timestamp;
 
-/// How far back the status page's charts go.
-pub const HISTORY: Duration = Duration::from_secs(300);
+use super::{ErrorLog, Samples};
+
+/// How the trace of an outage begins.
+pub(crate) const WAITING: &str = "waiting for";
 
 /// A task, or else its connector.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,6 +47,10 @@ pub struct Status {
     pub trace: Option<String>,
     /// The id of the worker that says so.
     pub worker: String,
+    /// Since when it has been in this state, or has waited. Java's workers do not say.
+    pub since: Option<Timestamp>,
+    /// Whether that worker has been told to stop.
+    pub is_stopping: bool,
 }
 
 /// What a worker tells the others.
@@ -69,8 +76,17 @@ pub enum Report {
     Samples {
         /// The worker's id.
         worker: String,
-        /// One for each task, except those that had nothing to do.
+        /// One for each task, and for each sink whose lag is measured from its group's offsets.
         samples: Vec<(ConnectorTaskId, Sample)>,
+    },
+    /// The first record that a task has skipped in an interval, for the status page.
+    Skipped {
+        /// The task.
+        id: ConnectorTaskId,
+        /// When it skipped the record.
+        time: Timestamp,
+        /// Which record it was, and why.
+        text: String,
     },
 }
 
@@ -81,8 +97,12 @@ pub struct StatusMap {
     pub statuses: BTreeMap<ConnectorTaskId, Status>,
     /// Pairs of a connector and a topic that it uses.
     topics: BTreeSet<(String, String)>,
-    /// Each task's samples with their times of arrival, oldest first.
-    pub samples: BTreeMap<ConnectorTaskId, VecDeque<(Instant, Sample)>>,
+    /// The tasks' recent figures.
+    pub samples: Samples,
+    /// The connectors' last errors.
+    pub errors: ErrorLog,
+    /// In a cluster, when this worker's own samples last came back from the brokers.
+    pub(crate) echoed_at: Option<Instant>,
     /// The members of the cluster, if they are known.
     pub workers: Option<BTreeSet<String>>,
 }
@@ -96,6 +116,18 @@ impl ConnectorTaskId {
     /// A connector's tasks, from the `first` on.
     pub(crate) fn tasks_from(connector: &str, first: usize) -> RangeInclusive<Self> {
         Self::new(connector, Some(first))..=Self::new(connector, Some(usize::MAX))
+    }
+}
+
+impl Status {
+    /// A status without a time.
+    pub(crate) fn new(state: RunState, trace: Option<String>, worker: String) -> Self {
+        Self { state, trace, worker, since: None, is_stopping: false }
+    }
+
+    /// Whether the trace tells of an outage.
+    pub fn is_waiting(&self) -> bool {
+        self.state != RunState::Failed && self.trace.as_ref().is_some_and(|trace| trace.starts_with(WAITING))
     }
 }
 
@@ -120,20 +152,37 @@ impl RunState {
 impl StatusMap {
     pub(crate) fn apply(&mut self, report: Report) {
         match report {
-            Report::Status { id, status: Some(status) } => drop(self.statuses.insert(id, status)),
-            Report::Status { id, status: None } => drop(self.statuses.remove(&id)),
+            Report::Status { id, status: Some(status) } => {
+                self.note_trace(&id, &status);
+                self.statuses.insert(id, status);
+            }
+            Report::Status { id, status: None } => {
+                self.statuses.remove(&id);
+                if !self.has_connector(&id.connector) {
+                    self.errors.forget(&id.connector);
+                }
+            }
             Report::Topic { connector, topic, task: Some(_) } => _ = self.topics.insert((connector, topic)),
             Report::Topic { connector, topic, task: None } => _ = self.topics.remove(&(connector, topic)),
-            Report::Samples { samples, .. } => {
-                for (id, sample) in samples {
-                    self.samples.entry(id).or_default().push_back((Instant::now(), sample));
+            Report::Samples { samples, .. } => self.samples.add(samples, Instant::now()),
+            Report::Skipped { id, time, text } => {
+                if self.has_connector(&id.connector) {
+                    self.errors.add_skipped(id, time, text);
                 }
-                self.samples.retain(|_, history| {
-                    while history.pop_front_if(|(time, _)| time.elapsed() > HISTORY).is_some() {}
-                    !history.is_empty()
-                });
             }
         }
+    }
+
+    /// Adds a status's trace to the connector's last errors.
+    pub(crate) fn note_trace(&mut self, id: &ConnectorTaskId, status: &Status) {
+        if let Some((since, trace)) = status.since.zip(status.trace.as_ref()) {
+            self.errors.add_trace(id, since, trace);
+        }
+    }
+
+    fn has_connector(&self, connector: &str) -> bool {
+        let first = self.statuses.range(ConnectorTaskId::new(connector, None)..).next();
+        first.is_some_and(|(id, _)| id.connector == connector)
     }
 
     /// The status to show. What nobody has reported, or only a worker that has left, is unassigned.
@@ -144,7 +193,7 @@ impl StatusMap {
             }
             stale => {
                 let worker = stale.map(|status| status.worker.clone()).unwrap_or_default();
-                Status { state: RunState::Unassigned, trace: None, worker }
+                Status::new(RunState::Unassigned, None, worker)
             }
         }
     }
@@ -171,7 +220,7 @@ mod tests {
     fn a_task_whose_worker_has_left_is_unassigned() {
         let mut status_map = StatusMap { workers: Some(["here".to_owned()].into()), ..StatusMap::default() };
         for (task, worker) in [(0, "here"), (1, "gone"), (5, "here")] {
-            let status = Status { state: RunState::Running, trace: None, worker: worker.to_owned() };
+            let status = Status::new(RunState::Running, None, worker.to_owned());
             status_map
                 .apply(Report::Status { id: ConnectorTaskId::new("a", Some(task)), status: Some(status) });
         }

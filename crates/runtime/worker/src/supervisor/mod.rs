@@ -1,8 +1,10 @@
 //! Keeps the tasks that run here equal to those that should. Each round compares the whole of both, so that no
 //! order of events matters.
 
+mod group_lag;
 mod joining;
 mod reports;
+mod sampling;
 mod source_state;
 mod task_thread;
 
@@ -20,6 +22,7 @@ use culvert_task::{Controls, TaskContext};
 use tokio::runtime::Handle;
 
 use self::reports::Reporter;
+use self::sampling::Sampler;
 use self::task_thread::TaskThread;
 use crate::cluster::GroupMember;
 use crate::context::WorkerContext;
@@ -51,6 +54,7 @@ pub(crate) struct Supervisor {
     /// This worker's connectors, as they were last read.
     connectors: BTreeMap<String, Arc<ConnectorDefinition>>,
     reporter: Reporter,
+    sampler: Sampler,
 }
 
 impl Supervisor {
@@ -65,6 +69,7 @@ impl Supervisor {
             leaving: Vec::new(),
             connectors: BTreeMap::new(),
             reporter: Reporter::default(),
+            sampler: Sampler::default(),
         }
     }
 
@@ -88,7 +93,7 @@ impl Supervisor {
             worker.metrics.lock().rebalancing_since = Some(Instant::now());
             self.member = Some(joining::join(&worker, cluster, &self.stop)?);
         }
-        while !self.stop.load(Ordering::Relaxed) {
+        while !self.is_stopping() {
             let has_moved = self.member.as_mut().map_or(Ok(false), GroupMember::poll_group)?;
             // Restarts and refreshes come first, so that the snapshot has the configs that they cause to be read anew.
             self.restart();
@@ -98,6 +103,7 @@ impl Supervisor {
             self.report_topics(&configs, worker.backend()?);
             self.reap();
             self.start_missing(&configs);
+            self.report_samples(&configs, worker.backend()?);
             self.report(&configs, worker.backend()?);
             let is_rebalancing =
                 self.member.as_mut().map_or(Ok(false), |member| member.release(self.runs.keys()))?;
@@ -110,6 +116,8 @@ impl Supervisor {
 
     /// Says whether every task that was running has stored what it had read.
     fn drain(&mut self) -> bool {
+        let worker = self.worker.clone();
+        worker.metrics.lock().is_stopping = true;
         let mut is_clean = true;
         // Tasks that failed earlier do not count, but should still get to leave their groups.
         let failed = self.runs.extract_if(.., |_, run| run.failure().is_some());
@@ -124,9 +132,17 @@ impl Supervisor {
             if let Some(member) = &mut self.member {
                 _ = member.poll_group();
             }
-            self.worker.metrics.lock().last_round = Some(Instant::now());
-            self.worker.state.wait(ROUND_INTERVAL);
+            if let Ok(backend) = worker.backend() {
+                self.report_samples(&worker.state.configs(), backend);
+                self.report_stopping(backend);
+            }
+            worker.metrics.lock().last_round = Some(Instant::now());
+            worker.state.wait(ROUND_INTERVAL);
         }
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.stop.load(Ordering::Relaxed)
     }
 
     fn holds(&self, id: &ConnectorTaskId) -> bool {
@@ -218,6 +234,7 @@ impl Supervisor {
                 controls: Controls::default(),
                 metrics: SharedMetrics::default(),
             };
+            self.reporter.note_start(&id);
             self.runs.insert(id, TaskThread::start(&worker, connector, definition.revision, context));
         }
     }

@@ -7,8 +7,8 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use culvert_error::Error;
-use culvert_plugin::Outages;
-use culvert_task::metrics::SharedMetrics;
+use culvert_plugin::{Outage, Outages};
+use culvert_task::metrics::{Sample, SharedMetrics};
 use culvert_task::source::SourceRunner;
 use culvert_task::{Controls, SinkRunner, TaskContext};
 use tracing::Span;
@@ -16,7 +16,7 @@ use tracing::Span;
 use super::source_state::SourceState;
 use crate::context::WorkerContext;
 use crate::rotation::Rotation;
-use crate::state::RunState;
+use crate::state::{RunState, WAITING};
 use crate::{Connector, Work};
 
 /// Values are walked recursively, down to the limit on nesting.
@@ -120,9 +120,7 @@ impl TaskThread {
 
     /// The task's state, with why it has failed or what it is waiting for.
     pub fn state(&self) -> (RunState, Option<String>) {
-        let outages = self.outages.all().into_iter().filter(|outage| outage.since.elapsed() > NOTABLE_OUTAGE);
-        let waiting =
-            outages.map(|outage| format!("waiting for {}: {}", outage.service, outage.cause)).next();
+        let waiting = self.outage().map(|outage| format!("{WAITING} {}: {}", outage.service, outage.cause));
         match self.failure() {
             _ if self.is_restarting => (RunState::Restarting, waiting),
             Some(error) => (RunState::Failed, Some(error.to_owned())),
@@ -132,6 +130,16 @@ impl TaskThread {
                 waiting.or_else(|| self.gaps()).or_else(|| self.metrics.lock().caveat.clone()),
             ),
         }
+    }
+
+    /// The outage that the task's status tells of.
+    pub fn outage(&self) -> Option<Outage> {
+        self.outages.all().into_iter().find(|outage| outage.since.elapsed() > NOTABLE_OUTAGE)
+    }
+
+    /// The task's present figures.
+    pub fn sample(&self) -> Sample {
+        self.metrics.lock().sample()
     }
 
     /// What was gone before the task could store it. It stays in the status until the task is restarted.
