@@ -128,7 +128,8 @@ def test_every_alert_fires_in_its_case():
 
 
 def test_the_dashboards_queries_parse(tmp_path):
-    records = [{"record": "panel", "expr": query.replace("$__rate_interval", "1m")} for query in panel_queries()]
+    queries = [query.replace("$__rate_interval", "1m") for query in panel_queries()]
+    records = [{"record": f"panel_{number}", "expr": query} for number, query in enumerate(queries)]
     (tmp_path / "rules.yaml").write_text(yaml.safe_dump({"groups": [{"name": "panels", "rules": records}]}))
     result = promtool("check", "rules", tmp_path / "rules.yaml")
     assert f"SUCCESS: {len(records)} rules" in result.stdout, result.stderr

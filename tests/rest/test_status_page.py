@@ -63,7 +63,7 @@ def record_texts(page, selector):
 
 
 def assert_since(line, earliest, latest):
-    shown = re.fullmatch(r"Since (\d\d:\d\d:\d\d) \(\d+ s\)", line.locator(".since").inner_text())[1]
+    shown = re.fullmatch(r"Since .*(\d\d:\d\d:\d\d) \(\d+ s\)", line.locator(".since").inner_text())[1]
     seconds = range(int(earliest), int(latest) + 1)
     assert shown in [f"{datetime.fromtimestamp(second):%H:%M:%S}" for second in seconds]
 
@@ -209,6 +209,23 @@ def test_a_brokers_outage_makes_the_lag_unknown_until_it_is_back(culvert, kafka,
         expect(line.locator(".state")).to_have_text("Running")
         expect(total).to_have_text("0")
         expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_worker_that_is_cut_off_does_not_vouch_for_the_others_tasks(culvert, kafka, tmp_path, page):
+    settings, lines = new_cluster() | {"session.timeout.ms": 6000}, Lines(kafka, tmp_path)
+    with KafkaProxy(kafka.bootstrap) as broker:
+        workers = [culvert.serve(settings=settings | broker.settings) for _ in range(2)]
+        workers[0].api.put(lines.sink | {"tasks.max": 12})
+        await_placement(workers[0], 12, workers)
+        page.goto(f"{workers[0].api.url}/ui")
+        expect(page.locator(".line .lag")).to_have_text(["0"] * 13)
+        broker.refuse_connections()
+        expect(page.get_by_role("alert")).to_contain_text("has not heard from the brokers")
+        expect(page.locator(".line .lag")).to_have_text(["unknown"] * 13)
+        for worker, state in zip(workers, ["Unassigned", "Unknown"], strict=True):
+            expect(page.locator(".tasks .line", has_text=worker.api.address).locator(".state")).to_have_text(
+                [state] * 6
+            )
 
 
 def test_a_sink_that_has_never_reached_its_broker_is_not_counted_as_0(culvert, kafka, tmp_path, page):

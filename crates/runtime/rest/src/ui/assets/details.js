@@ -41,8 +41,8 @@ async function refreshConfigAndErrors(section) {
   const configPart = find(".config", section);
   try {
     const { errors, config } = await call("GET", pathOf(section));
-    const rows = errors.map(({ time, task, text }) => [clock(time), task ?? "–", text]);
-    drawPart(errorsPart, rows.length ? null : "None since this worker started.", [["When", "Task", "Error"], ...rows]);
+    const rows = errors.map(({ time, task, text }) => [clock(time), task === null ? "Connector" : `Task ${task}`, text]);
+    drawPart(errorsPart, rows.length ? null : "None since this worker started.", [["When", "Where", "Error"], ...rows]);
     drawPart(configPart, null, [["Key", "Value"], ...config]);
   } catch (error) {
     // What was last shown is still worth reading, and the page says that it is stale.

@@ -44,6 +44,6 @@ export function keepingPlace(change) {
   scrollTo(scrollX, wanted);
 }
 
-for (const kind of ["pointermove", "pointerdown", "keyup"]) list.addEventListener(kind, hold);
+for (const kind of ["pointerover", "pointermove", "pointerdown", "keyup"]) list.addEventListener(kind, hold);
 // A finger leaves after each tap.
 list.addEventListener("pointerleave", ({ pointerType }) => pointerType === "mouse" && release());
