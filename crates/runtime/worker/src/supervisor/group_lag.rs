@@ -16,6 +16,10 @@ use crate::{Connector, Work};
 const ROUND_INTERVAL: Duration = Duration::from_millis(500);
 /// A task that is about to start needs no stand-in.
 const FIRST_DELAY: Duration = Duration::from_secs(1);
+/// Many sinks are measured less often, so that a fleet which is stopped costs next to nothing.
+const INTERVAL_PER_SINK: Duration = Duration::from_millis(200);
+/// It is short enough for a lag to stay recent.
+const MAX_INTERVAL: Duration = Duration::from_secs(20);
 /// A login that is refused must not be tried so often that its account gets locked.
 const DELAY_AFTER_REFUSAL: Duration = Duration::from_secs(600);
 
@@ -64,6 +68,7 @@ fn keep_measuring(watches: &Weak<Watches>) {
         for watch in watches.lock().values().filter(|watch| watch.due <= Instant::now()) {
             due.push(watch.definition.clone());
         }
+        let interval = (INTERVAL_PER_SINK * watches.lock().len() as u32).clamp(SAMPLE_INTERVAL, MAX_INTERVAL);
         for definition in due {
             let Some(connector) = definition.connector() else { continue };
             let outcome = readers.measure(connector);
@@ -74,7 +79,7 @@ fn keep_measuring(watches: &Weak<Watches>) {
                 && Arc::ptr_eq(&watch.definition, &definition)
             {
                 let is_refused = matches!(outcome, Err(Error::Config(_)));
-                watch.due = Instant::now() + if is_refused { DELAY_AFTER_REFUSAL } else { SAMPLE_INTERVAL };
+                watch.due = Instant::now() + if is_refused { DELAY_AFTER_REFUSAL } else { interval };
                 watch.lag = outcome.ok().flatten().map(MeasuredLag::new);
             }
         }
@@ -126,6 +131,6 @@ impl Readers {
 
     fn end_round(&mut self) {
         self.away.clear();
-        self.open.retain(|open| open.used_at.elapsed() < 3 * SAMPLE_INTERVAL);
+        self.open.retain(|open| open.used_at.elapsed() < 2 * MAX_INTERVAL);
     }
 }
