@@ -36,10 +36,7 @@ impl Supervisor {
     pub(super) fn report(&mut self, configs: &ConfigMap, backend: &dyn StateBackend) {
         let mut own = self.statuses_of_runs();
         for id in self.assignment(configs) {
-            if !own.contains_key(&id) {
-                let status = self.status(&id, self.state_without_thread(&id, configs));
-                own.insert(id, status);
-            }
+            own.entry(id).or_insert_with_key(|id| self.status(id, self.state_without_thread(id, configs)));
         }
         let left_over = self.left_over(&own, configs);
         self.publish(own, left_over, backend);
