@@ -10,20 +10,20 @@ use culvert_config::{Finding, redact};
 use culvert_kafka::is_topic_name;
 use culvert_plugin::Resources;
 use culvert_record::TopicId;
-use culvert_rest::RestSettings;
-use culvert_worker::{Loaded, Plan};
+use culvert_worker::Loaded;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use tokio::runtime::Handle;
 
-use crate::{Status, plugins};
+use crate::Status;
+use crate::worker_config::load_files;
 
 #[derive(Args)]
 struct SinkFiles {
     /// The worker's properties: brokers and converters
     worker: PathBuf,
-    /// The S3 sink's properties or JSON, as it ran
+    /// The S3 sink's properties, JSON or YAML, as it ran; `-` is standard input
     connector: PathBuf,
 }
 
@@ -156,13 +156,19 @@ impl SinkFiles {
         runtime: &Handle,
         work: impl FnOnce(Backup<'_>, &Resources) -> anyhow::Result<Status>,
     ) -> anyhow::Result<Status> {
-        let Loaded { plan, findings, .. } =
-            Plan::load::<RestSettings>(&self.worker, &[self.connector], &plugins::ALL);
+        let worker_origin = self.worker.display().to_string();
+        let Loaded { plan, findings, .. } = load_files(&self.worker, &self.connector);
         findings.iter().filter(|finding| finding.is_error()).for_each(Finding::log);
         let Some((plan, connector)) = plan.as_ref().and_then(|plan| Some((plan, plan.connectors().next()?)))
         else {
             return Ok(Status::BadConfig);
         };
+        // The errors may be those of the very connector that was meant.
+        if plan.connectors().count() > 1
+            || findings.iter().any(|it| it.is_error() && it.origin != worker_origin)
+        {
+            return Ok(refuse("there is more than one connector here; give only the sink's config"));
+        }
         match Backup::of(connector) {
             Some(backup) => work(backup, &plan.resources(runtime)),
             None => Ok(refuse(&format!("{} is not an S3 sink", connector.origin))),

@@ -3,7 +3,7 @@
 mod backup;
 mod check;
 mod demo;
-mod environment;
+mod fleet;
 mod jobs;
 mod logging;
 mod plugins;
@@ -11,15 +11,13 @@ mod plugins;
 mod reference;
 mod run;
 mod schema;
+mod worker_config;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
-
-use culvert_rest::RestSettings;
-use culvert_worker::Loaded;
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// The allocator also serves librdkafka, which allocates each message on one thread and frees it on another.
 #[global_allocator]
@@ -47,17 +45,12 @@ enum Command {
     ///
     /// SIGTERM or Ctrl-C stores and commits all that has been read, and then exits. A second one
     /// exits at once, which loses nothing either.
-    Run(Files),
-    /// Say whether these files will run, and what they will write
+    Run(run::Files),
+    /// Say of each connector whether it runs, what will differ from Java, or what it needs
     ///
     /// Reports every error and warning at once, and a sample object name for each connector.
-    Check {
-        /// Also try the broker, the bucket, the database and the schema registry; nothing is written
-        #[arg(long)]
-        connect: bool,
-        #[command(flatten)]
-        files: Files,
-    },
+    /// A running Connect is only read.
+    Check(check::Check),
     /// Send an S3 sink's objects back into a topic
     ///
     /// It first says what the sink's config has not stored. If it is stopped, the same command
@@ -89,22 +82,6 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(Args)]
-struct Files {
-    /// The worker's properties: brokers, converters, the flush interval. CONNECT_* variables can stand in for it
-    #[arg(required = environment::is_empty())]
-    worker: Option<PathBuf>,
-    /// A properties or JSON file for each connector
-    #[arg(value_name = "CONNECTOR")]
-    connectors: Vec<PathBuf>,
-}
-
-impl Files {
-    fn load(&self) -> Loaded<RestSettings> {
-        environment::load(self.worker.as_deref(), &self.connectors)
-    }
-}
-
 /// The exit status.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Status {
@@ -131,7 +108,7 @@ fn execute(command: Command) -> anyhow::Result<Status> {
     let runtime = tokio::runtime::Runtime::new()?;
     let status = match command {
         Command::Run(files) => run::run(&files, runtime.handle()),
-        Command::Check { connect, files } => check::check(&files, connect.then(|| runtime.handle())),
+        Command::Check(command) => check::check(&command, runtime.handle()),
         Command::Restore(command) => backup::restore(command, runtime.handle()),
         Command::Verify(command) => backup::verify(command, runtime.handle()),
         Command::Schema(command) => schema::propose(&command),

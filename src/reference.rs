@@ -10,8 +10,8 @@ use crate::plugins::ALL;
 
 const INTRODUCTION: &str = "# Keys
 
-Every key that Culvert reads, apart from Kafka's other client properties, which [migration.md](migration.md) covers. An
-unknown key gets a warning with any known one that is like it.
+Every key that Culvert reads, apart from Kafka's other client properties, which [worker.md](worker.md#kafka-client-properties)
+covers. An unknown key gets a warning, with the known one if it looks misspelt.
 
 This page is generated from the key tables by `UPDATE_EXPECT=1 cargo test --bin culvert`.
 ";

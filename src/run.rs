@@ -1,20 +1,58 @@
 //! `culvert run`: the worker, until a signal stops it.
 
-use culvert_config::Finding;
+use std::path::PathBuf;
+
+use clap::Args;
+use culvert_config::{Finding, Settings, load_properties};
 use culvert_rest::{RestServer, RestSettings};
 use culvert_worker::{Ending, Loaded, Plan, Stopper, Worker};
 use tokio::runtime::Handle;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::{Files, Status};
+use crate::Status;
+use crate::fleet::Fleet;
+use crate::worker_config::{self, WorkerConfig};
+
+#[derive(Args)]
+pub struct Files {
+    /// The worker's properties: brokers, converters, the flush interval. CONNECT_* variables can stand in for it
+    #[arg(required = worker_config::has_no_variables())]
+    worker: Option<PathBuf>,
+    /// Files of properties, JSON or Strimzi's YAML, folders of those, or `-` for standard input
+    #[arg(value_name = "CONNECTOR")]
+    connectors: Vec<PathBuf>,
+}
+
+impl Files {
+    /// The worker file's settings, and the connectors. Where the variables describe a worker, the first file may be either.
+    fn read(&self) -> Result<(Option<Settings>, Fleet), Finding> {
+        let mut fleet = Fleet::default();
+        let worker = match &self.worker {
+            Some(first) if worker_config::is_in_variables() => fleet.add_unless_worker(first),
+            Some(first) => Some(load_properties(first)?),
+            None => None,
+        };
+        for path in &self.connectors {
+            fleet.add(path);
+        }
+        Ok((worker, fleet))
+    }
+}
 
 /// A connector whose file has an error is left out, and the others run.
 pub fn run(files: &Files, runtime: &Handle) -> anyhow::Result<Status> {
-    let Loaded { plan, api, findings } = files.load();
+    let Ok((worker, fleet)) = files.read().inspect_err(Finding::log) else { return Ok(Status::BadConfig) };
+    let names_connectors = !files.connectors.is_empty() || (files.worker.is_some() && worker.is_none());
+    fleet.all_findings().iter().for_each(Finding::log);
+    let Loaded { plan, api, findings } = WorkerConfig::choose(worker).load(fleet.connectors);
     findings.iter().for_each(Finding::log);
     let Some(plan) = plan else { return Ok(Status::BadConfig) };
-    // Without connector files, the worker waits for the REST API to bring some. A cluster takes none.
-    if plan.was_given_connectors() && (plan.is_cluster() || plan.connectors().next().is_none()) {
+    if names_connectors && plan.is_cluster() {
+        tracing::error!("a cluster takes its connectors through the REST API, so `run` takes none with it");
+        return Ok(Status::BadConfig);
+    }
+    // Without connector files, the worker waits for the REST API to bring some.
+    if names_connectors && plan.connectors().next().is_none() {
         return Ok(Status::BadConfig);
     }
     let signals = StopSignals::catch(runtime)?;

@@ -10,15 +10,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, anyhow, bail};
 use culvert_config::Finding;
 use culvert_kafka::MockBroker;
-use culvert_rest::RestSettings;
-use culvert_worker::{Loaded, Plan};
+use culvert_worker::Loaded;
 use jiff::Timestamp;
 use tokio::runtime::Handle;
 use url::Url;
 use walkdir::WalkDir;
 
+use crate::Status;
 use crate::run::start_worker;
-use crate::{Status, plugins};
+use crate::worker_config::load_files;
 
 const PARTITIONS: i32 = 2;
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -38,7 +38,7 @@ pub fn demo(folder: &Path, runtime: &Handle) -> anyhow::Result<Status> {
         format!(include_str!("s3.properties"), topic = topic, endpoint = endpoint, bucket = bucket_name);
     let worker_file = save_and_show(folder.join("worker.properties"), &worker)?;
     let sink_file = save_and_show(folder.join("s3.properties"), &sink)?;
-    let Loaded { plan, findings, .. } = Plan::load::<RestSettings>(&worker_file, &[sink_file], &plugins::ALL);
+    let Loaded { plan, findings, .. } = load_files(&worker_file, &sink_file);
     if let Some(error) = findings.into_iter().find(Finding::is_error) {
         bail!(error);
     }

@@ -40,6 +40,10 @@ def test_a_jobs_config_that_nests_or_grows_without_bound(command, name, text, ca
     assert cause in refusal(culvert, 2, command, "run", culvert.write(name, text))
 
 
+def test_a_resource_that_grows_without_bound(culvert):
+    assert "too large" in refusal(culvert, 2, "check", culvert.write("a.yaml", LAUGHS))
+
+
 def test_a_connector_file_that_nests_without_bound(culvert):
     assert "recursion limit" in refusal(culvert, 2, "check", *culvert.files(), culvert.write("a.json", '{"a":' * DEEP))
 

@@ -13,7 +13,7 @@ from harness.certificates import Identity, as_jks
 from harness.database_servers import MariadbServer, MysqlServer, PostgresServer
 from harness.databases import PASSWORD, Mariadb, Mysql, Postgres
 from support.culvert import await_outage, drain_and_stop
-from support.jdbc import BY_ID, TableSink, TableSource, add_events, create_events, log_of_failure
+from support.jdbc import BY_ID, CONVERTERS, TableSink, TableSource, add_events, create_events, log_of_failure
 from support.manual import example_settings
 
 STORE_PASSWORD = "store-s3cret"
@@ -65,7 +65,7 @@ def test_the_manuals_configs_pass_the_check(culvert, kafka, sqlite):
     jobs = [TableSource(kafka, sqlite, {}), TableSink(kafka, sqlite)]
     jobs[0].config = example_settings("docs/jdbc-source.md", "The JDBC source")
     jobs[1].config = example_settings("docs/jdbc-sink.md", "The JDBC sink")
-    assert "0 error(s), 0 warning(s)" in culvert.execute("check", *culvert.files(*jobs)).stdout
+    assert "0 error(s), 0 warning(s)" in culvert.execute("check", *culvert.files(*jobs, settings=CONVERTERS)).stdout
 
 
 @pytest.mark.long
@@ -156,10 +156,12 @@ def test_postgres_over_tls(culvert, kafka, tls_files, postgres):
         assert "certificate verify failed" in outcome(
             f"sslmode=verify-ca&sslrootcert={tls_files}/stranger.pem&{own}.key"
         )
+        assert outcome(f"ssl=require&{own}.key") is True
         assert outcome(f"channelBinding=require&{own}.key") is True
         assert "client certificate" in outcome("sslmode=require")
         assert "no encryption" in outcome("sslmode=disable")
     assert "does not support TLS" in connects(culvert, kafka, postgres, "sslmode=require")
+    assert "does not support TLS" in connects(culvert, kafka, postgres, "ssl=require")
     assert "channel binding" in connects(culvert, kafka, postgres, "channelBinding=require")
 
 
@@ -181,6 +183,8 @@ def test_mysql_over_tls(culvert, kafka, tls_files):
         assert outcome("useSSL=false&allowPublicKeyRetrieval=true") is True
         database.execute(f"alter user {database.name} require x509")
         assert outcome(f"sslMode=REQUIRED&{own}") is True
+        assert outcome(f"sslmode=require&{own}") is True
+        assert "certificate verify failed" in outcome(f"ssl-mode=VERIFY_CA&{own}")
         assert outcome(f"sslMode=VERIFY_IDENTITY&{trusted}&{own}") is True
         assert outcome(f"sslMode=VERIFY_CA&{trusted}&{own}", "localhost") is True
         assert "mismatch" in outcome(f"sslMode=VERIFY_IDENTITY&{trusted}&{own}", "localhost")

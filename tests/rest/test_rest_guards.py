@@ -1,6 +1,5 @@
 """Who may use the REST API, and what it does with a bad client."""
 
-import base64
 import re
 import socket
 import ssl
@@ -14,22 +13,11 @@ from harness.certificates import Identity
 from harness.rest import Api
 from harness.servers import free_port
 from support.connectors import await_states
-from support.manual import example, example_settings
+from support.passwords import basic, password_settings
 from support.secured import PASSWORD, SECRET_MARKER, STORE_PASSWORD
 
 IDLE = {"connector.class": "FileStreamSink", "topics": "t"}
 STOPPED = {"name": "idle", "config": IDLE, "initial_state": "STOPPED"}
-
-
-def basic(user, password):
-    return {"Authorization": "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()}
-
-
-def password_settings(culvert, passwords):
-    """The manual's example, with its files in the test's folder."""
-    jaas = example("docs/worker.md", "Passwords", "text").replace("/etc/culvert", str(culvert.folder))
-    culvert.write("rest.passwords", passwords)
-    return example_settings("docs/worker.md", "Passwords") | {"culvert.rest.jaas.file": culvert.write("jaas", jaas)}
 
 
 @pytest.mark.parametrize("through_kafka_opts", [False, True])

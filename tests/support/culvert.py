@@ -91,12 +91,12 @@ class Culvert:
         self._workers.append(Worker(command, files, log, environment))
         return self._workers[-1]
 
-    def serve(self, *jobs, settings=None, environment=None, api=None, java=False):
+    def serve(self, *jobs, settings=None, environment=None, api=None, java=False, connector_files=()):
         """A healthy worker, Culvert's or Java's, with its REST API as `api`."""
         api, settings = api or Api(), settings or {}
         files = self.files(*jobs, settings={"listeners": api.url} | settings)
         command = java_command("config.storage.topic" in settings) if java else [self.binary, "run"]
-        worker = self.launch(command, files, environment)
+        worker = self.launch(command, [*files, *connector_files], environment)
         worker.api = api
         worker.wait_until(api.is_healthy, "a healthy worker")
         return worker

@@ -91,7 +91,7 @@ HOIST = ("HoistField$Value", {"field": "f"})
     ("settings", "status", "phrases"),
     [
         ({"transforms": "a"}, 2, ["transforms.a.type: this key is required"]),
-        (transforms(a=("HoistFeld$Value", {})), 2, [f"the nearest class is {PACKAGE}.HoistField$Value"]),
+        (transforms(a=("HoistFeld$Value", {})), 2, [f"did you mean {PACKAGE}.HoistField$Value"]),
         (transforms(a=HOIST) | {"transforms": "a,a"}, 2, ["`a` is listed twice"]),
         (transforms(a=("Filter", {"predicate": "p"})), 2, ["transforms.a.predicate: `p` is not listed"]),
         (transforms(a=("Filter", {"negate": "true"})), 2, ["set `transforms.a.predicate`"]),

@@ -231,10 +231,10 @@ impl Registry {
                 Ok(Chosen { id: number(&found, "id")?, schema: None, strict: false })
             }
             Answer::Hidden | Answer::Unanswered => Err(forbidden(format_args!("the subject `{subject}`"))),
-            Answer::Missing => Err(Error::record(format!(
+            Answer::Missing => Err(Error::wrong_schema(format!(
                 "the subject `{subject}` lacks the record's schema; register it, or set auto.register.schemas=true"
             ))),
-            Answer::Rejected(reason) => Err(Error::record(format!(
+            Answer::Rejected(reason) => Err(Error::wrong_schema(format!(
                 "the subject `{subject}` does not take the record's schema: {reason}"
             ))),
         }
@@ -242,8 +242,9 @@ impl Registry {
 
     fn subject(&self, topic: &str, record: Option<&str>) -> Result<String, Error> {
         self.0.policy.subject(topic, record).ok_or_else(|| {
-            Error::record(
-                "the subject is named after the record, and this has no name; use TopicNameStrategy",
+            Error::wrong_schema(
+                "the subject is named after the record, and this has no name; set the `subject.name.strategy` to \
+                 TopicNameStrategy",
             )
         })
     }
@@ -276,7 +277,7 @@ impl Registry {
     ) -> Result<Registered, Error> {
         let (expected, actual) = (self.0.format.word(), found["schemaType"].as_str().unwrap_or("AVRO"));
         if actual != expected {
-            return Err(Error::record(format!(
+            return Err(Error::wrong_type(format!(
                 "schema {id} is of type {actual}, not {expected}; use the converter that matches the producer"
             )));
         }

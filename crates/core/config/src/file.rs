@@ -14,6 +14,7 @@ use crate::{Finding, Settings, misplaced_secret};
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// A connector as its file describes it.
+#[derive(Clone)]
 pub struct ConnectorFile {
     /// Its keys, with `name` among them.
     pub settings: Settings,
@@ -61,14 +62,20 @@ fn load<T>(path: &Path, parse: impl FnOnce(&str, &str) -> Result<T, String>) -> 
 /// Reads a config file of any kind. Undecodable bytes become U+FFFD, which is reported later, under the key
 /// that holds them.
 pub fn read_text(path: &Path) -> io::Result<String> {
+    read_text_from(File::open(path)?)
+}
+
+/// As [`read_text`], from a stream.
+pub fn read_text_from(stream: impl Read) -> io::Result<String> {
     let mut bytes = Vec::new();
-    if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+    if stream.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("it is larger than 16 MiB"));
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
-pub(crate) fn parse_properties(text: &str) -> Result<Vec<(String, String)>, String> {
+/// The keys and values in the text of a Java properties file, in its order.
+pub fn parse_properties(text: &str) -> Result<Vec<(String, String)>, String> {
     // The blank line ends a continuation on the last line, which the parser would drop.
     let text = join_surrogate_escapes(text) + "\n\n";
     let line_at = |number: usize| text.lines().nth(number - 1).unwrap_or_default();

@@ -17,16 +17,18 @@ mod provider;
 mod redaction;
 mod section;
 mod settings;
+mod yaml;
 
 pub use file::{
     ConnectorFile, TargetState, connector_from_json, flat_settings, load_connector, load_properties,
-    read_text,
+    parse_properties, read_text, read_text_from,
 };
-pub use finding::{Finding, Severity, nearest};
+pub use finding::{Finding, Severity, did_you_mean, nearest};
 pub use jaas::Jaas;
 pub use key::{Key, KeyInfo, Kind};
-pub use provider::{PROVIDER_KEYS, ProvidedValues, Providers};
+pub use provider::{PROVIDER_KEYS, ProvidedValues, Providers, providers_named_in};
 pub use redaction::{hide, redact};
 pub use secrecy::{ExposeSecret, SecretString};
 pub use section::{Config, Section, class_matches, simple_name};
 pub use settings::Settings;
+pub use yaml::yaml_documents;

@@ -66,6 +66,11 @@ impl ProvidedValues {
     }
 }
 
+/// The provider's name in each of a value's placeholders.
+pub fn providers_named_in(value: &str) -> impl Iterator<Item = &str> {
+    PLACEHOLDER.captures_iter(value).filter_map(|found| Some(found.get(1)?.as_str()))
+}
+
 impl Config {
     /// Fills in the placeholders.
     pub fn resolve(self, providers: &Providers) -> Self {

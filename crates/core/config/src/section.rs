@@ -1,9 +1,9 @@
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use crate::key_type::{KeyType, Printable, Scalar, Secret, Text};
-use crate::{Finding, Key, KeyInfo, Settings, Severity, misplaced_secret, nearest, redact};
+use crate::{Finding, Key, KeyInfo, Kind, Settings, Severity, did_you_mean, misplaced_secret, redact};
 
 /// One file while it is being read: its values, the keys that someone has claimed, and the findings.
 ///
@@ -13,6 +13,8 @@ pub struct Config {
     written: Settings,
     resolved: Settings,
     known: RefCell<BTreeSet<String>>,
+    /// The known keys that never have an effect, each with the reason.
+    ignored: RefCell<BTreeMap<String, &'static str>>,
     findings: RefCell<Vec<Finding>>,
 }
 
@@ -23,6 +25,7 @@ impl Config {
             resolved: settings.clone(),
             written: settings,
             known: RefCell::default(),
+            ignored: RefCell::default(),
             findings: RefCell::default(),
         }
     }
@@ -42,7 +45,7 @@ impl Config {
         Section { config: self, prefix: String::new() }
     }
 
-    /// Every finding, with a warning for each key that nobody claimed.
+    /// Every finding, with a warning for each key that nobody claimed, and a note for each that has no effect.
     pub fn finish(self) -> Vec<Finding> {
         let known = self.known.take();
         for (key, value) in self.resolved.iter() {
@@ -59,6 +62,11 @@ impl Config {
             if !known.contains(key) {
                 self.report_unknown(key, value, &known);
             }
+            let is_reported =
+                self.findings.borrow().iter().any(|finding| finding.key.as_deref() == Some(key));
+            if let Some(reason) = self.ignored.borrow().get(key).filter(|_| !is_reported) {
+                self.root().report(Severity::Note, key, format_args!("has no effect. {}", reason.trim()));
+            }
         }
         self.findings.into_inner()
     }
@@ -68,11 +76,7 @@ impl Config {
             let message = "unknown key without a value, ignored; is it the end of the line above?";
             return self.root().report(Severity::Warning, &start, message);
         }
-        let is_alike = |other: &&str| {
-            strsim::normalized_damerau_levenshtein(&key.to_lowercase(), &other.to_lowercase()) >= 0.4
-        };
-        let hint = nearest(key, known.iter().map(String::as_str)).filter(is_alike);
-        let hint = hint.map(|known| format!("; did you mean `{known}`?")).unwrap_or_default();
+        let hint = did_you_mean(key, known.iter().map(String::as_str));
         self.root().report(Severity::Warning, key, format_args!("unknown key, ignored{hint}"));
     }
 }
@@ -109,6 +113,9 @@ impl<'a> Section<'a> {
         for key in table {
             let names = [Some(key.name), key.alias].into_iter().flatten();
             self.config.known.borrow_mut().extend(names.map(|name| self.full_name(name)));
+            if key.kind == Kind::Ignored {
+                self.config.ignored.borrow_mut().insert(self.full_name(self.spelling(key)), key.doc);
+            }
             if key.required && self.find(key).is_none_or(|(_, value)| value.is_empty()) {
                 self.error(key, "this key is required");
             }
@@ -221,6 +228,11 @@ impl<'a> Section<'a> {
         self.report(Severity::Warning, self.spelling(key), message);
     }
 
+    /// Reports what a valid value needs, and this machine does not have.
+    pub fn lack(&self, key: &KeyInfo, message: impl Display) {
+        self.report(Severity::Lack, self.spelling(key), message);
+    }
+
     /// Tells of a result that differs from Java's, on purpose.
     pub fn note(&self, key: &KeyInfo, message: impl Display) {
         self.report(Severity::Note, self.spelling(key), message);
@@ -309,7 +321,7 @@ pub fn simple_name(class: &str) -> &str {
 mod tests {
     use super::*;
 
-    use crate::key_type::List;
+    use crate::key_type::{Ignored, List};
 
     crate::choices! {
         pub(crate) enum Codec { None = "none", Gzip = "gzip" }
@@ -327,6 +339,8 @@ mod tests {
         CODEC: Codec = Key::new("codec").default("gzip");
         /// Some topics.
         TOPICS: List = Key::new("topics");
+        /// Results stream.
+        BATCH: Ignored = Key::new("batch.rows");
     }
 
     fn config(entries: &[(&str, &str)]) -> Config {
@@ -384,6 +398,29 @@ mod tests {
     fn a_key_unlike_any_known_one_gets_no_hint() {
         let config = config(&[("bucket.name", "b"), ("export", "x")]);
         assert_eq!(messages(config), ["a.properties: export: unknown key, ignored"]);
+    }
+
+    #[test]
+    fn only_a_key_that_does_the_same_job_is_suggested() {
+        let known = ["tasks.max", "topics", "value.converter.schemas.enable", "aws.s3.region", "pk.mode"];
+        for (key, meant) in [
+            ("task.max", Some("tasks.max")),
+            ("TASKS_MAX", Some("tasks.max")),
+            ("topic", Some("topics")),
+            ("s3.region", Some("aws.s3.region")),
+            ("flush.size", None),
+            ("key.converter.schemas.enable", None),
+            ("mode", None),
+        ] {
+            let expected = meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
+            assert_eq!(did_you_mean(key, known), expected, "{key}");
+        }
+    }
+
+    #[test]
+    fn a_key_without_an_effect_gets_the_reason() {
+        let config = config(&[("bucket.name", "b"), ("batch.rows", "5")]);
+        assert_eq!(messages(config), ["a.properties: batch.rows: has no effect. Results stream."]);
     }
 
     #[test]

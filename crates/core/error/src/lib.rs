@@ -33,6 +33,16 @@ pub enum Error {
     Internal(Reason),
 }
 
+/// What it is about a record that does not suit the config. Every record that has the same fails too, so skipping them
+/// is no cure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mismatch {
+    /// The type of its key or value, or that this has no schema.
+    Type,
+    /// Its schema's fields or name.
+    Schema,
+}
+
 /// An error's message, and what lies behind it. It is boxed, so that a `Result` stays small on the paths of records.
 #[derive(Clone)]
 pub struct Reason(Box<Details>);
@@ -41,6 +51,7 @@ pub struct Reason(Box<Details>);
 struct Details {
     message: String,
     service: Option<Service>,
+    mismatch: Option<Mismatch>,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
@@ -50,6 +61,18 @@ impl Error {
     #[cold]
     pub fn record(message: impl Into<String>) -> Self {
         Self::Record(Reason::new(message.into(), None))
+    }
+
+    /// An [`Error::Record`] for a [`Mismatch::Type`].
+    #[cold]
+    pub fn wrong_type(message: impl Into<String>) -> Self {
+        Self::record(message).with_mismatch(Mismatch::Type)
+    }
+
+    /// An [`Error::Record`] for a [`Mismatch::Schema`].
+    #[cold]
+    pub fn wrong_schema(message: impl Into<String>) -> Self {
+        Self::record(message).with_mismatch(Mismatch::Schema)
     }
 
     /// An [`Error::Outage`] of `service`.
@@ -113,6 +136,16 @@ impl Error {
         self.reason().service()
     }
 
+    /// What the record shares with all others that would fail in this way. `None` if the fault is its own.
+    pub fn mismatch(&self) -> Option<Mismatch> {
+        self.reason().0.mismatch
+    }
+
+    fn with_mismatch(mut self, mismatch: Mismatch) -> Self {
+        self.reason_mut().0.mismatch = Some(mismatch);
+        self
+    }
+
     fn reason(&self) -> &Reason {
         let (Self::Record(reason)
         | Self::Outage(reason)
@@ -147,7 +180,7 @@ impl std::error::Error for Error {
 
 impl Reason {
     fn new(message: String, service: Option<Service>) -> Self {
-        Self(Box::new(Details { message, service, source: None }))
+        Self(Box::new(Details { message, service, mismatch: None, source: None }))
     }
 
     /// The text for a person.
@@ -169,10 +202,11 @@ impl Display for Reason {
 
 impl fmt::Debug for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Details { message, service, source } = &*self.0;
+        let Details { message, service, mismatch, source } = &*self.0;
         f.debug_struct("Reason")
             .field("message", message)
             .field("service", service)
+            .field("mismatch", mismatch)
             .field("source", source)
             .finish()
     }

@@ -31,10 +31,30 @@ pub enum Form {
     Registered,
 }
 
+/// What a config alone says of the keys or the values that a converter or a source gives.
+#[derive(Clone, Debug, PartialEq)]
+pub enum ValueKind {
+    /// They have this type, which holds no other values.
+    Scalar(Type),
+    /// They have a schema, most likely a struct's.
+    Typed,
+    /// They are JSON without a schema, most likely objects.
+    PlainJson,
+}
+
 /// Turns Kafka's bytes into Connect's values, and back. `None` is Kafka's null, as opposed to empty.
 pub trait Converter {
     /// What `read` gives.
     fn form(&self) -> Form;
+
+    /// What `check` can expect of the values that `read` gives.
+    fn value_kind(&self) -> ValueKind {
+        match self.form() {
+            Form::Exact(ty) => ValueKind::Scalar(ty),
+            Form::Text => ValueKind::Scalar(Type::String),
+            Form::Parsed | Form::Registered => ValueKind::Typed,
+        }
+    }
 
     /// Reads a value, which borrows from `bytes` wherever it can.
     fn read<'a>(

@@ -13,7 +13,7 @@ mod transform;
 
 pub use backoff::{Backoff, Jitter};
 pub use connector::{ProbeReport, WorkerContext};
-pub use converter::{Converter, ConverterPlugin, Form, Side};
+pub use converter::{Converter, ConverterPlugin, Form, Side, ValueKind};
 pub use outage::{Outage, Outages};
 pub use plugin::{Factory, Plugin, PluginInfo, PluginKind, factory};
 pub use plugins::{ConnectorPlugin, Plugins};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use culvert_config::key_type::Text;
-use culvert_config::{Key, KeyInfo, Section, class_matches, nearest, simple_name};
+use culvert_config::{Key, KeyInfo, Section, class_matches, simple_name};
 
 /// A replacement for one Java class.
 pub struct Plugin<Configure> {
@@ -43,12 +43,22 @@ impl<Configure> Plugin<Configure> {
 
 pub(crate) fn unsupported(written: &str, mut classes: impl Iterator<Item = &'static str> + Clone) -> String {
     let names: BTreeSet<_> = classes.clone().map(simple_name).collect();
-    let name = nearest(simple_name(written), names.iter().copied());
-    let Some(class) = classes.find(|class| Some(simple_name(class)) == name) else {
-        return format!("`{written}` is not supported");
-    };
-    let names = Vec::from_iter(names).join(", ");
-    format!("`{written}` is not supported; the nearest class is {class}, and the choices are {names}")
+    match classes.find(|class| is_slip_for(written, class)) {
+        Some(class) => format!("`{written}` is not supported; did you mean {class}?"),
+        None => format!(
+            "`{written}` is not supported, and Java plug-ins cannot be loaded; Culvert has {}",
+            Vec::from_iter(names).join(", ")
+        ),
+    }
+}
+
+/// Few letters part classes that do other jobs, as in `GcsSinkConnector` and `JmsSinkConnector`, and another vendor's
+/// `Filter` is not Apache's. So the simple name may have one slip, or else the package a few.
+fn is_slip_for(written: &str, class: &str) -> bool {
+    let slips = |meant: &str| strsim::damerau_levenshtein(&written.to_lowercase(), &meant.to_lowercase());
+    let lacks_side = class.strip_suffix("$Value").is_some_and(|outer| class_matches(outer, written));
+    let has_its_name = simple_name(written) == simple_name(class);
+    lacks_side || slips(class) <= if has_its_name { 3 } else { 1 } || slips(simple_name(class)) <= 1
 }
 
 /// A kind of plug-in.
@@ -101,16 +111,23 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_unknown_class_gets_the_nearest_in_full_and_the_others_in_short() {
-        let classes = ["org.example.Filter", "org.example.Cast$Value", "org.older.Filter"];
-        assert_eq!(
-            unsupported("com.example.Cast", classes.into_iter().take(0)),
-            "`com.example.Cast` is not supported"
-        );
-        assert_eq!(
-            unsupported("org.example.CastValue", classes.into_iter()),
-            "`org.example.CastValue` is not supported; the nearest class is org.example.Cast$Value, \
-             and the choices are Cast$Value, Filter"
-        );
+    fn only_a_misspelt_class_gets_a_suggestion() {
+        let classes = ["org.example.Filter", "org.example.Cast$Value", "org.example.gcs.GcsSink"];
+        for (written, meant) in [
+            ("org.example.CastValue", "org.example.Cast$Value"),
+            ("org.example.Cast", "org.example.Cast$Value"),
+            ("org.exmaple.Filter", "org.example.Filter"),
+            ("Fliter", "org.example.Filter"),
+        ] {
+            let message = unsupported(written, classes.into_iter());
+            assert_eq!(message, format!("`{written}` is not supported; did you mean {meant}?"));
+        }
+        for written in ["io.debezium.transforms.Filter", "org.example.jms.JmsSink", "JmsSink"] {
+            let message = unsupported(written, classes.into_iter());
+            assert!(
+                message.ends_with("cannot be loaded; Culvert has Cast$Value, Filter, GcsSink"),
+                "{message}"
+            );
+        }
     }
 }

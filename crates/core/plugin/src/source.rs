@@ -9,7 +9,7 @@ use culvert_error::Error;
 use culvert_record::{Arena, Record};
 use serde_json::Value as Json;
 
-use crate::{Outages, Plugin, ProbeReport, WorkerContext};
+use crate::{Outages, Plugin, ProbeReport, ValueKind, WorkerContext};
 
 /// A source connector class. Its section is the whole connector file.
 pub type SourcePlugin = Plugin<fn(&Section<'_>, &WorkerContext) -> Option<Arc<dyn SourceConnector>>>;
@@ -18,6 +18,9 @@ pub type SourcePlugin = Plugin<fn(&Section<'_>, &WorkerContext) -> Option<Arc<dy
 pub trait SourceConnector: Send + Sync {
     /// What it does, for `check` to show. It completes "the connector reads …".
     fn summary(&self) -> String;
+
+    /// What its records' values are.
+    fn value_kind(&self) -> ValueKind;
 
     /// The most tasks that it has work for.
     fn max_tasks(&self) -> usize;

@@ -83,7 +83,7 @@ impl EnvelopeReader {
 
     #[cold]
     fn no_envelope(&self) -> Error {
-        Error::record(format!(
+        Error::wrong_type(format!(
             "expected an object with just the members `schema` and `payload`; for plain JSON, set `{}=false`",
             self.schemas_key
         ))

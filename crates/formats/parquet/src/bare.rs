@@ -182,15 +182,15 @@ fn columns(schema: Option<&Schema>, format_setting: &str) -> Result<Schema, Erro
             Ok(Definition { optional: false, default: None, ..Definition::clone(schema) }.into())
         }
         Some(_) => Err(no_columns("no struct", format_setting)),
-        None => Err(Error::record(format!(
-            "it has no schema, and Parquet files need one; use a converter that gives one, or set `{format_setting}` \
-             to JSON's"
+        None => Err(Error::wrong_type(format!(
+            "it has no schema, and Parquet files need one; use a `value.converter` that gives one, or set \
+             `{format_setting}` to JSON's"
         ))),
     }
 }
 
 fn no_columns(what: &str, format_setting: &str) -> Error {
-    Error::record(format!(
+    Error::wrong_type(format!(
         "it is {what}, and a Parquet file holds a struct's fields; wrap it with the HoistField transform, or set \
          `{format_setting}` to Avro's or JSON's"
     ))

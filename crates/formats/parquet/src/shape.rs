@@ -151,7 +151,7 @@ fn check(field: Field, datum: &Datum<'_>, settings: &Settings) -> Result<(), Err
         )));
     }
     if datum.schema.is_none() && !matches!(datum.value, Value::Null) {
-        return Err(Error::record(format!(
+        return Err(Error::wrong_type(format!(
             "the {name} has no schema, and Parquet and Avro files need one; use a {name}.converter that gives \
              one, or {format}=jsonl"
         )));

@@ -4,7 +4,7 @@ use culvert_config::key_type::{Ignored, Text};
 use culvert_config::{Key, Section, choices, keys, read_text};
 use culvert_error::Error;
 use culvert_json::{Fit, MessageReader, MessageWriter, SchemaSource, Style};
-use culvert_plugin::{Converter, ConverterPlugin, Factory, Form, Side, factory};
+use culvert_plugin::{Converter, ConverterPlugin, Factory, Form, Side, ValueKind, factory};
 use culvert_record::{Arena, Datum, Packing, Schema, Value};
 
 use crate::scalar;
@@ -89,6 +89,7 @@ fn configure(section: &Section<'_>, _: Side) -> Option<Factory<dyn Converter>> {
     };
     Some(factory::<dyn Converter>(move || {
         Box::new(JsonConverter {
+            is_schemaless: matches!(source, SchemaSource::Schemaless),
             reader: MessageReader::new(source.clone(), style.replaces_nulls),
             writer: if schemas_enabled {
                 MessageWriter::enveloped(style)
@@ -115,6 +116,7 @@ fn read_schema_file(path: &str) -> Result<Schema, String> {
 }
 
 struct JsonConverter {
+    is_schemaless: bool,
     reader: MessageReader,
     writer: MessageWriter,
     written: Vec<u8>,
@@ -123,6 +125,10 @@ struct JsonConverter {
 impl Converter for JsonConverter {
     fn form(&self) -> Form {
         Form::Parsed
+    }
+
+    fn value_kind(&self) -> ValueKind {
+        if self.is_schemaless { ValueKind::PlainJson } else { ValueKind::Typed }
     }
 
     fn read<'a>(&mut self, _: &str, bytes: Option<&'a [u8]>, arena: &'a Arena) -> Result<Datum<'a>, Error> {

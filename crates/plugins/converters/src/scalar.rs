@@ -25,7 +25,7 @@ pub(crate) fn optional(ty: Type) -> Schema {
 #[cold]
 pub(crate) fn wrong_type(converter: &str, datum: Datum<'_>) -> Error {
     let found = datum.value.type_name();
-    Error::record(format!(
+    Error::wrong_type(format!(
         "{converter} cannot write a value of type {found}; choose a converter for that type"
     ))
 }

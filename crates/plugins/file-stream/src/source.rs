@@ -11,7 +11,7 @@ use culvert_config::key_type::{Ignored, Text};
 use culvert_config::{Key, keys};
 use culvert_error::Error;
 use culvert_plugin::{
-    Emitter, Halt, Outages, ProbeReport, SourceConnector, SourceContext, SourcePlugin, SourceTask,
+    Emitter, Halt, Outages, ProbeReport, SourceConnector, SourceContext, SourcePlugin, SourceTask, ValueKind,
 };
 use culvert_record::{Arena, Datum, Definition, Record, Schema, Type, Value};
 use serde_json::{Value as Json, json};
@@ -58,6 +58,10 @@ impl Source {
 impl SourceConnector for Source {
     fn summary(&self) -> String {
         format!("the lines of {} into the topic {}", self.name(), self.topic)
+    }
+
+    fn value_kind(&self) -> ValueKind {
+        ValueKind::Scalar(Type::String)
     }
 
     fn max_tasks(&self) -> usize {

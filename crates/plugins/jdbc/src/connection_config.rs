@@ -76,7 +76,8 @@ impl Database {
                 let mut url = Url::parse(url, &parameters)?;
                 let driver = configure(&mut url, &calendar, config.login_keys)?;
                 let unknown = |name| format!("the parameter `{name}` is unknown, and ignored");
-                let url_warnings = url.unused_parameters()?.into_iter().map(unknown).collect();
+                let mut url_warnings: Vec<_> = url.unused_parameters()?.into_iter().map(unknown).collect();
+                url_warnings.append(&mut url.warnings);
                 Ok(Self { url_warnings, ..Self::of(product, driver, calendar, url.label()) })
             }
             None => Self::through_jar(config, product, calendar),
@@ -153,13 +154,20 @@ impl Database {
         let config = ConnectionConfig { url, parameters, time_zone, calendar_system, login_keys, jar };
         let database = Self::new(&config).map_err(|cause| file.error(&keys::URL, cause)).ok()?;
         for warning in &database.url_warnings {
-            file.warn(&keys::URL, warning);
+            // Through a jar, the only warning is that there is none.
+            if database.uses_jar {
+                file.lack(&keys::URL, warning);
+            } else {
+                file.warn(&keys::URL, warning);
+            }
         }
         if database.uses_jar {
             file.note(
                 &keys::URL,
                 "this database needs Java and its driver's jar; `check --connect` tries both",
             );
+        } else if config.jar.dialect_name.is_some() {
+            file.note(&keys::DIALECT, "has no effect with a native driver, for which the URL decides");
         }
         Some(Self { max_backoff, folds_names, ..database })
     }

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use culvert_error::Error;
 use culvert_plugin::{ProbeReport, Resources, SinkConnector, SinkKind};
+use culvert_record::Record;
 use jiff::Timestamp;
 
 use crate::config::{Cuts, ObjectSinkConfig};
 use crate::cut::{Budget, ObjectSinkTask, RotatingTask};
+use crate::naming::partitioned::Directories;
 
 impl SinkConnector for ObjectSinkConfig {
     fn sample(&self, topic: &str) -> String {
@@ -20,6 +22,18 @@ impl SinkConnector for ObjectSinkConfig {
 
     fn min_memory_bytes(&self) -> usize {
         Budget::min_bytes(self)
+    }
+
+    fn try_record(&self, record: &Record<'_>, _: &mut Vec<String>) -> Result<(), Error> {
+        let mut errors = Vec::new();
+        for kind in &self.kinds {
+            errors.extend(kind.format.rows().write(record, &mut Vec::new()).err());
+        }
+        if let Cuts::Rotated(rotation) = &self.cuts {
+            errors.extend(Directories::default().of(&rotation.names, record, 0).err());
+        }
+        // A made-up record lacks the headers and fields of a real one, which must not hide a mismatch.
+        errors.into_iter().min_by_key(|error| error.mismatch().is_none()).map_or(Ok(()), Err)
     }
 
     fn probe(&self, resources: &Resources, _: &[String], _: &mut ProbeReport) -> Result<(), Error> {

@@ -122,6 +122,14 @@ impl Connector {
         Some(connector)
     }
 
+    /// What would fail on its first record, as far as its converters, its transforms and its own keys show that.
+    pub fn foresee(&self) -> Vec<(Severity, String)> {
+        match &self.work {
+            Work::Sink(sink) => self.pipeline.foresee_sink(sink.sample_topic(), &*sink.connector),
+            Work::Source(source) => self.pipeline.foresee_source(&*source.connector),
+        }
+    }
+
     /// Tries its own service and those of its converters, and writes nothing. It returns the lines that describe what it
     /// has found, and the findings. `existing` are the broker's topics.
     pub fn probe(
@@ -225,6 +233,14 @@ impl Connector {
 }
 
 impl SinkPlan {
+    /// One of its topics, or a stand-in if it has only a pattern.
+    pub fn sample_topic(&self) -> &str {
+        match &self.topics {
+            Topics::Named(names) => &names[0],
+            Topics::Matching(_) => "some-topic",
+        }
+    }
+
     fn read(
         file: &Section<'_>,
         plugin: &SinkPlugin,
@@ -242,6 +258,7 @@ impl SinkPlan {
 
 fn read_source(file: &Section<'_>, plugin: &SourcePlugin, worker: &WorkerSettings) -> Option<SourcePlan> {
     file.declare(keys::SOURCE);
+    ErrorPolicy::dismiss_dead_letters(file);
     file.declare(plugin.keys);
     match &worker.cluster {
         None if worker.offset_file.is_none() => {

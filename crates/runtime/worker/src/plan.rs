@@ -1,10 +1,8 @@
 //! The files that a worker is started with.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use culvert_config::{
-    ConnectorFile, Finding, Settings, Severity, TargetState, load_connector, load_properties,
-};
+use culvert_config::{ConnectorFile, Finding, Settings, Severity, TargetState};
 use culvert_plugin::{Plugins, Resources, Share};
 
 use crate::offsets::OffsetFile;
@@ -16,10 +14,9 @@ pub struct Plan {
     /// The files that have no error, each with what it describes.
     pub(crate) files: Vec<(ConnectorFile, Connector)>,
     pub(crate) settings: WorkerSettings,
-    was_given_connectors: bool,
 }
 
-/// What [`Plan::load`] has made of the files.
+/// What [`Plan::read`] has made of the files.
 pub struct Loaded<Api> {
     /// `None` if the worker file has an error, unless only the REST API suffers from it, and there are connectors to
     /// run without that.
@@ -31,68 +28,42 @@ pub struct Loaded<Api> {
 }
 
 impl Plan {
-    /// Reads and checks a worker file and its connector files.
-    pub fn load<Api: ApiSettings>(
-        worker: &Path,
-        connectors: &[PathBuf],
-        plugins: &'static Plugins,
-    ) -> Loaded<Api> {
-        match load_properties(worker) {
-            Ok(written) => Self::read(written, connectors, plugins),
-            Err(finding) => Loaded { plan: None, api: None, findings: vec![finding] },
-        }
-    }
-
-    /// As [`Self::load`], for a worker's config from any source.
+    /// Checks a worker's settings and its connectors.
     pub fn read<Api: ApiSettings>(
         worker: Settings,
-        connectors: &[PathBuf],
+        connectors: Vec<ConnectorFile>,
         plugins: &'static Plugins,
     ) -> Loaded<Api> {
+        let origin = worker.origin().to_owned();
         let (settings, api, mut findings) = WorkerSettings::read::<Api>(worker, plugins);
         let is_about_api = |finding: &Finding| finding.key.as_deref().is_some_and(Api::owns_key);
         let api_is_sound = !findings.iter().any(|finding| finding.is_error() && is_about_api(finding));
         let needs_api = connectors.is_empty() || settings.cluster.is_some();
         let is_fatal = |finding: &Finding| finding.is_error() && (needs_api || !is_about_api(finding));
         let worker_is_sound = !findings.iter().any(is_fatal);
-        let mut plan = Self { settings, files: Vec::new(), was_given_connectors: !connectors.is_empty() };
-        if let (Some(_), Some(path)) = (&plan.settings.cluster, connectors.first()) {
-            let message =
-                "a cluster takes its connectors through the REST API, so `run` takes none with it".to_owned();
-            findings.push(Finding {
-                severity: Severity::Warning,
-                origin: path.display().to_string(),
-                key: None,
-                message,
-            });
+        let mut plan = Self { settings, files: Vec::new() };
+        for file in connectors {
+            findings.extend(plan.add(file));
         }
-        for path in connectors {
-            match load_connector(path) {
-                Ok(file) => findings.extend(plan.add(file)),
-                Err(finding) => findings.push(finding),
-            }
-        }
-        findings.extend(plan.memory_warning());
+        findings.extend(plan.memory_warning(&origin));
         if let Some(Err(error)) = plan.offset_file().map(OffsetFile::read) {
-            findings.push(Finding::in_file(plan.origin(), error));
+            findings.push(Finding::in_file(&origin, error));
             plan.files.retain(|(_, connector)| matches!(connector.work, Work::Sink(_)));
         }
         Loaded { plan: worker_is_sound.then_some(plan), api: api_is_sound.then_some(api), findings }
     }
 
-    /// What messages call the worker's config.
-    pub fn origin(&self) -> &str {
-        self.settings.written.origin()
+    /// Checks connectors whose worker file is not at hand. The plan is not one to run: its worker is made up, and its
+    /// placeholders are not filled in.
+    pub fn without_worker(connectors: Vec<ConnectorFile>, plugins: &'static Plugins) -> (Self, Vec<Finding>) {
+        let mut plan = Self { settings: WorkerSettings::assumed(plugins), files: Vec::new() };
+        let findings = connectors.into_iter().flat_map(|file| plan.add(file)).collect();
+        (plan, findings)
     }
 
     /// The connectors whose files have no error.
     pub fn connectors(&self) -> impl Iterator<Item = &Connector> {
         self.files.iter().map(|(_, connector)| connector)
-    }
-
-    /// Whether there were connector files, with or without errors.
-    pub fn was_given_connectors(&self) -> bool {
-        self.was_given_connectors
     }
 
     /// Whether the worker joins a cluster.
@@ -148,16 +119,13 @@ impl Plan {
             let message = format!("{origin} has this name too; each connector needs its own");
             report(Severity::Error, keys::NAME.name, message);
         }
-        if file.target != TargetState::Running {
-            report(Severity::Warning, "initial_state", "the connector is not started".to_owned());
-        }
         if let Some(connector) = connector.filter(|_| twin.is_none()) {
             self.files.push((file, connector));
         }
         findings
     }
 
-    fn memory_warning(&self) -> Option<Finding> {
+    fn memory_warning(&self, origin: &str) -> Option<Finding> {
         let min_bytes_of = |connector: &Connector| match &connector.work {
             Work::Sink(sink) => sink.connector.min_memory_bytes(),
             Work::Source(_) => 0,
@@ -166,7 +134,7 @@ impl Plan {
         let share = self.share();
         (min_bytes > share.memory_bytes()).then(|| Finding {
             severity: Severity::Warning,
-            origin: self.origin().to_owned(),
+            origin: origin.to_owned(),
             key: Some(keys::MEMORY_BYTES.name.to_owned()),
             message: format!(
                 "the work will go on, but may take up to {} MiB, for the upload parts of {} task(s)",

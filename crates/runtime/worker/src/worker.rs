@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::{io, panic};
 
+use culvert_config::TargetState;
 use tokio::runtime::Handle;
 
 use crate::context::WorkerContext;
@@ -57,6 +58,9 @@ impl Worker {
         }
         for (file, connector) in files {
             let name = connector.name.clone();
+            if file.target != TargetState::Running {
+                tracing::warn!("{name} is not started, since {} pauses or stops it", connector.origin);
+            }
             state.apply(ConfigChange::Target { name: name.clone(), target: file.target });
             state.apply(ConfigChange::Config { name: name.clone(), written: Some(file.settings) });
             state.configs().connectors[&name].remember(connector);

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use culvert_config::{Finding, Settings, read_text};
+use culvert_config::{Finding, Settings, read_text, yaml_documents};
+use yaml_rust2::Yaml;
 use yaml_rust2::yaml::Hash;
-use yaml_rust2::{Yaml, YamlLoader};
 
-use super::{extent, template};
+use super::template;
 
 /// Nested keys are joined by dots, and a list's maps numbered from 0. Other lists are joined by commas.
 pub fn load(path: &Path, overrides: Option<Yaml>) -> Result<Settings, Finding> {
@@ -29,10 +29,7 @@ pub fn parse(path: &Path) -> Result<Yaml, Finding> {
         if path.extension().is_some_and(|extension| extension == "liquid") {
             text = template::render(&text, path.parent().unwrap_or(Path::new("")))?;
         }
-        extent::check(&text)?;
-        let mut documents =
-            YamlLoader::load_from_str(&text).map_err(|error| format!("invalid YAML: {error}"))?;
-        documents.retain(|document| !matches!(document, Yaml::Null | Yaml::BadValue));
+        let mut documents = yaml_documents(&text)?;
         match documents.pop() {
             None => Ok(Yaml::Hash(Hash::new())),
             Some(document @ Yaml::Hash(_)) if documents.is_empty() => Ok(document),

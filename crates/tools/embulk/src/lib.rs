@@ -6,7 +6,6 @@
 mod column;
 mod diff;
 mod document;
-mod extent;
 mod filters;
 #[cfg(test)]
 mod fuzz;

@@ -1,6 +1,6 @@
 //! From a config file's section to librdkafka's properties.
 
-use culvert_config::{Section, Severity, nearest};
+use culvert_config::{Section, Severity, did_you_mean};
 use rdkafka::ClientConfig;
 
 use super::rules::Rule::{Dropped, Ignored, Same, To};
@@ -37,8 +37,9 @@ impl Properties {
                     continue;
                 }
                 None => {
-                    let known = nearest(name, role.rules().map(|(java, _)| *java)).unwrap_or_default();
-                    warn(&format!("unknown key, ignored; did you mean `{}`?", section.full_name(known)));
+                    let known: Vec<_> = role.rules().map(|(java, _)| section.full_name(java)).collect();
+                    let hint = did_you_mean(&section.full_name(name), known.iter().map(String::as_str));
+                    warn(&format!("unknown key, ignored{hint}"));
                     continue;
                 }
             };

@@ -75,10 +75,8 @@ impl Security {
                 let idle = format_args!("has no effect while `security.protocol` is {protocol}");
                 file.report(Severity::Warning, name, idle);
             } else if !is_known && !value.is_empty() {
-                let nearest = culvert_config::nearest(name, SECURITY_KEYS.iter().map(|key| key.name));
-                let refusal =
-                    format!("not supported; the nearest key that is, is `{}`", nearest.unwrap_or_default());
-                file.report(Severity::Error, name, refusal);
+                let hint = culvert_config::did_you_mean(name, SECURITY_KEYS.iter().map(|key| key.name));
+                file.report(Severity::Error, name, format_args!("not supported{hint}"));
             }
         }
         (security, config.finish())

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use culvert_config::Section;
 use culvert_error::Error;
-use culvert_record::Packing;
+use culvert_record::{Packing, Record};
 use jiff::Timestamp;
 
 use self::replayable::ReplayableSink;
@@ -60,6 +60,12 @@ pub trait SinkConnector: Any + Send + Sync {
     /// The memory that a task needs, whatever its share is.
     fn min_memory_bytes(&self) -> usize;
 
+    /// Fails as a task would on a made-up record, as far as that shows without the destination. `warnings` are for keys
+    /// that such records leave without an effect.
+    fn try_record(&self, _record: &Record<'_>, _warnings: &mut Vec<String>) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Tries the destination, and writes nothing. `topics` are those that it would get, as transforms name them.
     fn probe(&self, resources: &Resources, topics: &[String], report: &mut ProbeReport) -> Result<(), Error>;
 
@@ -102,7 +108,7 @@ pub struct Footprint {
 /// outages by itself. An [`Error::Outage`] from any call but `put` says that the cut is beyond repair, and must be
 /// discarded and read again.
 pub trait SinkTask {
-    /// Whether [`Record::headers`](culvert_record::Record::headers) is read at all.
+    /// Whether [`Record::headers`] is read at all.
     fn reads_headers(&self) -> bool;
 
     /// The packing in which a record's value may come, if any.

@@ -75,6 +75,6 @@ pub struct StoredOffset {
 pub struct Rejection {
     /// How many records the cut took before it.
     pub index: usize,
-    /// The cause and the likely fix.
-    pub cause: String,
+    /// An [`Error::Record`].
+    pub cause: Error,
 }

@@ -327,5 +327,5 @@ impl Planner<'_> {
 }
 
 fn invalid(cause: ParquetError) -> Error {
-    Error::record(format!("its schema has no Parquet form: {cause}")).with_source(cause)
+    Error::wrong_schema(format!("its schema has no Parquet form: {cause}")).with_source(cause)
 }

@@ -120,6 +120,11 @@ pub struct OpenTransaction {
 
 /// What the source and the sink ask of a database. The statements that they run themselves are in [`SqlSyntax`].
 pub trait Dialect: SqlSyntax + Send + Sync {
+    /// Whether any column can be a `NUMERIC`, as opposed to a `DECIMAL`. `numeric.mapping` is only for those.
+    fn has_numeric_type(&self) -> bool {
+        true
+    }
+
     /// Sees each new connection first, to learn what the URL does not say.
     fn learn_from(&self, _db: &mut dyn Connection) -> Result<()> {
         Ok(())

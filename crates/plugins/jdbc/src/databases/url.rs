@@ -12,6 +12,8 @@ pub struct Url {
     pub scheme: String,
     /// Between the scheme and the parameters.
     pub location: String,
+    /// What has been taken otherwise than Java's driver takes it.
+    pub warnings: Vec<String>,
     /// The parameters that have not been taken yet.
     parameters: BTreeMap<String, String>,
 }
@@ -40,7 +42,12 @@ impl Url {
             }
             parameters.insert(name.to_owned(), decode(&value.replace('+', " ")));
         }
-        Ok(Self { scheme: scheme.to_owned(), location: location.to_owned(), parameters })
+        Ok(Self {
+            scheme: scheme.to_owned(),
+            location: location.to_owned(),
+            warnings: Vec::new(),
+            parameters,
+        })
     }
 
     /// Reads `//user:password@host:port,host:port/database`, and turns the credentials into parameters.
@@ -85,6 +92,11 @@ impl Url {
         format!("{}:{}", self.scheme, self.location)
     }
 
+    /// A parameter that has not been taken yet.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.parameters.get(name).map(String::as_str)
+    }
+
     pub fn take(&mut self, name: &str) -> Option<String> {
         self.parameters.remove(name).filter(|value| !value.is_empty())
     }
@@ -102,6 +114,14 @@ impl Url {
             let words: Vec<_> = choices.iter().map(|(word, _)| *word).collect();
             format!("the parameter `{name}` takes one of {}", words.join(", "))
         })
+    }
+
+    /// Notes that `name` asks for TLS in a spelling that Java's driver overlooks. `proper` is the one that it knows.
+    pub fn warn_of_overlooked_tls(&mut self, name: &str, proper: &str) {
+        self.warnings.push(format!(
+            "Java's driver overlooks this `{name}`, and would also connect without TLS; Culvert does as it asks. \
+             `{proper}` means the same to both"
+        ));
     }
 
     pub fn flag(&mut self, name: &str) -> Result<Option<bool>, String> {

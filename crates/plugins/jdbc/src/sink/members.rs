@@ -1,5 +1,6 @@
 //! Which of a record's fields make a row's key, and which its values.
 
+use culvert_error::Error;
 use culvert_record::{Definition, Schema, Type};
 
 use super::fields::Origin;
@@ -33,7 +34,7 @@ impl<'a> Members<'a> {
         key: Option<&'a Schema>,
         value: Option<&'a Schema>,
         sink: &'a JdbcSink,
-    ) -> Result<Self, String> {
+    ) -> Result<Self, Error> {
         let rules = &sink.rules;
         let mut values = match value {
             Some(schema) if schema.ty == Type::String => {
@@ -64,7 +65,7 @@ fn keys<'a>(
     key: Option<&'a Schema>,
     values: &[Member<'a>],
     sink: &'a JdbcSink,
-) -> Result<Vec<Member<'a>>, String> {
+) -> Result<Vec<Member<'a>>, Error> {
     match (sink.rules.key_mode, key, &sink.rules.key_fields[..]) {
         (KeyMode::Kafka, _, names) => {
             let sources = [
@@ -84,16 +85,16 @@ fn keys<'a>(
             listed(&fields(key, Origin::KeyField), "key", sink)
         }
         (_, Some(key), [name]) => Ok(vec![Member { name, schema: key.clone(), origin: Origin::Key }]),
-        (_, Some(_), _) => Err(format!(
+        (_, Some(_), _) => Err(Error::wrong_type(format!(
             "the record's key is no struct, so `{}` must name one column for it",
             sink.names.key_fields
-        )),
+        ))),
         (_, None, _) => Ok(Vec::new()),
     }
 }
 
 /// Those of `all` that the config lists for the key. Debezium's sink keeps the record's order, and the others the list's.
-fn listed<'a>(all: &[Member<'a>], side: &str, sink: &JdbcSink) -> Result<Vec<Member<'a>>, String> {
+fn listed<'a>(all: &[Member<'a>], side: &str, sink: &JdbcSink) -> Result<Vec<Member<'a>>, Error> {
     let names = &sink.rules.key_fields;
     let is_listed = |member: &Member<'_>| names.iter().any(|name| member.is_called(name));
     // Debezium's sink may list the keys of several tables. A name can be spared only if that narrows no key.
@@ -101,10 +102,15 @@ fn listed<'a>(all: &[Member<'a>], side: &str, sink: &JdbcSink) -> Result<Vec<Mem
     if names.is_empty() || is_whole_key {
         return Ok(all.to_vec());
     }
+    let is_plain = all.iter().all(|member| plain_json::is_any(&member.schema));
+    let error = if is_plain { Error::record } else { Error::wrong_schema };
     let mut found = Vec::new();
     for name in names {
         let member = all.iter().find(|member| member.is_called(name)).ok_or_else(|| {
-            format!("the record's {side} has no field `{name}`, which `{}` lists", sink.names.key_fields)
+            error(format!(
+                "the record's {side} has no field `{name}`, which `{}` lists",
+                sink.names.key_fields
+            ))
         })?;
         found.push(member.clone());
     }

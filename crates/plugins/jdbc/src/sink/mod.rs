@@ -32,6 +32,7 @@ use culvert_error::Error;
 use culvert_plugin::{
     Precedence, ProbeReport, Resources, SinkConnector, SinkKind, SinkPlugin, WorkerContext,
 };
+use culvert_record::Record;
 
 pub use self::debezium::DEBEZIUM_SINK;
 use self::debezium::EventRules;
@@ -124,6 +125,10 @@ impl JdbcSink {
         Ok(())
     }
 
+    fn has_key_in_headers(&self) -> bool {
+        self.events.as_ref().is_some_and(|events| events.has_key_in_headers)
+    }
+
     /// Whether the config asks for exactly once. By default, a sink that cannot have it goes on without.
     fn needs_offsets_table(&self) -> bool {
         self.offsets_table.as_ref().is_some_and(|offsets_table| offsets_table.precedence == Precedence::Sink)
@@ -158,6 +163,24 @@ impl SinkConnector for JdbcSink {
 
     fn min_memory_bytes(&self) -> usize {
         0
+    }
+
+    fn try_record(&self, record: &Record<'_>, warnings: &mut Vec<String>) -> Result<(), Error> {
+        if record.value.schema.is_none() && self.events.is_some() {
+            warnings.push(
+                "without a schema, a change event is a bad record, and a row needs a table that exists"
+                    .to_owned(),
+            );
+        } else if record.value.schema.is_none() && (self.creates || self.evolves) {
+            let idle = "`auto.create` and `auto.evolve` have no effect on JSON without a schema";
+            warnings.push(format!("{idle}, so the table must exist, with a column for each member"));
+        }
+        // A made-up record has neither headers nor a `source`.
+        if self.has_key_in_headers() {
+            return Ok(());
+        }
+        let source: Vec<_> = self.naming.source_fields().iter().map(String::as_str).collect();
+        shape::Shapes::default().of(record, &source, self).map(drop)
     }
 
     fn probe(&self, _: &Resources, topics: &[String], report: &mut ProbeReport) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use culvert_error::Error;
 use culvert_plugin::{Rejection, StoredOffset, StoredOffsets};
 use foldhash::HashMap;
 
@@ -161,7 +162,7 @@ impl Session {
                 Fit::Ready(Ready { target, .. }) => ready.push((run, target)),
                 Fit::Refused(cause) => {
                     for &index in &run.indexes {
-                        self.reject(index, cause.clone());
+                        self.reject(index, Error::wrong_schema(cause));
                     }
                 }
                 Fit::After(_) | Fit::Moot => {}
@@ -271,7 +272,7 @@ impl Session {
     fn bisect(&mut self, run: &Run, target: &TargetTable, range: Range<usize>) -> Result<()> {
         match self.attempt(|db| write(db, run, target, range.clone()))? {
             Ok(()) => {}
-            Err(cause) if range.len() == 1 => self.reject(run.indexes[range.start], cause),
+            Err(cause) if range.len() == 1 => self.reject(run.indexes[range.start], Error::record(cause)),
             Err(_) => {
                 let middle = range.start.midpoint(range.end);
                 self.bisect(run, target, range.start..middle)?;
@@ -299,7 +300,7 @@ impl Session {
         Ok(outcome)
     }
 
-    fn reject(&mut self, index: usize, cause: String) {
+    fn reject(&mut self, index: usize, cause: Error) {
         self.rejections.push(Rejection { index, cause });
     }
 }

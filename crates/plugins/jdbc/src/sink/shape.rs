@@ -117,8 +117,7 @@ impl Shape {
         let Signature { topic, source, key, value, unavailable } = signature;
         let (rules, names) = (&sink.rules, sink.names);
         let tables = tables(topic, source, sink)?;
-        let Members { keys, values } =
-            Members::of(topic, key.as_ref(), value.as_ref(), sink).map_err(Error::record)?;
+        let Members { keys, values } = Members::of(topic, key.as_ref(), value.as_ref(), sink)?;
         if rules.key_fields.is_empty() && keys.iter().any(|key| plain_json::is_any(&key.schema)) {
             // A key that lacked one of its members would match many rows.
             return Err(Error::config(format!(
@@ -194,9 +193,12 @@ fn value_schema<'a>(
         (Value::Null, _) if deletes => Ok(None),
         (Value::Null, _) => Err(Error::record("the record has no value; `delete.enabled` deletes its row")),
         (Value::String(_) | Value::Utf16(_), Some(schema)) => Ok(Some(schema)),
-        (other, _) => {
+        (other, schema) => {
             let found = other.type_name();
-            Err(Error::record(format!("the value is {found}, and a row needs a struct or a JSON object")))
+            let error = if schema.is_some() { Error::wrong_type } else { Error::record };
+            Err(error(format!(
+                "the value is {found}, and a row needs a struct or a JSON object; see `value.converter`"
+            )))
         }
     }
 }

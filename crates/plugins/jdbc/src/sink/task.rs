@@ -128,7 +128,7 @@ impl JdbcSinkTask {
 
 impl SinkTask for JdbcSinkTask {
     fn reads_headers(&self) -> bool {
-        self.sink.events.as_ref().is_some_and(|events| events.has_key_in_headers)
+        self.sink.has_key_in_headers()
     }
 
     fn make_room(&mut self, _: Timestamp, timeout: Duration) -> Result<Room, Error> {

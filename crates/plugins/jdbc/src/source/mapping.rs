@@ -7,6 +7,7 @@ use culvert_config::Section;
 use super::keys::{self, Granularity, NumericMapping};
 use crate::Flavor;
 use crate::cell::ColumnType;
+use crate::databases::Dialect;
 
 /// For numbers that declare no scale, each wider than the last. The first is the widest that every reader of Parquet
 /// keeps exact, and the second the widest that Arrow has.
@@ -60,12 +61,24 @@ pub enum Spelling {
 }
 
 impl Mapping {
-    pub fn read(file: &Section<'_>, flavor: Flavor) -> Self {
+    pub fn read(file: &Section<'_>, flavor: Flavor, dialect: Option<&dyn Dialect>) -> Self {
         let numeric = match file.get(&keys::NUMERIC) {
             Some(numeric) => numeric,
             None if file.get(&keys::NUMERIC_PRECISION) => NumericMapping::PrecisionOnly,
             None => NumericMapping::None,
         };
+        if numeric != NumericMapping::None && dialect.is_some_and(|dialect| !dialect.has_numeric_type()) {
+            let key = if file.is_given(&keys::NUMERIC) {
+                keys::NUMERIC.info()
+            } else {
+                keys::NUMERIC_PRECISION.info()
+            };
+            file.warn(
+                key,
+                "has no effect on this database, as in Java, since its decimal columns are all DECIMAL and not NUMERIC; \
+                 the `Cast` transform turns them into numbers",
+            );
+        }
         let timestamps = match file.get(&keys::GRANULARITY) {
             Granularity::ConnectLogical => Form::Timestamp,
             Granularity::MicrosLong => Form::Precise { digits: 6, spelling: Spelling::Number },

@@ -28,7 +28,9 @@ use std::time::Duration;
 
 use culvert_config::Section;
 use culvert_error::Error;
-use culvert_plugin::{ProbeReport, SourceConnector, SourceContext, SourcePlugin, SourceTask, WorkerContext};
+use culvert_plugin::{
+    ProbeReport, SourceConnector, SourceContext, SourcePlugin, SourceTask, ValueKind, WorkerContext,
+};
 use serde_json::Value as Json;
 
 use self::mapping::Mapping;
@@ -81,7 +83,7 @@ impl JdbcSource {
         Some(Self {
             flavor,
             mode: Mode::read(file),
-            mapping: Mapping::read(file, flavor),
+            mapping: Mapping::read(file, flavor, database.as_ref().map(Database::dialect)),
             poll_interval: file.get(&keys::POLL_INTERVAL),
             discovery_interval: file.get(&keys::DISCOVERY_INTERVAL),
             topic_prefix,
@@ -118,6 +120,10 @@ impl SourceConnector for JdbcSource {
         } else {
             format!("tables of {database} into topics such as {topic_prefix}some_table")
         }
+    }
+
+    fn value_kind(&self) -> ValueKind {
+        ValueKind::Typed
     }
 
     fn max_tasks(&self) -> usize {

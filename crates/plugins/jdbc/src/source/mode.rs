@@ -51,6 +51,13 @@ impl Mode {
         if times.as_ref().is_some_and(|times| times.shared.is_empty() && times.mapped.is_empty()) {
             file.error(&keys::TIME_COLUMNS, format_args!("this key is required in the mode `{mode}`"));
         }
+        let id_keys = [keys::ID_COLUMN.info(), keys::ID_MAPPING.info(), keys::FIRST_ID.info()];
+        let time_keys = [keys::TIME_COLUMNS.info(), keys::TIME_MAPPING.info(), keys::FIRST_TIME.info()];
+        for (is_used, group) in [(has_ids, id_keys), (has_times, time_keys)] {
+            for key in group.into_iter().filter(|key| !is_used && file.is_given(key)) {
+                file.warn(key, format_args!("has no effect in the mode `{mode}`"));
+            }
+        }
         let mut suffix = file.get(&keys::SUFFIX).unwrap_or_default();
         let is_limit = |word: &str| ["limit", "fetch"].contains(&&*word.to_lowercase());
         if mode == PollMode::Timestamp && suffix.split_whitespace().any(is_limit) {

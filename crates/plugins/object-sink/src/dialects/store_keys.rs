@@ -141,7 +141,7 @@ pub(super) fn read_gcs_credentials(
 /// its secrets are stand-ins, or its files are missing. `check --connect` and the task do fail.
 pub(super) fn warn_of_credentials(file: &Section<'_>, key: &KeyInfo, check: Result<(), String>) {
     if let Err(problem) = check {
-        file.warn(key, format_args!("the task will fail: {problem}"));
+        file.lack(key, format_args!("the task will fail: {problem}"));
     }
 }
 

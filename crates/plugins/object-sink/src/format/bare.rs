@@ -165,8 +165,9 @@ fn lacks(what: &str, siblings: &str) -> Error {
 
 #[cold]
 fn not_bytes(name: &str, datum: Datum<'_>, setting: &str) -> Error {
-    Error::record(format!(
-        "{name} is of type {}, and `{setting}` takes bytes; use ByteArrayConverter, or another format",
+    Error::wrong_type(format!(
+        "{name} is of type {}, and `{setting}` takes bytes; use ByteArrayConverter as its \
+         `value.converter` or `key.converter`, or another format",
         datum.value.type_name()
     ))
 }

@@ -76,7 +76,7 @@ fn bytes<'a>(value: Value<'a>, side: &str, names: &SettingNames) -> Result<Cow<'
         Value::Bytes(bytes) => Ok(bytes.into()),
         Value::String(text) => Ok(text.as_bytes().into()),
         Value::Utf16(_) => Ok(java::text(value).to_string().into_bytes().into()),
-        _ => Err(Error::record(format!(
+        _ => Err(Error::wrong_type(format!(
             "csv holds bytes and strings, and the {side} is of type {}; \
              set `{side}.converter` to ByteArrayConverter, or `{}` to jsonl",
             value.type_name(),

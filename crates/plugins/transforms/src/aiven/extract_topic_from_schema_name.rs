@@ -61,7 +61,7 @@ impl Transform for ExtractTopicFromSchemaName {
 
     fn apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
         let Some(name) = record.value.schema.and_then(|schema| schema.name.as_deref()) else {
-            return Err(Error::record("the value has no schema with a name"));
+            return Err(Error::wrong_schema("the value has no schema with a name"));
         };
         record.topic = match (self.topics.get(name), &self.regex) {
             (Some(topic), _) => arena.alloc_str(topic),

@@ -45,8 +45,8 @@ impl Transform for SetSchemaMetadata {
         match (datum.schema, datum.value) {
             (None, Value::Null) => {}
             (None, _) => {
-                let reason = "there is no schema to change; use a converter that reads one";
-                return Err(Error::record(reason));
+                let reason = "there is no schema to change; set `value.converter` or `key.converter` to one that reads it";
+                return Err(Error::wrong_type(reason));
             }
             _ => *datum = self.structs.rearrange(*datum, arena)?,
         }

@@ -148,7 +148,7 @@ impl Conversion {
                 pattern.parse(text).map_err(|error| date_pattern::unreadable(error, "format"))?
             }
             (Value::String(_), None) => {
-                return Err(Error::record("set `format` to read a string"));
+                return Err(Error::wrong_schema("set `format` to read a string"));
             }
             _ => {
                 let found = value.type_name();

@@ -137,12 +137,17 @@ pub(crate) fn present(datum: Datum<'_>) -> Result<Datum<'_>, Error> {
 pub(crate) fn has_no_fields(datum: Datum<'_>) -> Error {
     let advice = match datum.value {
         Value::Null => "to let tombstones pass, give this transform a negated RecordIsTombstone predicate",
-        Value::String(_) | Value::Bytes(_) => "if it holds JSON or Avro, choose the converter for that",
+        Value::String(_) | Value::Bytes(_) => {
+            "if it holds JSON or Avro, choose the converter for that, in `value.converter` or `key.converter`"
+        }
         Value::Map(_) => "a map that has a schema is neither",
         _ => "wrap it with HoistField first",
     };
     let found = datum.value.type_name();
-    Error::record(format!("expected a struct or a schemaless map, and found {found}; {advice}"))
+    let message = format!("expected a struct or a schemaless map, and found {found}; {advice}");
+    // A tombstone, or plain JSON that is no object, may be the only one in its topic.
+    let is_of_schema = datum.schema.is_some() && !matches!(datum.value, Value::Null);
+    if is_of_schema { Error::wrong_type(message) } else { Error::record(message) }
 }
 
 /// Names the field in which an error arose. The name is cut short, since it may come from a record.

@@ -153,6 +153,6 @@ pub(crate) fn field_named<'s>(schema: &'s Schema, name: &str) -> Result<(usize, 
     schema.fields().iter().enumerate().find(|(_, field)| field.name == name).ok_or_else(|| {
         let nearest = culvert_config::nearest(name, schema.fields().iter().map(|field| field.name.as_str()));
         let hint = nearest.map(|nearest| format!("; did you mean `{nearest:.64}`?")).unwrap_or_default();
-        Error::record(format!("the schema has no field `{name}`{hint}"))
+        Error::wrong_schema(format!("the schema has no field `{name}`{hint}"))
     })
 }

@@ -86,7 +86,9 @@ impl Rule for Split {
         if let Some(index) = columns.iter().position(|column| column.field.name == self.source) {
             if columns[index].field.schema.ty != Type::String {
                 let source = &self.source;
-                return Err(Error::record(format!("the field `{source}` is not a string; Cast it first")));
+                return Err(Error::wrong_schema(format!(
+                    "the field `{source}` is not a string; Cast it first"
+                )));
             }
             let targets =
                 [(&self.json, TextKind::Json), (&self.raw, TextKind::Raw)].map(|(name, kind)| Column {

@@ -38,6 +38,9 @@ impl ErrorPolicy {
         if file.get(&keys::RETRY_TIMEOUT) > 0 {
             file.warn(&keys::RETRY_TIMEOUT, "has no effect; an outage is retried for as long as it lasts");
         }
+        if file.get(&keys::LOG_CONTENTS) && !file.get(&keys::LOG) {
+            file.warn(&keys::LOG_CONTENTS, format_args!("has no effect without `{}=true`", keys::LOG.name));
+        }
         Self {
             skips: match file.get(&keys::TOLERANCE) {
                 Tolerance::None => false,
@@ -59,6 +62,18 @@ impl ErrorPolicy {
         admin: &Properties,
     ) {
         self.dead_letters = DeadLetterPlan::read(file, topics, producer, admin);
+        if self.dead_letters.is_some() && !self.skips {
+            let fix = "the first bad record still fails the task; `errors.tolerance=all` goes on after its dead letter";
+            file.warn(&keys::DEAD_LETTER_TOPIC, fix);
+        }
+    }
+
+    /// Reports the keys of dead letters in a source's file.
+    pub fn dismiss_dead_letters(file: &Section<'_>) {
+        file.declare(keys::DEAD_LETTERS);
+        for key in keys::DEAD_LETTERS.iter().filter(|key| file.is_set(key)) {
+            file.warn(key, "has no effect, as in Java, since only a sink has dead letters");
+        }
     }
 
     /// Makes one task's handler.
@@ -153,6 +168,10 @@ impl ErrorHandler {
                 self.outages.report(service, format_args!("{place}: {cause}"));
                 self.pause.fail();
                 return Ok(Poll::Pending);
+            }
+            // To skip such a record would be to skip all that are like it.
+            Error::Record(_) if !self.policy.skips && error.mismatch().is_some() => {
+                return Err(error.clone().at(place));
             }
             Error::Record(cause) if !self.policy.skips => {
                 return Err(Error::record(format!(

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use culvert_config::key_type::{List, Text};
 use culvert_config::{Key, Section, Severity, simple_name};
+use culvert_error::Error;
 use culvert_plugin::{Factory, Plugin, Plugins, Predicate, Transform, Verdict};
 use culvert_record::{Arena, Record};
 
@@ -146,6 +147,27 @@ impl Chain {
         let mut predicates = self.0.iter().filter_map(|step| step.predicate.as_ref());
         self.any(|transform| transform.reads_headers())
             || predicates.any(|predicate| predicate.reads_headers())
+    }
+
+    /// As [`Self::apply`], for a made-up record. It is dropped once there is no telling what a real one would become.
+    pub fn try_apply<'a>(&mut self, record: &mut Record<'a>, arena: &'a Arena) -> Result<Verdict, Error> {
+        for TransformStep { transform, predicate, stage, .. } in &mut self.0 {
+            let before = *record;
+            let outcome = transform.apply(record, arena).map_err(|error| stage.blame(error).error);
+            let is_known = if predicate.is_some() {
+                // Only the real records show what a predicate says, so either answer must give the same types.
+                let types = |record: &Record<'a>| {
+                    [record.key, record.value].map(|it| (it.schema, it.value.type_name()))
+                };
+                outcome.is_ok() && types(record) == types(&before)
+            } else {
+                outcome? == Verdict::Keep
+            };
+            if !is_known {
+                return Ok(Verdict::Drop);
+            }
+        }
+        Ok(Verdict::Keep)
     }
 
     /// Each predicate sees the record as the transforms before it have left it.

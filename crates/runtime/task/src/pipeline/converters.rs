@@ -2,10 +2,10 @@
 
 use bumpalo::collections::Vec as BumpVec;
 use culvert_config::key_type::Text;
-use culvert_config::{Config, Key, Section, Settings, Severity, simple_name};
+use culvert_config::{Config, Finding, Key, Section, Settings, Severity, simple_name};
 use culvert_error::Error;
 use culvert_kafka::{ConsumerRecord, Partition};
-use culvert_plugin::{Converter, ConverterPlugin, Factory, Plugins, Side};
+use culvert_plugin::{Converter, ConverterPlugin, Factory, Form, Plugins, Side, ValueKind};
 use culvert_record::{Arena, Datum, Header, Packing, Record};
 
 use super::{Fault, Stage};
@@ -22,7 +22,8 @@ pub struct ConverterChoices([Choice; 3]);
 
 enum Choice {
     Unset,
-    Faulty,
+    /// With the errors of a worker's default, which count only for a connector that uses it.
+    Faulty(Vec<Finding>),
     Made(Chosen),
 }
 
@@ -30,6 +31,10 @@ enum Choice {
 struct Chosen {
     factory: Factory<dyn Converter>,
     stage: Stage,
+    /// The notes on a worker's default, which hold for each connector that uses it.
+    notes: Vec<Finding>,
+    /// Whether it only stands in for the default of a worker file that is not at hand.
+    is_assumed: bool,
 }
 
 impl ConverterChoices {
@@ -48,15 +53,79 @@ impl ConverterChoices {
             }
             let Some(plugin) = ConverterPlugin::select(plugins.converters, file, key) else {
                 section.claim_all();
-                return Choice::Faulty;
+                return Choice::Faulty(Vec::new());
             };
             section.declare(plugin.keys);
+            dismiss_others_keys(&section, plugin, plugins);
             // The wrong file is the usual cause of a wrong converter.
             let label = format!("{} ({}, from {})", key.name, simple_name(plugin.class), file.origin());
             let stage = Stage { name: stage, class: plugin.class, label };
-            (plugin.configure)(&section, side)
-                .map_or(Choice::Faulty, |factory| Choice::Made(Chosen { factory, stage }))
+            match (plugin.configure)(&section, side) {
+                Some(factory) => {
+                    Choice::Made(Chosen { factory, stage, notes: Vec::new(), is_assumed: false })
+                }
+                None => Choice::Faulty(Vec::new()),
+            }
         }))
+    }
+
+    /// Makes these a worker's defaults. As in Java, one that is at fault stops only the connectors that use it, so its
+    /// errors among the worker file's `findings` become warnings.
+    pub fn become_defaults(&mut self, findings: &mut [Finding]) {
+        for (choice, (_, key, _)) in self.0.iter_mut().zip(SIDES) {
+            let is_its_key = |name: &str| name == key.name || name.starts_with(&format!("{}.", key.name));
+            let mut errors = Vec::new();
+            for finding in
+                findings.iter_mut().filter(|finding| finding.key.as_deref().is_some_and(is_its_key))
+            {
+                match (finding.severity, &mut *choice) {
+                    (Severity::Note, Choice::Made(chosen)) => chosen.notes.push(finding.clone()),
+                    (Severity::Error, Choice::Made(_) | Choice::Faulty(_)) => {
+                        errors.push(finding.clone());
+                        finding.severity = Severity::Warning;
+                        finding.message = format!(
+                            "only connectors with their own `{}` can run: {}",
+                            key.name, finding.message
+                        );
+                    }
+                    _ => {}
+                }
+            }
+            if !errors.is_empty() {
+                *choice = Choice::Faulty(errors);
+            }
+        }
+    }
+
+    /// Says that these only stand in for the defaults of a worker file that is not at hand.
+    pub fn mark_as_assumed(&mut self) {
+        for choice in &mut self.0 {
+            if let Choice::Made(chosen) = choice {
+                chosen.is_assumed = true;
+            }
+        }
+    }
+}
+
+/// Reports the keys that only other converters have, which are mostly left over from a change of class.
+fn dismiss_others_keys(section: &Section<'_>, own: &ConverterPlugin, plugins: &Plugins) {
+    for (name, _) in section.entries() {
+        let has_key = |plugin: &ConverterPlugin| {
+            plugin.keys.iter().any(|key| key.name == name || key.alias == Some(name))
+        };
+        if !has_key(own) && plugins.converters.iter().any(|plugin| has_key(plugin)) {
+            section.claim(name);
+            let reason = format_args!("has no effect, since {} has no such key", simple_name(own.class));
+            section.report(Severity::Warning, name, reason);
+        }
+    }
+}
+
+/// Repeats in a connector's file what has been found in the worker's default that it uses.
+fn inherit(file: &Section<'_>, findings: &[Finding]) {
+    for Finding { severity, origin, key, message } in findings {
+        let message = format_args!("in {origin}, whose converter this uses: {message}");
+        file.report(*severity, key.as_deref().unwrap_or_default(), message);
     }
 }
 
@@ -73,13 +142,31 @@ impl ConvertersPlan {
         let [key, value, header] = [0, 1, 2].map(|side| {
             let choices = [&own, worker, &defaults].map(|choices| &choices.0[side]);
             match choices.into_iter().find(|choice| !matches!(choice, Choice::Unset)) {
-                Some(Choice::Made(chosen)) => return Some(chosen.clone()),
-                Some(_) => {}
-                None => file.error(SIDES[side].1, "set this key here, or in the worker file"),
+                Some(Choice::Made(chosen)) => {
+                    inherit(file, &chosen.notes);
+                    return Some(chosen.clone());
+                }
+                Some(Choice::Faulty(errors)) => inherit(file, errors),
+                Some(Choice::Unset) | None => {
+                    file.error(SIDES[side].1, "set this key here, or in the worker file")
+                }
             }
             None
         });
         Some(Self([key?, value?, header?]))
+    }
+
+    pub fn assumed(&self) -> Vec<&'static str> {
+        let sides = self.0.iter().zip(SIDES);
+        sides.filter(|(chosen, _)| chosen.is_assumed).map(|(_, (_, key, _))| key.name).collect()
+    }
+
+    /// What the converters of the key and the value read, each with its label. `None` for one that is assumed.
+    pub fn kinds(&self) -> [Option<(ValueKind, &str)>; 2] {
+        let [key, value, _] = &self.0;
+        [key, value].map(|chosen| {
+            (!chosen.is_assumed).then(|| ((chosen.factory)().value_kind(), &*chosen.stage.label))
+        })
     }
 
     pub fn probe(&self) -> impl Iterator<Item = Error> {
@@ -156,6 +243,14 @@ impl Staged {
     #[inline]
     pub fn write<'a>(&'a mut self, topic: &str, datum: Datum<'a>) -> Result<Option<&'a [u8]>, Box<Fault>> {
         self.converter.write(topic, datum).map_err(|error| self.stage.blame(error))
+    }
+
+    /// As [`Self::write`], unless that would take a registry.
+    pub fn try_write(&mut self, topic: &str, datum: Datum<'_>) -> Result<(), Error> {
+        if self.converter.form() != Form::Registered {
+            self.write(topic, datum).map_err(|fault| fault.error)?;
+        }
+        Ok(())
     }
 
     fn read_headers<'a>(

@@ -3,6 +3,7 @@
 mod chain;
 mod converters;
 mod outbound;
+mod trial;
 
 use culvert_config::Section;
 use culvert_error::Error;
@@ -64,6 +65,11 @@ impl PipelinePlan {
     /// What keeps the converters from their services.
     pub fn probe(&self) -> impl Iterator<Item = Error> {
         self.converters.probe()
+    }
+
+    /// The keys of the converters that would come from a worker file, if there were one.
+    pub fn assumed_converters(&self) -> Vec<&'static str> {
+        self.converters.assumed()
     }
 
     /// Makes a source task's pipeline.

@@ -82,7 +82,7 @@ impl TransactionalDriver {
     ) -> Poll<Result<(), Error>> {
         let (partition, offset) = self.unconfirmed.places[*index];
         let partition = &session.consumer.partitions()[partition];
-        let fault = Fault::of_sink(Error::record(cause.clone()));
+        let fault = Fault::of_sink(cause.clone());
         let unkept = Original::default();
         let original = self.unconfirmed.originals.get(*index).unwrap_or(&unkept);
         match session.errors.handle(&fault, partition, offset, original, TICK) {

@@ -67,7 +67,25 @@ impl WorkerSettings {
         let (mut settings, config) = Self::fill_in(written, plugins);
         let api = Api::read(&config.root());
         settings.outlives_its_connectors = api.is_requested();
-        (settings, api, config.finish())
+        let mut findings = config.finish();
+        settings.converters.become_defaults(&mut findings);
+        (settings, api, findings)
+    }
+
+    /// Stands in for a worker file that is not at hand. It allows all that a connector may ask of its worker.
+    pub(crate) fn assumed(plugins: &'static Plugins) -> Self {
+        let entries = [
+            ("key.converter", "StringConverter"),
+            ("value.converter", "StringConverter"),
+            ("group.id", "connect"),
+            ("config.storage.topic", "connect-configs"),
+            ("offset.storage.topic", "connect-offsets"),
+            ("status.storage.topic", "connect-status"),
+            ("exactly.once.source.support", "enabled"),
+        ];
+        let (mut settings, _) = Self::fill_in(Settings::new("the worker file", entries), plugins);
+        settings.converters.mark_as_assumed();
+        settings
     }
 
     /// The same config, with its placeholders filled in anew. The error has a line for each mistake.

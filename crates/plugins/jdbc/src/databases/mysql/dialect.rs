@@ -96,6 +96,10 @@ impl SqlSyntax for MySqlDialect {
 }
 
 impl Dialect for MySqlDialect {
+    fn has_numeric_type(&self) -> bool {
+        false
+    }
+
     fn tables(&self, db: &mut dyn Connection, _: &TableFilter) -> Result<Vec<Table>> {
         let offsets_columns = offsets_columns();
         let table = |row: Vec<String>| Table {

@@ -31,7 +31,7 @@ impl EventRules {
                 // A tombstone has no `source` to name its table, and follows a delete event that has.
                 Value::Null if !sink.naming.source_fields().is_empty() => Ok(Change::Skipped),
                 Value::Null => Ok(deletion),
-                other => check_is_row(other).map(|()| Change::Row(value)).map_err(Error::record),
+                other => check_is_row(other).map(|()| Change::Row(value)).map_err(Error::wrong_schema),
             };
         };
         match (field(envelope, "op"), field(envelope, "after")) {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use bumpalo::Bump;
 use culvert_error::Error;
 use culvert_java::joda::{self, DateTimeFormat, Zone};
-use culvert_record::{Record, Schema, Struct, Value, debezium, java};
+use culvert_record::{Datum, Record, Schema, Struct, Value, debezium, java};
 use jiff::tz::TimeZone;
 
 use crate::naming::path;
@@ -45,8 +45,15 @@ impl TimePartitioner {
         match &self.extractor {
             Extractor::WallClock => Ok(wall_clock),
             Extractor::Record => record.timestamp.ok_or_else(|| {
-                Error::record("it has no timestamp to choose its directory by; use another extractor")
+                Error::record(
+                    "it has no timestamp to choose its directory by; use another `timestamp.extractor`",
+                )
             }),
+            Extractor::Field { path, .. } if is_opaque(record.value) => Err(Error::wrong_type(format!(
+                "the time field `{path}` cannot be found in a value of type {}; choose the `value.converter` that \
+                 reads its fields",
+                record.value.value.type_name()
+            ))),
             Extractor::Field { path, default_zone } => time_in_field(record.value.value, path, default_zone)
                 .map_err(|cause| Error::record(format!("the time field `{path}` {cause}"))),
         }
@@ -64,6 +71,12 @@ impl TimePartitioner {
         self.format.write(floor, &mut text);
         text
     }
+}
+
+/// Whether a converter has passed the message on whole, without looking for fields.
+#[inline]
+fn is_opaque(datum: Datum<'_>) -> bool {
+    datum.schema.is_some() && matches!(datum.value, Value::String(_) | Value::Bytes(_))
 }
 
 fn time_in_field(record_value: Value<'_>, path: &str, default_zone: &TimeZone) -> Result<i64, String> {
@@ -108,9 +121,9 @@ pub(super) fn write_fields(
     out: &mut String,
 ) -> Result<(), Error> {
     if !matches!(value, Value::Struct(_)) {
-        return Err(Error::record(format!(
-            "the value is of type {}, and only a struct has fields to choose a directory by; use a converter that \
-             gives a schema",
+        return Err(Error::wrong_type(format!(
+            "the value is of type {}, and only a struct has fields to choose a directory by; use a \
+             `value.converter` that gives a schema",
             value.type_name()
         )));
     }

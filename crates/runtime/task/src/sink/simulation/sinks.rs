@@ -240,7 +240,7 @@ impl TransactionalSink for TableSink {
         self.ends = ends.to_vec();
         let refused = self.cut.iter().flatten().enumerate().filter(|(_, id)| is_refused(**id));
         Poll::Ready(Ok(refused
-            .map(|(index, _)| Rejection { index, cause: "it is refused".to_owned() })
+            .map(|(index, _)| Rejection { index, cause: Error::record("it is refused") })
             .collect()))
     }
 

@@ -9,7 +9,7 @@ use crate::databases::Url;
 use crate::databases::tls::{Identity, certificates, has_only_common_name};
 
 /// Each mode asks for more than the last.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
 pub enum Mode {
     Disabled,
     Preferred,
@@ -29,6 +29,17 @@ const MODES: [(&str, Mode); 9] = [
     ("trust", Mode::Required),
     ("verify-ca", Mode::VerifyIssuer),
     ("verify-full", Mode::VerifyName),
+];
+
+/// What other clients call `sslMode`. Java's driver overlooks these.
+const FOREIGN_NAMES: [&str; 4] = ["sslmode", "ssl-mode", "ssl_mode", "ssl"];
+/// The words that people give those, besides the [`MODES`].
+const FOREIGN_WORDS: [(&str, Mode); 5] = [
+    ("allow", Mode::Preferred),
+    ("prefer", Mode::Preferred),
+    ("require", Mode::Required),
+    ("true", Mode::Required),
+    ("false", Mode::Disabled),
 ];
 
 pub const NEWEST_VERSION: &str = "TLSv1.3";
@@ -66,20 +77,30 @@ impl Tls {
     }
 }
 
-/// `sslMode` beats the older flags.
+/// `sslMode` beats the older flags. One of its [`FOREIGN_NAMES`] counts only if it asks for more than Java would give.
 fn mode(url: &mut Url) -> Result<Mode, String> {
     let uses = url.flag("useSSL")?.or(url.flag("useSsl")?);
     let requires = url.flag("requireSSL")?;
     let verifies = url.flag("verifyServerCertificate")?;
     let trusts = url.flag("trustServerCertificate")?;
-    Ok(url.choose("sslMode", &MODES)?.unwrap_or(match (uses, url.scheme == "mariadb") {
+    let mut mode = url.choose("sslMode", &MODES)?.unwrap_or(match (uses, url.scheme == "mariadb") {
         (Some(false), _) | (None, true) => Mode::Disabled,
         (Some(true), true) if trusts == Some(true) => Mode::Required,
         (Some(true), true) => Mode::VerifyName,
         _ if verifies == Some(true) => Mode::VerifyIssuer,
         _ if requires == Some(true) => Mode::Required,
         _ => Mode::Preferred,
-    }))
+    });
+    for name in FOREIGN_NAMES {
+        if let Some(asked) = url.choose(name, &[&MODES[..], &FOREIGN_WORDS].concat())?
+            && asked > mode
+            && asked > Mode::Preferred
+        {
+            url.warn_of_overlooked_tls(name, "sslMode");
+            mode = asked;
+        }
+    }
+    Ok(mode)
 }
 
 fn needs_newest(url: &mut Url) -> Result<bool, String> {
@@ -106,4 +127,24 @@ fn archive(Identity { key, certificate, issuers }: Identity) -> Result<Vec<u8>, 
     let mut chain = Stack::new()?;
     issuers.into_iter().try_for_each(|issuer| chain.push(issuer))?;
     Pkcs12::builder().pkey(&key).cert(&certificate).ca(chain).build2("")?.to_der()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_clients_spelling_is_honoured_and_never_lowers_the_mode() {
+        for (parameters, expected, warnings) in [
+            ("sslmode=require", Mode::Required, 1),
+            ("ssl-mode=REQUIRED", Mode::Required, 1),
+            ("ssl-mode=VERIFY_CA", Mode::VerifyIssuer, 1),
+            ("sslmode=disable", Mode::Preferred, 0),
+            ("sslmode=require&sslMode=VERIFY_IDENTITY", Mode::VerifyName, 0),
+        ] {
+            let mut url = Url::parse(&format!("jdbc:mysql://db/shop?{parameters}"), &[]).unwrap();
+            assert_eq!((mode(&mut url), url.warnings.len()), (Ok(expected), warnings), "{parameters}");
+            assert!(url.unused_parameters().unwrap().is_empty());
+        }
+    }
 }

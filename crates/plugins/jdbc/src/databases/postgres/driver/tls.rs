@@ -31,6 +31,18 @@ const MODES: [(&str, Mode); 6] = [
     ("verify-ca", Mode::VerifyIssuer),
     ("verify-full", Mode::VerifyName),
 ];
+/// The words for `ssl` that Java's driver reads as Culvert does.
+const SSL_FLAGS: [(&str, Mode); 2] = [("true", Mode::VerifyName), ("false", Mode::Prefer)];
+/// The other words that people give `ssl`, besides the [`MODES`]. Java's driver takes them all for `false`.
+const SSL_WORDS: [(&str, Mode); 7] = [
+    ("yes", Mode::VerifyName),
+    ("required", Mode::Require),
+    ("on", Mode::Require),
+    ("1", Mode::Require),
+    ("no", Mode::Prefer),
+    ("off", Mode::Prefer),
+    ("0", Mode::Prefer),
+];
 /// The most that each checks.
 const FACTORIES: [(&str, Mode); 3] = [
     ("org.postgresql.ssl.LibPQFactory", Mode::VerifyName),
@@ -50,8 +62,7 @@ pub struct Tls {
 
 impl Tls {
     pub fn read(url: &mut Url) -> Result<Self, String> {
-        let default = if url.flag("ssl")? == Some(true) { Mode::VerifyName } else { Mode::Prefer };
-        let mode = url.choose("sslmode", &MODES)?.unwrap_or(default);
+        let mode = mode(url)?;
         let mode = mode.min(url.choose("sslfactory", &FACTORIES)?.unwrap_or(Mode::VerifyName));
         let root_file = url.take("sslrootcert");
         let certificate = url.take("sslcert");
@@ -100,6 +111,19 @@ impl Tls {
     }
 }
 
+/// `sslmode` beats `ssl`, which never gives less than Java's default.
+fn mode(url: &mut Url) -> Result<Mode, String> {
+    let is_flag = url.get("ssl").is_some_and(|word| word.eq_ignore_ascii_case("true"));
+    let asked = url.choose("ssl", &[&SSL_FLAGS[..], &MODES, &SSL_WORDS].concat())?.unwrap_or(Mode::Prefer);
+    if let Some(mode) = url.choose("sslmode", &MODES)? {
+        return Ok(mode);
+    }
+    if asked > Mode::Prefer && !is_flag {
+        url.warn_of_overlooked_tls("ssl", "sslmode");
+    }
+    Ok(asked.max(Mode::Prefer))
+}
+
 /// The hash of the server's certificate, to which SCRAM binds a login (RFC 5929).
 pub fn server_end_point(stream: &SslStream<TcpStream>) -> Option<Vec<u8>> {
     let certificate = stream.ssl().peer_certificate()?;
@@ -121,5 +145,25 @@ fn roots(file: Option<String>) -> Result<Vec<X509>, String> {
             .iter()
             .flat_map(|der| X509::from_der(der))
             .collect()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ssl_is_honoured_in_any_word_and_never_turns_tls_off() {
+        for (parameters, expected, warnings) in [
+            ("ssl", Mode::VerifyName, 0),
+            ("ssl=false", Mode::Prefer, 0),
+            ("ssl=disable", Mode::Prefer, 0),
+            ("ssl=require", Mode::Require, 1),
+            ("ssl=REQUIRED", Mode::Require, 1),
+            ("ssl=require&sslmode=disable", Mode::Disable, 0),
+        ] {
+            let mut url = Url::parse(&format!("jdbc:postgresql://db/shop?{parameters}"), &[]).unwrap();
+            assert_eq!((mode(&mut url), url.warnings.len()), (Ok(expected), warnings), "{parameters}");
+        }
     }
 }

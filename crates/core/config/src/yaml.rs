@@ -1,8 +1,9 @@
-//! How large a YAML document will be. The loader recurses and copies each alias, with no limit on either.
+//! YAML, within limits. The loader recurses and copies each alias, with no limit on either.
 
 use std::collections::HashMap;
 
 use yaml_rust2::parser::{Event, Parser};
+use yaml_rust2::{Yaml, YamlLoader};
 
 const MAX_LEVELS: usize = 100;
 const MAX_BYTES: usize = 64 << 20;
@@ -15,8 +16,16 @@ struct Extent {
     bytes: usize,
 }
 
+/// The documents that are not empty.
+pub fn yaml_documents(text: &str) -> Result<Vec<Yaml>, String> {
+    check_extent(text)?;
+    let mut documents = YamlLoader::load_from_str(text).map_err(|error| format!("invalid YAML: {error}"))?;
+    documents.retain(|document| !matches!(document, Yaml::Null | Yaml::BadValue));
+    Ok(documents)
+}
+
 /// Mistakes of syntax are left to the loader.
-pub fn check(text: &str) -> Result<(), &'static str> {
+fn check_extent(text: &str) -> Result<(), &'static str> {
     const LEAF: Extent = Extent { levels: 0, bytes: NODE_BYTES };
     let mut parser = Parser::new_from_str(text);
     let mut anchors = HashMap::new();
