@@ -136,6 +136,13 @@ def test_a_placeholder_never_replaces_a_value_and_marks_a_new_row(culvert, kafka
     assert "REPLICA IDENTITY FULL" in cause
 
 
+def test_a_change_of_key_needs_no_value_that_is_left_out(culvert, kafka, postgres):
+    sink = EventSink(kafka, postgres, {"field.exclude.list": "note"})
+    sink.send_events(("c", row(1, PLACEHOLDER)))
+    culvert.drain(sink)
+    assert rows(postgres) == [(1,)]
+
+
 def test_an_update_of_nothing_but_a_placeholder_does_nothing(culvert, kafka, postgres):
     postgres.execute("create table target (id int primary key, note text)", "insert into target values (1, 'large')")
     sink = EventSink(kafka, postgres, {"insert.mode": "update"})

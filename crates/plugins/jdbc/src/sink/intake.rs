@@ -9,7 +9,7 @@ use culvert_record::{Datum, Record, Struct, Value};
 use super::JdbcSink;
 use super::batch::Batch;
 use super::debezium::{Change, HeaderKeys, source_values};
-use super::shape::Shapes;
+use super::shape::{Shape, Shapes};
 
 pub struct Intake {
     shapes: Shapes,
@@ -42,21 +42,23 @@ impl Intake {
         sink: &JdbcSink,
         batch: &mut Batch,
     ) -> Result<(), Error> {
-        let mut push = |row: &Record<'_>, source: &[&str]| {
-            batch.push(self.shapes.of(row, source, sink)?, row, index, sink).map_err(Error::record)
+        let mut push = |row: &Record<'_>, source: &[&str], is_new: bool| {
+            let shape = self.shapes.of(row, source, sink)?;
+            if is_new {
+                check_is_whole(shape)?;
+            }
+            batch.push(shape, row, index, sink).map_err(Error::record)
         };
-        let Some(events) = &sink.events else { return push(record, &[]) };
+        let Some(events) = &sink.events else { return push(record, &[], false) };
         let source = || source_values(record.value.value, sink.naming.source_fields());
         match events.change(record.value, sink)? {
-            Change::Row(value) if events.has_key_in_headers => {
+            Change::Row { value, is_new } if events.has_key_in_headers => {
                 let (schema, values) = self.header_keys.of(record.headers, &sink.rules.key_fields)?;
                 let fields = Struct { schema: &schema, values: &values };
-                push(
-                    &Record { key: Datum::new(&schema, Value::Struct(&fields)), value, ..*record },
-                    &source()?,
-                )
+                let key = Datum::new(&schema, Value::Struct(&fields));
+                push(&Record { key, value, ..*record }, &source()?, is_new)
             }
-            Change::Row(value) => push(&Record { value, ..*record }, &source()?),
+            Change::Row { value, is_new } => push(&Record { value, ..*record }, &source()?, is_new),
             Change::Truncation => {
                 self.check_is_ordered(record.topic)?;
                 let shape = self.shapes.truncation(record.topic, &source()?, sink)?;
@@ -79,5 +81,18 @@ impl Intake {
             }
         }
         Ok(())
+    }
+}
+
+/// A change of key comes as a delete and a create, and the table has no row in which the latter could keep a value.
+#[inline]
+fn check_is_whole(shape: &Shape) -> Result<(), Error> {
+    match shape.fields.iter().find(|field| field.is_unavailable) {
+        Some(field) => Err(Error::record(format!(
+            "a row's key has changed, and the source's log lacks its large value `{}`; copy that row yourself, and give \
+             the source's table `REPLICA IDENTITY FULL`",
+            field.name
+        ))),
+        None => Ok(()),
     }
 }

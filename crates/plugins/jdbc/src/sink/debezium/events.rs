@@ -14,8 +14,11 @@ pub struct EventRules {
 }
 
 pub enum Change<'a> {
-    /// The row is written, or deleted if it is null.
-    Row(Datum<'a>),
+    /// The row is written, or deleted if it is null. One that `is_new` has just been created, or has changed its key.
+    Row {
+        value: Datum<'a>,
+        is_new: bool,
+    },
     Truncation,
     /// The config asks for this event to be skipped.
     Skipped,
@@ -25,23 +28,26 @@ impl EventRules {
     /// A value that is no envelope is taken as the row itself, as `ExtractNewRecordState` leaves it.
     #[inline]
     pub fn change<'a>(&self, value: Datum<'a>, sink: &JdbcSink) -> Result<Change<'a>, Error> {
-        let deletion = if sink.rules.deletes { Change::Row(Datum::NULL) } else { Change::Skipped };
+        let deletion = if sink.rules.deletes {
+            Change::Row { value: Datum::NULL, is_new: false }
+        } else {
+            Change::Skipped
+        };
         let Some(envelope) = envelope(value.value) else {
             return match value.value {
                 // A tombstone has no `source` to name its table, and follows a delete event that has.
                 Value::Null if !sink.naming.source_fields().is_empty() => Ok(Change::Skipped),
                 Value::Null => Ok(deletion),
-                other => check_is_row(other).map(|()| Change::Row(value)).map_err(Error::wrong_schema),
+                other => check_is_row(other)
+                    .map(|()| Change::Row { value, is_new: false })
+                    .map_err(Error::wrong_schema),
             };
         };
         match (field(envelope, "op"), field(envelope, "after")) {
             (Value::String("d"), _) => Ok(deletion),
             (Value::String("t"), _) => Ok(if self.truncates { Change::Truncation } else { Change::Skipped }),
             (Value::String(operation @ ("c" | "r" | "u")), after @ Value::Struct(row)) => {
-                if operation == "c" {
-                    check_is_whole(row, sink)?;
-                }
-                Ok(Change::Row(Datum::new(row.schema, after)))
+                Ok(Change::Row { value: Datum::new(row.schema, after), is_new: operation == "c" })
             }
             (Value::String("c" | "r" | "u"), _) => Err(Error::record("the event has no row in `after`")),
             _ => Err(Error::record("the event's `op` is none of c, r, u, d and t")),
@@ -100,18 +106,5 @@ fn check_is_row(value: Value<'_>) -> Result<(), &'static str> {
             Ok(())
         }
         _ => Ok(()),
-    }
-}
-
-/// A change of key comes as a delete and a create, and the table has no row from which the latter could keep a value.
-#[inline]
-fn check_is_whole(row: &Struct<'_>, sink: &JdbcSink) -> Result<(), Error> {
-    match sink.placeholder.places(Value::Struct(row)).first() {
-        Some(&place) => Err(Error::record(format!(
-            "a row's key has changed, and the source's log lacks its large value `{}`; copy that row yourself, and give \
-             the source's table `REPLICA IDENTITY FULL`",
-            row.schema.fields()[place].name
-        ))),
-        None => Ok(()),
     }
 }
