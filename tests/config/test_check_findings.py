@@ -144,6 +144,11 @@ def test_nothing_that_does_another_job_is_suggested(config, culvert):
     assert "did you mean" not in messages(found, "error") + messages(found, "warning")
 
 
+def test_another_rest_extension_is_not_to_be_mended_by_a_jaas_file(culvert):
+    result = culvert.execute("check", culvert.write("worker.properties", "rest.extension.classes=com.example.Monitor"))
+    assert (result.returncode, "not supported" in result.stdout, "JAAS" in result.stdout) == (2, True, False)
+
+
 def test_what_this_machine_lacks_is_needed_but_is_no_error(culvert):
     gcs = {
         "connector.class": "io.aiven.kafka.connect.gcs.GcsSinkConnector",

@@ -20,6 +20,7 @@ impl Accounts {
         let classes = file.get(&keys::EXTENSIONS);
         if let Some(other) = classes.iter().find(|written| !class_matches(EXTENSION, written)) {
             file.error(&keys::EXTENSIONS, format_args!("`{other}` is not supported; only {EXTENSION} is"));
+            return None;
         }
         if classes.is_empty() {
             if file.is_given(&keys::JAAS_FILE) {
