@@ -144,3 +144,10 @@ def test_it_says_why_there_is_nothing_to_propose(culvert, new_job):
     job.settings["topics"] += "-absent"
     assert outcome(job) == (1, "none of the sink's topics exists")
     assert outcome(new_job()) == (2, "only JsonConverter reads a schema file; set `value.converter` to it")
+
+
+def test_a_string_among_decimals_is_not_read_as_base64(culvert, new_job):
+    job = new_job(READING | TO_PARQUET)
+    send_texts(job, ['{"serial": 123456789012345678901234567890}', '{"serial": 1}', '{"serial": "1234"}'])
+    result = propose(culvert, job)
+    assert (result.returncode, "this Decimal must be a number" in result.stderr) == (1, True)

@@ -1,7 +1,7 @@
 """Debezium's sink class: its keys, and the events that a year brings."""
 
 import json
-from datetime import datetime
+from datetime import UTC, datetime, time
 
 import pytest
 
@@ -20,6 +20,12 @@ def row(number, note="a"):
 
 def rows(database, table="target"):
     return database.execute(f"select * from {table} order by id")
+
+
+def named(message, name):
+    """The message, with a name for its schema."""
+    parts = json.loads(message)
+    return json.dumps(parts | {"schema": parts["schema"] | {"name": name}}).encode()
 
 
 def causes(kafka, sink):
@@ -59,6 +65,32 @@ def test_a_truncation_among_several_partitions_deletes_nothing(culvert, kafka, p
     assert rows(postgres) == [(1, "a")]
     [cause] = causes(kafka, sink)
     assert f"{sink.topic} has several partitions" in cause
+
+
+@pytest.mark.parametrize("table", ["orders", "${source.table}"])
+def test_a_shards_truncation_leaves_the_shared_table_alone(culvert, kafka, postgres, table):
+    topics = [f"{postgres.name}{shard}.shop.orders" for shard in (1, 2)]
+    sink = tolerant(EventSink(kafka, postgres, {"truncate.enabled": "true", "collection.name.format": table}))
+    sink.config["topics"] = ",".join(topics)
+    for number, sink.topic in enumerate(topics):
+        kafka.create_topic(sink.topic)
+        sink.send_events(("c", row(number)))
+    sink.send_events(TRUNCATION)
+    culvert.drain(sink)
+    assert rows(postgres, "orders") == [(0, "a"), (1, "a")]
+    [cause] = causes(kafka, sink)
+    assert "share its table" in cause
+
+
+def test_a_tombstone_whose_event_is_compacted_away_still_finds_its_table(culvert, kafka, postgres):
+    sink = tolerant(EventSink(kafka, postgres, {"collection.name.format": "${source.table}"}))
+    sink.send_events(*(("c", row(number)) for number in (1, 2, 3)))
+    named_key = named(envelope({"id": 1}), "db.shop.orders.Key")
+    sink.send(Record(sink.topic, None, key=key) for key in [named_key, envelope({"id": 2})])
+    culvert.drain(sink)
+    assert rows(postgres, "orders") == [(2, "a"), (3, "a")]
+    [cause] = causes(kafka, sink)
+    assert "follows no delete event" in cause
 
 
 def test_the_source_names_the_table_and_a_record_without_one_is_not_dropped(culvert, kafka, postgres):
@@ -110,13 +142,10 @@ def test_flat_records_keep_their_case_and_wall_time_and_lose_excluded_fields(cul
 
 
 def test_debeziums_other_records_are_not_taken_for_rows(culvert, kafka, postgres):
-    def named(name):
-        message = json.loads(envelope(row(1)))
-        return json.dumps(message | {"schema": message["schema"] | {"name": name}}).encode()
-
     sink = tolerant(EventSink(kafka, postgres))
     schemaless = json.dumps({"schema": None, "payload": {"after": row(1), "source": {}, "op": "c"}}).encode()
-    values = [named("io.debezium.connector.mysql.SchemaChangeValue"), named("shop.CloudEvents.Envelope"), schemaless]
+    names = ["io.debezium.connector.mysql.SchemaChangeValue", "shop.CloudEvents.Envelope"]
+    values = [*(named(envelope(row(1)), name) for name in names), schemaless]
     sink.send(Record(sink.topic, value, key=envelope({"id": 1})) for value in values)
     sink.send_events(("x", row(1)))
     culvert.drain(sink)
@@ -170,11 +199,30 @@ def test_added_columns_give_old_rows_the_sources_defaults(culvert, kafka, served
     ]
 
 
-def test_text_keys_that_differ_in_case_stay_two_rows(culvert, kafka, mysql):
-    sink = EventSink(kafka, mysql)
-    sink.send_events(("c", row("a")), ("c", row("A")))
+def test_text_keys_that_differ_in_case_or_in_spaces_stay_apart(culvert, kafka, served_database):
+    events = EventSink(kafka, served_database)
+    events.send_events(*(("c", row(key)) for key in ["a", "A", "a "]), ("d", row("A ")))
+    settings = {"auto.create": "true", "table.name.format": "flat", "insert.mode": "upsert", "pk.mode": "record_value"}
+    flat = TableSink(kafka, served_database, settings | {"pk.fields": "id"})
+    flat.send_rows(row(key) for key in ["a", "A", "a "])
+    drain_and_stop(culvert.start(events, flat), events, flat)
+    for table in ["target", "flat"]:
+        assert sorted(key for key, _ in rows(served_database, table)) == ["A", "a", "a "]
+
+
+def test_an_excluded_field_is_left_out_in_any_case(culvert, kafka, postgres):
+    sink = EventSink(kafka, postgres, {"field.exclude.list": "ssn"})
+    sink.send_events(("c", {"id": 1, "SSN": "secret"}))
     culvert.drain(sink)
-    assert rows(mysql) == [("A", "a"), ("a", "a")]
+    assert rows(postgres) == [(1,)]
+
+
+def test_a_time_is_cut_downwards_and_a_default_that_does_not_fit_is_dropped(culvert, kafka, postgres):
+    fields = {"at": typed("time.ZonedTimestamp", "string"), "clock": typed("time.MicroTime") | {"default": -1}}
+    sink = EventSink(kafka, postgres)
+    sink.send_events(("c", {"id": 1, "at": "1969-12-31T23:59:59.9999999Z", "clock": 0}), fields=fields)
+    culvert.drain(sink)
+    assert rows(postgres) == [(1, datetime(1969, 12, 31, 23, 59, 59, 999_999, UTC), time(0))]
 
 
 def test_native_types_leave_connects_own_as_they_were(culvert, kafka, mysql):

@@ -26,9 +26,11 @@ pub fn list_topics(properties: &Properties) -> Result<Vec<String>, Error> {
     topic_names(&*BaseProducer::start(properties)?, METADATA_TIMEOUT)
 }
 
-/// Connects, and asks how many partitions a topic has.
-pub fn count_partitions(properties: &Properties, topic: &str) -> Result<usize, Error> {
-    Ok(partition_count(&*BaseProducer::start(properties)?, topic, Duration::ZERO)? as usize)
+/// Connects, and asks for each topic's name and number of partitions.
+pub fn list_partition_counts(properties: &Properties) -> Result<Vec<(String, usize)>, Error> {
+    let client = BaseProducer::start(properties)?;
+    let metadata = client.ask(METADATA_TIMEOUT, |timeout| client.client().fetch_metadata(None, timeout))?;
+    Ok(metadata.topics().iter().map(|topic| (topic.name().to_owned(), topic.partitions().len())).collect())
 }
 
 /// Connects, and asks for the cluster's id.

@@ -43,8 +43,8 @@ mod survey;
 mod undelivered;
 
 pub use admin::{
-    TopicLayout, check_topic_creation, cluster_id, count_partitions, ensure_topic, ensure_topic_as_one_of,
-    is_topic_name, list_topics, topic_setting,
+    TopicLayout, check_topic_creation, cluster_id, ensure_topic, ensure_topic_as_one_of, is_topic_name,
+    list_partition_counts, list_topics, topic_setting,
 };
 pub use consumer::Consumer;
 pub use error::BROKER;

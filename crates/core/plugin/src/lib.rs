@@ -22,7 +22,8 @@ pub use sink::replayable::{CutStart, InputPartition, Link, Placement, Publicatio
 pub use sink::rotating::{ClockReading, MAX_READINGS, RotatingSink, Unfinished};
 pub use sink::transactional::{Precedence, Rejection, StoredOffset, StoredOffsets, TransactionalSink};
 pub use sink::{
-    Footprint, PartitionCount, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask, TopicSetting,
+    Footprint, InputTopic, InputTopics, Resources, Room, SinkConnector, SinkKind, SinkPlugin, SinkTask,
+    TopicSetting,
 };
 pub use source::{Emitter, Halt, SourceConnector, SourceContext, SourceOffsets, SourcePlugin, SourceTask};
 pub use transform::{Predicate, PredicatePlugin, Transform, TransformPlugin, Verdict};

@@ -13,6 +13,8 @@ use crate::scanner::{Scanner, Token};
 use crate::type_names::type_name;
 use crate::writer::{MAX_EXPANSION, in_field, too_many_defaults};
 
+/// The parameter with which a Decimal takes no base64, as which a string such as "1234" would pass.
+const DECIMAL_FORMAT: &str = "culvert.decimal.format";
 /// The limit on a Decimal's size, which is above the widest numeric type of any database.
 const MAX_DECIMAL_BYTES: usize = 64 << 10;
 
@@ -53,6 +55,9 @@ impl Typed {
             (Type::Map { keys, values }, token) => self.map(scanner, keys, values, token).map(Value::Map),
             (Type::Struct(_), Token::Object) => self.record(scanner, schema),
             (Type::Struct(_), _) => Err(mismatch("a struct must be an object")),
+            (Type::Bytes, Token::String(_)) if schema.parameter(DECIMAL_FORMAT) == Some("numeric") => {
+                Err(mismatch("this Decimal must be a number"))
+            }
             (_, token) if let Some(meaning) = schema.logical() => logical(meaning, token, arena),
             (Type::Bytes, Token::String(string)) => base64(string, arena).map(Value::Bytes),
             (ty, token) => match plain(ty, token) {

@@ -132,7 +132,7 @@ pub fn since_midnight(time: civil::Time) -> i64 {
 
 /// The reverse of [`civil`].
 pub fn since_epoch(time: DateTime) -> i64 {
-    time.duration_since(EPOCH).as_micros() as i64
+    time.duration_since(EPOCH).as_nanos().div_euclid(1000) as i64
 }
 
 /// A time as SQL writes it.

@@ -8,8 +8,8 @@ use culvert_error::Error;
 use culvert_java::whole_match;
 use culvert_kafka::{self as kafka, Consumer, Properties, Role, Topics, is_topic_name};
 use culvert_plugin::{
-    ConnectorPlugin, ProbeReport, Resources, SinkConnector, SinkPlugin, SourceConnector, SourcePlugin,
-    WorkerContext,
+    ConnectorPlugin, InputTopic, InputTopics, ProbeReport, Resources, SinkConnector, SinkPlugin,
+    SourceConnector, SourcePlugin, WorkerContext,
 };
 use culvert_task::source::{SourceClients, SourcePlan, TopicCreation, Transactions};
 use culvert_task::{ErrorPolicy, PipelinePlan, SinkRunner, TaskContext};
@@ -159,14 +159,30 @@ impl Connector {
     }
 
     /// Makes one of a sink's tasks, on the thread that will run it.
+    fn input_topics(&self, sink: &SinkPlan) -> InputTopics {
+        let (client, topics, pipeline) = (self.client(), sink.topics.clone(), self.pipeline.clone());
+        Arc::new(move || {
+            let now = jiff::Timestamp::now().as_millisecond();
+            let mut inputs = Vec::new();
+            for (name, partitions) in kafka::list_partition_counts(&client)? {
+                if topics.includes(&name) {
+                    inputs.push(InputTopic {
+                        routed_name: pipeline.routed_topic(&name, now),
+                        name,
+                        partitions,
+                    });
+                }
+            }
+            Ok(inputs)
+        })
+    }
+
     pub(crate) fn sink_task(&self, sink: &SinkPlan, context: &TaskContext) -> Result<SinkRunner, Error> {
         let client = self.client();
         let topic_setting = move |topic: &str, key: &str| kafka::topic_setting(&client, topic, key);
-        let client = self.client();
-        let partition_count = move |topic: &str| kafka::count_partitions(&client, topic);
         let resources = Resources {
             topic_setting: Arc::new(topic_setting),
-            partition_count: Arc::new(partition_count),
+            input_topics: self.input_topics(sink),
             ..context.resources.clone()
         };
         let task = sink.connector.clone().task(resources)?;

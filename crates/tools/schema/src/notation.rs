@@ -54,7 +54,8 @@ impl Proposed {
             Self::Boolean | Self::Int64 | Self::Float64 | Self::String => {}
             Self::Decimal { precision, scale } => {
                 write!(f, r#", "name": "org.apache.kafka.connect.data.Decimal", "parameters": "#)?;
-                write!(f, r#"{{"scale": "{scale}", "connect.decimal.precision": "{precision}"}}"#)?;
+                write!(f, r#"{{"scale": "{scale}", "connect.decimal.precision": "{precision}", "#)?;
+                write!(f, r#""culvert.decimal.format": "numeric"}}"#)?;
             }
             Self::Array(items) => {
                 write!(f, r#", "items": {{"#)?;

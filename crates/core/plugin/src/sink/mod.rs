@@ -34,15 +34,25 @@ pub struct Resources {
     pub outages: Outages,
     /// The settings of the connector's topics.
     pub topic_setting: TopicSetting,
-    /// The sizes of the connector's topics.
-    pub partition_count: PartitionCount,
+    /// The topics that all of the connector's tasks read.
+    pub input_topics: InputTopics,
 }
 
 /// Asks the broker for a topic's setting, by the topic and the key, and waits for that. `None` if it does not say.
 pub type TopicSetting = Arc<dyn Fn(&str, &str) -> Option<String> + Send + Sync>;
 
-/// Asks the broker how many partitions a topic has, and waits for that.
-pub type PartitionCount = Arc<dyn Fn(&str) -> Result<usize, Error> + Send + Sync>;
+/// Asks the broker for a connector's topics, and waits for that.
+pub type InputTopics = Arc<dyn Fn() -> Result<Vec<InputTopic>, Error> + Send + Sync>;
+
+/// A topic that a connector reads.
+pub struct InputTopic {
+    /// Its name in Kafka.
+    pub name: String,
+    /// The name that the transforms give to an ordinary record of it.
+    pub routed_name: String,
+    /// How many partitions it has.
+    pub partitions: usize,
+}
 
 /// A configured sink.
 pub trait SinkConnector: Any + Send + Sync {

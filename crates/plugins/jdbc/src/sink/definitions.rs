@@ -8,7 +8,7 @@ use super::shape::Shape;
 use crate::captured_column::CreatedType;
 use crate::cell::Cell;
 use crate::column_kind::ColumnKind;
-use crate::conversion::{self, Unfit};
+use crate::conversion;
 use crate::databases::{ColumnConstraint, TableName};
 
 /// Where a column comes to be.
@@ -54,7 +54,7 @@ fn definition(field: &Field, role: Role, sink: &JdbcSink) -> Result<String, Stri
     let bump = Bump::new();
     let default = match (&field.default, default_kind) {
         (Some(default), Some(kind)) => {
-            Some(default_for(field, field.convert(default.value(&bump), sink, &bump)?, &kind, sink, &bump)?)
+            default_for(field, field.convert(default.value(&bump), sink, &bump)?, &kind, sink, &bump)
         }
         _ => None,
     };
@@ -68,24 +68,22 @@ fn definition(field: &Field, role: Role, sink: &JdbcSink) -> Result<String, Stri
     dialect.column_definition(&field.name, &name, constraint)
 }
 
-/// The field's default as a column of that kind takes it.
+/// The field's default as a column of that kind takes it. One that does not fit must not keep the column from being made.
 fn default_for<'a>(
     field: &Field,
     default: Cell<'a>,
     kind: &ColumnKind,
     sink: &JdbcSink,
     bump: &'a Bump,
-) -> Result<Cell<'a>, String> {
+) -> Option<Cell<'a>> {
     let calendar = &sink.database.calendar;
     if *kind == ColumnKind::Untyped {
-        return Ok(match default.split_nanos().0 {
+        return Some(match default.split_nanos().0 {
             Cell::Instant(instant) => Cell::Wall(calendar.wall(instant)),
             cell => cell,
         });
     }
     let meant = field.meaning.map_or(Ok(default), |meaning| meaning.interpret(default, kind, bump));
-    meant.and_then(|cell| conversion::convert(cell, kind, calendar, bump)).map_err(|unfit| {
-        let reason = if let Unfit::Value(reason) = &unfit { reason } else { "it is of another type" };
-        format!("the default of `{}` does not fit its column: {reason}", field.name)
-    })
+    let converted = meant.and_then(|cell| conversion::convert(cell, kind, calendar, bump));
+    converted.inspect_err(|_| tracing::warn!("the default of `{}` does not fit its column", field.name)).ok()
 }

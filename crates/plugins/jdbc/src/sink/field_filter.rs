@@ -6,6 +6,7 @@ pub struct FieldFilter {
     listed: Vec<Listed>,
     /// Whether it takes only the listed fields, and not all others.
     takes_listed: bool,
+    ignores_case: bool,
 }
 
 struct Listed {
@@ -18,7 +19,7 @@ impl FieldFilter {
     /// An empty list takes every field.
     pub fn only(fields: &[&str]) -> Self {
         let listed = fields.iter().map(|&field| Listed { topic: None, field: field.to_owned() }).collect();
-        Self { listed, takes_listed: !fields.is_empty() }
+        Self { listed, takes_listed: !fields.is_empty(), ignores_case: false }
     }
 
     /// From items of `field` or `topic:field`.
@@ -29,11 +30,18 @@ impl FieldFilter {
             }
             None => Listed { topic: None, field: (*item).to_owned() },
         };
-        Self { listed: items.iter().map(listed).collect(), takes_listed }
+        Self { listed: items.iter().map(listed).collect(), takes_listed, ignores_case: false }
     }
 
-    /// Whether a field is written. `is_called` says whether a listed name means that field.
-    pub fn takes(&self, topic: &str, is_called: impl Fn(&str) -> bool) -> bool {
+    pub fn in_any_case(self, ignores_case: bool) -> Self {
+        Self { ignores_case, ..self }
+    }
+
+    /// Whether a field is written. One that `has_any_case` is meant by its name in any case.
+    pub fn takes(&self, topic: &str, field: &str, has_any_case: bool) -> bool {
+        let ignores_case = has_any_case || self.ignores_case;
+        let is_called =
+            |name: &str| name == field || (ignores_case && name.to_lowercase() == field.to_lowercase());
         let means_it = |listed: &Listed| {
             listed.topic.as_ref().is_none_or(|only| only == topic) && is_called(&listed.field)
         };

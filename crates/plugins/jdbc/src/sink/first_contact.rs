@@ -53,7 +53,7 @@ fn try_table(
     let dialect = sink.database.dialect();
     let rules = &sink.rules;
     let is_key = |name: &str| rules.key_fields.iter().any(|field| field.eq_ignore_ascii_case(name));
-    let is_listed = |name: &str| rules.filter.takes(topic, |field| field.eq_ignore_ascii_case(name));
+    let is_listed = |name: &str| rules.filter.takes(topic, name, true);
     let mut identities = db.columns(table)?;
     identities.retain(|column| column.is_auto_increment);
     let is_value = |name: &str| is_listed(name) && identities.iter().all(|identity| identity.name != name);

@@ -1,36 +1,34 @@
 //! From a record, or from a change event, to a row of the batch.
 
-use std::collections::BTreeSet;
-
 use culvert_error::Error;
-use culvert_plugin::PartitionCount;
+use culvert_plugin::InputTopics;
 use culvert_record::{Datum, Record, Struct, Value};
 
 use super::JdbcSink;
 use super::batch::Batch;
-use super::debezium::{Change, HeaderKeys, source_values};
+use super::debezium::{Change, HeaderKeys, Tombstones, check_is_alone, source_values};
 use super::shape::{Shape, Shapes};
 
 pub struct Intake {
     shapes: Shapes,
     header_keys: HeaderKeys,
-    /// The task's topics, before any transform has renamed them.
-    topics: BTreeSet<String>,
-    partition_count: PartitionCount,
+    tombstones: Tombstones,
+    input_topics: InputTopics,
 }
 
 impl Intake {
-    pub fn new(partition_count: PartitionCount) -> Self {
+    pub fn new(input_topics: InputTopics) -> Self {
         Self {
             shapes: Shapes::default(),
             header_keys: HeaderKeys::default(),
-            topics: BTreeSet::new(),
-            partition_count,
+            tombstones: Tombstones::default(),
+            input_topics,
         }
     }
 
-    pub fn assign(&mut self, partitions: &[(&str, i32)]) {
-        self.topics = partitions.iter().map(|&(topic, _)| topic.to_owned()).collect();
+    /// The next record of a partition need not follow its last.
+    pub fn rewind(&mut self) {
+        self.tombstones = Tombstones::default();
     }
 
     /// Adds the record that has this `index` in its cut, or fails and leaves the batch as it was.
@@ -42,45 +40,63 @@ impl Intake {
         sink: &JdbcSink,
         batch: &mut Batch,
     ) -> Result<(), Error> {
-        let mut push = |row: &Record<'_>, source: &[&str], is_new: bool| {
-            let shape = self.shapes.of(row, source, sink)?;
+        let Some(events) = &sink.events else {
+            return batch
+                .push(self.shapes.of(record, &[], sink)?, record, index, sink)
+                .map_err(Error::record);
+        };
+        let (value, is_new) = match events.change(record.value, sink)? {
+            Change::Row { value, is_new } => (value, is_new),
+            Change::Truncation => return self.put_truncation(record, index, sink, batch),
+            Change::Skipped => return Ok(()),
+        };
+        let Some(source) = self.source(record, value, sink)? else { return Ok(()) };
+        let mut push = |row: &Record<'_>| {
+            let shape = self.shapes.of(row, &source, sink)?;
             if is_new {
                 check_is_whole(shape)?;
             }
             batch.push(shape, row, index, sink).map_err(Error::record)
         };
-        let Some(events) = &sink.events else { return push(record, &[], false) };
-        let source = || source_values(record.value.value, sink.naming.source_fields());
-        match events.change(record.value, sink)? {
-            Change::Row { value, is_new } if events.has_key_in_headers => {
-                let (schema, values) = self.header_keys.of(record.headers, &sink.rules.key_fields)?;
-                let fields = Struct { schema: &schema, values: &values };
-                let key = Datum::new(&schema, Value::Struct(&fields));
-                push(&Record { key, value, ..*record }, &source()?, is_new)
-            }
-            Change::Row { value, is_new } => push(&Record { value, ..*record }, &source()?, is_new),
-            Change::Truncation => {
-                self.check_is_ordered(record.topic)?;
-                let shape = self.shapes.truncation(record.topic, &source()?, sink)?;
-                batch.push(&shape, record, index, sink).map_err(Error::record)
-            }
-            Change::Skipped => Ok(()),
+        if !events.has_key_in_headers {
+            return push(&Record { value, ..*record });
         }
+        let (schema, values) = self.header_keys.of(record.headers, &sink.rules.key_fields)?;
+        let fields = Struct { schema: &schema, values: &values };
+        push(&Record { key: Datum::new(&schema, Value::Struct(&fields)), value, ..*record })
     }
 
-    /// A truncation lies in one partition, and would delete later rows that another has delivered sooner. A renamed
-    /// record may be from any of the task's topics.
-    fn check_is_ordered(&self, topic: &str) -> Result<(), Error> {
-        let is_renamed = !self.topics.contains(topic);
-        for candidate in self.topics.iter().filter(|&candidate| is_renamed || candidate == topic) {
-            if (self.partition_count)(candidate)? > 1 {
-                return Err(Error::record(format!(
-                    "a truncation could delete later rows, since {candidate} has several partitions; \
-                     delete the old rows yourself, and skip it with `truncate.enabled=false`"
-                )));
-            }
+    /// The values that name the table of the record's `row`, or `None` for a tombstone that has nothing left to do.
+    #[inline]
+    fn source<'a>(
+        &mut self,
+        record: &Record<'a>,
+        row: Datum<'_>,
+        sink: &JdbcSink,
+    ) -> Result<Option<Vec<&'a str>>, Error> {
+        let fields = sink.naming.source_fields();
+        if fields.is_empty() {
+            return Ok(Some(Vec::new()));
         }
-        Ok(())
+        if record.value.value == Value::Null {
+            return self.tombstones.source(record, fields);
+        }
+        self.tombstones.note(record, row.value == Value::Null);
+        source_values(record.value.value, fields).map(Some)
+    }
+
+    #[cold]
+    fn put_truncation(
+        &mut self,
+        record: &Record<'_>,
+        index: usize,
+        sink: &JdbcSink,
+        batch: &mut Batch,
+    ) -> Result<(), Error> {
+        let source = source_values(record.value.value, sink.naming.source_fields())?;
+        check_is_alone(record.topic, &source, &(self.input_topics)()?, sink)?;
+        let shape = self.shapes.truncation(record.topic, &source, sink)?;
+        batch.push(&shape, record, index, sink).map_err(Error::record)
     }
 }
 

@@ -43,7 +43,8 @@ impl<'a> Members<'a> {
             Some(schema) => fields(schema, Origin::ValueField),
             None => Vec::new(),
         };
-        let is_written = |member: &Member<'_>| rules.filter.takes(topic, |name| member.is_called(name));
+        let is_written =
+            |member: &Member<'_>| rules.filter.takes(topic, member.name, plain_json::is_any(&member.schema));
         let mut keys = keys(key, &values, sink)?;
         if sink.events.is_some() && rules.key_fields.is_empty() {
             keys.retain(is_written);

@@ -132,7 +132,7 @@ impl Shape {
                 Some("the record has no field to update, apart from its key".to_owned())
             }
             (Action::Upsert | Action::Update | Action::Delete, 0, _) => {
-                Some("the record's key has no field".to_owned())
+                Some(format!("the record's key has no field, or `{}` leaves it none", names.field_filter))
             }
             _ => None,
         };

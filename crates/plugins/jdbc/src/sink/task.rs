@@ -50,7 +50,7 @@ impl JdbcSinkTask {
         Self {
             backoff: Backoff::new(sink.database.max_backoff),
             sink,
-            intake: Intake::new(resources.partition_count),
+            intake: Intake::new(resources.input_topics),
             batch: Batch::default(),
             share: resources.share,
             cut: None,
@@ -178,7 +178,7 @@ impl TransactionalSink for JdbcSinkTask {
                 Error::config(format!("cannot start a thread: {error}")).with_source(error)
             })?);
         }
-        self.intake.assign(partitions);
+        self.intake.rewind();
         let request = || {
             Request::Resume(partitions.iter().map(|&(topic, number)| (topic.to_owned(), number)).collect())
         };

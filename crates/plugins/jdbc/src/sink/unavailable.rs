@@ -10,8 +10,8 @@ use crate::column_kind::ColumnKind;
 /// The placeholder, in each form that a column's type gives it.
 pub struct Placeholder {
     bytes: Vec<u8>,
-    /// Its text, what `JsonConverter` makes of its bytes, and the JSON of an `hstore`.
-    texts: [String; 3],
+    /// Its text, the JSON of an `hstore`, and its bytes in each notation of `binary.handling.mode`.
+    texts: [String; 5],
     /// The UUID that is named by its bytes.
     uuid: String,
 }
@@ -29,7 +29,9 @@ impl Placeholder {
         let text = String::from_utf8_lossy(&bytes).into_owned();
         let hstore = serde_json::json!({ &text: &text }).to_string();
         let uuid = uuid::Builder::from_md5_bytes(Md5::digest(&bytes).into()).into_uuid().to_string();
-        Ok(Self { texts: [text, base64_simd::STANDARD.encode_to_string(&bytes), hstore], uuid, bytes })
+        let [base64, url_safe] =
+            [base64_simd::STANDARD, base64_simd::URL_SAFE].map(|it| it.encode_to_string(&bytes));
+        Ok(Self { texts: [text, hstore, base64, url_safe, hex::encode(&bytes)], uuid, bytes })
     }
 
     /// The places of the fields of `row` that hold it.
@@ -90,6 +92,7 @@ mod tests {
         ] {
             assert!(placeholder.is(&Value::String(text)));
         }
+        assert!(placeholder.is(&Value::String(&hex::encode("__debezium_unavailable_value"))));
         let uuid = Value::String("b68a35a7-17ad-35b3-af2a-ae46edb4545a");
         assert!(placeholder.is(&Value::Array(&[uuid])) && !placeholder.is(&uuid));
         assert!(Placeholder::parse("hex:00ff").unwrap().is(&Value::Bytes(&[0, 255])));

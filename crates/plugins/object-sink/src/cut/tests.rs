@@ -44,7 +44,7 @@ impl Rig {
             spill_dir: spill_dir.to_owned(),
             outages: Outages::default(),
             topic_setting: Arc::new(|_, _| None),
-            partition_count: Arc::new(|_| Ok(1)),
+            input_topics: Arc::new(|| Ok(Vec::new())),
         };
         let config = Arc::new(configured(&entries, aiven::read).0.unwrap());
         let Cuts::Shared(naming) = &config.cuts else { unreachable!("the dialect has templates") };

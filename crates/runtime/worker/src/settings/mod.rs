@@ -121,7 +121,7 @@ impl WorkerSettings {
             spill_dir: self.spill_dir.clone(),
             outages: Outages::default(),
             topic_setting: Arc::new(|_, _| None),
-            partition_count: Arc::new(|_| Err(Error::internal("only a task can ask the broker"))),
+            input_topics: Arc::new(|| Err(Error::internal("only a task can ask the broker"))),
         }
     }
 

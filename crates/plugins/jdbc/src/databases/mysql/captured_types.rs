@@ -64,16 +64,18 @@ fn decimal(precision: Option<u32>, scale: i32) -> String {
     format!("DECIMAL({},{fraction})", precision.clamp(fraction, MAX_PRECISION))
 }
 
-/// Under the default collation, the keys `a` and `A` would be one row.
 fn text(column: &CapturedColumn, is_key: bool) -> String {
-    let name = match column.text_length() {
+    match column.text_length() {
+        // A `CHAR` drops its trailing spaces, so a comparison has to ignore them.
+        Some((length @ ..=MAX_CHAR_LENGTH, true)) if is_key => format!("CHAR({length}) COLLATE utf8mb4_bin"),
         Some((length @ ..=MAX_CHAR_LENGTH, true)) => format!("CHAR({length})"),
-        Some((length, _)) if is_key => format!("VARCHAR({})", length.min(MAX_KEY_LENGTH)),
-        None if is_key => format!("VARCHAR({MAX_KEY_LENGTH})"),
+        declared if is_key => {
+            let length = declared.map_or(MAX_KEY_LENGTH, |(length, _)| length.min(MAX_KEY_LENGTH));
+            format!("VARCHAR({length}) {}", types::EXACT_COLLATION)
+        }
         Some((length @ ..=MAX_VARCHAR_LENGTH, _)) => format!("VARCHAR({length})"),
         _ => "LONGTEXT".to_owned(),
-    };
-    if is_key { name + " COLLATE utf8mb4_bin" } else { name }
+    }
 }
 
 fn bytes(column: &CapturedColumn, is_key: bool) -> String {

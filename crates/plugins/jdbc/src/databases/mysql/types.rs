@@ -3,6 +3,11 @@
 use crate::Flavor;
 use crate::column_kind::{ColumnKind, FieldType};
 
+/// For a key. Under the default collation `a` and `A` would be one row, and under `utf8mb4_bin` so would `a` and `a `.
+/// The comments choose by the server's version; MySQL before 8.0.17 has only the latter.
+pub const EXACT_COLLATION: &str = "CHARACTER SET utf8mb4 /*!50700 BINARY */ /*!80017 COLLATE utf8mb4_0900_bin */ \
+                                   /*M!100202 COLLATE utf8mb4_nopad_bin */";
+
 /// `row` has a column's name, type, declaration and length; whether a check makes it JSON, as in MariaDB; whether it
 /// is computed; its scale; whether it takes nulls; and its character set.
 pub fn kind(row: &[String]) -> ColumnKind {
@@ -43,7 +48,7 @@ pub fn kind(row: &[String]) -> ColumnKind {
     }
 }
 
-/// The type that a column is created with. Under the default collation, the keys `a` and `A` would be one row.
+/// The type that a column is created with.
 pub fn for_field(field: &FieldType, is_key: bool, flavor: Flavor) -> String {
     let name = match field {
         FieldType::Boolean | FieldType::Int8 => "TINYINT",
@@ -53,7 +58,7 @@ pub fn for_field(field: &FieldType, is_key: bool, flavor: Flavor) -> String {
         FieldType::Float32 => "FLOAT",
         FieldType::Float64 => "DOUBLE",
         FieldType::Decimal { scale } => &format!("DECIMAL(65,{})", scale.clamp(&0, &30)),
-        FieldType::String if is_key => "VARCHAR(256) COLLATE utf8mb4_bin",
+        FieldType::String if is_key => &format!("VARCHAR(256) {EXACT_COLLATION}"),
         FieldType::String if flavor == Flavor::Confluent => "TEXT",
         FieldType::String => "VARCHAR(256)",
         FieldType::Bytes => "VARBINARY(1024)",

@@ -35,8 +35,6 @@ impl EventRules {
         };
         let Some(envelope) = envelope(value.value) else {
             return match value.value {
-                // A tombstone has no `source` to name its table, and follows a delete event that has.
-                Value::Null if !sink.naming.source_fields().is_empty() => Ok(Change::Skipped),
                 Value::Null => Ok(deletion),
                 other => check_is_row(other)
                     .map(|()| Change::Row { value, is_new: false })

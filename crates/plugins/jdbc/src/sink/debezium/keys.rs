@@ -46,7 +46,7 @@ keys! {
     KEY_FIELDS: List = Key::new("primary.key.fields");
     /// Whether a delete event or a tombstone deletes its row, and is not skipped. It needs `primary.key.mode=record_key`.
     DELETES: bool = Key::new("delete.enabled").default("false");
-    /// Whether a truncate event empties the table, and is not skipped. The topic must have one partition.
+    /// Whether a truncate event empties the table, and is not skipped. Only one partition may feed the table.
     TRUNCATES: bool = Key::new("truncate.enabled").default("false");
     /// The table. `${topic}` is the topic with `_` for each dot, and `${source.<field>}` a field of the event's `source`.
     TABLE_FORMAT: Text = Key::new("collection.name.format").alias("table.name.format").default("${topic}");

@@ -3,6 +3,8 @@
 mod events;
 mod header_keys;
 mod keys;
+mod tombstones;
+mod truncation;
 
 use std::sync::Arc;
 
@@ -12,6 +14,8 @@ use culvert_plugin::{SinkPlugin, WorkerContext};
 pub use self::events::{Change, EventRules, source_values};
 pub use self::header_keys::HeaderKeys;
 use self::keys::{Evolution, KeySource};
+pub use self::tombstones::Tombstones;
+pub use self::truncation::check_is_alone;
 use super::JdbcSink;
 use super::field_filter::FieldFilter;
 use super::keys::{BATCH_SIZE, KeyMode, PLACEHOLDER};
@@ -30,6 +34,16 @@ pub static DEBEZIUM_SINK: SinkPlugin = SinkPlugin {
     keys: keys::ALL,
     configure: |file, worker| Some(Arc::new(read(file, worker)?)),
 };
+
+/// A field of an event's `source`, as far as a name such as `shop.public.orders` shows it. Debezium gives that name to
+/// the table's topic, and starts its schemas' names with it.
+fn source_field_in<'a>(name: &'a str, field: &str) -> Option<&'a str> {
+    match field {
+        "table" => name.rsplit('.').next(),
+        "schema" => name.rsplit('.').nth(1),
+        _ => None,
+    }
+}
 
 fn read(file: &Section<'_>, worker: &WorkerContext) -> Option<JdbcSink> {
     refuse_unsupported(file);
@@ -117,7 +131,8 @@ fn read_rules(file: &Section<'_>, key_source: KeySource) -> Rules {
 fn read_filter(file: &Section<'_>) -> FieldFilter {
     let (included, excluded) = (file.get(&keys::INCLUDED), file.get(&keys::EXCLUDED));
     if included.is_empty() {
-        return FieldFilter::by_topic(&excluded, false);
+        // Columns lose their case, so `ssn` must keep a field `SSN` out too.
+        return FieldFilter::by_topic(&excluded, false).in_any_case(!file.get(&keys::QUOTES));
     }
     if !excluded.is_empty() {
         file.error(&keys::EXCLUDED, format_args!("set either this or `{}`", keys::INCLUDED.name));

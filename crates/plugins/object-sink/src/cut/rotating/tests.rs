@@ -53,7 +53,7 @@ impl Rig {
             spill_dir: std::env::temp_dir(),
             outages: Outages::default(),
             topic_setting: Arc::new(|_, _| Some("-1".to_owned())),
-            partition_count: Arc::new(|_| Ok(1)),
+            input_topics: Arc::new(|| Ok(Vec::new())),
         };
         let mut rig = Self {
             task: RotatingTask::new(config.clone(), rotation.clone(), resources).unwrap(),

@@ -89,7 +89,7 @@ impl<D: Driver> World<D> {
                 spill_dir: Default::default(),
                 outages: outages.clone(),
                 topic_setting: Arc::new(|_, _| None),
-                partition_count: Arc::new(|_| Ok(1)),
+                input_topics: Arc::new(|| Ok(Vec::new())),
             },
             flush_interval: Duration::from_millis(self.cluster.borrow_mut().rng.u64(..8000)),
             controls: Controls::default(),
