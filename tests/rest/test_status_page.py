@@ -42,8 +42,8 @@ def row(page, name):
 
 def cells(page, part):
     """The rows of a table in the connector that is open."""
-    rows = page.locator(f".details:visible .{part} tr").all_inner_texts()
-    return [text.split("\t") for text in rows[1:]]
+    texts = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    return page.locator(f".details:visible .{part} tr:has(td)").evaluate_all(texts)
 
 
 def centre(locator):
