@@ -30,6 +30,8 @@ pub struct Options {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
+    // Compose passes a variable that is unset as an empty one.
+    #[value(alias = "")]
     Text,
     Json,
 }

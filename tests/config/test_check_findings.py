@@ -71,6 +71,8 @@ def entry(culvert, config):
         (TO_TABLE | PLAIN_JSON | {"pk.mode": "record_value"}, "pk.fields"),
         (TO_TABLE | {"pk.mode": "record_value", "pk.fields": "id"}, "pk.fields"),
         (FROM_TABLE | BYTES, "value.converter"),
+        (FROM_TABLE | {"topic.prefix": "bad topic "}, "is not a topic's name"),
+        (FROM_TABLE | transform("RegexRouter", regex="(.*)", replacement="a b/$1"), "is not a topic's name"),
     ],
 )
 def test_what_fails_on_every_record_is_an_error_that_names_the_fix(config, key, culvert):
@@ -211,3 +213,18 @@ def test_a_missing_column_is_not_to_be_mended_by_skipping(culvert, kafka, sqlite
     sqlite.execute("create table target (id integer)")
     log = failure(culvert, TableSink(kafka, sqlite, PLAIN_JSON), b'{"id": 1, "more": 2}')
     assert ("has no column `more`" in log, "errors.tolerance" in log) == (True, False)
+
+
+def test_a_placeholder_that_stays_as_written_is_a_need(culvert):
+    config = {"name": "c"} | STRINGS | TO_TABLE | {"connection.password": "${secrets:shop/db:password}"}
+    worker = culvert.write("worker.properties", "bootstrap.servers=127.0.0.1:1")
+    _, entries = check_json(culvert, worker, culvert.write("c.json", config), environment={"CULVERT_LOG_FORMAT": ""})
+    assert verdicts(entries) == {"c": "needs"}
+    assert "stays as written" in messages(entries["c"], "warning")
+
+
+def test_connecting_finds_a_missing_table_and_dead_letters_with_too_many_replicas(culvert, kafka, postgres):
+    sink = TableSink(kafka, postgres, {"errors.tolerance": "all", "errors.deadletterqueue.topic.name": postgres.name})
+    found = check_json(culvert, "--connect", *culvert.files(sink))[1][sink.name]
+    assert "there is no table target" in messages(found, "warning")
+    assert "errors.deadletterqueue.topic.replication.factor" in messages(found, "error")

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from support.culvert import await_outage
 from support.jdbc import BY_BOTH, BY_ID, BY_TIME, MODES, ONCE, TableSource, add_events, create_events, log_of_failure
 from support.manual import example_settings
 
@@ -215,3 +216,19 @@ def test_an_array_changes_its_dimensions_but_never_its_indexes(culvert, kafka, p
     worker = culvert.start(source)
     assert [row["a"] for row in source.wait_for(worker, "t", 3)] == [[1], [[1], [2]], [3]]
     assert "id 3: column `a`: the array's indexes do not start at 1" in worker.log()
+
+
+@pytest.mark.long
+def test_the_wait_for_a_missing_topic_is_one_outage_however_often_the_source_goes_back(culvert, kafka, postgres):
+    create_events(postgres)
+    add_events(postgres, None)
+    settings = {"table.whitelist": "events", "producer.override.delivery.timeout.ms": 6000}
+    source = TableSource(kafka, postgres, BY_ID | settings | {"producer.override.request.timeout.ms": 5000})
+    source.config = {key: value for key, value in source.config.items() if not key.startswith("topic.creation.")}
+    worker = culvert.serve(source)
+    await_outage(worker, source, "broker")
+    worker.wait_for_log("going back to the stored offsets")
+    assert "the broker is back" not in worker.log()
+    kafka.create_topic(f"{source.name}events")
+    assert source.wait_for_ids(worker, "events", 1) == [1]
+    worker.wait_for_log("the broker is back")

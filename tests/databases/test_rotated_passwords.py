@@ -9,7 +9,7 @@ from harness.databases import PASSWORD
 from harness.servers import free_port
 from harness.stand_ins import USER
 from support.connectors import EXACTLY_ONCE, await_states, new_cluster
-from support.culvert import await_failure, await_trace
+from support.culvert import await_failure, await_trace, metric
 from support.jdbc import BY_ID, TableSink, TableSource, create_events
 from support.secret_file import WAITING, SecretFile
 
@@ -88,6 +88,19 @@ def test_no_task_fails_and_each_row_arrives_once(served_database, culvert, kafka
     assert worker.stop() == 0
 
 
+def test_each_rotation_that_works_starts_the_count_of_new_values_again(postgres, culvert, kafka, secret):
+    flows = Flows(kafka, postgres, secret)
+    worker = culvert.serve(flows.source, settings=secret.settings)
+    for number in range(7):
+        flows.add()
+        assert flows.source.wait_for_ids(worker, "events", len(flows.ids)) == flows.ids
+        secret.write(password := f"hush-number-{number}")
+        set_password(postgres, password)
+        end_sessions(postgres)
+        worker.wait_until(lambda: worker.log().count("has a new value") > number, "a new login")  # noqa: B023
+    secret.assert_no_failure_or_leak(worker, flows.source)
+
+
 def test_tasks_that_start_before_the_server_has_the_new_password(postgres, culvert, kafka, secret):
     flows = Flows(kafka, postgres, secret)
     secret.write(SECOND)
@@ -117,6 +130,7 @@ def test_a_wrong_password_fails_the_tasks_after_few_logins(mysql, culvert, kafka
     cause = await_failure(worker, source)
     assert "check `connection.user` and `connection.password`; after 3 s, the providers' files have no newer" in cause
     assert worker.log().count("logging in again with the same values") == 3
+    assert metric(worker, "culvert_task_outages") == 0
 
     secret.write(PASSWORD)
     mysql.execute("insert into events (id) values (1)")

@@ -25,4 +25,6 @@ def test_a_second_connector_stores_what_has_been_mended_and_keeps_the_rest(culve
     worker.wait_until(lambda: kafka.committed(f"connect-{sink.name}-replay") == 3, "the replay")
     drain_and_stop(worker)
     assert postgres.execute(f"select id, note from {sink.topic} order by id") == list(notes.items())
-    assert [letter.value for letter in kafka.read(own["errors.deadletterqueue.topic.name"])] == [b"{not json"]
+    [letter] = kafka.read(own["errors.deadletterqueue.topic.name"])
+    assert letter.value == b"{not json"
+    assert [topic.decode() for name, topic in letter.headers if name == "__connect.errors.topic"] == [sink.topic]

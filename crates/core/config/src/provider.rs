@@ -123,7 +123,7 @@ impl Providers {
                         return value;
                     }
                     Some(Ok(None)) => {
-                        (Severity::Warning, format!("`{}` has no value, and stays as written", &found[0]))
+                        (Severity::Lack, format!("`{}` has no value, and stays as written", &found[0]))
                     }
                     Some(Err(cause)) => (Severity::Error, cause),
                     None => {
@@ -131,7 +131,7 @@ impl Providers {
                             "`config.providers` lacks `{}`, so the placeholder stays as written",
                             &found[1]
                         );
-                        (Severity::Warning, cause)
+                        (Severity::Lack, cause)
                     }
                 };
             root.report(severity, key, cause);

@@ -58,6 +58,11 @@ impl Outages {
         self.lock().remove(service);
     }
 
+    /// Notes that the task waits for nothing any more, since its run has ended.
+    pub fn forget_all(&self) {
+        self.lock().clear();
+    }
+
     /// The outages in progress.
     pub fn all(&self) -> Vec<Outage> {
         self.lock().values().cloned().collect()

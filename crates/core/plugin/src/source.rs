@@ -22,6 +22,11 @@ pub trait SourceConnector: Send + Sync {
     /// What its records' values are.
     fn value_kind(&self) -> ValueKind;
 
+    /// A topic such as its records have, for `check`.
+    fn sample_topic(&self) -> String {
+        "sample".to_owned()
+    }
+
     /// The most tasks that it has work for.
     fn max_tasks(&self) -> usize;
 

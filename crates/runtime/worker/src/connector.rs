@@ -152,7 +152,7 @@ impl Connector {
             Work::Source(source) => source.connector.probe(&mut report),
         };
         let ProbeReport { contents, warnings } = report;
-        let errors = self.pipeline.probe().chain(outcome.err());
+        let errors = self.pipeline.probe().chain(outcome.err()).chain(self.errors.probe(existing).err());
         let mut findings: Vec<_> = errors.map(|error| (Severity::Error, error.to_string())).collect();
         findings.extend(warnings.into_iter().map(|text| (Severity::Warning, text)));
         (contents, findings)

@@ -1,4 +1,5 @@
-//! For `check --connect`: has the database compile each statement that a task would run, and writes nothing.
+//! For `check --connect`: looks for the tables, has a jar's database compile each statement that a task would run, and
+//! writes nothing.
 //!
 //! No record is at hand, so a table's own columns stand for the fields.
 
@@ -10,17 +11,19 @@ use crate::error::{DatabaseError, Result};
 use crate::write_target::{Action, TargetColumn, TargetTable};
 
 /// It gives a warning for each table that a task would fail on, since that may yet be created.
-pub fn try_statements(
+pub fn try_tables(
     sink: &JdbcSink,
     topics: &[String],
     steps: &Steps,
-    db: &mut JarConnection,
+    db: &mut dyn Connection,
 ) -> Result<Vec<String>> {
-    db.texts(sink.database.dialect().ping())?;
-    db.begin()?;
-    db.set_savepoint()?;
-    db.rollback_to_savepoint()?;
-    db.rollback()?;
+    if let Some(jar) = db.as_jar() {
+        jar.texts(sink.database.dialect().ping())?;
+        jar.begin()?;
+        jar.set_savepoint()?;
+        jar.rollback_to_savepoint()?;
+        jar.rollback()?;
+    }
     let mut warnings = Vec::new();
     if !sink.naming.source_fields().is_empty() {
         steps.add_untried("write to the tables, which the events will name");
@@ -30,7 +33,11 @@ pub fn try_statements(
         let parts =
             sink.naming.parts(topic, &[]).map_err(|error| DatabaseError::Config(error.to_string()))?;
         match tables::find(&parts.tables(sink), sink, db)? {
-            tables::Found::Existing(table, description) => try_table(sink, topic, table, &description, db)?,
+            tables::Found::Existing(table, description) => {
+                if let Some(jar) = db.as_jar() {
+                    try_table(sink, topic, table, &description, jar)?;
+                }
+            }
             tables::Found::Place(table) if sink.creates => {
                 steps.add_untried(&format!("create the table {table}, from the first record's schema"));
             }

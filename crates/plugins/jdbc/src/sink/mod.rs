@@ -119,9 +119,7 @@ impl JdbcSink {
                 outcome => outcome?,
             }
         }
-        if let Some(jar) = db.as_jar() {
-            report.warnings.extend(first_contact::try_statements(self, topics, steps, jar)?);
-        }
+        report.warnings.extend(first_contact::try_tables(self, topics, steps, db)?);
         Ok(())
     }
 

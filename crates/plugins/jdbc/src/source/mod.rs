@@ -114,12 +114,16 @@ impl JdbcSource {
 
 impl SourceConnector for JdbcSource {
     fn summary(&self) -> String {
-        let Self { database, topic_prefix, .. } = self;
+        let (database, topic) = (&self.database, self.sample_topic());
         if self.selection.is_query() {
-            format!("a query of {database} into the topic {topic_prefix}")
+            format!("a query of {database} into the topic {topic}")
         } else {
-            format!("tables of {database} into topics such as {topic_prefix}some_table")
+            format!("tables of {database} into topics such as {topic}")
         }
+    }
+
+    fn sample_topic(&self) -> String {
+        self.topic_prefix.clone() + if self.selection.is_query() { "" } else { "some_table" }
     }
 
     fn value_kind(&self) -> ValueKind {

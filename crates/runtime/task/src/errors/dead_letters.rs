@@ -7,7 +7,8 @@ use culvert_config::Section;
 use culvert_config::redact;
 use culvert_error::Error;
 use culvert_kafka::{
-    Outgoing, Partition, Producer, Properties, Role, TopicLayout, Topics, ensure_topic, is_topic_name,
+    Outgoing, Partition, Producer, Properties, Role, TopicLayout, Topics, check_topic_creation, ensure_topic,
+    is_topic_name,
 };
 use culvert_plugin::Outages;
 
@@ -60,6 +61,19 @@ impl DeadLetterPlan {
         Some(Self { topic: topic.to_owned(), replication_factor, adds_context, producer, admin })
     }
 
+    /// Asks whether the topic could be created, unless it is among the `existing` ones.
+    pub fn probe(&self, existing: &[String]) -> Result<(), Error> {
+        if existing.contains(&self.topic) {
+            return Ok(());
+        }
+        check_topic_creation(&self.admin, &self.topic, &[self.layout()])
+            .map_err(|error| error.at(keys::DEAD_LETTER_REPLICAS.name))
+    }
+
+    fn layout(&self) -> TopicLayout {
+        TopicLayout { partitions: 1, replicas: self.replication_factor, ..TopicLayout::default() }
+    }
+
     pub fn build(&self, connector: &str, context: &TaskContext) -> Result<DeadLetters, Error> {
         let task = context.number;
         let client_id = |role| format!("connector-dlq-{role}-{connector}-{task}");
@@ -98,9 +112,7 @@ impl DeadLetters {
         if self.topic_exists {
             return Poll::Ready(Ok(()));
         }
-        let layout =
-            TopicLayout { partitions: 1, replicas: self.plan.replication_factor, ..TopicLayout::default() };
-        let outcome = ensure_topic(&self.admin, &self.plan.topic, &layout);
+        let outcome = ensure_topic(&self.admin, &self.plan.topic, &self.plan.layout());
         if let Err(Error::Outage(cause)) = &outcome {
             self.outages.report(SERVICE, cause);
             return Poll::Pending;

@@ -68,6 +68,11 @@ impl ErrorPolicy {
         }
     }
 
+    /// Fails if there is no dead letter topic among the `existing` ones, and it could not be created.
+    pub fn probe(&self, existing: &[String]) -> Result<(), Error> {
+        self.dead_letters.as_ref().map_or(Ok(()), |plan| plan.probe(existing))
+    }
+
     /// Reports the keys of dead letters in a source's file.
     pub fn dismiss_dead_letters(file: &Section<'_>) {
         file.declare(keys::DEAD_LETTERS);

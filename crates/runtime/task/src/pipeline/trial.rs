@@ -9,6 +9,7 @@ use culvert_plugin::{SinkConnector, SourceConnector, ValueKind, Verdict};
 use culvert_record::{Arena, Datum, Definition, Field, Record, Schema, Struct, Type, Value};
 
 use super::PipelinePlan;
+use crate::source::check_topic_name;
 
 /// The name of a made-up struct's field, and any made-up text.
 const FILLER: &str = "sample";
@@ -67,9 +68,11 @@ impl PipelinePlan {
     /// What would fail once `source` sends a record.
     pub fn foresee_source(&self, source: &dyn SourceConnector) -> Vec<(Severity, String)> {
         let arena = Arena::default();
-        let record = Record::unsent(FILLER, samples(&source.value_kind(), &arena)[0]);
+        let topic = source.sample_topic();
+        let record = Record::unsent(&topic, samples(&source.value_kind(), &arena)[0]);
         let [mut key, mut value, _] = self.converters.each();
         let write = |record: &Record<'_>| {
+            check_topic_name(record.topic)?;
             value.try_write(record.topic, record.value)?;
             key.try_write(record.topic, record.key)
         };

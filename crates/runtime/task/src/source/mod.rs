@@ -166,7 +166,7 @@ impl SourceRunner<'_> {
         let mut pending_since: Option<Instant> = None;
         loop {
             if let Poll::Ready(outcome) = call() {
-                if pending_since.is_some() {
+                if pending_since.is_some() && outcome.is_ok() {
                     outages.clear(BROKER);
                 }
                 return outcome;
@@ -177,4 +177,11 @@ impl SourceRunner<'_> {
             }
         }
     }
+}
+
+pub(crate) fn check_topic_name(topic: &str) -> Result<(), Error> {
+    if culvert_kafka::is_topic_name(topic) {
+        return Ok(());
+    }
+    Err(Error::config(format!("`{topic}` is not a topic's name; give it one with a RegexRouter transform")))
 }

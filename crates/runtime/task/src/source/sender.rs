@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use culvert_error::Error;
-use culvert_kafka::{BROKER, Outgoing, ProduceBatch, Producer, Undelivered, ensure_topic, is_topic_name};
+use culvert_kafka::{BROKER, Outgoing, ProduceBatch, Producer, Undelivered, ensure_topic};
 use culvert_plugin::Halt;
 
 use super::allowance::Allowance;
+use super::check_topic_name;
 use super::refusals::Refusals;
 use super::{Offset, SourceRunner};
 use crate::TICK;
@@ -164,7 +165,16 @@ impl<'a> Sender<'a> {
     fn drain(&mut self) -> Result<(), Error> {
         self.dispatch()?;
         self.last_topic = None;
-        match self.runner.await_broker(|| self.producer.drain(TICK))? {
+        // Records that the producer has given up on are no sign that the broker is back.
+        let unless_expired = |undelivered| match undelivered {
+            Some(Undelivered { error, refusal: None, .. }) => Err(error),
+            other => Ok(other),
+        };
+        match self.runner.await_broker(|| self.producer.drain(TICK).map(|it| it.and_then(unless_expired)))? {
+            None if self.offered > 0 => {
+                self.runner.context.resources.outages.clear(BROKER);
+                Ok(())
+            }
             None => Ok(()),
             // An allowance was wrong, as it is once its topic's settings have changed.
             Some(Undelivered { error, refusal: Some(_), .. })
@@ -218,11 +228,7 @@ impl<'a> Sender<'a> {
     fn turn_to(&mut self, topic: &str) -> Result<(), Halt> {
         self.dispatch()?;
         if !self.allowances.contains_key(topic) {
-            if !is_topic_name(topic) {
-                let fix =
-                    format!("`{topic}` is not a topic's name; give it one with a RegexRouter transform");
-                return Err(Error::config(fix).into());
-            }
+            check_topic_name(topic)?;
             self.create(topic)?;
             self.allowances.insert(topic.to_owned(), Allowance::default());
         }

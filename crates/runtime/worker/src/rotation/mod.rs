@@ -22,7 +22,7 @@ use crate::context::WorkerContext;
 
 const LOGIN: Service = "the login";
 const WATCH_INTERVAL: Duration = Duration::from_millis(500);
-/// A run that has lasted this long has logged in, so a refusal after it starts a new rotation.
+/// A run that has committed, or has lasted this long, has logged in, so a refusal after it starts a new rotation.
 const SETTLED: Duration = Duration::from_secs(60);
 /// Each new value gets a timeout of its own. Without a limit, a file that keeps changing would keep a task from failing.
 const MAX_NEW_VALUES: usize = 5;
@@ -34,6 +34,8 @@ pub(crate) struct Rotation<'a> {
     connector: Connector,
     /// When the present run began.
     started: Instant,
+    /// How many commits the task had made by then.
+    commits: u64,
     /// How many new values have been tried since a run last settled.
     new_values: usize,
     /// Set while the connector has values that were refused before. It keeps their count of retries alive.
@@ -42,7 +44,7 @@ pub(crate) struct Rotation<'a> {
 
 impl<'a> Rotation<'a> {
     pub fn new(worker: &'a WorkerContext, connector: Connector, context: &'a TaskContext) -> Self {
-        Self { worker, context, connector, started: Instant::now(), new_values: 0, refusal: None }
+        Self { worker, context, connector, started: Instant::now(), commits: 0, new_values: 0, refusal: None }
     }
 
     /// The connector for the next run.
@@ -58,7 +60,8 @@ impl<'a> Rotation<'a> {
     /// Waits until another run is worth its login, or breaks once the task is stopped. It fails with `error` when the
     /// time is up. `sink` is what is left of the refused run.
     pub fn wait(&mut self, error: Error, sink: Option<SinkRunner>) -> Result<ControlFlow<()>, Error> {
-        if self.started.elapsed() > SETTLED {
+        let commits = self.context.metrics.lock().commit_millis.count;
+        if commits > std::mem::replace(&mut self.commits, commits) || self.started.elapsed() > SETTLED {
             self.new_values = 0;
         }
         if self.new_values == MAX_NEW_VALUES {
@@ -79,9 +82,7 @@ impl<'a> Rotation<'a> {
 
     fn show_waiting(&self, error: &Error) {
         let outages = &self.context.resources.outages;
-        for outage in outages.all() {
-            outages.forget(outage.service);
-        }
+        outages.forget_all();
         outages.report(LOGIN, error);
         let mut metrics = self.context.metrics.lock();
         metrics.discard_cut();

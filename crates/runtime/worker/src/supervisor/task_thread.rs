@@ -181,6 +181,7 @@ fn run_task(
         tracing::error!("the task has failed: {error}");
     }
     context.metrics.lock().lag = None;
+    context.resources.outages.forget_all();
     _ = outcome.set(ended);
     worker.state.wake();
 }
