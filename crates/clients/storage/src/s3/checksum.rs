@@ -86,8 +86,13 @@ impl ChecksumPolicy {
     /// Whether the object is worth writing again without a CRC, as all new ones then are. Stores word
     /// their objection in many ways, so every lasting error counts; one with another cause will come again.
     pub fn falls_back(&self, sent: Checksum, error: &StoreError) -> bool {
-        let is_lasting =
-            matches!(error, StoreError::UploadLost(_) | StoreError::Unsupported(_) | StoreError::Refused(_));
+        let is_lasting = matches!(
+            error,
+            StoreError::UploadLost(_)
+                | StoreError::Unsupported(_)
+                | StoreError::Refused(_)
+                | StoreError::Login(_)
+        );
         let falls_back = self.mode == ChecksumMode::Auto && sent.has_crc() && is_lasting;
         if falls_back && !self.is_crc_refused.swap(true, Relaxed) {
             tracing::info!("a request with a CRC failed; going on with SHA-256 alone");

@@ -1,6 +1,7 @@
 //! A source's records on their way to the broker.
 
 use std::collections::HashMap;
+use std::task::Poll;
 use std::time::Duration;
 
 use culvert_error::Error;
@@ -124,7 +125,9 @@ impl<'a> Sender<'a> {
             }
             outcome => outcome?,
         }
-        let undelivered = self.runner.await_broker(|| self.producer.await_alone(TICK))?;
+        let undelivered = self.await_delivery(|| self.producer.await_alone(TICK))?;
+        // Each attempt starts with such a record, which ends any outage that the last has left.
+        self.runner.context.resources.outages.clear(BROKER);
         let Some(Undelivered { error, refusal, .. }) = undelivered else { return Ok(()) };
         let Some(refusal) = refusal else { return Err(error.into()) };
         let cause = error.to_string();
@@ -138,6 +141,18 @@ impl<'a> Sender<'a> {
             self.producer = transactions.take_over(&self.runner)?;
         }
         Err(Error::record(cause).into())
+    }
+
+    /// Gives the records that the broker has refused. Any that the producer has given up on are an error, and so no
+    /// sign that the broker is back.
+    fn await_delivery(
+        &self,
+        call: impl Fn() -> Poll<Result<Option<Undelivered>, Error>>,
+    ) -> Result<Option<Undelivered>, Error> {
+        self.runner.await_broker(|| match call() {
+            Poll::Ready(Ok(Some(Undelivered { error, refusal: None, .. }))) => Poll::Ready(Err(error)),
+            other => other,
+        })
     }
 
     /// The failure after which the task starts again from its stored offsets.
@@ -165,16 +180,7 @@ impl<'a> Sender<'a> {
     fn drain(&mut self) -> Result<(), Error> {
         self.dispatch()?;
         self.last_topic = None;
-        // Records that the producer has given up on are no sign that the broker is back.
-        let unless_expired = |undelivered| match undelivered {
-            Some(Undelivered { error, refusal: None, .. }) => Err(error),
-            other => Ok(other),
-        };
-        match self.runner.await_broker(|| self.producer.drain(TICK).map(|it| it.and_then(unless_expired)))? {
-            None if self.offered > 0 => {
-                self.runner.context.resources.outages.clear(BROKER);
-                Ok(())
-            }
+        match self.await_delivery(|| self.producer.drain(TICK))? {
             None => Ok(()),
             // An allowance was wrong, as it is once its topic's settings have changed.
             Some(Undelivered { error, refusal: Some(_), .. })

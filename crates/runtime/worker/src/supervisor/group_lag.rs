@@ -78,7 +78,7 @@ fn keep_measuring(watches: &Weak<Watches>) {
             if let Some(watch) = watches.lock().get_mut(&connector.name)
                 && Arc::ptr_eq(&watch.definition, &definition)
             {
-                let is_refused = matches!(outcome, Err(Error::Config(_)));
+                let is_refused = matches!(outcome, Err(Error::Config(_) | Error::Login(_)));
                 watch.due = Instant::now() + if is_refused { DELAY_AFTER_REFUSAL } else { interval };
                 watch.lag = outcome.ok().flatten().map(MeasuredLag::new);
             }
