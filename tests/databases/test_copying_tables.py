@@ -131,9 +131,9 @@ def test_check_lists_the_columns_and_what_cuts_their_precision(culvert, kafka, p
         return culvert.execute("check", "--connect", *culvert.files(source)).stdout
 
     lines = [line for line in listing({"numeric.mapping": "best_fit"}).splitlines() if not line.startswith("note:")]
-    assert lines[1:4] == ["  table public.t", "    id integer: int32", "    tags text[]: array of string"]
-    assert ["timestamp.granularity=micros_long" in line for line in lines[4:6]] == [True, False]
-    assert "`numeric.mapping=none` keeps" in lines[6]
+    assert lines[2:5] == ["  table public.t", "    id integer: int32", "    tags text[]: array of string"]
+    assert ["timestamp.granularity=micros_long" in line for line in lines[5:7]] == [True, False]
+    assert "`numeric.mapping=none` keeps" in lines[7]
     assert "cut" not in listing({"timestamp.granularity": "micros_long"})
 
 

@@ -143,10 +143,13 @@ def test_a_sink_that_has_failed_or_is_stopped_still_has_its_lag(culvert, new_job
     job.send(Record(job.topic, value, partition) for partition in (0, 1) for value in (b"1", b"{", b"2"))
     worker.api.put(job.config)
     await_states(worker, job.name, "RUNNING", "FAILED", "FAILED")
-    await_samples(worker, job.name, connector_lag_records=4, task_lag_records=4, lag_known=1)
+    # Both tasks may have failed on one partition, and left the other unread.
+    lag = len(job.records) - job.committed()
+    assert lag in (4, 5)
+    await_samples(worker, job.name, connector_lag_records=lag, task_lag_records=lag, lag_known=1)
     worker.api.call_json("PUT", f"{connector_path(job.name)}/stop")
     job.send([Record(job.topic, b"3")])
-    await_samples(worker, job.name, connector_lag_records=5, total_task_count=0)
+    await_samples(worker, job.name, connector_lag_records=lag + 1, total_task_count=0)
 
 
 def test_a_lag_that_is_unknown_is_left_out(culvert, new_job):

@@ -40,10 +40,11 @@ pub(super) fn prefer_stored(
     Some(Commit { topic_id: stored.topic_id.or(committed.topic_id), ..moved })
 }
 
-/// An epoch that is later than any of `stored`, whatever the clock says.
+/// An epoch that is later than any of `stored`, whatever the clock says. Two groups that share the sink's offsets must not
+/// draw the same one, and they often start in the same millisecond.
 pub(super) fn next_epoch(stored: &[StoredOffset], now: Timestamp) -> i64 {
     let latest = stored.iter().filter_map(|stored| stored.epoch).max().unwrap_or(0);
-    now.as_millisecond().max(latest.saturating_add(1))
+    i64::try_from(now.as_nanosecond()).unwrap_or(0).max(latest.saturating_add(1))
 }
 
 #[cfg(test)]
@@ -78,6 +79,12 @@ mod tests {
             assert_eq!(offset(Precedence::Epoch, reset, 0), reset.map(|(offset, _)| offset));
             assert_eq!(offset(Precedence::Sink, reset, 0), Some(50));
         }
+    }
+
+    #[test]
+    fn epochs_of_one_millisecond_differ() {
+        let [first, second] = [1, 2].map(|nanos| next_epoch(&[], Timestamp::constant(1_800_000_000, nanos)));
+        assert!(first < second);
     }
 
     #[test]
