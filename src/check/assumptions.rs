@@ -33,7 +33,7 @@ fn depends_on_worker(finding: &Finding, settings: &Settings) -> bool {
     let key = finding.key.as_deref().unwrap_or_default();
     let is_lack = finding.severity == Severity::Lack;
     let is_about_jar = is_lack && finding.message.contains("`plugin.path`");
-    let is_about_filling = finding.is_error() || is_lack || finding.message.contains("`config.providers`");
+    let is_about_filling = finding.is_error() || is_lack;
     is_about_jar
         || is_client_security(key)
         || (is_about_filling && settings.get(key).is_some_and(has_placeholder))

@@ -158,7 +158,6 @@ impl Connector {
         (contents, findings)
     }
 
-    /// Makes one of a sink's tasks, on the thread that will run it.
     fn input_topics(&self, sink: &SinkPlan) -> InputTopics {
         let (client, topics, pipeline) = (self.client(), sink.topics.clone(), self.pipeline.clone());
         Arc::new(move || {
@@ -177,6 +176,7 @@ impl Connector {
         })
     }
 
+    /// Makes one of a sink's tasks, on the thread that will run it.
     pub(crate) fn sink_task(&self, sink: &SinkPlan, context: &TaskContext) -> Result<SinkRunner, Error> {
         let client = self.client();
         let topic_setting = move |topic: &str, key: &str| kafka::topic_setting(&client, topic, key);

@@ -1,7 +1,5 @@
 //! The fields that a sink writes.
 
-/// The default takes every field.
-#[derive(Default)]
 pub struct FieldFilter {
     listed: Vec<Listed>,
     /// Whether it takes only the listed fields, and not all others.
